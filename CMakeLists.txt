@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(damascene VERSION 0.1.0 LANGUAGES CXX)
+
+option(DAMASCENE_CUDA "Build the CUDA back end where nvcc is found" ON)
+option(DAMASCENE_TESTS "Build the tests" OFF)
+option(DAMASCENE_BENCHMARKS "Build the benchmarks" OFF)
+option(DAMASCENE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  # Without --prefix, installing needs no root and gives ./bin/damascene.
+  if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+    set(CMAKE_INSTALL_PREFIX "${PROJECT_SOURCE_DIR}" CACHE PATH "Install prefix" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()
+
+include(cmake/Cuda.cmake)
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+add_subdirectory(core)
+add_subdirectory(kmeans)
+add_subdirectory(localcues)
+add_subdirectory(contours)
+add_subdirectory(eigensolver)
+add_subdirectory(spectral)
+add_subdirectory(io)
+add_subdirectory(damascene)
+
+if(DAMASCENE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(DAMASCENE_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,67 @@
+# Finds nvcc, chooses the architectures and sets DAMASCENE_WITH_CUDA.
+
+option(DAMASCENE_ALL_ARCHITECTURES "Build for sm_75 and every later architecture, plus PTX" OFF)
+
+set(DAMASCENE_WITH_CUDA OFF)
+if(NOT DAMASCENE_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  file(GLOB versioned_toolkits /usr/local/cuda-*)
+  list(SORT versioned_toolkits COMPARE NATURAL ORDER DESCENDING)
+  find_program(DAMASCENE_NVCC nvcc
+    HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
+    PATHS /usr/local/cuda ${versioned_toolkits} /opt/cuda /usr/lib/cuda ENV CONDA_PREFIX
+    PATH_SUFFIXES bin)
+  set(nvcc_release 0)
+  if(DAMASCENE_NVCC)
+    execute_process(COMMAND "${DAMASCENE_NVCC}" --version OUTPUT_VARIABLE nvcc_banner)
+    string(REGEX MATCH "release ([0-9]+)" nvcc_release "${nvcc_banner}")
+    set(nvcc_release "${CMAKE_MATCH_1}")
+  endif()
+  if(NOT nvcc_release GREATER_EQUAL 12)
+    unset(DAMASCENE_NVCC CACHE)
+    message(WARNING
+      "Found no nvcc of CUDA 12 or later, so only the CPU back end is built. For the GPU back "
+      "end, install NVIDIA's CUDA Toolkit (https://developer.nvidia.com/cuda-downloads) and "
+      "configure again; set CUDA_HOME if it lies in an unusual place.")
+    return()
+  endif()
+  set(CMAKE_CUDA_COMPILER "${DAMASCENE_NVCC}" CACHE FILEPATH "CUDA compiler")
+endif()
+
+# One architecture: the first card's. Without a card it is sm_75, whose PTX runs on all later ones.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  set(card 75)
+  if(capabilities MATCHES "^([0-9]+)\\.([0-9])")
+    set(card "${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES 75)
+endif()
+enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Which knows no C++20 flag for nvcc.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+endif()
+
+execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known_code)
+string(REGEX MATCHALL "[0-9]+" known_architectures "${known_code}")
+list(REMOVE_DUPLICATES known_architectures)
+list(SORT known_architectures COMPARE NATURAL)
+list(FILTER known_architectures INCLUDE REGEX "^(75|[89][0-9]|[0-9][0-9][0-9])$")
+if(DAMASCENE_ALL_ARCHITECTURES)
+  list(POP_BACK known_architectures newest)
+  list(TRANSFORM known_architectures APPEND -real)
+  set(CMAKE_CUDA_ARCHITECTURES ${known_architectures} ${newest})
+elseif(card AND card IN_LIST known_architectures)
+  set(CMAKE_CUDA_ARCHITECTURES ${card} CACHE STRING "CUDA architectures" FORCE)
+  set(CMAKE_CUDA_ARCHITECTURES ${card})
+endif()
+message(STATUS "CUDA back end: architectures ${CMAKE_CUDA_ARCHITECTURES}")
+
+find_package(CUDAToolkit 12 REQUIRED)
+set(DAMASCENE_WITH_CUDA ON)

@@ -1,0 +1,39 @@
+# What all of the project's targets share.
+
+function(damascene_configure_target target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(${target} PRIVATE DAMASCENE_WITH_CUDA=$<BOOL:${DAMASCENE_WITH_CUDA}>)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CUDA_STANDARD 20
+    POSITION_INDEPENDENT_CODE ON)
+
+  # Fused multiply-adds on the CPU round as the GPU's do, so both find the same textons.
+  set(host_options -Wall -Wextra -Wshadow -Wno-psabi -Wno-unknown-pragmas
+    -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
+  set(cuda_options --expt-relaxed-constexpr -lineinfo 
+    -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
+  if(DAMASCENE_WERROR)
+    list(APPEND host_options -Werror)
+    list(APPEND cuda_options --Werror=all-warnings -Xcompiler=-Werror)
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+# Adds the library damascene::<room>, whose public headers lie in ./include.
+function(damascene_add_room room)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CUDA_SOURCES;PUBLIC;PRIVATE")
+  set(target damascene_${room})
+  add_library(${target} STATIC ${arg_SOURCES})
+  add_library(damascene::${room} ALIAS ${target})
+  damascene_configure_target(${target})
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(DAMASCENE_WITH_CUDA AND arg_CUDA_SOURCES)
+    target_sources(${target} PRIVATE ${arg_CUDA_SOURCES})
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  endif()
+endfunction()

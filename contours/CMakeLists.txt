@@ -1,0 +1,4 @@
+damascene_add_room(contours
+  SOURCES contours.cpp skeleton.cpp
+  CUDA_SOURCES contours_cuda.cu
+  PUBLIC damascene::core)

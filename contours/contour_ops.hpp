@@ -1,0 +1,130 @@
+#pragma once
+#include "core/launch_plan.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+struct WeighCues {
+  static constexpr KernelName name{"contours", "weigh_cues"};
+  static constexpr int max_cues = 32;
+  View<const float, 4> cues;
+  View<float, 3> sum;
+  /// Only the cues with a weight.
+  int count;
+  Index offsets[max_cues];
+  float weights[max_cues];
+
+  DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
+    const float* first = &cues(0, orientation, y, x);
+    float total = 0;
+    for (int i = 0; i < count; ++i) total += weights[i] * first[offsets[i]];
+    sum(orientation, y, x) = total;
+  }
+};
+
+struct AddCue {
+  static constexpr KernelName name{"contours", "add_cue"};
+  View<const float, 3> cue;
+  float weight;
+  View<float, 3> sum;
+
+  DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
+    sum(orientation, y, x) += weight * cue(orientation, y, x);
+  }
+};
+
+struct MaxOverOrientations {
+  static constexpr KernelName name{"contours", "max_over_orientations"};
+  View<const float, 3> oriented;
+  View<float, 2> maximum;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    float best = oriented(0, y, x);
+    for (int orientation = 1; orientation < orientations; ++orientation) {
+      best = larger(best, oriented(orientation, y, x));
+    }
+    maximum(y, x) = best;
+  }
+};
+
+struct alignas(8) Ridge {
+  float strength;
+  std::int16_t orientation;
+  bool has_direction;
+};
+
+struct FindRidges {
+  static constexpr KernelName name{"contours", "find_ridges"};
+  /// Flat patches have a small constant mPb, whose rounding errors must not pass for maxima.
+  static constexpr float least_contrast = 1e-6F;
+  View<const float, 3> mpb;
+  View<Ridge, 2> ridges;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    float highest = mpb(0, y, x);
+    float lowest = highest;
+    int best = 0;
+    for (int orientation = 1; orientation < orientations; ++orientation) {
+      const float value = mpb(orientation, y, x);
+      if (value > highest) best = orientation;
+      highest = larger(highest, value);
+      lowest = smaller(lowest, value);
+    }
+    ridges(y, x) = {larger(highest, 0.0F), static_cast<std::int16_t>(best), highest - lowest > least_contrast};
+  }
+};
+
+struct SuppressNonmaxima {
+  static constexpr KernelName name{"contours", "suppress_nonmaxima"};
+  static constexpr int horizontal = 4;
+  static constexpr float tan_of_step = 0.41421356F;
+
+  /// The point across a boundary lies between a straight and a diagonal neighbour.
+  struct Normal {
+    int straight_y, straight_x, diagonal_y, diagonal_x;
+    float diagonal_share;
+  };
+
+  View<const Ridge, 2> ridges;
+  View<float, 2> thinned;
+  Normal normals[orientations] = {{0, 1, 0, 1, 0}, {0, 1, -1, 1, tan_of_step}, {0, 1, -1, 1, 1},
+                                  {1, 0, 1, -1, tan_of_step}, {1, 0, 1, 0, 0}, {1, 0, 1, 1, tan_of_step},
+                                  {1, 0, 1, 1, 1}, {0, 1, 1, 1, tan_of_step}};
+  /// A neighbour counts less the more it is turned away: cos((steps - 1) pi / 8), by steps.
+  float agreement[orientations] = {1, 1, 0.92387953F, 0.70710678F, 0.38268343F, 0.70710678F, 0.92387953F, 1};
+
+  DAMASCENE_PORTABLE bool survives(const Ridge& ridge, Index y, Index x) const {
+    if (!ridge.has_direction || y == 0 || y == ridges.shape(0) - 1) return false;
+    if ((x == 0 || x == ridges.shape(1) - 1) && ridge.orientation != horizontal) return false;
+    const auto rival = [&](Index dy, Index dx) {
+      const Ridge other = ridges(y + dy, x + dx);
+      return other.strength * agreement[(other.orientation - ridge.orientation) & (orientations - 1)];
+    };
+    const Normal& normal = normals[ridge.orientation];
+    for (Index side = -1; side <= 1; side += 2) {
+      const float across =
+          (1 - normal.diagonal_share) * rival(side * normal.straight_y, side * normal.straight_x) +
+          normal.diagonal_share * rival(side * normal.diagonal_y, side * normal.diagonal_x);
+      if (ridge.strength <= across) return false;
+    }
+    return true;
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const Ridge ridge = ridges(y, x);
+    thinned(y, x) = survives(ridge, y, x) ? smaller(1.2F * ridge.strength, 1.0F) : 0.0F;
+  }
+};
+
+struct MaskByContours {
+  static constexpr KernelName name{"contours", "mask_by_contours"};
+  View<const float, 2> map;
+  View<const float, 2> thinned_mpb;
+  View<float, 2> masked;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    masked(y, x) = thinned_mpb(y, x) > 0.05F ? map(y, x) : 0.0F;
+  }
+};
+
+}  // namespace damascene::detail

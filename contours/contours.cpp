@@ -1,0 +1,62 @@
+#include <damascene/contours.hpp>
+
+#include "contours/contour_ops.hpp"
+#include "core/checks.hpp"
+#include "core/for_each.hpp"
+
+namespace damascene {
+namespace {
+
+using namespace detail;
+
+constexpr const char* stage = "contours";
+
+Shape<3> oriented_shape(const Shape<2>& size) {
+  return {orientations, size[0], size[1]};
+}
+
+}  // namespace
+
+void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<float>& weights,
+                View<float, 3> sum) {
+  require_range(stage, "the number of weights", static_cast<double>(weights.size()), 1, WeighCues::max_cues);
+  require_view(context, stage, "cues", cues, {std::ssize(weights), orientations, cues.shape(2), cues.shape(3)});
+  require_view(context, stage, "sum", sum, cues[0].shape());
+  WeighCues op{cues, sum};
+  for (Index cue = 0; cue < cues.shape(0); ++cue) {
+    if (weights[cue] == 0) continue;
+    op.offsets[op.count] = cue * cues.stride(0);
+    op.weights[op.count++] = weights[cue];
+  }
+  for_each(context, sum.shape(), op);
+}
+
+void add_cue(Context& context, View<const float, 3> cue, float weight, View<float, 3> sum) {
+  require_view(context, stage, "cue", cue);
+  require_view(context, stage, "sum", sum, cue.shape());
+  for_each(context, sum.shape(), AddCue{cue, weight, sum});
+}
+
+void max_over_orientations(Context& context, View<const float, 3> oriented, View<float, 2> maximum) {
+  require_view(context, stage, "maximum", maximum);
+  require_view(context, stage, "oriented", oriented, oriented_shape(maximum.shape()));
+  for_each_pixel(context, maximum.shape(), MaxOverOrientations{oriented, maximum});
+}
+
+void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned) {
+  require_view(context, stage, "thinned", thinned);
+  require_view(context, stage, "mpb", mpb, oriented_shape(thinned.shape()));
+  const Array<Ridge, 2> ridges(context, thinned.shape());
+  for_each_pixel(context, ridges.shape(), FindRidges{mpb, ridges});
+  for_each_pixel(context, ridges.shape(), SuppressNonmaxima{ridges, thinned});
+}
+
+void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
+                      View<float, 2> masked) {
+  require_view(context, stage, "map", map);
+  require_view(context, stage, "thinned_mpb", thinned_mpb, map.shape());
+  require_view(context, stage, "masked", masked, map.shape());
+  for_each_pixel(context, map.shape(), MaskByContours{map, thinned_mpb, masked});
+}
+
+}  // namespace damascene

@@ -1,0 +1,17 @@
+#include "contours/contour_ops.hpp"
+#include "contours/skeleton_ops.hpp"
+#include "core/for_each.cuh"
+
+namespace damascene::detail::cuda {
+
+DAMASCENE_INSTANTIATE_FOR_EACH(WeighCues);
+DAMASCENE_INSTANTIATE_FOR_EACH(AddCue);
+DAMASCENE_INSTANTIATE_FOR_EACH(MaxOverOrientations);
+DAMASCENE_INSTANTIATE_FOR_EACH(FindRidges);
+DAMASCENE_INSTANTIATE_FOR_EACH(SuppressNonmaxima);
+DAMASCENE_INSTANTIATE_FOR_EACH(MaskByContours);
+DAMASCENE_INSTANTIATE_FOR_EACH(PackPixels);
+DAMASCENE_INSTANTIATE_FOR_EACH(DeleteMatches);
+DAMASCENE_INSTANTIATE_FOR_EACH(KeepPixels);
+
+}  // namespace damascene::detail::cuda

@@ -1,0 +1,36 @@
+// From cues to contour maps: mPb, its non-maximum suppression, gPb and thinning.
+//
+// Views lie in the context's memory. Oriented maps are [8][y][x]. Values are raw: only
+// `suppress_nonmaxima` clamps.
+#pragma once
+#include <vector>
+
+#include <damascene/context.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene {
+
+/// Writes the weighted sum of `cues` [cue][8][y][x], of which there may be 1 to 32.
+/// With mPb's weights this is mPb; with gPb's, its local part.
+void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<float>& weights,
+                View<float, 3> sum);
+
+/// Adds `weight` times `cue` to `sum`. Adding sPb to gPb's local part gives gPb.
+void add_cue(Context& context, View<const float, 3> cue, float weight, View<float, 3> sum);
+
+/// Writes each pixel's maximum over the orientations.
+void max_over_orientations(Context& context, View<const float, 3> oriented, View<float, 2> maximum);
+
+/// Writes thinned mPb: min(1, 1.2 v) where the strongest orientation's value v is a maximum across
+/// the boundary, and 0 elsewhere. A pixel whose orientations all agree to 1e-6 is no boundary.
+void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned);
+
+/// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `masked` may be `map`.
+void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
+                      View<float, 2> masked);
+
+/// Writes `map` on the skeleton of its non-zero pixels, and 0 elsewhere. The skeleton keeps the
+/// 8-connected pieces and their holes. `thin` may be `map`. Waits for the device.
+void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2> thin);
+
+}  // namespace damascene

@@ -1,0 +1,11 @@
+damascene_add_room(core
+  SOURCES array.cpp checks.cpp context.cpp cpu_executor.cpp cuda_status.cpp launch_plan.cpp
+    parallel.cpp stage_timer.cpp
+  CUDA_SOURCES cuda_check.cpp cuda_executor.cpp cuda_probe.cpp core_kernels.cu
+  PRIVATE OpenMP::OpenMP_CXX)
+
+if(DAMASCENE_WITH_CUDA)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+  set_source_files_properties(cuda_probe.cpp PROPERTIES
+    COMPILE_DEFINITIONS "DAMASCENE_ARCHITECTURES=\"${architectures}\"")
+endif()

@@ -1,0 +1,34 @@
+// Argument checks. Each throws InvalidArgument that names the stage and the argument.
+#pragma once
+#include <span>
+#include <string_view>
+
+#include <damascene/context.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene::detail {
+
+void require(bool condition, std::string_view stage, std::string_view complaint);
+/// Both ends are allowed; NaN is not.
+void require_range(std::string_view stage, std::string_view name, double value, double lowest,
+                   double highest);
+void require_shape(std::string_view stage, std::string_view name, std::span<const Index> shape,
+                   std::span<const Index> expected);
+void require_memory(const Context& context, std::string_view stage, std::string_view name,
+                    const void* data, Memory memory, std::span<const Index> shape);
+
+/// The view holds elements and lies in the context's memory.
+template <class T, std::size_t Rank>
+void require_view(const Context& context, std::string_view stage, std::string_view name,
+                  const View<T, Rank>& view) {
+  require_memory(context, stage, name, view.data(), view.memory(), view.shape());
+}
+
+template <class T, std::size_t Rank>
+void require_view(const Context& context, std::string_view stage, std::string_view name,
+                  const View<T, Rank>& view, const Shape<Rank>& expected) {
+  require_shape(stage, name, view.shape(), expected);
+  require_view(context, stage, name, view);
+}
+
+}  // namespace damascene::detail

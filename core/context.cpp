@@ -1,0 +1,62 @@
+#include <damascene/context.hpp>
+
+#include "core/checks.hpp"
+#include "core/context_state.hpp"
+#include "core/cuda_status.hpp"
+#include "core/parallel.hpp"
+
+namespace damascene {
+namespace {
+
+std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
+  if constexpr (detail::with_cuda) {
+    return detail::make_cuda_executor(options);
+  } else {
+    throw DeviceError(detail::installation_problem({}));
+  }
+}
+
+}  // namespace
+
+Context::Context(const ContextOptions& options) : state_(std::make_unique<detail::ContextState>()) {
+  detail::require_range("context", "threads", options.threads, 0, 4096);
+  state_->threads = options.threads > 0 ? options.threads : detail::available_cores();
+  if (options.backend != Backend::cpu) {
+    try {
+      state_->executor = open_card(options);
+      state_->backend = Backend::cuda;
+      return;
+    } catch (const DeviceError& error) {
+      if (options.backend == Backend::cuda) throw;
+      state_->fallback_reason = error.what();
+    }
+  }
+  state_->executor = detail::make_cpu_executor(state_->threads);
+}
+
+Context::Context(Backend backend) : Context(ContextOptions{.backend = backend}) {}
+Context::Context(Context&&) noexcept = default;
+Context& Context::operator=(Context&&) noexcept = default;
+Context::~Context() = default;
+
+Backend Context::backend() const {
+  return state_->backend;
+}
+
+Memory Context::memory() const {
+  return backend() == Backend::cuda ? Memory::device : Memory::host;
+}
+
+std::string Context::device_name() const {
+  return state_->executor->name();
+}
+
+const std::string& Context::fallback_reason() const {
+  return state_->fallback_reason;
+}
+
+void Context::synchronize() {
+  state_->executor->synchronize();
+}
+
+}  // namespace damascene

@@ -1,0 +1,101 @@
+#include <bit>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/executor.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+namespace {
+
+constexpr std::size_t alignment = 64;
+
+class CpuTimeline : public Timeline {
+ public:
+  void mark(std::size_t index) override {
+    if (index >= marks_.size()) marks_.resize(index + 1);
+    marks_[index] = std::chrono::steady_clock::now();
+  }
+
+  double milliseconds_between(std::size_t first, std::size_t last) override {
+    return std::chrono::duration<double, std::milli>(marks_[last] - marks_[first]).count();
+  }
+
+ private:
+  std::vector<std::chrono::steady_clock::time_point> marks_;
+};
+
+/// Keeps released blocks, because faulting fresh pages in costs as much as a stage's arithmetic.
+class CpuExecutor : public Executor {
+ public:
+  explicit CpuExecutor(int threads) : threads_(threads) {}
+  CpuExecutor(const CpuExecutor&) = delete;
+  CpuExecutor& operator=(const CpuExecutor&) = delete;
+  ~CpuExecutor() override { drop_spare_blocks(); }
+
+  std::string name() const override {
+    return fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s");
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const std::size_t size = size_class(bytes);
+    if (auto spare = spare_blocks_.extract(size)) {
+      spare_bytes_ -= size;
+      return spare.mapped();
+    }
+    most_used_ = larger(most_used_, used_bytes() + size);
+    // Images of ever new sizes must not pile up blocks.
+    if (spare_bytes_ > 2 * most_used_) drop_spare_blocks();
+    void* memory = std::aligned_alloc(alignment, size);
+    if (memory == nullptr) {
+      throw OutOfMemory(fmt::format("cannot allocate {} bytes of host memory", bytes));
+    }
+    return memory;
+  }
+
+  void release(void* memory, std::size_t bytes) noexcept override {
+    spare_blocks_.emplace(size_class(bytes), memory);
+    spare_bytes_ += size_class(bytes);
+  }
+
+  void copy(const void* source, void* destination, std::size_t bytes, Memory /*memory*/) override {
+    std::memmove(destination, source, bytes);
+  }
+
+  void fill(void* destination, unsigned char byte, std::size_t bytes) override {
+    if (bytes > 0) std::memset(destination, byte, bytes);
+  }
+
+  void synchronize() override {}
+
+  std::unique_ptr<Timeline> make_timeline() override { return std::make_unique<CpuTimeline>(); }
+
+ private:
+  static std::size_t size_class(std::size_t bytes) {
+    return round_up(bytes, larger(std::bit_floor(bytes) / 4, alignment));
+  }
+
+  void drop_spare_blocks() {
+    for (const auto& [size, memory] : spare_blocks_) std::free(memory);
+    spare_blocks_.clear();
+    spare_bytes_ = 0;
+  }
+
+  int threads_;
+  std::multimap<std::size_t, void*> spare_blocks_;
+  std::size_t spare_bytes_ = 0;
+  std::size_t most_used_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Executor> make_cpu_executor(int threads) {
+  return std::make_shared<CpuExecutor>(threads);
+}
+
+}  // namespace damascene::detail

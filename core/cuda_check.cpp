@@ -1,0 +1,72 @@
+// Turns CUDA's status codes into errors that blame the right call.
+#include <fmt/format.h>
+
+#include "core/cuda_executor.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// A running kernel raises these, and whichever call comes next receives them.
+bool is_kernel_fault(cudaError_t status) {
+  switch (status) {
+    case cudaErrorIllegalAddress:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorHardwareStackError:
+    case cudaErrorAssert:
+    case cudaErrorLaunchTimeout:
+    case cudaErrorLaunchFailure:
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+void CudaExecutor::check(cudaError_t status, std::string_view action) const {
+  if (status == cudaSuccess) return;
+  // Otherwise the caller's own cudaGetLastError would meet this error again.
+  cudaGetLastError();
+  if (!known_fault_.empty()) throw DeviceError(known_fault_);
+  const char* cause = cudaGetErrorString(status);
+  if (is_kernel_fault(status)) {
+    throw DeviceError(fmt::format(
+        "an earlier kernel faulted on {}: {}. The last one queued was {} ({}); run with "
+        "DAMASCENE_SYNC=1 to name the one at fault. CUDA is unusable until the process restarts.",
+        limits_.name, cause, last_launched_.kernel, last_launched_.stage));
+  }
+  const std::string failure = fmt::format("{} failed on {}: {}", action, limits_.name, cause);
+  if (status == cudaErrorMemoryAllocation) {
+    throw OutOfMemory(failure + ". Free the card's memory, or use a smaller image or the CPU.");
+  }
+  throw DeviceError(failure + ". `damascene doctor` checks the installation.");
+}
+
+void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) const {
+  require_fit(plan, limits_);
+  if (!plan.needs_opt_in()) return;
+  // To the limit, not to this plan's bytes: other threads launch the same kernel with other plans.
+  const cudaError_t status =
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                           static_cast<int>(limits_.shared_per_block));
+  if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the opt-in");
+}
+
+void CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
+  if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the launch");
+  last_launched_ = plan.name;
+  if (!waits_after_launches_) return;
+  status = cudaStreamSynchronize(stream_);
+  if (is_kernel_fault(status)) {
+    known_fault_ = fmt::format(
+        "{} faulted: {}. CUDA is unusable until the process restarts; compute-sanitizer shows the "
+        "line, and the CPU back end avoids the kernel.",
+        describe(plan, limits_), cudaGetErrorString(status));
+  }
+  check(status, "waiting for the card");
+}
+
+}  // namespace damascene::detail

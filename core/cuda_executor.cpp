@@ -1,0 +1,130 @@
+#include "core/cuda_executor.hpp"
+
+#include <cstdlib>
+#include <limits>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/cuda_status.hpp"
+
+namespace damascene::detail {
+namespace {
+
+class CudaTimeline : public Timeline {
+ public:
+  explicit CudaTimeline(CudaExecutor& executor) : executor_(executor) {}
+
+  void mark(std::size_t index) override {
+    cudaStream_t stream = executor_.stream();
+    while (events_.size() <= index) {
+      cudaEvent_t event = nullptr;
+      executor_.check(cudaEventCreate(&event), "making a timer");
+      events_.emplace_back(event, cudaEventDestroy);
+    }
+    executor_.check(cudaEventRecord(events_[index].get(), stream), "starting a timer");
+  }
+
+  double milliseconds_between(std::size_t first, std::size_t last) override {
+    float milliseconds = 0;
+    executor_.check(cudaEventElapsedTime(&milliseconds, events_[first].get(), events_[last].get()),
+                    "reading a timer");
+    return milliseconds;
+  }
+
+ private:
+  CudaExecutor& executor_;
+  std::vector<std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>> events_;
+};
+
+bool sync_requested() {
+  const char* value = std::getenv("DAMASCENE_SYNC");
+  return value != nullptr && std::string_view(value) == "1";
+}
+
+DeviceLimits usable_card(int device) {
+  const CudaInstallation installation = probe_installation();
+  std::string problem = installation_problem(installation);
+  if (problem.empty() && !within(device, installation.cards)) {
+    problem = fmt::format("there is no CUDA card {}: the cards are numbered 0 to {}", device,
+                          installation.cards - 1);
+  }
+  if (!problem.empty()) throw DeviceError(problem);
+  const CardStatus card = probe_card(device);
+  problem = card_problem(installation, card);
+  if (!problem.empty()) throw DeviceError(problem);
+  return card.limits;
+}
+
+}  // namespace
+
+CudaExecutor::CudaExecutor(const ContextOptions& options)
+    : device_(options.device),
+      limits_(usable_card(options.device)),
+      waits_after_launches_(sync_requested()) {
+  if (options.stream) {
+    stream_ = static_cast<cudaStream_t>(*options.stream);
+  } else {
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream");
+    own_stream_.reset(stream_);
+  }
+
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = device_;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
+  pool_.reset(pool);
+  // The pool keeps what is released, so a warm context asks the driver for nothing.
+  std::uint64_t keep_all = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+        "setting up the memory pool");
+}
+
+cudaStream_t CudaExecutor::stream() const {
+  check(cudaSetDevice(device_), "choosing the card");
+  return stream_;
+}
+
+void CudaExecutor::drain() const noexcept {
+  if (cudaSetDevice(device_) == cudaSuccess) cudaStreamSynchronize(stream_);
+}
+
+void* CudaExecutor::allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
+  if (status != cudaSuccess) {
+    check(status, fmt::format("allocating {} bytes, beside {} in use,", bytes, used_bytes()));
+  }
+  return memory;
+}
+
+void CudaExecutor::release(void* memory, std::size_t /*bytes*/) noexcept {
+  // These fail only after a fault, which the next checked call reports.
+  if (cudaSetDevice(device_) == cudaSuccess) cudaFreeAsync(memory, stream_);
+}
+
+void CudaExecutor::copy(const void* source, void* destination, std::size_t bytes,
+                        Memory destination_memory) {
+  check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream()), "a copy");
+  if (destination_memory == Memory::host) synchronize();
+}
+
+void CudaExecutor::fill(void* destination, unsigned char byte, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemsetAsync(destination, byte, bytes, stream()), "clearing memory");
+}
+
+void CudaExecutor::synchronize() {
+  check(cudaStreamSynchronize(stream()), "waiting for the card");
+}
+
+std::unique_ptr<Timeline> CudaExecutor::make_timeline() {
+  return std::make_unique<CudaTimeline>(*this);
+}
+
+std::shared_ptr<Executor> make_cuda_executor(const ContextOptions& options) {
+  return std::make_shared<CudaExecutor>(options);
+}
+
+}  // namespace damascene::detail

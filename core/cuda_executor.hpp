@@ -1,0 +1,60 @@
+#pragma once
+#include <string_view>
+
+#include <cuda_runtime_api.h>
+
+#include "core/context_state.hpp"
+#include "core/launch_plan.hpp"
+
+namespace damascene::detail {
+
+class CudaExecutor : public Executor {
+ public:
+  explicit CudaExecutor(const ContextOptions& options);
+
+  std::string name() const override { return limits_.name; }
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) noexcept override;
+  void copy(const void* source, void* destination, std::size_t bytes,
+            Memory destination_memory) override;
+  void fill(void* destination, unsigned char byte, std::size_t bytes) override;
+  void synchronize() override;
+  std::unique_ptr<Timeline> make_timeline() override;
+
+  void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
+
+  const DeviceLimits& limits() const { return limits_; }
+  /// Makes the card current, as every use of the stream requires.
+  cudaStream_t stream() const;
+  /// Waits for the stream, for destructors: a fault is left to the next checked call.
+  void drain() const noexcept;
+
+  /// Throws unless `status` is success. A kernel's fault is never laid on `action`.
+  void check(cudaError_t status, std::string_view action) const;
+  /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
+  void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
+  /// Under DAMASCENE_SYNC=1 this waits, so that a fault names its own kernel.
+  void check_launch(const LaunchPlan& plan, cudaError_t status);
+
+ private:
+  int device_;
+  DeviceLimits limits_;
+  bool waits_after_launches_;
+  cudaStream_t stream_ = nullptr;
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> own_stream_{nullptr,
+                                                                          cudaStreamDestroy};
+  std::unique_ptr<CUmemPoolHandle_st, cudaError_t (*)(cudaMemPool_t)> pool_{nullptr,
+                                                                            cudaMemPoolDestroy};
+  KernelName last_launched_{"this context", "none"};
+  /// The account of a fault whose kernel is known. Every later call repeats it.
+  std::string known_fault_;
+};
+
+inline CudaExecutor& cuda_executor_of(Context& context) {
+  return static_cast<CudaExecutor&>(executor_of(context));
+}
+
+/// An empty kernel, to ask the driver whether this build has code for a card.
+const void* probe_kernel();
+
+}  // namespace damascene::detail

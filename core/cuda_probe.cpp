@@ -1,0 +1,54 @@
+#include "core/cuda_executor.hpp"
+#include "core/cuda_status.hpp"
+
+namespace damascene::detail {
+
+CudaInstallation probe_installation() {
+  CudaInstallation installation{.runtime_version = CUDART_VERSION,
+                                .architectures = DAMASCENE_ARCHITECTURES};
+  cudaDriverGetVersion(&installation.driver_version);
+  const cudaError_t status = cudaGetDeviceCount(&installation.cards);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    installation.cards = 0;
+    if (status != cudaErrorNoDevice) installation.failure = cudaGetErrorString(status);
+  }
+  return installation;
+}
+
+CardStatus probe_card(int number) {
+  CardStatus card{.number = number};
+  cudaDeviceProp properties{};
+  cudaError_t status = cudaGetDeviceProperties(&properties, number);
+  card.limits = {.name = properties.name,
+                 .architecture = 10 * properties.major + properties.minor,
+                 .multiprocessors = properties.multiProcessorCount,
+                 .shared_per_block = properties.sharedMemPerBlockOptin,
+                 .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
+                 .threads_per_block = properties.maxThreadsPerBlock,
+                 .layered_texture_side =
+                     smaller(properties.maxTexture2DLayered[0], properties.maxTexture2DLayered[1]),
+                 .cooperative_launches = properties.cooperativeLaunch != 0};
+  card.total_bytes = properties.totalGlobalMem;
+  card.has_memory_pools = properties.memoryPoolsSupported != 0;
+
+  std::size_t total_bytes = 0;
+  cudaFuncAttributes attributes{};
+  if (status == cudaSuccess) status = cudaSetDevice(number);
+  if (status == cudaSuccess) status = cudaMemGetInfo(&card.free_bytes, &total_bytes);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe_kernel());
+  if (status == cudaSuccess) return card;
+
+  cudaGetLastError();
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+      status == cudaErrorUnsupportedPtxVersion) {
+    card.has_code = false;
+  } else if (status == cudaErrorMemoryAllocation) {
+    card.too_full_to_open = true;
+  } else {
+    card.failure = cudaGetErrorString(status);
+  }
+  return card;
+}
+
+}  // namespace damascene::detail

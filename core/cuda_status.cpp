@@ -1,0 +1,86 @@
+#include "core/cuda_status.hpp"
+
+#include <fmt/format.h>
+
+namespace damascene::detail {
+namespace {
+
+constexpr int oldest_architecture = 75;
+constexpr std::size_t megabyte = 1000000;
+constexpr std::size_t photograph_bytes = 200 * megabyte;
+constexpr const char* free_memory_cure =
+    "Stop the programs that hold its memory (nvidia-smi lists them), or choose another card.";
+
+std::string title(const CardStatus& card) {
+  return fmt::format("card {} ({})", card.number, card.limits.name);
+}
+
+}  // namespace
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::string installation_problem(const CudaInstallation& installation) {
+  const int runtime_major = installation.runtime_version / 1000;
+  if (installation.runtime_version == 0) {
+    return "this build has no CUDA back end. Install CUDA Toolkit 12 or later and build again.";
+  }
+  if (installation.driver_version == 0) {
+    return "no NVIDIA driver is installed. If the machine has an NVIDIA card, install its driver; "
+           "start a container with --gpus all.";
+  }
+  if (installation.driver_version / 1000 < runtime_major) {
+    return fmt::format(
+        "the NVIDIA driver is too old: it supports CUDA {}, and this build needs CUDA {}. Update "
+        "the driver, or build with a toolkit that it supports.",
+        version_text(installation.driver_version), runtime_major);
+  }
+  if (!installation.failure.empty()) {
+    return fmt::format(
+        "the NVIDIA driver does not start: {}. Check nvidia-smi; after a driver update, reboot.",
+        installation.failure);
+  }
+  if (installation.cards == 0) {
+    return "the NVIDIA driver sees no card. Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
+  }
+  return {};
+}
+
+std::string card_problem(const CudaInstallation& installation, const CardStatus& card) {
+  const int architecture = card.limits.architecture;
+  if (card.too_full_to_open) {
+    return fmt::format("{} has too little free memory to start CUDA. {}", title(card),
+                       free_memory_cure);
+  }
+  if (!card.failure.empty()) {
+    return fmt::format("{} cannot be opened: {}. Check nvidia-smi, or choose another card.",
+                       title(card), card.failure);
+  }
+  if (architecture < oldest_architecture) {
+    return fmt::format("{} is sm_{}, older than sm_{}. Use a newer card or the CPU back end.",
+                       title(card), architecture, oldest_architecture);
+  }
+  if (!card.has_code) {
+    return fmt::format(
+        "this build has no code for {0}: it is sm_{1}, and the build is for {2}. Build again with "
+        "-DCMAKE_CUDA_ARCHITECTURES={1}, or with the release preset.",
+        title(card), architecture, installation.architectures);
+  }
+  if (!card.has_memory_pools) {
+    return fmt::format(
+        "the driver offers no memory pools on {}. On a virtual GPU, have unified memory enabled; "
+        "otherwise use the CPU back end.",
+        title(card));
+  }
+  return {};
+}
+
+std::string memory_problem(const CardStatus& card) {
+  if (card.free_bytes >= photograph_bytes) return {};
+  return fmt::format("{} has too little free memory: {} MB, and a 321x481 image needs {} MB. {}",
+                     title(card), card.free_bytes / megabyte, photograph_bytes / megabyte,
+                     free_memory_cure);
+}
+
+}  // namespace damascene::detail

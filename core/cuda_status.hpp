@@ -1,0 +1,42 @@
+// What CUDA looks like on this machine and, in words, what keeps it from working.
+#pragma once
+#include <cstddef>
+#include <string>
+
+#include "core/launch_plan.hpp"
+
+namespace damascene::detail {
+
+struct CudaInstallation {
+  /// Versions are 1000 x major + 10 x minor. 0: a build without CUDA, or no driver.
+  int runtime_version = 0;
+  int driver_version = 0;
+  std::string architectures;  ///< As CMake lists them, such as "75-real 90".
+  int cards = 0;
+  std::string failure;  ///< CUDA's words where it could not count the cards.
+};
+
+struct CardStatus {
+  int number = 0;
+  DeviceLimits limits;
+  std::size_t total_bytes = 0;
+  std::size_t free_bytes = 0;
+  bool has_code = true;
+  bool has_memory_pools = true;
+  bool too_full_to_open = false;
+  std::string failure;  ///< CUDA's words where it could not open the card for another reason.
+};
+
+/// Both exist in CUDA builds only. The second makes the card current.
+CudaInstallation probe_installation();
+CardStatus probe_card(int number);
+
+std::string version_text(int version);
+
+/// The cause and its cure, or nothing where all is well.
+std::string installation_problem(const CudaInstallation& installation);
+std::string card_problem(const CudaInstallation& installation, const CardStatus& card);
+/// Says so where the card works, but has too little memory free for an ordinary photograph.
+std::string memory_problem(const CardStatus& card);
+
+}  // namespace damascene::detail

@@ -1,0 +1,56 @@
+#pragma once
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include <damascene/context.hpp>
+
+namespace damascene::detail {
+
+/// Points in time along an executor's queue of work.
+class Timeline {
+ public:
+  virtual ~Timeline() = default;
+  virtual void mark(std::size_t index) = 0;
+  /// Both marks must have been reached.
+  virtual double milliseconds_between(std::size_t first, std::size_t last) = 0;
+};
+
+/// A back end's memory and queue. Arrays share its ownership, so they may outlive the context.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual std::string name() const = 0;
+  /// Aligned to 64 bytes or more.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  /// Waits when the destination is host memory.
+  virtual void copy(const void* source, void* destination, std::size_t bytes,
+                    Memory destination_memory) = 0;
+  virtual void fill(void* destination, unsigned char byte, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+  virtual std::unique_ptr<Timeline> make_timeline() = 0;
+
+  /// Plans launches as for a card with less shared memory, so that tests can run such plans.
+  virtual void limit_shared_memory(std::size_t /*bytes*/) {}
+
+  void count_allocation(std::size_t bytes) {
+    used_bytes_ += bytes;
+    if (used_bytes_ > peak_bytes_) peak_bytes_ = used_bytes_;
+  }
+  void count_release(std::size_t bytes) { used_bytes_ -= bytes; }
+  std::size_t used_bytes() const { return used_bytes_; }
+  std::size_t peak_bytes() const { return peak_bytes_; }
+  void reset_peak() { peak_bytes_ = used_bytes_; }
+
+ private:
+  std::size_t used_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+std::shared_ptr<Executor> make_cpu_executor(int threads);
+/// @throws DeviceError that says why the card cannot be used.
+std::shared_ptr<Executor> make_cuda_executor(const ContextOptions& options);
+
+}  // namespace damascene::detail

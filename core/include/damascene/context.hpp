@@ -1,0 +1,62 @@
+#pragma once
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <damascene/error.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene {
+
+namespace detail {
+class ContextState;
+}
+
+enum class Backend {
+  automatic,  ///< CUDA where a usable card is present, otherwise the CPU.
+  cuda,
+  cpu,
+};
+
+struct ContextOptions {
+  Backend backend = Backend::automatic;
+  int device = 0;   ///< The CUDA card's number.
+  int threads = 0;  ///< CPU threads; 0 means all cores.
+  /// The caller's `cudaStream_t`. It must outlive the context and its arrays. Without one, the
+  /// context makes its own.
+  std::optional<void*> stream;
+};
+
+/// Where stages run: a back end with its stream, memory pool and cached tables.
+///
+/// One thread at a time may use a context; separate contexts are independent. On CUDA a call makes
+/// the context's card current, and returns once its work is queued unless it says that it waits.
+class Context {
+ public:
+  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used.
+  explicit Context(const ContextOptions& options = {});
+  explicit Context(Backend backend);
+  Context(Context&&) noexcept;
+  Context& operator=(Context&&) noexcept;
+  ~Context();
+
+  /// `cuda` or `cpu`, never `automatic`.
+  Backend backend() const;
+  /// Where this context's stages expect their views.
+  Memory memory() const;
+  /// The card's name, or the CPU's thread count in words.
+  std::string device_name() const;
+  /// Why `Backend::automatic` took the CPU; empty otherwise.
+  const std::string& fallback_reason() const;
+
+  /// Waits for all queued work.
+  void synchronize();
+
+  detail::ContextState& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<detail::ContextState> state_;
+};
+
+}  // namespace damascene

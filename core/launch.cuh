@@ -1,0 +1,41 @@
+#pragma once
+#include <cuda_runtime.h>
+
+#include "core/cuda_executor.hpp"
+
+namespace damascene::detail::cuda {
+
+inline constexpr unsigned full_warp = 0xffffffffU;
+
+/// The one place where kernels are launched. A kernel with dynamic shared memory has no static.
+template <class... Parameters, class... Arguments>
+void launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
+            const Arguments&... arguments) {
+  CudaExecutor& executor = cuda_executor_of(context);
+  cudaLaunchConfig_t config{};
+  config.stream = executor.stream();
+  executor.prepare_launch(plan, reinterpret_cast<const void*>(kernel));
+  config.gridDim = dim3(plan.grid[0], plan.grid[1], plan.grid[2]);
+  config.blockDim = dim3(plan.block[0], plan.block[1]);
+  config.dynamicSmemBytes = plan.shared_bytes;
+  cudaLaunchAttribute cooperative{};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = 1;
+  config.attrs = &cooperative;
+  config.numAttrs = plan.cooperative ? 1 : 0;
+  // Unlike the chevrons, this returns the launch's own status and not some older error.
+  executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+inline const DeviceLimits& limits_of(Context& context) {
+  return cuda_executor_of(context).limits();
+}
+
+/// The part of the block's dynamic shared memory that a layout puts at `byte_offset`.
+template <class T>
+__device__ __forceinline__ T* shared_at(int byte_offset) {
+  extern __shared__ uint4 dynamic_shared[];
+  return reinterpret_cast<T*>(reinterpret_cast<char*>(dynamic_shared) + byte_offset);
+}
+
+}  // namespace damascene::detail::cuda

@@ -1,0 +1,61 @@
+// Launches are planned here, without CUDA, so that tests can plan for cards that are not present.
+#pragma once
+#include <cstddef>
+#include <string>
+
+#include <damascene/view.hpp>
+
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+inline constexpr int warp_size = 32;
+/// A block gets more shared memory than this only after its kernel has opted in.
+inline constexpr std::size_t default_shared_limit = std::size_t{48} * 1024;
+
+struct KernelName {
+  const char* stage = "";
+  const char* kernel = "";
+};
+
+struct DeviceLimits {
+  std::string name;
+  int architecture = 0;  ///< 90 for sm_90.
+  int multiprocessors = 0;
+  std::size_t shared_per_block = 0;  ///< With opt-in.
+  std::size_t shared_per_multiprocessor = 0;
+  int threads_per_block = 1024;
+  Index layered_texture_side = 32768;
+  bool cooperative_launches = true;
+};
+
+struct LaunchPlan {
+  KernelName name;
+  Shape<3> grid{1, 1, 1};        ///< x, y, z.
+  Shape<2> block{1, 1};          ///< x, y.
+  std::size_t shared_bytes = 0;  ///< Dynamic.
+  bool cooperative = false;      ///< All blocks run at once, and may wait for each other.
+
+  bool needs_opt_in() const { return shared_bytes > default_shared_limit; }
+};
+
+/// "stage: kernel k (grid ..., block ..., N bytes of dynamic shared memory) on card".
+std::string describe(const LaunchPlan& plan, const DeviceLimits& limits);
+
+/// @throws DeviceLimit that names the stage, the kernel, what is needed and what the card has.
+void require_fit(const LaunchPlan& plan, const DeviceLimits& limits);
+
+/// Covers planes of elements with a one-dimensional grid, which alone has no small size limit.
+struct ElementGrid {
+  static constexpr int threads = 256;
+
+  ElementGrid(const Shape<3>& extent, int rows_per_thread);
+  LaunchPlan plan(const KernelName& name) const;
+
+  Index planes;
+  int block_width;
+  unsigned blocks_across;
+  unsigned blocks_down;
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,29 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/executor.hpp"
+
+namespace damascene::detail {
+
+/// Times consecutive stages along a context's queue, without making the device wait.
+class StageTimer {
+ public:
+  explicit StageTimer(Context& context);
+
+  /// Forgets all stages, such as those of a run that failed.
+  void reset() { stages_.clear(); }
+  /// Ends the running stage and begins `stage`. Visits to one stage add up.
+  void begin(const char* stage);
+  /// Waits, and returns each stage's milliseconds in the order of its first visit.
+  std::vector<std::pair<std::string, double>> finish();
+
+ private:
+  std::shared_ptr<Executor> executor_;
+  std::unique_ptr<Timeline> timeline_;
+  std::vector<const char*> stages_;
+};
+
+}  // namespace damascene::detail

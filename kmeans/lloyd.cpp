@@ -1,0 +1,49 @@
+#include "kmeans/lloyd.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "core/context_state.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// The largest powers of two that keep a sum over all points within 62 bits.
+std::vector<double> fixed_point_scales(const std::vector<float>& magnitudes, Index points) {
+  const auto count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(points)));
+  std::vector<double> scales;
+  scales.reserve(magnitudes.size());
+  for (const float magnitude : magnitudes) {
+    int exponent = 0;
+    std::frexp(magnitude, &exponent);
+    scales.push_back(std::ldexp(1.0, 62 - count_bits - exponent));
+  }
+  return scales;
+}
+
+}  // namespace
+
+Lloyd::Lloyd(Context& context, View<const float, 2> points, Index clusters,
+             const std::vector<float>& magnitudes)
+    : centres_(context, {points.shape(1), round_up(clusters, centre_batch)}),
+      labels_(context, {points.shape(0)}),
+      counters_(zeros<std::int32_t, 1>(context, {clusters + 1})),
+      sums_(zeros<std::int64_t, 2>(context, {clusters, points.shape(1)})),
+      scales_(upload_vector(context, fixed_point_scales(magnitudes, points.shape(0)))),
+      views_{points,
+             centres_,
+             labels_,
+             counters_.slice(0, 0, clusters),
+             sums_,
+             scales_.data(),
+             reinterpret_cast<std::uint32_t*>(counters_.data() + clusters)} {
+  const std::vector<float> far_away(centres_.size(), std::numeric_limits<float>::infinity());
+  copy(context, View<const float, 2>(far_away.data(), centres_.shape()), centres_);
+  fill_bytes(context, labels_, 0xff);
+}
+
+void Lloyd::step(Context& context, const LloydStep& step) const {
+  DAMASCENE_DISPATCH(lloyd_step, context, views_, step);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,60 @@
+// The per-point work of choosing centres.
+#pragma once
+#include "core/launch_plan.hpp"
+#include "kmeans/lloyd.hpp"
+
+namespace damascene::detail {
+
+struct ColumnMagnitude {
+  static constexpr KernelName name{"kmeans", "column_magnitude"};
+  View<const float, 2> matrix;
+
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index column, Index /*y*/, Index row) const {
+    return sort_key(fabsf(matrix(row, column)));
+  }
+};
+
+/// Each point bids for the next centre, and the highest bid wins. A bid is the squared distance to
+/// the nearest centre. Divided by an exponential variate, it wins with the k-means++ probability.
+struct BidForCentre {
+  static constexpr KernelName name{"kmeans", "bid_for_centre"};
+  View<const float, 2> points;
+  View<const float, 2> centres;
+  View<float, 1> nearest_distance;  ///< To the centres before `first_centre`.
+  Index first_centre;
+  Index end_centre;
+  bool by_chance;
+  std::uint64_t seed;
+
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index /*y*/, Index point) const {
+    float nearest = first_centre > 0 ? nearest_distance(point) : INFINITY;
+    for (Index centre = first_centre; centre < end_centre; ++centre) {
+      float distance = 0;
+      for (Index dimension = 0; dimension < points.shape(1); ++dimension) {
+        const float difference = points(point, dimension) - centres(dimension, centre);
+        distance += difference * difference;
+      }
+      nearest = smaller(nearest, distance);
+    }
+    nearest_distance(point) = nearest;
+    float bid = end_centre > 0 ? nearest : 1.0F;
+    if (by_chance) bid /= -logf(random_unit(seed, end_centre << 32 | point));
+    return std::uint64_t{sort_key(bid)} << 32 | static_cast<std::uint32_t>(~point);
+  }
+};
+
+/// Moves a centre onto the winning point, unless every point already has a centre on it.
+struct PlaceCentre {
+  static constexpr KernelName name{"kmeans", "place_centre"};
+  View<const float, 2> points;
+  View<float, 2> centres;
+  const std::uint64_t* winning_bid;
+  Index cluster;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index dimension) const {
+    if (from_sort_key(*winning_bid >> 32) == 0) return;
+    centres(dimension, cluster) = points(static_cast<std::uint32_t>(~*winning_bid), dimension);
+  }
+};
+
+}  // namespace damascene::detail

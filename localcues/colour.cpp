@@ -1,0 +1,40 @@
+#include <damascene/localcues.hpp>
+
+#include "core/checks.hpp"
+#include "core/for_each.hpp"
+#include "localcues/colour_ops.hpp"
+
+namespace damascene {
+namespace {
+
+constexpr const char* stage = "colour";
+
+Shape<2> checked_image_size(const Context& context, View<const float, 3> image) {
+  detail::require_view(context, stage, "image", image);
+  if (image.shape(2) != 1) {
+    detail::require_view(context, stage, "image", image, {image.shape(0), image.shape(1), 3});
+  }
+  return {image.shape(0), image.shape(1)};
+}
+
+}  // namespace
+
+void to_gray(Context& context, View<const float, 3> image, View<float, 2> gray) {
+  detail::require_view(context, stage, "gray", gray, checked_image_size(context, image));
+  detail::for_each_pixel(context, gray.shape(), detail::ToGray{image, gray});
+}
+
+void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab) {
+  const Shape<2> size = checked_image_size(context, image);
+  detail::require_view(context, stage, "lab", lab, {3, size[0], size[1]});
+  detail::for_each_pixel(context, size, detail::ToLab{image, lab});
+}
+
+void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels, int bins) {
+  detail::require_view(context, stage, "values", values);
+  detail::require_view(context, stage, "labels", labels, values.shape());
+  detail::require_range(stage, "bins", bins, 1, 256);
+  detail::for_each(context, values.shape(), detail::Quantise{values, labels, bins});
+}
+
+}  // namespace damascene

@@ -1,0 +1,11 @@
+#include "core/for_each.cuh"
+#include "localcues/colour_ops.hpp"
+
+namespace damascene::detail::cuda {
+
+DAMASCENE_INSTANTIATE_FOR_EACH(ToGray);
+DAMASCENE_INSTANTIATE_FOR_EACH(ToLab);
+DAMASCENE_INSTANTIATE_FOR_EACH(Quantise);
+DAMASCENE_INSTANTIATE_MAXIMA(SurveyImage);
+
+}  // namespace damascene::detail::cuda

@@ -1,0 +1,29 @@
+// The disc's geometry: 16 wedges about the centre pixel's top-left corner.
+#pragma once
+#include <array>
+#include <optional>
+#include <vector>
+
+#include <damascene/view.hpp>
+
+namespace damascene::detail {
+
+inline constexpr int wedges = 16;
+inline constexpr int max_radius = 30;  ///< A wedge's pixels can still be counted in a byte.
+inline constexpr int max_radii = 4;
+
+int wedge_of(int dy, int dx);
+
+struct DiscOffset {
+  int dy;
+  int dx;
+};
+
+/// Each wedge's offsets that lie within `radius` and beyond `inner_radius` (-1 for none),
+/// column by column.
+std::array<std::vector<DiscOffset>, wedges> ring_offsets(int inner_radius, int radius);
+
+/// `region`, or all of an image of `size`. @throws InvalidArgument if it reaches outside.
+Rect checked_region(const char* stage, const std::optional<Rect>& region, const Shape<2>& size);
+
+}  // namespace damascene::detail

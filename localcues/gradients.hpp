@@ -1,0 +1,40 @@
+#pragma once
+#include <cstdint>
+
+#include <damascene/context.hpp>
+
+#include "localcues/chi_squared.hpp"
+
+namespace damascene::detail {
+
+/// gPb's colour histograms, for which the kernels have their own instances.
+inline constexpr int colour_bins = 25;
+inline constexpr int short_smoothing_reach = 4;
+
+struct GradientProblem {
+  View<const std::uint8_t, 2> labels;
+  View<float, 4> gradients;
+  Rect region;
+  HistogramSmoothing smoothing;
+  int radius_count;
+  int radii[max_radii];
+  /// One over each wedge's number of pixels; 0 for a wedge without any.
+  float wedge_scales[max_radii][wedges];
+
+  DAMASCENE_PORTABLE int reach() const { return radii[radius_count - 1]; }
+
+  /// `y` and `x` count from the region's corner.
+  DAMASCENE_PORTABLE int label(Index y, Index x) const {
+    const int value = labels(mirror(region.y + y, labels.shape(0)), mirror(region.x + x, labels.shape(1)));
+    return smaller(value, smoothing.bins - 1);
+  }
+};
+
+namespace cpu {
+void compute_gradients(Context& context, const GradientProblem& problem);
+}
+namespace cuda {
+void compute_gradients(Context& context, const GradientProblem& problem);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,236 @@
+// Each pixel has byte counters of its own in shared memory. A warp is 32 neighbouring pixels that
+// walk the same offsets, and the radii are nested, so each adds only its ring.
+#include "core/launch.cuh"
+#include "localcues/gradients.hpp"
+#include "localcues/gradients_plan.hpp"
+
+namespace damascene::detail::cuda {
+namespace {
+
+constexpr int word_bytes = GradientLayout::word_bytes;
+
+/// Each wedge's offsets in each ring, as byte offsets into the tile of labels.
+struct Rings {
+  const int4* offsets;
+  short first[max_radii][wedges];  ///< In fours.
+  short count[max_radii][wedges];
+};
+
+struct RingTable {
+  RingTable(Context& context, const std::vector<int>& radii) {
+    const int pitch = GradientLayout{.reach = radii.back()}.pitch();
+    std::vector<int> table;
+    for (std::size_t ring = 0; ring < radii.size(); ++ring) {
+      const auto offsets = ring_offsets(ring > 0 ? radii[ring - 1] : -1, radii[ring]);
+      for (int wedge = 0; wedge < wedges; ++wedge) {
+        rings.first[ring][wedge] = static_cast<short>(table.size() / 4);
+        rings.count[ring][wedge] = static_cast<short>(offsets[wedge].size());
+        for (const DiscOffset& offset : offsets[wedge]) {
+          table.push_back((offset.dy * pitch + offset.dx) * int{sizeof(std::uint16_t)});
+        }
+        table.resize(round_up(table.size(), 4));
+      }
+    }
+    storage = upload_vector(context, table);
+    rings.offsets = reinterpret_cast<const int4*>(storage.data());
+  }
+
+  Array<int, 1> storage;
+  Rings rings{};
+};
+
+struct Arguments {
+  GradientProblem problem;
+  GradientLayout layout;
+  Rings rings;
+  int first_bin;
+  int bins;
+};
+
+struct Corner {
+  Index y, x;
+};
+
+__device__ Corner tile_corner(const Arguments& args) {
+  const auto across = static_cast<unsigned>(divide_up(args.problem.region.width, warp_size));
+  return {Index{blockIdx.x / across} * args.layout.rows, Index{blockIdx.x % across} * warp_size};
+}
+
+/// Stores each label as its counter's word offset plus its byte's shift. Returns the words seen.
+__device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
+  const GradientLayout& layout = args.layout;
+  auto* tile = shared_at<std::uint16_t>(layout.labels_at());
+  unsigned occupied = 0;
+  for (int row = threadIdx.y; row < layout.tile_rows(); row += blockDim.y) {
+    for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
+      const unsigned bin =
+          args.problem.label(corner.y + row - layout.reach, corner.x + column - layout.reach) - args.first_bin;
+      const unsigned word = bin < static_cast<unsigned>(args.bins) ? bin / bins_per_word : layout.words - 1;
+      tile[row * layout.pitch() + column] = word * word_bytes + bin % bins_per_word * 8;
+      occupied |= 1U << word % 32;
+    }
+  }
+  return occupied;
+}
+
+/// `counters` is the byte offset of this pixel's first word for this wedge.
+__device__ void count_ring(const Arguments& args, int ring, int wedge, int row, int counters) {
+  const GradientLayout& layout = args.layout;
+  const int centre = layout.labels_at() + int{sizeof(std::uint16_t)} *
+                                              ((row + layout.reach) * layout.pitch() + layout.reach + threadIdx.x);
+  const auto label_at = [&](int offset) -> unsigned { return *shared_at<std::uint16_t>(centre + offset); };
+  // No other thread touches the counter. The atomic serves because nothing waits for its result.
+  const auto count = [&](unsigned label) {
+    atomicAdd(shared_at<unsigned>(counters + (label & ~(word_bytes - 1))), 1U << (label & 31));
+  };
+  const int4* offsets = args.rings.offsets + args.rings.first[ring][wedge];
+  int left = args.rings.count[ring][wedge];
+  for (; left >= 8; left -= 8, offsets += 2) {
+    const int4 a = __ldg(offsets);
+    const int4 b = __ldg(offsets + 1);
+    const unsigned labels[] = {label_at(a.x), label_at(a.y), label_at(a.z), label_at(a.w),
+                               label_at(b.x), label_at(b.y), label_at(b.z), label_at(b.w)};
+    DAMASCENE_UNROLL
+    for (const unsigned label : labels) count(label);
+  }
+  for (; left > 0; left -= 4, ++offsets) {
+    const int4 a = __ldg(offsets);
+    const unsigned labels[] = {label_at(a.x), label_at(a.y), label_at(a.z), label_at(a.w)};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if (i < left) count(labels[i]);
+    }
+  }
+}
+
+/// Through the mantissa of 2^23: the conversion instruction runs at a fraction of this rate.
+__device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
+  return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + byte)) - 0x1p23F;
+}
+
+/// A thread is one pixel, with all of its histogram arithmetic in registers.
+template <int Bins, int Reach>
+__global__ void __launch_bounds__(warp_size * GradientLayout::max_smoothed_rows, 2)
+    smoothed_gradients(const __grid_constant__ Arguments args) {
+  const GradientLayout& layout = args.layout;
+  const Corner corner = tile_corner(args);
+  auto* occupied = shared_at<unsigned>(layout.exchange_at());
+  if (threadIdx.x == 0 && threadIdx.y == 0) *occupied = 0;
+  __syncthreads();
+  unsigned seen = load_tile(args, corner);
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    seen |= __shfl_xor_sync(full_warp, seen, distance);
+  }
+  if (threadIdx.x == 0) atomicOr(occupied, seen);
+  __syncthreads();
+
+  const Index y = corner.y + threadIdx.y;
+  const Index x = corner.x + threadIdx.x;
+  if (y >= args.problem.region.height || x >= args.problem.region.width) return;
+  const int counters = layout.counters_at() + threadIdx.y * layout.row_counter_bytes() + threadIdx.x * 4;
+  const int wedge_bytes = layout.words * word_bytes;
+  for (int word = 0; word < wedges * layout.words; ++word) {
+    *shared_at<unsigned>(counters + word * word_bytes) = 0;
+  }
+  const SmoothedHistograms<Bins, Reach, float> histograms(args.problem.smoothing, *occupied);
+  for (int ring = 0; ring < args.problem.radius_count; ++ring) {
+    for (int wedge = 0; wedge < wedges; ++wedge) {
+      count_ring(args, ring, wedge, threadIdx.y, counters + wedge * wedge_bytes);
+    }
+    histograms.gradients(
+        [&](int wedge, int bin) {
+          const int word = counters + wedge * wedge_bytes + bin / bins_per_word * word_bytes;
+          return byte_as_float(*shared_at<unsigned>(word), bin % bins_per_word);
+        },
+        [&](int orientation, float value) { args.problem.gradients(ring, orientation, y, x) = value; });
+  }
+}
+
+__device__ void add_word(const Arguments& args, int ring, int counters, float (&sums)[orientations]) {
+  unsigned counts[wedges];
+  unsigned any = 0;
+  DAMASCENE_UNROLL
+  for (int wedge = 0; wedge < wedges; ++wedge) {
+    counts[wedge] = *shared_at<unsigned>(counters + wedge * args.layout.words * word_bytes);
+    any |= counts[wedge];
+  }
+  DAMASCENE_UNROLL
+  for (int byte = 0; byte < bins_per_word; ++byte) {
+    if ((any >> (8 * byte) & 0xff) == 0) continue;
+    float shares[wedges];
+    DAMASCENE_UNROLL
+    for (int wedge = 0; wedge < wedges; ++wedge) {
+      shares[wedge] = byte_as_float(counts[wedge], byte) * args.problem.wedge_scales[ring][wedge];
+    }
+    add_bin(shares, sums);
+  }
+}
+
+/// Many bins leave room for few pixels, so eight warps share each pixel: first by wedge, then by
+/// word of bins, then by orientation.
+__global__ void __launch_bounds__(warp_size * GradientLayout::plain_warps, 4)
+    plain_gradients(const __grid_constant__ Arguments args) {
+  constexpr int warps = GradientLayout::plain_warps;
+  const GradientLayout& layout = args.layout;
+  const Corner corner = tile_corner(args);
+  const int warp = threadIdx.y;
+  const int counters = layout.counters_at() + threadIdx.x * 4;
+  float* partial_sums = shared_at<float>(layout.exchange_at()) + threadIdx.x;
+  const Index x = corner.x + threadIdx.x;
+  load_tile(args, corner);
+  __syncthreads();
+
+  for (int row = 0; row < layout.rows && corner.y + row < args.problem.region.height; ++row) {
+    for (int ring = 0; ring < args.problem.radius_count; ++ring) {
+      for (int wedge = warp; wedge < wedges; wedge += warps) {
+        const int own = counters + wedge * layout.words * word_bytes;
+        for (int word = 0; ring == 0 && word < layout.words; ++word) {
+          *shared_at<unsigned>(own + word * word_bytes) = 0;
+        }
+        count_ring(args, ring, wedge, row, own);
+      }
+      __syncthreads();
+
+      float sums[orientations] = {};
+      for (int word = warp; word * bins_per_word < args.bins; word += warps) {
+        add_word(args, ring, counters + word * word_bytes, sums);
+      }
+      DAMASCENE_UNROLL
+      for (int orientation = 0; orientation < orientations; ++orientation) {
+        partial_sums[(orientation * warps + warp) * warp_size] = sums[orientation];
+      }
+      __syncthreads();
+
+      float sum = 0;
+      DAMASCENE_UNROLL
+      for (int other = 0; other < warps; ++other) sum += partial_sums[(warp * warps + other) * warp_size];
+      if (x < args.problem.region.width) {
+        float& gradient = args.problem.gradients(ring, warp, corner.y + row, x);
+        gradient = finish_gradient(sum) + (args.first_bin > 0 ? gradient : 0.0F);
+      }
+    }
+  }
+}
+
+auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
+  if (smoothing.reach == 0) return plain_gradients;
+  if (smoothing.bins > colour_bins) return smoothed_gradients<max_smoothed_bins, max_smoothing_reach>;
+  if (smoothing.reach > short_smoothing_reach) return smoothed_gradients<colour_bins, max_smoothing_reach>;
+  return smoothed_gradients<colour_bins, short_smoothing_reach>;
+}
+
+}  // namespace
+
+void compute_gradients(Context& context, const GradientProblem& problem) {
+  const int bins = problem.smoothing.bins;
+  const GradientPlan plan = plan_gradients({problem.region.height, problem.region.width}, bins,
+                                           problem.reach(), problem.smoothing.reach > 0, limits_of(context));
+  const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
+  const Rings& rings = resource<RingTable>(context, radii).rings;
+  for (int first = 0; first < bins; first += plan.bins_per_launch) {
+    launch(context, plan.launch, choose_kernel(problem.smoothing),
+           Arguments{problem, plan.layout, rings, first, smaller(plan.bins_per_launch, bins - first)});
+  }
+}
+
+}  // namespace damascene::detail::cuda

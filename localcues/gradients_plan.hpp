@@ -1,0 +1,48 @@
+#pragma once
+#include <cstdint>
+
+#include "core/launch_plan.hpp"
+#include "localcues/chi_squared.hpp"
+
+namespace damascene::detail {
+
+/// The dynamic shared memory of both gradient kernels, for the host and the kernels alike.
+/// A tile is a warp wide. Its counters are [wedge][word][pixel], so no two lanes share a bank.
+struct GradientLayout {
+  static constexpr int word_bytes = warp_size * sizeof(std::uint32_t);
+  /// Without smoothing, this many warps share each pixel's wedges and bins.
+  static constexpr int plain_warps = orientations;
+  static constexpr int max_smoothed_rows = 8;
+
+  bool smoothed;
+  int reach;
+  int rows;   ///< With smoothing each has its own warp and counters; without, they take turns.
+  int words;  ///< Per wedge and pixel.
+
+  constexpr int pitch() const { return warp_size + 2 * reach; }
+  constexpr int tile_rows() const { return rows + 2 * reach; }
+  constexpr int row_counter_bytes() const { return wedges * words * word_bytes; }
+
+  constexpr int counters_at() const { return 0; }
+  /// One word of occupied bins with smoothing; each warp's eight partial sums without.
+  constexpr int exchange_at() const { return (smoothed ? rows : 1) * row_counter_bytes(); }
+  constexpr int labels_at() const {
+    return exchange_at() + (smoothed ? 4 : plain_warps * orientations * word_bytes);
+  }
+  constexpr std::size_t bytes() const {
+    return labels_at() + sizeof(std::uint16_t) * pitch() * tile_rows();
+  }
+};
+
+struct GradientPlan {
+  GradientLayout layout;
+  LaunchPlan launch;
+  /// A card that cannot hold all counters at once takes the bins in several launches.
+  int bins_per_launch;
+};
+
+/// @throws DeviceLimit if even the smallest tile does not fit the card.
+GradientPlan plan_gradients(const Shape<2>& size, int bins, int reach, bool smoothed,
+                            const DeviceLimits& limits);
+
+}  // namespace damascene::detail

@@ -1,0 +1,88 @@
+#include <damascene/localcues.hpp>
+
+#include <fmt/format.h>
+
+#include "core/checks.hpp"
+#include "core/fill.hpp"
+#include "core/for_each.hpp"
+#include "localcues/colour_ops.hpp"
+#include "localcues/gradients.hpp"
+
+namespace damascene {
+namespace detail {
+namespace {
+
+constexpr const char* stage = "localcues";
+constexpr Index channels = 4;
+constexpr Index texton_channel = 3;
+constexpr Index scales = 3;
+constexpr float histogram_smoothing[channels] = {2.5F, 1.25F, 1.25F, 0};
+
+Rect with_halo(const Rect& rect, Index halo, const Shape<2>& size) {
+  const Index y = larger(rect.y - halo, 0);
+  const Index x = larger(rect.x - halo, 0);
+  return {y, x, smaller(rect.y + rect.height + halo, size[0]) - y,
+          smaller(rect.x + rect.width + halo, size[1]) - x};
+}
+
+void find_colour_bins(Context& context, View<const float, 3> image, CueLabels& labels) {
+  const View<std::uint8_t, 3> bins = labels.planes.slice(0, 0, texton_channel);
+  const Array<float, 3> lab(context, bins.shape());
+  to_lab(context, image, lab);
+  quantise(context, lab, bins, colour_bins);
+
+  const std::vector<std::uint64_t> answers = download_vector(
+      context, plane_maxima(context, {SurveyImage::questions, image.shape(0), image.shape(1)},
+                            SurveyImage{image, bins}));
+  if (const auto invalid = static_cast<Index>(answers[SurveyImage::last_invalid_pixel]) - 1; invalid >= 0) {
+    throw InvalidArgument(fmt::format("{}: the pixel at row {}, column {} is NaN or outside [0, 1]",
+                                      stage, invalid / image.shape(1), invalid % image.shape(1)));
+  }
+  labels.gray = answers[SurveyImage::has_colour] == 0;
+  for (Index channel = 0; channel < texton_channel; ++channel) {
+    labels.bins[channel] = static_cast<int>(answers[channel]) + 1;
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+CueLabels find_cue_labels(Context& context, View<const float, 3> image, int textons) {
+  using namespace detail;
+  require_view(context, stage, "image", image);
+  CueLabels labels{.planes = {context, {channels, image.shape(0), image.shape(1)}}};
+  find_colour_bins(context, image, labels);
+
+  const Array<float, 2> gray(context, {image.shape(0), image.shape(1)});
+  to_gray(context, image, gray);
+  labels.textons = find_textons(context, gray, labels.planes[texton_channel], textons);
+  labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
+  return labels;
+}
+
+void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
+                const CueOptions& options, const std::optional<Rect>& region) {
+  using namespace detail;
+  const Shape<2> size{labels.planes.shape(1), labels.planes.shape(2)};
+  require_view(context, stage, "labels", labels.planes, {channels, size[0], size[1]});
+  const Rect rect = checked_region(stage, region, size);
+  require_view(context, stage, "cues", cues, {channels * scales, orientations, rect.height, rect.width});
+
+  for (Index channel = 0; channel < channels; ++channel) {
+    const View<float, 4> fitted = cues.slice(0, channel * scales, scales);
+    if (labels.gray && channel != 0 && channel != texton_channel) {
+      for (Index scale = 0; scale < scales; ++scale) fill(context, fitted[scale], 0);
+      continue;
+    }
+    const std::vector<int> radii(options.radii[channel].begin(), options.radii[channel].end());
+    // With this halo the fit meets no border but the image's own.
+    const Rect outer = with_halo(rect, larger(radii.back(), 0), size);
+    const Array<float, 4> gradients(context, {scales, orientations, outer.height, outer.width});
+    half_disc_gradients(context, labels.planes[channel], gradients,
+                        {labels.bins[channel], radii, histogram_smoothing[channel]}, outer);
+    fit_parabolas(context, gradients, fitted, radii,
+                  Rect{rect.y - outer.y, rect.x - outer.x, rect.height, rect.width});
+  }
+}
+
+}  // namespace damascene

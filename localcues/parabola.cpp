@@ -1,0 +1,88 @@
+#include "localcues/parabola.hpp"
+
+#include <damascene/localcues.hpp>
+
+#include "core/checks.hpp"
+#include "core/for_each.hpp"
+#include "localcues/disc.hpp"
+
+namespace damascene {
+namespace detail {
+namespace {
+
+constexpr const char* stage = "parabola";
+
+/// The reference's rounded angles. They decide which offsets on the ellipse's rim belong to it.
+constexpr double angles[orientations] = {1.5708, 1.1781, 0.7854, 0.3927, 0, 2.7489, 2.3562, 1.9635};
+
+/// Each product is rounded, as in the reference: a fused one could move an offset across the rim.
+double rounded_product(double a, double b) {
+  const volatile double product = a * b;
+  return product;
+}
+
+std::vector<EllipseTap> ellipse_taps(int radius, int orientation) {
+  const double cos = std::cos(angles[orientation]);
+  const double sin = std::sin(angles[orientation]);
+  const double half_width = larger(1.5, radius / 4.0);
+  std::vector<EllipseTap> taps;
+  for (int dy = 0; dy <= radius; ++dy) {
+    for (int dx = dy == 0 ? 1 : -radius; dx <= radius; ++dx) {
+      const double p = dy * cos - dx * sin;
+      const double q = dx * cos + dy * sin;
+      if (rounded_product(p * p, 1.0 / (radius * radius)) +
+              rounded_product(q * q, 1 / (half_width * half_width)) <= 1) {
+        taps.push_back({dy, dx, static_cast<float>(p), static_cast<float>(p * p)});
+      }
+    }
+  }
+  return taps;
+}
+
+struct FitTable {
+  /// The key is the radius, and the height and width of the weights.
+  FitTable(Context& context, const Shape<3>& key)
+      : weights(context, {orientations, key[1], key[2]}),
+        fit{.radius = static_cast<int>(key[0]), .weights = weights} {
+    std::vector<EllipseTap> all;
+    for (int orientation = 0; orientation < orientations; ++orientation) {
+      for (const EllipseTap& tap : ellipse_taps(fit.radius, orientation)) {
+        all.push_back(tap);
+        fit.reach_y[orientation] = larger(fit.reach_y[orientation], tap.dy);
+        fit.reach_x[orientation] = larger(fit.reach_x[orientation], std::abs(tap.dx));
+      }
+      fit.first_tap[orientation + 1] = static_cast<int>(all.size());
+    }
+    taps = upload_vector(context, all);
+    fit.taps = taps.data();
+    for_each(context, weights.shape(), SolveFitWeights{fit});
+  }
+
+  Array<EllipseTap, 1> taps;
+  Array<FitWeights, 3> weights;
+  ParabolaFit fit;
+};
+
+}  // namespace
+
+const ParabolaFit& parabola_fit(Context& context, int radius, const Shape<2>& size) {
+  const Index side = 2 * radius + 1;
+  return resource<FitTable>(context, Shape<3>{radius, smaller(size[0], side), smaller(size[1], side)}).fit;
+}
+
+}  // namespace detail
+
+void fit_parabolas(Context& context, View<const float, 4> gradients, View<float, 4> fitted,
+                   const std::vector<int>& radii, const std::optional<Rect>& region) {
+  using namespace detail;
+  require_range(stage, "the number of radii", static_cast<double>(radii.size()), 1, 256);
+  for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
+  const Shape<2> size{gradients.shape(2), gradients.shape(3)};
+  require_view(context, stage, "gradients", gradients, {std::ssize(radii), orientations, size[0], size[1]});
+  const Rect rect = checked_region(stage, region, size);
+  require_view(context, stage, "fitted", fitted, {std::ssize(radii), orientations, rect.height, rect.width});
+  require(fitted.data() != gradients.data(), stage, "fitted must not share memory with gradients");
+  DAMASCENE_DISPATCH(compute_fits, context, ParabolaProblem{gradients, fitted, radii, rect});
+}
+
+}  // namespace damascene

@@ -1,0 +1,112 @@
+// The fit's value at the centre is a linear function of three sums over the ellipse: of the cue,
+// of p x cue and of p^2 x cue, where p runs across the boundary. The function depends only on how
+// the image's border clips the ellipse, so it is tabulated once, and border pixels cost no more.
+#pragma once
+#include <vector>
+
+#include <damascene/array.hpp>
+
+#include "core/launch_plan.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+/// An offset after the centre in row order. Its opposite, at -p, belongs to the ellipse too.
+struct alignas(16) EllipseTap {
+  int dy;
+  int dx;
+  float p;
+  float p_squared;
+};
+
+/// What the three sums are multiplied by. All 0 where the clipped ellipse determines no parabola.
+struct alignas(16) FitWeights {
+  float sum;
+  float first_moment;
+  float second_moment;
+
+  DAMASCENE_PORTABLE float apply(float centre, float total, float first, float second) const {
+    return sum == 0 ? centre : fmaf(sum, total, fmaf(first_moment, first, second_moment * second));
+  }
+};
+
+template <class Value>
+struct Moments {
+  Value sum;
+  Value first{};
+  Value second{};
+
+  DAMASCENE_PORTABLE void add(const EllipseTap& tap, Value after, Value before) {
+    sum += after + before;
+    first += tap.p * (after - before);
+    second += tap.p_squared * (after + before);
+  }
+};
+
+/// One radius's ellipses and weights, for images of one size.
+struct ParabolaFit {
+  int radius;
+  const EllipseTap* taps;
+  int first_tap[orientations + 1];
+  int reach_y[orientations];
+  int reach_x[orientations];
+  /// [orientation][y][x] of an image with the same borders, but at most one interior pixel.
+  View<FitWeights, 3> weights;
+
+  DAMASCENE_PORTABLE const FitWeights& weights_at(int orientation, Index y, Index x,
+                                                  const Shape<2>& size) const {
+    const auto shrink = [&](Index position, Index length, Index short_length) {
+      return position < radius ? position : larger(position - (length - short_length), radius);
+    };
+    return weights(orientation, shrink(y, size[0], weights.shape(1)), shrink(x, size[1], weights.shape(2)));
+  }
+};
+
+struct SolveFitWeights {
+  static constexpr KernelName name{"parabola", "solve_fit_weights"};
+  ParabolaFit fit;
+
+  DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
+    double m[5] = {1};  // The sums of p^0 to p^4.
+    for (int index = fit.first_tap[orientation]; index < fit.first_tap[orientation + 1]; ++index) {
+      const EllipseTap tap = fit.taps[index];
+      for (Index side = -1; side <= 1; side += 2) {
+        if (!within(y + side * tap.dy, fit.weights.shape(1)) || !within(x + side * tap.dx, fit.weights.shape(2))) continue;
+        double power = 1;
+        for (double& sum : m) {
+          sum += power;
+          power *= static_cast<double>(side) * tap.p;
+        }
+      }
+    }
+    // The first row of the inverse of the normal equations.
+    const double a = m[2] * m[4] - m[3] * m[3];
+    const double b = m[2] * m[3] - m[1] * m[4];
+    const double c = m[1] * m[3] - m[2] * m[2];
+    const double determinant = m[0] * a + m[1] * b + m[2] * c;
+    const double scale = determinant > 1e-5 * m[0] * m[0] * m[0] ? 1 / determinant : 0;
+    fit.weights(orientation, y, x) = {static_cast<float>(a * scale), static_cast<float>(b * scale),
+                                      static_cast<float>(c * scale)};
+  }
+};
+
+/// Valid until the context is next asked for a fit.
+const ParabolaFit& parabola_fit(Context& context, int radius, const Shape<2>& size);
+
+struct ParabolaProblem {
+  View<const float, 4> gradients;
+  View<float, 4> fitted;
+  const std::vector<int>& radii;
+  Rect region;
+
+  Shape<2> size() const { return {gradients.shape(2), gradients.shape(3)}; }
+};
+
+namespace cpu {
+void compute_fits(Context& context, const ParabolaProblem& problem);
+}
+namespace cuda {
+void compute_fits(Context& context, const ParabolaProblem& problem);
+}
+
+}  // namespace damascene::detail

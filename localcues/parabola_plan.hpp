@@ -1,0 +1,23 @@
+#pragma once
+#include "core/launch_plan.hpp"
+
+namespace damascene::detail {
+
+/// The fit's dynamic shared memory: one square tile of a plane, with its halo.
+struct ParabolaLayout {
+  static constexpr int side = warp_size;
+  static constexpr int warps = 8;
+
+  int radius;
+
+  constexpr int pitch() const { return side + 2 * radius; }
+  constexpr int tile_at() const { return 0; }
+  constexpr std::size_t bytes() const { return sizeof(float) * pitch() * pitch(); }
+};
+
+/// `plane` is the size of the texture's layers, and `region` that of the output.
+/// @throws DeviceLimit if the tile or the texture does not fit the card.
+LaunchPlan plan_parabola(const Shape<2>& plane, const Shape<2>& region, int radius,
+                         const DeviceLimits& limits);
+
+}  // namespace damascene::detail

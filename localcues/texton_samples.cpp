@@ -1,0 +1,80 @@
+#include "localcues/texton_samples.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+namespace {
+
+constexpr Index most_reference_pixels = 500000;
+constexpr Index large_image_samples = 60000;
+
+/// Gives MT19937-64 the state that its authors' array seeding makes of the reference's key.
+struct ArraySeeding {
+  using result_type = std::uint32_t;
+
+  template <class Iterator>
+  void generate(Iterator words, Iterator /*end*/) const {
+    constexpr std::size_t size = std::mt19937_64::state_size;
+    constexpr std::array<std::uint64_t, 4> key{0x12345, 0x23456, 0x34567, 0x45678};
+    std::array<std::uint64_t, size> state{19650218};
+    const auto spread = [&](std::size_t index) { return state[index - 1] ^ (state[index - 1] >> 62); };
+    for (std::size_t i = 1; i < size; ++i) state[i] = 6364136223846793005ULL * spread(i) + i;
+
+    std::size_t at = 1;
+    for (std::size_t step = 0; step < 2 * size - 1; ++step) {
+      const std::size_t part = step % key.size();
+      state[at] = step < size ? (state[at] ^ spread(at) * 3935559000370003845ULL) + key[part] + part
+                              : (state[at] ^ spread(at) * 2862933555777941757ULL) - at;
+      if (++at == size) {
+        state[0] = state[size - 1];
+        at = 1;
+      }
+    }
+    state[0] = 1ULL << 63;
+    for (const std::uint64_t word : state) {
+      *words++ = static_cast<result_type>(word);
+      *words++ = static_cast<result_type>(word >> 32);
+    }
+  }
+};
+
+/// The positions of the `kept` smallest among the generator's first `count` outputs, ascending.
+std::vector<Index> reference_permutation(Index count, Index kept) {
+  ArraySeeding seeding;
+  std::mt19937_64 generator(seeding);
+  std::vector<std::pair<std::uint64_t, Index>> draws(count);
+  for (Index i = 0; i < count; ++i) draws[i] = {generator(), i};
+  std::nth_element(draws.begin(), draws.begin() + kept - 1, draws.end());
+  std::sort(draws.begin(), draws.begin() + kept);
+  std::vector<Index> positions(kept);
+  for (Index i = 0; i < kept; ++i) positions[i] = draws[i].second;
+  return positions;
+}
+
+}  // namespace
+
+std::vector<Index> texton_samples(Index height, Index width) {
+  const Index padded_pixels = (height + 2 * texton_border) * (width + 2 * texton_border);
+  if (height * width > most_reference_pixels) {
+    // One from each stretch of pixels, so that none comes twice; then in a random order.
+    std::vector<Index> samples = reference_permutation(large_image_samples, large_image_samples);
+    for (Index& sample : samples) {
+      const Index first = sample * padded_pixels / large_image_samples;
+      const Index end = (sample + 1) * padded_pixels / large_image_samples;
+      sample = first + static_cast<Index>(scramble(sample) % (end - first));
+    }
+    return samples;
+  }
+  // In floating point, as the reference rounds it.
+  const auto count = static_cast<Index>(std::ceil(0.1 * static_cast<double>(padded_pixels)));
+  const std::vector<Index> chosen = reference_permutation(padded_pixels, count);
+  std::vector<Index> samples = reference_permutation(count, count);
+  for (Index& sample : samples) sample = chosen[sample];
+  return samples;
+}
+
+}  // namespace damascene::detail

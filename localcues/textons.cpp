@@ -1,0 +1,126 @@
+#include <damascene/localcues.hpp>
+
+#include "core/checks.hpp"
+#include "core/for_each.hpp"
+#include "localcues/texton_ops.hpp"
+
+namespace damascene {
+namespace detail {
+namespace {
+
+constexpr const char* stage = "textons";
+constexpr Index iterations_per_round = 10;
+
+struct FilterTable {
+  explicit FilterTable(Context& context) : taps(upload_vector(context, filter_taps())) {}
+  Array<FilterTap, 1> taps;
+};
+
+struct SampleTable {
+  SampleTable(Context& context, const Shape<2>& size)
+      : samples(upload_vector(context, texton_samples(size[0], size[1]))) {}
+  Array<Index, 1> samples;
+};
+
+struct FilterInput {
+  FilterInput(Context& context, View<const float, 2> gray)
+      : pixels(context, {gray.shape(0) + 2 * PaddedGray::margin, gray.shape(1) + 2 * PaddedGray::margin}),
+        view{pixels, gray.shape(1) + 2 * texton_border, resource<FilterTable>(context).taps.data()} {
+    for_each_pixel(context, pixels.shape(), PadGray{gray, pixels});
+  }
+
+  Array<float, 2> pixels;
+  PaddedGray view;
+};
+
+/// The reference's schedule: rounds over a sample that doubles. Returns [round][iteration] changes.
+Array<std::int32_t, 2> cluster_in_rounds(Context& context, const Lloyd& lloyd) {
+  const Index clusters = lloyd.views().sizes.size();
+  const Index samples = lloyd.views().labels.size();
+  Index rounds = 1;
+  while (samples >> rounds >= clusters) ++rounds;
+
+  auto changes = zeros<std::int32_t, 2>(context, {rounds, iterations_per_round});
+  Index seen = 0;
+  for (Index round = 0; round < rounds; ++round) {
+    for_each_pixel(context, {clusters, filter_count}, SeedEmptyCentres{lloyd.views(), seen});
+    seen = samples >> (rounds - 1 - round);
+    for (Index iteration = 0; iteration < iterations_per_round; ++iteration) {
+      std::int32_t* counter = changes.data() + round * iterations_per_round + iteration;
+      lloyd.step(context, {seen, counter, iteration > 0 ? counter - 1 : nullptr});
+    }
+  }
+  return changes;
+}
+
+/// A round ends with the first iteration that changes nothing.
+std::vector<Index> changes_of_iterations_run(const std::vector<std::int32_t>& changes) {
+  std::vector<Index> run;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    if (i % iterations_per_round == 0 || changes[i - 1] > 0) run.push_back(changes[i]);
+  }
+  return run;
+}
+
+/// The centres that have members, renumbered.
+struct Dictionary {
+  Dictionary(Context& context, const LloydViews& lloyd) {
+    const Array<float, 2> centres = download(context, lloyd.centres);
+    for (const std::int32_t size : download_vector(context, lloyd.sizes)) {
+      const Index cluster = std::ssize(texton_of_cluster);
+      texton_of_cluster.push_back(static_cast<std::uint8_t>(textons.size()));
+      if (size == 0) continue;
+      Texton& texton = textons.emplace_back();
+      for (int filter = 0; filter < filter_count; ++filter) texton.responses[filter] = centres(filter, cluster);
+    }
+  }
+
+  Array<float, 2> centres() const {
+    Array<float, 2> matrix({std::ssize(textons), filter_count});
+    for (Index row = 0; row < matrix.shape(0); ++row) {
+      std::copy_n(textons[row].responses, filter_count, &matrix(row, 0));
+    }
+    return matrix;
+  }
+
+  std::vector<Texton> textons;
+  std::vector<std::uint8_t> texton_of_cluster;
+};
+
+}  // namespace
+}  // namespace detail
+
+void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses) {
+  using namespace detail;
+  require_view(context, stage, "gray", gray);
+  require_view(context, stage, "responses", responses, {gray.shape(0), gray.shape(1), filter_count});
+  const FilterInput input(context, gray);
+  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, nullptr, responses});
+}
+
+Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
+                     int count) {
+  using namespace detail;
+  require_view(context, stage, "gray", gray);
+  require_view(context, stage, "labels", labels, gray.shape());
+  require_range(stage, "the number of textons", count, 1, 256);
+
+  const FilterInput input(context, gray);
+  const View<const Index, 1> samples = resource<SampleTable>(context, gray.shape()).samples;
+  const Array<float, 3> responses(context, {1, samples.size(), filter_count});
+  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, samples.data(), responses});
+
+  // Responses are at most 1. The margin keeps the sums right for a caller's image in 0 to 65,535.
+  const Lloyd lloyd(context, responses[0], count, std::vector<float>(filter_count, 32768));
+  const auto changes = download_vector(context, cluster_in_rounds(context, lloyd));
+  const Dictionary dictionary(context, lloyd.views());
+
+  const auto textons = upload_vector(context, dictionary.textons);
+  const auto texton_of_cluster = upload_vector(context, dictionary.texton_of_cluster);
+  DAMASCENE_DISPATCH(run_filters, context, LabelPixels{input.view, textons, labels});
+  for_each(context, {1, 1, samples.size()},
+           LabelSamples{lloyd.views(), samples.data(), texton_of_cluster.data(), labels});
+  return {dictionary.centres(), changes_of_iterations_run(changes)};
+}
+
+}  // namespace damascene

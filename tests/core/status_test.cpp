@@ -1,0 +1,88 @@
+#include "core/cuda_status.hpp"
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+using namespace detail;
+using testing::AllOf;
+using testing::HasSubstr;
+
+CudaInstallation healthy() {
+  return {.runtime_version = 13000, .driver_version = 13000, .architectures = "86", .cards = 1};
+}
+
+CardStatus healthy_card() {
+  return {.number = 1,
+          .limits = {"H100", 90},
+          .total_bytes = 80'000'000'000,
+          .free_bytes = 1'000'000'000};
+}
+
+TEST(Diagnosis, AHealthyMachineHasNoProblem) {
+  EXPECT_EQ(installation_problem(healthy()), "");
+  EXPECT_EQ(card_problem(healthy(), healthy_card()), "");
+  EXPECT_EQ(memory_problem(healthy_card()), "");
+  // Minor versions are compatible.
+  EXPECT_EQ(installation_problem({.runtime_version = 12080, .driver_version = 12020, .cards = 1}),
+            "");
+}
+
+TEST(Diagnosis, NamesWhatIsWrongWithTheInstallation) {
+  EXPECT_THAT(installation_problem({}), HasSubstr("no CUDA back end"));
+  EXPECT_THAT(installation_problem({.runtime_version = 13000}), HasSubstr("no NVIDIA driver"));
+  EXPECT_THAT(
+      installation_problem(
+          {.runtime_version = 13000, .driver_version = 12040, .failure = "insufficient"}),
+      AllOf(HasSubstr("too old"), HasSubstr("12.4"), HasSubstr("CUDA 13"), HasSubstr("Update")));
+  EXPECT_THAT(installation_problem({.runtime_version = 13000, .driver_version = 13000}),
+              HasSubstr("CUDA_VISIBLE_DEVICES"));
+}
+
+TEST(Diagnosis, NamesWhatIsWrongWithACard) {
+  CardStatus card = healthy_card();
+  card.free_bytes = 46'000'000;
+  EXPECT_THAT(memory_problem(card),
+              AllOf(HasSubstr("card 1 (H100)"), HasSubstr("46 MB"), HasSubstr("nvidia-smi")));
+  card.has_code = false;
+  EXPECT_THAT(card_problem(healthy(), card),
+              AllOf(HasSubstr("no code"), HasSubstr("for 86"), HasSubstr("ARCHITECTURES=90")));
+  card.limits.architecture = 61;
+  EXPECT_THAT(card_problem(healthy(), card), HasSubstr("older than sm_75"));
+  card.too_full_to_open = true;
+  EXPECT_THAT(card_problem(healthy(), card), HasSubstr("too little free memory"));
+}
+
+TEST(Context, CudaNeverFallsBackButAutomaticDoes) {
+  EXPECT_THROW(Context({.backend = Backend::cuda, .device = 999}), DeviceError);
+  const Context context({.device = 999});
+  EXPECT_EQ(context.backend(), Backend::cpu);
+  EXPECT_NE(context.fallback_reason(), "");
+}
+
+TEST(LaunchPlan, OneThatDoesNotFitNamesTheStageTheKernelAndTheBytes) {
+  const LaunchPlan plan{{"some stage", "some_kernel"}, {4, 1, 1}, {32, 8}, 70000};
+  const std::vector<DeviceLimits> cards = known_cards();
+  EXPECT_THAT([&] { require_fit(plan, cards.front()); },
+              testing::ThrowsMessage<DeviceLimit>(
+                  AllOf(HasSubstr("some stage"), HasSubstr("some_kernel"), HasSubstr("70000 bytes"),
+                        HasSubstr("65536"), HasSubstr("T4"))));
+  EXPECT_NO_THROW(require_fit(plan, cards.back()));
+  EXPECT_TRUE(plan.needs_opt_in());
+  EXPECT_ERROR(DeviceLimit, "threads", require_fit({.block = {32, 33}}, cards.back()));
+  EXPECT_ERROR(DeviceLimit, "along y", require_fit({.grid = {1, 70000, 1}}, cards.back()));
+}
+
+TEST(LaunchPlan, ElementGridsCoverGigapixelsAndLongStrips) {
+  for (const Shape<3> extent :
+       {Shape<3>{8, 40000, 40000}, {1, 100'000'000, 1}, {1, 1, 3'000'000'000}, {1, 1, 1}}) {
+    const ElementGrid grid(extent, 1);
+    const LaunchPlan plan = grid.plan({});
+    EXPECT_GE(Index{grid.blocks_across} * plan.block[0], extent[2]);
+    EXPECT_GE(Index{grid.blocks_down} * plan.block[1], extent[1]);
+    for (const DeviceLimits& card : known_cards()) EXPECT_NO_THROW(require_fit(plan, card));
+  }
+}
+
+}  // namespace
+}  // namespace damascene::test
