@@ -47,30 +47,26 @@ struct MaxOverOrientations {
   }
 };
 
+/// mPb is a small constant on flat patches. Its rounding errors must not pass for maxima.
+inline constexpr float rounding_margin = 1e-7F;
+
 struct alignas(8) Ridge {
   float strength;
-  std::int16_t orientation;
-  bool has_direction;
+  int orientation;
 };
 
 struct FindRidges {
   static constexpr KernelName name{"contours", "find_ridges"};
-  /// Flat patches have a small constant mPb, whose rounding errors must not pass for maxima.
-  static constexpr float least_contrast = 1e-6F;
   View<const float, 3> mpb;
   View<Ridge, 2> ridges;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    float highest = mpb(0, y, x);
-    float lowest = highest;
-    int best = 0;
+    Ridge best{mpb(0, y, x), 0};
     for (int orientation = 1; orientation < orientations; ++orientation) {
       const float value = mpb(orientation, y, x);
-      if (value > highest) best = orientation;
-      highest = larger(highest, value);
-      lowest = smaller(lowest, value);
+      if (value > best.strength + rounding_margin) best = {value, orientation};
     }
-    ridges(y, x) = {larger(highest, 0.0F), static_cast<std::int16_t>(best), highest - lowest > least_contrast};
+    ridges(y, x) = {larger(best.strength, 0.0F), best.orientation};
   }
 };
 
@@ -87,25 +83,27 @@ struct SuppressNonmaxima {
 
   View<const Ridge, 2> ridges;
   View<float, 2> thinned;
-  Normal normals[orientations] = {{0, 1, 0, 1, 0}, {0, 1, -1, 1, tan_of_step}, {0, 1, -1, 1, 1},
-                                  {1, 0, 1, -1, tan_of_step}, {1, 0, 1, 0, 0}, {1, 0, 1, 1, tan_of_step},
-                                  {1, 0, 1, 1, 1}, {0, 1, 1, 1, tan_of_step}};
+  Normal normals[orientations] = {
+      {0, 1, 0, 1, 0}, {0, 1, -1, 1, tan_of_step}, {0, 1, -1, 1, 1}, {1, 0, 1, -1, tan_of_step},
+      {1, 0, 1, 0, 0}, {1, 0, 1, 1, tan_of_step},  {1, 0, 1, 1, 1},  {0, 1, 1, 1, tan_of_step}};
   /// A neighbour counts less the more it is turned away: cos((steps - 1) pi / 8), by steps.
-  float agreement[orientations] = {1, 1, 0.92387953F, 0.70710678F, 0.38268343F, 0.70710678F, 0.92387953F, 1};
+  float agreement[orientations] = {1,           1,           0.92387953F, 0.70710678F,
+                                   0.38268343F, 0.70710678F, 0.92387953F, 1};
 
   DAMASCENE_PORTABLE bool survives(const Ridge& ridge, Index y, Index x) const {
-    if (!ridge.has_direction || y == 0 || y == ridges.shape(0) - 1) return false;
+    if (y == 0 || y == ridges.shape(0) - 1) return false;
     if ((x == 0 || x == ridges.shape(1) - 1) && ridge.orientation != horizontal) return false;
     const auto rival = [&](Index dy, Index dx) {
       const Ridge other = ridges(y + dy, x + dx);
-      return other.strength * agreement[(other.orientation - ridge.orientation) & (orientations - 1)];
+      return other.strength *
+             agreement[(other.orientation - ridge.orientation) & (orientations - 1)];
     };
     const Normal& normal = normals[ridge.orientation];
     for (Index side = -1; side <= 1; side += 2) {
       const float across =
           (1 - normal.diagonal_share) * rival(side * normal.straight_y, side * normal.straight_x) +
           normal.diagonal_share * rival(side * normal.diagonal_y, side * normal.diagonal_x);
-      if (ridge.strength <= across) return false;
+      if (ridge.strength <= across + rounding_margin) return false;
     }
     return true;
   }

@@ -19,8 +19,10 @@ Shape<3> oriented_shape(const Shape<2>& size) {
 
 void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<float>& weights,
                 View<float, 3> sum) {
-  require_range(stage, "the number of weights", static_cast<double>(weights.size()), 1, WeighCues::max_cues);
-  require_view(context, stage, "cues", cues, {std::ssize(weights), orientations, cues.shape(2), cues.shape(3)});
+  require_range(stage, "the number of weights", static_cast<double>(weights.size()), 1,
+                WeighCues::max_cues);
+  require_view(context, stage, "cues", cues,
+               {std::ssize(weights), orientations, cues.shape(2), cues.shape(3)});
   require_view(context, stage, "sum", sum, cues[0].shape());
   WeighCues op{cues, sum};
   for (Index cue = 0; cue < cues.shape(0); ++cue) {
@@ -37,7 +39,8 @@ void add_cue(Context& context, View<const float, 3> cue, float weight, View<floa
   for_each(context, sum.shape(), AddCue{cue, weight, sum});
 }
 
-void max_over_orientations(Context& context, View<const float, 3> oriented, View<float, 2> maximum) {
+void max_over_orientations(Context& context, View<const float, 3> oriented,
+                           View<float, 2> maximum) {
   require_view(context, stage, "maximum", maximum);
   require_view(context, stage, "oriented", oriented, oriented_shape(maximum.shape()));
   for_each_pixel(context, maximum.shape(), MaxOverOrientations{oriented, maximum});

@@ -36,7 +36,8 @@ struct DeleteMatches {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index word) const {
     const auto read = [&](Index row, Index column) {
-      return within(row, before.shape(0)) && within(column, before.shape(1)) ? before(row, column) : 0U;
+      return within(row, before.shape(0)) && within(column, before.shape(1)) ? before(row, column)
+                                                                             : 0U;
     };
     std::uint32_t matches = before(y, word);
     for (int row = 0; row < 3; ++row) {
@@ -60,7 +61,8 @@ struct KeepPixels {
   View<float, 2> thin;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    thin(y, x) = (bits(y, x / pixels_per_word) >> (x % pixels_per_word) & 1) != 0 ? map(y, x) : 0.0F;
+    thin(y, x) =
+        (bits(y, x / pixels_per_word) >> (x % pixels_per_word) & 1) != 0 ? map(y, x) : 0.0F;
   }
 };
 

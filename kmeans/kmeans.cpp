@@ -19,20 +19,23 @@ constexpr float largest_value = 1e15F;
 
 std::vector<float> column_magnitudes(Context& context, View<const float, 2> matrix,
                                      const char* name) {
-  const auto keys = plane_maxima(context, {matrix.shape(1), 1, matrix.shape(0)}, ColumnMagnitude{matrix});
+  const auto keys =
+      plane_maxima(context, {matrix.shape(1), 1, matrix.shape(0)}, ColumnMagnitude{matrix});
   std::vector<float> magnitudes;
   for (const std::uint64_t key : download_vector(context, keys)) {
     const float magnitude = from_sort_key(key);
     if (!(magnitude <= largest_value)) {
-      throw InvalidArgument(fmt::format("{}: column {} of {} holds {}, and sizes up to {:g} are allowed",
-                                        stage, magnitudes.size(), name, magnitude, largest_value));
+      throw InvalidArgument(
+          fmt::format("{}: column {} of {} holds {}, and sizes up to {:g} are allowed", stage,
+                      magnitudes.size(), name, magnitude, largest_value));
     }
     magnitudes.push_back(magnitude);
   }
   return magnitudes;
 }
 
-void place_centre(Context& context, const LloydViews& views, Index cluster, const BidForCentre& bid) {
+void place_centre(Context& context, const LloydViews& views, Index cluster,
+                  const BidForCentre& bid) {
   const auto winner = plane_maxima(context, {1, 1, views.points.shape(0)}, bid);
   for_each(context, {1, 1, views.points.shape(1)},
            PlaceCentre{views.points, views.centres, winner.data(), cluster});
@@ -42,8 +45,9 @@ void place_centre(Context& context, const LloydViews& views, Index cluster, cons
 void choose_centres(Context& context, const LloydViews& views, std::uint64_t seed) {
   const Array<float, 1> distances(context, views.labels.shape());
   for (Index cluster = 0; cluster < views.sizes.size(); ++cluster) {
-    place_centre(context, views, cluster,
-                 {views.points, views.centres, distances, larger(cluster - 1, 0), cluster, true, seed});
+    place_centre(
+        context, views, cluster,
+        {views.points, views.centres, distances, larger(cluster - 1, 0), cluster, true, seed});
   }
 }
 
@@ -65,7 +69,9 @@ Index count_finite_centres(Context& context, const LloydViews& views) {
 
 template <class T>
 View<T, 2> transposed(View<T, 2> matrix) {
-  return {matrix.data(), {matrix.shape(1), matrix.shape(0)}, {matrix.stride(1), matrix.stride(0)},
+  return {matrix.data(),
+          {matrix.shape(1), matrix.shape(0)},
+          {matrix.stride(1), matrix.stride(0)},
           matrix.memory()};
 }
 

@@ -50,7 +50,8 @@ class Lloyd {
   Lloyd(Context& context, View<const float, 2> points, Index clusters,
         const std::vector<float>& magnitudes);
 
-  /// Assigns points to their nearest centres, then moves each centre that has members to their mean.
+  /// Assigns points to their nearest centres, then moves each centre that has members to their
+  /// mean.
   void step(Context& context, const LloydStep& step) const;
   const LloydViews& views() const { return views_; }
 

@@ -90,7 +90,8 @@ class SmoothedHistograms {
       smooth(difference, smoothed);
       Value sums[2] = {};
       DAMASCENE_UNROLL
-      for (int bin = 0; bin < Bins; ++bin) sums[bin % 2] += smoothed[bin] * smoothed[bin] * weights[bin];
+      for (int bin = 0; bin < Bins; ++bin)
+        sums[bin % 2] += smoothed[bin] * smoothed[bin] * weights[bin];
       emit(orientation, finish_gradient(sums[0] + sums[1]));
       if (orientation == orientations - 1) break;
       add_wedge(count, orientation, -2.0F, difference);
@@ -113,7 +114,8 @@ class SmoothedHistograms {
 
   /// Adds the wedge's counts, scaled so that they have the mass `mass` once smoothed.
   template <class Count>
-  DAMASCENE_PORTABLE void add_wedge(const Count& count, int wedge, float mass, Value (&sum)[Bins]) const {
+  DAMASCENE_PORTABLE void add_wedge(const Count& count, int wedge, float mass,
+                                    Value (&sum)[Bins]) const {
     Value counts[Bins] = {};
     Value kept{};
     for_occupied_bins([&](int bin) {

@@ -30,7 +30,8 @@ void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab) {
   detail::for_each_pixel(context, size, detail::ToLab{image, lab});
 }
 
-void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels, int bins) {
+void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels,
+              int bins) {
   detail::require_view(context, stage, "values", values);
   detail::require_view(context, stage, "labels", labels, values.shape());
   detail::require_range(stage, "bins", bins, 1, 256);

@@ -41,7 +41,8 @@ double hilbert_of_second_derivative(int position, double sigma, int half_period)
   for (int source = -half_period; source < half_period; ++source) {
     const int distance = position - source;
     if (distance % 2 == 0) continue;
-    sum += second_derivative(source, sigma) / std::tan(std::numbers::pi * distance / (2 * half_period));
+    sum += second_derivative(source, sigma) /
+           std::tan(std::numbers::pi * distance / (2 * half_period));
   }
   return sum / half_period;
 }
@@ -99,7 +100,8 @@ std::vector<FilterTap> filter_taps() {
       taps.resize(first_tap + half);
     }
     for (std::size_t i = 0; i < half; ++i) {
-      taps[first_tap + i].weights[filter % filters_per_scale] = static_cast<float>(square[half + 1 + i]);
+      taps[first_tap + i].weights[filter % filters_per_scale] =
+          static_cast<float>(square[half + 1 + i]);
     }
   }
   return taps;

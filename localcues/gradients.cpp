@@ -42,7 +42,8 @@ void check_options(const GradientOptions& options) {
   require_range(stage, "smoothing", options.smoothing, 0, 2.66F);
   require_range(stage, options.smoothing > 0 ? "bins, with smoothing," : "bins", options.bins, 1,
                 options.smoothing > 0 ? max_smoothed_bins : 256);
-  require_range(stage, "the number of radii", static_cast<double>(options.radii.size()), 1, max_radii);
+  require_range(stage, "the number of radii", static_cast<double>(options.radii.size()), 1,
+                max_radii);
   int previous = 0;
   for (const int radius : options.radii) {
     require_range(stage, "a radius", radius, 1, max_radius);
@@ -66,7 +67,8 @@ void half_disc_gradients(Context& context, View<const std::uint8_t, 2> labels,
                {problem.radius_count, orientations, problem.region.height, problem.region.width});
   for (int i = 0; i < problem.radius_count; ++i) {
     problem.radii[i] = options.radii[i];
-    std::copy_n(resource<WedgeScales>(context, options.radii[i]).scales, wedges, problem.wedge_scales[i]);
+    std::copy_n(resource<WedgeScales>(context, options.radii[i]).scales, wedges,
+                problem.wedge_scales[i]);
   }
   DAMASCENE_DISPATCH(compute_gradients, context, problem);
 }

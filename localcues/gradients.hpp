@@ -25,7 +25,8 @@ struct GradientProblem {
 
   /// `y` and `x` count from the region's corner.
   DAMASCENE_PORTABLE int label(Index y, Index x) const {
-    const int value = labels(mirror(region.y + y, labels.shape(0)), mirror(region.x + x, labels.shape(1)));
+    const int value =
+        labels(mirror(region.y + y, labels.shape(0)), mirror(region.x + x, labels.shape(1)));
     return smaller(value, smoothing.bins - 1);
   }
 };

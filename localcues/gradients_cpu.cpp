@@ -20,7 +20,7 @@ constexpr int phases = tile_width / lanes;
 using Bytes = std::uint8_t __attribute__((vector_size(tile_width), aligned(1)));
 
 struct ColumnRun {
-  Index top;     ///< Offsets from the centre into the running sums.
+  Index top;  ///< Offsets from the centre into the running sums.
   Index bottom;
 };
 
@@ -30,7 +30,8 @@ struct WedgeRuns {
     for (int wedge = 0; wedge < wedges; ++wedge) {
       for (const auto [dy, dx] : offsets[wedge]) {
         const Index top = dy * pitch + dx;
-        if (runs[wedge].empty() || runs[wedge].back().bottom != top) runs[wedge].push_back({top, top});
+        if (runs[wedge].empty() || runs[wedge].back().bottom != top)
+          runs[wedge].push_back({top, top});
         runs[wedge].back().bottom += pitch;
       }
     }
@@ -78,7 +79,8 @@ class Tile {
     }
     for_each_vector([&](int radius, Index row, int phase) {
       for (int orientation = 0; orientation < orientations; ++orientation) {
-        write(radius, orientation, row, phase, finish_gradient(sums[radius][row][phase][orientation]));
+        write(radius, orientation, row, phase,
+              finish_gradient(sums[radius][row][phase][orientation]));
       }
     });
   }
@@ -86,7 +88,8 @@ class Tile {
   template <int Bins, int Reach>
   DAMASCENE_PORTABLE void smoothed_gradients() {
     unsigned occupied = 0;
-    for (int bin = 0; bin < Bins; ++bin) occupied |= (present_[bin] ? 1U : 0U) << (bin / bins_per_word);
+    for (int bin = 0; bin < Bins; ++bin)
+      occupied |= (present_[bin] ? 1U : 0U) << (bin / bins_per_word);
     for (int bin = 0; bin < Bins; ++bin) {
       if ((occupied >> (bin / bins_per_word) & 1) == 0) continue;
       sum_columns(bin);
@@ -117,7 +120,8 @@ class Tile {
     for (int phase = 0; phase < phases; ++phase) {
       Floats shares[wedges];
       DAMASCENE_UNROLL
-      for (int wedge = 0; wedge < wedges; ++wedge) shares[wedge] = to_floats(counts[wedge], phase) * scales[wedge];
+      for (int wedge = 0; wedge < wedges; ++wedge)
+        shares[wedge] = to_floats(counts[wedge], phase) * scales[wedge];
       add_bin(shares, sums[phase]);
     }
   }
@@ -159,10 +163,12 @@ class Tile {
     }
   }
 
-  DAMASCENE_PORTABLE void write(int radius, int orientation, Index row, int phase, Floats values) const {
+  DAMASCENE_PORTABLE void write(int radius, int orientation, Index row, int phase,
+                                Floats values) const {
     float* out = &problem_.gradients(radius, orientation, y_ + row, 0);
     const Index step = problem_.gradients.stride(3);
-    for (Index lane = 0, x = x_ + phase; lane < lanes && x < problem_.region.width; ++lane, x += phases) {
+    for (Index lane = 0, x = x_ + phase; lane < lanes && x < problem_.region.width;
+         ++lane, x += phases) {
       out[x * step] = values[lane];
     }
   }
@@ -194,7 +200,8 @@ DAMASCENE_VECTORISED void compute_tile(Tile& tile, const HistogramSmoothing& smo
 void compute_gradients(Context& context, const GradientProblem& problem) {
   std::vector<WedgeRuns> discs;
   discs.reserve(problem.radius_count);
-  for (int i = 0; i < problem.radius_count; ++i) discs.push_back(resource<WedgeRuns>(context, problem.radii[i]));
+  for (int i = 0; i < problem.radius_count; ++i)
+    discs.push_back(resource<WedgeRuns>(context, problem.radii[i]));
   parallel_for(context, divide_up(problem.region.height, tile_height), [&](Index band) {
     Tile tile(problem, discs);
     for (Index x = 0; x < problem.region.width; x += tile_width) {

@@ -64,8 +64,10 @@ __device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
   for (int row = threadIdx.y; row < layout.tile_rows(); row += blockDim.y) {
     for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
       const unsigned bin =
-          args.problem.label(corner.y + row - layout.reach, corner.x + column - layout.reach) - args.first_bin;
-      const unsigned word = bin < static_cast<unsigned>(args.bins) ? bin / bins_per_word : layout.words - 1;
+          args.problem.label(corner.y + row - layout.reach, corner.x + column - layout.reach) -
+          args.first_bin;
+      const unsigned word =
+          bin < static_cast<unsigned>(args.bins) ? bin / bins_per_word : layout.words - 1;
       tile[row * layout.pitch() + column] = word * word_bytes + bin % bins_per_word * 8;
       occupied |= 1U << word % 32;
     }
@@ -76,9 +78,12 @@ __device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
 /// `counters` is the byte offset of this pixel's first word for this wedge.
 __device__ void count_ring(const Arguments& args, int ring, int wedge, int row, int counters) {
   const GradientLayout& layout = args.layout;
-  const int centre = layout.labels_at() + int{sizeof(std::uint16_t)} *
-                                              ((row + layout.reach) * layout.pitch() + layout.reach + threadIdx.x);
-  const auto label_at = [&](int offset) -> unsigned { return *shared_at<std::uint16_t>(centre + offset); };
+  const int centre =
+      layout.labels_at() + int{sizeof(std::uint16_t)} *
+                               ((row + layout.reach) * layout.pitch() + layout.reach + threadIdx.x);
+  const auto label_at = [&](int offset) -> unsigned {
+    return *shared_at<std::uint16_t>(centre + offset);
+  };
   // No other thread touches the counter. The atomic serves because nothing waits for its result.
   const auto count = [&](unsigned label) {
     atomicAdd(shared_at<unsigned>(counters + (label & ~(word_bytes - 1))), 1U << (label & 31));
@@ -110,7 +115,7 @@ __device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
 
 /// A thread is one pixel, with all of its histogram arithmetic in registers.
 template <int Bins, int Reach>
-__global__ void __launch_bounds__(warp_size * GradientLayout::max_smoothed_rows, 2)
+__global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
     smoothed_gradients(const __grid_constant__ Arguments args) {
   const GradientLayout& layout = args.layout;
   const Corner corner = tile_corner(args);
@@ -127,7 +132,8 @@ __global__ void __launch_bounds__(warp_size * GradientLayout::max_smoothed_rows,
   const Index y = corner.y + threadIdx.y;
   const Index x = corner.x + threadIdx.x;
   if (y >= args.problem.region.height || x >= args.problem.region.width) return;
-  const int counters = layout.counters_at() + threadIdx.y * layout.row_counter_bytes() + threadIdx.x * 4;
+  const int counters =
+      layout.counters_at() + threadIdx.y * layout.row_counter_bytes() + threadIdx.x * 4;
   const int wedge_bytes = layout.words * word_bytes;
   for (int word = 0; word < wedges * layout.words; ++word) {
     *shared_at<unsigned>(counters + word * word_bytes) = 0;
@@ -142,11 +148,14 @@ __global__ void __launch_bounds__(warp_size * GradientLayout::max_smoothed_rows,
           const int word = counters + wedge * wedge_bytes + bin / bins_per_word * word_bytes;
           return byte_as_float(*shared_at<unsigned>(word), bin % bins_per_word);
         },
-        [&](int orientation, float value) { args.problem.gradients(ring, orientation, y, x) = value; });
+        [&](int orientation, float value) {
+          args.problem.gradients(ring, orientation, y, x) = value;
+        });
   }
 }
 
-__device__ void add_word(const Arguments& args, int ring, int counters, float (&sums)[orientations]) {
+__device__ void add_word(const Arguments& args, int ring, int counters,
+                         float (&sums)[orientations]) {
   unsigned counts[wedges];
   unsigned any = 0;
   DAMASCENE_UNROLL
@@ -168,7 +177,7 @@ __device__ void add_word(const Arguments& args, int ring, int counters, float (&
 
 /// Many bins leave room for few pixels, so eight warps share each pixel: first by wedge, then by
 /// word of bins, then by orientation.
-__global__ void __launch_bounds__(warp_size * GradientLayout::plain_warps, 4)
+__global__ void __launch_bounds__(warp_size* GradientLayout::plain_warps, 4)
     plain_gradients(const __grid_constant__ Arguments args) {
   constexpr int warps = GradientLayout::plain_warps;
   const GradientLayout& layout = args.layout;
@@ -203,7 +212,8 @@ __global__ void __launch_bounds__(warp_size * GradientLayout::plain_warps, 4)
 
       float sum = 0;
       DAMASCENE_UNROLL
-      for (int other = 0; other < warps; ++other) sum += partial_sums[(warp * warps + other) * warp_size];
+      for (int other = 0; other < warps; ++other)
+        sum += partial_sums[(warp * warps + other) * warp_size];
       if (x < args.problem.region.width) {
         float& gradient = args.problem.gradients(ring, warp, corner.y + row, x);
         gradient = finish_gradient(sum) + (args.first_bin > 0 ? gradient : 0.0F);
@@ -214,8 +224,10 @@ __global__ void __launch_bounds__(warp_size * GradientLayout::plain_warps, 4)
 
 auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
   if (smoothing.reach == 0) return plain_gradients;
-  if (smoothing.bins > colour_bins) return smoothed_gradients<max_smoothed_bins, max_smoothing_reach>;
-  if (smoothing.reach > short_smoothing_reach) return smoothed_gradients<colour_bins, max_smoothing_reach>;
+  if (smoothing.bins > colour_bins)
+    return smoothed_gradients<max_smoothed_bins, max_smoothing_reach>;
+  if (smoothing.reach > short_smoothing_reach)
+    return smoothed_gradients<colour_bins, max_smoothing_reach>;
   return smoothed_gradients<colour_bins, short_smoothing_reach>;
 }
 
@@ -223,13 +235,15 @@ auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
 
 void compute_gradients(Context& context, const GradientProblem& problem) {
   const int bins = problem.smoothing.bins;
-  const GradientPlan plan = plan_gradients({problem.region.height, problem.region.width}, bins,
-                                           problem.reach(), problem.smoothing.reach > 0, limits_of(context));
+  const GradientPlan plan =
+      plan_gradients({problem.region.height, problem.region.width}, bins, problem.reach(),
+                     problem.smoothing.reach > 0, limits_of(context));
   const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
   const Rings& rings = resource<RingTable>(context, radii).rings;
   for (int first = 0; first < bins; first += plan.bins_per_launch) {
-    launch(context, plan.launch, choose_kernel(problem.smoothing),
-           Arguments{problem, plan.layout, rings, first, smaller(plan.bins_per_launch, bins - first)});
+    launch(
+        context, plan.launch, choose_kernel(problem.smoothing),
+        Arguments{problem, plan.layout, rings, first, smaller(plan.bins_per_launch, bins - first)});
   }
 }
 

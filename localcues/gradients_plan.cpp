@@ -12,8 +12,9 @@ GradientLayout smoothed_layout(int words, int reach, const DeviceLimits& limits)
   for (int rows = 1; rows <= GradientLayout::max_smoothed_rows; ++rows) {
     const GradientLayout layout{true, reach, rows, words};
     if (layout.bytes() > limits.shared_per_block) break;
-    const std::size_t blocks = smaller(limits.shared_per_multiprocessor / (layout.bytes() + driver_bytes_per_block),
-                                       warps_that_registers_allow / rows);
+    const std::size_t blocks =
+        smaller(limits.shared_per_multiprocessor / (layout.bytes() + driver_bytes_per_block),
+                warps_that_registers_allow / rows);
     if (blocks * rows > most_warps) {
       most_warps = blocks * rows;
       best = layout;
@@ -31,7 +32,8 @@ GradientPlan plan_gradients(const Shape<2>& size, int bins, int reach, bool smoo
   if (smoothed) {
     plan.layout = smoothed_layout(words, reach, limits);
   } else {
-    for (int launches = 2; plan.layout.bytes() > limits.shared_per_block && launches <= words; ++launches) {
+    for (int launches = 2; plan.layout.bytes() > limits.shared_per_block && launches <= words;
+         ++launches) {
       plan.bins_per_launch = divide_up(words, launches) * bins_per_word;
       // One more word takes the labels that belong to other launches.
       plan.layout.words = divide_up(words, launches) + 1;

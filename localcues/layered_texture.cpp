@@ -13,18 +13,21 @@ std::size_t bytes_of(const Shape<3>& shape) {
 
 void LayeredTexture::reserve(const Shape<3>& needed) {
   Shape<3> shape{};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = larger(shape_[axis], needed[axis]);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = larger(shape_[axis], needed[axis]);
   if (shape == shape_) return;
   // Growing serves upright and lying photographs in turn, but must not span two long strips.
   if (bytes_of(shape) > 2 * larger(bytes_of(needed), bytes_of(shape_))) shape = needed;
 
   executor_.synchronize();  // Which also makes the card current.
   release();
-  const cudaChannelFormatDesc format = cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+  const cudaChannelFormatDesc format =
+      cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
   const cudaExtent extent{static_cast<std::size_t>(shape[2]), static_cast<std::size_t>(shape[1]),
                           static_cast<std::size_t>(shape[0])};
-  executor_.check(cudaMalloc3DArray(&array_, &format, extent, cudaArrayLayered | cudaArraySurfaceLoadStore),
-                  fmt::format("parabola: allocating a cudaArray of {} bytes", bytes_of(shape)));
+  executor_.check(
+      cudaMalloc3DArray(&array_, &format, extent, cudaArrayLayered | cudaArraySurfaceLoadStore),
+      fmt::format("parabola: allocating a cudaArray of {} bytes", bytes_of(shape)));
 
   cudaResourceDesc resource{};
   resource.resType = cudaResourceTypeArray;

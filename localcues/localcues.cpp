@@ -34,7 +34,8 @@ void find_colour_bins(Context& context, View<const float, 3> image, CueLabels& l
   const std::vector<std::uint64_t> answers = download_vector(
       context, plane_maxima(context, {SurveyImage::questions, image.shape(0), image.shape(1)},
                             SurveyImage{image, bins}));
-  if (const auto invalid = static_cast<Index>(answers[SurveyImage::last_invalid_pixel]) - 1; invalid >= 0) {
+  if (const auto invalid = static_cast<Index>(answers[SurveyImage::last_invalid_pixel]) - 1;
+      invalid >= 0) {
     throw InvalidArgument(fmt::format("{}: the pixel at row {}, column {} is NaN or outside [0, 1]",
                                       stage, invalid / image.shape(1), invalid % image.shape(1)));
   }
@@ -66,7 +67,8 @@ void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
   const Shape<2> size{labels.planes.shape(1), labels.planes.shape(2)};
   require_view(context, stage, "labels", labels.planes, {channels, size[0], size[1]});
   const Rect rect = checked_region(stage, region, size);
-  require_view(context, stage, "cues", cues, {channels * scales, orientations, rect.height, rect.width});
+  require_view(context, stage, "cues", cues,
+               {channels * scales, orientations, rect.height, rect.width});
 
   for (Index channel = 0; channel < channels; ++channel) {
     const View<float, 4> fitted = cues.slice(0, channel * scales, scales);

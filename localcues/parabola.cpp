@@ -31,7 +31,8 @@ std::vector<EllipseTap> ellipse_taps(int radius, int orientation) {
       const double p = dy * cos - dx * sin;
       const double q = dx * cos + dy * sin;
       if (rounded_product(p * p, 1.0 / (radius * radius)) +
-              rounded_product(q * q, 1 / (half_width * half_width)) <= 1) {
+              rounded_product(q * q, 1 / (half_width * half_width)) <=
+          1) {
         taps.push_back({dy, dx, static_cast<float>(p), static_cast<float>(p * p)});
       }
     }
@@ -67,7 +68,9 @@ struct FitTable {
 
 const ParabolaFit& parabola_fit(Context& context, int radius, const Shape<2>& size) {
   const Index side = 2 * radius + 1;
-  return resource<FitTable>(context, Shape<3>{radius, smaller(size[0], side), smaller(size[1], side)}).fit;
+  return resource<FitTable>(context,
+                            Shape<3>{radius, smaller(size[0], side), smaller(size[1], side)})
+      .fit;
 }
 
 }  // namespace detail
@@ -78,9 +81,11 @@ void fit_parabolas(Context& context, View<const float, 4> gradients, View<float,
   require_range(stage, "the number of radii", static_cast<double>(radii.size()), 1, 256);
   for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
   const Shape<2> size{gradients.shape(2), gradients.shape(3)};
-  require_view(context, stage, "gradients", gradients, {std::ssize(radii), orientations, size[0], size[1]});
+  require_view(context, stage, "gradients", gradients,
+               {std::ssize(radii), orientations, size[0], size[1]});
   const Rect rect = checked_region(stage, region, size);
-  require_view(context, stage, "fitted", fitted, {std::ssize(radii), orientations, rect.height, rect.width});
+  require_view(context, stage, "fitted", fitted,
+               {std::ssize(radii), orientations, rect.height, rect.width});
   require(fitted.data() != gradients.data(), stage, "fitted must not share memory with gradients");
   DAMASCENE_DISPATCH(compute_fits, context, ParabolaProblem{gradients, fitted, radii, rect});
 }

@@ -24,6 +24,7 @@ struct alignas(16) FitWeights {
   float sum;
   float first_moment;
   float second_moment;
+  float padding = 0;  ///< Written too, as the GPU loads all 16 bytes.
 
   DAMASCENE_PORTABLE float apply(float centre, float total, float first, float second) const {
     return sum == 0 ? centre : fmaf(sum, total, fmaf(first_moment, first, second_moment * second));
@@ -58,7 +59,8 @@ struct ParabolaFit {
     const auto shrink = [&](Index position, Index length, Index short_length) {
       return position < radius ? position : larger(position - (length - short_length), radius);
     };
-    return weights(orientation, shrink(y, size[0], weights.shape(1)), shrink(x, size[1], weights.shape(2)));
+    return weights(orientation, shrink(y, size[0], weights.shape(1)),
+                   shrink(x, size[1], weights.shape(2)));
   }
 };
 
@@ -71,7 +73,9 @@ struct SolveFitWeights {
     for (int index = fit.first_tap[orientation]; index < fit.first_tap[orientation + 1]; ++index) {
       const EllipseTap tap = fit.taps[index];
       for (Index side = -1; side <= 1; side += 2) {
-        if (!within(y + side * tap.dy, fit.weights.shape(1)) || !within(x + side * tap.dx, fit.weights.shape(2))) continue;
+        if (!within(y + side * tap.dy, fit.weights.shape(1)) ||
+            !within(x + side * tap.dx, fit.weights.shape(2)))
+          continue;
         double power = 1;
         for (double& sum : m) {
           sum += power;

@@ -16,7 +16,8 @@ struct FillLayers {
 
   __device__ void operator()(Index layer, Index y, Index x) const {
     surf2DLayeredwrite(gradients(layer / orientations, layer % orientations, y, x), surface,
-                       static_cast<int>(x * sizeof(float)), static_cast<int>(y), static_cast<int>(layer));
+                       static_cast<int>(x * sizeof(float)), static_cast<int>(y),
+                       static_cast<int>(layer));
   }
 };
 
@@ -30,7 +31,7 @@ struct Arguments {
 };
 
 /// Reads its tile from the texture once: a fetch per tap would take several times as long.
-__global__ void __launch_bounds__(ParabolaLayout::side * ParabolaLayout::warps)
+__global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
     fit_parabola(const __grid_constant__ Arguments args) {
   constexpr int side = ParabolaLayout::side;
   constexpr int warps = ParabolaLayout::warps;
@@ -52,10 +53,10 @@ __global__ void __launch_bounds__(ParabolaLayout::side * ParabolaLayout::warps)
     for (int row = threadIdx.y; row < side + 2 * reach_y; row += warps) {
       const unsigned y = top + row - reach_y;
       const unsigned x = left + column - reach_x;
-      tile[row * pitch + column] =
-          y < height && x < width
-              ? tex2DLayered<float>(args.texture, x + 0.5F, y + 0.5F, args.first_layer + orientation)
-              : 0.0F;
+      tile[row * pitch + column] = y < height && x < width
+                                       ? tex2DLayered<float>(args.texture, x + 0.5F, y + 0.5F,
+                                                             args.first_layer + orientation)
+                                       : 0.0F;
     }
   }
   __syncthreads();
@@ -63,7 +64,8 @@ __global__ void __launch_bounds__(ParabolaLayout::side * ParabolaLayout::warps)
   const Index first_y = blockIdx.y * side + threadIdx.y * rows_per_thread;
   const Index x = blockIdx.x * side + threadIdx.x;
   if (first_y >= args.region.height || x >= args.region.width) return;
-  const float* centre = tile + (threadIdx.y * rows_per_thread + reach_y) * pitch + threadIdx.x + reach_x;
+  const float* centre =
+      tile + (threadIdx.y * rows_per_thread + reach_y) * pitch + threadIdx.x + reach_x;
   Moments<float> moments[rows_per_thread];
   DAMASCENE_UNROLL
   for (int i = 0; i < rows_per_thread; ++i) moments[i].sum = centre[i * pitch];
@@ -80,7 +82,8 @@ __global__ void __launch_bounds__(ParabolaLayout::side * ParabolaLayout::warps)
   for (int i = 0; i < rows_per_thread; ++i) {
     const Index y = first_y + i;
     if (y >= args.region.height) break;
-    const FitWeights weights = fit.weights_at(orientation, args.region.y + y, args.region.x + x, args.size);
+    const FitWeights weights =
+        fit.weights_at(orientation, args.region.y + y, args.region.x + x, args.size);
     args.fitted(orientation, y, x) =
         weights.apply(centre[i * pitch], moments[i].sum, moments[i].first, moments[i].second);
   }

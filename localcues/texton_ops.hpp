@@ -13,7 +13,9 @@ struct PaddedGray {
   Index bordered_width;
   const FilterTap* taps;
 
-  DAMASCENE_PORTABLE const float* at(Index y, Index x) const { return &pixels(y + margin, x + margin); }
+  DAMASCENE_PORTABLE const float* at(Index y, Index x) const {
+    return &pixels(y + margin, x + margin);
+  }
 
   DAMASCENE_PORTABLE const float* at_sample(Index sample) const {
     return at(sample / bordered_width - texton_border, sample % bordered_width - texton_border);
@@ -21,7 +23,8 @@ struct PaddedGray {
 
   DAMASCENE_PORTABLE void respond(const float* centre, float (&responses)[filter_count]) const {
     const Index pitch = pixels.stride(0);
-    apply_filter_bank(taps, [&](int dy, int dx) { return centre[dy * pitch + dx]; }, responses);
+    apply_filter_bank(
+        taps, [&](int dy, int dx) { return centre[dy * pitch + dx]; }, responses);
   }
 };
 
@@ -67,7 +70,8 @@ struct SeedEmptyCentres {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index cluster, Index filter) const {
     if (lloyd.sizes(cluster) > 0) return;
     Index sample = first_new_sample;
-    for (Index earlier = 0; earlier < cluster; ++earlier) sample += lloyd.sizes(earlier) == 0 ? 1 : 0;
+    for (Index earlier = 0; earlier < cluster; ++earlier)
+      sample += lloyd.sizes(earlier) == 0 ? 1 : 0;
     lloyd.centres(filter, cluster) = lloyd.points(sample, filter);
   }
 };

@@ -21,7 +21,9 @@ struct ArraySeeding {
     constexpr std::size_t size = std::mt19937_64::state_size;
     constexpr std::array<std::uint64_t, 4> key{0x12345, 0x23456, 0x34567, 0x45678};
     std::array<std::uint64_t, size> state{19650218};
-    const auto spread = [&](std::size_t index) { return state[index - 1] ^ (state[index - 1] >> 62); };
+    const auto spread = [&](std::size_t index) {
+      return state[index - 1] ^ (state[index - 1] >> 62);
+    };
     for (std::size_t i = 1; i < size; ++i) state[i] = 6364136223846793005ULL * spread(i) + i;
 
     std::size_t at = 1;

@@ -24,8 +24,10 @@ struct SampleTable {
 
 struct FilterInput {
   FilterInput(Context& context, View<const float, 2> gray)
-      : pixels(context, {gray.shape(0) + 2 * PaddedGray::margin, gray.shape(1) + 2 * PaddedGray::margin}),
-        view{pixels, gray.shape(1) + 2 * texton_border, resource<FilterTable>(context).taps.data()} {
+      : pixels(context,
+               {gray.shape(0) + 2 * PaddedGray::margin, gray.shape(1) + 2 * PaddedGray::margin}),
+        view{pixels, gray.shape(1) + 2 * texton_border,
+             resource<FilterTable>(context).taps.data()} {
     for_each_pixel(context, pixels.shape(), PadGray{gray, pixels});
   }
 
@@ -71,7 +73,8 @@ struct Dictionary {
       texton_of_cluster.push_back(static_cast<std::uint8_t>(textons.size()));
       if (size == 0) continue;
       Texton& texton = textons.emplace_back();
-      for (int filter = 0; filter < filter_count; ++filter) texton.responses[filter] = centres(filter, cluster);
+      for (int filter = 0; filter < filter_count; ++filter)
+        texton.responses[filter] = centres(filter, cluster);
     }
   }
 
@@ -93,7 +96,8 @@ struct Dictionary {
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses) {
   using namespace detail;
   require_view(context, stage, "gray", gray);
-  require_view(context, stage, "responses", responses, {gray.shape(0), gray.shape(1), filter_count});
+  require_view(context, stage, "responses", responses,
+               {gray.shape(0), gray.shape(1), filter_count});
   const FilterInput input(context, gray);
   DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, nullptr, responses});
 }

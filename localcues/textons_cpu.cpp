@@ -34,7 +34,8 @@ DAMASCENE_VECTORISED void label_row(const LabelPixels& op, Index y) {
   for (Index x = 0; x < width; x += lanes) {
     const float* centre = op.gray.at(y, x);
     Floats responses[filter_count];
-    apply_filter_bank(op.gray.taps, [&](int dy, int dx) { return load(centre + dy * pitch + dx); }, responses);
+    apply_filter_bank(
+        op.gray.taps, [&](int dy, int dx) { return load(centre + dy * pitch + dx); }, responses);
     const Floats labels = op.nearest(responses);
     for (Index lane = 0; lane < smaller(width - x, lanes); ++lane) {
       op.labels(y, x + lane) = static_cast<std::uint8_t>(labels[lane]);

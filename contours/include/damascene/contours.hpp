@@ -22,7 +22,7 @@ void add_cue(Context& context, View<const float, 3> cue, float weight, View<floa
 void max_over_orientations(Context& context, View<const float, 3> oriented, View<float, 2> maximum);
 
 /// Writes thinned mPb: min(1, 1.2 v) where the strongest orientation's value v is a maximum across
-/// the boundary, and 0 elsewhere. A pixel whose orientations all agree to 1e-6 is no boundary.
+/// the boundary, and 0 elsewhere. Differences below 1e-7 count as ties.
 void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned);
 
 /// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `masked` may be `map`.

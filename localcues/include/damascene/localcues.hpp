@@ -54,8 +54,8 @@ void half_disc_gradients(Context& context, View<const std::uint8_t, 2> labels,
                          const std::optional<Rect>& region = {});
 
 /// Sharpens `gradients` [radius][8][y][x] by fitting a parabola across each boundary, over an
-/// ellipse that reaches its radius (1 to 30) on either side. With a `region`, `fitted` has its size.
-/// On CUDA the planes are read through a layered texture, which limits their sides to 32,768.
+/// ellipse that reaches its radius (1 to 30) on either side. With a `region`, `fitted` has its
+/// size. On CUDA the planes are read through a layered texture, which limits their sides to 32,768.
 void fit_parabolas(Context& context, View<const float, 4> gradients, View<float, 4> fitted,
                    const std::vector<int>& radii, const std::optional<Rect>& region = {});
 

@@ -1,0 +1,54 @@
+#include "damascene/cli/console.hpp"
+
+#include <unistd.h>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace damascene::cli {
+namespace {
+
+/// Removes a progress bar.
+void clear_line() {
+  if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
+}
+
+}  // namespace
+
+void print_error(std::string_view message) {
+  clear_line();
+  fmt::print(stderr, "damascene: error: {}\n", message);
+}
+
+void print_warning(std::string_view message) {
+  clear_line();
+  fmt::print(stderr, "damascene: warning: {}\n", message);
+}
+
+void print_json(const nlohmann::ordered_json& json) {
+  clear_line();
+  fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
+  std::fflush(stdout);
+}
+
+ProgressBar::ProgressBar(std::string_view activity, std::size_t total, bool quiet)
+    : activity_(activity),
+      total_(total),
+      shown_(!quiet && total > 1 && isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (shown_) clear_line();
+}
+
+void ProgressBar::advance() {
+  ++done_;
+  if (!shown_) return;
+  constexpr std::size_t width = 30;
+  const auto left = std::chrono::duration_cast<std::chrono::seconds>(
+                        (std::chrono::steady_clock::now() - start_) / done_ * (total_ - done_))
+                        .count();
+  fmt::print(stderr, "\r\033[K{} [{:<{}}] {}/{}, {}:{:02} left", activity_,
+             std::string(width * done_ / total_, '#'), width, done_, total_, left / 60, left % 60);
+}
+
+}  // namespace damascene::cli

@@ -1,0 +1,60 @@
+// The 2009 program's command line, files and timing lines, which other people's scripts read.
+#include <map>
+
+#include <fmt/format.h>
+
+#include "core/portable.hpp"
+#include "damascene/cli/commands.hpp"
+#include "damascene/cli/console.hpp"
+#include "io/map_files.hpp"
+
+namespace damascene::cli {
+namespace {
+
+void print_timings(const Report& report) {
+  const std::map<std::string, std::string> old_names{
+      {"textons", "texton"},       {"mpb", "nonmax"},
+      {"affinities", "intervene"}, {"eigensolver", "generalizedEigensolve"},
+      {"spb", "spectralPb"},       {"gpb", "PostProcess"}};
+  for (const Index changes : report.texton_changes) fmt::print("Changes: {}\n", changes);
+  for (const auto& [stage, milliseconds] : report.stages_ms) {
+    fmt::print(">+< {} | {:f} | ms\n", old_names.contains(stage) ? old_names.at(stage) : stage,
+               milliseconds);
+  }
+  fmt::print(">+< Computation time: | {:f} | seconds\n", report.total_ms / 1000);
+}
+
+}  // namespace
+
+int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
+  shared.model = "classic";
+  shared.eigenvectors = arguments.eigenvectors;
+  shared.tolerance = std::min(50 * arguments.tolerance, 1.0);
+  shared.textons = 32 * arguments.texton_choice;
+
+  const Array<float, 3> image = read_image(arguments.image);
+  const Shape<2> size{image.shape(0), image.shape(1)};
+  Detector detector(detector_options(shared), open_context(shared));
+  fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
+             size[1], size[0]);
+
+  const Array<float, 2> thin(size);
+  const Array<float, 2> masked(size);
+  const Array<float, 3> oriented({detail::orientations, size[0], size[1]});
+  const Report report =
+      detector.detect(image, {.thin = thin, .masked = masked, .oriented = oriented});
+  warn_unless_converged(arguments.image, report);
+
+  const std::string stem = std::filesystem::path(arguments.image).replace_extension().string();
+  if (arguments.image == stem + ".pb")
+    throw UsageError(arguments.image + " would be replaced by its own map; rename it");
+  write_map(stem + "Pb.pgm", masked, MapFormat::pgm);
+  write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
+  detail::write_pb(stem + ".pb", masked);
+  detail::write_pb(stem + ".thin.pb", thin);
+  detail::write_ary(stem + "GpbAll.ary", oriented);
+  print_timings(report);
+  return exit_done;
+}
+
+}  // namespace damascene::cli

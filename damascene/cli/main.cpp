@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include "damascene/cli/commands.hpp"
+#include "damascene/cli/console.hpp"
+#include "damascene/cli/map_outputs.hpp"
+
+namespace damascene::cli {
+namespace {
+
+/// Unlike CLI::Range, this refuses NaN.
+CLI::Validator between(double lowest, double highest) {
+  const std::string range = fmt::format("{} to {}", lowest, highest);
+  return {[=](const std::string& text) {
+            double value = 0;
+            const bool valid =
+                CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
+            return valid ? std::string() : fmt::format("Value {} not in range {}", text, range);
+          },
+          range};
+}
+
+void add_backend_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--backend", options.backend, "auto takes the CPU only without a usable GPU")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+  command.add_option("--device", options.device, "The CUDA card's number")
+      ->check(CLI::Range(0, 1023))
+      ->capture_default_str();
+  command.add_option("--threads", options.threads, "CPU threads (default: all cores)")
+      ->check(CLI::Range(1, 4096));
+  command.add_flag("-q,--quiet", options.quiet, "No progress and no notes");
+}
+
+void add_model_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--model", options.model, "reference, classic or a model file")
+      ->capture_default_str();
+  command.add_option("--textons", options.textons, "In place of the model's number")
+      ->check(CLI::Range(1, 256));
+  command
+      .add_option("--eigenvectors", options.eigenvectors,
+                  "In place of the model's number; counts the constant one")
+      ->check(CLI::Range(2, 256));
+  command
+      .add_option("--tolerance", options.tolerance,
+                  "The eigensolver's residual, as a share of the largest eigenvalue")
+      ->check(between(0, 1))
+      ->capture_default_str();
+}
+
+void add_form_2009(CLI::App& app, Form2009Arguments& arguments) {
+  app.add_option("IMAGE", arguments.image, "The 2009 form: writes its five files beside the image");
+  app.add_option("EIGENVECTORS", arguments.eigenvectors)
+      ->check(CLI::Range(2, 25))
+      ->capture_default_str();
+  app.add_option("TOLERANCE", arguments.tolerance)
+      ->check(between(1e-5, 1e-1))
+      ->capture_default_str();
+  app.add_option("TEXTONS", arguments.texton_choice, "1 for 32, 2 for 64")
+      ->check(CLI::Range(1, 2))
+      ->capture_default_str();
+}
+
+CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& shared) {
+  CLI::App* command = app.add_subcommand("detect", "Write the boundary maps of images or folders");
+  command->add_option("INPUT", arguments.inputs, "Image files or folders")->required();
+  command->add_option("-o,--output", arguments.output, "The folder for the maps")->required();
+  command
+      ->add_option("--map", arguments.maps,
+                   "One or several, with commas or by repeating the option")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(map_names()))
+      ->default_str("thin");
+  command->add_option("--format", arguments.format, "Default: pgm; npy for stacks; png for overlay")
+      ->check(CLI::IsMember(format_names()));
+  command->add_option("--report", arguments.report, "Print one line about each image")
+      ->check(CLI::IsMember({"json"}));
+  add_backend_options(*command, shared);
+  add_model_options(*command, shared);
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Damascene finds the boundaries in photographs with gPb, on a GPU or the CPU.",
+               "damascene");
+  app.set_version_flag("--version", "damascene " DAMASCENE_VERSION);
+  app.require_subcommand(0, 1);
+
+  SharedOptions shared;
+  Form2009Arguments form_2009;
+  add_form_2009(app, form_2009);
+  add_backend_options(app, shared);
+  DetectArguments detect;
+  const CLI::App* detect_command = add_detect(app, detect, shared);
+  bool json = false;
+  CLI::App* doctor_command =
+      app.add_subcommand("doctor", "Check the cards, the driver and both back ends");
+  doctor_command->add_flag("--json", json, "Print one JSON object");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_done : exit_usage;
+  }
+  if (form_2009.image.empty() == app.get_subcommands().empty()) {
+    throw UsageError("give either an image or a command; --help lists them");
+  }
+  if (detect_command->parsed()) return run_detect(detect, shared);
+  if (doctor_command->parsed()) return run_doctor(json);
+  return run_form_2009(form_2009, shared);
+}
+
+}  // namespace
+}  // namespace damascene::cli
+
+int main(int argc, char** argv) {
+  using namespace damascene::cli;
+  try {
+    return run(argc, argv);
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return exit_usage;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return exit_failed;
+  }
+}

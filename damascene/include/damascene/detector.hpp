@@ -1,0 +1,63 @@
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <damascene/array.hpp>
+#include <damascene/model.hpp>
+
+namespace damascene {
+
+struct DetectorOptions {
+  Model model = load_model("reference");
+  double tolerance = 0.05;  ///< The eigensolver's, relative to the largest wanted eigenvalue.
+};
+
+/// Where the results go, in host or device memory. Only what the non-empty views need is computed.
+/// The first four are [y][x] and clamped to [0, 1].
+struct Maps {
+  View<float, 2> thin;      ///< gPb on the skeleton of `masked`.
+  View<float, 2> masked;    ///< `soft` where `local` exceeds 0.05.
+  View<float, 2> soft;      ///< gPb's maximum over the orientations.
+  View<float, 2> local;     ///< Thinned mPb. It needs no eigensolver.
+  View<float, 3> oriented;  ///< gPb [8][y][x], raw.
+  /// [the model's eigenvectors - 1][y][x]: all but the constant one, each rescaled to [0, 1].
+  View<float, 3> eigenvectors;
+  View<std::uint8_t, 2> textons;
+};
+
+struct Report {
+  std::vector<std::pair<std::string, double>> stages_ms;
+  double total_ms = 0;
+  std::size_t peak_bytes = 0;         ///< The most of the context's memory in use at once.
+  bool gray = false;                  ///< Whether the model's gray weights applied.
+  std::vector<Index> texton_changes;  ///< Labels changed by each k-means iteration.
+  std::vector<double> eigenvalues;    ///< From 0 upwards; none if no map needed them.
+  bool converged = true;              ///< If not, the maps come from the solver's best vectors.
+};
+
+/// The whole gPb pipeline. It keeps its memory and tables between images, which may differ in size.
+/// One thread at a time may use it.
+class Detector {
+ public:
+  explicit Detector(const DetectorOptions& options = {}, Context context = Context());
+  Detector(Detector&&) noexcept;
+  Detector& operator=(Detector&&) noexcept;
+  ~Detector();
+
+  /// `image` is [y][x][channel], gray or RGB, in host or device memory; floats lie in [0, 1].
+  /// Waits for the device.
+  Report detect(View<const std::uint8_t, 3> image, const Maps& maps);
+  Report detect(View<const float, 3> image, const Maps& maps);
+
+  Context& context();
+  const DetectorOptions& options() const;
+
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace damascene

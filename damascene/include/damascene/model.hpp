@@ -1,0 +1,28 @@
+#pragma once
+#include <array>
+#include <string>
+
+namespace damascene {
+
+/// Twelve cues: three radii each for L, a, b and the textons.
+struct CueWeights {
+  std::array<float, 12> mpb{};
+  std::array<float, 12> gpb{};
+  float spb = 0;
+};
+
+struct Model {
+  int textons = 0;       ///< 1 to 256.
+  int eigenvectors = 0;  ///< 2 to 256, the constant one included.
+  /// Three ascending radii, from 1 to 30, for each of L, a, b and the textons.
+  std::array<std::array<int, 3>, 4> radii{};
+  CueWeights colour;
+  CueWeights gray;
+};
+
+/// The model named `reference` (Berkeley's gPb) or `classic` (the 2009 program's lighter setting),
+/// or else the one in that JSON file.
+/// @throws FileError if there is no such model, or the file is damaged or of a later version.
+Model load_model(const std::string& name_or_path);
+
+}  // namespace damascene

@@ -1,0 +1,51 @@
+// The dense work on tall blocks: inner products and linear combinations.
+#pragma once
+#include <vector>
+
+#include "core/launch_plan.hpp"
+#include "eigensolver/product.hpp"
+
+namespace damascene::detail {
+
+/// The products left^T right of several pairs among a few blocks, which are read only once.
+struct GramProblem {
+  static constexpr int max_blocks = 4;
+  static constexpr int max_pairs = 6;
+  struct Pair {
+    int left, right;
+  };
+
+  Index nodes;
+  int width;
+  int block_count;
+  const float* blocks[max_blocks];
+  int pair_count;
+  Pair pairs[max_pairs];
+};
+
+/// outputs = inputs x coefficients, with each side's blocks side by side. Outputs may be inputs.
+struct CombineProblem {
+  static constexpr int max_inputs = 3;
+  static constexpr int max_outputs = 2;
+
+  Index nodes;
+  int width;
+  int input_count;
+  const float* inputs[max_inputs];
+  int output_count;
+  float* outputs[max_outputs];
+  /// [input column][output column], in the context's memory.
+  const float* coefficients;
+};
+
+// `gram` returns [pair][left column][right column], and waits.
+namespace cpu {
+std::vector<double> gram(Context& context, const GramProblem& problem);
+void combine(Context& context, const CombineProblem& problem);
+}  // namespace cpu
+namespace cuda {
+std::vector<double> gram(Context& context, const GramProblem& problem);
+void combine(Context& context, const CombineProblem& problem);
+}  // namespace cuda
+
+}  // namespace damascene::detail

@@ -1,0 +1,64 @@
+#include "eigensolver/chebyshev.hpp"
+
+#include <vector>
+
+#include "core/context_state.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// No normalised Laplacian has a larger eigenvalue.
+constexpr double spectrum_end = 2;
+constexpr double max_degree = 1024;
+
+/// The iteration that damps the spectrum of A + shift from `low` to its end, and keeps what lies
+/// at 0. With a source it solves (A + shift) x = source.
+std::vector<Recurrence::Factors> chebyshev_steps(double low, double shift, double damping) {
+  const double middle = (spectrum_end + shift + low) / 2;
+  const double half_width = middle - low;
+  const double degree = smaller(std::ceil(damping / std::acosh(middle / half_width)), max_degree);
+  std::vector<Recurrence::Factors> steps;
+  double ratio = half_width / middle;
+  double gain = 1 / middle;
+  double momentum = 0;
+  for (int step = 0; step < degree; ++step) {
+    steps.push_back({static_cast<float>(-gain), static_cast<float>(1 + momentum - gain * shift),
+                     static_cast<float>(-momentum), static_cast<float>(gain)});
+    const double next_ratio = 1 / (2 * middle / half_width - ratio);
+    momentum = next_ratio * ratio;
+    gain = 2 * next_ratio / half_width;
+    ratio = next_ratio;
+  }
+  return steps;
+}
+
+void run(Context& context, const SparseView& matrix, const std::vector<Recurrence::Factors>& steps,
+         const float* source, Block& x) {
+  Block before(context, x.shape());
+  for (Index first = 0; first < std::ssize(steps); first += Recurrence::max_steps) {
+    Recurrence recurrence{
+        {x.data(), before.data()},
+        source,
+        static_cast<int>(x.shape(1)),
+        static_cast<int>(smaller(std::ssize(steps) - first, Recurrence::max_steps))};
+    std::copy_n(steps.begin() + first, recurrence.steps, recurrence.factors);
+    DAMASCENE_DISPATCH(run_recurrence, context, matrix, recurrence);
+    if (recurrence.steps % 2 == 1) std::swap(x, before);
+  }
+}
+
+}  // namespace
+
+void low_pass(Context& context, const SparseView& matrix, double cut, double damping,
+              Block& block) {
+  run(context, matrix, chebyshev_steps(cut, 0, damping), nullptr, block);
+}
+
+Block solve_shifted(Context& context, const SparseView& matrix, double shift, double damping,
+                    BlockView source) {
+  Block solution = zeros<float, 2>(context, source.shape());
+  run(context, matrix, chebyshev_steps(shift, shift, damping), source.data(), solution);
+  return solution;
+}
+
+}  // namespace damascene::detail

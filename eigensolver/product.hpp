@@ -1,0 +1,51 @@
+// The solver works on blocks of vectors, stored [node][vector], with the normalised Laplacian
+// A = I - D^-1/2 W D^-1/2.
+#pragma once
+#include <damascene/array.hpp>
+
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+using Block = Array<float, 2>;
+using BlockView = View<float, 2>;
+
+/// A block's width is a multiple of this, so that kernels load whole vectors.
+inline constexpr int block_step = 8;
+
+struct Term {
+  float factor = 0;
+  const float* block = nullptr;
+};
+
+/// out = a_factor A x + x_factor x - x diag(shifts) + the two terms. Each of the solver's steps is
+/// one such product. `out` may be a term's block, but not `x`.
+struct Product {
+  const float* x;
+  float* out;
+  int width;
+  float a_factor = 1;
+  float x_factor = 0;
+  const float* shifts = nullptr;
+  Term terms[2];
+
+  /// Writes the entries from `column` on, given `own` = x and `a_x` = A x there. `Vector` is a few
+  /// floats with arithmetic, and `Access` loads and stores it.
+  template <class Access, class Vector>
+  DAMASCENE_PORTABLE void finish(Index node, int column, Vector own, Vector a_x) const {
+    const Index at = node * width + column;
+    Vector result = a_factor * a_x + x_factor * own;
+    if (shifts != nullptr) result = result - Access::load(shifts + column) * own;
+    DAMASCENE_UNROLL
+    for (const Term& term : terms) {
+      if (term.block != nullptr) result = result + term.factor * Access::load(term.block + at);
+    }
+    Access::store(out + at, result);
+  }
+};
+
+inline Product product_of(BlockView x, BlockView out) {
+  return {x.data(), out.data(), static_cast<int>(x.shape(1))};
+}
+
+}  // namespace damascene::detail

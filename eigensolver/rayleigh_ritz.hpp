@@ -1,0 +1,64 @@
+// The small dense problems, in float64 on the host.
+#pragma once
+#include <initializer_list>
+#include <vector>
+
+#include <Eigen/Core>
+
+#include "eigensolver/block_algebra.hpp"
+
+namespace damascene::detail {
+
+using Matrix = Eigen::MatrixXd;
+using Vector = Eigen::VectorXd;
+
+/// left^T right for each pair of `blocks`. Waits.
+std::vector<Matrix> inner_products(Context& context, std::initializer_list<BlockView> blocks,
+                                   std::initializer_list<GramProblem::Pair> pairs);
+
+/// outputs = inputs x coefficients.
+void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
+                    const Matrix& coefficients, const std::vector<BlockView>& outputs);
+
+struct Eigenpairs {
+  Vector values;  ///< Ascending.
+  Matrix vectors;
+};
+
+Eigenpairs symmetric_eigenpairs(Context& context, Matrix matrix);
+
+/// The best approximations to eigenpairs within the span of a basis S.
+class RitzPairs {
+ public:
+  /// `overlap` is S^T S and `energy` is S^T A S. Only the `candidates` among S's columns are used,
+  /// and of those only as many as float32 can tell apart; the `preferred` first ones go first.
+  /// The `locked` among these, which must be orthonormal to the rest of them, stay as they are.
+  RitzPairs(Context& context, const Matrix& overlap, const Matrix& energy,
+            const std::vector<Index>& candidates, Index preferred,
+            const std::vector<Index>& locked = {});
+
+  Index size() const { return pairs_.values.size(); }
+  const Vector& values() const { return pairs_.values; }
+  /// The first `count` vectors' coefficients in S; columns beyond `size()` are 0.
+  Matrix coefficients(Index count) const;
+
+  struct Directions {
+    Matrix coefficients;
+    Matrix energy;
+  };
+  /// An orthonormal basis, orthogonal to the first `count` vectors, of the steps that the `moving`
+  /// ones among them took out of the preferred columns' span.
+  Directions steps_taken(Index count, const std::vector<Index>& moving) const;
+
+ private:
+  /// From coordinates in the orthonormalised basis to coefficients in S.
+  Matrix in_basis(const Matrix& coordinates, Index columns) const;
+
+  Index basis_size_;
+  Index preferred_used_ = 0;
+  std::vector<Index> used_;
+  Matrix factor_;  ///< The Cholesky factor of the used columns' overlap.
+  Eigenpairs pairs_;
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,58 @@
+// The operator on any graph, and polynomials in it.
+#pragma once
+#include "eigensolver/product.hpp"
+
+namespace damascene::detail {
+
+struct alignas(8) SparseEntry {
+  std::int32_t node;
+  float weight;
+};
+
+struct alignas(8) SparseRow {
+  std::uint32_t first;
+  std::uint32_t count;
+};
+
+/// D^-1/2 W D^-1/2 by rows. There may be gaps between the rows' entries.
+struct SparseView {
+  SparseRow* rows;
+  SparseEntry* entries;
+  Index nodes;
+};
+
+/// Steps of x' = a A x + b x + c x_before + d source, alternating between two blocks. Chebyshev
+/// filters and solvers both have this form. The steps are short, so a back end runs many at once.
+struct Recurrence {
+  static constexpr int max_steps = 128;
+  struct Factors {
+    float a, x, before, source;
+  };
+
+  float* blocks[2];  ///< x and x_before at the start. Step s writes to block (s + 1) % 2.
+  const float* source;
+  int width;
+  int steps;
+  Factors factors[max_steps];
+
+  DAMASCENE_PORTABLE Product product(int step) const {
+    const Factors& now = factors[step];
+    float* out = blocks[(step + 1) % 2];
+    return {blocks[step % 2],
+            out,
+            width,
+            now.a,
+            now.x,
+            nullptr,
+            {{now.before, now.before != 0 ? out : nullptr}, {now.source, source}}};
+  }
+};
+
+namespace cpu {
+void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence);
+}
+namespace cuda {
+void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence);
+}
+
+}  // namespace damascene::detail

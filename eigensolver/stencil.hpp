@@ -1,0 +1,69 @@
+// The operator on the pixel grid.
+#pragma once
+#include <damascene/eigensolver.hpp>
+
+#include "core/launch_plan.hpp"
+#include "eigensolver/product.hpp"
+
+namespace damascene::detail {
+
+inline constexpr int stencil_radius = 5;
+/// The offsets after the centre in row order. Symmetry gives the others.
+inline constexpr int forward_links = 40;
+/// A GPU thread takes this many rows at once, so that each value of x it loads serves several.
+inline constexpr int stencil_rows = 4;
+
+constexpr bool in_stencil(int dy, int dx) {
+  return dy * dy + dx * dx <= stencil_radius * stencil_radius;
+}
+
+constexpr bool is_forward(int dy, int dx) {
+  return dy > 0 || (dy == 0 && dx > 0);
+}
+
+/// 0 for the centre, then 1 to 40 for the forward offsets.
+constexpr int plane_of(int dy, int dx) {
+  return dx + (dy == 0 ? 0 : dy < 4 ? 9 * dy + 1 : dy == 4 ? 36 : 40);
+}
+
+/// D^-1/2 W D^-1/2. Zeros surround each plane, so that kernels need no test at the border.
+struct StencilView {
+  const float* weights;  ///< The first plane's pixel (0, 0).
+  Index plane_stride;
+  Index pitch;
+  Index height;
+  Index width;
+
+  /// Where the weight at an offset lies, from the pixel's place in the first plane.
+  constexpr Index link(int dy, int dx) const {
+    return is_forward(dy, dx) ? plane_of(dy, dx) * plane_stride
+                              : plane_of(-dy, -dx) * plane_stride + dy * pitch + dx;
+  }
+  constexpr const float* pixel(Index y, Index x) const { return weights + y * pitch + x; }
+};
+
+class StencilOperator {
+ public:
+  /// Waits. @throws InvalidArgument for a bad offset or weight.
+  StencilOperator(Context& context, const StencilGraph& graph);
+
+  void apply(Context& context, const Product& product) const;
+  Index nodes() const { return view_.height * view_.width; }
+  const StencilView& view() const { return view_; }
+  /// D^1/2, which is also the eigenvector of 0.
+  View<const float, 2> root_degrees() const { return root_degrees_; }
+
+ private:
+  Array<float, 2> root_degrees_;
+  Array<float, 3> weights_;
+  StencilView view_;
+};
+
+namespace cpu {
+void apply_stencil(Context& context, const StencilView& stencil, const Product& product);
+}
+namespace cuda {
+void apply_stencil(Context& context, const StencilView& stencil, const Product& product);
+}
+
+}  // namespace damascene::detail

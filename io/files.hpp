@@ -1,0 +1,36 @@
+#pragma once
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <damascene/error.hpp>
+
+namespace damascene::detail {
+
+[[noreturn]] void throw_file_error(const std::filesystem::path& path, std::string_view cause);
+
+/// @throws FileError if the file is missing, unreadable or empty.
+std::string read_file(const std::filesystem::path& path);
+
+/// The folder's files with one of these extensions in any case, sorted by name. Hidden files, such
+/// as the `._*` that macOS leaves, are passed over.
+std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
+                                              const std::vector<std::string_view>& extensions);
+std::string lower_case_extension(const std::filesystem::path& path);
+
+/// Has `write` fill a hidden file with the same extension beside `path`, then renames that.
+/// `write` returns whether it succeeded. Missing folders are made.
+void write_by_rename(const std::filesystem::path& path,
+                     const std::function<bool(const std::filesystem::path&)>& write);
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Appends a number as it lies in memory.
+template <class T>
+void append_bytes(std::string& bytes, T value) {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file formats are little-endian");
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+}  // namespace damascene::detail

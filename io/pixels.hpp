@@ -1,0 +1,19 @@
+#pragma once
+#include <filesystem>
+
+#include <damascene/array.hpp>
+
+namespace damascene::detail {
+
+struct Pixels {
+  Array<float, 3> values;  ///< [y][x][channel]: the samples divided by `maximum`.
+  float maximum;           ///< 1 for a file of floats.
+};
+
+/// `read_image` without the check of the values.
+Pixels read_pixels(const std::filesystem::path& path);
+
+/// @throws FileError that gives the first of the contiguous `values` that is NaN or outside [0, 1].
+void require_unit_range(const std::filesystem::path& path, View<const float, 3> values);
+
+}  // namespace damascene::detail

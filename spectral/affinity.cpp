@@ -1,0 +1,36 @@
+#include <damascene/spectral.hpp>
+
+#include "core/checks.hpp"
+#include "core/for_each.hpp"
+#include "spectral/affinity_ops.hpp"
+
+namespace damascene {
+
+StencilGraph intervening_contour(Context& context, View<const float, 2> thinned_mpb,
+                                 View<float, 3> weights) {
+  using namespace detail;
+  const auto [height, width] = thinned_mpb.shape();
+  require_view(context, "affinities", "thinned_mpb", thinned_mpb);
+  require_view(context, "affinities", "weights", weights, {link_count, height, width});
+
+  const Array<float, 2> padded(context, {height + link_radius, link_radius + width + link_radius});
+  for_each_pixel(context, padded.shape(), PixelAffinity{thinned_mpb, padded});
+  const View<const float, 2> pixels = padded.crop({0, link_radius, height, width});
+  for_each_pixel(context, {height, width}, LinkAffinities{pixels, weights});
+
+  BorderAffinities border{pixels, weights};
+  for (int link = 0; link < link_count; ++link) border.links[link] = link_offset(link);
+  // Only the side that a path heads for matters, and then both its ends lie this near to it.
+  const Index rows = smaller(height, link_radius);
+  const Index columns = smaller(width, link_radius);
+  for (const Rect& strip : {Rect{0, 0, rows, width},
+                            {height - rows, 0, rows, width},
+                            {0, 0, height, columns},
+                            {0, width - columns, height, columns}}) {
+    border.strip = strip;
+    for_each(context, {link_count, strip.height, strip.width}, border);
+  }
+  return {{std::begin(border.links), std::end(border.links)}, weights, 1};
+}
+
+}  // namespace damascene

@@ -1,0 +1,17 @@
+#include "core/for_each.cuh"
+#include "spectral/affinity_ops.hpp"
+#include "spectral/spb_ops.hpp"
+
+namespace damascene::detail::cuda {
+
+DAMASCENE_INSTANTIATE_FOR_EACH(PixelAffinity);
+DAMASCENE_INSTANTIATE_FOR_EACH(LinkAffinities);
+DAMASCENE_INSTANTIATE_FOR_EACH(BorderAffinities);
+DAMASCENE_INSTANTIATE_MAXIMA(VectorExtremes);
+DAMASCENE_INSTANTIATE_FOR_EACH(RescaleVectors);
+
+void sum_derivatives(Context& context, const SumDerivatives& op) {
+  cuda::for_each(context, {1, op.spb.shape(1), op.spb.shape(2)}, op);
+}
+
+}  // namespace damascene::detail::cuda

@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+include(GoogleTest)
+
+add_library(test_support STATIC support/support.cpp support/shared_data.cpp)
+damascene_configure_target(test_support)
+target_link_libraries(test_support PUBLIC damascene::core GTest::gmock GTest::gtest_main)
+
+# Each room's tests link that room alone, which shows that it stands alone.
+function(damascene_add_tests room)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  list(TRANSFORM arg_SOURCES PREPEND ${room}/)
+  add_executable(${room}_tests ${arg_SOURCES})
+  damascene_configure_target(${room}_tests)
+  # Unoptimised tests compile several times as fast, and the libraries do the heavy work.
+  target_compile_options(${room}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+  target_link_libraries(${room}_tests PRIVATE test_support ${arg_LINK})
+  gtest_discover_tests(${room}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+damascene_add_tests(core SOURCES array_test.cpp status_test.cpp)
+if(DAMASCENE_WITH_CUDA)
+  target_sources(core_tests PRIVATE core/launch_test.cu)
+  target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
+endif()
+damascene_add_tests(kmeans SOURCES kmeans_test.cpp LINK damascene::kmeans)
+damascene_add_tests(localcues
+  SOURCES gradients_test.cpp localcues_test.cpp parabola_test.cpp textons_test.cpp
+  LINK damascene::localcues)
+damascene_add_tests(contours SOURCES contours_test.cpp LINK damascene::contours)
+damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp
+  LINK damascene::eigensolver Eigen3::Eigen)
+damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
+damascene_add_tests(io SOURCES io_test.cpp LINK damascene::io opencv_core opencv_imgcodecs)
+damascene_add_tests(damascene SOURCES cli_test.cpp detector_test.cpp model_test.cpp
+  LINK damascene::damascene damascene::contours damascene::localcues damascene::io
+    nlohmann_json::nlohmann_json)
+target_compile_definitions(damascene_tests PRIVATE
+  DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>" DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(damascene_tests damascene)

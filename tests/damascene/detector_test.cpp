@@ -1,0 +1,254 @@
+#include <damascene/detector.hpp>
+
+#include <thread>
+
+#include <damascene/contours.hpp>
+#include <damascene/io.hpp>
+#include <damascene/localcues.hpp>
+
+#include "tests/support/shared_data.hpp"
+
+namespace damascene::test {
+namespace {
+
+using testing::Each;
+
+struct Result {
+  template <class Sample>
+  Result(Detector& detector, const View<Sample, 3>& image)
+      : size{image.shape(0), image.shape(1)},
+        eigenvectors({detector.options().model.eigenvectors - 1, size[0], size[1]}),
+        report(
+            detector.detect(image, {thin, masked, soft, local, oriented, eigenvectors, textons})) {}
+
+  Shape<2> size;
+  Array<float, 2> thin{size};
+  Array<float, 2> masked{size};
+  Array<float, 2> soft{size};
+  Array<float, 2> local{size};
+  Array<float, 3> oriented{{8, size[0], size[1]}};
+  Array<std::uint8_t, 2> textons{size};
+  Array<float, 3> eigenvectors;
+  Report report;
+};
+
+Result detect(Backend backend, View<const float, 3> image, const DetectorOptions& options = {}) {
+  Detector detector(options, Context(backend));
+  return {detector, image};
+}
+
+void expect_same(const Result& a, const Result& b) {
+  EXPECT_EQ(max_difference(a.oriented, b.oriented), 0);
+  EXPECT_EQ(max_difference(a.thin, b.thin), 0);
+  EXPECT_EQ(a.report.eigenvalues, b.report.eigenvalues);
+}
+
+void expect_sound(const Result& result) {
+  const auto in_unit_range = Each(testing::AllOf(testing::Ge(0), testing::Le(1)));
+  for (const auto* map : {&result.thin, &result.masked, &result.soft, &result.local}) {
+    EXPECT_THAT(values_of(*map), in_unit_range);
+  }
+  EXPECT_THAT(values_of(result.eigenvectors), in_unit_range);
+  EXPECT_EQ(max_difference(result.oriented, result.oriented), 0);  // Or else NaN.
+  EXPECT_TRUE(result.report.converged);
+}
+
+/// A near tie may go either way, in up to 0.1 % of the contour pixels.
+void expect_same_contours(View<const float, 2> found, View<const float, 2> expected, double bound) {
+  std::vector<double> values = values_of(found);
+  const std::vector<double> wanted = values_of(expected);
+  Index flipped = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if ((values[i] != 0) == (wanted[i] != 0)) continue;
+    values[i] = wanted[i];
+    ++flipped;
+  }
+  EXPECT_LE(flipped * 1000, count_nonzero(wanted));
+  EXPECT_LE(max_difference(values, wanted), bound);
+}
+
+std::vector<float> listed(const std::array<float, 12>& weights) {
+  return {weights.begin(), weights.end()};
+}
+
+ON_BOTH_BACKENDS(Detection);
+
+TEST_P(Detection, FindsTheShapesOnOddSizes) {
+  for (const char* model : {"reference", "classic"}) {
+    const Result result = detect(GetParam(), synthetic_photo(61, 97), {.model = load_model(model)});
+    expect_sound(result);
+    EXPECT_EQ(result.report.eigenvalues.size(), load_model(model).eigenvectors);
+    const auto strongest = [&](Index x, Index width) {
+      return std::ranges::max(values_of(result.thin.crop({30, x, 1, width})));
+    };
+    for (const Index edge : {10, 58, 73}) EXPECT_GT(strongest(edge - 1, 3), 0.3) << edge;
+    EXPECT_LT(strongest(20, 28), 0.15);  // The disc's stripes are texture, not boundaries.
+  }
+}
+
+TEST_P(Detection, GivesAFlatImageAnAllZeroMap) {
+  for (const auto& [height, width, channels] :
+       {Shape<3>{60, 80, 3}, {37, 41, 1}, {1, 1, 3}, {2, 3, 1}, {5, 400, 3}}) {
+    for (const float level : {0.0F, 0.43F, 1.0F}) {
+      const Array<float, 3> flat({height, width, channels});
+      for (Index i = 0; i < flat.size(); ++i)
+        flat.data()[i] = i % channels == 1 ? level / 2 : level;
+      const Result result = detect(GetParam(), flat);
+      expect_sound(result);
+      for (const auto* map : {&result.thin, &result.soft, &result.local})
+        EXPECT_EQ(count_nonzero(values_of(*map)), 0);
+      EXPECT_EQ(count_nonzero(values_of(result.oriented)), 0);
+      EXPECT_EQ(count_nonzero(values_of(result.eigenvectors)) > 0, height > 1);
+    }
+  }
+}
+
+TEST_P(Detection, TakesTinyImagesAndStrips) {
+  for (const auto& [height, width] : {Shape<2>{1, 1},
+                                      {1, 2},
+                                      {2, 1},
+                                      {3, 3},
+                                      {4, 5},
+                                      {1, 50},
+                                      {9, 8},
+                                      {5, 400},
+                                      {400, 5},
+                                      {3, 1400}}) {
+    SCOPED_TRACE(testing::Message() << height << 'x' << width);
+    const Result result = detect(GetParam(), synthetic_photo(height, width));
+    expect_sound(result);
+    EXPECT_EQ(result.report.eigenvalues.size(), std::min<Index>(height * width, 17));
+  }
+}
+
+TEST_P(Detection, GivesOnChangingSizesWhatAFreshDetectorGives) {
+  Detector detector({}, Context(GetParam()));
+  for (const auto& [height, width] :
+       {Shape<2>{61, 97}, {20, 30}, {97, 61}, {1, 1}, {5, 400}, {61, 97}}) {
+    const auto photo = synthetic_photo(height, width);
+    expect_same({detector, photo}, detect(GetParam(), photo));
+  }
+}
+
+TEST_P(Detection, StaysUsableAfterAnError) {
+  Detector detector({}, Context(GetParam()));
+  const auto photo = synthetic_photo(30, 40);
+  const Result before(detector, photo);
+  EXPECT_ERROR(InvalidArgument, "thin has the shape 40x30",
+               detector.detect(photo, {.thin = Array<float, 2>({40, 30})}));
+  EXPECT_ERROR(InvalidArgument, "no pixels", detector.detect(photo.slice(0, 0, 0), {}));
+  EXPECT_ERROR(InvalidArgument, "outside [0, 1]",
+               Result(detector, random_array(photo.shape(), 1, 0, 255)));
+  expect_same({detector, photo}, before);
+}
+
+TEST_P(Detection, TakesBytesStridesAndItsOwnMemoryAlike) {
+  Detector detector({}, Context(GetParam()));
+  const auto wide = random_array<std::uint8_t>(Shape<3>{33, 50, 4}, 1, 0, 256);
+  const View<std::uint8_t, 3> bytes = wide.slice(1, 3, 41).slice(2, 0, 3);
+  const Array<float, 3> floats(bytes.shape());
+  std::ranges::transform(values_of(bytes), floats.data(),
+                         [](double value) { return static_cast<float>(value) / 255; });
+  const Result expected(detector, floats);
+  expect_same({detector, bytes}, expected);
+
+  const Array<float, 2> canvas(detector.context(), {40, 50});
+  const View<float, 2> thin = canvas.crop({2, 3, 33, 41});
+  detector.detect(upload(detector.context(), floats), {.thin = thin});
+  EXPECT_EQ(max_difference(download(detector.context(), thin), expected.thin), 0);
+}
+
+TEST_P(Detection, TakesTheGrayPathForGrayStoredAsRgb) {
+  const auto photo = synthetic_photo(40, 50);
+  const View<const float, 3> gray = photo.slice(2, 0, 1);
+  const Result as_rgb =
+      detect(GetParam(), {gray.data(), photo.shape(), {gray.stride(0), gray.stride(1), 0}});
+  EXPECT_TRUE(as_rgb.report.gray);
+  expect_same(as_rgb, detect(GetParam(), gray));
+  EXPECT_FALSE(detect(GetParam(), photo).report.gray);
+}
+
+TEST_P(Detection, MakesTheLocalMapInTilesWithoutSeamsOrEigenvectors) {
+  const auto photo = synthetic_photo(21, 1301);
+  const Array<float, 2> local({21, 1301});
+  EXPECT_THAT(Detector({}, Context(GetParam())).detect(photo, {.local = local}).eigenvalues,
+              testing::IsEmpty());
+
+  const auto cues = output(Shape<4>{12, 8, 21, 1301});
+  const auto mpb = output(cues[0].shape());
+  const auto untiled = output(local.shape());
+  local_cues(context(), find_cue_labels(context(), put(photo)), cues);
+  weigh_cues(context(), cues, listed(load_model("reference").colour.mpb), mpb);
+  suppress_nonmaxima(context(), mpb, untiled);
+  EXPECT_EQ(max_difference(local, get(untiled)), 0);
+}
+
+TEST_P(Detection, WorksFromTwoThreadsAtOnce) {
+  const auto photo = synthetic_photo(50, 70);
+  std::unique_ptr<Result> other;
+  std::thread thread([&] { other = std::make_unique<Result>(detect(GetParam(), photo)); });
+  const Result own = detect(GetParam(), photo);
+  thread.join();
+  expect_same(own, *other);
+}
+
+TEST_P(Detection, WeighsTheGoldenTextonsCuesIntoTheGoldenMpbAndGpb) {
+  NEEDS_DATA("golden");
+  const Model model = load_model("reference");
+  for (const std::string folder : {"colour", "gray"}) {
+    CueLabels labels = find_cue_labels(context(), put(golden_image(folder)));
+    copy(context(), golden<std::uint8_t, 2>(folder + "/textons"), labels.planes[3]);
+    labels.bins[3] = 64;
+    const auto cues = output(Shape<4>{12, 8, labels.planes.shape(1), labels.planes.shape(2)});
+    const auto sum = output(cues[0].shape());
+    local_cues(context(), labels, cues);
+    weigh_cues(context(), cues, listed((labels.gray ? model.gray : model.colour).mpb), sum);
+    EXPECT_LE(max_difference(get(sum), golden<float, 3>(folder + "/mpb_oriented")), 1e-5) << folder;
+    if (labels.gray) continue;
+    weigh_cues(context(), cues, listed(model.colour.gpb), sum);
+    add_cue(context(), put(golden<float, 3>("colour/spb_oriented")), model.colour.spb, sum);
+    EXPECT_LE(max_difference(get(sum), golden<float, 3>("colour/gpb_oriented")), 1e-5);
+  }
+}
+
+TEST_P(Detection, MatchesTheGoldenMapsFromTheImageOnwards) {
+  NEEDS_DATA("golden");
+  for (const std::string folder : {"colour", "gray", "full"}) {
+    SCOPED_TRACE(folder);
+    const Result result = detect(GetParam(), golden_image(folder), {.tolerance = 0.002});
+    const auto thin = golden<float, 2>(folder + "/gpb_thin");
+    expect_same_contours(result.local, golden<float, 2>(folder + "/mpb_thin"), 1e-5);
+    EXPECT_GE(share_near(result.thin, thin), 0.98);
+    EXPECT_GE(share_near(thin, result.thin), 0.98);
+    std::transform(thin.data(), thin.data() + thin.size(), thin.data(), detail::clamp_to_unit);
+    expect_same_contours(result.thin, thin, 0.015);
+    if (folder == "full") continue;
+    EXPECT_LE(max_difference(result.oriented, golden<float, 3>(folder + "/gpb_oriented")), 0.015);
+  }
+}
+
+void expect_back_ends_agree(const std::filesystem::path& path) {
+  SCOPED_TRACE(path);
+  const auto image = read_image(path);
+  const Result cuda = detect(Backend::cuda, image);
+  const Result cpu = detect(Backend::cpu, image);
+  EXPECT_GE(correlation(values_of(cuda.soft), values_of(cpu.soft)), 0.98);
+  expect_same(detect(Backend::cuda, image), cuda);
+  expect_same(detect(Backend::cpu, image), cpu);
+}
+
+TEST(BackEnds, AgreeOnTheExample) {
+  NEEDS_GPU();
+  expect_back_ends_agree(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
+}
+
+TEST(BackEnds, AgreeOnWholeBsdsImages) {
+  NEEDS_GPU();
+  NEEDS_DATA("BSDS500/data/images/val");
+  for (const char* name : {"3096.jpg", "101085.jpg", "42049.jpg"}) {
+    expect_back_ends_agree(data_path("BSDS500/data/images/val") / name);
+  }
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,60 @@
+#include <damascene/detector.hpp>
+
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+/// Format version 1, as users have stored it. It must load in every later release.
+constexpr const char* stored_model = R"({
+  "version": 1, "textons": 16, "eigenvectors": 5,
+  "radii": [[2, 4, 8], [5, 10, 20], [5, 10, 20], [3, 6, 12]],
+  "colour": {"mpb": [1,0,0,0,0,0,0,0,0,0,0,0], "gpb": [0,0,0,0,0,0,0,0,0,0,0,2], "spb": 0.5},
+  "gray": {"mpb": [3,0,0,0,0,0,0,0,0,0,0,0], "gpb": [0,0,0,0,0,0,0,0,0,0,0,4], "spb": 0.25}
+})";
+
+TEST(Model, TheNamedOnesDifferInTheirCountsAlone) {
+  const Model reference = load_model("reference");
+  const Model classic = load_model("classic");
+  EXPECT_EQ(std::pair(reference.textons, reference.eigenvectors), std::pair(64, 17));
+  EXPECT_EQ(std::pair(classic.textons, classic.eigenvectors), std::pair(32, 9));
+  EXPECT_EQ(classic.colour.gpb, reference.colour.gpb);
+  EXPECT_EQ(classic.radii, reference.radii);
+}
+
+TEST(Model, ReadsVersionOneAlsoAsWindowsSavesIt) {
+  const TemporaryFolder folder;
+  const Model model =
+      load_model(folder.write("mine.json", std::string("\xef\xbb\xbf") + stored_model + "\r\n"));
+  EXPECT_EQ(std::pair(model.textons, model.eigenvectors), std::pair(16, 5));
+  EXPECT_THAT(model.radii[3], testing::ElementsAre(3, 6, 12));
+  EXPECT_THAT((std::array{model.colour.mpb[0], model.colour.gpb[11], model.colour.spb,
+                          model.gray.mpb[0], model.gray.gpb[11], model.gray.spb}),
+              testing::ElementsAre(1, 2, 0.5, 3, 4, 0.25));
+}
+
+TEST(Model, NamesTheFileAndWhatIsWrongInIt) {
+  const TemporaryFolder folder;
+  const std::array<std::string, 3> damages[] = {
+      {"\"version\": 1", "\"version\": 2", "format version 2"},
+      {"16", "16.5", "textons needs a whole number"},
+      {"16", "4294967312", "textons needs a whole number"},
+      {"16", "300", "textons is 300"},
+      {"[2, 4, 8]", "[2, 4]", "radii needs a list of 3"},
+      {"[2, 4, 8]", "[4, 2, 8]", "ascend"},
+      {"0.5", "\"half\"", "spb needs a number"},
+      {"\"gray\"", "\"grey\"", "'gray' not found"},
+      {"}\n}", "", "parse error"}};
+  for (const auto& [right, wrong, cause] : damages) {
+    std::string text = stored_model;
+    const std::string path =
+        folder.write("bad.json", text.replace(text.find(right), right.size(), wrong));
+    EXPECT_ERROR(FileError, path, load_model(path));
+    EXPECT_ERROR(FileError, cause, load_model(path));
+  }
+  EXPECT_ERROR(FileError, "refrence: no model has this name", load_model("refrence"));
+  EXPECT_ERROR(InvalidArgument, "textons is 0", Detector({.model = {}}, Context(Backend::cpu)));
+}
+
+}  // namespace
+}  // namespace damascene::test

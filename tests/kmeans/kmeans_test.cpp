@@ -1,0 +1,157 @@
+#include <damascene/kmeans.hpp>
+
+#include <numeric>
+#include <set>
+
+#include "kmeans/lloyd.hpp"
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+using testing::ElementsAre;
+
+struct Clustering {
+  KMeansResult result;
+  Array<float, 2> centres;
+  Array<std::int32_t, 1> labels;
+};
+
+Clustering cluster(Context& context, View<const float, 2> points, View<const float, 2> start,
+                   const KMeansOptions& options) {
+  const auto centres = upload(context, start);
+  const Array<std::int32_t, 1> labels(context, {points.shape(0)});
+  KMeansResult result = kmeans(context, upload(context, points), centres, labels, options);
+  return {std::move(result), download(context, centres), download(context, labels)};
+}
+
+Clustering cluster(Context& context, View<const float, 2> points, Index clusters,
+                   const KMeansOptions& options = {}) {
+  return cluster(context, points, Array<float, 2>({clusters, points.shape(1)}), options);
+}
+
+View<const float, 2> column(const std::vector<float>& values) {
+  return {values.data(), {std::ssize(values), 1}};
+}
+
+double squared_distance(View<const float, 1> a, View<const float, 1> b) {
+  double sum = 0;
+  for (Index i = 0; i < a.size(); ++i) sum += std::pow(static_cast<double>(a(i)) - b(i), 2);
+  return sum;
+}
+
+void expect_fixed_point_of_lloyd(View<const float, 2> points, const Clustering& found) {
+  const Array<double, 2> means(found.centres.shape());
+  for (Index point = 0; point < points.shape(0); ++point) {
+    const int label = found.labels(point);
+    const double own = squared_distance(points[point], found.centres[label]);
+    for (Index other = 0; other < found.centres.shape(0); ++other) {
+      ASSERT_LE(own, squared_distance(points[point], found.centres[other]) * (1 + 1e-5));
+    }
+    for (Index i = 0; i < points.shape(1); ++i) {
+      means(label, i) += points(point, i) / static_cast<double>(found.result.sizes[label]);
+    }
+  }
+  EXPECT_LE(max_difference(found.centres, means), 1e-6);
+}
+
+ON_BOTH_BACKENDS(KMeans);
+
+TEST_P(KMeans, EndsAtAFixedPointForOddSizes) {
+  unsigned seed = 0;
+  for (const auto& [points, dimensions, clusters] :
+       {Shape<3>{1, 1, 1}, {97, 3, 5}, {301, 34, 64}, {203, 67, 7}, {333, 2, 131}}) {
+    const auto data = random_array(Shape<2>{points, dimensions}, ++seed, -3, 5);
+    const Clustering found = cluster(context(), data, clusters, {.seed = seed});
+    ASSERT_TRUE(found.result.converged);
+    EXPECT_THAT(found.result.sizes, testing::Each(testing::Gt(0)));
+    expect_fixed_point_of_lloyd(data, found);
+  }
+}
+
+TEST_P(KMeans, CountsTheLabelsThatReallyChange) {
+  const auto data = random_array(Shape<2>{500, 2}, 4);
+  std::vector<double> before(500, -1);
+  for (int iterations = 1; iterations <= 5; ++iterations) {
+    const Clustering found = cluster(context(), data, 9, {.max_iterations = iterations});
+    ASSERT_EQ(found.result.changes.size(), iterations);
+    EXPECT_FALSE(found.result.converged);
+    EXPECT_EQ(found.result.changes.back(), count_different(before, values_of(found.labels)));
+    before = values_of(found.labels);
+  }
+}
+
+TEST_P(KMeans, FollowsAWorkedExample) {
+  const Clustering found = cluster(context(), column({0, 1, 2, 10, 11, 12}), column({0, 1}),
+                                   {.start_from_centres = true});
+  EXPECT_THAT(found.result.changes, ElementsAre(6, 2, 0));
+  EXPECT_THAT(values_of(found.centres), ElementsAre(1, 11));
+  EXPECT_THAT(values_of(found.labels), ElementsAre(0, 0, 0, 1, 1, 1));
+}
+
+TEST_P(KMeans, MovesEmptyClustersToTheFarthestPoints) {
+  const Clustering found = cluster(context(), column({0, 1, 2, 30, 100}), column({1, -500, -600}),
+                                   {.start_from_centres = true});
+  EXPECT_THAT(found.result.sizes, testing::UnorderedElementsAre(3, 1, 1));
+  EXPECT_THAT(values_of(found.centres), testing::UnorderedElementsAre(1, 30, 100));
+}
+
+TEST_P(KMeans, LeavesSpareClustersEmptyWithFewDistinctPoints) {
+  const Clustering found = cluster(context(), column({0.1F, 7, 0.1F, 7, 0.1F}), 8);
+  EXPECT_TRUE(found.result.converged);
+  EXPECT_THAT(found.result.sizes, testing::UnorderedElementsAre(3, 2, 0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(values_of(found.centres), testing::Each(testing::AnyOf(double{0.1F}, 7)));
+}
+
+TEST_P(KMeans, SeparatesTightBlobsFarFromTheOrigin) {
+  const auto data = random_array(Shape<2>{600, 3}, 5);
+  for (Index point = 0; point < 600; ++point)
+    data(point, 1) += 1e6F + 1000 * static_cast<float>(point % 6);
+  const Clustering found = cluster(context(), data, 6);
+  EXPECT_THAT(found.result.sizes, testing::Each(100));
+  for (Index point = 6; point < 600; ++point)
+    ASSERT_EQ(found.labels(point), found.labels(point - 6));
+}
+
+TEST_P(KMeans, DependsOnTheSeedAlone) {
+  const auto data = random_array(Shape<2>{3000, 5}, 6);
+  const Clustering first = cluster(context(), data, 20, {.max_iterations = 8, .seed = 1});
+  Context one_thread({.backend = GetParam(), .threads = 1});
+  EXPECT_EQ(max_difference(first.centres,
+                           cluster(one_thread, data, 20, {.max_iterations = 8, .seed = 1}).centres),
+            0);
+  EXPECT_GT(max_difference(first.centres,
+                           cluster(context(), data, 20, {.max_iterations = 8, .seed = 2}).centres),
+            0);
+}
+
+TEST_P(KMeans, ReadsStridedPoints) {
+  const auto wide = random_array(Shape<2>{200, 8}, 7);
+  const auto every_other = [](View<const float, 2> view) {
+    return View<const float, 2>(view.data(), {200, 4}, {8, 2}, view.memory());
+  };
+  const auto centres = output(Shape<2>{5, 4});
+  kmeans(context(), every_other(put(wide)), centres, output<std::int32_t>(Shape<1>{200}));
+  EXPECT_EQ(max_difference(get(centres), cluster(context(), every_other(wide), 5).centres), 0);
+}
+
+TEST_P(KMeans, NamesWhatIsWrongWithItsInput) {
+  const auto data = random_array(Shape<2>{10, 3}, 8);
+  EXPECT_ERROR(InvalidArgument, "centres has the shape 2x4",
+               cluster(context(), data, Array<float, 2>({2, 4}), {}));
+  EXPECT_ERROR(InvalidArgument, "max_iterations",
+               cluster(context(), data, 2, {.max_iterations = 0}));
+  data(7, 2) = NAN;
+  EXPECT_ERROR(InvalidArgument, "column 2 of points holds nan", cluster(context(), data, 2));
+}
+
+TEST(KMeansPlan, FitsEveryCard) {
+  for (const auto& card : known_cards()) {
+    for (const Index points : {Index{1}, Index{2'000'000'000}}) {
+      EXPECT_NO_THROW(require_fit(detail::LloydPlan::make(points, card), card));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace damascene::test

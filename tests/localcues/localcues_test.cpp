@@ -1,0 +1,92 @@
+#include <damascene/localcues.hpp>
+
+#include "tests/support/shared_data.hpp"
+
+namespace damascene::test {
+namespace {
+
+ON_BOTH_BACKENDS(Colour);
+
+TEST_P(Colour, ConvertsKnownColours) {
+  const float pixels[] = {0, 0, 0, 1, 1, 1, 1, 0, 0};
+  const auto image = put(View<const float, 3>(pixels, {1, 3, 3}));
+  const auto gray = output(Shape<2>{1, 3});
+  const auto lab = output(Shape<3>{3, 1, 3});
+  to_gray(context(), image, gray);
+  to_lab(context(), image, lab);
+  EXPECT_LE(max_difference(values_of(get(gray)), {0, 1, 0.29894}), 1e-6);
+  // Red is (53.24, 80.09, 67.20) in CIE Lab.
+  const double neutral = 73.0 / 168;
+  EXPECT_LE(
+      max_difference(values_of(get(lab)), {0, 1, 0.5324, neutral, neutral, neutral + 80.09 / 168,
+                                           neutral, neutral, neutral + 67.20 / 168}),
+      1e-4);
+}
+
+TEST_P(Colour, QuantisesTheEndsAndWhatLiesBeyond) {
+  const float values[] = {-1, 0, 0.039F, 0.041F, 0.999F, 1, 7, NAN};
+  const auto labels = output<std::uint8_t>(Shape<3>{1, 1, 8});
+  quantise(context(), put(View<const float, 3>(values, {1, 1, 8})), labels);
+  EXPECT_THAT(values_of(get(labels)), testing::ElementsAre(0, 0, 0, 1, 24, 24, 24, 0));
+}
+
+TEST_P(Colour, MatchesTheGoldenPlanes) {
+  NEEDS_DATA("golden");
+  const auto image = put(golden_image("colour"));
+  const auto gray = output(Shape<2>{96, 128});
+  const auto lab = output(Shape<3>{3, 96, 128});
+  const auto bins = output<std::uint8_t>(lab.shape());
+  to_gray(context(), image, gray);
+  to_lab(context(), image, lab);
+  quantise(context(), lab, bins);
+  EXPECT_LE(max_difference(get(gray), golden<float, 2>("colour/gray")), 1e-6);
+  EXPECT_LE(max_difference(get(lab), golden<float, 3>("colour/lab")), 5e-6);
+  EXPECT_LE(count_different(values_of(get(bins)), values_of(golden<int, 3>("colour/bins"))), 2);
+}
+
+ON_BOTH_BACKENDS(LocalCues);
+
+TEST_P(LocalCues, OfARegionEqualThoseOfTheWholeImage) {
+  const CueLabels labels = find_cue_labels(context(), put(synthetic_photo(75, 101)));
+  EXPECT_FALSE(labels.gray);
+  const auto whole = output(Shape<4>{12, 8, 75, 101});
+  local_cues(context(), labels, whole);
+  for (const Rect& region : {Rect{0, 0, 7, 9}, {30, 41, 13, 35}, {74, 60, 1, 41}}) {
+    const auto part = output(whole.crop(region).shape());
+    local_cues(context(), labels, part, {}, region);
+    EXPECT_EQ(max_difference(get(part), get(whole.crop(region))), 0) << region.y << ',' << region.x;
+  }
+}
+
+TEST_P(LocalCues, TreatThreeEqualChannelsAsGray) {
+  const auto photo = put(synthetic_photo(23, 31));
+  const View<const float, 3> one = photo.slice(2, 0, 1);
+  const View<const float, 3> three(one.data(), photo.shape(), {one.stride(0), one.stride(1), 0},
+                                   one.memory());
+  const CueLabels labels = find_cue_labels(context(), three);
+  EXPECT_TRUE(labels.gray);
+  EXPECT_EQ(max_difference(get(labels.planes), get(find_cue_labels(context(), one).planes)), 0);
+  const auto cues = output(Shape<4>{12, 8, 23, 31});
+  local_cues(context(), labels, cues);
+  EXPECT_EQ(count_nonzero(values_of(get(cues.slice(0, 3, 6)))), 0);
+}
+
+TEST_P(LocalCues, NameAPixelOutsideTheRange) {
+  for (const float bad : {NAN, -0.01F, 255.0F}) {
+    const auto photo = synthetic_photo(9, 11);
+    photo(4, 7, 2) = bad;
+    EXPECT_ERROR(InvalidArgument, "row 4, column 7", find_cue_labels(context(), put(photo)));
+  }
+  EXPECT_ERROR(InvalidArgument, "9x11x4", find_cue_labels(context(), output(Shape<3>{9, 11, 4})));
+}
+
+TEST_P(LocalCues, RefuseAViewInTheOtherMemory) {
+  const auto photo = synthetic_photo(5, 5);
+  const Memory other = context().memory() == Memory::host ? Memory::device : Memory::host;
+  EXPECT_ERROR(
+      InvalidArgument, "but the context works in",
+      find_cue_labels(context(), View<const float, 3>(photo.data(), photo.shape(), other)));
+}
+
+}  // namespace
+}  // namespace damascene::test
