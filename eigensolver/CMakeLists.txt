@@ -1,7 +1,8 @@
 damascene_add_room(eigensolver
   SOURCES block_algebra_cpu.cpp chebyshev.cpp coarse.cpp eigensolver.cpp lobpcg.cpp plans.cpp
     products_cpu.cpp rayleigh_ritz.cpp stencil.cpp two_level.cpp
-  CUDA_SOURCES block_algebra_cuda.cu cuda_libraries.cpp graph_ops_cuda.cu products_cuda.cu
+  CUDA_SOURCES block_algebra_cuda.cu cuda_libraries.cpp graph_ops_cuda.cu sparse_cuda.cu
+    stencil_cuda.cu
   PUBLIC damascene::core
   PRIVATE Eigen3::Eigen)
 

@@ -61,8 +61,15 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
   rows_ = {context, {totals.aggregates}};
   entries_ = {context, {totals.entries}};
   matrix_ = {rows_.data(), entries_.data(), totals.aggregates};
-  for_each(context, {cells_around, cells_.shape(0), cells_.shape(1)},
-           SumCoarseLinks{fine.view(), aggregation, entries_.data()});
+  SumCoarseLinks sum_links{fine.view(), aggregation, entries_.data()};
+  constexpr int reach = SumCoarseLinks::table_reach;
+  for (int dy = -reach; dy <= reach; ++dy) {
+    for (int dx = -reach; dx <= reach; ++dx) {
+      sum_links.links_at[dy + reach][dx + reach] =
+          in_stencil(dy, dx) ? fine.view().link(dy, dx) : -1;
+    }
+  }
+  for_each(context, {cells_around, cells_.shape(0), cells_.shape(1)}, sum_links);
   for_each(context, {totals.most_in_a_cell, cells_.shape(0), cells_.shape(1)},
            CompactRows{cells_, matrix_});
 }

@@ -96,6 +96,9 @@ struct SumCoarseLinks {
   StencilView stencil;
   Aggregation aggregation;
   SparseEntry* entries;
+  /// `stencil.link` for a square just wider than the stencil, and -1 outside the stencil.
+  static constexpr int table_reach = stencil_radius + 1;
+  Index links_at[2 * table_reach + 1][2 * table_reach + 1];
 
   DAMASCENE_PORTABLE const Cell* neighbour(Index cell_y, Index cell_x, Index which) const {
     const Index y = cell_y + which / cells_across - cell_reach;
@@ -112,44 +115,53 @@ struct SumCoarseLinks {
     for (Index earlier = 0; earlier < which; ++earlier) {
       if (const Cell* cell = neighbour(cell_y, cell_x, earlier)) slots += cell->aggregates;
     }
-    for (int row = 0; row < from.aggregates; ++row) {
-      for (int piece = 0; piece < to.aggregates; ++piece) {
-        slots[row * from.row_length + piece] = {
-            static_cast<std::int32_t>(to.first_aggregate + piece), 0};
-      }
-    }
 
     const int shift_y = (static_cast<int>(which) / cells_across - cell_reach) * cell_side;
     const int shift_x = (static_cast<int>(which) % cells_across - cell_reach) * cell_side;
-    float to_shares[cell_pixels];
-    DAMASCENE_UNROLL
-    for (int target = 0; target < cell_pixels; ++target) {
-      const Index y = cell_y * cell_side + shift_y + target / cell_side;
-      const Index x = cell_x * cell_side + shift_x + target % cell_side;
-      to_shares[target] = y < stencil.height && x < stencil.width ? aggregation.shares(y, x) : 0.0F;
-    }
-    for (int pixel = 0; pixel < cell_pixels; ++pixel) {
-      const Index y = cell_y * cell_side + pixel / cell_side;
-      const Index x = cell_x * cell_side + pixel % cell_side;
-      if (y >= stencil.height || x >= stencil.width) continue;
-      float links[cell_pixels];
+    const Index top = cell_y * cell_side;
+    const Index left = cell_x * cell_side;
+    for (int row = 0; row < from.aggregates; ++row) {
+      float links[cell_pixels] = {};  // From this piece to each of the other cell's pixels.
+      for (int pixel = 0; pixel < cell_pixels; ++pixel) {
+        if (from.piece_of(pixel) != row) continue;
+        add_links(top + pixel / cell_side, left + pixel % cell_side, shift_y - pixel / cell_side,
+                  shift_x - pixel % cell_side, links);
+      }
       DAMASCENE_UNROLL
       for (int target = 0; target < cell_pixels; ++target) {
-        const int dy = shift_y + target / cell_side - pixel / cell_side;
-        const int dx = shift_x + target % cell_side - pixel % cell_side;
-        links[target] = in_stencil(dy, dx)
-                            ? stencil.pixel(y, x)[stencil.link(dy, dx)] * to_shares[target]
-                            : 0.0F;
+        links[target] *=
+            share(top + shift_y + target / cell_side, left + shift_x + target % cell_side);
       }
       for (int piece = 0; piece < to.aggregates; ++piece) {
         float sum = 0;
         DAMASCENE_UNROLL
         for (int target = 0; target < cell_pixels; ++target)
           sum += to.piece_of(target) == piece ? links[target] : 0.0F;
-        if (sum > 0)
-          slots[from.piece_of(pixel) * from.row_length + piece].weight +=
-              aggregation.shares(y, x) * sum;
+        slots[row * from.row_length + piece] = {
+            static_cast<std::int32_t>(to.first_aggregate + piece), sum};
       }
+    }
+  }
+
+  DAMASCENE_PORTABLE float share(Index y, Index x) const {
+    return y < stencil.height && x < stencil.width ? aggregation.shares(y, x) : 0.0F;
+  }
+
+  /// The other cell's first pixel lies at (`first_dy`, `first_dx`) from (y, x).
+  DAMASCENE_PORTABLE void add_links(Index y, Index x, int first_dy, int first_dx,
+                                    float (&links)[cell_pixels]) const {
+    const auto gap = [](int first) { return larger(larger(first, 1 - cell_side - first), 0); };
+    if (y >= stencil.height || x >= stencil.width || !in_stencil(gap(first_dy), gap(first_dx)))
+      return;
+    const float own = aggregation.shares(y, x);
+    DAMASCENE_UNROLL
+    for (int target = 0; target < cell_pixels; ++target) {
+      const int dy = first_dy + target / cell_side;
+      const int dx = first_dx + target % cell_side;
+      // Without a branch, so that the loads overlap.
+      const Index link = links_at[smaller(larger(dy, -table_reach), table_reach) + table_reach]
+                                 [smaller(larger(dx, -table_reach), table_reach) + table_reach];
+      links[target] += (link < 0 ? 0.0F : own) * stencil.pixel(y, x)[larger(link, 0)];
     }
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 #include "core/launch_plan.hpp"
 #include "eigensolver/block_algebra.hpp"
+#include "eigensolver/sparse.hpp"
 #include "eigensolver/stencil.hpp"
 
 namespace damascene::detail {
@@ -11,16 +12,17 @@ inline constexpr int quad_bytes = quad_floats * sizeof(float);
 /// Wider blocks go to cuBLAS, whose products are then large enough to be efficient.
 inline constexpr int widest_own_block = 32;
 
-/// A tile of x with its halo, for a few of the block's columns: [quad][row][column].
+/// A tile of x with its halo, for eight of the block's columns: [quad][row][column].
 struct StencilLayout {
   static constexpr int pitch = warp_size + 2 * stencil_radius;
   static constexpr int max_warps = 4;
+  static constexpr int quads = block_step / quad_floats;
 
-  int quads;
   int warps;
 
   constexpr int rows() const { return warps * stencil_rows; }
-  constexpr int tile_pixels() const { return (rows() + 2 * stencil_radius) * pitch; }
+  constexpr int tile_rows() const { return rows() + 2 * stencil_radius; }
+  constexpr int tile_pixels() const { return tile_rows() * pitch; }
   constexpr int tile_at() const { return 0; }
   constexpr std::size_t bytes() const { return std::size_t{quad_bytes} * quads * tile_pixels(); }
 };
@@ -32,10 +34,26 @@ struct StencilPlan {
 
 StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& limits);
 
-inline constexpr int recurrence_threads = 1024;
+/// The first entries of each of a block's nodes.
+struct RecurrenceLayout {
+  static constexpr int max_threads = 768;
+
+  unsigned nodes;
+  unsigned entries_per_node;  ///< Odd, so that neighbouring nodes' entries lie in different banks.
+
+  constexpr int entries_at(unsigned slot) const {
+    return static_cast<int>(sizeof(SparseEntry) * entries_per_node * slot);
+  }
+  constexpr std::size_t bytes() const { return entries_at(nodes); }
+};
+
+struct RecurrencePlan {
+  RecurrenceLayout layout;
+  LaunchPlan launch;
+};
 
 /// At most one block per multiprocessor, so that all can wait for each other between steps.
-LaunchPlan plan_recurrence(Index nodes, int width, const DeviceLimits& limits);
+RecurrencePlan plan_recurrence(Index nodes, int width, const DeviceLimits& limits);
 
 /// A slab of each block's rows: [block][row][column].
 struct GramLayout {

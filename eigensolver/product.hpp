@@ -29,18 +29,18 @@ struct Product {
   const float* shifts = nullptr;
   Term terms[2];
 
-  /// Writes the entries from `column` on, given `own` = x and `a_x` = A x there. `Vector` is a few
-  /// floats with arithmetic, and `Access` loads and stores it.
+  /// The entries from `column` on, given `own` = x and `a_x` = A x there. `Vector` is a few floats
+  /// with arithmetic, and `Access` loads it.
   template <class Access, class Vector>
-  DAMASCENE_PORTABLE void finish(Index node, int column, Vector own, Vector a_x) const {
-    const Index at = node * width + column;
-    Vector result = a_factor * a_x + x_factor * own;
-    if (shifts != nullptr) result = result - Access::load(shifts + column) * own;
+  DAMASCENE_PORTABLE Vector result(Index node, int column, Vector own, Vector a_x) const {
+    Vector sum = a_factor * a_x + x_factor * own;
+    if (shifts != nullptr) sum = sum - Access::load(shifts + column) * own;
     DAMASCENE_UNROLL
     for (const Term& term : terms) {
-      if (term.block != nullptr) result = result + term.factor * Access::load(term.block + at);
+      if (term.block != nullptr)
+        sum = sum + term.factor * Access::load(term.block + node * width + column);
     }
-    Access::store(out + at, result);
+    return sum;
   }
 };
 

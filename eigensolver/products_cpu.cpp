@@ -10,9 +10,6 @@ static_assert(block_step == lanes);
 
 struct VectorAccess {
   static DAMASCENE_PORTABLE Floats load(const float* source) { return detail::load(source); }
-  static DAMASCENE_PORTABLE void store(float* destination, Floats vector) {
-    detail::store(destination, vector);
-  }
 };
 
 /// Calls `visit(column, parts)` over a block's width, with up to three vectors at a time.
@@ -32,7 +29,8 @@ void finish_node(const Product& product, Index node, int column,
   for (int part = 0; part < Parts; ++part) {
     const int first = column + part * lanes;
     const Floats own = load(product.x + node * product.width + first);
-    product.finish<VectorAccess>(node, first, own, own - neighbours[part]);
+    store(product.out + node * product.width + first,
+          product.result<VectorAccess>(node, first, own, own - neighbours[part]));
   }
 }
 

@@ -4,68 +4,71 @@
 
 namespace damascene::detail {
 
-/// The caller's weights, in the stencil's order.
-struct GivenWeights {
-  struct Source {
-    std::int8_t dy, dx;  ///< The forward offset.
-    std::int8_t plane;   ///< The caller's, or -1 for none.
-    bool reversed;       ///< The caller gave the opposite offset.
-  };
+/// A pixel's 81 weights then sum to a finite float.
+inline constexpr float largest_weight = 1e36F;
 
-  View<const float, 3> weights;
+struct LinkSource {
+  std::int8_t dy, dx;  ///< The forward offset.
+  std::int8_t plane;   ///< The caller's, or -1 for none.
+  bool reversed;       ///< The caller gave the opposite offset.
+};
+
+/// Fills the stencil's planes and their margins. Returns 0, or one more than a bad pixel's index.
+struct GatherWeights {
+  static constexpr KernelName name{"eigensolver", "gather_weights"};
+  View<const float, 3> given;
   float self_weight;
-  Source sources[forward_links + 1];
+  LinkSource sources[forward_links + 1];
+  View<float, 3> padded;
+  Rect inside;
 
-  /// The weight between (y, x) and the pixel at the forward offset; 0 unless both exist.
-  DAMASCENE_PORTABLE float forward(const Source& source, Index y, Index x) const {
-    const Index other_y = y + source.dy;
-    const Index other_x = x + source.dx;
-    if (source.plane < 0 || y < 0 || other_y >= weights.shape(1) || !within(x, weights.shape(2)) ||
-        !within(other_x, weights.shape(2))) {
-      return 0;
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index plane, Index row, Index column) const {
+    const LinkSource source = sources[plane];
+    const Index y = row - inside.y;
+    const Index x = column - inside.x;
+    const bool linked = y >= 0 && y + source.dy < inside.height && within(x, inside.width) &&
+                        within(x + source.dx, inside.width);
+    float weight = linked && plane == 0 ? self_weight : 0.0F;
+    if (linked && source.plane >= 0) {
+      weight = source.reversed ? given(source.plane, y + source.dy, x + source.dx)
+                               : given(source.plane, y, x);
     }
-    return source.reversed ? weights(source.plane, other_y, other_x) : weights(source.plane, y, x);
+    padded(plane, row, column) = weight;
+    return weight >= 0 && weight <= largest_weight ? 0 : y * inside.width + x + 1;
   }
 };
 
-/// Returns one more than the index of a pixel with a bad weight, or 0.
 struct SumDegrees {
   static constexpr KernelName name{"eigensolver", "sum_degrees"};
-  GivenWeights given;
-  View<float, 2> root_degrees;
+  StencilView stencil;
   View<float, 2> diagonal;
+  View<float, 2> root_degrees;
 
-  DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index y, Index x) const {
-    float degree = given.self_weight;
-    float least = 0;
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const float* pixel = stencil.pixel(y, x);
+    float degree = 0;
     DAMASCENE_UNROLL
-    for (int plane = 1; plane <= forward_links; ++plane) {
-      const GivenWeights::Source& source = given.sources[plane];
-      const float weight = given.forward(source, y, x);
-      least = smaller(least, weight);
-      degree += weight + given.forward(source, y - source.dy, x - source.dx);
+    for (int dy = -stencil_radius; dy <= stencil_radius; ++dy) {
+      DAMASCENE_UNROLL
+      for (int dx = -stencil_radius; dx <= stencil_radius; ++dx) {
+        if (in_stencil(dy, dx)) degree += pixel[stencil.link(dy, dx)];
+      }
     }
-    root_degrees(y, x) = degree > 0 ? sqrtf(degree) : 1.0F;
-    diagonal(y, x) = degree > 0 ? given.self_weight / degree : 1.0F;
-    return least >= 0 && degree < INFINITY ? 0 : y * root_degrees.shape(1) + x + 1;
+    if (degree == 0) diagonal(y, x) = degree = 1;
+    root_degrees(y, x) = sqrtf(degree);
   }
 };
 
 struct NormaliseWeights {
   static constexpr KernelName name{"eigensolver", "normalise_weights"};
-  GivenWeights given;
+  LinkSource sources[forward_links + 1];
   View<const float, 2> root_degrees;
-  View<float, 3> normalised;
+  View<float, 3> weights;
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const float own = root_degrees(y, x);
-    DAMASCENE_UNROLL
-    for (int plane = 1; plane <= forward_links; ++plane) {
-      const GivenWeights::Source& source = given.sources[plane];
-      const float weight = given.forward(source, y, x);
-      if (weight > 0)
-        normalised(plane, y, x) = weight / (own * root_degrees(y + source.dy, x + source.dx));
-    }
+  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
+    float& weight = weights(plane, y, x);
+    if (weight > 0)
+      weight /= root_degrees(y, x) * root_degrees(y + sources[plane].dy, x + sources[plane].dx);
   }
 };
 

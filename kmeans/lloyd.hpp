@@ -29,11 +29,8 @@ struct LloydViews {
     return llrint(points(point, dimension) * scales[dimension]);
   }
 
-  DAMASCENE_PORTABLE void move_centre(Index cluster, Index dimension, std::int64_t sum,
-                                      std::int32_t size) const {
-    if (size == 0) return;
-    centres(dimension, cluster) =
-        static_cast<float>(static_cast<double>(sum) / (scales[dimension] * size));
+  static DAMASCENE_PORTABLE float mean(std::int64_t sum, std::int32_t size, double scale) {
+    return static_cast<float>(static_cast<double>(sum) / (scale * size));
   }
 };
 
@@ -67,11 +64,12 @@ class Lloyd {
 struct LloydPlan {
   static constexpr int threads = 256;
   static constexpr int points_per_warp = 4;
+  static constexpr int blocks_per_multiprocessor = 3;
 
   static LaunchPlan make(Index points, const DeviceLimits& limits) {
     const Index blocks = divide_up(points, threads / warp_size * points_per_warp);
     return {{"kmeans", "lloyd_step"},
-            {smaller(blocks, Index{8} * limits.multiprocessors), 1, 1},
+            {smaller(blocks, Index{blocks_per_multiprocessor} * limits.multiprocessors), 1, 1},
             {threads, 1}};
   }
 };

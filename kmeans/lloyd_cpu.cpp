@@ -65,8 +65,10 @@ void lloyd_step(Context& context, const LloydViews& views, const LloydStep& step
     ++*step.changes;
   }
   for (Index cluster = 0; cluster < views.sums.shape(0); ++cluster) {
+    if (views.sizes(cluster) == 0) continue;
     for (Index dimension = 0; dimension < views.sums.shape(1); ++dimension) {
-      views.move_centre(cluster, dimension, views.sums(cluster, dimension), views.sizes(cluster));
+      views.centres(dimension, cluster) = LloydViews::mean(
+          views.sums(cluster, dimension), views.sizes(cluster), views.scales[dimension]);
     }
   }
 }

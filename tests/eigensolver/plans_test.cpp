@@ -13,7 +13,8 @@ TEST(SolverPlans, FitEveryCard) {
       for (const Index side : {1, 321, 10000}) {
         const StencilPlan stencil = plan_stencil({side, side}, width, card);
         EXPECT_EQ(stencil.launch.shared_bytes, stencil.layout.bytes());
-        EXPECT_EQ(width % (stencil.layout.quads * quad_floats), 0);
+        EXPECT_GE(stencil.launch.grid[0] * warp_size * stencil.layout.rows() * block_step,
+                  side * side * width);
 
         const GramPlan gram = plan_gram(
             {.nodes = side * side, .width = width, .block_count = 4, .pair_count = 6}, card);
@@ -32,7 +33,7 @@ TEST(SolverPlans, FitEveryCard) {
 TEST(SolverPlans, KeepTheRecurrencesBlocksResidentTogether) {
   for (const DeviceLimits& card : known_cards()) {
     for (const auto& [nodes, width] : {std::pair{1, 8}, {1, 288}, {14000, 24}, {10'000'000, 32}}) {
-      const LaunchPlan plan = plan_recurrence(nodes, width, card);
+      const LaunchPlan plan = plan_recurrence(nodes, width, card).launch;
       EXPECT_NO_THROW(require_fit(plan, card));
       EXPECT_LE(plan.grid[0], card.multiprocessors);
       EXPECT_GE(plan.grid[0] * plan.block[0], width / quad_floats);

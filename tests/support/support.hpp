@@ -20,11 +20,13 @@
     GTEST_SKIP() << "no GPU: " << why;                                          \
   }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 /// Declares a suite whose TEST_Ps run once on each back end.
 #define ON_BOTH_BACKENDS(Suite)                                                   \
   class Suite : public ::damascene::test::OnBackend {};                           \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Backend::cpu, Backend::cuda), \
                            ::damascene::test::backend_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define EXPECT_ERROR(Type, words, ...)                 \
   EXPECT_THAT([&] { static_cast<void>(__VA_ARGS__); }, \

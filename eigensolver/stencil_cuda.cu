@@ -1,0 +1,161 @@
+#include <cuda_pipeline_primitives.h>
+
+#include "core/launch.cuh"
+#include "eigensolver/plans.hpp"
+#include "eigensolver/quad.cuh"
+
+namespace damascene::detail::cuda {
+namespace {
+
+constexpr int tile_quads = StencilLayout::quads;
+/// The disc is a 9x9 square without its corners, plus four tips.
+constexpr int square_reach = stencil_radius - 1;
+constexpr int square_side = 2 * square_reach + 1;
+
+struct StencilArguments {
+  StencilView stencil;
+  Product product;
+  StencilLayout layout;
+  /// [dx][dy]: where the square's weights lie.
+  Index links[square_side][square_side];
+};
+
+/// Starts the copies that fill the tile. Beyond the border the weights are 0, so any pixel will do.
+__device__ void fetch_tile(const StencilArguments& args, Index top, Index left, int first_column) {
+  constexpr int pitch = StencilLayout::pitch;
+  const auto clamp = [](Index index, Index size) { return smaller(larger(index, 0), size - 1); };
+  const int tile_pixels = args.layout.tile_pixels();
+  for (int entry = threadIdx.x; entry < tile_quads * pitch; entry += warp_size) {
+    const float* column =
+        args.product.x + first_column + entry % tile_quads * quad_floats +
+        clamp(left + entry / tile_quads - stencil_radius, args.stencil.width) * args.product.width;
+    Quad* target = shared_at<Quad>(args.layout.tile_at()) + entry % tile_quads * tile_pixels +
+                   entry / tile_quads;
+    for (int row = threadIdx.y; row < args.layout.tile_rows(); row += args.layout.warps) {
+      const Index y = clamp(top + row - stencil_radius, args.stencil.height);
+      __pipeline_memcpy_async(target + row * pitch,
+                              column + y * args.stencil.width * args.product.width, sizeof(Quad));
+    }
+  }
+  __pipeline_commit();
+}
+
+/// A thread is four pixels below one another, so that each value of x it reads serves several,
+/// times eight of the block's columns. It loads each column of weights one step ahead.
+__global__ void __launch_bounds__(warp_size* StencilLayout::max_warps, 3)
+    stencil_product(const __grid_constant__ StencilArguments args) {
+  constexpr int pitch = StencilLayout::pitch;
+  const StencilView& stencil = args.stencil;
+  const unsigned parts = args.product.width / (tile_quads * quad_floats);
+  const auto tiles_across = static_cast<unsigned>(divide_up(stencil.width, warp_size));
+  const int first_column = blockIdx.x % parts * tile_quads * quad_floats;
+  const Index top = Index{blockIdx.x / parts / tiles_across} * args.layout.rows();
+  const Index left = Index{blockIdx.x / parts % tiles_across} * warp_size;
+  fetch_tile(args, top, left, first_column);
+
+  const Index y = top + threadIdx.y * stencil_rows;
+  const Index x = left + threadIdx.x;
+  const bool has_pixels = y < stencil.height && x < stencil.width;
+  const float* pixels = has_pixels ? stencil.pixel(y, x) : stencil.weights;
+  const auto load_column = [&](int column, float(&weights)[stencil_rows][square_side]) {
+    DAMASCENE_UNROLL
+    for (int tap = 0; tap < square_side; ++tap) {
+      const bool corner = tap % (square_side - 1) == 0 && column % (square_side - 1) == 0;
+      const float* first = pixels + args.links[column][tap];
+      DAMASCENE_UNROLL
+      for (int i = 0; i < stencil_rows; ++i)
+        weights[i][tap] = corner ? 0.0F : __ldg(first + i * stencil.pitch);
+    }
+  };
+  const auto load_tips = [&](float(&weights)[stencil_rows][square_side]) {
+    DAMASCENE_UNROLL
+    for (int i = 0; i < stencil_rows; ++i) {
+      const float* pixel = pixels + i * stencil.pitch;
+      weights[i][0] = __ldg(pixel + stencil.link(-stencil_radius, 0));
+      weights[i][1] = __ldg(pixel + stencil.link(0, -stencil_radius));
+      weights[i][2] = __ldg(pixel + stencil.link(0, stencil_radius));
+      weights[i][3] = __ldg(pixel + stencil.link(stencil_radius, 0));
+    }
+  };
+  float even[stencil_rows][square_side];
+  float odd[stencil_rows][square_side];
+  load_column(0, even);
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  if (!has_pixels) return;
+
+  const Quad* centre = shared_at<Quad>(args.layout.tile_at()) +
+                       (threadIdx.y * stencil_rows + stencil_radius) * pitch + threadIdx.x +
+                       stencil_radius;
+  const int tile_pixels = args.layout.tile_pixels();
+  const auto read = [&](int row, int dx, int quad) {
+    return centre[quad * tile_pixels + row * pitch + dx];
+  };
+  Quad sums[stencil_rows][tile_quads] = {};
+  const auto add_column = [&](int column, const float(&weights)[stencil_rows][square_side]) {
+    DAMASCENE_UNROLL
+    for (int row = 0; row < stencil_rows + square_side - 1; ++row) {
+      DAMASCENE_UNROLL
+      for (int quad = 0; quad < tile_quads; ++quad) {
+        const Quad value = read(row - square_reach, column - square_reach, quad);
+        DAMASCENE_UNROLL
+        for (int i = 0; i < stencil_rows; ++i) {
+          if (within(row - i, square_side))
+            sums[i][quad] = sums[i][quad] + weights[i][row - i] * value;
+        }
+      }
+    }
+  };
+#pragma unroll 1
+  for (int column = 0; column < square_side - 1; column += 2) {
+    load_column(column + 1, odd);
+    add_column(column, even);
+    load_column(column + 2, even);
+    add_column(column + 1, odd);
+  }
+  load_tips(odd);
+  add_column(square_side - 1, even);
+
+  Quad results[stencil_rows][tile_quads];
+  DAMASCENE_UNROLL
+  for (int i = 0; i < stencil_rows; ++i) {
+    const Index node = smaller(y + i, stencil.height - 1) * stencil.width + x;
+    DAMASCENE_UNROLL
+    for (int quad = 0; quad < tile_quads; ++quad) {
+      const Quad neighbours = sums[i][quad] + odd[i][0] * read(i - stencil_radius, 0, quad) +
+                              odd[i][1] * read(i, -stencil_radius, quad) +
+                              odd[i][2] * read(i, stencil_radius, quad) +
+                              odd[i][3] * read(i + stencil_radius, 0, quad);
+      const Quad own = read(i, 0, quad);
+      results[i][quad] =
+          args.product.result<Quad>(node, first_column + quad * quad_floats, own, own - neighbours);
+    }
+  }
+  // The stores come last, or each would hold up the loads of the terms behind it.
+  DAMASCENE_UNROLL
+  for (int i = 0; i < stencil_rows; ++i) {
+    if (y + i >= stencil.height) break;
+    float* out =
+        args.product.out + ((y + i) * stencil.width + x) * args.product.width + first_column;
+    DAMASCENE_UNROLL
+    for (int quad = 0; quad < tile_quads; ++quad)
+      Quad::store(out + quad * quad_floats, results[i][quad]);
+  }
+}
+
+}  // namespace
+
+void apply_stencil(Context& context, const StencilView& stencil, const Product& product) {
+  const StencilPlan plan =
+      plan_stencil({stencil.height, stencil.width}, product.width, limits_of(context));
+  StencilArguments args{stencil, product, plan.layout};
+  for (int dx = -square_reach; dx <= square_reach; ++dx) {
+    for (int dy = -square_reach; dy <= square_reach; ++dy) {
+      if (in_stencil(dy, dx))
+        args.links[dx + square_reach][dy + square_reach] = stencil.link(dy, dx);
+    }
+  }
+  launch(context, plan.launch, stencil_product, args);
+}
+
+}  // namespace damascene::detail::cuda
