@@ -79,6 +79,7 @@ int main(int argc, char** argv) try {
     bench::add_stages(backend);
     bench::add_solver_parts(backend);
   }
+  bench::add_scorer();
   benchmark::RunSpecifiedBenchmarks();
   bench::scenes.clear();  // While CUDA is still there.
   return 0;

@@ -43,5 +43,6 @@ void add(Backend backend, const std::string& name,
 
 void add_stages(Backend backend);
 void add_solver_parts(Backend backend);
+void add_scorer();
 
 }  // namespace damascene::bench

@@ -1,4 +1,5 @@
 #pragma once
+#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -31,6 +32,14 @@ template <class T>
 void append_bytes(std::string& bytes, T value) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file formats are little-endian");
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// The caller has checked that the bytes are there.
+template <class T>
+T number_at(std::string_view bytes, std::size_t offset) {
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  return value;
 }
 
 }  // namespace damascene::detail

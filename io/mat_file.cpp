@@ -1,16 +1,89 @@
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include <matio.h>
 
 #include "io/files.hpp"
 #include "io/map_files.hpp"
+#include "io/read_map.hpp"
 
 namespace damascene::detail {
 namespace {
 
 using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using MatVariable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
+
+/// matio hands out a cut-off or damaged variable with zeros in it, and tells only its log.
+thread_local std::string first_complaint;
+
+void listen_to_matio() {
+  static std::once_flag once;
+  std::call_once(
+      once, Mat_LogInitFunc, "damascene", +[](int /*level*/, char* message) {
+        if (first_complaint.empty()) first_complaint = message;
+      });
+  first_complaint.clear();
+}
+
+template <class T>
+MapSamples to_rows(const matvar_t& variable, double maximum = 1) {
+  const auto rows = static_cast<Index>(variable.dims[0]);
+  const auto columns = static_cast<Index>(variable.dims[1]);
+  MapSamples matrix{Array<double, 2>({rows, columns}), maximum};
+  const View<const T, 2> stored(static_cast<const T*>(variable.data), {rows, columns}, {1, rows});
+  for (Index y = 0; y < rows; ++y) {
+    for (Index x = 0; x < columns; ++x) matrix.samples(y, x) = static_cast<double>(stored(y, x));
+  }
+  return matrix;
+}
+
+MapSamples to_matrix(const matvar_t& variable) {
+  if (variable.rank != 2 || variable.isComplex != 0) return {};
+  switch (variable.class_type) {
+    case MAT_C_DOUBLE:
+      return to_rows<double>(variable);
+    case MAT_C_SINGLE:
+      return to_rows<float>(variable);
+    case MAT_C_UINT8:
+      return to_rows<std::uint8_t>(variable, variable.isLogical != 0 ? 1 : 255);
+    case MAT_C_UINT16:
+      return to_rows<std::uint16_t>(variable, 65535);
+    case MAT_C_UINT32:
+      return to_rows<std::uint32_t>(variable);
+    case MAT_C_UINT64:
+      return to_rows<std::uint64_t>(variable);
+    case MAT_C_INT8:
+      return to_rows<std::int8_t>(variable);
+    case MAT_C_INT16:
+      return to_rows<std::int16_t>(variable);
+    case MAT_C_INT32:
+      return to_rows<std::int32_t>(variable);
+    case MAT_C_INT64:
+      return to_rows<std::int64_t>(variable);
+    default:
+      return {};
+  }
+}
+
+MatValue to_value(matvar_t* variable) {
+  MatValue value;
+  if (variable == nullptr || variable->data == nullptr) return value;
+  std::size_t count = 1;
+  for (int axis = 0; axis < variable->rank; ++axis) count *= variable->dims[axis];
+  for (std::size_t i = 0; variable->class_type == MAT_C_CELL && i < count; ++i) {
+    value.cells.push_back(to_value(Mat_VarGetCell(variable, static_cast<int>(i))));
+  }
+  for (std::size_t i = 0; variable->class_type == MAT_C_STRUCT && i < count; ++i) {
+    MatValue& element = count == 1 ? value : value.cells.emplace_back();
+    for (unsigned field = 0; field < Mat_VarGetNumberOfFields(variable); ++field) {
+      element.fields[Mat_VarGetStructFieldnames(variable)[field]] =
+          to_value(Mat_VarGetStructFieldByIndex(variable, field, i));
+    }
+  }
+  value.matrix = to_matrix(*variable);
+  return value;
+}
 
 }  // namespace
 
@@ -42,6 +115,22 @@ void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
     return std::filesystem::file_size(partial, error) >=
            header_bytes + size_bytes + sizeof(float) * columns.size();
   });
+}
+
+std::map<std::string, MatValue> read_mat(const std::filesystem::path& path) {
+  read_file(path);  // For the reason, if it cannot be read.
+  listen_to_matio();
+  const MatFile file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  std::map<std::string, MatValue> variables;
+  while (const MatVariable variable{file ? Mat_VarReadNext(file.get()) : nullptr, Mat_VarFree}) {
+    if (!first_complaint.empty()) break;
+    if (variable->name != nullptr) variables[variable->name] = to_value(variable.get());
+  }
+  if (variables.empty() || !first_complaint.empty()) {
+    throw_file_error(path, "the file is cut off or damaged, or is no .mat file" +
+                               (first_complaint.empty() ? "" : " (" + first_complaint + ")"));
+  }
+  return variables;
 }
 
 }  // namespace damascene::detail

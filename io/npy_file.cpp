@@ -1,13 +1,63 @@
+#include <regex>
+#include <sstream>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <opencv2/core.hpp>
 
 #include "core/portable.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
+#include "io/read_map.hpp"
 
 namespace damascene::detail {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+
+struct SampleType {
+  int depth;
+  Index bytes;
+  double maximum;
+};
+
+struct NpyHeader {
+  std::string type;  ///< Such as "<f4".
+  bool columns_first;
+  std::vector<Index> shape;
+  std::size_t data_offset;
+};
+
+NpyHeader parse_header(const std::filesystem::path& path, std::string_view bytes) {
+  constexpr std::size_t longest_header = 4096;
+  if (bytes.size() < 12 || !bytes.starts_with(magic))
+    throw_file_error(path, "the file is cut off, or is no .npy array");
+  const bool is_version_1 = bytes[magic.size()] == 1;
+  const std::size_t start = is_version_1 ? 10 : 12;
+  const std::size_t length =
+      is_version_1 ? number_at<std::uint16_t>(bytes, 8) : number_at<std::uint32_t>(bytes, 8);
+  const std::string text(bytes.substr(start, smaller(length, longest_header)));
+  const auto field = [&](const char* pattern) {
+    std::smatch match;
+    if (!std::regex_search(text, match, std::regex(pattern)) || start + length > bytes.size()) {
+      throw_file_error(path, "the .npy header is cut off or damaged, or describes no plain array");
+    }
+    return match.str(1);
+  };
+  NpyHeader header{field("'descr': *'([<>|=]\\w+)'"),
+                   field("'fortran_order': *(True|False)") == "True",
+                   {},
+                   start + length};
+  std::istringstream sizes(field("'shape': *\\(([0-9, ]*)\\)"));
+  for (Index size = 0; sizes >> size; sizes.ignore()) header.shape.push_back(size);
+  return header;
+}
+
+}  // namespace
 
 void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack) {
-  std::string bytes("\x93NUMPY\x01\x00", 8);
+  std::string bytes(magic);
+  bytes += {1, 0};  // The format's version.
   std::string header = fmt::format(
       "{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
       is_stack ? fmt::format("{}, ", planes.shape(0)) : "", planes.shape(1), planes.shape(2));
@@ -22,6 +72,48 @@ void write_npy(const std::filesystem::path& path, View<const float, 3> planes, b
     }
   }
   write_file(path, bytes);
+}
+
+MapSamples read_npy(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  const NpyHeader header = parse_header(path, bytes);
+  const std::map<std::string, SampleType> types{{"b1", {CV_8U, 1, 1}},      {"u1", {CV_8U, 1, 255}},
+                                                {"u2", {CV_16U, 2, 65535}}, {"f2", {CV_16F, 2, 1}},
+                                                {"f4", {CV_32F, 4, 1}},     {"f8", {CV_64F, 8, 1}}};
+  if (!types.contains(header.type.substr(1))) {
+    throw_file_error(path,
+                     fmt::format("the array has the type {}; a map is float, uint8, uint16 or bool",
+                                 header.type));
+  }
+  const SampleType type = types.at(header.type.substr(1));
+
+  // Networks leave axes of 1 for the batch and the channel.
+  std::vector<Index> shape = header.shape;
+  while (shape.size() > 2 && shape.front() == 1) shape.erase(shape.begin());
+  while (shape.size() > 2 && shape.back() == 1) shape.pop_back();
+  if (shape.size() != 2 || shape[0] < 1 || shape[1] < 1) {
+    throw_file_error(
+        path, fmt::format("the array has the shape ({}), and a map has rows and columns only",
+                          fmt::join(header.shape, ", ")));
+  }
+  bytes.erase(0, header.data_offset);
+  if (std::ssize(bytes) / type.bytes / shape[0] < shape[1]) {
+    throw_file_error(
+        path, fmt::format("the file is cut off: {}x{} values do not fit in its {} bytes", shape[0],
+                          shape[1], bytes.size()));
+  }
+  for (Index i = 0; header.type[0] == '>' && i < shape[0] * shape[1]; ++i) {
+    std::reverse(bytes.begin() + i * type.bytes, bytes.begin() + (i + 1) * type.bytes);
+  }
+
+  const auto rows = static_cast<int>(shape[0]);
+  const auto columns = static_cast<int>(shape[1]);
+  MapSamples map{Array<double, 2>({rows, columns}), type.maximum};
+  const cv::Mat stored = header.columns_first
+                             ? cv::Mat(cv::Mat(columns, rows, type.depth, bytes.data()).t())
+                             : cv::Mat(rows, columns, type.depth, bytes.data());
+  stored.convertTo(cv::Mat(rows, columns, CV_64F, map.samples.data()), CV_64F);
+  return map;
 }
 
 }  // namespace damascene::detail

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 include(GoogleTest)
 
@@ -32,8 +31,12 @@ damascene_add_tests(contours SOURCES contours_test.cpp LINK damascene::contours)
 damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp
   LINK damascene::eigensolver Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
-damascene_add_tests(io SOURCES io_test.cpp LINK damascene::io opencv_core opencv_imgcodecs)
-damascene_add_tests(damascene SOURCES cli_test.cpp detector_test.cpp model_test.cpp
+damascene_add_tests(io SOURCES io_test.cpp read_map_test.cpp
+  LINK damascene::io opencv_core opencv_imgcodecs)
+damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
+  LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
+damascene_add_tests(damascene
+  SOURCES cli_scoring_test.cpp cli_test.cpp detector_test.cpp model_test.cpp
   LINK damascene::damascene damascene::contours damascene::localcues damascene::io
     nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE

@@ -3,6 +3,10 @@
 #include <string>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
+#include <damascene/bsds.hpp>
+
 #include "damascene/cli/shared_options.hpp"
 
 namespace damascene::cli {
@@ -23,6 +27,38 @@ struct DetectArguments {
   std::string report;
 };
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
+
+/// What `score` and `bsds` share.
+struct ScoringArguments {
+  bsds::ScoreOptions options;
+  std::string output;
+  bool json = false;
+};
+/// Prints the scores and writes the result folder. `source` says what was scored.
+void report_scores(const bsds::Scores& scores, const ScoringArguments& arguments,
+                   const nlohmann::ordered_json& source);
+
+struct ScoreArguments {
+  std::string predictions;
+  std::string ground_truth;
+  ScoringArguments scoring;
+};
+int run_score(const ScoreArguments& arguments, const SharedOptions& shared);
+
+struct BsdsArguments {
+  std::string root;
+  std::string split;  ///< Empty for the one that `root` names, or else val.
+  std::string map = "thin";
+  ScoringArguments scoring;
+};
+int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared);
+
+struct PlotArguments {
+  std::vector<std::string> results;
+  std::vector<std::string> labels;
+  std::string output;
+};
+int run_plot(const PlotArguments& arguments);
 
 int run_doctor(bool json);
 

@@ -31,24 +31,16 @@ void print_json(const nlohmann::ordered_json& json) {
   std::fflush(stdout);
 }
 
-ProgressBar::ProgressBar(std::string_view activity, std::size_t total, bool quiet)
-    : activity_(activity),
-      total_(total),
-      shown_(!quiet && total > 1 && isatty(STDERR_FILENO) != 0) {}
-
-ProgressBar::~ProgressBar() {
-  if (shown_) clear_line();
-}
-
-void ProgressBar::advance() {
-  ++done_;
-  if (!shown_) return;
+void ProgressBar::operator()(std::size_t done, std::size_t total) const {
+  if (quiet_ || isatty(STDERR_FILENO) == 0) return;
+  clear_line();
+  if (done == total) return;
   constexpr std::size_t width = 30;
   const auto left = std::chrono::duration_cast<std::chrono::seconds>(
-                        (std::chrono::steady_clock::now() - start_) / done_ * (total_ - done_))
+                        (std::chrono::steady_clock::now() - start_) / done * (total - done))
                         .count();
-  fmt::print(stderr, "\r\033[K{} [{:<{}}] {}/{}, {}:{:02} left", activity_,
-             std::string(width * done_ / total_, '#'), width, done_, total_, left / 60, left % 60);
+  fmt::print(stderr, "{} [{:<{}}] {}/{}, {}:{:02} left", activity_,
+             std::string(width * done / total, '#'), width, done, total, left / 60, left % 60);
 }
 
 }  // namespace damascene::cli

@@ -23,21 +23,16 @@ void print_warning(std::string_view message);
 /// One line on stdout. Bytes of a name that are not UTF-8 become U+FFFD.
 void print_json(const nlohmann::ordered_json& json);
 
-/// Shown only on a terminal, and only for more than one item.
+/// Shown only on a terminal, and only for more than one item. It vanishes when all are done.
 class ProgressBar {
  public:
-  ProgressBar(std::string_view activity, std::size_t total, bool quiet);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ProgressBar(std::string_view activity, bool quiet) : activity_(activity), quiet_(quiet) {}
 
-  void advance();
+  void operator()(std::size_t done, std::size_t total) const;
 
  private:
   std::string_view activity_;
-  std::size_t total_;
-  std::size_t done_ = 0;
-  bool shown_;
+  bool quiet_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

@@ -37,7 +37,8 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
 
   // Made after the first image is read, so that a bad file is refused without starting CUDA.
   std::optional<Detector> detector;
-  ProgressBar progress("detecting", inputs.size(), shared.quiet);
+  const ProgressBar progress("detecting", shared.quiet);
+  std::size_t done = 0;
   std::size_t failures = 0;
   for (const fs::path& input : inputs) {
     try {
@@ -59,7 +60,7 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
       print_error(fmt::format("{}: {}", input.string(), error.what()));
       ++failures;
     }
-    progress.advance();
+    progress(++done, inputs.size());
   }
   if (failures > 0 && inputs.size() > 1)
     print_error(fmt::format("{} of {} images failed", failures, inputs.size()));

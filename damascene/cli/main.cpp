@@ -20,6 +20,12 @@ CLI::Validator between(double lowest, double highest) {
           range};
 }
 
+void add_host_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--threads", options.threads, "CPU threads (default: all cores)")
+      ->check(CLI::Range(1, 4096));
+  command.add_flag("-q,--quiet", options.quiet, "No progress and no notes");
+}
+
 void add_backend_options(CLI::App& command, SharedOptions& options) {
   command.add_option("--backend", options.backend, "auto takes the CPU only without a usable GPU")
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
@@ -27,9 +33,7 @@ void add_backend_options(CLI::App& command, SharedOptions& options) {
   command.add_option("--device", options.device, "The CUDA card's number")
       ->check(CLI::Range(0, 1023))
       ->capture_default_str();
-  command.add_option("--threads", options.threads, "CPU threads (default: all cores)")
-      ->check(CLI::Range(1, 4096));
-  command.add_flag("-q,--quiet", options.quiet, "No progress and no notes");
+  add_host_options(command, options);
 }
 
 void add_model_options(CLI::App& command, SharedOptions& options) {
@@ -81,6 +85,76 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
   return command;
 }
 
+void parse_max_distance(std::string text, bsds::ScoreOptions& options) {
+  const bool has_unit = text.ends_with("px");
+  if (has_unit) text.resize(text.size() - 2);
+  if (!between(0, 1000)(text).empty()) {
+    throw CLI::ValidationError(
+        "--max-dist",
+        "give a share of the diagonal, such as 0.0075, or up to 1000 pixels, such as 2px");
+  }
+  CLI::detail::lexical_cast(text, options.max_distance);
+  options.max_distance_in_pixels = has_unit || options.max_distance >= 1;
+}
+
+void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
+  bsds::ScoreOptions& options = arguments.options;
+  command.add_option("-o,--output", arguments.output,
+                     "A folder for the eval_*.txt files, a table and a plot");
+  command.add_flag("--json", arguments.json, "Print one JSON object");
+  command.add_option("--thresholds", options.thresholds)
+      ->check(CLI::Range(1, 9999))
+      ->capture_default_str();
+  command
+      .add_option_function<std::string>(
+          "--max-dist", [&](const std::string& text) { parse_max_distance(text, options); },
+          "How far apart a pair may be: a share of the diagonal, or pixels (2px)")
+      ->default_str("0.0075");
+  command
+      .add_flag("--nms{1}", options.nms_distance,
+                "Suppress non-maxima in thick maps first; --nms=2 looks two pixels across")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->check(CLI::Range(0, 10));
+  command.add_flag_callback(
+      "--no-thin", [&] { options.thin = false; }, "Do not thin the thresholded maps");
+}
+
+CLI::App* add_score(CLI::App& app, ScoreArguments& arguments, SharedOptions& shared) {
+  CLI::App* command = app.add_subcommand("score", "Score any detector's maps by the BSDS protocol");
+  command->add_option("PREDICTIONS", arguments.predictions, "A folder of maps")->required();
+  command
+      ->add_option("GROUND_TRUTH", arguments.ground_truth,
+                   "A folder of .mat files or PNG boundary maps")
+      ->required();
+  add_scoring_options(*command, arguments.scoring);
+  command->add_flag("--invert", arguments.scoring.options.invert, "The maps are dark on white");
+  add_host_options(*command, shared);
+  return command;
+}
+
+CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& shared) {
+  CLI::App* command = app.add_subcommand("bsds", "Detect and score a split of BSDS");
+  command->add_option("ROOT", arguments.root, "Any level of the unpacked archive")->required();
+  command->add_option("--split", arguments.split, "train, val or test")->default_str("val");
+  command->add_option("--map", arguments.map)
+      ->check(CLI::IsMember({"thin", "soft", "local"}))
+      ->capture_default_str();
+  add_scoring_options(*command, arguments.scoring);
+  add_backend_options(*command, shared);
+  add_model_options(*command, shared);
+  return command;
+}
+
+CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
+  CLI::App* command = app.add_subcommand("plot", "Draw several results' precision-recall curves");
+  command->add_option("RESULT_DIR", arguments.results, "Folders with eval_bdry*.txt files")
+      ->required();
+  command->add_option("-o,--output", arguments.output, "The SVG file")->required();
+  command->add_option("--label", arguments.labels, "Once for each folder, in place of its name")
+      ->allow_extra_args(false);
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Damascene finds the boundaries in photographs with gPb, on a GPU or the CPU.",
                "damascene");
@@ -93,6 +167,12 @@ int run(int argc, char** argv) {
   add_backend_options(app, shared);
   DetectArguments detect;
   const CLI::App* detect_command = add_detect(app, detect, shared);
+  ScoreArguments score;
+  const CLI::App* score_command = add_score(app, score, shared);
+  BsdsArguments bsds;
+  const CLI::App* bsds_command = add_bsds(app, bsds, shared);
+  PlotArguments plot;
+  const CLI::App* plot_command = add_plot(app, plot);
   bool json = false;
   CLI::App* doctor_command =
       app.add_subcommand("doctor", "Check the cards, the driver and both back ends");
@@ -107,6 +187,9 @@ int run(int argc, char** argv) {
     throw UsageError("give either an image or a command; --help lists them");
   }
   if (detect_command->parsed()) return run_detect(detect, shared);
+  if (score_command->parsed()) return run_score(score, shared);
+  if (bsds_command->parsed()) return run_bsds(bsds, shared);
+  if (plot_command->parsed()) return run_plot(plot);
   if (doctor_command->parsed()) return run_doctor(json);
   return run_form_2009(form_2009, shared);
 }

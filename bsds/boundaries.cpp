@@ -1,0 +1,139 @@
+#include "bsds/boundaries.hpp"
+
+#include <algorithm>
+
+#include "bsds/guo_hall.hpp"
+#include "bsds/matcher.hpp"
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::bsds {
+namespace {
+
+class MapSequence {
+ public:
+  MapSequence(const Shape<2>& size, bool thin) : last_(size), thin_(thin) {}
+
+  void append(BitMap map) {
+    if (thin_) map.thin();
+    MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
+    // Added along a contour, each pixel could shift all the pairs before it.
+    std::ranges::sort(change.added, {}, [](Index pixel) { return detail::scramble(pixel); });
+    last_ = std::move(map);
+  }
+
+  std::vector<MapChange> changes;
+
+ private:
+  BitMap last_;
+  bool thin_;
+};
+
+/// For each map, the detections that this annotator pairs.
+struct Pairings {
+  Index true_pixels = 0;
+  std::vector<std::vector<std::int32_t>> detections;
+};
+
+Pairings follow(const std::vector<MapChange>& maps, const Annotation& annotation,
+                double max_pixels) {
+  Matcher matcher(annotation.boundaries, max_pixels);
+  Pairings pairings{matcher.true_pixels()};
+  for (const MapChange& change : maps) {
+    for (const Index pixel : change.added) matcher.add(pixel);
+    for (const Index pixel : change.removed) matcher.remove(pixel);
+    std::vector<std::int32_t>& paired = pairings.detections.emplace_back();
+    matcher.for_each_pair([&](Index detected, Index /*truth*/) {
+      paired.push_back(static_cast<std::int32_t>(detected));
+    });
+  }
+  return pairings;
+}
+
+}  // namespace
+
+BoundaryCounts& BoundaryCounts::operator+=(const BoundaryCounts& other) {
+  paired_truth += other.paired_truth;
+  truth += other.truth;
+  paired_detections += other.paired_detections;
+  detections += other.detections;
+  return *this;
+}
+
+std::vector<double> even_thresholds(int count) {
+  const double first = 1.0 / (count + 1);
+  const double last = 1 - first;
+  std::vector<double> thresholds{first};
+  for (int k = 1; k < count; ++k) thresholds.push_back(first + k * (last - first) / (count - 1));
+  return thresholds;
+}
+
+std::vector<MapChange> threshold_maps(View<const double, 2> strengths,
+                                      const std::vector<double>& thresholds, bool thin) {
+  std::vector<std::vector<Index>> by_highest_threshold(thresholds.size());
+  for (Index y = 0; y < strengths.shape(0); ++y) {
+    for (Index x = 0; x < strengths.shape(1); ++x) {
+      if (strengths(y, x) < thresholds.front()) continue;
+      const auto passed =
+          std::ranges::upper_bound(thresholds, strengths(y, x)) - thresholds.begin();
+      by_highest_threshold[passed - 1].push_back(y * strengths.shape(1) + x);
+    }
+  }
+  MapSequence sequence(strengths.shape(), thin);
+  BitMap map(strengths.shape());
+  for (auto pixels = by_highest_threshold.rbegin(); pixels != by_highest_threshold.rend();
+       ++pixels) {
+    for (const Index pixel : *pixels) map.set(pixel);
+    if (pixels->empty()) {
+      sequence.changes.emplace_back();
+    } else {
+      sequence.append(map);
+    }
+  }
+  return std::move(sequence.changes);
+}
+
+std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bool thin) {
+  const auto [height, width] = segmentations.front().shape();
+  MapSequence sequence({height, width}, thin);
+  for (auto labels = segmentations.rbegin(); labels != segmentations.rend(); ++labels) {
+    BitMap map({height, width});
+    for (Index y = 0; y < height; ++y) {
+      for (Index x = 0; x < width; ++x) {
+        const auto differs = [&](Index dy, Index dx) {
+          return (*labels)(std::min(y + dy, height - 1), std::min(x + dx, width - 1)) !=
+                 (*labels)(y, x);
+        };
+        if (differs(0, 1) || differs(1, 0) || differs(1, 1)) map.set(y * width + x);
+      }
+    }
+    sequence.append(std::move(map));
+  }
+  return std::move(sequence.changes);
+}
+
+std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
+                                        const GroundTruth& truth, double max_pixels, int threads) {
+  std::vector<Pairings> pairings(truth.size());
+  detail::parallel_for(threads, std::ssize(truth), [&](Index annotator) {
+    pairings[annotator] = follow(maps, truth[annotator], max_pixels);
+  });
+
+  std::vector<BoundaryCounts> counts(maps.size());
+  std::vector<int> last_paired_in(truth.front().boundaries.size(), -1);
+  Index detections = 0;
+  for (int map = 0; map < std::ssize(maps); ++map) {
+    BoundaryCounts& count = counts[maps.size() - 1 - map];
+    count.detections = detections += std::ssize(maps[map].added) - std::ssize(maps[map].removed);
+    for (const Pairings& annotator : pairings) {
+      count.truth += annotator.true_pixels;
+      count.paired_truth += std::ssize(annotator.detections[map]);
+      for (const std::int32_t pixel : annotator.detections[map]) {
+        if (std::exchange(last_paired_in[pixel], map) != map) ++count.paired_detections;
+      }
+    }
+  }
+  return counts;
+}
+
+}  // namespace damascene::bsds

@@ -1,0 +1,106 @@
+#include "bsds/data_set.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "io/files.hpp"
+
+namespace damascene::bsds {
+namespace {
+
+namespace fs = std::filesystem;
+using FilesByName = std::map<std::string, std::vector<fs::path>>;
+
+std::vector<fs::path> truth_files_in(const fs::path& folder) {
+  return detail::list_files(folder, {".bmp", ".mat", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
+}
+
+/// "7_2", "7-2" and "7.2" give "7"; a name without such a number gives nothing.
+std::string without_annotator(const std::string& stem) {
+  const std::size_t last = stem.find_last_not_of("0123456789");
+  const bool numbered = last != std::string::npos && last + 1 < stem.size() &&
+                        std::string_view("_-.").find(stem[last]) != std::string_view::npos;
+  return numbered ? stem.substr(0, last) : "";
+}
+
+/// Only the inputs' names can tell "7_2", the image, from annotator 2 of image "7".
+FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
+                              std::vector<std::string>& problems) {
+  FilesByName truth;
+  std::map<std::string, fs::path> unnumbered;
+  const auto claim = [&](const std::string& name, const fs::path& path, bool numbered) {
+    if (truth.contains(name) && (!numbered || unnumbered.contains(name))) {
+      problems.push_back(
+          fmt::format("{} and {} may both be the ground truth of {}; keep one, or number them all",
+                      truth.at(name).front().string(), path.string(), name));
+    }
+    if (!numbered) unnumbered.emplace(name, path);
+    return std::back_inserter(truth[name]);
+  };
+  for (const fs::path& file : truth_files_in(folder)) {
+    const std::string stem = file.stem().string();
+    const bool numbered = !inputs.contains(stem) && inputs.contains(without_annotator(stem)) &&
+                          detail::lower_case_extension(file) != ".mat";
+    claim(numbered ? without_annotator(stem) : stem, file, numbered) = file;
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!entry.is_directory() || name.starts_with('.') || name == "__MACOSX") continue;
+    const std::vector<fs::path> files = truth_files_in(entry);
+    if (!files.empty()) std::ranges::copy(files, claim(name, entry, false));
+  }
+  if (truth.empty())
+    detail::throw_file_error(folder,
+                             "the folder holds no ground truth (.mat files or PNG boundary maps)");
+  return truth;
+}
+
+}  // namespace
+
+void throw_problems(const std::vector<std::string>& problems) {
+  if (problems.size() == 1) throw FileError(problems.front());
+  if (!problems.empty())
+    throw FileError(
+        fmt::format("{} problems:\n  {}", problems.size(), fmt::join(problems, "\n  ")));
+}
+
+std::vector<fs::path> predictions_in(const fs::path& folder) {
+  const std::vector<std::string_view> extensions{".bmp", ".mat", ".npy", ".pb",
+                                                 ".pgm", ".png", ".tif", ".tiff"};
+  std::vector<fs::path> files = detail::list_files(folder, extensions);
+  if (files.empty())
+    detail::throw_file_error(
+        folder, fmt::format("the folder holds no predictions ({})", fmt::join(extensions, ", ")));
+  return files;
+}
+
+DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_truth) {
+  FilesByName unpaired;
+  for (const fs::path& file : inputs) unpaired[file.stem().string()].push_back(file);
+  std::vector<std::string> problems;
+  DataSet data_set;
+  for (const auto& [name, truth] : find_ground_truth(ground_truth, unpaired, problems)) {
+    const auto found = unpaired.extract(name);
+    if (!found) {
+      const bool in_subfolder = !equivalent(truth.front().parent_path(), ground_truth);
+      problems.push_back(fmt::format(
+          "{} has no file named {}.* for {}{}", inputs.front().parent_path().string(), name,
+          (in_subfolder ? truth.front().parent_path() : truth.front()).string(),
+          in_subfolder ? "; if that is a whole split, give it as the ground truth" : ""));
+    } else if (found.mapped().size() > 1) {
+      problems.push_back(fmt::format("{} and {} are both for the image {}; keep one",
+                                     found.mapped()[0].string(), found.mapped()[1].string(), name));
+    } else {
+      data_set.images[name] = {found.mapped().front(), truth};
+    }
+  }
+  throw_problems(problems);
+  if (!unpaired.empty()) {
+    data_set.warnings.push_back(
+        fmt::format("{} files, such as {}, have no ground truth and were not scored",
+                    unpaired.size(), unpaired.begin()->second.front().string()));
+  }
+  return data_set;
+}
+
+}  // namespace damascene::bsds

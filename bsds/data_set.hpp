@@ -1,0 +1,31 @@
+// Which files belong to which image.
+#pragma once
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace damascene::bsds {
+
+struct ImageFiles {
+  std::filesystem::path input;  ///< A prediction, or a photograph that one is made from.
+  std::vector<std::filesystem::path> ground_truth;
+};
+
+struct DataSet {
+  std::map<std::string, ImageFiles> images;  ///< By name.
+  std::vector<std::string> warnings;
+};
+
+/// The files in `folder` that may hold predictions. @throws FileError if there are none.
+std::vector<std::filesystem::path> predictions_in(const std::filesystem::path& folder);
+
+/// Gives each image in `ground_truth` its one file among `inputs`, which all lie in one folder.
+/// @throws FileError that names all images that have none, or several.
+DataSet pair_files(const std::vector<std::filesystem::path>& inputs,
+                   const std::filesystem::path& ground_truth);
+
+/// @throws FileError with all `problems`, one to a line, unless there are none.
+void throw_problems(const std::vector<std::string>& problems);
+
+}  // namespace damascene::bsds

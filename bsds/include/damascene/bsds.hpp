@@ -1,0 +1,98 @@
+// The BSDS benchmark: boundary and region scores by the official protocol. It runs on the CPU.
+#pragma once
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <damascene/error.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene::bsds {
+
+/// Pixels are row-order indices.
+struct PixelPair {
+  Index detected = 0;
+  Index truth = 0;
+};
+
+/// Pairs the non-zero pixels of two host maps one to one, at most `max_pixels` apart: as many pairs
+/// as there can be, then the least distance. Precisely, it minimises the sum of round(100 x
+/// distance), plus ceil(10000 x `max_pixels`) for each true pixel left over. Exact and repeatable.
+std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
+                                        View<const std::uint8_t, 2> truth, double max_pixels);
+
+struct ScoreOptions {
+  int thresholds = 99;  ///< 1 to 9999. Label maps bring their own number.
+  /// How far apart a pair may be: a share of the image's diagonal, or else pixels.
+  double max_distance = 0.0075;
+  bool max_distance_in_pixels = false;
+  /// Suppresses non-maxima in thick maps first, looking this many pixels across; 0 for not at all.
+  int nms_distance = 0;
+  bool thin = true;     ///< Thins each thresholded map, as the protocol does.
+  bool invert = false;  ///< The maps are dark on white.
+  int threads = 0;      ///< 0 means all cores.
+};
+
+struct CurvePoint {
+  double threshold = 0;
+  double recall = 0;
+  double precision = 0;
+  double f = 0;
+};
+
+/// One region measure. ODS is at the best threshold for all images, OIS at each image's own best.
+struct RegionMeasure {
+  double ods = 0;
+  double ods_threshold = 0;
+  double ois = 0;
+  std::vector<double> by_threshold;
+};
+
+struct RegionScores {
+  RegionMeasure covering;
+  RegionMeasure pri;         ///< The probabilistic Rand index.
+  RegionMeasure vi;          ///< The variation of information in bits; lower is better.
+  double best_covering = 0;  ///< With each true region at its own best threshold.
+};
+
+/// Each value is at the image's own best threshold for it.
+struct ImageRegionScores {
+  double covering_threshold = 0;
+  double covering = 0;
+  double reverse_covering = 0;  ///< At the covering's threshold.
+  double pri = 0;
+  double vi = 0;
+};
+
+struct ImageScores {
+  std::string name;
+  CurvePoint best;
+  std::optional<ImageRegionScores> regions;
+};
+
+struct Scores {
+  ScoreOptions options;
+  CurvePoint ods;
+  CurvePoint ois;  ///< It has no threshold.
+  double ap = 0;
+  double r50 = 0;
+  std::vector<CurvePoint> curve;
+  /// Where all predictions are hierarchies or label maps, and the ground truth has regions.
+  std::optional<RegionScores> regions;
+  std::vector<ImageScores> images;  ///< Sorted by name.
+  /// Signs that the score may not be the one that was meant. Show them.
+  std::vector<std::string> warnings;
+};
+
+/// Called, by one thread at a time, after each image.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
+/// Scores a folder of maps against a folder of ground truth.
+/// @throws FileError that names every file that is missing, unreadable or of the wrong size.
+Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
+             const ScoreOptions& options = {}, const Progress& progress = {});
+
+}  // namespace damascene::bsds

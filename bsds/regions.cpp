@@ -1,0 +1,236 @@
+// A hierarchy's regions are unions of its finest ones, so the pixels are counted only once, and
+// each threshold adds up a short table.
+#include "bsds/regions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/portable.hpp"
+
+namespace damascene::bsds {
+namespace {
+
+struct Overlap {
+  std::int32_t region;
+  std::int32_t true_region;
+  double area;
+};
+
+/// Sorted, with one entry for each pair of regions.
+std::vector<Overlap> merged(std::vector<Overlap> overlaps) {
+  const auto key = [](const Overlap& overlap) {
+    return std::int64_t{overlap.region} << 32 | overlap.true_region;
+  };
+  std::ranges::sort(overlaps, {}, key);
+  std::vector<Overlap> table;
+  for (const Overlap& overlap : overlaps) {
+    if (table.empty() || key(table.back()) != key(overlap)) {
+      table.push_back(overlap);
+    } else {
+      table.back().area += overlap.area;
+    }
+  }
+  return table;
+}
+
+/// Adds up overlaps with all annotators, one segmentation after another.
+class Comparison {
+ public:
+  explicit Comparison(const GroundTruth& truth)
+      : truth_(truth),
+        pixels_(static_cast<double>(truth.front().regions.size())),
+        tables_(truth.size()) {
+    for (const Annotation& annotation : truth) {
+      const std::span<const std::int32_t> labels(annotation.regions.data(),
+                                                 annotation.regions.size());
+      std::vector<double>& areas = true_areas_.emplace_back(std::ranges::max(labels) + 1);
+      for (const std::int32_t label : labels) ++areas[label];
+      best_overlaps_.emplace_back(areas.size());
+    }
+  }
+
+  void take_labels(const Labels& labels) {
+    for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
+      std::vector<Overlap> runs;
+      for (Index pixel = 0; pixel < labels.size(); ++pixel) {
+        const Overlap here{labels.data()[pixel], truth_[annotator].regions.data()[pixel], 0};
+        if (runs.empty() || runs.back().region != here.region ||
+            runs.back().true_region != here.true_region)
+          runs.push_back(here);
+        ++runs.back().area;
+      }
+      tables_[annotator] = merged(std::move(runs));
+    }
+  }
+
+  /// Compares the segmentation that `region_of` makes of the labels last taken.
+  void compare(const std::vector<std::int32_t>& region_of) {
+    std::vector<double> areas(std::ranges::max(region_of) + 1);
+    for (const Overlap& overlap : tables_.front()) areas[region_of[overlap.region]] += overlap.area;
+    std::vector<double> best_of_region(areas.size());
+    RegionCounts counts;
+    for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
+      std::vector<Overlap> table = tables_[annotator];
+      for (Overlap& overlap : table) overlap.region = region_of[overlap.region];
+      add_annotator(annotator, merged(std::move(table)), areas, best_of_region, counts);
+    }
+    counts.reverse_covering =
+        std::inner_product(areas.begin(), areas.end(), best_of_region.begin(), 0.0) / pixels_;
+    counts_.by_threshold.push_back(counts);
+  }
+
+  void repeat_last() { counts_.by_threshold.push_back(counts_.by_threshold.back()); }
+
+  ImageRegionCounts finish() {
+    counts_.true_area = pixels_ * static_cast<double>(truth_.size());
+    for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
+      const std::vector<double>& areas = true_areas_[annotator];
+      counts_.best_covered_area +=
+          std::inner_product(areas.begin(), areas.end(), best_overlaps_[annotator].begin(), 0.0);
+    }
+    return std::move(counts_);
+  }
+
+ private:
+  void add_annotator(std::size_t annotator, const std::vector<Overlap>& table,
+                     const std::vector<double>& areas, std::vector<double>& best_of_region,
+                     RegionCounts& counts) {
+    const std::vector<double>& true_areas = true_areas_[annotator];
+    std::vector<double> best_of_true(true_areas.size());
+    double disagreeing_pairs = 0;
+    double information = 0;
+    for (const auto& [region, true_region, area] : table) {
+      const double own = areas[region];
+      const double other = true_areas[true_region];
+      const double overlap = area / (own + other - area);
+      best_of_true[true_region] = std::max(best_of_true[true_region], overlap);
+      best_of_region[region] = std::max(best_of_region[region], overlap);
+      disagreeing_pairs += area * (own + other - 2 * area);
+      information += area * std::log2(own * other / (area * area));
+    }
+    for (std::size_t region = 0; region < true_areas.size(); ++region) {
+      counts.covered_area += true_areas[region] * best_of_true[region];
+      best_overlaps_[annotator][region] =
+          std::max(best_overlaps_[annotator][region], best_of_true[region]);
+    }
+    const auto annotators = static_cast<double>(truth_.size());
+    counts.pri += (1 - disagreeing_pairs / std::max(pixels_ * (pixels_ - 1), 1.0)) / annotators;
+    counts.vi += information / pixels_ / annotators;
+  }
+
+  const GroundTruth& truth_;
+  double pixels_;
+  std::vector<std::vector<Overlap>> tables_;
+  std::vector<std::vector<double>> true_areas_;
+  std::vector<std::vector<double>> best_overlaps_;
+  ImageRegionCounts counts_;
+};
+
+/// The 8-connected components of a grid whose cells open one by one.
+class Components {
+ public:
+  explicit Components(const Shape<2>& size) : size_(size), parents_(size[0] * size[1], closed) {}
+
+  void open(Index cell) {
+    parents_[cell] = cell;
+    const Index y = cell / size_[1];
+    const Index x = cell % size_[1];
+    for (Index row = std::max<Index>(y - 1, 0); row < std::min(y + 2, size_[0]); ++row) {
+      for (Index column = std::max<Index>(x - 1, 0); column < std::min(x + 2, size_[1]); ++column) {
+        const Index other = root(row * size_[1] + column);
+        if (other == closed) continue;
+        const Index own = root(cell);
+        parents_[std::max(own, other)] = std::min(own, other);
+      }
+    }
+  }
+
+  static constexpr Index closed = -1;
+
+  Index root(Index cell) {
+    if (parents_[cell] == closed) return closed;
+    while (parents_[cell] != cell) cell = parents_[cell] = parents_[parents_[cell]];
+    return cell;
+  }
+
+ private:
+  Shape<2> size_;
+  std::vector<Index> parents_;
+};
+
+/// Numbers values from 0, in ascending order. Returns the distinct ones.
+std::vector<Index> number(const std::vector<Index>& values, std::int32_t* numbers) {
+  std::vector<Index> distinct;
+  std::ranges::unique_copy(values, std::back_inserter(distinct));
+  std::ranges::sort(distinct);
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    numbers[i] = i > 0 && values[i] == values[i - 1]
+                     ? numbers[i - 1]
+                     : static_cast<std::int32_t>(std::ranges::lower_bound(distinct, values[i]) -
+                                                 distinct.begin());
+  }
+  return distinct;
+}
+
+}  // namespace
+
+ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
+                                    const std::vector<double>& thresholds,
+                                    const GroundTruth& truth) {
+  Components components(ucm2.shape());
+  std::vector<std::vector<Index>> opening_at(thresholds.size() + 1);
+  for (Index y = 0, cell = 0; y < ucm2.shape(0); ++y) {
+    for (Index x = 0; x < ucm2.shape(1); ++x, ++cell) {
+      if (ucm2(y, x) <= thresholds.front()) {
+        components.open(cell);
+      } else {
+        opening_at[std::ranges::lower_bound(thresholds, ucm2(y, x)) - thresholds.begin()].push_back(
+            cell);
+      }
+    }
+  }
+
+  // A pixel whose own cell is still closed stands alone among the finest regions.
+  const Labels finest(truth.front().regions.shape());
+  std::vector<Index> cells;
+  for (Index y = 0; y < finest.shape(0); ++y) {
+    for (Index x = 0; x < finest.shape(1); ++x) {
+      const Index cell = (2 * y + 1) * ucm2.shape(1) + 2 * x + 1;
+      cells.push_back(components.root(cell) == Components::closed ? cell : components.root(cell));
+    }
+  }
+  cells = number(cells, finest.data());
+  Comparison comparison(truth);
+  comparison.take_labels(finest);
+
+  for (std::size_t threshold = 0; threshold < thresholds.size(); ++threshold) {
+    if (threshold > 0 && opening_at[threshold].empty()) {
+      comparison.repeat_last();
+      continue;
+    }
+    for (const Index cell : opening_at[threshold]) components.open(cell);
+    std::vector<Index> roots(cells.size());
+    std::ranges::transform(cells, roots.begin(), [&](Index cell) { return components.root(cell); });
+    std::vector<std::int32_t> region_of(cells.size());
+    number(roots, region_of.data());
+    comparison.compare(region_of);
+  }
+  return comparison.finish();
+}
+
+ImageRegionCounts compare_segmentations(const std::vector<Labels>& segmentations,
+                                        const GroundTruth& truth) {
+  Comparison comparison(truth);
+  for (const Labels& labels : segmentations) {
+    std::vector<std::int32_t> themselves(
+        *std::max_element(labels.data(), labels.data() + labels.size()) + 1);
+    std::iota(themselves.begin(), themselves.end(), 0);
+    comparison.take_labels(labels);
+    comparison.compare(themselves);
+  }
+  return comparison.finish();
+}
+
+}  // namespace damascene::bsds

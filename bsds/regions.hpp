@@ -1,0 +1,27 @@
+#pragma once
+#include "bsds/inputs.hpp"
+
+namespace damascene::bsds {
+
+/// One segmentation against all annotators.
+struct RegionCounts {
+  double covered_area = 0;  ///< Each true region's area times its best overlap, summed.
+  double reverse_covering = 0;
+  double pri = 0;
+  double vi = 0;
+};
+
+struct ImageRegionCounts {
+  std::vector<RegionCounts> by_threshold;
+  double true_area = 0;  ///< The image's, times the annotators.
+  double best_covered_area = 0;
+};
+
+/// `ucm2` is (2 height + 1) x (2 width + 1).
+ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
+                                    const std::vector<double>& thresholds,
+                                    const GroundTruth& truth);
+ImageRegionCounts compare_segmentations(const std::vector<Labels>& segmentations,
+                                        const GroundTruth& truth);
+
+}  // namespace damascene::bsds

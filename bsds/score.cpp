@@ -1,0 +1,229 @@
+#include "bsds/score.hpp"
+
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "bsds/summary.hpp"
+#include "bsds/suppression.hpp"
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "io/files.hpp"
+
+namespace damascene::bsds {
+namespace {
+
+constexpr const char* stage = "score";
+
+struct ImageResult {
+  ImageCounts counts;
+  bool from_label_maps = false;
+  std::vector<std::string> suspicions;  ///< Each completes "N of M images ...".
+  std::string error;
+};
+
+Shape<2> doubled(const Shape<2>& size) {
+  return {2 * size[0] + 1, 2 * size[1] + 1};
+}
+
+void check_size(const ImageFiles& files, const Shape<2>& found, const Shape<2>& size,
+                bool may_be_doubled) {
+  const auto fits = [&](const Shape<2>& shape) {
+    return shape == size || (may_be_doubled && shape == doubled(size));
+  };
+  if (fits(found)) return;
+  detail::throw_file_error(
+      files.input,
+      fmt::format("the map has {} rows and {} columns, but {} has {} and {}{}", found[0], found[1],
+                  files.ground_truth.front().string(), size[0], size[1],
+                  fits({found[1], found[0]}) ? "; it is transposed or rotated" : ""));
+}
+
+template <class T, class Test>
+double share_where(const View<T, 2>& map, const Test& test) {
+  Index count = 0;
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index x = 0; x < map.shape(1); ++x) count += test(y, x) ? 1 : 0;
+  }
+  return static_cast<double>(count) / static_cast<double>(map.size());
+}
+
+/// What is likely wrong with a map as it is about to be scored, or nothing.
+std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
+                            const ScoreOptions& options) {
+  if (share_where(map, [&](Index y, Index x) { return map(y, x) > 0.5; }) > 0.5) {
+    return options.invert ? "look inverted, and --invert is given: drop it"
+                          : "look inverted, dark on white: score them with --invert";
+  }
+  double strongest = 0;
+  share_where(map,
+              [&](Index y, Index x) { return (strongest = std::max(strongest, map(y, x))) > 0; });
+  if (strongest > 0 && strongest < lowest_threshold) {
+    return "have no value above the lowest threshold: scale them to their format's whole range";
+  }
+  if (strongest == 0 || options.nms_distance > 0) return {};
+
+  // Lines that are one pixel wide fill hardly any 2x2 blocks.
+  const auto strong = [&](Index y, Index x) { return map(y, x) >= strongest / 4; };
+  const double in_blocks = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && strong(y, x) && strong(y - 1, x) && strong(y, x - 1) &&
+           strong(y - 1, x - 1);
+  });
+  return in_blocks > 0.4 * share_where(map, strong)
+             ? "look unthinned: published scores of thick maps use --nms"
+             : "";
+}
+
+std::vector<MapChange> prepare_strengths(const Array<double, 2>& strengths,
+                                         const GroundTruth& truth, const ScoreOptions& options,
+                                         bool truth_has_regions, ImageResult& result) {
+  const Shape<2> size = truth.front().boundaries.shape();
+  const std::vector<double> thresholds = even_thresholds(options.thresholds);
+  if (options.invert) {
+    // Rounded, so that an inverted 8-bit or 16-bit map meets the thresholds as the original does.
+    for (double& value : std::span(strengths.data(), strengths.size())) {
+      const double level = std::round(value * 65535);
+      value = level / 65535 == value ? (65535 - level) / 65535 : 1 - value;
+    }
+  }
+  View<const double, 2> map = strengths;
+  if (strengths.shape() != size) {
+    if (truth_has_regions) result.counts.regions = compare_hierarchy(strengths, thresholds, truth);
+    map = {&strengths(2, 2), size, {2 * strengths.stride(0), 2}};
+  }
+  if (std::string suspicion = suspicion_about(map, thresholds.front(), options);
+      !suspicion.empty()) {
+    result.suspicions.push_back(std::move(suspicion));
+  }
+  if (options.nms_distance == 0) return threshold_maps(map, thresholds, options.thin);
+  return threshold_maps(suppress_thick_edges(map, options.nms_distance), thresholds, options.thin);
+}
+
+ImageResult score_image(const ImageFiles& files, const Prediction& prediction,
+                        const ScoreOptions& options, int threads) {
+  const GroundTruth truth = read_ground_truth(files.ground_truth);
+  const Shape<2> size = truth.front().boundaries.shape();
+  const bool truth_has_regions =
+      std::ranges::none_of(truth, [](const Annotation& one) { return one.regions.empty(); });
+  ImageResult result{.from_label_maps = !prediction.segmentations.empty()};
+  if (std::ranges::any_of(truth, [](const Annotation& one) {
+        return share_where(one.boundaries,
+                           [&](Index y, Index x) { return one.boundaries(y, x) != 0; }) > 0.5;
+      })) {
+    result.suspicions.emplace_back(
+        "have ground truth that is mostly boundary: it must be white lines on black");
+  }
+
+  std::vector<MapChange> maps;
+  if (result.from_label_maps) {
+    if (options.invert || options.nms_distance > 0) {
+      detail::throw_file_error(files.input, "--invert and --nms do not apply to label maps");
+    }
+    check_size(files, prediction.segmentations.front().shape(), size, false);
+    if (truth_has_regions)
+      result.counts.regions = compare_segmentations(prediction.segmentations, truth);
+    maps = outline_maps(prediction.segmentations, options.thin);
+  } else {
+    check_size(files, prediction.strengths.shape(), size, true);
+    maps = prepare_strengths(prediction.strengths, truth, options, truth_has_regions, result);
+  }
+  const double unit = options.max_distance_in_pixels ? 1 : std::hypot(size[0], size[1]);
+  result.counts.boundaries = count_pairs(maps, truth, options.max_distance * unit, threads);
+  return result;
+}
+
+void check_options(const ScoreOptions& options) {
+  detail::require_range(stage, "thresholds", options.thresholds, 1, 9999);
+  detail::require_range(stage, "max_distance", options.max_distance, 0,
+                        options.max_distance_in_pixels ? 1000 : 1);
+  detail::require_range(stage, "nms_distance", options.nms_distance, 0, 10);
+  detail::require_range(stage, "threads", options.threads, 0, 4096);
+}
+
+/// Every image's error, and every image whose thresholds are not the first one's.
+std::vector<std::string> problems_of(const std::vector<const ImageFiles*>& files,
+                                     const std::vector<ImageResult>& results) {
+  std::vector<std::string> problems;
+  for (const ImageResult& result : results) {
+    if (!result.error.empty()) problems.push_back(result.error);
+  }
+  const auto kind = [](const ImageResult& result) {
+    return result.from_label_maps ? fmt::format("{} label maps", result.counts.boundaries.size())
+                                  : "strengths";
+  };
+  for (std::size_t i = 1; i < results.size() && problems.empty(); ++i) {
+    if (kind(results[i]) == kind(results[0])) continue;
+    problems.push_back(fmt::format("{} holds {}, but {} holds {}", files[i]->input.string(),
+                                   kind(results[i]), files[0]->input.string(), kind(results[0])));
+  }
+  return problems;
+}
+
+void add_warnings(const std::vector<const ImageFiles*>& files,
+                  const std::vector<ImageResult>& results, Scores& scores) {
+  const bool some_have_regions = std::ranges::any_of(
+      results, [](const ImageResult& one) { return one.counts.regions.has_value(); });
+  std::map<std::string, std::vector<std::size_t>> suspects;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    for (const std::string& suspicion : results[i].suspicions) suspects[suspicion].push_back(i);
+    if (some_have_regions && !results[i].counts.regions)
+      suspects["have no regions, so there are no region scores"].push_back(i);
+  }
+  for (const auto& [suspicion, images] : suspects) {
+    scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", images.size(),
+                                          results.size(), files[images.front()]->input.string(),
+                                          suspicion));
+  }
+}
+
+}  // namespace
+
+Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
+                      const ScoreOptions& options, const Progress& progress) {
+  check_options(options);
+  const int threads = options.threads > 0 ? options.threads : detail::available_cores();
+  std::vector<const ImageFiles*> files;
+  for (const auto& image : data_set.images) files.push_back(&image.second);
+  std::vector<ImageResult> results(files.size());
+  std::mutex progress_mutex;
+  std::size_t done = 0;
+  detail::parallel_for(threads, std::ssize(files), [&](Index i) {
+    try {
+      results[i] =
+          score_image(*files[i], source(files[i]->input), options, files.size() == 1 ? threads : 1);
+    } catch (const FileError& error) {
+      results[i].error = error.what();
+    } catch (const Error& error) {
+      results[i].error = fmt::format("{}: {}", files[i]->input.string(), error.what());
+    }
+    const std::lock_guard lock(progress_mutex);
+    if (progress) progress(++done, files.size());
+  });
+  throw_problems(problems_of(files, results));
+
+  std::vector<ImageCounts> counts;
+  for (const auto& image : data_set.images) {
+    counts.push_back(results[counts.size()].counts);
+    counts.back().name = image.first;
+  }
+  std::vector<double> thresholds =
+      even_thresholds(static_cast<int>(counts.front().boundaries.size()));
+  if (results.front().from_label_maps) std::iota(thresholds.begin(), thresholds.end(), 1);
+  Scores scores = summarise(counts, thresholds);
+  scores.options = options;
+  scores.options.thresholds = static_cast<int>(thresholds.size());
+  scores.warnings = data_set.warnings;
+  add_warnings(files, results, scores);
+  return scores;
+}
+
+Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
+             const ScoreOptions& options, const Progress& progress) {
+  return score_data_set(pair_files(predictions_in(predictions), ground_truth), read_prediction,
+                        options, progress);
+}
+
+}  // namespace damascene::bsds

@@ -1,0 +1,17 @@
+// From each image's counts to the benchmark's figures.
+#pragma once
+#include "bsds/boundaries.hpp"
+#include "bsds/regions.hpp"
+
+namespace damascene::bsds {
+
+struct ImageCounts {
+  std::string name;
+  std::vector<BoundaryCounts> boundaries;
+  std::optional<ImageRegionCounts> regions;
+};
+
+/// Leaves the options and warnings to the caller.
+Scores summarise(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds);
+
+}  // namespace damascene::bsds

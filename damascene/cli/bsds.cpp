@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "bsds/score.hpp"
+#include "damascene/cli/commands.hpp"
+#include "damascene/cli/console.hpp"
+#include "damascene/cli/jobs.hpp"
+#include "io/files.hpp"
+
+namespace damascene::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Split {
+  std::string name;
+  fs::path images;
+  fs::path ground_truth;
+};
+
+/// `root` is any folder on the way from the unpacked archive down to a split's files.
+Split find_split(const fs::path& root, std::string split) {
+  std::error_code error;
+  fs::path start = fs::absolute(root, error).lexically_normal();
+  if (!start.has_filename()) start = start.parent_path();
+  if (!fs::is_directory(start, error)) detail::throw_file_error(root, "there is no such folder");
+  const auto is_part = [](const fs::path& folder) {
+    return folder.filename() == "images" || folder.filename() == "groundTruth";
+  };
+  if (is_part(start.parent_path())) {
+    if (!split.empty() && split != start.filename()) {
+      throw UsageError(fmt::format("{} is the split {}, but --split says {}", root.string(),
+                                   start.filename().string(), split));
+    }
+    split = start.filename();
+    start = start.parent_path();
+  }
+  if (is_part(start)) start = start.parent_path();
+  if (split.empty()) split = "val";
+
+  for (const char* way : {"", "data", "BSDS500/data", "BSR/BSDS500/data"}) {
+    Split found{split, start / way / "images" / split, start / way / "groundTruth" / split};
+    if (fs::is_directory(found.images, error) && fs::is_directory(found.ground_truth, error))
+      return found;
+  }
+  detail::throw_file_error(root, fmt::format("found no images/{0} and groundTruth/{0} here, nor in "
+                                             "data, BSDS500/data or BSR/BSDS500/data below",
+                                             split));
+}
+
+using MapsByImage = std::map<fs::path, Array<float, 2>>;
+
+MapsByImage detect_all(Detector& detector, const bsds::DataSet& data_set,
+                       const std::string& map_name, bool quiet) {
+  const auto wanted = map_name == "thin"   ? &Maps::thin
+                      : map_name == "soft" ? &Maps::soft
+                                           : &Maps::local;
+  MapsByImage results;
+  ProgressBar progress("detecting", quiet);
+  for (const auto& [name, files] : data_set.images) {
+    const Array<float, 3> image = read_image(files.input);
+    Maps maps;
+    maps.*wanted = results[files.input] = Array<float, 2>({image.shape(0), image.shape(1)});
+    warn_unless_converged(files.input, detector.detect(image, maps));
+    progress(results.size(), data_set.images.size());
+  }
+  return results;
+}
+
+}  // namespace
+
+int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
+  const Split split = find_split(arguments.root, arguments.split);
+  const bsds::DataSet data_set = bsds::pair_files(images_in(split.images), split.ground_truth);
+  const DetectorOptions options = detector_options(shared);
+  Detector detector(options, open_context(shared));
+  const MapsByImage maps = detect_all(detector, data_set, arguments.map, shared.quiet);
+
+  const auto prediction_for = [&](const fs::path& image) {
+    const Array<float, 2>& map = maps.at(image);
+    bsds::Prediction prediction{Array<double, 2>(map.shape())};
+    std::copy_n(map.data(), map.size(), prediction.strengths.data());
+    return prediction;
+  };
+  bsds::ScoreOptions scoring = arguments.scoring.options;
+  scoring.threads = shared.threads;
+  ProgressBar progress("scoring", shared.quiet);
+  report_scores(bsds::score_data_set(data_set, prediction_for, scoring, std::ref(progress)),
+                arguments.scoring,
+                {{"split", split.name},
+                 {"ground_truth", split.ground_truth.string()},
+                 {"map", arguments.map},
+                 {"model", shared.model},
+                 {"textons", options.model.textons},
+                 {"eigenvectors", options.model.eigenvectors},
+                 {"tolerance", options.tolerance},
+                 {"backend", name_of(detector.context().backend())},
+                 {"device", detector.context().device_name()},
+                 {"damascene", DAMASCENE_VERSION}});
+  return exit_done;
+}
+
+}  // namespace damascene::cli

@@ -1,0 +1,37 @@
+#include "io/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace damascene::detail {
+namespace {
+
+std::string as_utf8(const std::string& text) {
+  using nlohmann::json;
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+}  // namespace
+
+std::string xml_text(const std::string& text) {
+  std::string escaped;
+  for (const char letter : as_utf8(text)) {
+    if (letter == '&') {
+      escaped += "&amp;";
+    } else if (letter == '<') {
+      escaped += "&lt;";
+    } else if (letter == '>') {
+      escaped += "&gt;";
+    } else {
+      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    }
+  }
+  return escaped;
+}
+
+std::string csv_field(const std::string& text) {
+  std::string field = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char letter : as_utf8(text)) field.append(letter == '"' ? 2 : 1, letter);
+  return field + '"';
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,13 @@
+// Users' text, made safe for the formats that we write.
+#pragma once
+#include <string>
+
+namespace damascene::detail {
+
+/// Bytes that are not UTF-8 become U+FFFD, and control characters spaces.
+std::string xml_text(const std::string& text);
+
+/// Quoted. What a spreadsheet would take for a formula gets an apostrophe in front.
+std::string csv_field(const std::string& text);
+
+}  // namespace damascene::detail

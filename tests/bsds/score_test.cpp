@@ -1,0 +1,307 @@
+#include <damascene/bsds.hpp>
+
+#include <sstream>
+
+#include <matio.h>
+#include <nlohmann/json.hpp>
+
+#include "bsds/result_files.hpp"
+#include "io/map_files.hpp"
+#include "tests/support/maps.hpp"
+#include "tests/support/shared_data.hpp"
+
+namespace damascene::test {
+namespace {
+
+namespace fs = std::filesystem;
+using bsds::Scores;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+matvar_t* mat_matrix(const char* name, View<const float, 2> map) {
+  std::vector<double> columns =
+      values_of(View<const float, 2>(map.data(), {map.shape(1), map.shape(0)}, {1, map.shape(1)}));
+  std::size_t sizes[] = {static_cast<std::size_t>(map.shape(0)),
+                         static_cast<std::size_t>(map.shape(1))};
+  return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, sizes, columns.data(), 0);
+}
+
+matvar_t* mat_cells(const char* name, std::vector<matvar_t*> cells) {
+  std::size_t sizes[] = {1, cells.size()};
+  return Mat_VarCreate(name, MAT_C_CELL, MAT_T_CELL, 2, sizes, cells.data(), 0);
+}
+
+void save_mat(const fs::path& path, matvar_t* variable,
+              matio_compression compression = MAT_COMPRESSION_ZLIB) {
+  create_directories(path.parent_path());
+  mat_t* file = Mat_CreateVer(path.c_str(), nullptr, MAT_FT_MAT5);
+  Mat_VarWrite(file, variable, compression);
+  Mat_VarFree(variable);
+  Mat_Close(file);
+}
+
+/// Labels that change after each of `columns`.
+Array<float, 2> stripes(const std::vector<Index>& columns) {
+  Array<float, 2> labels({20, 30});
+  for (Index i = 0; i < labels.size(); ++i) {
+    labels.data()[i] =
+        1 + static_cast<float>(std::ranges::count_if(columns, [&](Index x) { return x < i % 30; }));
+  }
+  return labels;
+}
+
+matvar_t* mat_ground_truth() {
+  const char* fields[] = {"Segmentation", "Boundaries"};
+  std::size_t one[] = {1, 1};
+  matvar_t* annotator = Mat_VarCreateStruct(nullptr, 2, one, fields, 2);
+  Mat_VarSetStructFieldByName(annotator, fields[0], 0, mat_matrix(nullptr, stripes({10})));
+  Mat_VarSetStructFieldByName(annotator, fields[1], 0, mat_matrix(nullptr, lines({{10, 1}})));
+  return mat_cells("groundTruth", {annotator});
+}
+
+std::vector<double> numbers_in(const fs::path& path) {
+  std::istringstream text(bytes_of(path));
+  return {std::istream_iterator<double>(text), {}};
+}
+
+/// The truth is a line at column 10. The prediction has it at 0.6, and a false one at 0.2.
+class Scoring : public testing::Test {
+ protected:
+  void SetUp() override {
+    folder.write("truth/a.pgm", pgm_of(lines({{10, 1}})));
+    folder.write("maps/a.pgm", pgm_of(prediction));
+  }
+
+  Scores score(const std::string& maps = "maps", const std::string& truth = "truth") const {
+    return bsds::score(folder / maps, folder / truth, options);
+  }
+
+  static void expect_usual_curve(const Scores& scores) {
+    std::vector<double> values;
+    for (const bsds::CurvePoint& point : scores.curve)
+      values.insert(values.end(), {point.recall, point.precision});
+    EXPECT_THAT(values, ElementsAre(1, 0.5, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0));
+    EXPECT_EQ(scores.ods.f, 1);
+  }
+
+  TemporaryFolder folder;
+  Array<float, 2> prediction = lines({{10, 0.6F}, {20, 0.2F}});
+  bsds::ScoreOptions options{.thresholds = 6};
+};
+
+TEST_F(Scoring, GivesTheSameForEveryFormat) {
+  for (const MapFormat format : {MapFormat::pgm, MapFormat::png, MapFormat::png16, MapFormat::tiff,
+                                 MapFormat::npy, MapFormat::mat}) {
+    const std::string name = "format" + std::to_string(static_cast<int>(format));
+    write_map(folder / name / (std::string("a") + detail::extension_of(format)), prediction,
+              format);
+    expect_usual_curve(score(name));
+  }
+  detail::write_pb(folder / "pb/a.pb", prediction);
+  for (const char* litter :
+       {"pb/Thumbs.db", "pb/.DS_Store", "pb/._a.pb", "truth/._a.pgm", "truth/Thumbs.db"})
+    folder.write(litter, "x");
+  expect_usual_curve(score("pb"));
+  EXPECT_THAT(score("pb").warnings, IsEmpty());
+  EXPECT_FALSE(score("pb").regions);
+}
+
+TEST_F(Scoring, GivesRegionScoresForHierarchiesInAnyFormatAndForLabelMaps) {
+  save_mat(folder / "mat/a.mat", mat_ground_truth());
+  const auto ucm2 = lines({{22, 0.6F}, {42, 0.2F}}, {41, 61});
+  save_mat(folder / "ucm/a.mat", mat_matrix("ucm2", ucm2));
+  write_map(folder / "png/a.png", ucm2, MapFormat::png16);
+  for (const char* maps : {"ucm", "png"}) {
+    const Scores scores = score(maps, "mat");
+    expect_usual_curve(scores);
+    ASSERT_TRUE(scores.regions);
+    EXPECT_NEAR(scores.regions->covering.by_threshold[0], (11 + 10) / 30.0, 1e-12);
+    EXPECT_THAT(
+        (std::array{scores.regions->covering.ods, scores.regions->pri.ois, scores.regions->vi.ods}),
+        ElementsAre(1, 1, 0));
+  }
+  save_mat(folder / "segs/a.mat", mat_cells("segs", {mat_matrix(nullptr, stripes({10, 20})),
+                                                     mat_matrix(nullptr, stripes({10}))}));
+  const Scores scores = score("segs", "mat");
+  EXPECT_EQ(scores.options.thresholds, 2);
+  EXPECT_EQ(scores.curve[0].precision, 0.5);
+  EXPECT_EQ(scores.ods.threshold, 2);
+  EXPECT_EQ(scores.regions->covering.ods_threshold, 2);
+}
+
+TEST_F(Scoring, TakesSeveralAnnotatorsByNumberOrByFolder) {
+  for (const auto& [first, second] :
+       {std::pair{"numbered/a_1.pgm", "numbered/a-2.PGM"}, {"nested/a/x.pgm", "nested/a/y.pgm"}}) {
+    folder.write(first, pgm_of(lines({{10, 1}}), 1));
+    folder.write(second, pgm_of(lines({{20, 1}, {25, 1}})));
+    const Scores scores = score("maps", *fs::path(first).begin());
+    EXPECT_DOUBLE_EQ(scores.curve[0].recall, 2 / 3.0);
+    EXPECT_EQ(scores.curve[0].precision, 1);
+  }
+  folder.write("truth/a_1.pgm", pgm_of(lines({})));
+  EXPECT_ERROR(FileError, "may both be the ground truth of a", score());
+  folder.write("maps/a_1.pgm", pgm_of(lines({})));
+  EXPECT_EQ(score().images.size(), 2);
+}
+
+TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
+  folder.write("shifted/a.pgm", pgm_of(lines({{12, 1}})));
+  EXPECT_EQ(score("shifted").ods.f, 0);
+  options.max_distance = 0.056;  // The diagonal is 36.06.
+  EXPECT_EQ(score("shifted").ods.f, 1);
+  options = {.max_distance = 1.9, .max_distance_in_pixels = true};
+  EXPECT_EQ(score("shifted").ods.f, 0);
+
+  folder.write("thick/a.pgm", pgm_of(lines({{9, 0.5F}, {10, 0.5F}, {11, 0.5F}})));
+  EXPECT_EQ(score("thick").ods.precision, 1);
+  options.thin = false;
+  EXPECT_DOUBLE_EQ(score("thick").ods.precision, 1 / 3.0);
+  EXPECT_THAT(score("thick").warnings,
+              ElementsAre(AllOf(HasSubstr("thick/a.pgm"), HasSubstr("--nms"))));
+  options.nms_distance = 1;
+  EXPECT_EQ(score("thick").ods.precision, 1);
+  EXPECT_THAT(score("thick").warnings, IsEmpty());
+
+  std::transform(prediction.data(), prediction.data() + prediction.size(), prediction.data(),
+                 [](float value) { return 1 - value; });
+  folder.write("dark/a.pgm", pgm_of(prediction));
+  options = {.thresholds = 6};
+  EXPECT_THAT(score("dark").warnings, ElementsAre(HasSubstr("with --invert")));
+  options.invert = true;
+  expect_usual_curve(score("dark"));
+  EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("drop it")));
+}
+
+TEST_F(Scoring, GivesAllZeroMapsZero) {
+  folder.write("zero/a.pgm", pgm_of(lines({})));
+  for (const Scores& scores : {score("zero"), score("maps", "zero"), score("zero", "zero")}) {
+    EXPECT_THAT(
+        (std::array{scores.ods.f, scores.ois.f, scores.ap, scores.r50, scores.images[0].best.f}),
+        testing::Each(0));
+  }
+}
+
+TEST_F(Scoring, WarnsOfUnscoredFilesAndOfMasksSavedAsZeroAndOne) {
+  folder.write("maps/a.pgm", pgm_of(lines({{10, 1}}), 1));
+  folder.write("maps/extra.pgm", pgm_of(prediction));
+  EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("extra.pgm, have no ground truth"),
+                                            HasSubstr("lowest threshold")));
+}
+
+TEST_F(Scoring, NamesEveryFileThatIsMissingOrOfTheWrongSize) {
+  for (const char* name : {"truth/b.pgm", "truth/c.pgm"}) folder.write(name, pgm_of(lines({})));
+  EXPECT_THAT([&] { score(); }, testing::ThrowsMessage<FileError>(
+                                    AllOf(HasSubstr("truth/b.pgm"), HasSubstr("truth/c.pgm"))));
+  folder.write("maps/b.pgm", pgm_of(lines({}, {30, 20})));
+  folder.write("maps/c.pgm", pgm_of(lines({}, {20, 31})));
+  EXPECT_THAT([&] { score(); }, testing::ThrowsMessage<FileError>(testing::ContainsRegex(
+                                    "maps/b.pgm: .*truth/b.pgm.*transposed.*maps/c.pgm: the map "
+                                    "has 20 rows and 31 columns")));
+  write_map(folder / "maps/a.npy", prediction, MapFormat::npy);
+  EXPECT_ERROR(FileError, "both for the image a", score());
+  folder.write("empty/Thumbs.db", "x");
+  EXPECT_ERROR(FileError, "empty: the folder holds no predictions", score("empty"));
+  EXPECT_ERROR(FileError, "empty: the folder holds no ground truth", score("maps", "empty"));
+  EXPECT_ERROR(FileError, "gone: the folder cannot be read", score("maps", "gone"));
+}
+
+TEST_F(Scoring, RefusesBadValuesWithWhatItFound) {
+  write_map(folder / "nan/a.npy", lines({{3, NAN}}), MapFormat::npy);
+  write_map(folder / "logits/a.tiff", lines({{3, -2.5F}, {4, 7}}), MapFormat::tiff);
+  folder.write("soft/a.pgm", pgm_of(lines({{3, 0.5F}, {4, 1}})));
+  EXPECT_ERROR(FileError, "nan/a.npy: 20 of the map's values are NaN", score("nan"));
+  EXPECT_ERROR(FileError, "from -2.5 to 7", score("logits"));
+  EXPECT_ERROR(FileError,
+               "soft/a.pgm: ground truth must be two-valued, 0/1 or 0/255, but holds 0, 128, 255",
+               score("maps", "soft"));
+  save_mat(folder / "other/a.mat", mat_matrix("E", prediction));
+  EXPECT_ERROR(FileError, "no ucm2, segs or map in the file, only E", score("other"));
+  EXPECT_ERROR(FileError, "no groundTruth", score("maps", "other"));
+}
+
+TEST_F(Scoring, NeverScoresACutOffMatFile) {
+  for (const matio_compression compression : {MAT_COMPRESSION_ZLIB, MAT_COMPRESSION_NONE}) {
+    save_mat(folder / "whole.mat", mat_ground_truth(), compression);
+    const std::string whole = bytes_of(folder / "whole.mat");
+    // A compressed file's last bytes are a checksum, without which it still reads right.
+    for (std::size_t kept = 0; kept + 12 < whole.size(); kept += 1 + whole.size() / 90) {
+      folder.write("cut/a.mat", whole.substr(0, kept));
+      EXPECT_ERROR(FileError, "cut/a.mat: ", score("maps", "cut"))
+          << kept << " of " << whole.size();
+    }
+  }
+  folder.write("cut/a.mat", std::string(500, 'x'));
+  EXPECT_ERROR(FileError, "no .mat file", score("cut"));
+}
+
+TEST_F(Scoring, WritesUsersNamesAsTextAndLeavesNothingOfAnEarlierRun) {
+  const std::string name = "=1+1,\"x\"";
+  save_mat(folder / "mat" / (name + ".mat"), mat_ground_truth());
+  write_map(folder / "ucm" / (name + ".png"), lines({{22, 0.6F}}, {41, 61}), MapFormat::png);
+  const fs::path out = folder / "<run> & \x01\xff";
+  write_results(out, score("ucm", "mat"), {{"predictions", "ucm"}});
+  EXPECT_THAT(bytes_of(out / "per_image.csv"), HasSubstr("\n\"'=1+1,\"\"x\"\"\",0.142857,1,1,1,"));
+  EXPECT_THAT(bytes_of(out / "pr.svg"), HasSubstr("[F = 1.000] &lt;run&gt; &amp;  \uFFFD</text>"));
+  EXPECT_EQ(bytes_of(out / "eval_cover.txt"), "  0.142857          1          1          1\n");
+
+  write_results(out, score(), {{"predictions", "maps"}});
+  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 6);
+  const auto result = nlohmann::json::parse(bytes_of(out / "result.json"));
+  EXPECT_EQ(result["images"], 1);
+  EXPECT_EQ(result["settings"]["thresholds"], 6);
+  EXPECT_EQ(result["settings"]["predictions"], "maps");
+  EXPECT_EQ(bsds::read_curve(out).points[0].precision, 0.5);
+}
+
+TEST(OfficialFixtures, AreReproduced) {
+  NEEDS_DATA("bsds-bench");
+  const fs::path fixtures = data_path("bsds-bench");
+  int files = 0;
+  for (const auto& [test, input] : {std::pair{"test_1", "ucm2"},
+                                    {"test_2", "png"},
+                                    {"test_3", "segs"},
+                                    {"test_4", "segs"},
+                                    {"test_5", "segs"}}) {
+    const TemporaryFolder out;
+    write_results(out.path(),
+                  bsds::score(fixtures / input, fixtures / "groundTruth", {.thresholds = 5}),
+                  nlohmann::ordered_json::object());
+    for (const fs::directory_entry& expected : fs::directory_iterator(fixtures / test)) {
+      const std::string name = expected.path().filename();
+      SCOPED_TRACE(expected.path());
+      EXPECT_EQ(bytes_of(out / name).size(), bytes_of(expected).size());
+      ++files;
+      // The official matcher loses a few pairs at random, so the protocol bounds only the totals.
+      if (name == "eval_bdry_img.txt" || name == "eval_bdry_thr.txt") continue;
+      EXPECT_LE(max_difference(numbers_in(out / name), numbers_in(expected)),
+                name == "eval_bdry.txt" ? 0.001 : 0.0000100001);
+    }
+  }
+  EXPECT_EQ(files, 27);
+}
+
+TEST(OfficialFixtures, GiveTheSameWithAnyNumberOfThreads) {
+  NEEDS_DATA("bsds-bench");
+  const auto score_with = [](int threads) {
+    const Scores scores = bsds::score(data_path("bsds-bench/png"),
+                                      data_path("bsds-bench/groundTruth"), {.threads = threads});
+    return std::array{scores.ods.f, scores.ois.f, scores.ap};
+  };
+  EXPECT_EQ(score_with(1), score_with(3));
+}
+
+TEST(BerkeleysMaps, GetTheirKnownScoresOnVal) {
+  NEEDS_DATA("berkeley-val");
+  NEEDS_DATA("BSDS500/data/groundTruth/val");
+  const Scores scores =
+      bsds::score(data_path("berkeley-val"), data_path("BSDS500/data/groundTruth/val"));
+  EXPECT_EQ(scores.images.size(), 100);
+  EXPECT_LE(max_difference({scores.ods.f, scores.ois.f, scores.ap}, {0.7105, 0.7389, 0.7314}),
+            0.001);
+  EXPECT_THAT(scores.warnings, IsEmpty());
+}
+
+}  // namespace
+}  // namespace damascene::test

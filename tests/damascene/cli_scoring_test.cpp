@@ -1,0 +1,96 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/support/maps.hpp"
+#include "tests/support/program.hpp"
+
+namespace damascene::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class CliScoring : public ProgramTest {
+ protected:
+  void SetUp() override {
+    folder.write("maps/a.pgm", pgm_of(lines({{12, 0.6F}})));
+    folder.write("truth/a.pgm", pgm_of(lines({{10, 1}})));
+  }
+
+  json run_json(const std::string& arguments) const {
+    const Outcome outcome = run(arguments + " --json");
+    EXPECT_EQ(outcome.status, 0) << arguments << ": " << outcome.err;
+    return json::parse(outcome.out);
+  }
+
+  /// A step between two colours, laid out as the official archive.
+  void write_archive(const std::string& split) const {
+    const Array<float, 3> photo({40, 60, 3});
+    for (Index pixel = 0; pixel < 40 * 60; ++pixel)
+      photo.data()[3 * pixel + (pixel % 60 < 30 ? 0 : 2)] = 0.8F;
+    folder.write("BSR/BSDS500/data/images/" + split + "/7.ppm", ppm_of(photo));
+    folder.write("BSR/BSDS500/data/groundTruth/" + split + "/7.pgm",
+                 pgm_of(lines({{30, 1}}, {40, 60})));
+  }
+};
+
+TEST_F(CliScoring, ScoreRecordsItsSettings) {
+  EXPECT_EQ(run_json("score maps truth")["ods"], 0);
+  for (const std::string distance : {"2px", "2", "0.06"})
+    EXPECT_EQ(run_json("score maps truth --max-dist " + distance)["ods"], 1);
+  const json result =
+      run_json("score --nms maps truth --thresholds 7 --no-thin --max-dist 0.5px -o out");
+  EXPECT_EQ(result["images"], 1);
+  EXPECT_EQ(result["settings"],
+            json::parse(R"({"thresholds": 7, "max_dist": 0.5, "max_dist_unit": "pixels", "nms": 1,
+      "thin": false, "invert": false, "predictions": "maps", "ground_truth": "truth"})"));
+  EXPECT_EQ(json::parse(bytes_of(folder / "out/result.json")), result);
+  EXPECT_EQ(run_json("score maps truth --nms=2")["settings"]["nms"], 2);
+}
+
+TEST_F(CliScoring, ScorePrintsFiguresToStdoutAndWarningsToStderr) {
+  const Outcome outcome = run("score maps truth --invert --quiet");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex(
+                  "^1 image, 99 thresholds.*inverted\nBoundaries  ODS 0\\.[0-9]{4}  OIS"));
+  EXPECT_THAT(outcome.err, HasSubstr("--invert"));
+  expect_refusal(2, "score maps truth --max-dist far", "--max-dist");
+  folder.write("truth/b.pgm", pgm_of(lines({})));
+  expect_refusal(1, "score maps truth -o out", "truth/b.pgm");
+}
+
+TEST_F(CliScoring, BsdsTakesAnyLevelOfTheArchive) {
+  write_archive("val");
+  const json whole = run_json("bsds . --max-dist 2px --model classic -o out");
+  EXPECT_GT(whole["ods"], 0.9);
+  EXPECT_EQ(whole["settings"]["model"], "classic");
+  EXPECT_TRUE(exists(folder / "out/eval_bdry.txt"));
+  for (const std::string root : {"BSR", "BSR/BSDS500/", "BSR/BSDS500/data",
+                                 "BSR/BSDS500/data/images", "BSR/BSDS500/data/groundTruth/val/"}) {
+    EXPECT_EQ(run_json("bsds " + root + " --max-dist 2px --model classic")["ods"], whole["ods"])
+        << root;
+  }
+  write_archive("train");
+  EXPECT_EQ(run_json("bsds BSR/BSDS500/data/images/train --map local")["settings"]["split"],
+            "train");
+  expect_refusal(2, "bsds BSR/BSDS500/data/images/train --split val", "is the split train");
+  expect_refusal(1, "bsds BSR --split test", "found no images/test");
+  expect_refusal(1, "bsds maps", "maps: found no images/val");
+}
+
+TEST_F(CliScoring, PlotOverlaysRunsAndOfficialResults) {
+  run_json("score maps truth --max-dist 2px -o ours");
+  folder.write("theirs/eval_bdry.txt", "  0.5 0.6 0.7 0.646 0.6 0.7 0.646 0.3 \r\n");
+  folder.write("theirs/eval_bdry_thr.txt", "0.25 0.8 0.5 0.615\r\n0.5 0.6 0.7 0.646\r\n\r\n");
+  ASSERT_EQ(run("plot theirs/ ours -o both.svg").status, 0);
+  EXPECT_THAT(bytes_of(folder / "both.svg"),
+              testing::ContainsRegex("F=0.9.*Humans.*F = 1.000] ours<.*points=\"460.0,270.0 "
+                                     "360.0,170.0 \".*F = 0.646] theirs<"));
+  ASSERT_EQ(run("plot --label 'a<b' ours -o one.svg").status, 0);
+  EXPECT_THAT(bytes_of(folder / "one.svg"), HasSubstr("] a&lt;b<"));
+  expect_refusal(1, "plot maps -o none.svg", "maps/eval_bdry.txt");
+  expect_refusal(2, "plot ours -o plot.png", ".svg");
+}
+
+}  // namespace
+}  // namespace damascene::test
