@@ -66,7 +66,7 @@ struct FitTable {
 
 }  // namespace
 
-const ParabolaFit& parabola_fit(Context& context, int radius, const Shape<2>& size) {
+ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size) {
   const Index side = 2 * radius + 1;
   return resource<FitTable>(context,
                             Shape<3>{radius, smaller(size[0], side), smaller(size[1], side)})

@@ -94,8 +94,8 @@ struct SolveFitWeights {
   }
 };
 
-/// Valid until the context is next asked for a fit.
-const ParabolaFit& parabola_fit(Context& context, int radius, const Shape<2>& size);
+/// Its tables last until the context is next asked for a fit.
+ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size);
 
 struct ParabolaProblem {
   View<const float, 4> gradients;

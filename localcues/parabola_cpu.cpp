@@ -68,7 +68,7 @@ void fit_band(const ParabolaProblem& problem, const ParabolaFit& fit, Index scal
 
 void compute_fits(Context& context, const ParabolaProblem& problem) {
   for (Index scale = 0; scale < std::ssize(problem.radii); ++scale) {
-    const ParabolaFit& fit = parabola_fit(context, problem.radii[scale], problem.size());
+    const ParabolaFit fit = parabola_fit(context, problem.radii[scale], problem.size());
     parallel_for(context, divide_up(problem.region.height, band_rows) * orientations,
                  [&](Index task) {
                    fit_band(problem, fit, scale, static_cast<int>(task % orientations),
