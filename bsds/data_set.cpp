@@ -11,8 +11,19 @@ namespace {
 namespace fs = std::filesystem;
 using FilesByName = std::map<std::string, std::vector<fs::path>>;
 
-std::vector<fs::path> truth_files_in(const fs::path& folder) {
-  return detail::list_files(folder, {".bmp", ".mat", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
+/// Pictures that cannot serve as ground truth join `passed_over`.
+std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::path>& passed_over) {
+  std::ranges::copy(detail::list_files(folder, {".gif", ".jpeg", ".jpg", ".ppm", ".webp"}),
+                    std::back_inserter(passed_over));
+  return detail::list_files(folder,
+                            {".bmp", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
+}
+
+/// The 2009 form's "7.thin.pb" is a map of image "7" too.
+std::string image_name(const fs::path& input) {
+  const fs::path stem = input.stem();
+  return detail::lower_case_extension(input) == ".pb" && stem.extension() == ".thin" ? stem.stem()
+                                                                                     : stem;
 }
 
 /// "7_2", "7-2" and "7.2" give "7"; a name without such a number gives nothing.
@@ -25,7 +36,8 @@ std::string without_annotator(const std::string& stem) {
 
 /// Only the inputs' names can tell "7_2", the image, from annotator 2 of image "7".
 FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
-                              std::vector<std::string>& problems) {
+                              std::vector<std::string>& problems,
+                              std::vector<fs::path>& passed_over) {
   FilesByName truth;
   std::map<std::string, fs::path> unnumbered;
   const auto claim = [&](const std::string& name, const fs::path& path, bool numbered) {
@@ -37,16 +49,24 @@ FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
     if (!numbered) unnumbered.emplace(name, path);
     return std::back_inserter(truth[name]);
   };
-  for (const fs::path& file : truth_files_in(folder)) {
+  for (const fs::path& file : truth_files_in(folder, passed_over)) {
     const std::string stem = file.stem().string();
     const bool numbered = !inputs.contains(stem) && inputs.contains(without_annotator(stem)) &&
                           detail::lower_case_extension(file) != ".mat";
     claim(numbered ? without_annotator(stem) : stem, file, numbered) = file;
   }
+  for (const auto& [name, file] : unnumbered) {
+    const std::string image = without_annotator(name);
+    if (!truth.contains(image) || unnumbered.contains(image)) continue;
+    problems.push_back(fmt::format(
+        "{} may be the ground truth of {} or an annotator of {}; move one of these two away",
+        file.string(), inputs.contains(name) ? inputs.at(name).front().string() : name,
+        inputs.at(image).front().string()));
+  }
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (!entry.is_directory() || name.starts_with('.') || name == "__MACOSX") continue;
-    const std::vector<fs::path> files = truth_files_in(entry);
+    const std::vector<fs::path> files = truth_files_in(entry, passed_over);
     if (!files.empty()) std::ranges::copy(files, claim(name, entry, false));
   }
   if (truth.empty())
@@ -76,10 +96,12 @@ std::vector<fs::path> predictions_in(const fs::path& folder) {
 
 DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_truth) {
   FilesByName unpaired;
-  for (const fs::path& file : inputs) unpaired[file.stem().string()].push_back(file);
+  for (const fs::path& file : inputs) unpaired[image_name(file)].push_back(file);
   std::vector<std::string> problems;
+  std::vector<fs::path> passed_over;
   DataSet data_set;
-  for (const auto& [name, truth] : find_ground_truth(ground_truth, unpaired, problems)) {
+  for (const auto& [name, truth] :
+       find_ground_truth(ground_truth, unpaired, problems, passed_over)) {
     const auto found = unpaired.extract(name);
     if (!found) {
       const bool in_subfolder = !equivalent(truth.front().parent_path(), ground_truth);
@@ -99,6 +121,11 @@ DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_t
     data_set.warnings.push_back(
         fmt::format("{} files, such as {}, have no ground truth and were not scored",
                     unpaired.size(), unpaired.begin()->second.front().string()));
+  }
+  if (!passed_over.empty()) {
+    data_set.warnings.push_back(
+        fmt::format("{} pictures, such as {}, were not read as ground truth: save such as PNG",
+                    passed_over.size(), passed_over.front().string()));
   }
   return data_set;
 }

@@ -115,14 +115,19 @@ Prediction read_prediction(const fs::path& path) {
   }
   if (!variables.contains("segs")) throw_missing_variable(path, "ucm2, segs or map", variables);
   Prediction prediction;
-  for (const MatValue& cell : variables.at("segs").cells) {
+  const MatValue& segs = variables.at("segs");
+  for (const MatValue& cell : segs.cells.empty() ? std::span(&segs, 1) : std::span(segs.cells)) {
+    if (cell.matrix.samples.size() < 2) {
+      throw_file_error(path,
+                       "segs must be one label map or a cell array of them; for scipy.io.savemat, "
+                       "put each into its own entry of numpy.empty(N, dtype=object)");
+    }
     prediction.segmentations.push_back(to_labels(path, cell.matrix));
     if (prediction.segmentations.back().shape() != prediction.segmentations.front().shape()) {
       throw_file_error(path, "the label maps in segs differ in size");
     }
   }
-  if (prediction.segmentations.empty())
-    throw_file_error(path, "segs is no cell array of label maps");
+
   return prediction;
 }
 

@@ -62,15 +62,16 @@ void add_region_files(const Scores& scores, Files& files) {
 }
 
 std::string per_image_table(const Scores& scores) {
-  std::string table = "image,threshold,recall,precision,f";
+  std::string table = "image,annotators,threshold,recall,precision,f";
   if (scores.regions) table += ",covering_threshold,covering,reverse_covering,pri,vi";
-  for (const auto& [name, best, regions] : scores.images) {
+  for (const auto& [name, annotators, best, regions] : scores.images) {
     std::vector<double> values{best.threshold, best.recall, best.precision, best.f};
     if (regions) {
       values.insert(values.end(), {regions->covering_threshold, regions->covering,
                                    regions->reverse_covering, regions->pri, regions->vi});
     }
-    table += fmt::format("\n{},{:g}", detail::csv_field(name), fmt::join(values, ","));
+    table +=
+        fmt::format("\n{},{},{:g}", detail::csv_field(name), annotators, fmt::join(values, ","));
   }
   return table + '\n';
 }

@@ -21,7 +21,8 @@ constexpr const char* stage = "score";
 struct ImageResult {
   ImageCounts counts;
   bool from_label_maps = false;
-  std::vector<std::string> suspicions;  ///< Each completes "N of M images ...".
+  /// What completes "N of M images ...", and the file that it is about.
+  std::map<std::string, std::filesystem::path> suspicions;
   std::string error;
 };
 
@@ -51,6 +52,26 @@ double share_where(const View<T, 2>& map, const Test& test) {
   return static_cast<double>(count) / static_cast<double>(map.size());
 }
 
+/// Lines that are one pixel wide fill hardly any 2x2 blocks, and those of two pixels half.
+template <class T>
+bool is_thick(const View<T, 2>& map, double least_value) {
+  const auto set = [&](Index y, Index x) { return map(y, x) >= least_value; };
+  const double in_blocks = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && set(y, x) && set(y - 1, x) && set(y, x - 1) && set(y - 1, x - 1);
+  });
+  return in_blocks > 0.3 * share_where(map, set);
+}
+
+std::string suspicion_about(const Annotation& annotation) {
+  const View<const std::uint8_t, 2> map = annotation.boundaries;
+  const double marked = share_where(map, [&](Index y, Index x) { return map(y, x) != 0; });
+  if (marked > 0.5)
+    return "have ground truth that is mostly boundary: it must be white lines on black";
+  if (marked == 0) return "have ground truth without any boundary";
+  return is_thick(map, 1) ? "have thick or filled ground truth: it must be lines one pixel wide"
+                          : "";
+}
+
 /// What is likely wrong with a map as it is about to be scored, or nothing.
 std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
                             const ScoreOptions& options) {
@@ -58,26 +79,25 @@ std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
     return options.invert ? "look inverted, and --invert is given: drop it"
                           : "look inverted, dark on white: score them with --invert";
   }
+  const double level_share = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && map(y, x) > 0 && map(y, x) == map(y - 1, x) &&
+           map(y, x) == map(y, x - 1);
+  });
+  if (level_share > 0.5)
+    return "are mostly level areas, not boundaries: label maps go into segs, in a .mat file";
+
   double strongest = 0;
-  share_where(map,
-              [&](Index y, Index x) { return (strongest = std::max(strongest, map(y, x))) > 0; });
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index x = 0; x < map.shape(1); ++x) strongest = std::max(strongest, map(y, x));
+  }
   if (strongest > 0 && strongest < lowest_threshold) {
     return "have no value above the lowest threshold: scale them to their format's whole range";
   }
-  if (strongest == 0 || options.nms_distance > 0) return {};
-
-  // Lines that are one pixel wide fill hardly any 2x2 blocks.
-  const auto strong = [&](Index y, Index x) { return map(y, x) >= strongest / 4; };
-  const double in_blocks = share_where(map, [&](Index y, Index x) {
-    return y > 0 && x > 0 && strong(y, x) && strong(y - 1, x) && strong(y, x - 1) &&
-           strong(y - 1, x - 1);
-  });
-  return in_blocks > 0.4 * share_where(map, strong)
-             ? "look unthinned: published scores of thick maps use --nms"
-             : "";
+  const bool thick = strongest > 0 && options.nms_distance == 0 && is_thick(map, strongest / 4);
+  return thick ? "look unthinned: published scores of thick maps use --nms" : "";
 }
 
-std::vector<MapChange> prepare_strengths(const Array<double, 2>& strengths,
+std::vector<MapChange> prepare_strengths(const ImageFiles& files, const Array<double, 2>& strengths,
                                          const GroundTruth& truth, const ScoreOptions& options,
                                          bool truth_has_regions, ImageResult& result) {
   const Shape<2> size = truth.front().boundaries.shape();
@@ -94,10 +114,7 @@ std::vector<MapChange> prepare_strengths(const Array<double, 2>& strengths,
     if (truth_has_regions) result.counts.regions = compare_hierarchy(strengths, thresholds, truth);
     map = {&strengths(2, 2), size, {2 * strengths.stride(0), 2}};
   }
-  if (std::string suspicion = suspicion_about(map, thresholds.front(), options);
-      !suspicion.empty()) {
-    result.suspicions.push_back(std::move(suspicion));
-  }
+  result.suspicions.emplace(suspicion_about(map, thresholds.front(), options), files.input);
   if (options.nms_distance == 0) return threshold_maps(map, thresholds, options.thin);
   return threshold_maps(suppress_thick_edges(map, options.nms_distance), thresholds, options.thin);
 }
@@ -109,13 +126,11 @@ ImageResult score_image(const ImageFiles& files, const Prediction& prediction,
   const bool truth_has_regions =
       std::ranges::none_of(truth, [](const Annotation& one) { return one.regions.empty(); });
   ImageResult result{.from_label_maps = !prediction.segmentations.empty()};
-  if (std::ranges::any_of(truth, [](const Annotation& one) {
-        return share_where(one.boundaries,
-                           [&](Index y, Index x) { return one.boundaries(y, x) != 0; }) > 0.5;
-      })) {
-    result.suspicions.emplace_back(
-        "have ground truth that is mostly boundary: it must be white lines on black");
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    result.suspicions.emplace(suspicion_about(truth[i]),
+                              files.ground_truth[std::min(i, files.ground_truth.size() - 1)]);
   }
+  result.counts.annotators = std::ssize(truth);
 
   std::vector<MapChange> maps;
   if (result.from_label_maps) {
@@ -128,7 +143,8 @@ ImageResult score_image(const ImageFiles& files, const Prediction& prediction,
     maps = outline_maps(prediction.segmentations, options.thin);
   } else {
     check_size(files, prediction.strengths.shape(), size, true);
-    maps = prepare_strengths(prediction.strengths, truth, options, truth_has_regions, result);
+    maps =
+        prepare_strengths(files, prediction.strengths, truth, options, truth_has_regions, result);
   }
   const double unit = options.max_distance_in_pixels ? 1 : std::hypot(size[0], size[1]);
   result.counts.boundaries = count_pairs(maps, truth, options.max_distance * unit, threads);
@@ -166,16 +182,18 @@ void add_warnings(const std::vector<const ImageFiles*>& files,
                   const std::vector<ImageResult>& results, Scores& scores) {
   const bool some_have_regions = std::ranges::any_of(
       results, [](const ImageResult& one) { return one.counts.regions.has_value(); });
-  std::map<std::string, std::vector<std::size_t>> suspects;
+  std::map<std::string, std::vector<std::filesystem::path>> suspects;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    for (const std::string& suspicion : results[i].suspicions) suspects[suspicion].push_back(i);
-    if (some_have_regions && !results[i].counts.regions)
-      suspects["have no regions, so there are no region scores"].push_back(i);
+    for (const auto& [suspicion, file] : results[i].suspicions) {
+      if (!suspicion.empty()) suspects[suspicion].push_back(file);
+    }
+    if (some_have_regions && !results[i].counts.regions) {
+      suspects["have no regions, so there are no region scores"].push_back(files[i]->input);
+    }
   }
-  for (const auto& [suspicion, images] : suspects) {
-    scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", images.size(),
-                                          results.size(), files[images.front()]->input.string(),
-                                          suspicion));
+  for (const auto& [suspicion, paths] : suspects) {
+    scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", paths.size(),
+                                          results.size(), paths.front().string(), suspicion));
   }
 }
 

@@ -133,7 +133,7 @@ Scores summarise(const std::vector<ImageCounts>& images, const std::vector<doubl
     const std::vector<CurvePoint> curve = curve_of(image.boundaries, thresholds);
     at_own_best +=
         image.boundaries[std::ranges::max_element(curve, {}, &CurvePoint::f) - curve.begin()];
-    scores.images.push_back({image.name, best_point(curve)});
+    scores.images.push_back({image.name, image.annotators, best_point(curve)});
     if (has_regions) scores.images.back().regions = region_scores(*image.regions, thresholds);
   }
   scores.curve = curve_of(totals, thresholds);

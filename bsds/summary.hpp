@@ -9,6 +9,7 @@ struct ImageCounts {
   std::string name;
   std::vector<BoundaryCounts> boundaries;
   std::optional<ImageRegionCounts> regions;
+  Index annotators = 0;
 };
 
 /// Leaves the options and warnings to the caller.

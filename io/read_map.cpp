@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <opencv2/imgcodecs.hpp>
 
 #include "io/files.hpp"
 #include "io/pixels.hpp"
@@ -15,6 +16,9 @@ MapSamples read_map(const std::filesystem::path& path) {
   if (extension == ".pb") return read_pb(path);
 
   const auto [values, maximum] = read_pixels(path);
+  if (extension.starts_with(".tif") && cv::imcount(path.string(), cv::IMREAD_UNCHANGED) > 1) {
+    throw_file_error(path, "the file has several pages, and a map has one; save each on its own");
+  }
   MapSamples map{Array<double, 2>({values.shape(0), values.shape(1)}), maximum};
   for (Index y = 0; y < values.shape(0); ++y) {
     for (Index x = 0; x < values.shape(1); ++x) {

@@ -95,6 +95,12 @@ void parse_max_distance(std::string text, bsds::ScoreOptions& options) {
   }
   CLI::detail::lexical_cast(text, options.max_distance);
   options.max_distance_in_pixels = has_unit || options.max_distance >= 1;
+  if (!options.max_distance_in_pixels && options.max_distance > 0.03) {
+    print_warning(
+        fmt::format("--max-dist {} is {:g} % of the diagonal (the usual is 0.0075), so scoring may "
+                    "take very long",
+                    text, 100 * options.max_distance));
+  }
 }
 
 void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
@@ -200,7 +206,10 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace damascene::cli;
   try {
-    return run(argc, argv);
+    const int status = run(argc, argv);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    print_error("the results could not be written to standard output");
+    return exit_failed;
   } catch (const UsageError& error) {
     print_error(error.what());
     return exit_usage;

@@ -103,6 +103,8 @@ TEST_F(Scoring, GivesTheSameForEveryFormat) {
   for (const char* litter :
        {"pb/Thumbs.db", "pb/.DS_Store", "pb/._a.pb", "truth/._a.pgm", "truth/Thumbs.db"})
     folder.write(litter, "x");
+  detail::write_pb(folder / "2009/a.thin.pb", prediction);
+  expect_usual_curve(score("2009"));
   expect_usual_curve(score("pb"));
   EXPECT_THAT(score("pb").warnings, IsEmpty());
   EXPECT_FALSE(score("pb").regions);
@@ -144,6 +146,7 @@ TEST_F(Scoring, TakesSeveralAnnotatorsByNumberOrByFolder) {
   EXPECT_ERROR(FileError, "may both be the ground truth of a", score());
   folder.write("maps/a_1.pgm", pgm_of(lines({})));
   EXPECT_EQ(score().images.size(), 2);
+  EXPECT_ERROR(FileError, "numbered/a_1.pgm may be the ground truth of", score("maps", "numbered"));
 }
 
 TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
@@ -188,6 +191,33 @@ TEST_F(Scoring, WarnsOfUnscoredFilesAndOfMasksSavedAsZeroAndOne) {
   folder.write("maps/extra.pgm", pgm_of(prediction));
   EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("extra.pgm, have no ground truth"),
                                             HasSubstr("lowest threshold")));
+}
+
+TEST_F(Scoring, WarnsOfGroundTruthThatIsNoThinOutline) {
+  const auto warnings_for = [&](View<const float, 2> truth) {
+    folder.write("truth/a.pgm", pgm_of(truth));
+    return score().warnings;
+  };
+  EXPECT_THAT(warnings_for(lines({{9, 1}, {10, 1}})),
+              ElementsAre(HasSubstr("truth/a.pgm, have thick")));
+  EXPECT_THAT(warnings_for(lines({})), ElementsAre(HasSubstr("without any boundary")));
+  EXPECT_THAT(warnings_for(stripes({}).view()), ElementsAre(HasSubstr("white lines on black")));
+  folder.write("truth/a_2.gif", "GIF89a");
+  EXPECT_THAT(warnings_for(lines({{10, 1}})), ElementsAre(HasSubstr("a_2.gif, were not read")));
+}
+
+TEST_F(Scoring, SaysWhereLabelMapsAndStacksBelong) {
+  folder.write("labels/a.pgm", pgm_of(stripes({10, 20}), 20));
+  options.nms_distance = 1;
+  EXPECT_THAT(score("labels").warnings, ElementsAre(HasSubstr("label maps go into segs")));
+  options.nms_distance = 0;
+  save_mat(folder / "one/a.mat", mat_matrix("segs", stripes({10})));
+  EXPECT_EQ(score("one").ods.f, 1);
+  save_mat(folder / "scalars/a.mat", mat_cells("segs", {mat_matrix(nullptr, lines({}, {1, 1}))}));
+  EXPECT_ERROR(FileError, "cell array", score("scalars"));
+  detail::write_stack(folder / "pages/a.tiff", Array<float, 3>({2, 20, 30}), MapFormat::tiff);
+  EXPECT_ERROR(FileError, "several pages", score("pages"));
+  EXPECT_ERROR(FileError, "several pages", score("maps", "pages"));
 }
 
 TEST_F(Scoring, NamesEveryFileThatIsMissingOrOfTheWrongSize) {
@@ -242,7 +272,8 @@ TEST_F(Scoring, WritesUsersNamesAsTextAndLeavesNothingOfAnEarlierRun) {
   write_map(folder / "ucm" / (name + ".png"), lines({{22, 0.6F}}, {41, 61}), MapFormat::png);
   const fs::path out = folder / "<run> & \x01\xff";
   write_results(out, score("ucm", "mat"), {{"predictions", "ucm"}});
-  EXPECT_THAT(bytes_of(out / "per_image.csv"), HasSubstr("\n\"'=1+1,\"\"x\"\"\",0.142857,1,1,1,"));
+  EXPECT_THAT(bytes_of(out / "per_image.csv"),
+              HasSubstr("\n\"'=1+1,\"\"x\"\"\",1,0.142857,1,1,1,"));
   EXPECT_THAT(bytes_of(out / "pr.svg"), HasSubstr("[F = 1.000] &lt;run&gt; &amp;  \uFFFD</text>"));
   EXPECT_EQ(bytes_of(out / "eval_cover.txt"), "  0.142857          1          1          1\n");
 

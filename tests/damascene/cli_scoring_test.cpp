@@ -55,6 +55,8 @@ TEST_F(CliScoring, ScorePrintsFiguresToStdoutAndWarningsToStderr) {
                   "^1 image, 99 thresholds.*inverted\nBoundaries  ODS 0\\.[0-9]{4}  OIS"));
   EXPECT_THAT(outcome.err, HasSubstr("--invert"));
   expect_refusal(2, "score maps truth --max-dist far", "--max-dist");
+  expect_refusal(1, "score maps truth --json >/dev/full", "standard output");
+  EXPECT_THAT(run("score maps truth --max-dist 0.75").err, HasSubstr("75 % of the diagonal"));
   folder.write("truth/b.pgm", pgm_of(lines({})));
   expect_refusal(1, "score maps truth -o out", "truth/b.pgm");
 }

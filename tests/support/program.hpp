@@ -20,8 +20,8 @@ class ProgramTest : public testing::Test {
   Outcome run(const std::string& arguments, const std::string& environment = "") const {
     const TemporaryFolder logs;
     const std::string command = "cd '" + folder.path().string() + "' && " + environment +
-                                " '" DAMASCENE_PROGRAM "' " + arguments + " >'" +
-                                (logs / "out").string() + "' 2>'" + (logs / "err").string() + "'";
+                                " '" DAMASCENE_PROGRAM "' >'" + (logs / "out").string() + "' 2>'" +
+                                (logs / "err").string() + "' " + arguments;
     const int status = std::system(command.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, bytes_of(logs / "out"),
             bytes_of(logs / "err")};

@@ -69,6 +69,7 @@ struct ImageRegionScores {
 
 struct ImageScores {
   std::string name;
+  Index annotators = 0;
   CurvePoint best;
   std::optional<ImageRegionScores> regions;
 };
