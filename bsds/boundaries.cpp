@@ -94,7 +94,8 @@ std::vector<MapChange> threshold_maps(View<const double, 2> strengths,
 }
 
 std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bool thin) {
-  const auto [height, width] = segmentations.front().shape();
+  const Index height = segmentations.front().shape(0);
+  const Index width = segmentations.front().shape(1);
   MapSequence sequence({height, width}, thin);
   for (auto labels = segmentations.rbegin(); labels != segmentations.rend(); ++labels) {
     BitMap map({height, width});
