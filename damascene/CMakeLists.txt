@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
 
 set(reference_model "${PROJECT_SOURCE_DIR}/models/reference.json")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${reference_model}")
@@ -13,10 +14,11 @@ damascene_add_room(damascene
 target_include_directories(damascene_damascene PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(damascene
-  cli/bsds.cpp cli/console.cpp cli/detect.cpp cli/doctor.cpp cli/form_2009.cpp cli/jobs.cpp
-  cli/main.cpp cli/map_outputs.cpp cli/plot.cpp cli/score.cpp cli/shared_options.cpp)
+  cli/batch.cpp cli/bsds.cpp cli/console.cpp cli/detect.cpp cli/doctor.cpp cli/form_2009.cpp
+  cli/jobs.cpp cli/main.cpp cli/map_outputs.cpp cli/plot.cpp cli/score.cpp cli/shared_options.cpp)
 damascene_configure_target(damascene)
 target_compile_definitions(damascene PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(damascene PRIVATE
-  damascene::bsds damascene::damascene damascene::io CLI11::CLI11 nlohmann_json::nlohmann_json)
+  damascene::bsds damascene::damascene damascene::io CLI11::CLI11 nlohmann_json::nlohmann_json
+  Threads::Threads)
 install(TARGETS damascene)

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bsds/score.hpp"
+#include "damascene/cli/batch.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
 #include "damascene/cli/jobs.hpp"
@@ -48,23 +49,33 @@ Split find_split(const fs::path& root, std::string split) {
                                              split));
 }
 
-using MapsByImage = std::map<fs::path, Array<float, 2>>;
+struct Predictions {
+  std::map<fs::path, Array<float, 2>> maps;
+  UsedDevice device;
+};
 
-MapsByImage detect_all(Detector& detector, const bsds::DataSet& data_set,
-                       const std::string& map_name, bool quiet) {
+Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_name,
+                       const DetectorOptions& options, const SharedOptions& shared) {
   const auto wanted = map_name == "thin"   ? &Maps::thin
                       : map_name == "soft" ? &Maps::soft
                                            : &Maps::local;
-  MapsByImage results;
-  ProgressBar progress("detecting", quiet);
-  for (const auto& [name, files] : data_set.images) {
-    const Array<float, 3> image = read_image(files.input);
-    Maps maps;
-    maps.*wanted = results[files.input] = Array<float, 2>({image.shape(0), image.shape(1)});
-    warn_unless_converged(files.input, detector.detect(image, maps));
-    progress(results.size(), data_set.images.size());
-  }
-  return results;
+  Batch batch{.outputs = plan_outputs({map_name}, "", {})};
+  for (const auto& [name, files] : data_set.images) batch.inputs.push_back(files.input);
+
+  Predictions predictions{};
+  const ProgressBar progress("detecting", shared.quiet);
+  const auto keep = [&](const fs::path& input, std::future<Detection>& result,
+                        const std::optional<UsedDevice>& device) {
+    const Detection detection = result.get();
+    warn_unless_converged(input, detection.report);
+    const View<float, 2> map = detection.maps.views().*wanted;
+    const Array<float, 2>& kept = predictions.maps[input] = Array<float, 2>(map.shape());
+    std::copy_n(map.data(), map.size(), kept.data());
+    predictions.device = *device;
+    progress(predictions.maps.size(), batch.inputs.size());
+  };
+  detect_batch(batch, options, shared, keep);
+  return predictions;
 }
 
 }  // namespace
@@ -73,11 +84,10 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
   const Split split = find_split(arguments.root, arguments.split);
   const bsds::DataSet data_set = bsds::pair_files(images_in(split.images), split.ground_truth);
   const DetectorOptions options = detector_options(shared);
-  Detector detector(options, open_context(shared));
-  const MapsByImage maps = detect_all(detector, data_set, arguments.map, shared.quiet);
+  const Predictions predictions = detect_all(data_set, arguments.map, options, shared);
 
   const auto prediction_for = [&](const fs::path& image) {
-    const Array<float, 2>& map = maps.at(image);
+    const Array<float, 2>& map = predictions.maps.at(image);
     bsds::Prediction prediction{Array<double, 2>(map.shape())};
     std::copy_n(map.data(), map.size(), prediction.strengths.data());
     return prediction;
@@ -94,8 +104,8 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                  {"textons", options.model.textons},
                  {"eigenvectors", options.model.eigenvectors},
                  {"tolerance", options.tolerance},
-                 {"backend", name_of(detector.context().backend())},
-                 {"device", detector.context().device_name()},
+                 {"backend", name_of(predictions.device.backend)},
+                 {"device", predictions.device.name},
                  {"damascene", DAMASCENE_VERSION}});
   return exit_done;
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "damascene/cli/batch.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
 #include "damascene/cli/jobs.hpp"
@@ -10,15 +11,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void print_report(const fs::path& input, View<const float, 3> image, const Context& context,
-                  const Report& report) {
+void print_report(const Detection& detection, const UsedDevice& device) {
+  const Report& report = detection.report;
   auto stages = nlohmann::ordered_json::object();
   for (const auto& [stage, milliseconds] : report.stages_ms) stages[stage] = milliseconds;
-  print_json({{"input", input.string()},
-              {"width", image.shape(1)},
-              {"height", image.shape(0)},
-              {"backend", name_of(context.backend())},
-              {"device", context.device_name()},
+  print_json({{"input", detection.input.string()},
+              {"width", detection.image.shape(1)},
+              {"height", detection.image.shape(0)},
+              {"backend", name_of(device.backend)},
+              {"device", device.name},
               {"stages_ms", stages},
               {"total_ms", report.total_ms},
               {"peak_bytes", report.peak_bytes},
@@ -35,33 +36,31 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   refuse_collisions(inputs, outputs);
   const DetectorOptions options = detector_options(shared);
 
-  // Made after the first image is read, so that a bad file is refused without starting CUDA.
-  std::optional<Detector> detector;
+  const bool reports = !arguments.report.empty();
   const ProgressBar progress("detecting", shared.quiet);
   std::size_t done = 0;
   std::size_t failures = 0;
-  for (const fs::path& input : inputs) {
+  const auto finish = [&](const fs::path& input, std::future<Detection>& result,
+                          const std::optional<UsedDevice>& device) {
     try {
-      const Array<float, 3> image = read_image(input);
-      if (!detector) detector.emplace(options, open_context(shared));
-      const MapBuffers maps(outputs, image, options.model.eigenvectors);
-      const Report report = detector->detect(image, maps.views());
-      warn_unless_converged(input, report);
-      for (const MapOutput& output : outputs) maps.write(output, input);
-      if (!arguments.report.empty()) print_report(input, image, detector->context(), report);
+      const Detection detection = result.get();
+      warn_unless_converged(input, detection.report);
+      if (reports) print_report(detection, *device);
     } catch (const FileError& error) {
       print_error(error.what());
       ++failures;
     } catch (const DeviceError& error) {
       // The next image would fare no better.
-      throw DeviceError(detector ? fmt::format("{}: {}", input.string(), error.what())
-                                 : error.what());
+      throw DeviceError(device ? fmt::format("{}: {}", input.string(), error.what())
+                               : error.what());
     } catch (const Error& error) {
       print_error(fmt::format("{}: {}", input.string(), error.what()));
       ++failures;
     }
     progress(++done, inputs.size());
-  }
+  };
+  detect_batch({.inputs = inputs, .outputs = outputs, .writes_files = true, .is_timed = reports},
+               options, shared, finish);
   if (failures > 0 && inputs.size() > 1)
     print_error(fmt::format("{} of {} images failed", failures, inputs.size()));
   return failures > 0 ? exit_failed : exit_done;

@@ -106,6 +106,12 @@ Maps MapBuffers::views() const {
           .textons = textons_};
 }
 
+std::size_t MapBuffers::bytes() const {
+  const Index floats =
+      thin_.size() + soft_.size() + local_.size() + oriented_.size() + eigenvectors_.size();
+  return sizeof(float) * floats + textons_.size();
+}
+
 void MapBuffers::write(const MapOutput& output, const std::filesystem::path& input) const {
   const std::filesystem::path path = output.path_for(input);
   switch (output.kind) {

@@ -33,6 +33,7 @@ class MapBuffers {
   MapBuffers(const std::vector<MapOutput>& outputs, View<const float, 3> image, int eigenvectors);
 
   Maps views() const;
+  std::size_t bytes() const;
   void write(const MapOutput& output, const std::filesystem::path& input) const;
 
  private:
