@@ -7,3 +7,16 @@ target_compile_definitions(damascene_benchmarks PRIVATE
 target_link_libraries(damascene_benchmarks PRIVATE
   damascene::bsds damascene::contours damascene::damascene damascene::io damascene::kmeans
   damascene::localcues damascene::spectral benchmark::benchmark Eigen3::Eigen)
+
+# What speed-table runs.
+find_package(CLI11 REQUIRED)
+add_executable(damascene_speed speed.cpp)
+damascene_configure_target(damascene_speed)
+target_link_libraries(damascene_speed PRIVATE
+  damascene::damascene damascene::io damascene::kmeans damascene::localcues damascene::spectral
+  CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(DAMASCENE_WITH_CUDA)
+  add_executable(empty_cuda_program empty_cuda_program.cpp)
+  damascene_configure_target(empty_cuda_program)
+  target_link_libraries(empty_cuda_program PRIVATE CUDA::cudart_static)
+endif()

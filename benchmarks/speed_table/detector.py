@@ -1,0 +1,96 @@
+"""The warm detector, from bytes in host memory to a map in host memory."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+from typing import Any
+
+from .bench import Bench
+from .table import Row, figure
+
+MOST_THREADS = 16
+
+# The options, the row of the median, and the row of the slowest image.
+SETTINGS = [
+    (
+        ["--model", "reference"],
+        Row("`reference`, thin map, median", "ms", at_most=10, program_2009="229 ms (mean)"),
+        Row("`reference`, slowest", "ms", at_most=20, program_2009="465 ms"),
+    ),
+    (
+        ["--model", "classic"],
+        Row("`classic`, thin map, median", "ms", at_most=7, program_2009="153 ms (mean)"),
+        Row("`classic`, slowest", "ms", program_2009="272 ms"),
+    ),
+    (
+        ["--local"],
+        Row("`--map local`, median", "ms", at_most=3, program_2009="about 48 ms"),
+        Row("`--map local`, slowest", "ms"),
+    ),
+]
+
+
+def summarise(row: Row, runs: list[dict[str, Any]]) -> Row:
+    """Fills `row` with the median of the whole and of each stage."""
+    times: dict[str, list[float]] = {}
+    for run in runs:
+        for stage, milliseconds in run["stages_ms"]:
+            times.setdefault(stage, []).append(milliseconds)
+    stages = {stage: median(values) for stage, values in times.items()}
+    peak_bytes = max(run["peak_bytes"] for run in runs)
+    notes = ", ".join(f"{stage} {value:.2f}" for stage, value in stages.items())
+    notes += f" ms; peak {peak_bytes / 1e6:.0f} MB"
+    if unconverged := sum(not run["converged"] for run in runs):
+        notes += f"; {unconverged} not converged"
+    details = {"stages_ms": stages, "peak_bytes": peak_bytes, "runs": runs}
+    return replace(row, value=median(run["ms"] for run in runs), notes=notes, details=details)
+
+
+def on_gpu(bench: Bench) -> Iterator[Row]:
+    for options, median_row, slowest_row in SETTINGS:
+        if bench.why_no_gpu:
+            yield from (replace(row, status="skipped: no GPU") for row in (median_row, slowest_row))
+            continue
+        warm_up = ["--warm-up", len(bench.images)]
+        runs = bench.measure("detect", "--backend", "cuda", *warm_up, *options, *bench.images)
+        yield summarise(median_row, runs)
+        slowest = max(runs, key=lambda run: run["ms"])
+        yield replace(slowest_row, value=slowest["ms"], notes=f"{slowest['image']}, of {len(runs)}")
+
+
+def cores_in_order() -> list[int]:
+    """The allowed cores, with those that share a physical core with an earlier one last."""
+
+    def earlier_siblings(core: int) -> int:
+        try:
+            with open(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings") as file:
+                siblings = int(file.read().replace(",", ""), 16)
+        except (OSError, ValueError):
+            return 0
+        return (siblings % (1 << core)).bit_count()
+
+    return sorted(sorted(os.sched_getaffinity(0)), key=earlier_siblings)
+
+
+def on_cpu(bench: Bench) -> Iterator[Row]:
+    cores = cores_in_order()[:MOST_THREADS]
+    images = bench.spread_images(bench.cpu_images)
+    total_ms = {}
+    for threads in sorted({1, min(2, len(cores)), len(cores)}):
+        options = ["--backend", "cpu", "--threads", threads]
+        runs = bench.measure("detect", *options, *images, cores=cores[:threads])
+        total_ms[threads] = sum(run["ms"] for run in runs)
+        work = f"`reference` on {threads} CPU core{'s' * (threads > 1)}, median of {len(runs)}"
+        yield summarise(Row(work, "ms", at_most=2000 if threads == 2 else None), runs)
+        if threads > 1:
+            yield Row(
+                f"{threads} cores against one",
+                "×",
+                total_ms[1] / total_ms[threads],
+                at_least=8 if threads == MOST_THREADS else None,
+                notes=f"{figure(total_ms[threads])} ms against {figure(total_ms[1])} in all",
+            )
+    if len(cores) < MOST_THREADS:
+        status = f"skipped: only {len(cores)} cores"
+        yield Row(f"{MOST_THREADS} cores against one", "×", status=status, at_least=8)

@@ -1,0 +1,1 @@
+"""Other libraries at our stages' work. Each module is a program that `contest` runs."""
