@@ -1,39 +1,134 @@
 #include "core/parallel.hpp"
 
+#include <atomic>
 #include <exception>
+#include <thread>
+#include <vector>
 
 #include <omp.h>
 
 #include "core/context_state.hpp"
 
 namespace damascene::detail {
+namespace {
+
+/// Two cache lines, as some processors fetch them in pairs.
+constexpr std::size_t sharing_distance = 128;
+
+/// One thread's stretch of a loop, from which any thread may take.
+struct alignas(sharing_distance) Stretch {
+  Index first = 0;
+  Index length = 0;
+  std::atomic<Index> taken = 0;  ///< Over all steps, so that it needs no reset between them.
+
+  /// The next index, or -1 if the step has none left.
+  Index take(int step) {
+    Index seen = taken.load(std::memory_order_relaxed);
+    while (seen < (step + 1) * length) {
+      if (taken.compare_exchange_weak(seen, seen + 1, std::memory_order_relaxed))
+        return first + seen - step * length;
+    }
+    return -1;
+  }
+};
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+/// A long wait means that the awaited thread has no core, so this one offers its own.
+void wait_until_reached(const std::atomic<Index>& counter, Index goal) {
+  constexpr Index most_spins = 1000;
+  for (Index spins = 0; counter.load(std::memory_order_acquire) < goal; ++spins) {
+    if (spins < most_spins) {
+      relax();
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+/// Runs `body(step, index, thread)`, where `thread` is below both `threads` and `count`.
+template <class Body>
+void share_out(int threads, int steps, Index count, const Body& body) {
+  if (threads <= 1 || count <= 1) {
+    for (int step = 0; step < steps; ++step) {
+      for (Index index = 0; index < count; ++index) body(step, index, 0);
+    }
+    return;
+  }
+  const auto workers = static_cast<int>(smaller(count, threads));
+  std::vector<Stretch> stretches(workers);
+  for (int worker = 0; worker < workers; ++worker) {
+    stretches[worker].first = worker * count / workers;
+    stretches[worker].length = (worker + 1) * count / workers - stretches[worker].first;
+  }
+  alignas(sharing_distance) std::atomic<Index> finished = 0;
+  std::exception_ptr failure;
+  const auto work_through = [&](Stretch& stretch, int step, int thread) {
+    Index done = 0;
+    for (Index index = stretch.take(step); index >= 0; index = stretch.take(step), ++done) {
+      try {
+        body(step, index, thread);
+      } catch (...) {
+#pragma omp critical(damascene_failure)
+        failure = std::current_exception();
+      }
+    }
+    return done;
+  };
+  // Always the whole team: OpenMP ends the threads that a smaller one leaves out.
+#pragma omp parallel num_threads(threads)
+  for (int step = 0, thread = omp_get_thread_num(); step < steps && thread < workers; ++step) {
+    wait_until_reached(finished, step * count);
+    Index done = 0;
+    for (int other = 0; other < workers; ++other)
+      done += work_through(stretches[(thread + other) % workers], step, thread);
+    if (done > 0 && step + 1 < steps) finished.fetch_add(done, std::memory_order_release);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
 
 int available_cores() {
   return omp_get_max_threads();
 }
 
 void parallel_for(int threads, Index count, const std::function<void(Index)>& body) {
-  std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
-  for (Index index = 0; index < count; ++index) {
-    try {
-      body(index);
-    } catch (...) {
-#pragma omp critical(damascene_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  share_out(threads, 1, count, [&](int /*step*/, Index index, int /*thread*/) { body(index); });
 }
 
 void parallel_for(Context& context, Index count, const std::function<void(Index)>& body) {
   parallel_for(context.state().threads, count, body);
 }
 
+void parallel_with_scratch(Context& context, Index count, std::size_t bytes,
+                           const std::function<void(Index, void*)>& body) {
+  const int threads = context.state().threads;
+  const auto pitch = static_cast<Index>(round_up(bytes, sharing_distance));
+  const Array<std::byte, 2> scratch(context, {smaller(count, threads), pitch});
+  share_out(threads, 1, count, [&](int /*step*/, Index index, int thread) {
+    body(index, scratch.data() + thread * pitch);
+  });
+}
+
 void parallel_pieces(Context& context, Index count, Index piece,
                      const std::function<void(Index, Index)>& body) {
-  parallel_for(context, divide_up(count, piece),
-               [&](Index index) { body(index * piece, smaller((index + 1) * piece, count)); });
+  parallel_steps(context, 1, count, piece,
+                 [&](int /*step*/, Index first, Index end) { body(first, end); });
+}
+
+void parallel_steps(Context& context, int steps, Index count, Index piece,
+                    const std::function<void(int, Index, Index)>& body) {
+  share_out(context.state().threads, steps, divide_up(count, piece),
+            [&](int step, Index index, int /*thread*/) {
+              body(step, index * piece, smaller((index + 1) * piece, count));
+            });
 }
 
 }  // namespace damascene::detail
