@@ -1,6 +1,6 @@
 damascene_add_room(core
-  SOURCES array.cpp checks.cpp context.cpp cpu_executor.cpp cuda_status.cpp launch_plan.cpp
-    parallel.cpp stage_timer.cpp
+  SOURCES array.cpp checks.cpp context.cpp cpu_executor.cpp cuda_status.cpp instruction_set.cpp
+    launch_plan.cpp parallel.cpp stage_timer.cpp
   CUDA_SOURCES cuda_check.cpp cuda_executor.cpp cuda_probe.cpp core_kernels.cu
   PRIVATE OpenMP::OpenMP_CXX)
 

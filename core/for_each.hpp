@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/context_state.hpp"
+#include "core/instruction_set.hpp"
 #include "core/parallel.hpp"
 
 namespace damascene::detail {
@@ -22,40 +23,48 @@ void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::u
 
 namespace cpu {
 
-/// Calls `visit(plane, y)` for each row, in pieces that are worth a thread's while.
-template <class Visit>
-void for_each_row(Context& context, const Shape<3>& extent, const Visit& visit) {
-  constexpr Index piece_elements = 4096;
-  parallel_pieces(context, extent[0] * extent[1], divide_up(piece_elements, extent[2]),
-                  [&](Index first, Index end) {
-                    Index plane = first / extent[1];
-                    Index y = first % extent[1];
-                    for (Index row = first; row < end; ++row) {
-                      visit(plane, y);
-                      if (++y == extent[1]) {
-                        y = 0;
-                        ++plane;
-                      }
-                    }
-                  });
-}
-
-/// `op` comes by value, so the compiler knows that the stores leave it alone.
-template <class Op>
-__attribute__((flatten)) void run_row(const Op op, Index plane, Index y, Index width) {
-  for (Index x = 0; x < width; ++x) op(plane, y, x);
+/// Calls `visit(op, plane, y, first_x, end_x)` for runs of elements that cover the extent.
+template <class Op, class Visit>
+void for_each_run(Context& context, const Shape<3>& extent, const Op& op, const Visit& visit) {
+  // An element may be much work, so even a small extent makes many pieces.
+  constexpr Index most_pieces = 512;
+  constexpr Index least_piece = 128;
+  const Index count = extent[0] * extent[1] * extent[2];
+  const Index piece = round_up(divide_up(larger(count, 1), most_pieces), least_piece);
+  parallel_pieces(context, count, piece, [&](Index first, Index end) {
+    vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+      const Op own = op;  // The compiler knows that the stores leave a copy alone.
+      const auto [planes, height, width] = extent;
+      Index plane = first / width / height;
+      Index y = first / width % height;
+      for (Index x = first % width, left = end - first; left > 0; x = 0) {
+        const Index length = smaller(width - x, left);
+        visit(own, plane, y, x, x + length);
+        left -= length;
+        if (++y == height) {
+          y = 0;
+          ++plane;
+        }
+      }
+    });
+  });
 }
 
 template <class Op>
 void for_each(Context& context, const Shape<3>& extent, const Op& op) {
-  for_each_row(context, extent, [&](Index plane, Index y) { run_row(op, plane, y, extent[2]); });
+  for_each_run(context, extent, op, [](const Op& own, Index plane, Index y, Index x, Index end) {
+    DAMASCENE_INDEPENDENT_ITERATIONS
+    for (; x < end; ++x) own(plane, y, x);
+  });
 }
 
 template <class Op>
 void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::uint64_t* maxima) {
-  for_each_row(context, extent, [&](Index plane, Index y) {
+  for_each_run(context, extent, op, [=](const Op& own, Index plane, Index y, Index x, Index end) {
     std::uint64_t best = 0;
-    for (Index x = 0; x < extent[2]; ++x) best = larger<std::uint64_t>(best, op(plane, y, x));
+    DAMASCENE_INDEPENDENT_ITERATIONS
+    for (; x < end; ++x) best = larger<std::uint64_t>(best, own(plane, y, x));
+    // Few runs raise the maximum, so most only read its cache line.
     std::atomic_ref shared(maxima[plane]);
     std::uint64_t seen = shared.load(std::memory_order_relaxed);
     while (seen < best && !shared.compare_exchange_weak(seen, best, std::memory_order_relaxed)) {

@@ -1,16 +1,16 @@
 // Vectors for the CPU kernels, in the compiler's portable notation.
 #pragma once
 #include <cstdint>
-#include <cstring>
+#include <type_traits>
+#include <utility>
 
+#include "core/instruction_set.hpp"
 #include "core/portable.hpp"
 
-/// Compiles a function for AVX2 with FMA as well, and chooses when the program starts.
-/// All that it calls is inlined, and so compiled twice too. That is required, as the two pass
-/// vectors differently, and GCC does it only if no function on the way is marked always_inline.
+/// For plain loops that the compiler vectorises: compiles a function, with all that it calls, for
+/// AVX2 with FMA as well. The loader chooses, so DAMASCENE_CPU has no say.
 /// The function must not throw: GCC cannot unwind through the choice.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__NO_INLINE__) && \
-    !defined(__SANITIZE_THREAD__)
+#if DAMASCENE_X86_INSTANCES && !defined(__SANITIZE_THREAD__)
 #if __GNUC__ >= 12
 #define DAMASCENE_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #else
@@ -20,22 +20,76 @@
 #define DAMASCENE_VECTORISED __attribute__((flatten))
 #endif
 
+/// GCC vectorises a short loop better than the statements that it would first unroll it into.
+#define DAMASCENE_KEEP_LOOP _Pragma("GCC unroll 1")
+
 namespace damascene::detail {
 
-inline constexpr int lanes = 8;
-using Floats = float __attribute__((vector_size(lanes * sizeof(float))));
-using Ints = std::int32_t __attribute__((vector_size(lanes * sizeof(std::int32_t))));
+template <class T, int Lanes>
+struct VectorOf {
+  // GCC drops a dependent size from an alias declaration.
+  typedef T Type __attribute__((vector_size(Lanes * sizeof(T))));
+};
 
-template <class Vector = Floats>
-DAMASCENE_PORTABLE Vector load(const void* source) {
-  Vector vector;
-  std::memcpy(&vector, source, sizeof vector);
+template <int Lanes>
+using Floats = typename VectorOf<float, Lanes>::Type;
+template <int Lanes>
+using Ints = typename VectorOf<std::int32_t, Lanes>::Type;
+template <int Lanes>
+using Bytes = typename VectorOf<std::uint8_t, Lanes>::Type;
+
+template <class Lanes>
+struct __attribute__((packed, may_alias)) Unaligned {
+  Lanes vector;
+};
+
+template <class Lanes>
+DAMASCENE_PORTABLE Lanes load(const void* source) {
+  return static_cast<const Unaligned<Lanes>*>(source)->vector;
+}
+
+template <class Lanes>
+DAMASCENE_PORTABLE void store(void* destination, Lanes vector) {
+  static_cast<Unaligned<Lanes>*>(destination)->vector = vector;
+}
+
+/// Has the vector ready at this point. GCC otherwise loads it anew for each use, or puts its
+/// arithmetic off until the registers overflow.
+template <class Lanes>
+DAMASCENE_PORTABLE Lanes in_register(Lanes vector) {
+#if DAMASCENE_X86_INSTANCES
+  asm("" : "+v"(vector));
+#endif
   return vector;
 }
 
-template <class Vector>
-DAMASCENE_PORTABLE void store(void* destination, Vector vector) {
-  std::memcpy(destination, &vector, sizeof vector);
+inline constexpr int floats_per_line = 16;
+
+/// Starts to load `Count` floats into the cache. They need not exist.
+template <int Count>
+DAMASCENE_PORTABLE void prefetch(const float* first) {
+  DAMASCENE_UNROLL
+  for (int i = 0; i < Count; i += floats_per_line) __builtin_prefetch(first + i);
+  asm volatile("");  // Or else GCC finds that a call has no effect, and drops it.
+}
+
+/// The vector of `value(0)`, `value(1)` and so on.
+template <class Lanes, class Value>
+DAMASCENE_PORTABLE Lanes from_lanes(const Value& value) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...> /*lanes*/) {
+    return Lanes{value(Lane)...};
+  }
+  (std::make_integer_sequence<int, sizeof(Lanes) / sizeof(value(0))>());
+}
+
+/// Writes the first `count` of `Size` values to every `step`th place from `destination` on.
+template <int Size, class T>
+DAMASCENE_PORTABLE void write_run(const T* values, Index count, T* destination, Index step) {
+  if (step == 1 && count >= Size) {
+    std::memcpy(destination, values, Size * sizeof(T));
+  } else {
+    for (Index i = 0; i < smaller(count, Size); ++i) destination[i * step] = values[i];
+  }
 }
 
 }  // namespace damascene::detail

@@ -1,6 +1,8 @@
+#include <algorithm>
+
 #include "core/parallel.hpp"
-#include "core/simd.hpp"
 #include "eigensolver/block_algebra.hpp"
+#include "eigensolver/columns_cpu.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -8,58 +10,96 @@ namespace {
 /// Few enough rows that all blocks' stay in the first-level cache, and float sums stay accurate.
 constexpr Index slab_rows = 64;
 
-DAMASCENE_VECTORISED void add_gram(const GramProblem& problem, Index first, Index end,
-                                   double* sums) {
-  const Index width = problem.width;
-  for (int pair = 0; pair < problem.pair_count; ++pair) {
-    const float* left = problem.blocks[problem.pairs[pair].left];
-    const float* right = problem.blocks[problem.pairs[pair].right];
-    for (Index row = 0; row < width; row += lanes) {
-      for (Index column = 0; column < width; column += lanes) {
-        Floats tile[lanes] = {};
-        for (Index node = first; node < end; ++node) {
-          const Floats values = load(right + node * width + column);
-          DAMASCENE_UNROLL
-          for (int i = 0; i < lanes; ++i) tile[i] += left[node * width + row + i] * values;
-        }
-        float spilled[lanes][lanes];
-        DAMASCENE_UNROLL
-        for (int i = 0; i < lanes; ++i) store(spilled[i], tile[i]);
-        for (int i = 0; i < lanes; ++i) {
-          double* out = sums + (pair * width + row + i) * width + column;
-          for (int j = 0; j < lanes; ++j) out[j] += spilled[i][j];
-        }
-      }
+/// Adds to `sums` the products of all of `left`'s columns with `Width` of `right`'s.
+/// Meanwhile it fetches as many nodes from `upcoming` on.
+template <class Unit, int Width>
+void add_products(const float* left, const float* right, Index nodes, Index width, double* sums,
+                  const float* upcoming) {
+  using Sums = Columns<Unit::lanes, Width>;
+  constexpr int rows = sums_at_once<Unit, Width>;
+  for (Index row = 0; row < width; row += rows) {
+    Sums tile[rows] = {};
+    for (Index offset = 0; offset < nodes * width; offset += width, upcoming += rows) {
+      prefetch<1>(upcoming);
+      Sums values;
+      values.hold(right + offset);
+      DAMASCENE_UNROLL
+      for (int i = 0; i < rows; ++i) tile[i].add(left[offset + row + i], values);
+    }
+    float spilled[rows][Width];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < rows; ++i) tile[i].write(spilled[i]);
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < Width; ++j) sums[(row + i) * width + j] += spilled[i][j];
     }
   }
 }
 
-/// Up to `lanes` nodes, through `scratch` because outputs may be inputs.
-DAMASCENE_VECTORISED void combine_nodes(const CombineProblem& problem, Index first, Index count,
-                                        float* scratch) {
+void add_gram(const GramProblem& problem, Index first, Index end, double* sums) {
+  const Index width = problem.width;
+  for (int pair = 0; pair < problem.pair_count; ++pair) {
+    const float* left = problem.blocks[problem.pairs[pair].left] + first * width;
+    const float* right = problem.blocks[problem.pairs[pair].right] + first * width;
+    const float* upcoming = problem.blocks[pair % problem.block_count] + end * width;
+    for_column_groups(problem.width, [&](int column, auto group) {
+      vectorised([&]<class Unit>(Unit) {
+        add_products<Unit, decltype(group)::value>(left, right + column, end - first, width,
+                                                   sums + pair * width * width + column, upcoming);
+      });
+    });
+  }
+}
+
+/// `Width` columns of the outputs, side by side, for up to `slab_rows` nodes.
+template <class Unit, int Width>
+void combine_columns(const CombineProblem& problem, Index first, Index count, int column,
+                     float* combined) {
+  using Sums = Columns<Unit::lanes, Width>;
+  constexpr int nodes = sums_at_once<Unit, Width>;
   const Index width = problem.width;
   const Index out_width = problem.output_count * width;
-  Index rows[lanes];
-  for (Index i = 0; i < lanes; ++i) rows[i] = (first + smaller(i, count - 1)) * width;
-  for (Index column = 0; column < out_width; column += lanes) {
-    Floats sums[lanes] = {};
+  for (Index node = 0; node < count; node += nodes) {
+    Index rows[nodes];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < nodes; ++i) rows[i] = (first + smaller(node + i, count - 1)) * width;
+    Sums sums[nodes] = {};
     const float* coefficients = problem.coefficients + column;
     for (int input = 0; input < problem.input_count; ++input) {
       const float* values = problem.inputs[input];
+      if (column == 0) prefetch<nodes * 3 * block_step>(values + rows[0] + slab_rows * width);
       for (Index k = 0; k < width; ++k, coefficients += out_width) {
-        const Floats factors = load(coefficients);
+        Sums factors;
+        factors.hold(coefficients);
         DAMASCENE_UNROLL
-        for (int i = 0; i < lanes; ++i) sums[i] += values[rows[i] + k] * factors;
+        for (int i = 0; i < nodes; ++i) sums[i].add(values[rows[i] + k], factors);
       }
     }
     DAMASCENE_UNROLL
-    for (Index i = 0; i < lanes; ++i) store(scratch + i * out_width + column, sums[i]);
+    for (int i = 0; i < nodes; ++i) sums[i].write(combined + (node + i) * out_width + column);
   }
+}
+
+/// Goes through `combined` because outputs may be inputs.
+template <class Unit>
+void combine_slab(const CombineProblem& problem, Index first, Index count, float* combined) {
+  const int out_width = problem.output_count * problem.width;
+  constexpr int widest = 3 * Unit::lanes;
+  int done = 0;
+  if constexpr (widest > 3 * block_step) {
+    for (; out_width - done >= widest; done += widest)
+      combine_columns<Unit, widest>(problem, first, count, done, combined);
+  }
+  for_column_groups(out_width - done, [&](int column, auto group) {
+    combine_columns<Unit, decltype(group)::value>(problem, first, count, done + column, combined);
+  });
   for (int output = 0; output < problem.output_count; ++output) {
-    for (Index i = 0; i < count; ++i) {
-      for (Index column = 0; column < width; column += lanes) {
-        store(problem.outputs[output] + rows[i] + column,
-              load(scratch + i * out_width + output * width + column));
+    const Index width = problem.width;
+    float* out = problem.outputs[output] + first * width;
+    for (Index node = 0; node < count; ++node) {
+      for (Index column = 0; column < width; column += block_step) {
+        Columns<Unit::lanes, block_step> values;
+        values.read(combined + node * out_width + output * width + column);
+        values.write(out + node * width + column);
       }
     }
   }
@@ -68,27 +108,40 @@ DAMASCENE_VECTORISED void combine_nodes(const CombineProblem& problem, Index fir
 }  // namespace
 
 std::vector<double> gram(Context& context, const GramProblem& problem) {
-  constexpr Index most_pieces = 64;
+  // Each piece has its own sums, which bounds their number for wide blocks.
+  constexpr Index most_sums = Index{1} << 19;
   const Index size = Index{problem.pair_count} * problem.width * problem.width;
-  const Index piece = round_up(divide_up(problem.nodes, most_pieces), 8 * slab_rows);
-  std::vector<double> partial_sums(divide_up(problem.nodes, piece) * size);
+  const Index most_pieces = std::clamp<Index>(most_sums / size, 64, 256);
+  const Index piece = round_up(divide_up(problem.nodes, most_pieces), 4 * slab_rows);
+  const Array<double, 2> partial_sums(context, {divide_up(problem.nodes, piece), size});
   parallel_pieces(context, problem.nodes, piece, [&](Index first, Index end) {
-    double* sums = &partial_sums[first / piece * size];
+    double* sums = &partial_sums(first / piece, 0);
+    std::fill_n(sums, size, 0.0);
     for (; first < end; first += slab_rows)
       add_gram(problem, first, smaller(first + slab_rows, end), sums);
   });
-  for (Index i = std::ssize(partial_sums) - 1; i >= size; --i)
-    partial_sums[i - size] += partial_sums[i];
-  partial_sums.resize(size);
-  return partial_sums;
+  std::vector<double> totals(size);
+  parallel_pieces(context, size, 64, [&](Index first, Index end) {
+    for (Index part = 0; part < partial_sums.shape(0); ++part) {
+      const double* sums = &partial_sums(part, 0);
+      for (Index i = first; i < end; ++i) totals[i] += sums[i];
+    }
+  });
+  return totals;
 }
 
 void combine(Context& context, const CombineProblem& problem) {
-  parallel_pieces(context, problem.nodes, 1024, [&](Index first, Index end) {
-    std::vector<float> scratch(Index{lanes} * problem.output_count * problem.width);
-    for (; first < end; first += lanes)
-      combine_nodes(problem, first, smaller(end - first, lanes), scratch.data());
-  });
+  constexpr Index piece = 8 * slab_rows;
+  const std::size_t bytes = sizeof(float) * slab_rows * problem.output_count * problem.width;
+  parallel_with_scratch(context, divide_up(problem.nodes, piece), bytes,
+                        [&](Index index, void* scratch) {
+                          const Index end = smaller((index + 1) * piece, problem.nodes);
+                          vectorised([&]<class Unit>(Unit) {
+                            for (Index first = index * piece; first < end; first += slab_rows)
+                              combine_slab<Unit>(problem, first, smaller(end - first, slab_rows),
+                                                 static_cast<float*>(scratch));
+                          });
+                        });
 }
 
 }  // namespace damascene::detail::cpu

@@ -1,130 +1,223 @@
 #include "core/parallel.hpp"
-#include "core/simd.hpp"
+#include "eigensolver/columns_cpu.hpp"
 #include "eigensolver/sparse.hpp"
 #include "eigensolver/stencil.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
 
-static_assert(block_step == lanes);
-
+template <class Lanes>
 struct VectorAccess {
-  static DAMASCENE_PORTABLE Floats load(const float* source) { return detail::load(source); }
+  static Lanes load(const float* source) { return detail::load<Lanes>(source); }
 };
 
-/// Calls `visit(column, parts)` over a block's width, with up to three vectors at a time.
-template <class Visit>
-void for_column_groups(int width, const Visit& visit) {
-  int column = 0;
-  for (; width - column >= 3 * lanes; column += 3 * lanes)
-    visit(column, std::integral_constant<int, 3>());
-  if (width - column == 2 * lanes) visit(column, std::integral_constant<int, 2>());
-  if (width - column == lanes) visit(column, std::integral_constant<int, 1>());
-}
-
-template <int Parts>
-void finish_node(const Product& product, Index node, int column,
-                 const Floats (&neighbours)[Parts]) {
-  DAMASCENE_UNROLL
-  for (int part = 0; part < Parts; ++part) {
-    const int first = column + part * lanes;
-    const Floats own = load(product.x + node * product.width + first);
+template <class Sums>
+void finish_node(const Product& product, Index node, int column, const Sums& neighbours) {
+  neighbours.for_each_vector(column, [&]<class Lanes>(int first, Lanes sum) {
+    const auto own = load<Lanes>(product.x + node * product.width + first);
     store(product.out + node * product.width + first,
-          product.result<VectorAccess>(node, first, own, own - neighbours[part]));
-  }
+          product.result<VectorAccess<Lanes>>(node, first, own, own - sum));
+  });
 }
 
-struct Link {
-  Index weight;  ///< Offsets from the pixel's own.
-  Index node;
-};
-using Links = std::array<Link, 2 * forward_links + 1>;
+/// The stencil's links in row order, as offsets from the pixel's own weight and node.
+struct Links {
+  static constexpr int count = 2 * forward_links + 1;
 
-/// Beyond the border the weights are 0, so a link there may read any node that exists.
-template <int Pixels, int Parts>
-void stencil_pixels(const StencilView& stencil, const Links& links, const Product& product, Index y,
-                    Index x, int column) {
-  const Index node = y * stencil.width + x;
-  const Index last_node = stencil.height * stencil.width - 1;
-  const Index width = product.width;
-  const float* pixel = stencil.pixel(y, x);
-  Floats sums[Pixels][Parts] = {};
-  for (const Link& link : links) {
-    const Index other =
-        Pixels > 1 ? node + link.node : smaller(larger(node + link.node, 0), last_node);
-    const float* values = product.x + other * width + column;
-    DAMASCENE_UNROLL
-    for (Index i = 0; i < Pixels; ++i) {
-      DAMASCENE_UNROLL
-      for (Index part = 0; part < Parts; ++part) {
-        sums[i][part] += pixel[link.weight + i] * load(values + i * width + part * lanes);
+  explicit Links(const StencilView& stencil) {
+    int link = 0;
+    for (int dy = -stencil_radius; dy <= stencil_radius; ++dy) {
+      for (int dx = -stencil_radius; dx <= stencil_radius; ++dx) {
+        if (!in_stencil(dy, dx)) continue;
+        weights[link] = stencil.link(dy, dx);
+        nodes[link++] = dy * stencil.width + dx;
       }
     }
   }
+
+  Index weights[count];
+  Index nodes[count];
+};
+
+constexpr int links_in_row(int dy) {
+  int count = 0;
+  for (int dx = -stencil_radius; dx <= stencil_radius; ++dx) count += in_stencil(dy, dx) ? 1 : 0;
+  return count;
+}
+
+template <int Dy>
+using RowLength = std::integral_constant<int, links_in_row(Dy)>;
+
+/// One row of the stencil for neighbouring pixels, which share each node's values once loaded.
+template <int Count, int Pixels, class Sums>
+void add_links(const float* pixel, const Index* weights, const float* values, Index width,
+               Sums (&sums)[Pixels]) {
+  DAMASCENE_UNROLL
+  for (int source = 0; source < Count + Pixels - 1; ++source, values += width) {
+    Sums loaded;
+    loaded.hold(values);
+    DAMASCENE_UNROLL
+    for (int i = 0; i < Pixels; ++i) {
+      if (within(source - i, Count)) sums[i].add(pixel[weights[source - i] + i], loaded);
+    }
+  }
+}
+
+/// Pixels whose links all lead to nodes that exist.
+template <int Pixels, class Sums>
+void inner_pixels(const float* pixel, const Links& links, const Product& product, Index node,
+                  int column) {
+  Sums sums[Pixels] = {};
+  int link = 0;
+  const auto add_rows = [&](int rows, auto length) {
+    DAMASCENE_KEEP_LOOP
+    for (int row = 0; row < rows; ++row, link += length) {
+      add_links<length>(pixel, links.weights + link,
+                        product.x + (node + links.nodes[link]) * product.width + column,
+                        product.width, sums);
+    }
+  };
+  static_assert(stencil_radius == 5 && links_in_row(1) == links_in_row(3));
+  // Rows of one length share their code, which then fits the cache of decoded instructions.
+  add_rows(1, RowLength<5>());
+  add_rows(1, RowLength<4>());
+  add_rows(3, RowLength<1>());
+  add_rows(1, RowLength<0>());
+  add_rows(3, RowLength<1>());
+  add_rows(1, RowLength<4>());
+  add_rows(1, RowLength<5>());
   DAMASCENE_UNROLL
   for (int i = 0; i < Pixels; ++i) finish_node(product, node + i, column, sums[i]);
 }
 
-DAMASCENE_VECTORISED void stencil_row(const StencilView& stencil, const Links& links,
-                                      const Product& product, Index y) {
-  constexpr int pixels = 4;
-  constexpr Index cache_line = 16;
-  const bool links_stay_inside = y >= stencil_radius && y + stencil_radius < stencil.height;
-  for_column_groups(product.width, [&](int column, auto parts) {
-    Index x = 0;
-    for (; links_stay_inside && x + pixels <= stencil.width; x += pixels) {
-      // The weights are more streams than the hardware's prefetcher follows.
-      for (Index link = x % cache_line / pixels; link < std::ssize(links);
-           link += cache_line / pixels) {
-        __builtin_prefetch(stencil.pixel(y, x) + links[link].weight + 2 * cache_line);
-      }
-      stencil_pixels<pixels, parts>(stencil, links, product, y, x, column);
-    }
-    for (; x < stencil.width; ++x) stencil_pixels<1, parts>(stencil, links, product, y, x, column);
-  });
-}
-
-template <int Parts>
-void sparse_node(const SparseView& matrix, const Product& product, Index node, int column) {
-  const SparseRow row = matrix.rows[node];
-  Floats sums[Parts] = {};
-  for (const SparseEntry& entry : std::span(matrix.entries + row.first, row.count)) {
-    const float* values = product.x + Index{entry.node} * product.width + column;
-    DAMASCENE_UNROLL
-    for (Index part = 0; part < Parts; ++part)
-      sums[part] += entry.weight * load(values + part * lanes);
+/// Beyond the border the weights are 0, so a link there may read any node that exists.
+template <class Sums>
+void outer_pixel(const float* pixel, const Links& links, const Product& product, Index node,
+                 Index nodes, int column) {
+  Sums sums{};
+  for (int link = 0; link < Links::count; ++link) {
+    const Index other = smaller(larger(node + links.nodes[link], 0), nodes - 1);
+    Sums values;
+    values.read(product.x + other * product.width + column);
+    sums.add(pixel[links.weights[link]], values);
   }
   finish_node(product, node, column, sums);
 }
 
-DAMASCENE_VECTORISED void sparse_rows(const SparseView& matrix, const Product& product, Index first,
-                                      Index end) {
-  for_column_groups(product.width, [&](int column, auto parts) {
-    for (Index node = first; node < end; ++node) sparse_node<parts>(matrix, product, node, column);
-  });
+/// A row's weights are more streams than the hardware's prefetcher follows. Memory delivers them
+/// fastest plane by plane, so they are fetched in that order during the row before.
+class WeightPrefetcher {
+ public:
+  WeightPrefetcher(const StencilView& stencil, Index y)
+      : row_(stencil.pixel(y, 0)),
+        plane_stride_(stencil.plane_stride),
+        length_(stencil.width + floats_per_line - 1),
+        planes_left_(y < stencil.height ? forward_links + 1 : 0) {}
+
+  void fetch(int lines) {
+    for (; lines > 0 && planes_left_ > 0; --lines) {
+      __builtin_prefetch(row_ + x_, 0, 2);
+      x_ += floats_per_line;
+      if (x_ < length_) continue;
+      x_ = 0;
+      row_ += plane_stride_;
+      --planes_left_;
+    }
+  }
+
+ private:
+  const float* row_;
+  Index plane_stride_;
+  Index length_;
+  int planes_left_;
+  Index x_ = 0;
+};
+
+/// What the pixels from `node` on are the first to touch.
+template <int Pixels, int Width>
+void prefetch_nodes(const Product& product, Index node, Index reach, int column) {
+  const Index first = node * product.width + column;
+  prefetch<Pixels * Width>(product.x + first + reach * product.width);
+  prefetch<Pixels * Width>(product.out + first);
+  for (const Term& term : product.terms) {
+    if (term.block != nullptr) prefetch<Pixels * Width>(term.block + first);
+  }
+}
+
+template <class Unit, int Width>
+void stencil_row(const StencilView& stencil, const Links& links, const Product product, Index y,
+                 int column) {
+  using Sums = Columns<Unit::lanes, Width>;
+  constexpr int pixels = sums_at_once<Unit, 3 * block_step>;
+  constexpr Index nodes_ahead = 32;
+  WeightPrefetcher next_weights(stencil, y + 1);
+  const Index nodes = stencil.height * stencil.width;
+  const Index reach = stencil_radius * larger(stencil.width, stencil_radius);
+  for (Index x = 0; x < stencil.width;) {
+    const Index node = y * stencil.width + x;
+    const float* pixel = stencil.pixel(y, x);
+    if (node < reach || node + pixels + reach > nodes || x + pixels > stencil.width) {
+      outer_pixel<Sums>(pixel, links, product, node, nodes, column);
+      ++x;
+      continue;
+    }
+    next_weights.fetch(divide_up((forward_links + 1) * pixels, floats_per_line) + 1);
+    prefetch_nodes<pixels, Width>(product, node + nodes_ahead, reach, column);
+    inner_pixels<pixels, Sums>(pixel, links, product, node, column);
+    x += pixels;
+  }
+}
+
+template <class Unit, int Width>
+void sparse_rows(const SparseView& matrix, const Product product, Index first, Index end,
+                 int column) {
+  using Sums = Columns<Unit::lanes, Width>;
+  const float* x = product.x + column;
+  for (Index node = first; node < end; ++node) {
+    const SparseRow row = matrix.rows[node];
+    const SparseEntry* entry = matrix.entries + row.first;
+    const SparseEntry* row_end = entry + row.count;
+    const auto add_next = [&](Sums& sums) {
+      Sums values;
+      values.read(x + Index{entry->node} * product.width);
+      sums.add(entry++->weight, values);
+    };
+    // Two sums, as one alone would wait for each addition.
+    Sums sums{};
+    Sums others{};
+    while (row_end - entry >= 2) {
+      add_next(sums);
+      add_next(others);
+    }
+    if (entry != row_end) add_next(sums);
+    sums.add(1, others);
+    finish_node(product, node, column, sums);
+  }
 }
 
 }  // namespace
 
 void apply_stencil(Context& context, const StencilView& stencil, const Product& product) {
-  Links links{};
-  std::size_t count = 0;
-  for (int dy = -stencil_radius; dy <= stencil_radius; ++dy) {
-    for (int dx = -stencil_radius; dx <= stencil_radius; ++dx) {
-      if (in_stencil(dy, dx)) links[count++] = {stencil.link(dy, dx), dy * stencil.width + dx};
-    }
-  }
-  parallel_pieces(context, stencil.height, 8, [&](Index first, Index end) {
-    for (Index y = first; y < end; ++y) stencil_row(stencil, links, product, y);
+  const Links links(stencil);
+  parallel_for(context, stencil.height, [&](Index y) {
+    for_column_groups(product.width, [&](int column, auto width) {
+      vectorised([&]<class Unit>(Unit) {
+        stencil_row<Unit, decltype(width)::value>(stencil, links, product, y, column);
+      });
+    });
   });
 }
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
-  for (int step = 0; step < recurrence.steps; ++step) {
-    const Product product = recurrence.product(step);
-    parallel_pieces(context, matrix.nodes, 512,
-                    [&](Index first, Index end) { sparse_rows(matrix, product, first, end); });
-  }
+  parallel_steps(context, recurrence.steps, matrix.nodes, 64,
+                 [&](int step, Index first, Index end) {
+                   for_column_groups(recurrence.width, [&](int column, auto width) {
+                     vectorised([&]<class Unit>(Unit) {
+                       sparse_rows<Unit, decltype(width)::value>(matrix, recurrence.product(step),
+                                                                 first, end, column);
+                     });
+                   });
+                 });
 }
 
 }  // namespace damascene::detail::cpu

@@ -7,48 +7,103 @@
 namespace damascene::detail::cpu {
 namespace {
 
-DAMASCENE_PORTABLE std::int32_t nearest_centre(const LloydViews& views, Index point) {
-  constexpr int vectors = centre_batch / lanes;
-  Floats best = Floats{} + std::numeric_limits<float>::infinity();
-  Ints best_label{};
-  for (int first = 0; first < views.centres.shape(1); first += centre_batch) {
-    Floats distances[vectors] = {};
-    for (Index dimension = 0; dimension < views.points.shape(1); ++dimension) {
-      const float value = views.points(point, dimension);
-      const float* centres = &views.centres(dimension, first);
+constexpr Index piece_points = 64;
+
+struct Move {
+  std::int32_t point, from, to;
+};
+
+/// The points of one piece whose label changed.
+struct Moves {
+  int count;
+  Move moves[piece_points];
+};
+
+/// Each lane's nearest centre so far.
+template <int Lanes>
+struct Nearest {
+  Floats<Lanes> distances = Floats<Lanes>{} + std::numeric_limits<float>::infinity();
+  Ints<Lanes> labels{};
+
+  void consider(Floats<Lanes> candidates, int first_label) {
+    const auto numbers = from_lanes<Ints<Lanes>>([](int lane) { return lane; });
+    labels = candidates < distances ? numbers + first_label : labels;
+    distances = candidates < distances ? candidates : distances;
+  }
+
+  /// Distances are never negative, so their bits sort as they do.
+  std::int32_t winner() const {
+    std::int32_t keys[Lanes];
+    std::int32_t numbers[Lanes];
+    store(keys, distances);
+    store(numbers, labels);
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    for (int lane = 0; lane < Lanes; ++lane)
+      least = smaller(least, std::int64_t{keys[lane]} << 32 | numbers[lane]);
+    return static_cast<std::int32_t>(least & 0xffffffff);
+  }
+};
+
+/// Takes a few points at once where the registers hold their distances to a batch of centres.
+template <class Unit>
+void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
+  constexpr int lanes = Unit::lanes;
+  constexpr int vectors = smaller(centre_batch / lanes, Unit::registers / 2);
+  constexpr int points = Unit::registers / 2 / vectors;
+  moved.count = 0;
+  for (; first < end; first += points) {
+    Nearest<lanes> nearest[points];
+    for (int batch = 0; batch < views.centres.shape(1); batch += vectors * lanes) {
+      Floats<lanes> distances[points][vectors] = {};
+      for (Index dimension = 0; dimension < views.points.shape(1); ++dimension) {
+        const float* centres = &views.centres(dimension, batch);
+        DAMASCENE_UNROLL
+        for (int i = 0; i < points; ++i) {
+          const float value = views.points(smaller(first + i, end - 1), dimension);
+          DAMASCENE_UNROLL
+          for (int vector = 0; vector < vectors; ++vector) {
+            const auto difference = value - load<Floats<lanes>>(centres + vector * lanes);
+            distances[i][vector] += difference * difference;
+          }
+        }
+      }
       DAMASCENE_UNROLL
-      for (Index vector = 0; vector < vectors; ++vector) {
-        const Floats difference = value - load(centres + vector * lanes);
-        distances[vector] += difference * difference;
+      for (int i = 0; i < points; ++i) {
+        DAMASCENE_UNROLL
+        for (int vector = 0; vector < vectors; ++vector)
+          nearest[i].consider(distances[i][vector], batch + vector * lanes);
       }
     }
-    DAMASCENE_UNROLL
-    for (int vector = 0; vector < vectors; ++vector) {
-      const Ints closer = distances[vector] < best;
-      best_label = closer ? Ints{0, 1, 2, 3, 4, 5, 6, 7} + (first + vector * lanes) : best_label;
-      best = closer ? distances[vector] : best;
+    for (Index point = first; point < smaller(first + points, end); ++point) {
+      const std::int32_t label = nearest[point - first].winner();
+      const std::int32_t previous = std::exchange(views.labels(point), label);
+      if (previous != label)
+        moved.moves[moved.count++] = {static_cast<std::int32_t>(point), previous, label};
     }
   }
-  std::uint64_t winner = std::numeric_limits<std::uint64_t>::max();
-  for (int lane = 0; lane < lanes; ++lane) {
-    winner = smaller(winner, std::uint64_t{sort_key(best[lane])} << 32 | best_label[lane]);
+}
+
+void add_member(const LloydViews& views, Index cluster, Index point, int sign) {
+  views.sizes(cluster) += sign;
+  for (Index dimension = 0; dimension < views.points.shape(1); ++dimension)
+    views.sums(cluster, dimension) += sign * views.fixed_point(point, dimension);
+}
+
+/// Applies the moves to the clusters from `first` to `end`, which no other thread touches.
+void update_clusters(const LloydViews& views, View<const Moves, 1> pieces, Index first, Index end) {
+  for (Index piece = 0; piece < pieces.size(); ++piece) {
+    for (int i = 0; i < pieces(piece).count; ++i) {
+      const Move& move = pieces(piece).moves[i];
+      if (within(move.from - first, end - first)) add_member(views, move.from, move.point, -1);
+      if (within(move.to - first, end - first)) add_member(views, move.to, move.point, 1);
+    }
   }
-  return static_cast<std::int32_t>(winner & 0xffffffffU);
-}
-
-DAMASCENE_VECTORISED void assign(const LloydViews& views, Index first, Index end,
-                                 std::int32_t* nearest) {
-  for (Index point = first; point < end; ++point) nearest[point] = nearest_centre(views, point);
-}
-
-void relabel(const LloydViews& views, Index point, std::int32_t label) {
-  const std::int32_t previous = std::exchange(views.labels(point), label);
-  ++views.sizes(label);
-  if (previous >= 0) --views.sizes(previous);
-  for (Index dimension = 0; dimension < views.points.shape(1); ++dimension) {
-    const std::int64_t value = views.fixed_point(point, dimension);
-    views.sums(label, dimension) += value;
-    if (previous >= 0) views.sums(previous, dimension) -= value;
+  for (Index cluster = first; cluster < end; ++cluster) {
+    if (views.sizes(cluster) == 0) continue;
+    for (Index dimension = 0; dimension < views.sums.shape(1); ++dimension) {
+      views.centres(dimension, cluster) = LloydViews::mean(
+          views.sums(cluster, dimension), views.sizes(cluster), views.scales[dimension]);
+    }
   }
 }
 
@@ -56,21 +111,18 @@ void relabel(const LloydViews& views, Index point, std::int32_t label) {
 
 void lloyd_step(Context& context, const LloydViews& views, const LloydStep& step) {
   if (step.previous_changes != nullptr && *step.previous_changes == 0) return;
-  const Array<std::int32_t, 1> nearest(context, {step.points});
-  parallel_pieces(context, step.points, 256,
-                  [&](Index first, Index end) { assign(views, first, end, nearest.data()); });
-  for (Index point = 0; point < step.points; ++point) {
-    if (nearest(point) == views.labels(point)) continue;
-    relabel(views, point, nearest(point));
-    ++*step.changes;
-  }
-  for (Index cluster = 0; cluster < views.sums.shape(0); ++cluster) {
-    if (views.sizes(cluster) == 0) continue;
-    for (Index dimension = 0; dimension < views.sums.shape(1); ++dimension) {
-      views.centres(dimension, cluster) = LloydViews::mean(
-          views.sums(cluster, dimension), views.sizes(cluster), views.scales[dimension]);
-    }
-  }
+  const Array<Moves, 1> pieces(context, {divide_up(step.points, piece_points)});
+  parallel_pieces(context, step.points, piece_points, [&](Index first, Index end) {
+    vectorised(
+        [&]<class Unit>(Unit) { assign<Unit>(views, first, end, pieces(first / piece_points)); });
+  });
+  for (Index piece = 0; piece < pieces.size(); ++piece) *step.changes += pieces(piece).count;
+
+  // Every group of clusters reads all moves, so there are few groups.
+  constexpr Index most_groups = 16;
+  const Index clusters = views.sums.shape(0);
+  parallel_pieces(context, clusters, divide_up(clusters, most_groups),
+                  [&](Index first, Index end) { update_clusters(views, pieces, first, end); });
 }
 
 }  // namespace damascene::detail::cpu

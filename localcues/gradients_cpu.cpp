@@ -1,6 +1,7 @@
 // Counts by running sums: with one bin's pixels summed down each column, a wedge's count is a
-// difference of two rows for each of its columns, and a vector of bytes serves 32 pixels.
-#include <bitset>
+// difference of two rows for each of its columns, and a vector of bytes serves up to 64 pixels.
+#include <algorithm>
+#include <new>
 
 #include "core/context_state.hpp"
 #include "core/parallel.hpp"
@@ -10,205 +11,298 @@
 namespace damascene::detail::cpu {
 namespace {
 
-constexpr Index tile_width = 32;
+/// A row of a tile is one vector of bytes, or this many of floats: every fourth pixel in each.
+constexpr int phases = sizeof(float);
+constexpr Index widest_tile = 64;
 constexpr Index tile_height = 8;
-constexpr Index pitch = round_up(tile_width + 2 * max_radius, tile_width);
+constexpr Index pitch = round_up(widest_tile + 2 * max_radius, widest_tile);
 constexpr Index max_rows = tile_height + 2 * max_radius;
-/// A row of the tile is taken as this many vectors of floats: every fourth pixel in each.
-constexpr int phases = tile_width / lanes;
 
-using Bytes = std::uint8_t __attribute__((vector_size(tile_width), aligned(1)));
-
-struct ColumnRun {
-  Index top;  ///< Offsets from the centre into the running sums.
-  Index bottom;
+/// Offsets from the centre into the running sums.
+struct Terms {
+  std::vector<std::int32_t> added;
+  std::vector<std::int32_t> subtracted;
 };
 
-struct WedgeRuns {
-  WedgeRuns(Context& /*context*/, int radius) {
+/// Moves what `first` and `second` have in common to the result.
+std::vector<std::int32_t> take_common(std::vector<std::int32_t>& first,
+                                      std::vector<std::int32_t>& second) {
+  std::vector<std::int32_t> common;
+  std::erase_if(first, [&](std::int32_t offset) {
+    if (std::erase(second, offset) == 0) return false;
+    common.push_back(offset);
+    return true;
+  });
+  return common;
+}
+
+/// Where one wedge's column ends the next one's begins, so the two share their border's terms.
+/// A wedge's count is its own terms, plus its border's, minus those of the border before.
+struct DiscTerms {
+  DiscTerms(Context& /*context*/, int radius) {
     const auto offsets = ring_offsets(-1, radius);
     for (int wedge = 0; wedge < wedges; ++wedge) {
       for (const auto [dy, dx] : offsets[wedge]) {
-        const Index top = dy * pitch + dx;
-        if (runs[wedge].empty() || runs[wedge].back().bottom != top)
-          runs[wedge].push_back({top, top});
-        runs[wedge].back().bottom += pitch;
+        own[wedge].subtracted.push_back(dy * pitch + dx);
+        own[wedge].added.push_back((dy + 1) * pitch + dx);
       }
+      take_common(own[wedge].added, own[wedge].subtracted);
+    }
+    for (int wedge = 0; wedge + 1 < wedges; ++wedge) {
+      borders[wedge] = {take_common(own[wedge].added, own[wedge + 1].subtracted),
+                        take_common(own[wedge].subtracted, own[wedge + 1].added)};
     }
   }
-  std::array<std::vector<ColumnRun>, wedges> runs;
+
+  std::array<Terms, wedges> own;
+  std::array<Terms, wedges> borders;
 };
 
-struct BinCounts {
-  Bytes counts[tile_height][wedges];
-};
+/// The region's labels inside their mirrored halo, rounded up to whole tiles.
+Array<std::uint8_t, 2> padded_labels(Context& context, const GradientProblem& problem) {
+  const Index reach = problem.reach();
+  const Rect& region = problem.region;
+  Array<std::uint8_t, 2> padded(context, {round_up(region.height, tile_height) + 2 * reach,
+                                          round_up(region.width, widest_tile) + pitch});
+  parallel_pieces(context, padded.shape(0), 4, [&](Index first, Index end) {
+    const GradientProblem own = problem;  // A store of a byte could change the original.
+    const Index width = padded.shape(1);
+    for (Index row = first; row < end; ++row) {
+      std::uint8_t* out = &padded(row, 0);
+      for (Index column = 0; column < width; ++column)
+        out[column] = static_cast<std::uint8_t>(own.label(row - reach, column - reach));
+    }
+  });
+  return padded;
+}
 
-/// One thread's scratch. The counts are [radius][bin].
+/// Lives in a thread's scratch memory, as it is too large for some stacks.
+template <int Lanes>
 class Tile {
  public:
-  Tile(const GradientProblem& problem, const std::vector<WedgeRuns>& discs)
+  static constexpr Index width = Index{phases} * Lanes;
+
+  Tile(const GradientProblem& problem, const std::vector<DiscTerms>& discs,
+       View<const std::uint8_t, 2> padded, Index y, Index x)
       : problem_(problem),
         discs_(discs),
-        counts_(problem.smoothing.reach > 0 ? discs.size() * max_smoothed_bins : 1) {}
-
-  void load(Index y, Index x) {
-    y_ = y;
-    x_ = x;
-    present_.reset();
-    const Index reach = problem_.reach();
-    for (Index row = 0; row < tile_height + 2 * reach; ++row) {
-      for (Index column = 0; column < tile_width + 2 * reach; ++column) {
-        const int label = problem_.label(y + row - reach, x + column - reach);
-        labels_[row * pitch + column] = static_cast<std::uint8_t>(label);
-        present_[label] = true;
-      }
+        labels_(&padded(y, x)),
+        label_pitch_(padded.stride(0)),
+        y_(y),
+        x_(x) {
+    const Index halo = 2 * problem.reach();
+    for (Index row = 0; row < tile_height + halo; ++row) {
+      const std::uint8_t* labels = labels_ + row * label_pitch_;
+      for (Index column = 0; column < width + halo; ++column) present_[labels[column]] = true;
     }
   }
 
-  DAMASCENE_PORTABLE void plain_gradients() {
-    Floats sums[max_radii][tile_height][phases][orientations] = {};
+  void plain_gradients() {
+    std::memset(sums_, 0, problem_.radius_count * sizeof sums_[0]);
     for (int bin = 0; bin < problem_.smoothing.bins; ++bin) {
       if (!present_[bin]) continue;
-      sum_columns(bin);
+      sum_columns(bin, column_sums_[0]);
       for (int radius = 0; radius < problem_.radius_count; ++radius) {
-        count_wedges(radius, counts_[0]);
-        for (Index row = 0; row < tile_height; ++row) {
-          add_row(counts_[0].counts[row], problem_.wedge_scales[radius], sums[radius][row]);
-        }
+        count_wedges(radius, column_sums_[0], 0);
+        for (Index row = 0; row < tile_height; ++row)
+          add_row(counts_[row], problem_.wedge_scales[radius], sums_[radius][row]);
       }
     }
-    for_each_vector([&](int radius, Index row, int phase) {
-      for (int orientation = 0; orientation < orientations; ++orientation) {
-        write(radius, orientation, row, phase,
-              finish_gradient(sums[radius][row][phase][orientation]));
+    for (int radius = 0; radius < problem_.radius_count; ++radius) {
+      for (Index row = 0; row < rows(); ++row) {
+        for (auto& sums : sums_[radius][row]) {
+          for (Values& sum : sums) sum = finish_gradient(sum);
+        }
+        write(radius, row, sums_[radius][row]);
       }
-    });
+    }
   }
 
   template <int Bins, int Reach>
-  DAMASCENE_PORTABLE void smoothed_gradients() {
+  void smoothed_gradients() {
     unsigned occupied = 0;
-    for (int bin = 0; bin < Bins; ++bin)
-      occupied |= (present_[bin] ? 1U : 0U) << (bin / bins_per_word);
     for (int bin = 0; bin < Bins; ++bin) {
-      if ((occupied >> (bin / bins_per_word) & 1) == 0) continue;
-      sum_columns(bin);
-      for (int radius = 0; radius < problem_.radius_count; ++radius) {
-        count_wedges(radius, counts_[radius * max_smoothed_bins + bin]);
+      if (!present_[bin]) continue;
+      occupied |= 1U << (bin / bins_per_word);
+      sum_columns(bin, column_sums_[bin]);
+    }
+    for (int bin = 0; bin < Bins; ++bin) {
+      if (!present_[bin] && (occupied >> (bin / bins_per_word) & 1) != 0) clear_counts(bin);
+    }
+    const SmoothedHistograms<Bins, Reach, Values> histograms(problem_.smoothing, occupied);
+    for (int radius = 0; radius < problem_.radius_count; ++radius) {
+      for (int bin = 0; bin < Bins; ++bin) {
+        if (present_[bin]) count_wedges(radius, column_sums_[bin], bin);
+      }
+      for (Index row = 0; row < rows(); ++row) {
+        RowValues gradients;
+        for (int phase = 0; phase < phases; ++phase) {
+          histograms.gradients(
+              [&](int wedge, int bin) { return to_floats(counts_[row][wedge][bin], phase); },
+              [&](int orientation, Values values) { gradients[phase][orientation] = values; });
+        }
+        write(radius, row, gradients);
       }
     }
-    const SmoothedHistograms<Bins, Reach, Floats> histograms(problem_.smoothing, occupied);
-    for_each_vector([&](int radius, Index row, int phase) {
-      const BinCounts* bins = &counts_[radius * max_smoothed_bins];
-      histograms.gradients(
-          [&](int wedge, int bin) { return to_floats(bins[bin].counts[row][wedge], phase); },
-          [&](int orientation, Floats values) { write(radius, orientation, row, phase, values); });
-    });
   }
 
  private:
-  static DAMASCENE_PORTABLE Floats to_floats(const Bytes& counts, int phase) {
-    return __builtin_convertvector(detail::load<Ints>(&counts) >> (8 * phase) & 0xff, Floats);
+  using Values = Floats<Lanes>;
+  using Counts = Bytes<width>;
+  /// One bin more, so that a bin's counters do not all fall into the same few sets of the cache.
+  using RowCounts = Counts[wedges][max_smoothed_bins + 1];
+  using RowValues = Values[phases][orientations];
+
+  Index rows() const { return smaller(problem_.region.height - y_, tile_height); }
+
+  static Values to_floats(const Counts& counts, int phase) {
+    return __builtin_convertvector(load<Ints<Lanes>>(&counts) >> (8 * phase) & 0xff, Values);
   }
 
-  static DAMASCENE_PORTABLE void add_row(const Bytes (&counts)[wedges], const float* scales,
-                                         Floats (&sums)[phases][orientations]) {
-    Bytes any{};
-    for (const Bytes& count : counts) any |= count;
-    const auto words = detail::load<std::array<std::uint64_t, 4>>(&any);
-    if ((words[0] | words[1] | words[2] | words[3]) == 0) return;
+  static void add_row(const RowCounts& counts, const float* scales, RowValues& sums) {
+    Counts any{};
+    for (const auto& bins : counts) any |= bins[0];
+    std::uint64_t words[width / sizeof(std::uint64_t)];
+    store(words, any);
+    std::uint64_t any_word = 0;
+    for (const std::uint64_t word : words) any_word |= word;
+    if (any_word == 0) return;
     for (int phase = 0; phase < phases; ++phase) {
-      Floats shares[wedges];
+      Values shares[wedges];
       DAMASCENE_UNROLL
       for (int wedge = 0; wedge < wedges; ++wedge)
-        shares[wedge] = to_floats(counts[wedge], phase) * scales[wedge];
+        shares[wedge] = to_floats(counts[wedge][0], phase) * scales[wedge];
       add_bin(shares, sums[phase]);
     }
   }
 
   /// Row r of the sums counts the rows above r.
-  DAMASCENE_PORTABLE void sum_columns(int bin) {
-    const Bytes wanted = Bytes{} + static_cast<std::uint8_t>(bin);
-    for (Index column = 0; column < pitch; column += tile_width) {
-      Bytes sum{};
-      for (Index row = 0; row < tile_height + 2 * problem_.reach(); ++row) {
-        sum -= static_cast<Bytes>(detail::load<Bytes>(&labels_[row * pitch + column]) == wanted);
-        store(&column_sums_[(row + 1) * pitch + column], sum);
+  void sum_columns(int bin, std::uint8_t* sums) const {
+    const Counts wanted = Counts{} + static_cast<std::uint8_t>(bin);
+    const Index halo = 2 * problem_.reach();
+    const Index label_pitch = label_pitch_;
+    for (Index column = 0; column < width + halo; column += width) {
+      const std::uint8_t* labels = labels_ + column;
+      Counts sum{};
+      store(sums + column, sum);
+      for (Index row = 0; row < tile_height + halo; ++row) {
+        sum = load<Counts>(labels + row * label_pitch) == wanted ? sum + 1 : sum;
+        store(sums + (row + 1) * pitch + column, sum);
       }
     }
   }
 
-  DAMASCENE_PORTABLE void count_wedges(int radius, BinCounts& out) const {
-    const std::uint8_t* centre = &column_sums_[problem_.reach() * (pitch + 1)];
-    for (int wedge = 0; wedge < wedges; ++wedge) {
-      Bytes counts[tile_height] = {};
-      for (const ColumnRun& run : discs_[radius].runs[wedge]) {
-        DAMASCENE_UNROLL
-        for (Index row = 0; row < tile_height; ++row) {
-          counts[row] += detail::load<Bytes>(centre + run.bottom + row * pitch) -
-                         detail::load<Bytes>(centre + run.top + row * pitch);
-        }
-      }
+  static void add_terms(const Terms& terms, const std::uint8_t* centre,
+                        Counts (&counts)[tile_height]) {
+    for (const Index offset : terms.added) {
       DAMASCENE_UNROLL
-      for (Index row = 0; row < tile_height; ++row) out.counts[row][wedge] = counts[row];
+      for (Index row = 0; row < tile_height; ++row)
+        counts[row] += load<Counts>(centre + offset + row * pitch);
+    }
+    for (const Index offset : terms.subtracted) {
+      DAMASCENE_UNROLL
+      for (Index row = 0; row < tile_height; ++row)
+        counts[row] -= load<Counts>(centre + offset + row * pitch);
     }
   }
 
-  template <class Visit>
-  DAMASCENE_PORTABLE void for_each_vector(const Visit& visit) const {
-    for (int radius = 0; radius < problem_.radius_count; ++radius) {
-      for (Index row = 0; row < smaller(problem_.region.height - y_, tile_height); ++row) {
-        for (int phase = 0; phase < phases; ++phase) visit(radius, row, phase);
+  /// The bytes wrap around on the way, but every count fits.
+  void count_wedges(int radius, const std::uint8_t* sums, int bin) {
+    const std::uint8_t* centre = sums + problem_.reach() * (pitch + 1);
+    const DiscTerms& disc = discs_[radius];
+    Counts counts[tile_height] = {};
+    for (int wedge = 0; wedge < wedges; ++wedge) {
+      add_terms(disc.own[wedge], centre, counts);
+      DAMASCENE_UNROLL
+      for (Index row = 0; row < tile_height; ++row)
+        counts_[row][wedge][bin] = std::exchange(counts[row], Counts{});
+      add_terms(disc.borders[wedge], centre, counts);
+      DAMASCENE_UNROLL
+      for (Index row = 0; row < tile_height; ++row) {
+        counts_[row][wedge][bin] += counts[row];
+        counts[row] = -counts[row];
       }
     }
   }
 
-  DAMASCENE_PORTABLE void write(int radius, int orientation, Index row, int phase,
-                                Floats values) const {
-    float* out = &problem_.gradients(radius, orientation, y_ + row, 0);
-    const Index step = problem_.gradients.stride(3);
-    for (Index lane = 0, x = x_ + phase; lane < lanes && x < problem_.region.width;
-         ++lane, x += phases) {
-      out[x * step] = values[lane];
+  void clear_counts(int bin) {
+    for (RowCounts& row : counts_) {
+      for (auto& bins : row) bins[bin] = Counts{};
+    }
+  }
+
+  void write(int radius, Index row, const RowValues& values) const {
+    for (int orientation = 0; orientation < orientations; ++orientation) {
+      float by_phase[phases][Lanes];
+      for (int phase = 0; phase < phases; ++phase)
+        store(by_phase[phase], values[phase][orientation]);
+      float in_order[width];
+      DAMASCENE_KEEP_LOOP
+      for (int lane = 0; lane < Lanes; ++lane) {
+        DAMASCENE_UNROLL
+        for (int phase = 0; phase < phases; ++phase)
+          in_order[lane * phases + phase] = by_phase[phase][lane];
+      }
+      write_run<width>(in_order, problem_.region.width - x_,
+                       &problem_.gradients(radius, orientation, y_ + row, x_),
+                       problem_.gradients.stride(3));
     }
   }
 
   const GradientProblem& problem_;
-  const std::vector<WedgeRuns>& discs_;
-  std::vector<BinCounts> counts_;
-  Index y_ = 0;
-  Index x_ = 0;
-  std::bitset<256> present_;
-  std::uint8_t labels_[max_rows * pitch] = {};
-  std::uint8_t column_sums_[(max_rows + 1) * pitch] = {};
+  const std::vector<DiscTerms>& discs_;
+  const std::uint8_t* labels_;  ///< The halo's corner.
+  Index label_pitch_;
+  Index y_;
+  Index x_;
+  bool present_[256] = {};
+  // Without smoothing one bin is counted at a time, as bin 0.
+  alignas(64) std::uint8_t column_sums_[max_smoothed_bins][(max_rows + 1) * pitch];
+  alignas(64) RowCounts counts_[tile_height];
+  alignas(64) RowValues sums_[max_radii][tile_height];
 };
 
-DAMASCENE_VECTORISED void compute_tile(Tile& tile, const HistogramSmoothing& smoothing) {
-  if (smoothing.reach == 0) {
-    tile.plain_gradients();
-  } else if (smoothing.bins > colour_bins) {
-    tile.smoothed_gradients<max_smoothed_bins, max_smoothing_reach>();
-  } else if (smoothing.reach > short_smoothing_reach) {
-    tile.smoothed_gradients<colour_bins, max_smoothing_reach>();
-  } else {
-    tile.smoothed_gradients<colour_bins, short_smoothing_reach>();
-  }
+/// Calls `compute(tile)` for each tile of the region.
+template <class Compute>
+void for_each_tile(Context& context, const GradientProblem& problem, const Compute& compute) {
+  std::vector<DiscTerms> discs;
+  discs.reserve(problem.radius_count);
+  for (int i = 0; i < problem.radius_count; ++i)
+    discs.push_back(resource<DiscTerms>(context, problem.radii[i]));
+  const Array<std::uint8_t, 2> padded = padded_labels(context, problem);
+  const Index across = divide_up(problem.region.width, widest_tile);
+  parallel_with_scratch(context, divide_up(problem.region.height, tile_height) * across,
+                        sizeof(Tile<widest_tile / phases>), [&](Index task, void* scratch) {
+                          const Index y = task / across * tile_height;
+                          const Index first = task % across * widest_tile;
+                          const Index end = smaller(first + widest_tile, problem.region.width);
+                          vectorised([&]<class Unit>(Unit) {
+                            using UnitTile = Tile<Unit::lanes>;
+                            for (Index x = first; x < end; x += UnitTile::width)
+                              compute(*new (scratch) UnitTile(problem, discs, padded, y, x));
+                          });
+                        });
+}
+
+template <int Bins, int Reach>
+void smoothed_gradients(Context& context, const GradientProblem& problem) {
+  for_each_tile(context, problem,
+                [](auto& tile) { tile.template smoothed_gradients<Bins, Reach>(); });
 }
 
 }  // namespace
 
 void compute_gradients(Context& context, const GradientProblem& problem) {
-  std::vector<WedgeRuns> discs;
-  discs.reserve(problem.radius_count);
-  for (int i = 0; i < problem.radius_count; ++i)
-    discs.push_back(resource<WedgeRuns>(context, problem.radii[i]));
-  parallel_for(context, divide_up(problem.region.height, tile_height), [&](Index band) {
-    Tile tile(problem, discs);
-    for (Index x = 0; x < problem.region.width; x += tile_width) {
-      tile.load(band * tile_height, x);
-      compute_tile(tile, problem.smoothing);
-    }
-  });
+  const HistogramSmoothing& smoothing = problem.smoothing;
+  if (smoothing.reach == 0) {
+    for_each_tile(context, problem, [](auto& tile) { tile.plain_gradients(); });
+  } else if (smoothing.bins > colour_bins) {
+    smoothed_gradients<max_smoothed_bins, max_smoothing_reach>(context, problem);
+  } else if (smoothing.reach > short_smoothing_reach) {
+    smoothed_gradients<colour_bins, max_smoothing_reach>(context, problem);
+  } else {
+    smoothed_gradients<colour_bins, short_smoothing_reach>(context, problem);
+  }
 }
 
 }  // namespace damascene::detail::cpu

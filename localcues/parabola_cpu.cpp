@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/parallel.hpp"
 #include "core/simd.hpp"
 #include "localcues/parabola.hpp"
@@ -5,75 +7,132 @@
 namespace damascene::detail::cpu {
 namespace {
 
-constexpr Index band_rows = 64;
-constexpr Index vectors = 3;
-constexpr Index step = vectors * lanes;
+constexpr Index band_rows = 16;
+constexpr Index most_lanes = 16;
 
-/// `centres` is row `y` of the region, inside zeros where the image ends.
-DAMASCENE_VECTORISED void fit_row(const ParabolaProblem& problem, const ParabolaFit& fit,
-                                  int orientation, Index y, const float* centres, Index pitch,
-                                  View<float, 1> fitted) {
-  const Rect& region = problem.region;
-  const Shape<2> size = problem.size();
-  for (Index first = 0; first < region.width; first += step) {
-    Moments<Floats> moments[vectors];
-    for (Index i = 0; i < vectors; ++i) moments[i].sum = load(centres + first + i * lanes);
-    for (int index = fit.first_tap[orientation]; index < fit.first_tap[orientation + 1]; ++index) {
-      const EllipseTap& tap = fit.taps[index];
-      const Index offset = tap.dy * pitch + tap.dx;
+/// Some rows of one scale and orientation, copied into zeros that stand for what the image lacks.
+class Band {
+ public:
+  static Index pitch_for(const Rect& region, Index reach_x) {
+    return round_up(region.width, most_lanes) + 2 * round_up(reach_x, most_lanes);
+  }
+
+  Band(const ParabolaProblem& problem, const ParabolaFit& fit, Index scale, int orientation,
+       Index first_row, float* scratch)
+      : problem_(problem),
+        fit_(fit),
+        orientation_(orientation),
+        first_row_(first_row),
+        rows_(smaller(band_rows, problem.region.height - first_row)),
+        pitch_(pitch_for(problem.region, fit.reach_x[orientation])),
+        fitted_(problem.fitted[scale][orientation]) {
+    const View<const float, 2> plane = problem.gradients[scale][orientation];
+    const Index reach_y = fit.reach_y[orientation];
+    const Index margin = round_up<Index>(fit.reach_x[orientation], most_lanes);
+    const Index left = problem.region.x - margin;
+    const Index first_x = larger(left, 0);
+    const Index length = smaller(left + pitch_, plane.shape(1)) - first_x;
+    for (Index row = 0; row < rows_ + 2 * reach_y; ++row) {
+      float* padded = scratch + row * pitch_;
+      std::fill_n(padded, pitch_, 0.0F);
+      const Index y = problem.region.y + first_row + row - reach_y;
+      if (!within(y, plane.shape(0))) continue;
+      for (Index i = 0; i < length; ++i) padded[first_x - left + i] = plane(y, first_x + i);
+    }
+    centres_ = scratch + reach_y * pitch_ + margin;
+  }
+
+  /// Goes down a strip of columns at a time, whose rows stay in the first-level cache.
+  template <class Unit>
+  void fit() const {
+    constexpr int vectors = Unit::registers > 16 ? 4 : 3;
+    const Index width = problem_.region.width;
+    Index x = 0;
+    for (; x + (vectors - 1) * Unit::lanes < width; x += vectors * Unit::lanes) {
+      for (Index row = 0; row < rows_; ++row) fit_pixels<Unit::lanes, vectors>(row, x);
+    }
+    for (; x < width; x += Unit::lanes) {
+      for (Index row = 0; row < rows_; ++row) fit_pixels<Unit::lanes, 1>(row, x);
+    }
+  }
+
+ private:
+  template <int Lanes, int Vectors>
+  void fit_pixels(Index row, Index x) const {
+    using Values = Floats<Lanes>;
+    const float* centres = centres_ + row * pitch_ + x;
+    Moments<Values> moments[Vectors];
+    DAMASCENE_UNROLL
+    for (Index i = 0; i < Vectors; ++i) moments[i].sum = load<Values>(centres + i * Lanes);
+    for (int index = fit_.first_tap[orientation_]; index < fit_.first_tap[orientation_ + 1];
+         ++index) {
+      const EllipseTap& tap = fit_.taps[index];
+      const Index offset = tap.dy * pitch_ + tap.dx;
       DAMASCENE_UNROLL
-      for (Index i = 0; i < vectors; ++i) {
-        const float* centre = centres + first + i * lanes;
-        moments[i].add(tap, load(centre + offset), load(centre - offset));
+      for (Index i = 0; i < Vectors; ++i) {
+        const float* centre = centres + i * Lanes;
+        moments[i].add(tap, in_register(load<Values>(centre + offset)),
+                       in_register(load<Values>(centre - offset)));
       }
     }
-    float sums[3][step];
-    for (Index i = 0; i < vectors; ++i) {
-      store(sums[0] + i * lanes, moments[i].sum);
-      store(sums[1] + i * lanes, moments[i].first);
-      store(sums[2] + i * lanes, moments[i].second);
-    }
-    for (Index i = 0, x = first; i < step && x < region.width; ++i, ++x) {
-      fitted(x) = fit.weights_at(orientation, region.y + y, region.x + x, size)
-                      .apply(centres[x], sums[0][i], sums[1][i], sums[2][i]);
-    }
+    DAMASCENE_UNROLL
+    for (Index i = 0; i < Vectors; ++i)
+      finish<Lanes>(moments[i], centres + i * Lanes, first_row_ + row, x + i * Lanes);
   }
-}
 
-void fit_band(const ParabolaProblem& problem, const ParabolaFit& fit, Index scale, int orientation,
-              Index first_row) {
-  const Rect& region = problem.region;
-  const View<const float, 2> plane = problem.gradients[scale][orientation];
-  const Index rows = smaller(band_rows, region.height - first_row);
-  const Index reach_y = fit.reach_y[orientation];
-  const Index reach_x = fit.reach_x[orientation];
-  const Index pitch = round_up(region.width, step) + 2 * reach_x;
-  const Index left = region.x - reach_x;
-
-  std::vector<float> padded((rows + 2 * reach_y) * pitch);
-  for (Index row = 0; row < rows + 2 * reach_y; ++row) {
-    const Index y = region.y + first_row + row - reach_y;
-    if (!within(y, plane.shape(0))) continue;
-    for (Index x = larger(left, 0), end = smaller(left + pitch, plane.shape(1)); x < end; ++x) {
-      padded[row * pitch + x - left] = plane(y, x);
+  template <int Lanes>
+  void finish(const Moments<Floats<Lanes>>& moments, const float* centres, Index y, Index x) const {
+    const Rect& region = problem_.region;
+    const Index count = smaller(region.width - x, Lanes);
+    const auto weights_at = [&](Index lane) {
+      return &fit_.weights_at(orientation_, region.y + y, region.x + x + lane, problem_.size());
+    };
+    float sums[3][Lanes];
+    store(sums[0], moments.sum);
+    store(sums[1], moments.first);
+    store(sums[2], moments.second);
+    const auto value = [&](const FitWeights& weights, Index lane) {
+      return weights.apply(centres[lane], sums[0][lane], sums[1][lane], sums[2][lane]);
+    };
+    const FitWeights weights = *weights_at(0);
+    // Away from the left and right borders all pixels have the same weights.
+    if (count == Lanes && weights_at(0) == weights_at(Lanes - 1) && weights.sum != 0) {
+      float values[Lanes];
+      DAMASCENE_KEEP_LOOP
+      for (Index lane = 0; lane < Lanes; ++lane) values[lane] = value(weights, lane);
+      write_run<Lanes>(values, Lanes, &fitted_(y, x), fitted_.stride(1));
+    } else {
+      for (Index lane = 0; lane < count; ++lane)
+        fitted_(y, x + lane) = value(*weights_at(lane), lane);
     }
   }
-  for (Index row = 0; row < rows; ++row) {
-    fit_row(problem, fit, orientation, first_row + row, &padded[(row + reach_y) * pitch + reach_x],
-            pitch, problem.fitted[scale][orientation][first_row + row]);
-  }
-}
+
+  const ParabolaProblem& problem_;
+  const ParabolaFit& fit_;
+  int orientation_;
+  Index first_row_;
+  Index rows_;
+  Index pitch_;
+  View<float, 2> fitted_;
+  const float* centres_ = nullptr;  ///< The band's first pixel within the region.
+};
 
 }  // namespace
 
 void compute_fits(Context& context, const ParabolaProblem& problem) {
   for (Index scale = 0; scale < std::ssize(problem.radii); ++scale) {
     const ParabolaFit fit = parabola_fit(context, problem.radii[scale], problem.size());
-    parallel_for(context, divide_up(problem.region.height, band_rows) * orientations,
-                 [&](Index task) {
-                   fit_band(problem, fit, scale, static_cast<int>(task % orientations),
-                            task / orientations * band_rows);
-                 });
+    const Index most_rows = band_rows + 2 * std::ranges::max(fit.reach_y);
+    const Index most_pitch = Band::pitch_for(problem.region, std::ranges::max(fit.reach_x));
+    parallel_with_scratch(context, divide_up(problem.region.height, band_rows) * orientations,
+                          sizeof(float) * most_rows * most_pitch, [&](Index task, void* scratch) {
+                            vectorised([&]<class Unit>(Unit) {
+                              const Band band(
+                                  problem, fit, scale, static_cast<int>(task % orientations),
+                                  task / orientations * band_rows, static_cast<float*>(scratch));
+                              band.fit<Unit>();
+                            });
+                          });
   }
 }
 

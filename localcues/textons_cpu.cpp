@@ -5,21 +5,21 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// Points `first` to `first + lanes` in row order. They may lie anywhere, so each load gathers.
-DAMASCENE_VECTORISED void respond_at_points(const FilterResponses& op, Index first, Index count) {
+/// Points `first` to `first + Lanes` in row order. They may lie anywhere, so each load gathers.
+template <int Lanes>
+void respond_at_points(const FilterResponses& op, Index first, Index count) {
   const Index width = op.responses.shape(1);
   const Index pitch = op.gray.pixels.stride(0);
-  const float* centres[lanes];
-  for (Index lane = 0; lane < lanes; ++lane) {
+  const float* centres[Lanes];
+  for (Index lane = 0; lane < Lanes; ++lane) {
     const Index point = first + smaller(lane, count - 1);
     centres[lane] = op.centre(point / width, point % width);
   }
   const auto gather = [&](int dy, int dx) {
     const Index offset = dy * pitch + dx;
-    return Floats{centres[0][offset], centres[1][offset], centres[2][offset], centres[3][offset],
-                  centres[4][offset], centres[5][offset], centres[6][offset], centres[7][offset]};
+    return from_lanes<Floats<Lanes>>([&](int lane) { return centres[lane][offset]; });
   };
-  Floats responses[filter_count];
+  Floats<Lanes> responses[filter_count];
   apply_filter_bank(op.gray.taps, gather, responses);
   for (Index lane = 0; lane < count; ++lane) {
     const View<float, 1> out = op.responses[(first + lane) / width][(first + lane) % width];
@@ -28,16 +28,19 @@ DAMASCENE_VECTORISED void respond_at_points(const FilterResponses& op, Index fir
 }
 
 /// The last vector of a row runs on into the border, which is wider than a vector.
-DAMASCENE_VECTORISED void label_row(const LabelPixels& op, Index y) {
+template <int Lanes>
+void label_row(const LabelPixels& op, Index y) {
+  static_assert(Lanes <= texton_border);
   const Index width = op.labels.shape(1);
   const Index pitch = op.gray.pixels.stride(0);
-  for (Index x = 0; x < width; x += lanes) {
+  for (Index x = 0; x < width; x += Lanes) {
     const float* centre = op.gray.at(y, x);
-    Floats responses[filter_count];
+    Floats<Lanes> responses[filter_count];
     apply_filter_bank(
-        op.gray.taps, [&](int dy, int dx) { return load(centre + dy * pitch + dx); }, responses);
-    const Floats labels = op.nearest(responses);
-    for (Index lane = 0; lane < smaller(width - x, lanes); ++lane) {
+        op.gray.taps, [&](int dy, int dx) { return load<Floats<Lanes>>(centre + dy * pitch + dx); },
+        responses);
+    const Floats<Lanes> labels = op.nearest(responses);
+    for (Index lane = 0; lane < smaller(width - x, Lanes); ++lane) {
       op.labels(y, x + lane) = static_cast<std::uint8_t>(labels[lane]);
     }
   }
@@ -47,13 +50,18 @@ DAMASCENE_VECTORISED void label_row(const LabelPixels& op, Index y) {
 
 void run_filters(Context& context, const FilterResponses& op) {
   const Index points = op.responses.shape(0) * op.responses.shape(1);
-  parallel_pieces(context, points, 256, [&](Index first, Index end) {
-    for (; first < end; first += lanes) respond_at_points(op, first, smaller(end - first, lanes));
+  parallel_pieces(context, points, 64, [&](Index first, Index end) {
+    vectorised([&]<class Unit>(Unit) {
+      for (; first < end; first += Unit::lanes)
+        respond_at_points<Unit::lanes>(op, first, smaller(end - first, Unit::lanes));
+    });
   });
 }
 
 void run_filters(Context& context, const LabelPixels& op) {
-  parallel_for(context, op.labels.shape(0), [&](Index y) { label_row(op, y); });
+  parallel_for(context, op.labels.shape(0), [&](Index y) {
+    vectorised([&]<class Unit>(Unit) { label_row<Unit::lanes>(op, y); });
+  });
 }
 
 }  // namespace damascene::detail::cpu

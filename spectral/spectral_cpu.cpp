@@ -5,35 +5,42 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// Pixels `x` to `x + lanes`, whose windows lie within their rows.
-DAMASCENE_PORTABLE void sum_inside(const SumDerivatives& op, Index y, Index x) {
+/// Pixels `x` to `x + Lanes`, whose windows lie within their rows.
+template <int Lanes>
+void sum_inside(const SumDerivatives& op, Index y, Index x) {
   Index rows[derivative_side];
   for (int i = 0; i < derivative_side; ++i) {
     rows[i] = mirror(y + i - derivative_reach, op.vectors.shape(1)) * op.vectors.stride(1);
   }
-  Floats sums[orientations] = {};
+  Floats<Lanes> sums[orientations] = {};
   for (Index vector = 0; vector < op.vectors.shape(0); ++vector) {
     if (op.weights[vector] == 0) continue;
     const float* window = &op.vectors(vector, 0, x - derivative_reach);
-    Floats derivatives[orientations] = {};
-    op.differentiate([&](int row, int column) { return load(window + rows[row] + column); },
-                     derivatives);
+    Floats<Lanes> derivatives[orientations] = {};
+    op.differentiate(
+        [&](int row, int column) { return load<Floats<Lanes>>(window + rows[row] + column); },
+        derivatives);
     for (int o = 0; o < orientations; ++o) {
       sums[o] += op.weights[vector] * (derivatives[o] < 0 ? -derivatives[o] : derivatives[o]);
     }
   }
   for (int o = 0; o < orientations; ++o) {
-    for (int lane = 0; lane < lanes; ++lane) op.spb(o, y, x + lane) = sums[o][lane];
+    float values[Lanes];
+    store(values, sums[o]);
+    write_run<Lanes>(values, Lanes, &op.spb(o, y, x), op.spb.stride(2));
   }
 }
 
-DAMASCENE_VECTORISED void sum_row(const SumDerivatives& op, Index y) {
+template <int Lanes>
+void sum_row(const SumDerivatives& op, Index y) {
   const Index width = op.vectors.shape(2);
+  const Index last_vector = width - derivative_reach - Lanes;
+  const bool fits_vectors = op.vectors.stride(2) == 1 && last_vector >= derivative_reach;
   for (Index x = 0; x < width;) {
-    if (op.vectors.stride(2) == 1 && x >= derivative_reach &&
-        x + lanes + derivative_reach <= width) {
-      sum_inside(op, y, x);
-      x += lanes;
+    if (fits_vectors && x >= derivative_reach && x < width - derivative_reach) {
+      x = smaller(x, last_vector);  // Overlapping the one before costs less than single pixels.
+      sum_inside<Lanes>(op, y, x);
+      x += Lanes;
     } else {
       op(0, y, x++);
     }
@@ -43,7 +50,9 @@ DAMASCENE_VECTORISED void sum_row(const SumDerivatives& op, Index y) {
 }  // namespace
 
 void sum_derivatives(Context& context, const SumDerivatives& op) {
-  parallel_for(context, op.spb.shape(1), [&](Index y) { sum_row(op, y); });
+  parallel_for(context, op.spb.shape(1), [&](Index y) {
+    vectorised([&]<class Unit>(Unit) { sum_row<Unit::lanes>(op, y); });
+  });
 }
 
 }  // namespace damascene::detail::cpu

@@ -36,9 +36,9 @@ damascene_add_tests(io SOURCES io_test.cpp read_map_test.cpp
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
   LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
-  SOURCES cli_scoring_test.cpp cli_test.cpp detector_test.cpp model_test.cpp
+  SOURCES cli_scoring_test.cpp cli_test.cpp cpu_test.cpp detector_test.cpp model_test.cpp
   LINK damascene::damascene damascene::contours damascene::localcues damascene::io
-    nlohmann_json::nlohmann_json)
+    damascene::spectral nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE
   DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>" DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(damascene_tests damascene)

@@ -1,0 +1,79 @@
+// Compiles CPU code once for each instruction set, and chooses among them at run time.
+#pragma once
+#include <string_view>
+
+// Only GCC inlines a whole call tree into a function with another target.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__NO_INLINE__)
+#define DAMASCENE_X86_INSTANCES 1
+#else
+#define DAMASCENE_X86_INSTANCES 0
+#endif
+
+/// Promises that no iteration of the next loop touches what another writes.
+#if defined(__clang__) || defined(__CUDACC__)
+#define DAMASCENE_INDEPENDENT_ITERATIONS
+#else
+#define DAMASCENE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+namespace damascene::detail {
+
+enum class InstructionSet { baseline, avx2, avx512 };
+
+/// The best one that both this build and this processor have.
+InstructionSet best_instruction_set();
+/// The one in use: the best, unless DAMASCENE_CPU or `limit_instruction_set` names a lesser one.
+/// @throws InvalidArgument if DAMASCENE_CPU names none.
+InstructionSet instruction_set();
+/// For tests. It holds for the whole process, so no stage may be running.
+void limit_instruction_set(InstructionSet limit);
+/// @throws InvalidArgument
+InstructionSet instruction_set_named(std::string_view name);
+
+/// What a kernel sizes its tiles by: the floats in a vector register, and the number of those.
+template <int Lanes, int Registers>
+struct VectorUnit {
+  static constexpr int lanes = Lanes;
+  static constexpr int registers = Registers;
+};
+
+#ifdef __aarch64__
+using BaselineUnit = VectorUnit<4, 32>;
+#else
+using BaselineUnit = VectorUnit<4, 16>;
+#endif
+
+template <class Body>
+__attribute__((flatten)) void run_on_baseline(const Body& body) {
+  body(BaselineUnit());
+}
+
+#if DAMASCENE_X86_INSTANCES
+template <class Body>
+__attribute__((target("avx2,fma"), flatten)) void run_on_avx2(const Body& body) {
+  body(VectorUnit<8, 16>());
+}
+
+template <class Body>
+__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma"), flatten)) void run_on_avx512(
+    const Body& body) {
+  body(VectorUnit<16, 32>());
+}
+#endif
+
+/// Calls the generic `body(unit)`, compiled for the instruction set in use or else for `Most`.
+/// All that it calls is inlined, and so compiled alike. That is required, as the sets pass vectors
+/// differently, and GCC does it only if no function on the way is marked always_inline.
+template <InstructionSet Most = InstructionSet::avx512, class Body>
+void vectorised(const Body& body) {
+#if DAMASCENE_X86_INSTANCES
+  const InstructionSet set = instruction_set();
+  if constexpr (Most >= InstructionSet::avx512) {
+    if (set >= InstructionSet::avx512) return run_on_avx512(body);
+  }
+  if (set >= InstructionSet::avx2) return run_on_avx2(body);
+#endif
+  run_on_baseline(body);
+}
+
+}  // namespace damascene::detail
