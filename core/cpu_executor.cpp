@@ -6,14 +6,31 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "core/executor.hpp"
+#include "core/instruction_set.hpp"
+#include "core/parallel.hpp"
 #include "core/portable.hpp"
 
 namespace damascene::detail {
 namespace {
 
 constexpr std::size_t alignment = 64;
+
+/// Kernels read scores of planes at once, which are more small pages than the processor keeps track
+/// of. The system may ignore the advice.
+void* fresh_block(std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (size >= huge_page) {
+    void* memory = std::aligned_alloc(huge_page, round_up(size, huge_page));
+    if (memory != nullptr) madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+  }
+#endif
+  return std::aligned_alloc(alignment, size);
+}
 
 class CpuTimeline : public Timeline {
  public:
@@ -51,7 +68,7 @@ class CpuExecutor : public Executor {
     most_used_ = larger(most_used_, used_bytes() + size);
     // Images of ever new sizes must not pile up blocks.
     if (spare_bytes_ > 2 * most_used_) drop_spare_blocks();
-    void* memory = std::aligned_alloc(alignment, size);
+    void* memory = fresh_block(size);
     if (memory == nullptr) {
       throw OutOfMemory(fmt::format("cannot allocate {} bytes of host memory", bytes));
     }
@@ -64,11 +81,21 @@ class CpuExecutor : public Executor {
   }
 
   void copy(const void* source, void* destination, std::size_t bytes, Memory /*memory*/) override {
-    std::memmove(destination, source, bytes);
+    const auto* from = static_cast<const char*>(source);
+    auto* to = static_cast<char*>(destination);
+    if (std::less<const char*>()(from, to + bytes) && std::less<const char*>()(to, from + bytes)) {
+      std::memmove(to, from, bytes);
+      return;
+    }
+    in_pieces(bytes, [&](std::size_t first, std::size_t length) {
+      std::memcpy(to + first, from + first, length);
+    });
   }
 
   void fill(void* destination, unsigned char byte, std::size_t bytes) override {
-    if (bytes > 0) std::memset(destination, byte, bytes);
+    in_pieces(bytes, [&](std::size_t first, std::size_t length) {
+      std::memset(static_cast<char*>(destination) + first, byte, length);
+    });
   }
 
   void synchronize() override {}
@@ -78,6 +105,13 @@ class CpuExecutor : public Executor {
  private:
   static std::size_t size_class(std::size_t bytes) {
     return round_up(bytes, larger(std::bit_floor(bytes) / 4, alignment));
+  }
+
+  template <class Visit>
+  void in_pieces(std::size_t bytes, const Visit& visit) const {
+    constexpr std::size_t piece = std::size_t{64} * 1024;
+    parallel_for(threads_, static_cast<Index>(divide_up(bytes, piece)),
+                 [&](Index index) { visit(index * piece, smaller(bytes - index * piece, piece)); });
   }
 
   void drop_spare_blocks() {
@@ -95,6 +129,7 @@ class CpuExecutor : public Executor {
 }  // namespace
 
 std::shared_ptr<Executor> make_cpu_executor(int threads) {
+  instruction_set();  // Reports a bad DAMASCENE_CPU before any work starts.
   return std::make_shared<CpuExecutor>(threads);
 }
 
