@@ -97,7 +97,9 @@ void add_solver_parts(Backend backend) {
   add(backend, "solver/coarse_solve", [](Scene& scene, const Measure& measure) {
     const CoarseGraph coarse(scene.context, StencilOperator(scene.context, scene.graph));
     const Block source = noise(scene.context, coarse.matrix().nodes, 0);
-    measure([&] { solve_shifted(scene.context, coarse.matrix(), 1e-3, 1.8, source); });
+    measure([&] {
+      solve_shifted(scene.context, coarse.matrix(), {2.5e-3, 1.2, 1.8}, 8e-4, source);
+    });
   });
   add(backend, "solver/gram", [](Scene& scene, const Measure& measure) {
     const DenseWork work(scene);

@@ -105,6 +105,18 @@ void CudaExecutor::release(void* memory, std::size_t /*bytes*/) noexcept {
   if (cudaSetDevice(device_) == cudaSuccess) cudaFreeAsync(memory, stream_);
 }
 
+void* CudaExecutor::mailbox(std::size_t bytes) {
+  if (bytes > mailbox_bytes_) {
+    const std::size_t size = round_up(bytes, std::size_t{64} * 1024);
+    void* memory = nullptr;
+    stream();  // Makes the card current.
+    check(cudaMallocHost(&memory, size), "pinning host memory");
+    mailbox_.reset(memory);
+    mailbox_bytes_ = size;
+  }
+  return mailbox_.get();
+}
+
 void CudaExecutor::copy(const void* source, void* destination, std::size_t bytes,
                         Memory destination_memory) {
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream()), "a copy");

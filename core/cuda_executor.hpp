@@ -11,6 +11,10 @@ namespace damascene::detail {
 class CudaExecutor : public Executor {
  public:
   explicit CudaExecutor(const ContextOptions& options);
+  CudaExecutor(const CudaExecutor&) = delete;
+  CudaExecutor& operator=(const CudaExecutor&) = delete;
+  /// Waits, so that the pool's memory is back with the card on return.
+  ~CudaExecutor() override { drain(); }
 
   std::string name() const override { return limits_.name; }
   void* allocate(std::size_t bytes) override;
@@ -29,6 +33,10 @@ class CudaExecutor : public Executor {
   /// Waits for the stream, for destructors: a fault is left to the next checked call.
   void drain() const noexcept;
 
+  /// Host memory that kernels write to, which spares a small result its copy. It is valid until the
+  /// next call, and no kernel that writes to it may be under way then.
+  void* mailbox(std::size_t bytes);
+
   /// Throws unless `status` is success. A kernel's fault is never laid on `action`.
   void check(cudaError_t status, std::string_view action) const;
   /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
@@ -45,6 +53,8 @@ class CudaExecutor : public Executor {
                                                                           cudaStreamDestroy};
   std::unique_ptr<CUmemPoolHandle_st, cudaError_t (*)(cudaMemPool_t)> pool_{nullptr,
                                                                             cudaMemPoolDestroy};
+  std::unique_ptr<void, cudaError_t (*)(void*)> mailbox_{nullptr, cudaFreeHost};
+  std::size_t mailbox_bytes_ = 0;
   KernelName last_launched_{"this context", "none"};
   /// The account of a fault whose kernel is known. Every later call repeats it.
   std::string known_fault_;
@@ -52,6 +62,11 @@ class CudaExecutor : public Executor {
 
 inline CudaExecutor& cuda_executor_of(Context& context) {
   return static_cast<CudaExecutor&>(executor_of(context));
+}
+
+template <class T>
+View<T, 1> mailbox(Context& context, Index count) {
+  return {static_cast<T*>(cuda_executor_of(context).mailbox(count * sizeof(T))), {count}};
 }
 
 /// An empty kernel, to ask the driver whether this build has code for a card.

@@ -3,7 +3,6 @@
 // A functor has a `static constexpr KernelName name` and a portable `operator()(plane, y, x)`.
 // Some .cu file of its room instantiates it with a macro from for_each.cuh.
 #pragma once
-#include <atomic>
 #include <cstdint>
 
 #include "core/context_state.hpp"
@@ -64,11 +63,7 @@ void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::u
     std::uint64_t best = 0;
     DAMASCENE_INDEPENDENT_ITERATIONS
     for (; x < end; ++x) best = larger<std::uint64_t>(best, own(plane, y, x));
-    // Few runs raise the maximum, so most only read its cache line.
-    std::atomic_ref shared(maxima[plane]);
-    std::uint64_t seen = shared.load(std::memory_order_relaxed);
-    while (seen < best && !shared.compare_exchange_weak(seen, best, std::memory_order_relaxed)) {
-    }
+    raise_to(maxima[plane], best);
   });
 }
 

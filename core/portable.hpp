@@ -100,4 +100,16 @@ DAMASCENE_PORTABLE void raise_flag(std::int32_t& flag) {
 #endif
 }
 
+/// A maximum that many threads may raise at once.
+DAMASCENE_PORTABLE void raise_to(std::uint64_t& maximum, std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+  atomicMax(reinterpret_cast<unsigned long long*>(&maximum), value);
+#else
+  const std::atomic_ref shared(maximum);
+  std::uint64_t seen = shared.load(std::memory_order_relaxed);
+  while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+#endif
+}
+
 }  // namespace damascene::detail

@@ -7,22 +7,21 @@
 namespace damascene::detail {
 namespace {
 
-/// No normalised Laplacian has a larger eigenvalue.
-constexpr double spectrum_end = 2;
 constexpr double max_degree = 1024;
 
-/// The iteration that damps the spectrum of A + shift from `low` to its end, and keeps what lies
-/// at 0. With a source it solves (A + shift) x = source.
-std::vector<Recurrence::Factors> chebyshev_steps(double low, double shift, double damping) {
-  const double middle = (spectrum_end + shift + low) / 2;
-  const double half_width = middle - low;
-  const double degree = smaller(std::ceil(damping / std::acosh(middle / half_width)), max_degree);
+/// The iteration that damps the band and keeps what lies at `shift`. With a source it solves
+/// (A - shift) x = source.
+std::vector<Recurrence::Factors> chebyshev_steps(const Band& band, double shift) {
+  const double half_width = (band.high - band.low) / 2;
+  const double middle = band.low + half_width - shift;
+  const double degree =
+      smaller(std::ceil(band.damping / std::acosh(middle / half_width)), max_degree);
   std::vector<Recurrence::Factors> steps;
   double ratio = half_width / middle;
   double gain = 1 / middle;
   double momentum = 0;
   for (int step = 0; step < degree; ++step) {
-    steps.push_back({static_cast<float>(-gain), static_cast<float>(1 + momentum - gain * shift),
+    steps.push_back({static_cast<float>(-gain), static_cast<float>(1 + momentum + gain * shift),
                      static_cast<float>(-momentum), static_cast<float>(gain)});
     const double next_ratio = 1 / (2 * middle / half_width - ratio);
     momentum = next_ratio * ratio;
@@ -49,15 +48,14 @@ void run(Context& context, const SparseView& matrix, const std::vector<Recurrenc
 
 }  // namespace
 
-void low_pass(Context& context, const SparseView& matrix, double cut, double damping,
-              Block& block) {
-  run(context, matrix, chebyshev_steps(cut, 0, damping), nullptr, block);
+void low_pass(Context& context, const SparseView& matrix, const Band& band, Block& block) {
+  run(context, matrix, chebyshev_steps(band, 0), nullptr, block);
 }
 
-Block solve_shifted(Context& context, const SparseView& matrix, double shift, double damping,
+Block solve_shifted(Context& context, const SparseView& matrix, const Band& band, double shift,
                     BlockView source) {
   Block solution = zeros<float, 2>(context, source.shape());
-  run(context, matrix, chebyshev_steps(shift, shift, damping), source.data(), solution);
+  run(context, matrix, chebyshev_steps(band, shift), source.data(), solution);
   return solution;
 }
 

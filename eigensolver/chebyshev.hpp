@@ -5,11 +5,22 @@
 
 namespace damascene::detail {
 
-/// Shrinks the components of `block` with eigenvalues above `cut` by about exp(-`damping`).
-void low_pass(Context& context, const SparseView& matrix, double cut, double damping, Block& block);
+/// No normalised Laplacian has a larger eigenvalue.
+inline constexpr double largest_eigenvalue = 2;
 
-/// (A + shift)^-1 source, with a relative error of about 2 exp(-`damping`).
-Block solve_shifted(Context& context, const SparseView& matrix, double shift, double damping,
+/// The eigenvalues that a polynomial deals with. Any above `high` would blow up.
+struct Band {
+  double low;
+  double high;
+  double damping;  ///< The logarithm of the factor by which the band shrinks.
+};
+
+/// Shrinks the band's components of `block`, and keeps those at 0.
+void low_pass(Context& context, const SparseView& matrix, const Band& band, Block& block);
+
+/// (A - shift)^-1 source within the band, with a relative error of about 2 exp(-damping).
+/// Below the band, where `shift` lies, the polynomial stays positive and moderate.
+Block solve_shifted(Context& context, const SparseView& matrix, const Band& band, double shift,
                     BlockView source);
 
 }  // namespace damascene::detail

@@ -1,5 +1,5 @@
-// The coarse graph. Its nodes are aggregates: the pieces into which a 4x4 cell of pixels falls when
-// its weak links are cut. They follow the contours, which a regular grid would average away.
+// The coarse graph. Its nodes are aggregates: the strongly linked pieces of 4x4 cells of pixels.
+// They follow the contours, which a regular grid would average away.
 #pragma once
 #include "eigensolver/sparse.hpp"
 #include "eigensolver/stencil.hpp"
@@ -9,25 +9,48 @@ namespace damascene::detail {
 inline constexpr int cell_side = 4;
 inline constexpr int cell_pixels = cell_side * cell_side;
 
+/// Calls `visit(pixel)` for a cell's pixels in row order, unrolled.
+template <class Visit>
+DAMASCENE_PORTABLE void for_pixels(const Visit& visit) {
+  DAMASCENE_UNROLL
+  for (int pixel = 0; pixel < cell_pixels; ++pixel) visit(pixel);
+}
+
 struct Cell {
   std::uint64_t pieces;  ///< Four bits for each pixel in row order.
   std::uint32_t first_aggregate;
   std::uint32_t first_entry;
   std::int32_t aggregates;
-  std::int32_t row_length;  ///< The aggregates of all cells that the stencil reaches from here.
+  std::int32_t row_length;  ///< The aggregates of the 3x3 cells around.
 
   constexpr int piece_of(int pixel) const { return static_cast<int>(pieces >> (4 * pixel) & 15); }
+  constexpr void set_piece(int pixel, int piece) {
+    pieces ^= static_cast<std::uint64_t>(piece ^ piece_of(pixel)) << (4 * pixel);
+  }
 };
 
-/// The prolongation P has orthonormal columns, and the coarse operator is P^T A P.
+/// The prolongation P has orthonormal columns, and the coarse operator is nearly P^T A P.
 struct Aggregation {
   View<Cell, 2> cells;
   View<float, 2> shares;  ///< Each pixel's one entry in P.
 };
 
+struct CoarseSize {
+  Index aggregates = 0;
+  Index entries = 0;
+};
+
+// Gives each cell its place among the aggregates and among the matrix's entries. Waits.
+namespace cpu {
+CoarseSize number_cells(Context& context, View<Cell, 2> cells);
+}
+namespace cuda {
+CoarseSize number_cells(Context& context, View<Cell, 2> cells);
+}
+
 class CoarseGraph {
  public:
-  /// Waits.
+  /// Waits. @throws InvalidArgument if the fine graph has a bad weight.
   CoarseGraph(Context& context, const StencilOperator& fine);
 
   const SparseView& matrix() const { return matrix_; }

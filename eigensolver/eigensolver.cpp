@@ -25,7 +25,7 @@ EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, Vie
   require_range(stage, "tolerance", options.tolerance, 0, 1);
   require_range(stage, "max_iterations", options.max_iterations, 0, most);
 
-  const TwoLevelOperator op(context, graph);
+  TwoLevelOperator op(context, graph);
   BlockSolution solution = lobpcg(context, op, wanted, options);
   const auto largest_entries =
       plane_maxima(context, vectors.shape(),

@@ -14,11 +14,14 @@ namespace damascene::detail {
 namespace {
 
 constexpr double least_residual = 1e-6;
+constexpr double least_value = 1e-7;
 /// A vector this far within the bound gets no correction, which shrinks the dense problem.
-constexpr double resting_share = 0.3;
+constexpr double resting_share = 0.9;
 constexpr double locking_share = 0.8;
 constexpr double most_known_share = 0.99;
 constexpr double most_drift = 3e-5;
+/// At first P gains less than it costs, and most photographs are done by then.
+constexpr int iterations_without_p = 5;
 
 /// Vectors beyond the wanted ones widen the gap that the last wanted one converges by.
 Index guard_vectors(Index wanted) {
@@ -33,29 +36,26 @@ std::vector<Index> first_indices(Index count) {
 
 class Iteration {
  public:
-  Iteration(Context& context, const TwoLevelOperator& op, Index wanted)
+  Iteration(Context& context, TwoLevelOperator& op, Index wanted, std::uint64_t seed)
       : context_(context),
         op_(op),
+        seed_(seed),
         wanted_(wanted),
         width_(round_up(wanted + guard_vectors(wanted), block_step)),
         x_(context, {op.fine().nodes(), width_}),
-        p_(zeros<float, 2>(context, x_.shape())),
+        p_(context, x_.shape()),
         residuals_(context, x_.shape()),
         w_(context, x_.shape()),
         a_w_(context, x_.shape()) {}
 
-  /// Makes X orthonormal, and replaces with noise what proves to be dependent.
-  void start(std::uint64_t seed) {
-    op_.guess(context_, seed, x_, w_);
-    while (true) {
-      op_.fine().apply(context_, product_of(x_, a_w_));
-      const auto products = inner_products(context_, {x_, a_w_}, {{0, 0}, {0, 1}});
-      const RitzPairs ritz(context_, products[0], products[1], first_indices(width_), width_);
-      combine_blocks(context_, {x_}, ritz.coefficients(width_), {x_});
-      take_values(ritz);
-      if (ritz.size() >= smaller(width_, x_.shape(0))) return;
-      for_each_pixel(context_, x_.shape(), FillColumns{x_, ritz.size(), ++seed});
+  void start() {
+    op_.guess(context_, seed_, x_, w_);
+    RitzPairs ritz = pairs_within_x();
+    if (op_.revise_spectrum(x_, ritz.size() == width_ ? ritz.values().maxCoeff() : INFINITY)) {
+      op_.guess(context_, seed_, x_, w_);
+      ritz = pairs_within_x();
     }
+    orthonormalise(std::move(ritz));
   }
 
   /// Measures X afresh, so that rounding errors do not add up from one iteration to the next.
@@ -66,36 +66,42 @@ class Iteration {
     product.shifts = shifts.data();
     op_.fine().apply(context_, product);
     const auto products =
-        inner_products(context_, {x_, residuals_, p_}, {{0, 0}, {0, 1}, {1, 1}, {2, 2}});
+        has_p() ? inner_products(context_, {x_, residuals_, p_}, {{0, 0}, {0, 1}, {1, 1}, {2, 2}})
+                : inner_products(context_, {x_, residuals_}, {{0, 0}, {0, 1}, {1, 1}});
     x_overlap_ = products[0];
     x_energy_ = products[1] + products[0] * rounded.cast<double>().asDiagonal();
     residual_norms_ = products[2].diagonal().cwiseSqrt();
 
     // What is taken as known of P drifts along with its orthonormality. Then P starts anew.
     const Index steps = p_energy_.rows();
-    if (!products[3].topLeftCorner(steps, steps).isIdentity(most_drift)) p_energy_.resize(0, 0);
+    if (has_p() && !products[3].topLeftCorner(steps, steps).isIdentity(most_drift))
+      p_energy_.resize(0, 0);
   }
 
   double largest_wanted() const { return values_(wanted_ - 1); }
   double worst_residual() const { return residual_norms_.head(wanted_).maxCoeff(); }
 
-  void improve(double bound) {
+  void improve(double bound, bool keep_steps) {
     op_.precondition(context_, largest_wanted(), residuals_, w_, a_w_);
+    if (values_.maxCoeff() < least_value) return take_fixed_step();
     const std::vector<Index> moving = moving_columns(bound);
     std::vector<Matrix> products = products_with_w();
     if (project_w(products, moving)) products = products_with_w();
-    const Matrix overlap = whole_basis(x_overlap_, Matrix::Identity(width_, width_), &products[0]);
-    const Matrix energy = whole_basis(x_energy_, p_energy_, &products[3]);
+    const Matrix overlap = whole_basis(x_overlap_, Matrix::Identity(width_, width_), products, 0);
+    const Matrix energy = whole_basis(x_energy_, p_energy_, products, 1);
 
-    std::vector<Index> candidates = first_indices(width_ + p_energy_.rows());
-    for (const Index column : moving) candidates.push_back(2 * width_ + column);
+    std::vector<Index> candidates = first_indices(width_);
+    for (Index column = 0; column < p_energy_.rows(); ++column)
+      candidates.push_back(2 * width_ + column);
+    for (const Index column : moving) candidates.push_back(width_ + column);
     const RitzPairs ritz(context_, overlap, energy, candidates, width_, locked_columns());
+    take_values(ritz);
+    if (!keep_steps) return combine_basis(ritz.coefficients(width_), {x_});
     const RitzPairs::Directions steps = ritz.steps_taken(width_, moving);
     Matrix coefficients(3 * width_, 2 * width_);
     coefficients << ritz.coefficients(width_), steps.coefficients;
-    combine_blocks(context_, {x_, p_, w_}, coefficients, {x_, p_});
+    combine_basis(coefficients, {x_, p_});
     p_energy_ = steps.energy;
-    take_values(ritz);
   }
 
   BlockSolution finish(EigenResult result) {
@@ -107,6 +113,44 @@ class Iteration {
   }
 
  private:
+  bool has_p() const { return p_energy_.rows() > 0; }
+
+  RitzPairs pairs_within_x() {
+    op_.fine().apply(context_, product_of(x_, a_w_));
+    const auto products = inner_products(context_, {x_, a_w_}, {{0, 0}, {0, 1}});
+    return {context_, products[0], products[1], first_indices(width_), width_};
+  }
+
+  /// For a graph with more pieces than X has columns. All Ritz values are rounding errors then, and
+  /// choosing by them would trade settled vectors for others without end.
+  void take_fixed_step() {
+    constexpr double safe_length = 0.6;
+    p_energy_.resize(0, 0);
+    Matrix coefficients(2 * width_, width_);
+    coefficients << Matrix::Identity(width_, width_),
+        -safe_length * Matrix::Identity(width_, width_);
+    combine_basis(coefficients, {x_});
+    orthonormalise(pairs_within_x());
+  }
+
+  /// Replaces with noise what proves to be dependent.
+  void orthonormalise(RitzPairs ritz) {
+    while (true) {
+      combine_blocks(context_, {x_}, ritz.coefficients(width_), {x_});
+      take_values(ritz);
+      if (ritz.size() >= smaller(width_, x_.shape(0))) return;
+      for_each_pixel(context_, x_.shape(), FillColumns{x_, ritz.size(), ++seed_});
+      ritz = pairs_within_x();
+    }
+  }
+
+  /// outputs = [X W P] x coefficients.
+  void combine_basis(const Matrix& coefficients, const std::vector<BlockView>& outputs) {
+    std::vector<BlockView> basis{x_, w_};
+    if (has_p()) basis.push_back(p_);
+    combine_blocks(context_, basis, coefficients.topRows(std::ssize(basis) * width_), outputs);
+  }
+
   std::vector<Index> moving_columns(double bound) const {
     std::vector<Index> columns = first_indices(wanted_ + guard_vectors(wanted_));
     std::erase_if(columns, [&](Index column) {
@@ -125,11 +169,16 @@ class Iteration {
     return columns;
   }
 
-  /// X, P and W with W, then with A W.
+  /// X with W and with A W, then W with both, then P if there is one.
   std::vector<Matrix> products_with_w() {
     op_.fine().apply(context_, product_of(w_, a_w_));
-    return inner_products(context_, {x_, p_, w_, a_w_},
-                          {{0, 2}, {1, 2}, {2, 2}, {0, 3}, {1, 3}, {2, 3}});
+    if (has_p()) {
+      return inner_products(context_, {x_, w_, a_w_, p_},
+                            {{0, 1}, {0, 2}, {1, 1}, {1, 2}, {3, 1}, {3, 2}});
+    }
+    auto products = inner_products(context_, {x_, w_, a_w_}, {{0, 1}, {0, 2}, {1, 1}, {1, 2}});
+    products.resize(6, Matrix::Zero(width_, width_));
+    return products;
   }
 
   /// Takes X and P out of W where they make up nearly all of it, as they do at tight tolerances:
@@ -137,14 +186,14 @@ class Iteration {
   bool project_w(const std::vector<Matrix>& products, const std::vector<Index>& moving) {
     const bool needed = std::ranges::any_of(moving, [&](Index column) {
       const double known =
-          products[0].col(column).squaredNorm() + products[1].col(column).squaredNorm();
+          products[0].col(column).squaredNorm() + products[4].col(column).squaredNorm();
       return known > most_known_share * products[2](column, column);
     });
     if (!needed) return false;
     Matrix coefficients(3 * width_, width_);
-    coefficients << -products[0], -products[1], Matrix::Identity(width_, width_);
-    coefficients.middleRows(width_, width_).bottomRows(width_ - p_energy_.rows()).setZero();
-    combine_blocks(context_, {x_, p_, w_}, coefficients, {w_});
+    coefficients << -products[0], Matrix::Identity(width_, width_), -products[4];
+    coefficients.bottomRows(width_ - p_energy_.rows()).setZero();
+    combine_basis(coefficients, {w_});
     return true;
   }
 
@@ -154,20 +203,22 @@ class Iteration {
     values_.head(count) = ritz.values().head(count);
   }
 
-  /// A symmetric matrix over [X P W], given the products of X, P and W with W.
-  Matrix whole_basis(const Matrix& x_with_x, const Matrix& p_with_p, const Matrix* with_w) const {
+  /// A symmetric matrix over [X W P], from every second product with W, from `first` on.
+  Matrix whole_basis(const Matrix& x_with_x, const Matrix& p_with_p,
+                     const std::vector<Matrix>& with_w, Index first) const {
     Matrix matrix = Matrix::Zero(3 * width_, 3 * width_);
     matrix.topLeftCorner(width_, width_) = x_with_x;
-    matrix.block(width_, width_, p_with_p.rows(), p_with_p.cols()) = p_with_p;
+    matrix.block(2 * width_, 2 * width_, p_with_p.rows(), p_with_p.cols()) = p_with_p;
     for (Index block = 0; block < 3; ++block) {
-      matrix.block(2 * width_, block * width_, width_, width_) = with_w[block].transpose();
-      matrix.block(block * width_, 2 * width_, width_, width_) = with_w[block];
+      matrix.block(width_, block * width_, width_, width_) = with_w[first + 2 * block].transpose();
+      matrix.block(block * width_, width_, width_, width_) = with_w[first + 2 * block];
     }
     return matrix;
   }
 
   Context& context_;
-  const TwoLevelOperator& op_;
+  TwoLevelOperator& op_;
+  std::uint64_t seed_;
   Index wanted_;
   Index width_;
   Block x_;
@@ -184,17 +235,17 @@ class Iteration {
 
 }  // namespace
 
-BlockSolution lobpcg(Context& context, const TwoLevelOperator& op, Index wanted,
+BlockSolution lobpcg(Context& context, TwoLevelOperator& op, Index wanted,
                      const EigenOptions& options) {
-  Iteration iteration(context, op, wanted);
-  iteration.start(options.seed);
+  Iteration iteration(context, op, wanted, options.seed);
+  iteration.start();
   for (EigenResult result;; ++result.iterations) {
     iteration.measure();
     const double bound = larger(options.tolerance * iteration.largest_wanted(), least_residual);
     result.converged = iteration.worst_residual() <= bound;
     if (result.converged || result.iterations == options.max_iterations)
       return iteration.finish(result);
-    iteration.improve(bound);
+    iteration.improve(bound, result.iterations + 1 >= iterations_without_p);
   }
 }
 

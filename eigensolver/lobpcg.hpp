@@ -11,7 +11,7 @@ struct BlockSolution {
 };
 
 /// Knyazev's locally optimal block preconditioned conjugate gradient method.
-BlockSolution lobpcg(Context& context, const TwoLevelOperator& op, Index wanted,
+BlockSolution lobpcg(Context& context, TwoLevelOperator& op, Index wanted,
                      const EigenOptions& options);
 
 }  // namespace damascene::detail

@@ -8,23 +8,32 @@
 namespace damascene::detail {
 
 inline constexpr int quad_floats = 4;
-inline constexpr int quad_bytes = quad_floats * sizeof(float);
+
 /// Wider blocks go to cuBLAS, whose products are then large enough to be efficient.
 inline constexpr int widest_own_block = 32;
 
-/// A tile of x with its halo, for eight of the block's columns: [quad][row][column].
+/// In floats. Four rows in a run then start in different banks.
+constexpr int spread_pitch(int columns) {
+  return columns | 8;
+}
+
+/// A tile of x with its halo: [row][pixel][column].
 struct StencilLayout {
-  static constexpr int pitch = warp_size + 2 * stencil_radius;
+  static constexpr int pixels_across = warp_size / 2;
+  static constexpr int tile_width = pixels_across + 2 * stencil_radius;
+  static constexpr int thread_rows = 4;
   static constexpr int max_warps = 4;
-  static constexpr int quads = block_step / quad_floats;
+  static constexpr int max_columns = 3 * block_step;
 
   int warps;
+  int columns;  ///< A wider block is taken in parts.
 
-  constexpr int rows() const { return warps * stencil_rows; }
+  constexpr int rows() const { return warps * thread_rows; }
   constexpr int tile_rows() const { return rows() + 2 * stencil_radius; }
-  constexpr int tile_pixels() const { return tile_rows() * pitch; }
   constexpr int tile_at() const { return 0; }
-  constexpr std::size_t bytes() const { return std::size_t{quad_bytes} * quads * tile_pixels(); }
+  constexpr std::size_t bytes() const {
+    return sizeof(float) * tile_rows() * tile_width * spread_pitch(columns);
+  }
 };
 
 struct StencilPlan {
@@ -34,17 +43,18 @@ struct StencilPlan {
 
 StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& limits);
 
-/// The first entries of each of a block's nodes.
+/// The first of a block's rows, and of their entries.
 struct RecurrenceLayout {
-  static constexpr int max_threads = 768;
+  static constexpr int max_threads = 1024;
+  /// The blocks get equal shares of the entries, where each row counts as this many more.
+  static constexpr int row_cost = 20;
 
-  unsigned nodes;
-  unsigned entries_per_node;  ///< Odd, so that neighbouring nodes' entries lie in different banks.
+  unsigned rows;
+  unsigned entries;
 
-  constexpr int entries_at(unsigned slot) const {
-    return static_cast<int>(sizeof(SparseEntry) * entries_per_node * slot);
-  }
-  constexpr std::size_t bytes() const { return entries_at(nodes); }
+  constexpr int rows_at() const { return 0; }
+  constexpr int entries_at() const { return static_cast<int>(sizeof(SparseRow) * rows); }
+  constexpr std::size_t bytes() const { return entries_at() + sizeof(SparseEntry) * entries; }
 };
 
 struct RecurrencePlan {
@@ -53,22 +63,27 @@ struct RecurrencePlan {
 };
 
 /// At most one block per multiprocessor, so that all can wait for each other between steps.
-RecurrencePlan plan_recurrence(Index nodes, int width, const DeviceLimits& limits);
+RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits);
 
-/// A slab of each block's rows: [block][row][column].
+/// Slabs of each block's rows, [stage][block][row][column], which are fetched ahead. In the end
+/// each warp's product takes their place.
 struct GramLayout {
-  static constexpr int threads = 256;
-  static constexpr int rows = 64;
-  static constexpr int tile_side = 8;
+  static constexpr int warps = 12;  ///< A multiple of each problem's number of pairs.
+  static constexpr int threads = warps * warp_size;
+  static constexpr int rows_per_warp = 4;
+  static constexpr int stages = 3;
 
   int width;
   int blocks;
-  int threads_per_tile;  ///< They take turns at the slab's rows.
+  int rows;
 
-  /// In floats. Four rows in a run then start in different banks.
-  constexpr int pitch() const { return width | 8; }
-  constexpr int block_at(int block) const { return block * rows * pitch() * int{sizeof(float)}; }
-  constexpr std::size_t bytes() const { return block_at(blocks); }
+  constexpr int slab_at(int stage, int block) const {
+    return (stage * blocks + block) * rows * spread_pitch(width) * int{sizeof(float)};
+  }
+  constexpr int warp_sums_at() const { return 0; }
+  constexpr std::size_t bytes() const {
+    return larger(sizeof(float) * warps * width * width, slab_at(stages, 0));
+  }
 };
 
 struct GramPlan {
@@ -78,14 +93,24 @@ struct GramPlan {
 
 GramPlan plan_gram(const GramProblem& problem, const DeviceLimits& limits);
 
-/// The coefficients, as in global memory.
+/// The coefficients as in global memory, then each warp's nodes: [warp][input][node][column].
 struct CombineLayout {
-  static constexpr int threads = 128;
+  static constexpr int max_warps = 4;
 
-  int coefficients;
+  int width;
+  int inputs;
+  int outputs;
+  int warps;
 
+  /// In floats. Eight nodes in a run then start in different banks.
+  static constexpr int pitch(int width) { return width + quad_floats; }
+  constexpr int coefficients() const { return inputs * outputs * width * width; }
   constexpr int coefficients_at() const { return 0; }
-  constexpr std::size_t bytes() const { return sizeof(float) * coefficients; }
+  constexpr int tile_at(int warp, int input) const {
+    return (coefficients() + (warp * inputs + input) * warp_size * pitch(width)) *
+           int{sizeof(float)};
+  }
+  constexpr std::size_t bytes() const { return tile_at(warps, 0); }
 };
 
 struct CombinePlan {

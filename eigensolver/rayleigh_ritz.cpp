@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <Eigen/Eigenvalues>
-
 #include "core/context_state.hpp"
 #include "eigensolver/cuda_libraries.hpp"
 
@@ -45,7 +43,7 @@ void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
 Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix) {
   if constexpr (with_cuda) {
     // Up to here one host core is faster.
-    constexpr Index largest_host_order = 96;
+    constexpr Index largest_host_order = 128;
     const Index order = matrix.rows();
     if (context.backend() == Backend::cuda && order > largest_host_order) {
       const std::vector<double> values =
@@ -53,8 +51,7 @@ Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix
       return {Eigen::Map<const Vector>(values.data(), order), std::move(matrix)};
     }
   }
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);
-  return {solver.eigenvalues(), solver.eigenvectors()};
+  return small_eigenpairs(matrix);
 }
 
 RitzPairs::RitzPairs(Context& context, const Matrix& overlap, const Matrix& energy,
@@ -94,10 +91,7 @@ RitzPairs::RitzPairs(Context& context, const Matrix& overlap, const Matrix& ener
   }
   factor_ = factor(order, Eigen::seqN(0, std::ssize(order)));
 
-  Matrix reduced = energy(used_, used_);
-  factor_.triangularView<Eigen::Lower>().solveInPlace(reduced);
-  reduced.transposeInPlace();
-  factor_.triangularView<Eigen::Lower>().solveInPlace(reduced);
+  Matrix reduced = reduce_by_factor(energy(used_, used_), factor_);
   // Within a repeated eigenvalue, rounding errors would pick new directions over settled vectors.
   constexpr double handicap = 1e-6;
   reduced.diagonal().tail(reduced.rows() - preferred_used_).array() += handicap;

@@ -3,14 +3,10 @@
 #include <initializer_list>
 #include <vector>
 
-#include <Eigen/Core>
-
 #include "eigensolver/block_algebra.hpp"
+#include "eigensolver/small_dense.hpp"
 
 namespace damascene::detail {
-
-using Matrix = Eigen::MatrixXd;
-using Vector = Eigen::VectorXd;
 
 /// left^T right for each pair of `blocks`. Waits.
 std::vector<Matrix> inner_products(Context& context, std::initializer_list<BlockView> blocks,
@@ -19,11 +15,6 @@ std::vector<Matrix> inner_products(Context& context, std::initializer_list<Block
 /// outputs = inputs x coefficients.
 void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
                     const Matrix& coefficients, const std::vector<BlockView>& outputs);
-
-struct Eigenpairs {
-  Vector values;  ///< Ascending.
-  Matrix vectors;
-};
 
 Eigenpairs symmetric_eigenpairs(Context& context, Matrix matrix);
 

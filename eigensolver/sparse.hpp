@@ -14,11 +14,12 @@ struct alignas(8) SparseRow {
   std::uint32_t count;
 };
 
-/// D^-1/2 W D^-1/2 by rows. There may be gaps between the rows' entries.
+/// D^-1/2 W D^-1/2 by rows, whose entries follow each other.
 struct SparseView {
   SparseRow* rows;
   SparseEntry* entries;
   Index nodes;
+  Index entry_count;
 };
 
 /// Steps of x' = a A x + b x + c x_before + d source, alternating between two blocks. Chebyshev

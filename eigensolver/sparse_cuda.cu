@@ -8,55 +8,79 @@ namespace damascene::detail::cuda {
 namespace {
 
 /// A batch's loads are all in flight together; their latency is most of a step's time.
+template <unsigned Batch>
 __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigned count,
-                                             const float* x, int width) {
-  constexpr unsigned batch = 8;
+                                             const float* x, unsigned width) {
   Quad sum{};
-  for (unsigned first = 0; first < count; first += batch) {
-    SparseEntry links[batch];
-    Quad values[batch];
+  for (unsigned first = 0; first < count; first += Batch) {
+    float weights[Batch];
+    Quad values[Batch];
     DAMASCENE_UNROLL
-    for (unsigned i = 0; i < batch; ++i)
-      links[i] = first + i < count ? entries[first + i] : SparseEntry{};
+    for (unsigned i = 0; i < Batch; ++i) {
+      if (first + i >= count) continue;
+      const SparseEntry link = entries[first + i];
+      weights[i] = link.weight;
+      values[i] = Quad::load(x + std::uint64_t{width} * static_cast<unsigned>(link.node));
+    }
     DAMASCENE_UNROLL
-    for (unsigned i = 0; i < batch; ++i)
-      values[i] = first + i < count ? Quad::load(x + Index{links[i].node} * width) : Quad{};
-    DAMASCENE_UNROLL
-    for (unsigned i = 0; i < batch; ++i) sum = sum + links[i].weight * values[i];
+    for (unsigned i = 0; i < Batch; ++i) {
+      if (first + i < count) sum = sum + weights[i] * values[i];
+    }
   }
   return sum;
 }
 
+/// The first node of a thread block's share of the work. All its threads search together.
+__device__ Index first_node_of(const SparseView& matrix, unsigned block) {
+  constexpr Index row_cost = RecurrenceLayout::row_cost;
+  const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / gridDim.x;
+  Index first = 0;
+  for (Index span = matrix.nodes; span > 1;) {
+    span = divide_up(span, blockDim.x);
+    const Index node = first + threadIdx.x * span;
+    const int reached = __syncthreads_count(
+        node < matrix.nodes && matrix.rows[node].first + row_cost * node <= work_before);
+    first += (reached - 1) * span;
+  }
+  return block == gridDim.x ? matrix.nodes : first;
+}
+
 /// A thread is a quad of a node. Waiting for the grid empties the first-level cache, so each block
-/// keeps its first nodes' entries in shared memory; for a photograph those are all.
-__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
+/// keeps its first rows in shared memory; for a photograph those are all.
+template <int Batch, int Threads>
+__global__ void __launch_bounds__(Threads)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
                       const RecurrenceLayout layout, int first_step, int end_step) {
-  const unsigned quads = recurrence.width / quad_floats;
-  const unsigned slot = threadIdx.x / quads;
-  const int column = threadIdx.x % quads * quad_floats;
-  const Index first_node = Index{blockIdx.x} * layout.nodes + slot;
-  const bool has_node = slot < layout.nodes && first_node < matrix.nodes;
-  const SparseRow first_row = has_node ? matrix.rows[first_node] : SparseRow{};
-  const unsigned kept = smaller(first_row.count, layout.entries_per_node);
-  SparseEntry* kept_entries = shared_at<SparseEntry>(layout.entries_at(slot));
-  for (unsigned i = threadIdx.x % quads; i < kept; i += quads)
-    kept_entries[i] = matrix.entries[first_row.first + i];
+  const Index first_node = first_node_of(matrix, blockIdx.x);
+  const auto nodes = static_cast<unsigned>(first_node_of(matrix, blockIdx.x + 1) - first_node);
+  const unsigned first_entry = matrix.rows[first_node].first;
+  auto* kept_rows = shared_at<SparseRow>(layout.rows_at());
+  auto* kept_entries = shared_at<SparseEntry>(layout.entries_at());
+  for (unsigned i = threadIdx.x; i < smaller(nodes, layout.rows); i += blockDim.x)
+    kept_rows[i] = matrix.rows[first_node + i];
+  for (unsigned i = threadIdx.x; i < layout.entries && first_entry + i < matrix.entry_count;
+       i += blockDim.x)
+    kept_entries[i] = matrix.entries[first_entry + i];
   __syncthreads();
 
+  const unsigned quads = recurrence.width / quad_floats;
+  const unsigned slots = blockDim.x / quads;
+  const unsigned first_slot = threadIdx.x / quads < slots ? threadIdx.x / quads : nodes;
+  const int column = threadIdx.x % quads * quad_floats;
   for (int step = first_step; step < end_step; ++step) {
     if (step > first_step) cooperative_groups::this_grid().sync();
     const Product product = recurrence.product(step);
-    for (Index node = first_node; has_node && node < matrix.nodes;
-         node += Index{gridDim.x} * layout.nodes) {
-      const SparseRow row = node == first_node ? first_row : matrix.rows[node];
-      const unsigned near = node == first_node ? kept : 0;
-      const float* x = product.x + column;
+    const float* x = product.x + column;
+    for (unsigned slot = first_slot; slot < nodes; slot += slots) {
+      const Index node = first_node + slot;
+      const SparseRow row = slot < layout.rows ? kept_rows[slot] : matrix.rows[node];
       const Quad own = Quad::load(x + node * product.width);
       const Quad without_links = product.result<Quad>(node, column, own, own);
+      const unsigned place = row.first - first_entry;
       const Quad links =
-          weighted_sum(kept_entries, near, x, product.width) +
-          weighted_sum(matrix.entries + row.first + near, row.count - near, x, product.width);
+          place + row.count <= layout.entries
+              ? weighted_sum<Batch>(kept_entries + place, row.count, x, product.width)
+              : weighted_sum<4>(matrix.entries + row.first, row.count, x, product.width);
       Quad::store(product.out + node * product.width + column,
                   without_links - product.a_factor * links);
     }
@@ -66,11 +90,14 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
 }  // namespace
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
-  const RecurrencePlan plan = plan_recurrence(matrix.nodes, recurrence.width, limits_of(context));
+  const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
   const int steps_per_launch = plan.launch.cooperative ? recurrence.steps : 1;
   for (int step = 0; step < recurrence.steps; step += steps_per_launch) {
-    launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, step,
-           step + steps_per_launch);
+    launch(context, plan.launch,
+           plan.launch.block[0] == 1024  ? sparse_recurrence<5, 1024>
+           : plan.launch.block[0] == 768 ? sparse_recurrence<9, 768>
+                                         : sparse_recurrence<18, 512>,
+           matrix, recurrence, plan.layout, step, step + steps_per_launch);
   }
 }
 

@@ -44,8 +44,11 @@ struct StencilView {
 
 class StencilOperator {
  public:
-  /// Waits. @throws InvalidArgument for a bad offset or weight.
+  /// @throws InvalidArgument for a bad offset.
   StencilOperator(Context& context, const StencilGraph& graph);
+
+  /// Apart from the constructor, so that more work can be queued before the wait.
+  void require_valid_weights(Context& context) const;
 
   void apply(Context& context, const Product& product) const;
   Index nodes() const { return view_.height * view_.width; }
@@ -54,6 +57,7 @@ class StencilOperator {
   View<const float, 2> root_degrees() const { return root_degrees_; }
 
  private:
+  Array<std::uint64_t, 1> last_bad_pixel_;
   Array<float, 2> root_degrees_;
   Array<float, 3> weights_;
   StencilView view_;

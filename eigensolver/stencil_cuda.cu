@@ -7,10 +7,12 @@
 namespace damascene::detail::cuda {
 namespace {
 
-constexpr int tile_quads = StencilLayout::quads;
 /// The disc is a 9x9 square without its corners, plus four tips.
 constexpr int square_reach = stencil_radius - 1;
 constexpr int square_side = 2 * square_reach + 1;
+constexpr int stencil_rows = StencilLayout::thread_rows;
+/// Leaves registers for three blocks on a multiprocessor.
+constexpr int resident_threads = 3 * StencilLayout::max_warps * warp_size;
 
 struct StencilArguments {
   StencilView stencil;
@@ -21,19 +23,21 @@ struct StencilArguments {
 };
 
 /// Starts the copies that fill the tile. Beyond the border the weights are 0, so any pixel will do.
+template <int Columns>
 __device__ void fetch_tile(const StencilArguments& args, Index top, Index left, int first_column) {
-  constexpr int pitch = StencilLayout::pitch;
+  constexpr int quads = Columns / quad_floats;
+  constexpr int pitch = spread_pitch(Columns);
+  constexpr int tile_width = StencilLayout::tile_width;
   const auto clamp = [](Index index, Index size) { return smaller(larger(index, 0), size - 1); };
-  const int tile_pixels = args.layout.tile_pixels();
-  for (int entry = threadIdx.x; entry < tile_quads * pitch; entry += warp_size) {
+  for (int entry = threadIdx.x; entry < quads * tile_width; entry += warp_size) {
     const float* column =
-        args.product.x + first_column + entry % tile_quads * quad_floats +
-        clamp(left + entry / tile_quads - stencil_radius, args.stencil.width) * args.product.width;
-    Quad* target = shared_at<Quad>(args.layout.tile_at()) + entry % tile_quads * tile_pixels +
-                   entry / tile_quads;
+        args.product.x + first_column + entry % quads * quad_floats +
+        clamp(left + entry / quads - stencil_radius, args.stencil.width) * args.product.width;
+    float* target = shared_at<float>(args.layout.tile_at()) + entry / quads * pitch +
+                    entry % quads * quad_floats;
     for (int row = threadIdx.y; row < args.layout.tile_rows(); row += args.layout.warps) {
       const Index y = clamp(top + row - stencil_radius, args.stencil.height);
-      __pipeline_memcpy_async(target + row * pitch,
+      __pipeline_memcpy_async(target + row * tile_width * pitch,
                               column + y * args.stencil.width * args.product.width, sizeof(Quad));
     }
   }
@@ -41,20 +45,24 @@ __device__ void fetch_tile(const StencilArguments& args, Index top, Index left, 
 }
 
 /// A thread is four pixels below one another, so that each value of x it reads serves several,
-/// times eight of the block's columns. It loads each column of weights one step ahead.
-__global__ void __launch_bounds__(warp_size* StencilLayout::max_warps, 3)
+/// times every second quad of the block's columns. It loads each column of weights one step ahead.
+template <int Columns>
+__global__ void __launch_bounds__(resident_threads, 1)
     stencil_product(const __grid_constant__ StencilArguments args) {
-  constexpr int pitch = StencilLayout::pitch;
+  constexpr int quads = Columns / block_step;
+  constexpr int pitch = spread_pitch(Columns);
+  constexpr int tile_width = StencilLayout::tile_width;
   const StencilView& stencil = args.stencil;
-  const unsigned parts = args.product.width / (tile_quads * quad_floats);
-  const auto tiles_across = static_cast<unsigned>(divide_up(stencil.width, warp_size));
-  const int first_column = blockIdx.x % parts * tile_quads * quad_floats;
+  const unsigned parts = args.product.width / Columns;
+  const auto tiles_across =
+      static_cast<unsigned>(divide_up(stencil.width, StencilLayout::pixels_across));
   const Index top = Index{blockIdx.x / parts / tiles_across} * args.layout.rows();
-  const Index left = Index{blockIdx.x / parts % tiles_across} * warp_size;
-  fetch_tile(args, top, left, first_column);
+  const Index left = Index{blockIdx.x / parts % tiles_across} * StencilLayout::pixels_across;
+  fetch_tile<Columns>(args, top, left, blockIdx.x % parts * Columns);
 
   const Index y = top + threadIdx.y * stencil_rows;
-  const Index x = left + threadIdx.x;
+  const Index x = left + threadIdx.x / 2;
+  const int first_column = blockIdx.x % parts * Columns + threadIdx.x % 2 * quad_floats;
   const bool has_pixels = y < stencil.height && x < stencil.width;
   const float* pixels = has_pixels ? stencil.pixel(y, x) : stencil.weights;
   const auto load_column = [&](int column, float(&weights)[stencil_rows][square_side]) {
@@ -84,19 +92,19 @@ __global__ void __launch_bounds__(warp_size* StencilLayout::max_warps, 3)
   __syncthreads();
   if (!has_pixels) return;
 
-  const Quad* centre = shared_at<Quad>(args.layout.tile_at()) +
-                       (threadIdx.y * stencil_rows + stencil_radius) * pitch + threadIdx.x +
-                       stencil_radius;
-  const int tile_pixels = args.layout.tile_pixels();
+  const float* centre = shared_at<float>(args.layout.tile_at()) + threadIdx.x % 2 * quad_floats +
+                        ((threadIdx.y * stencil_rows + stencil_radius) * tile_width +
+                         threadIdx.x / 2 + stencil_radius) *
+                            pitch;
   const auto read = [&](int row, int dx, int quad) {
-    return centre[quad * tile_pixels + row * pitch + dx];
+    return Quad::load(centre + (row * tile_width + dx) * pitch + quad * block_step);
   };
-  Quad sums[stencil_rows][tile_quads] = {};
+  Quad sums[stencil_rows][quads] = {};
   const auto add_column = [&](int column, const float(&weights)[stencil_rows][square_side]) {
     DAMASCENE_UNROLL
     for (int row = 0; row < stencil_rows + square_side - 1; ++row) {
       DAMASCENE_UNROLL
-      for (int quad = 0; quad < tile_quads; ++quad) {
+      for (int quad = 0; quad < quads; ++quad) {
         const Quad value = read(row - square_reach, column - square_reach, quad);
         DAMASCENE_UNROLL
         for (int i = 0; i < stencil_rows; ++i) {
@@ -116,19 +124,18 @@ __global__ void __launch_bounds__(warp_size* StencilLayout::max_warps, 3)
   load_tips(odd);
   add_column(square_side - 1, even);
 
-  Quad results[stencil_rows][tile_quads];
   DAMASCENE_UNROLL
   for (int i = 0; i < stencil_rows; ++i) {
     const Index node = smaller(y + i, stencil.height - 1) * stencil.width + x;
     DAMASCENE_UNROLL
-    for (int quad = 0; quad < tile_quads; ++quad) {
+    for (int quad = 0; quad < quads; ++quad) {
       const Quad neighbours = sums[i][quad] + odd[i][0] * read(i - stencil_radius, 0, quad) +
                               odd[i][1] * read(i, -stencil_radius, quad) +
                               odd[i][2] * read(i, stencil_radius, quad) +
                               odd[i][3] * read(i + stencil_radius, 0, quad);
       const Quad own = read(i, 0, quad);
-      results[i][quad] =
-          args.product.result<Quad>(node, first_column + quad * quad_floats, own, own - neighbours);
+      sums[i][quad] =
+          args.product.result<Quad>(node, first_column + quad * block_step, own, own - neighbours);
     }
   }
   // The stores come last, or each would hold up the loads of the terms behind it.
@@ -138,8 +145,7 @@ __global__ void __launch_bounds__(warp_size* StencilLayout::max_warps, 3)
     float* out =
         args.product.out + ((y + i) * stencil.width + x) * args.product.width + first_column;
     DAMASCENE_UNROLL
-    for (int quad = 0; quad < tile_quads; ++quad)
-      Quad::store(out + quad * quad_floats, results[i][quad]);
+    for (int quad = 0; quad < quads; ++quad) Quad::store(out + quad * block_step, sums[i][quad]);
   }
 }
 
@@ -155,7 +161,8 @@ void apply_stencil(Context& context, const StencilView& stencil, const Product& 
         args.links[dx + square_reach][dy + square_reach] = stencil.link(dy, dx);
     }
   }
-  launch(context, plan.launch, stencil_product, args);
+  const std::array kernels{stencil_product<8>, stencil_product<16>, stencil_product<24>};
+  launch(context, plan.launch, kernels[plan.layout.columns / block_step - 1], args);
 }
 
 }  // namespace damascene::detail::cuda

@@ -7,68 +7,83 @@ namespace damascene::detail {
 /// A pixel's 81 weights then sum to a finite float.
 inline constexpr float largest_weight = 1e36F;
 
-struct LinkSource {
-  std::int8_t dy, dx;  ///< The forward offset.
-  std::int8_t plane;   ///< The caller's, or -1 for none.
-  bool reversed;       ///< The caller gave the opposite offset.
-};
+/// The caller's planes, in the stencil's order. The first, for the centre, is unused.
+struct GivenGraph {
+  struct Source {
+    std::int8_t dy, dx;  ///< The forward offset.
+    bool present;
+    bool reversed;  ///< The caller gave the opposite offset.
+    Index start;    ///< From a pixel's place in the caller's first plane to its forward weight.
+  };
 
-/// Fills the stencil's planes and their margins. Returns 0, or one more than a bad pixel's index.
-struct GatherWeights {
-  static constexpr KernelName name{"eigensolver", "gather_weights"};
-  View<const float, 3> given;
+  View<const float, 3> weights;
   float self_weight;
-  LinkSource sources[forward_links + 1];
-  View<float, 3> padded;
-  Rect inside;
+  Source sources[forward_links + 1];
 
-  DAMASCENE_PORTABLE std::uint64_t operator()(Index plane, Index row, Index column) const {
-    const LinkSource source = sources[plane];
-    const Index y = row - inside.y;
-    const Index x = column - inside.x;
-    const bool linked = y >= 0 && y + source.dy < inside.height && within(x, inside.width) &&
-                        within(x + source.dx, inside.width);
-    float weight = linked && plane == 0 ? self_weight : 0.0F;
-    if (linked && source.plane >= 0) {
-      weight = source.reversed ? given(source.plane, y + source.dy, x + source.dx)
-                               : given(source.plane, y, x);
-    }
-    padded(plane, row, column) = weight;
-    return weight >= 0 && weight <= largest_weight ? 0 : y * inside.width + x + 1;
+  /// The weight from (y, x) along a forward offset; 0 if either end lies outside.
+  DAMASCENE_PORTABLE float forward(Index plane, Index y, Index x) const {
+    const Source& source = sources[plane];
+    const Index width = weights.shape(2);
+    const bool linked = source.present && y >= 0 && y + source.dy < weights.shape(1) &&
+                        within(x, width) && within(x + source.dx, width);
+    return linked ? weights.data()[source.start + y * weights.stride(1) + x * weights.stride(2)]
+                  : 0.0F;
   }
 };
 
 struct SumDegrees {
   static constexpr KernelName name{"eigensolver", "sum_degrees"};
-  StencilView stencil;
+  GivenGraph given;
   View<float, 2> diagonal;
   View<float, 2> root_degrees;
+  std::uint64_t* last_bad_pixel;  ///< One more than its index in row order.
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const float* pixel = stencil.pixel(y, x);
-    float degree = 0;
+    float degree = given.self_weight;
+    bool valid = true;
     DAMASCENE_UNROLL
-    for (int dy = -stencil_radius; dy <= stencil_radius; ++dy) {
-      DAMASCENE_UNROLL
-      for (int dx = -stencil_radius; dx <= stencil_radius; ++dx) {
-        if (in_stencil(dy, dx)) degree += pixel[stencil.link(dy, dx)];
-      }
+    for (int plane = 1; plane <= forward_links; ++plane) {
+      const GivenGraph::Source& source = given.sources[plane];
+      const float forward = given.forward(plane, y, x);
+      const float backward = given.forward(plane, y - source.dy, x - source.dx);
+      const float given_here = source.reversed ? backward : forward;
+      valid &= given_here >= 0 && given_here <= largest_weight;
+      degree += forward + backward;
     }
-    if (degree == 0) diagonal(y, x) = degree = 1;
-    root_degrees(y, x) = sqrtf(degree);
+    if (!valid) raise_to(*last_bad_pixel, y * diagonal.shape(1) + x + 1);
+    diagonal(y, x) = degree > 0 ? given.self_weight / degree : 1.0F;
+    root_degrees(y, x) = degree > 0 ? sqrtf(degree) : 1.0F;
   }
 };
 
+/// Fills the stencil's planes and their margins, all but the diagonal, which is there already.
+/// An element is one place in several planes.
 struct NormaliseWeights {
   static constexpr KernelName name{"eigensolver", "normalise_weights"};
-  LinkSource sources[forward_links + 1];
+  static constexpr int planes_at_once = 8;
+  GivenGraph given;
   View<const float, 2> root_degrees;
-  View<float, 3> weights;
+  View<float, 3> padded;
+  Rect inside;
 
-  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
-    float& weight = weights(plane, y, x);
-    if (weight > 0)
-      weight /= root_degrees(y, x) * root_degrees(y + sources[plane].dy, x + sources[plane].dx);
+  DAMASCENE_PORTABLE void operator()(Index group, Index row, Index column) const {
+    const Index y = row - inside.y;
+    const Index x = column - inside.x;
+    const Index first = 1 + group * planes_at_once;
+    float weights[planes_at_once] = {};
+    if (within(y, inside.height) && within(x, inside.width)) {
+      DAMASCENE_UNROLL
+      for (int i = 0; i < planes_at_once; ++i) {
+        const GivenGraph::Source& source = given.sources[first + i];
+        const float other = root_degrees(smaller(y + source.dy, inside.height - 1),
+                                         smaller(larger(x + source.dx, 0), inside.width - 1));
+        weights[i] = given.forward(first + i, y, x) / (root_degrees(y, x) * other);
+      }
+    } else if (group == 0) {
+      padded(0, row, column) = 0;
+    }
+    DAMASCENE_UNROLL
+    for (int i = 0; i < planes_at_once; ++i) padded(first + i, row, column) = weights[i];
   }
 };
 

@@ -2,7 +2,6 @@
 
 #include "core/for_each.hpp"
 #include "eigensolver/block_ops.hpp"
-#include "eigensolver/chebyshev.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -11,52 +10,70 @@ namespace {
 
 /// Below 1, so that even a bipartite graph's eigenvalue 2 is damped.
 constexpr float jacobi_weight = 0.95F;
+constexpr int smoothing_steps = 3;
 /// Steps between aggregates cost more energy than the slopes that they stand for.
 constexpr float coarse_gain = 1.3F;
-/// On a surface eigenvalue k of n grows as k / n. This is about three times photographs' slope.
-constexpr double guess_cut_slope = 6;
 constexpr double guess_damping = 13;
-/// The shift bounds the coarse solve's degree, at little cost to the wanted modes.
-constexpr double shift_share = 0.7;
 /// A smaller one would blow rounding errors in the null space up until they hide the correction.
-constexpr double least_shift = 1e-4;
-constexpr double solve_damping = 1.8;
+constexpr double least_scale = 1e-4;
+constexpr double largest_scale = 0.3;
+/// The residuals hold little of the block's own modes, so the coarse solve starts above them and
+/// spends its degree on the next ones. Both are multiples of the largest wanted eigenvalue.
+constexpr double solve_from = 1.5;
+constexpr double solve_shift = 0.9;
+constexpr double solve_damping = 2.4;
+
+/// On a surface eigenvalue k of n grows as k / n. This is about three times photographs' slope.
+double guess_cut(BlockView block) {
+  return 54 * static_cast<double>(block.shape(1)) / static_cast<double>(block.shape(0));
+}
 
 }  // namespace
 
-void TwoLevelOperator::smooth(Context& context, const float* source, BlockView x,
-                              BlockView spare) const {
-  for (Product step : {product_of(x, spare), product_of(spare, x)}) {
+void TwoLevelOperator::smooth(Context& context, const float* source, Block& x, Block& spare) const {
+  for (int i = 0; i < smoothing_steps; ++i) {
+    Product step = product_of(x, spare);
     step.a_factor = -jacobi_weight;
     step.x_factor = 1;
     step.terms[0] = {jacobi_weight, source};
     fine_.apply(context, step);
+    std::swap(x, spare);
   }
 }
 
-void TwoLevelOperator::guess(Context& context, std::uint64_t seed, BlockView block,
-                             BlockView spare) const {
-  const Index nodes = coarse_.matrix().nodes;
-  const double cut =
-      guess_cut_slope * static_cast<double>(block.shape(1)) / static_cast<double>(nodes);
+void TwoLevelOperator::guess(Context& context, std::uint64_t seed, Block& block,
+                             Block& spare) const {
+  const double cut = guess_cut(block);
   if (cut > 1) {  // The coarse graph is too small to hold so many smooth vectors.
     for_each_pixel(context, block.shape(), FillColumns{block, 0, seed});
     return;
   }
-  Block noise(context, {nodes, block.shape(1)});
+  Block noise(context, {coarse_.matrix().nodes, block.shape(1)});
   for_each_pixel(context, noise.shape(), FillColumns{noise, 0, seed});
-  low_pass(context, coarse_.matrix(), cut, guess_damping, noise);
+  low_pass(context, coarse_.matrix(), {cut, spectrum_end_, guess_damping}, noise);
   coarse_.prolong(context, noise, 1, {}, block);
   smooth(context, nullptr, block, spare);
 }
 
+bool TwoLevelOperator::revise_spectrum(BlockView guessed, double largest_ritz_value) {
+  if (spectrum_end_ == largest_eigenvalue) return false;
+  // An eigenvalue less than this far past the end may grow too little to show.
+  const double margin = 2 * guess_cut(guessed);
+  const bool filtered = guess_cut(guessed) <= 1;
+  const bool blown_up = filtered && !(largest_ritz_value <= margin);
+  spectrum_end_ =
+      blown_up ? largest_eigenvalue : smaller(spectrum_end_ + margin, largest_eigenvalue);
+  return blown_up;
+}
+
 void TwoLevelOperator::precondition(Context& context, double largest_wanted, BlockView residuals,
-                                    BlockView correction, BlockView spare) const {
+                                    Block& correction, Block& spare) const {
   const Block source(context, {coarse_.matrix().nodes, residuals.shape(1)});
   coarse_.restrict_to(context, residuals, source);
+  const double scale = std::clamp(largest_wanted, least_scale, largest_scale);
   const Block solution =
-      solve_shifted(context, coarse_.matrix(), larger(shift_share * largest_wanted, least_shift),
-                    solve_damping, source);
+      solve_shifted(context, coarse_.matrix(), {solve_from * scale, spectrum_end_, solve_damping},
+                    solve_shift * scale, source);
   coarse_.prolong(context, solution, coarse_gain, {jacobi_weight, residuals.data()}, correction);
   smooth(context, residuals.data(), correction, spare);
 }

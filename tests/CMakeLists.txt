@@ -28,7 +28,7 @@ damascene_add_tests(localcues
   SOURCES gradients_test.cpp localcues_test.cpp parabola_test.cpp textons_test.cpp
   LINK damascene::localcues)
 damascene_add_tests(contours SOURCES contours_test.cpp LINK damascene::contours)
-damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp
+damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp small_dense_test.cpp
   LINK damascene::eigensolver Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
 damascene_add_tests(io SOURCES io_test.cpp read_map_test.cpp

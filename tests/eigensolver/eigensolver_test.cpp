@@ -185,9 +185,23 @@ TEST_P(Eigensolver, MatchesADenseSolverOnSeparateAndNearlySeparateRegions) {
 }
 
 TEST_P(Eigensolver, CopesWithMorePiecesThanVectors) {
-  const HostGraph graph = random_disc_graph(37, 41, 8);
-  weaken_between(graph, 0, [](Index y, Index x) { return y / 6 * 100 + x / 7; });
-  expect_spectrum(context(), graph, std::vector<double>(9));
+  for (const Index side : {3, 6, 9, 11}) {
+    const HostGraph graph = random_disc_graph(37, 41, 8);
+    weaken_between(graph, 0, [&](Index y, Index x) { return y / side * 100 + x / (side + 1); });
+    expect_spectrum(context(), graph, std::vector<double>(9));
+    EXPECT_LE(solve(context(), graph, 9).result.iterations, 20) << side;
+  }
+}
+
+// Links only between neighbouring cells make the coarse graph bipartite, with the eigenvalue 2.
+TEST_P(Eigensolver, CopesWithACoarseSpectrumThatIsLongerThanAPhotographs) {
+  const HostGraph graph = uniform_graph({{0, 4}, {4, 0}, {0, 1}, {1, 0}}, 64, 80);
+  for (Index plane = 2; plane < 4; ++plane)
+    std::fill_n(graph.weights[plane].data(), graph.nodes(), 0.05F);
+  const Solution solution = solve(context(), graph, 5, {});
+  EXPECT_TRUE(solution.result.converged);
+  EXPECT_LT(solution.result.eigenvalues.back(), 0.05);
+  expect_honest(graph, solution);
 }
 
 TEST_P(Eigensolver, TakesAPixelWithoutWeightsAsAPieceOfItsOwn) {
