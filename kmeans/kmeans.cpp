@@ -1,5 +1,6 @@
 #include <damascene/kmeans.hpp>
 
+#include <algorithm>
 #include <limits>
 
 #include <fmt/format.h>
@@ -16,6 +17,7 @@ namespace {
 constexpr const char* stage = "kmeans";
 /// Squared distances then stay finite in float32.
 constexpr float largest_value = 1e15F;
+constexpr Index iterations_per_round = 32;
 
 std::vector<float> column_magnitudes(Context& context, View<const float, 2> matrix,
                                      const char* name) {
@@ -103,15 +105,22 @@ KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2
 
   KMeansResult result;
   std::vector<std::int32_t> sizes;
-  const Array<std::int32_t, 1> changes(context, {1});
   while (!result.converged && std::ssize(result.changes) < options.max_iterations) {
     if (!sizes.empty()) revive_empty_clusters(context, views, sizes, usable_clusters);
-    fill_bytes(context, changes, 0);
-    lloyd.step(context, {points.shape(0), changes.data()});
-    result.changes.push_back(download_vector(context, changes)[0]);
+    const auto counters = zeros<std::int32_t, 1>(
+        context,
+        {smaller(options.max_iterations - std::ssize(result.changes), iterations_per_round)});
+    lloyd.iterate(context, {points.shape(0), counters, usable_clusters});
+    const std::vector<std::int32_t> changes = download_vector(context, counters);
     sizes = download_vector(context, views.sizes);
-    result.converged = result.changes.back() == 0;
+    // A first 0 is an iteration that ran, unless an empty cluster ended the round before it.
+    const bool emptied = std::count(sizes.begin(), sizes.begin() + usable_clusters, 0) > 0;
+    auto end = std::ranges::find(changes, 0);
+    result.converged = end == changes.begin() || (end != changes.end() && !emptied);
+    if (result.converged) ++end;
+    result.changes.insert(result.changes.end(), changes.begin(), end);
   }
+
   result.sizes.assign(sizes.begin(), sizes.end());
 
   copy(context, views.labels, labels);

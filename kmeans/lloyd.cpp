@@ -27,23 +27,18 @@ Lloyd::Lloyd(Context& context, View<const float, 2> points, Index clusters,
              const std::vector<float>& magnitudes)
     : centres_(context, {points.shape(1), round_up(clusters, centre_batch)}),
       labels_(context, {points.shape(0)}),
-      counters_(zeros<std::int32_t, 1>(context, {clusters + 1})),
+      sizes_(zeros<std::int32_t, 1>(context, {clusters})),
       sums_(zeros<std::int64_t, 2>(context, {clusters, points.shape(1)})),
       scales_(upload_vector(context, fixed_point_scales(magnitudes, points.shape(0)))),
-      views_{points,
-             centres_,
-             labels_,
-             counters_.slice(0, 0, clusters),
-             sums_,
-             scales_.data(),
-             reinterpret_cast<std::uint32_t*>(counters_.data() + clusters)} {
+      scratch_(zeros<std::int64_t, 1>(context, {sums_.size() + clusters})),
+      views_{points, centres_, labels_, sizes_, sums_, scales_.data(), scratch_.data()} {
   const std::vector<float> far_away(centres_.size(), std::numeric_limits<float>::infinity());
   copy(context, View<const float, 2>(far_away.data(), centres_.shape()), centres_);
   fill_bytes(context, labels_, 0xff);
 }
 
-void Lloyd::step(Context& context, const LloydStep& step) const {
-  DAMASCENE_DISPATCH(lloyd_step, context, views_, step);
+void Lloyd::iterate(Context& context, const LloydRound& round) const {
+  DAMASCENE_DISPATCH(run_round, context, views_, round);
 }
 
 }  // namespace damascene::detail

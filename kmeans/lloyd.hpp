@@ -1,4 +1,4 @@
-// One Lloyd iteration that needs no trip to the host. `kmeans` and the textons are loops over it.
+// Lloyd iterations that need no trip to the host. `kmeans` and the textons are loops over them.
 #pragma once
 #include <cstdint>
 #include <vector>
@@ -23,7 +23,8 @@ struct LloydViews {
   /// and an iteration touches only the points whose label changed.
   View<std::int64_t, 2> sums;
   const double* scales;  ///< Fixed-point units per unit of each dimension.
-  std::uint32_t* finished_blocks;
+  /// For the GPU, and zero between rounds: as many as there are sums and sizes.
+  std::int64_t* scratch;
 
   DAMASCENE_PORTABLE std::int64_t fixed_point(Index point, Index dimension) const {
     return llrint(points(point, dimension) * scales[dimension]);
@@ -34,11 +35,12 @@ struct LloydViews {
   }
 };
 
-struct LloydStep {
-  Index points = 0;                 ///< Only the first so many take part.
-  std::int32_t* changes = nullptr;  ///< A zeroed counter in the context's memory.
-  /// The previous step's counter, if any. Where it stayed 0, this step has nothing to do.
-  const std::int32_t* previous_changes = nullptr;
+/// Iterations until one changes no label, or leaves a watched cluster empty.
+struct LloydRound {
+  Index points = 0;  ///< Only the first so many take part.
+  /// A zeroed counter for each iteration that may run, in the context's memory.
+  View<std::int32_t, 1> changes;
+  Index watched_clusters = 0;  ///< The first so many.
 };
 
 class Lloyd {
@@ -47,38 +49,26 @@ class Lloyd {
   Lloyd(Context& context, View<const float, 2> points, Index clusters,
         const std::vector<float>& magnitudes);
 
-  /// Assigns points to their nearest centres, then moves each centre that has members to their
-  /// mean.
-  void step(Context& context, const LloydStep& step) const;
+  /// An iteration assigns points to their nearest centres, then moves each centre that has members
+  /// to their mean.
+  void iterate(Context& context, const LloydRound& round) const;
   const LloydViews& views() const { return views_; }
 
  private:
   Array<float, 2> centres_;
   Array<std::int32_t, 1> labels_;
-  Array<std::int32_t, 1> counters_;
+  Array<std::int32_t, 1> sizes_;
   Array<std::int64_t, 2> sums_;
   Array<double, 1> scales_;
+  Array<std::int64_t, 1> scratch_;
   LloydViews views_;
 };
 
-struct LloydPlan {
-  static constexpr int threads = 256;
-  static constexpr int points_per_warp = 4;
-  static constexpr int blocks_per_multiprocessor = 3;
-
-  static LaunchPlan make(Index points, const DeviceLimits& limits) {
-    const Index blocks = divide_up(points, threads / warp_size * points_per_warp);
-    return {{"kmeans", "lloyd_step"},
-            {smaller(blocks, Index{blocks_per_multiprocessor} * limits.multiprocessors), 1, 1},
-            {threads, 1}};
-  }
-};
-
 namespace cpu {
-void lloyd_step(Context& context, const LloydViews& views, const LloydStep& step);
+void run_round(Context& context, const LloydViews& views, const LloydRound& round);
 }
 namespace cuda {
-void lloyd_step(Context& context, const LloydViews& views, const LloydStep& step);
+void run_round(Context& context, const LloydViews& views, const LloydRound& round);
 }
 
 }  // namespace damascene::detail

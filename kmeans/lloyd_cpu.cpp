@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <limits>
 
 #include "core/parallel.hpp"
@@ -107,22 +108,33 @@ void update_clusters(const LloydViews& views, View<const Moves, 1> pieces, Index
   }
 }
 
-}  // namespace
-
-void lloyd_step(Context& context, const LloydViews& views, const LloydStep& step) {
-  if (step.previous_changes != nullptr && *step.previous_changes == 0) return;
-  const Array<Moves, 1> pieces(context, {divide_up(step.points, piece_points)});
-  parallel_pieces(context, step.points, piece_points, [&](Index first, Index end) {
+/// Returns the number of changed labels.
+std::int32_t iterate(Context& context, const LloydViews& views, Index points) {
+  const Array<Moves, 1> pieces(context, {divide_up(points, piece_points)});
+  parallel_pieces(context, points, piece_points, [&](Index first, Index end) {
     vectorised(
         [&]<class Unit>(Unit) { assign<Unit>(views, first, end, pieces(first / piece_points)); });
   });
-  for (Index piece = 0; piece < pieces.size(); ++piece) *step.changes += pieces(piece).count;
+  std::int32_t changes = 0;
+  for (Index piece = 0; piece < pieces.size(); ++piece) changes += pieces(piece).count;
 
   // Every group of clusters reads all moves, so there are few groups.
   constexpr Index most_groups = 16;
   const Index clusters = views.sums.shape(0);
   parallel_pieces(context, clusters, divide_up(clusters, most_groups),
                   [&](Index first, Index end) { update_clusters(views, pieces, first, end); });
+  return changes;
+}
+
+}  // namespace
+
+void run_round(Context& context, const LloydViews& views, const LloydRound& round) {
+  for (Index iteration = 0; iteration < round.changes.size(); ++iteration) {
+    round.changes(iteration) = iterate(context, views, round.points);
+    const std::int32_t* sizes = views.sizes.data();
+    if (round.changes(iteration) == 0 || std::count(sizes, sizes + round.watched_clusters, 0) > 0)
+      return;
+  }
 }
 
 }  // namespace damascene::detail::cpu

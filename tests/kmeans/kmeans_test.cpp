@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "kmeans/lloyd.hpp"
+#include "kmeans/lloyd_plan.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -145,10 +145,53 @@ TEST_P(KMeans, NamesWhatIsWrongWithItsInput) {
   EXPECT_ERROR(InvalidArgument, "column 2 of points holds nan", cluster(context(), data, 2));
 }
 
+TEST_P(KMeans, GivesTheSameOnOddSizesWithLittleSharedMemory) {
+  // The points no longer stay in shared memory then. The far centres start empty.
+  const auto points = random_array(Shape<2>{1503, 3}, 4);
+  const auto start = random_array(Shape<2>{67, 3}, 5, 0, 2);
+  const KMeansOptions options{.start_from_centres = true};
+  Context host(Backend::cpu);
+  const Clustering expected = cluster(host, points, start, options);
+  expect_fixed_point_of_lloyd(points, expected);
+  for (const std::size_t bytes : {49152, 0}) {
+    detail::executor_of(context()).limit_shared_memory(bytes);
+    const Clustering found = cluster(context(), points, start, options);
+    EXPECT_EQ(found.result.changes, expected.result.changes) << bytes;
+    EXPECT_EQ(max_difference(found.labels, expected.labels), 0) << bytes;
+    EXPECT_EQ(max_difference(found.centres, expected.centres), 0) << bytes;
+  }
+}
+
+TEST_P(KMeans, StopsAtTheLimitOrAtTheFirstIterationWithoutChange) {
+  const auto points = random_array(Shape<2>{4000, 2}, 6);
+  Array<float, 2> centres = random_array(Shape<2>{9, 2}, 7, 0, 0.1);
+  const Clustering whole =
+      cluster(context(), points, centres, {.max_iterations = 200, .start_from_centres = true});
+  ASSERT_TRUE(whole.result.converged);
+  ASSERT_GT(whole.result.changes.size(), 33U);
+  EXPECT_EQ(std::ranges::count(whole.result.changes, 0), 1);
+  for (const int iterations : {31, 32, 33}) {
+    const KMeansResult part = cluster(context(), points, centres,
+                                      {.max_iterations = iterations, .start_from_centres = true})
+                                  .result;
+    EXPECT_FALSE(part.converged);
+    EXPECT_THAT(part.changes, testing::ElementsAreArray(whole.result.changes.data(), iterations));
+  }
+}
+
 TEST(KMeansPlan, FitsEveryCard) {
   for (const auto& card : known_cards()) {
-    for (const Index points : {Index{1}, Index{2'000'000'000}}) {
-      EXPECT_NO_THROW(require_fit(detail::LloydPlan::make(points, card), card));
+    for (const Index points : {Index{1}, Index{20613}, Index{2'000'000'000}}) {
+      EXPECT_NO_THROW(require_fit(detail::LloydStepPlan::make(points, card), card));
+      const auto resident = detail::plan_resident_round(points, 34, 64, card);
+      if (points != 20613) {
+        EXPECT_EQ(resident.has_value(), points == 1);
+      }
+      if (!resident) continue;
+      EXPECT_NO_THROW(require_fit(resident->launch, card));
+      EXPECT_LE(resident->launch.grid[0], card.multiprocessors);
+      EXPECT_GE(resident->launch.grid[0] * resident->layout.groups * detail::points_per_warp,
+                points);
     }
   }
 }

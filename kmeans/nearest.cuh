@@ -1,0 +1,85 @@
+#pragma once
+#include "core/launch.cuh"
+#include "kmeans/lloyd_plan.hpp"
+
+namespace damascene::detail::cuda {
+
+static_assert(centre_batch == 2 * warp_size && points_per_warp == 4);
+
+/// A warp finds the nearest centres of four points. Each lane takes two centres of a batch.
+class NearestCentres {
+ public:
+  static constexpr int lanes_per_point = warp_size / points_per_warp;
+
+  __device__ void add_dimension(float4 points, float2 centres) {
+    const float values[points_per_warp] = {points.x, points.y, points.z, points.w};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < points_per_warp; ++i) {
+      distances_[i][0] = fmaf(values[i] - centres.x, values[i] - centres.x, distances_[i][0]);
+      distances_[i][1] = fmaf(values[i] - centres.y, values[i] - centres.y, distances_[i][1]);
+    }
+  }
+
+  __device__ void end_batch(int first_centre) {
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 2 * points_per_warp; ++i) {
+      const Key bits = __float_as_uint(distances_[i / 2][i % 2]);
+      best_[i / 2] = smaller(best_[i / 2], bits << 32 | (first_centre + 2 * lane() + i % 2));
+      distances_[i / 2][i % 2] = 0;
+    }
+  }
+
+  /// That of point `lane / lanes_per_point`. Lanes first trade the points that are not theirs.
+  __device__ int label() const {
+    const auto trade = [](Key low, Key high, int distance) {
+      const bool keeps_high = (lane() & distance) != 0;
+      return smaller(keeps_high ? high : low,
+                     __shfl_xor_sync(full_warp, keeps_high ? low : high, distance));
+    };
+    Key key = trade(trade(best_[0], best_[2], 16), trade(best_[1], best_[3], 16), 8);
+    DAMASCENE_UNROLL
+    for (int distance = lanes_per_point / 2; distance > 0; distance /= 2)
+      key = trade(key, key, distance);
+    return static_cast<int>(key & 0xffffffffU);
+  }
+
+  static __device__ int lane() { return threadIdx.x % warp_size; }
+
+ private:
+  using Key = unsigned long long;  ///< A distance's bits, then a label.
+  float distances_[points_per_warp][2] = {};
+  Key best_[points_per_warp] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
+};
+
+/// Members' sums and counts.
+struct Tally {
+  std::int64_t* sums;
+  std::int32_t* sizes;
+
+  /// Moves the warp's points whose label changed, and returns their number. `fixed_point(point,
+  /// dimension)` reads one of them.
+  template <class Read>
+  __device__ int move_points(int previous, int label, int dimensions,
+                             const Read& fixed_point) const {
+    const int lane = NearestCentres::lane();
+    const bool reports = lane % NearestCentres::lanes_per_point == 0 && label != previous;
+    if (reports) atomicAdd(sizes + label, 1);
+    if (reports && previous >= 0) atomicAdd(sizes + previous, -1);
+    const unsigned moved = __ballot_sync(full_warp, reports);
+    for (unsigned left = moved; left != 0; left &= left - 1) {
+      const int source = __ffs(left) - 1;
+      const int from = __shfl_sync(full_warp, previous, source);
+      const int to = __shfl_sync(full_warp, label, source);
+      for (int dimension = lane; dimension < dimensions; dimension += warp_size) {
+        const unsigned long long value =
+            fixed_point(source / NearestCentres::lanes_per_point, dimension);
+        auto* column = reinterpret_cast<unsigned long long*>(sums + dimension);
+        atomicAdd(column + to * dimensions, value);
+        if (from >= 0) atomicAdd(column + from * dimensions, 0 - value);
+      }
+    }
+    return __popc(moved);
+  }
+};
+
+}  // namespace damascene::detail::cuda
