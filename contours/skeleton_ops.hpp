@@ -27,30 +27,78 @@ struct Pattern {
   unsigned clear;
 };
 
-struct DeleteMatches {
-  static constexpr KernelName name{"thinning", "delete_matches"};
+constexpr Pattern pattern_of(const char* rows) {
+  Pattern pattern{};
+  for (int cell = 0; cell < 9; ++cell) {
+    pattern.set |= (rows[cell] == '1' ? 1U : 0U) << cell;
+    pattern.clear |= (rows[cell] == '0' ? 1U : 0U) << cell;
+  }
+  return pattern;
+}
+
+constexpr Pattern turned_clockwise(const Pattern& pattern) {
+  Pattern turned{};
+  for (int cell = 0; cell < 9; ++cell) {
+    const int target = cell % 3 * 3 + 2 - cell / 3;
+    turned.set |= (pattern.set >> cell & 1) << target;
+    turned.clear |= (pattern.clear >> cell & 1) << target;
+  }
+  return turned;
+}
+
+constexpr Pattern pattern_of_step(int step) {
+  if (step >= 2) return turned_clockwise(pattern_of_step(step - 2));
+  return pattern_of(step == 0 ? "000.1.111" : ".00110.1.");
+}
+
+/// Two patterns in four turns. Each step looks one pixel further, so a window that reaches as many
+/// pixels around a word as there are steps decides it.
+struct ThinOnce {
+  static constexpr KernelName name{"thinning", "thin_once"};
+  static constexpr int steps = 8;
+  static constexpr int window_rows = 2 * steps + 1;
+  static constexpr int margin = pixels_per_word / 2;
   View<const std::uint32_t, 2> before;
   View<std::uint32_t, 2> after;
-  Pattern pattern;
   std::int32_t* changed;
 
+  template <int Step>
+  static DAMASCENE_PORTABLE void delete_matches(std::uint64_t (&window)[window_rows]) {
+    constexpr Pattern pattern = pattern_of_step(Step);
+    std::uint64_t above = window[Step];
+    DAMASCENE_UNROLL
+    for (int row = Step + 1; row < window_rows - 1 - Step; ++row) {
+      const std::uint64_t rows[3] = {above, window[row], window[row + 1]};
+      std::uint64_t matches = window[row];
+      DAMASCENE_UNROLL
+      for (int cell = 0; cell < 9; ++cell) {
+        const std::uint64_t bits = rows[cell / 3];
+        const std::uint64_t neighbours = cell % 3 == 0 ? bits << 1 : bits >> (cell % 3 - 1);
+        if ((pattern.set >> cell & 1) != 0) matches &= neighbours;
+        if ((pattern.clear >> cell & 1) != 0) matches &= ~neighbours;
+      }
+      above = window[row];
+      window[row] &= ~matches;
+    }
+    if constexpr (Step + 1 < steps) delete_matches<Step + 1>(window);
+  }
+
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index word) const {
-    const auto read = [&](Index row, Index column) {
+    const auto read = [&](Index row, Index column) -> std::uint64_t {
       return within(row, before.shape(0)) && within(column, before.shape(1)) ? before(row, column)
                                                                              : 0U;
     };
-    std::uint32_t matches = before(y, word);
-    for (int row = 0; row < 3; ++row) {
-      const std::uint32_t middle = read(y + row - 1, word);
-      const std::uint32_t neighbours[3] = {middle << 1 | read(y + row - 1, word - 1) >> 31, middle,
-                                           middle >> 1 | read(y + row - 1, word + 1) << 31};
-      for (int column = 0; column < 3; ++column) {
-        if ((pattern.set >> (3 * row + column) & 1) != 0) matches &= neighbours[column];
-        if ((pattern.clear >> (3 * row + column) & 1) != 0) matches &= ~neighbours[column];
-      }
+    std::uint64_t window[window_rows];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < window_rows; ++i) {
+      const Index row = y + i - steps;
+      window[i] = read(row, word - 1) >> margin | read(row, word) << margin |
+                  read(row, word + 1) << (pixels_per_word + margin);
     }
-    after(y, word) = before(y, word) & ~matches;
-    if (matches != 0) raise_flag(*changed);
+    delete_matches<0>(window);
+    const auto kept = static_cast<std::uint32_t>(window[steps] >> margin);
+    if (kept != before(y, word)) raise_flag(*changed);
+    after(y, word) = kept;
   }
 };
 
