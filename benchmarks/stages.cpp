@@ -4,6 +4,7 @@
 #include <damascene/kmeans.hpp>
 
 #include "benchmarks/harness.hpp"
+#include "localcues/weighted_cues.hpp"
 
 namespace damascene::bench {
 namespace {
@@ -66,6 +67,22 @@ void add_local_stages(Backend backend) {
         fit_parabolas(scene.context, scene.cues.slice(0, 3 * channel, 3), fitted,
                       {radii.begin(), radii.end()});
       }
+    });
+  });
+  add(backend, "stage/cues_then_sums", [](Scene& scene, const Measure& measure) {
+    const auto gpb = scene.planes(8);
+    measure([&] {
+      local_cues(scene.context, scene.labels, scene.cues);
+      weigh_cues(scene.context, scene.cues, scene.mpb_weights, scene.mpb);
+      weigh_cues(scene.context, scene.cues, scene.mpb_weights, gpb);
+    });
+  });
+  add(backend, "stage/sums_then_fit", [](Scene& scene, const Measure& measure) {
+    const auto gpb = scene.planes(8);
+    const CueWeights& weights = scene.model.colour;
+    measure([&] {
+      detail::weighted_cues(scene.context, scene.labels, {}, {0, 0, scene.size[0], scene.size[1]},
+                            {{weights.mpb, scene.mpb}, {weights.gpb, gpb}});
     });
   });
   add(backend, "stage/mpb", [](Scene& scene, const Measure& measure) {

@@ -11,6 +11,7 @@
 #include "core/stage_timer.hpp"
 #include "damascene/detector_ops.hpp"
 #include "damascene/model_checks.hpp"
+#include "localcues/weighted_cues.hpp"
 
 namespace damascene {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 using namespace detail;
 
 constexpr const char* stage = "detector";
-constexpr Index cue_count = 12;
 constexpr Index texton_plane = 3;
 constexpr Index affinity_planes = 40;
 /// Bounds the memory of a tile's 96 cue planes, while its halo stays a small share of the work.
@@ -123,19 +123,15 @@ class Run {
   }
 
   void weigh_local_cues(const CueLabels& labels) {
-    const auto listed = [](const auto& list) {
-      return std::vector<float>(list.begin(), list.end());
-    };
+    timer_.begin("localcues");
     const Array<float, 3> mpb = planes(orientations);
     if (needs_gpb(maps_)) gpb_ = planes(orientations);
     for (const Rect& tile : equal_tiles(size_)) {
-      timer_.begin("localcues");
-      const Array<float, 4> cues(context_, {cue_count, orientations, tile.height, tile.width});
-      local_cues(context_, labels, cues, {options_.model.radii}, tile);
-      timer_.begin("mpb");
-      weigh_cues(context_, cues, listed(weights().mpb), mpb.crop(tile));
-      if (needs_gpb(maps_)) weigh_cues(context_, cues, listed(weights().gpb), gpb_.crop(tile));
+      std::vector<CueSum> sums{{weights().mpb, mpb.crop(tile)}};
+      if (needs_gpb(maps_)) sums.push_back({weights().gpb, gpb_.crop(tile)});
+      weighted_cues(context_, labels, {options_.model.radii}, tile, sums);
     }
+    timer_.begin("mpb");
     thinned_mpb_ = {context_, size_};
     suppress_nonmaxima(context_, mpb, thinned_mpb_);
   }

@@ -1,5 +1,7 @@
 #include <damascene/localcues.hpp>
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "core/checks.hpp"
@@ -7,6 +9,8 @@
 #include "core/for_each.hpp"
 #include "localcues/colour_ops.hpp"
 #include "localcues/gradients.hpp"
+#include "localcues/parabola.hpp"
+#include "localcues/weighted_cues.hpp"
 
 namespace damascene {
 namespace detail {
@@ -45,7 +49,54 @@ void find_colour_bins(Context& context, View<const float, 3> image, CueLabels& l
   }
 }
 
+bool has_cues(const CueLabels& labels, Index channel) {
+  return !labels.gray || channel == 0 || channel == texton_channel;
+}
+
+Array<float, 4> channel_gradients(Context& context, const CueLabels& labels, Index channel,
+                                  const std::array<int, scales>& radii, const Rect& rect) {
+  Array<float, 4> gradients(context, {scales, orientations, rect.height, rect.width});
+  half_disc_gradients(
+      context, labels.planes[channel], gradients,
+      {labels.bins[channel], {radii.begin(), radii.end()}, histogram_smoothing[channel]}, rect);
+  return gradients;
+}
+
+Rect relative_to(const Rect& rect, const Rect& outer) {
+  return {rect.y - outer.y, rect.x - outer.x, rect.height, rect.width};
+}
+
 }  // namespace
+
+void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& options,
+                   const Rect& region, const std::vector<CueSum>& sums) {
+  int halo = 0;
+  for (const auto& radii : options.radii) halo = larger(halo, radii.back());
+  const Rect outer = with_halo(region, halo, {labels.planes.shape(1), labels.planes.shape(2)});
+  std::array<Array<float, 4>, channels> gradients;
+  std::map<int, std::vector<Index>> cues_by_radius;
+  for (Index channel = 0; channel < channels; ++channel) {
+    if (!has_cues(labels, channel)) continue;
+    gradients[channel] = channel_gradients(context, labels, channel, options.radii[channel], outer);
+    for (Index scale = 0; scale < scales; ++scale)
+      cues_by_radius[options.radii[channel][scale]].push_back(channel * scales + scale);
+  }
+
+  bool adds = false;
+  for (const auto& [radius, cues] : cues_by_radius) {
+    SummedFit problem{radius, relative_to(region, outer), std::exchange(adds, true)};
+    for (const Index cue : cues)
+      problem.terms[problem.term_count++] = gradients[cue / scales][cue % scales];
+    for (const CueSum& sum : sums) {
+      SummedFit::Sum& part = problem.sums[problem.sum_count++];
+      part.fitted = sum.sum;
+      for (int term = 0; term < problem.term_count; ++term)
+        part.weights[term] = sum.weights[cues[term]];
+    }
+    DAMASCENE_DISPATCH(fit_sums, context, problem);
+  }
+}
+
 }  // namespace detail
 
 CueLabels find_cue_labels(Context& context, View<const float, 3> image, int textons) {
@@ -72,18 +123,15 @@ void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
 
   for (Index channel = 0; channel < channels; ++channel) {
     const View<float, 4> fitted = cues.slice(0, channel * scales, scales);
-    if (labels.gray && channel != 0 && channel != texton_channel) {
+    if (!has_cues(labels, channel)) {
       for (Index scale = 0; scale < scales; ++scale) fill(context, fitted[scale], 0);
       continue;
     }
-    const std::vector<int> radii(options.radii[channel].begin(), options.radii[channel].end());
+    const auto& radii = options.radii[channel];
     // With this halo the fit meets no border but the image's own.
     const Rect outer = with_halo(rect, larger(radii.back(), 0), size);
-    const Array<float, 4> gradients(context, {scales, orientations, outer.height, outer.width});
-    half_disc_gradients(context, labels.planes[channel], gradients,
-                        {labels.bins[channel], radii, histogram_smoothing[channel]}, outer);
-    fit_parabolas(context, gradients, fitted, radii,
-                  Rect{rect.y - outer.y, rect.x - outer.x, rect.height, rect.width});
+    fit_parabolas(context, channel_gradients(context, labels, channel, radii, outer), fitted,
+                  {radii.begin(), radii.end()}, relative_to(rect, outer));
   }
 }
 

@@ -106,11 +106,34 @@ struct ParabolaProblem {
   Shape<2> size() const { return {gradients.shape(2), gradients.shape(3)}; }
 };
 
+/// Fits weighted sums of gradients that share a radius. The fit is linear, so that costs no more
+/// than fitting one of them.
+struct SummedFit {
+  static constexpr int max_terms = 4;
+  static constexpr int max_sums = 2;
+  struct Sum {
+    float weights[max_terms];
+    View<float, 3> fitted;
+  };
+
+  int radius;
+  Rect region;
+  bool adds;  ///< To what `fitted` holds.
+  int term_count;
+  View<const float, 3> terms[max_terms];  ///< [8][y][x], all laid out alike.
+  int sum_count;
+  Sum sums[max_sums];
+
+  Shape<2> size() const { return {terms[0].shape(1), terms[0].shape(2)}; }
+};
+
 namespace cpu {
 void compute_fits(Context& context, const ParabolaProblem& problem);
-}
+void fit_sums(Context& context, const SummedFit& problem);
+}  // namespace cpu
 namespace cuda {
 void compute_fits(Context& context, const ParabolaProblem& problem);
-}
+void fit_sums(Context& context, const SummedFit& problem);
+}  // namespace cuda
 
 }  // namespace damascene::detail

@@ -10,14 +10,14 @@ namespace {
 constexpr Index band_rows = 16;
 constexpr Index most_lanes = 16;
 
-/// Some rows of one scale and orientation, copied into zeros that stand for what the image lacks.
+/// Some rows of one sum and orientation, copied into zeros that stand for what the image lacks.
 class Band {
  public:
   static Index pitch_for(const Rect& region, Index reach_x) {
     return round_up(region.width, most_lanes) + 2 * round_up(reach_x, most_lanes);
   }
 
-  Band(const ParabolaProblem& problem, const ParabolaFit& fit, Index scale, int orientation,
+  Band(const SummedFit& problem, const ParabolaFit& fit, const SummedFit::Sum& sum, int orientation,
        Index first_row, float* scratch)
       : problem_(problem),
         fit_(fit),
@@ -25,19 +25,23 @@ class Band {
         first_row_(first_row),
         rows_(smaller(band_rows, problem.region.height - first_row)),
         pitch_(pitch_for(problem.region, fit.reach_x[orientation])),
-        fitted_(problem.fitted[scale][orientation]) {
-    const View<const float, 2> plane = problem.gradients[scale][orientation];
+        fitted_(sum.fitted[orientation]) {
     const Index reach_y = fit.reach_y[orientation];
     const Index margin = round_up<Index>(fit.reach_x[orientation], most_lanes);
     const Index left = problem.region.x - margin;
     const Index first_x = larger(left, 0);
-    const Index length = smaller(left + pitch_, plane.shape(1)) - first_x;
+    const Index length = smaller(left + pitch_, problem.size()[1]) - first_x;
     for (Index row = 0; row < rows_ + 2 * reach_y; ++row) {
       float* padded = scratch + row * pitch_;
       std::fill_n(padded, pitch_, 0.0F);
       const Index y = problem.region.y + first_row + row - reach_y;
-      if (!within(y, plane.shape(0))) continue;
-      for (Index i = 0; i < length; ++i) padded[first_x - left + i] = plane(y, first_x + i);
+      if (!within(y, problem.size()[0])) continue;
+      for (int term = 0; term < problem.term_count; ++term) {
+        const View<const float, 1> source = problem.terms[term][orientation][y];
+        const float weight = sum.weights[term];
+        for (Index i = 0; i < length; ++i)
+          padded[first_x - left + i] += weight * source(first_x + i);
+      }
     }
     centres_ = scratch + reach_y * pitch_ + margin;
   }
@@ -91,8 +95,12 @@ class Band {
     store(sums[0], moments.sum);
     store(sums[1], moments.first);
     store(sums[2], moments.second);
+    float earlier[Lanes] = {};
+    for (Index lane = 0; problem_.adds && lane < count; ++lane)
+      earlier[lane] = fitted_(y, x + lane);
     const auto value = [&](const FitWeights& weights, Index lane) {
-      return weights.apply(centres[lane], sums[0][lane], sums[1][lane], sums[2][lane]);
+      return earlier[lane] +
+             weights.apply(centres[lane], sums[0][lane], sums[1][lane], sums[2][lane]);
     };
     const FitWeights weights = *weights_at(0);
     // Away from the left and right borders all pixels have the same weights.
@@ -107,7 +115,7 @@ class Band {
     }
   }
 
-  const ParabolaProblem& problem_;
+  const SummedFit& problem_;
   const ParabolaFit& fit_;
   int orientation_;
   Index first_row_;
@@ -119,20 +127,31 @@ class Band {
 
 }  // namespace
 
+void fit_sums(Context& context, const SummedFit& problem) {
+  const ParabolaFit fit = parabola_fit(context, problem.radius, problem.size());
+  const Index most_rows = band_rows + 2 * std::ranges::max(fit.reach_y);
+  const Index most_pitch = Band::pitch_for(problem.region, std::ranges::max(fit.reach_x));
+  const auto fit_band = [&](Index task, void* scratch) {
+    vectorised([&]<class Unit>(Unit) {
+      for (int sum = 0; sum < problem.sum_count; ++sum) {
+        const Band band(problem, fit, problem.sums[sum], static_cast<int>(task % orientations),
+                        task / orientations * band_rows, static_cast<float*>(scratch));
+        band.fit<Unit>();
+      }
+    });
+  };
+  parallel_with_scratch(context, divide_up(problem.region.height, band_rows) * orientations,
+                        sizeof(float) * most_rows * most_pitch, fit_band);
+}
+
 void compute_fits(Context& context, const ParabolaProblem& problem) {
   for (Index scale = 0; scale < std::ssize(problem.radii); ++scale) {
-    const ParabolaFit fit = parabola_fit(context, problem.radii[scale], problem.size());
-    const Index most_rows = band_rows + 2 * std::ranges::max(fit.reach_y);
-    const Index most_pitch = Band::pitch_for(problem.region, std::ranges::max(fit.reach_x));
-    parallel_with_scratch(context, divide_up(problem.region.height, band_rows) * orientations,
-                          sizeof(float) * most_rows * most_pitch, [&](Index task, void* scratch) {
-                            vectorised([&]<class Unit>(Unit) {
-                              const Band band(
-                                  problem, fit, scale, static_cast<int>(task % orientations),
-                                  task / orientations * band_rows, static_cast<float*>(scratch));
-                              band.fit<Unit>();
-                            });
-                          });
+    fit_sums(context, {.radius = problem.radii[scale],
+                       .region = problem.region,
+                       .term_count = 1,
+                       .terms = {problem.gradients[scale]},
+                       .sum_count = 1,
+                       .sums = {{{1}, problem.fitted[scale]}}});
   }
 }
 

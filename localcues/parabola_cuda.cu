@@ -1,3 +1,4 @@
+#include "core/float_pair.hpp"
 #include "core/for_each.cuh"
 #include "localcues/layered_texture.hpp"
 #include "localcues/parabola.hpp"
@@ -21,18 +22,75 @@ struct FillLayers {
   }
 };
 
-struct Arguments {
-  ParabolaFit fit;
+/// One plane for each orientation, from a layered texture.
+struct TexturePlanes {
+  using Value = float;
   cudaTextureObject_t texture;
   int first_layer;
-  Shape<2> size;
-  Rect region;
   View<float, 3> fitted;
+
+  __device__ float read(int orientation, unsigned y, unsigned x) const {
+    return tex2DLayered<float>(texture, x + 0.5F, y + 0.5F, first_layer + orientation);
+  }
+  __device__ void write(int orientation, Index y, Index x, const FitWeights& weights, float centre,
+                        const Moments<float>& moments) const {
+    fitted(orientation, y, x) = weights.apply(centre, moments.sum, moments.first, moments.second);
+  }
 };
 
-/// Reads its tile from the texture once: a fetch per tap would take several times as long.
+/// One sum, or two side by side.
+template <class SumValue>
+struct SummedPlanes {
+  using Value = SumValue;
+  static constexpr int sums = sizeof(Value) / sizeof(float);
+  SummedFit problem;
+
+  static __device__ float part(const Value& value, int sum) {
+    if constexpr (sums == 1) {
+      return value;
+    } else {
+      return sum == 0 ? value.first : value.second;
+    }
+  }
+  __device__ Value read(int orientation, unsigned y, unsigned x) const {
+    const Index place = &problem.terms[0](orientation, y, x) - problem.terms[0].data();
+    float totals[2] = {};
+    DAMASCENE_UNROLL
+    for (int term = 0; term < SummedFit::max_terms; ++term) {
+      const float value = term < problem.term_count ? __ldg(problem.terms[term].data() + place) : 0;
+      for (int sum = 0; sum < sums; ++sum) totals[sum] += problem.sums[sum].weights[term] * value;
+    }
+    if constexpr (sums == 1) {
+      return totals[0];
+    } else {
+      return {totals[0], totals[1]};
+    }
+  }
+  __device__ void write(int orientation, Index y, Index x, const FitWeights& weights, Value centre,
+                        const Moments<Value>& moments) const {
+    DAMASCENE_UNROLL
+    for (int sum = 0; sum < sums; ++sum) {
+      const float value = weights.apply(part(centre, sum), part(moments.sum, sum),
+                                        part(moments.first, sum), part(moments.second, sum));
+      float& fitted = problem.sums[sum].fitted(orientation, y, x);
+      fitted = problem.adds ? fitted + value : value;
+    }
+  }
+};
+
+template <class Planes>
+struct Arguments {
+  ParabolaFit fit;
+  Shape<2> size;
+  Rect region;
+  Planes planes;
+};
+
+/// Reads its tile once: a fetch per tap would take several times as long.
+template <class Planes>
 __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
-    fit_parabola(const __grid_constant__ Arguments args) {
+    fit_parabola(const __grid_constant__ Arguments<Planes> args) {
+  using Value = typename Planes::Value;
   constexpr int side = ParabolaLayout::side;
   constexpr int warps = ParabolaLayout::warps;
   constexpr int rows_per_thread = side / warps;
@@ -47,16 +105,16 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   const auto height = static_cast<unsigned>(args.size[0]);
   const auto width = static_cast<unsigned>(args.size[1]);
 
-  float* tile = shared_at<float>(layout.tile_at());
+  Value* tile = shared_at<Value>(layout.tile_at());
   for (int column = threadIdx.x; column < side + 2 * reach_x; column += side) {
 #pragma unroll 4
     for (int row = threadIdx.y; row < side + 2 * reach_y; row += warps) {
       const unsigned y = top + row - reach_y;
       const unsigned x = left + column - reach_x;
-      tile[row * pitch + column] = y < height && x < width
-                                       ? tex2DLayered<float>(args.texture, x + 0.5F, y + 0.5F,
-                                                             args.first_layer + orientation)
-                                       : 0.0F;
+      // Without a branch, so that the reads overlap.
+      const Value value =
+          args.planes.read(orientation, smaller(y, height - 1), smaller(x, width - 1));
+      tile[row * pitch + column] = y < height && x < width ? value : Value{};
     }
   }
   __syncthreads();
@@ -64,9 +122,9 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   const Index first_y = blockIdx.y * side + threadIdx.y * rows_per_thread;
   const Index x = blockIdx.x * side + threadIdx.x;
   if (first_y >= args.region.height || x >= args.region.width) return;
-  const float* centre =
+  const Value* centre =
       tile + (threadIdx.y * rows_per_thread + reach_y) * pitch + threadIdx.x + reach_x;
-  Moments<float> moments[rows_per_thread];
+  Moments<Value> moments[rows_per_thread];
   DAMASCENE_UNROLL
   for (int i = 0; i < rows_per_thread; ++i) moments[i].sum = centre[i * pitch];
 #pragma unroll 2
@@ -84,8 +142,7 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
     if (y >= args.region.height) break;
     const FitWeights weights =
         fit.weights_at(orientation, args.region.y + y, args.region.x + x, args.size);
-    args.fitted(orientation, y, x) =
-        weights.apply(centre[i * pitch], moments[i].sum, moments[i].first, moments[i].second);
+    args.planes.write(orientation, y, x, weights, centre[i * pitch], moments[i]);
   }
 }
 
@@ -103,9 +160,30 @@ void compute_fits(Context& context, const ParabolaProblem& problem) {
   planes.reserve(layers);
   cuda::for_each(context, layers, FillLayers{problem.gradients, planes.surface()});
   for (int scale = 0; scale < std::ssize(plans); ++scale) {
-    launch(context, plans[scale], fit_parabola,
-           Arguments{parabola_fit(context, problem.radii[scale], size), planes.texture(),
-                     scale * orientations, size, problem.region, problem.fitted[scale]});
+    launch(
+        context, plans[scale], fit_parabola<TexturePlanes>,
+        Arguments<TexturePlanes>{parabola_fit(context, problem.radii[scale], size),
+                                 size,
+                                 problem.region,
+                                 {planes.texture(), scale * orientations, problem.fitted[scale]}});
+  }
+}
+
+void fit_sums(Context& context, const SummedFit& problem) {
+  const auto run = [&]<class Planes>(const Planes& planes) {
+    const LaunchPlan plan = plan_summed_fit({problem.region.height, problem.region.width},
+                                            {problem.radius, Planes::sums}, limits_of(context));
+    launch(context, plan, fit_parabola<Planes>,
+           Arguments<Planes>{parabola_fit(context, problem.radius, problem.size()), problem.size(),
+                             problem.region, planes});
+  };
+  const ParabolaLayout both{problem.radius, 2};
+  if (problem.sum_count == 2 && both.bytes() <= limits_of(context).shared_per_block)
+    return run(SummedPlanes<FloatPair>{problem});
+  for (int sum = 0; sum < problem.sum_count; ++sum) {
+    SummedPlanes<float> one{problem};
+    one.problem.sums[0] = problem.sums[sum];
+    run(one);
   }
 }
 

@@ -9,11 +9,18 @@ struct ParabolaLayout {
   static constexpr int warps = 8;
 
   int radius;
+  int floats_per_pixel = 1;
 
   constexpr int pitch() const { return side + 2 * radius; }
   constexpr int tile_at() const { return 0; }
-  constexpr std::size_t bytes() const { return sizeof(float) * pitch() * pitch(); }
+  constexpr std::size_t bytes() const {
+    return sizeof(float) * floats_per_pixel * pitch() * pitch();
+  }
 };
+
+/// @throws DeviceLimit if the tile does not fit the card.
+LaunchPlan plan_summed_fit(const Shape<2>& region, const ParabolaLayout& layout,
+                           const DeviceLimits& limits);
 
 /// `plane` is the size of the texture's layers, and `region` that of the output.
 /// @throws DeviceLimit if the tile or the texture does not fit the card.

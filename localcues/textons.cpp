@@ -47,10 +47,7 @@ Array<std::int32_t, 2> cluster_in_rounds(Context& context, const Lloyd& lloyd) {
   for (Index round = 0; round < rounds; ++round) {
     for_each_pixel(context, {clusters, filter_count}, SeedEmptyCentres{lloyd.views(), seen});
     seen = samples >> (rounds - 1 - round);
-    for (Index iteration = 0; iteration < iterations_per_round; ++iteration) {
-      std::int32_t* counter = changes.data() + round * iterations_per_round + iteration;
-      lloyd.step(context, {seen, counter, iteration > 0 ? counter - 1 : nullptr});
-    }
+    lloyd.iterate(context, {seen, changes[round]});
   }
   return changes;
 }

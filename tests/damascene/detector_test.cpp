@@ -6,6 +6,7 @@
 #include <damascene/io.hpp>
 #include <damascene/localcues.hpp>
 
+#include "localcues/weighted_cues.hpp"
 #include "tests/support/shared_data.hpp"
 
 namespace damascene::test {
@@ -174,11 +175,10 @@ TEST_P(Detection, MakesTheLocalMapInTilesWithoutSeamsOrEigenvectors) {
   EXPECT_THAT(Detector({}, Context(GetParam())).detect(photo, {.local = local}).eigenvalues,
               testing::IsEmpty());
 
-  const auto cues = output(Shape<4>{12, 8, 21, 1301});
-  const auto mpb = output(cues[0].shape());
+  const auto mpb = output(Shape<3>{8, 21, 1301});
   const auto untiled = output(local.shape());
-  local_cues(context(), find_cue_labels(context(), put(photo)), cues);
-  weigh_cues(context(), cues, listed(load_model("reference").colour.mpb), mpb);
+  detail::weighted_cues(context(), find_cue_labels(context(), put(photo)), {}, {0, 0, 21, 1301},
+                        {{load_model("reference").colour.mpb, mpb}});
   suppress_nonmaxima(context(), mpb, untiled);
   EXPECT_EQ(max_difference(local, get(untiled)), 0);
 }

@@ -1,5 +1,6 @@
 #include <damascene/localcues.hpp>
 
+#include "localcues/weighted_cues.hpp"
 #include "tests/support/shared_data.hpp"
 
 namespace damascene::test {
@@ -55,6 +56,32 @@ TEST_P(LocalCues, OfARegionEqualThoseOfTheWholeImage) {
     const auto part = output(whole.crop(region).shape());
     local_cues(context(), labels, part, {}, region);
     EXPECT_EQ(max_difference(get(part), get(whole.crop(region))), 0) << region.y << ',' << region.x;
+  }
+}
+
+TEST_P(LocalCues, SummedBeforeTheFitOnAnOddRegionEqualThoseSummedAfter) {
+  const CueLabels labels = find_cue_labels(context(), put(synthetic_photo(45, 71)));
+  const Rect region{3, 32, 37, 39};
+  // Two sums of the largest radius do not fit a small card's shared memory at once.
+  detail::executor_of(context()).limit_shared_memory(65536);
+  for (const CueOptions& options :
+       {CueOptions{}, {{{{1, 2, 30}, {2, 3, 4}, {4, 9, 30}, {2, 4, 7}}}}}) {
+    const auto cues = output(Shape<4>{12, 8, region.height, region.width});
+    local_cues(context(), labels, cues, options, region);
+    const auto sums = output(Shape<4>{3, 8, region.height, region.width});
+    const std::array<float, 12> weights[] = {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+                                             {0, 0, -1, 0, 5, 1}};
+    detail::weighted_cues(context(), labels, options, region,
+                          {{weights[0], sums[0]}, {weights[1], sums[1]}});
+    detail::weighted_cues(context(), labels, options, region, {{weights[0], sums[2]}});
+    EXPECT_EQ(max_difference(get(sums[2]), get(sums[0])), 0);
+    const std::vector<double> values = values_of(get(cues));
+    for (Index sum = 0; sum < 2; ++sum) {
+      std::vector<double> expected(values.size() / 12);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        expected[i % expected.size()] += weights[sum][i / expected.size()] * values[i];
+      EXPECT_LE(max_difference(values_of(get(sums[sum])), expected), 78 * 2e-5);
+    }
   }
 }
 
