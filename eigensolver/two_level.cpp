@@ -8,9 +8,9 @@ namespace {
 
 // Tuned on BSDS train. The solver's answer does not depend on these, only its time.
 
-/// Below 1, so that even a bipartite graph's eigenvalue 2 is damped.
-constexpr float jacobi_weight = 0.95F;
-constexpr int smoothing_steps = 3;
+constexpr float first_jacobi_weight = 0.95F;
+/// The long steps suit photographs. The short one damps a bipartite graph's eigenvalues near 2.
+constexpr float jacobi_weights[] = {1.3F, 1, 0.55F};
 /// Steps between aggregates cost more energy than the slopes that they stand for.
 constexpr float coarse_gain = 1.3F;
 constexpr double guess_damping = 13;
@@ -31,7 +31,7 @@ double guess_cut(BlockView block) {
 }  // namespace
 
 void TwoLevelOperator::smooth(Context& context, const float* source, Block& x, Block& spare) const {
-  for (int i = 0; i < smoothing_steps; ++i) {
+  for (const float jacobi_weight : jacobi_weights) {
     Product step = product_of(x, spare);
     step.a_factor = -jacobi_weight;
     step.x_factor = 1;
@@ -74,7 +74,8 @@ void TwoLevelOperator::precondition(Context& context, double largest_wanted, Blo
   const Block solution =
       solve_shifted(context, coarse_.matrix(), {solve_from * scale, spectrum_end_, solve_damping},
                     solve_shift * scale, source);
-  coarse_.prolong(context, solution, coarse_gain, {jacobi_weight, residuals.data()}, correction);
+  coarse_.prolong(context, solution, coarse_gain, {first_jacobi_weight, residuals.data()},
+                  correction);
   smooth(context, residuals.data(), correction, spare);
 }
 
