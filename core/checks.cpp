@@ -39,4 +39,10 @@ void require_memory(const Context& context, std::string_view stage, std::string_
   }
 }
 
+void require_host_memory(std::string_view stage, std::string_view name, const void* data,
+                         Memory memory) {
+  if (data == nullptr || memory != Memory::host)
+    throw InvalidArgument(fmt::format("{}: {} must lie in host memory", stage, name));
+}
+
 }  // namespace damascene::detail

@@ -16,6 +16,8 @@ void require_shape(std::string_view stage, std::string_view name, std::span<cons
                    std::span<const Index> expected);
 void require_memory(const Context& context, std::string_view stage, std::string_view name,
                     const void* data, Memory memory, std::span<const Index> shape);
+void require_host_memory(std::string_view stage, std::string_view name, const void* data,
+                         Memory memory);
 
 /// The view holds elements and lies in the context's memory.
 template <class T, std::size_t Rank>
@@ -29,6 +31,13 @@ void require_view(const Context& context, std::string_view stage, std::string_vi
                   const View<T, Rank>& view, const Shape<Rank>& expected) {
   require_shape(stage, name, view.shape(), expected);
   require_view(context, stage, name, view);
+}
+
+template <class T, std::size_t Rank>
+void require_host_view(std::string_view stage, std::string_view name, const View<T, Rank>& view,
+                       const Shape<Rank>& expected) {
+  require_shape(stage, name, view.shape(), expected);
+  require_host_memory(stage, name, view.data(), view.memory());
 }
 
 }  // namespace damascene::detail

@@ -31,6 +31,7 @@ damascene_add_tests(contours SOURCES contours_test.cpp LINK damascene::contours)
 damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp small_dense_test.cpp
   LINK damascene::eigensolver Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
+damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp LINK damascene::regions)
 damascene_add_tests(io SOURCES io_test.cpp read_map_test.cpp
   LINK damascene::io opencv_core opencv_imgcodecs)
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp

@@ -1,0 +1,25 @@
+// For stages that do part of their work on the host, whatever the back end.
+#pragma once
+#include "core/context_state.hpp"
+
+namespace damascene::detail {
+
+/// A context with a pool of host memory: `context` itself, or a CPU context that it keeps.
+inline Context& host_context(Context& context) {
+  struct Companion {
+    explicit Companion(Context& /*owner*/) {}
+    Context host{ContextOptions{.backend = Backend::cpu, .threads = 1}};
+  };
+  return context.backend() == Backend::cpu ? context : resource<Companion>(context).host;
+}
+
+/// Waits.
+template <class T, std::size_t Rank>
+Array<T, Rank> move_to_host(Context& context, Array<T, Rank> array) {
+  if (array.memory() == Memory::host) return array;
+  Array<T, Rank> result(host_context(context), array.shape());
+  copy(context, array, result);
+  return result;
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,49 @@
+#pragma once
+#include <damascene/regions.hpp>
+
+namespace damascene::detail {
+
+/// Finds where two leaves meet in logarithmic time, however deep the tree is. The merges are
+/// replayed as unions by size, in which each link remembers the node that made it.
+class CommonAncestors {
+ public:
+  explicit CommonAncestors(const Hierarchy& hierarchy) : links_(hierarchy.leaf_count()) {
+    struct Set {
+      std::int32_t root = 0;
+      std::int32_t size = 0;
+    };
+    const std::vector<std::int32_t>& parents = hierarchy.parents();
+    std::vector<Set> sets(parents.size());
+    for (std::int32_t leaf = 0; leaf < hierarchy.leaf_count(); ++leaf) sets[leaf] = {leaf, 1};
+    for (std::size_t node = 0; node + 1 < parents.size(); ++node) {
+      Set lesser = sets[node];
+      Set& joint = sets[parents[node]];
+      if (lesser.size > joint.size) std::swap(lesser, joint);
+      if (lesser.size > 0) links_[lesser.root] = {joint.root, parents[node]};
+      joint.size += lesser.size;
+    }
+  }
+
+  /// The lowest node that holds both.
+  std::int32_t operator()(std::int32_t a, std::int32_t b) const {
+    std::int32_t node = a;
+    while (a != b) {
+      const bool a_is_earlier = links_[a].node < links_[b].node;
+      const Link link = links_[a_is_earlier ? a : b];
+      b = a_is_earlier ? b : a;
+      a = link.leaf;
+      node = link.node;
+    }
+    return node;
+  }
+
+ private:
+  struct Link {
+    std::int32_t leaf = 0;
+    std::int32_t node = INT32_MAX;
+  };
+
+  std::vector<Link> links_;
+};
+
+}  // namespace damascene::detail

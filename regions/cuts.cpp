@@ -1,0 +1,154 @@
+// Labels from a hierarchy. Both calls replay its merges, and leave some out.
+#include <damascene/regions.hpp>
+
+#include "core/checks.hpp"
+#include "regions/common_ancestors.hpp"
+#include "regions/cracks.hpp"
+#include "regions/disjoint_sets.hpp"
+
+namespace damascene {
+namespace {
+
+using namespace detail;
+
+constexpr const char* stage = "regions";
+
+/// For each merge, a crack between its two parts: the first of the two leaves that share the most.
+/// Regions that are joined across these stay connected, whichever merges are left out.
+std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
+  const CommonAncestors ancestor_of(hierarchy);
+  std::vector<std::pair<std::int32_t, std::int32_t>> pairs;
+  for_each_crack(hierarchy.leaves(), [&](const Crack& crack) {
+    pairs.emplace_back(std::minmax(crack.leaf, crack.earlier_leaf));
+  });
+  std::ranges::sort(pairs);
+
+  struct Border {
+    std::pair<std::int32_t, std::int32_t> leaves;
+    Index length = 0;
+  };
+  const auto merge_of = [&](std::int32_t a, std::int32_t b) {
+    return ancestor_of(a, b) - hierarchy.leaf_count();
+  };
+  std::vector<Border> longest(hierarchy.leaf_count() - 1);
+  for (auto first = pairs.begin(), end = first; first != pairs.end(); first = end) {
+    while (end != pairs.end() && *end == *first) ++end;
+    Border& border = longest[merge_of(first->first, first->second)];
+    if (end - first > border.length) border = {*first, end - first};
+  }
+
+  std::vector<Crack> bridges(longest.size());
+  for_each_crack(hierarchy.leaves(), [&](const Crack& crack) {
+    const Index merge = merge_of(crack.leaf, crack.earlier_leaf);
+    const std::pair<std::int32_t, std::int32_t> leaves =
+        std::minmax(crack.leaf, crack.earlier_leaf);
+    if (longest[merge].leaves != leaves) return;
+    bridges[merge] = crack;
+    longest[merge] = {};
+  });
+  return bridges;
+}
+
+/// The pixels of each merge's smaller part.
+std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
+  const std::vector<std::int32_t>& parents = hierarchy.parents();
+  const View<const std::int32_t, 2> leaves = hierarchy.leaves();
+  std::vector<Index> areas(parents.size());
+  for (const std::int32_t leaf : std::span(leaves.data(), leaves.size())) ++areas[leaf];
+  std::vector<Index> least(hierarchy.leaf_count() - 1, leaves.size());
+  for (std::size_t node = 0; node + 1 < parents.size(); ++node) {
+    areas[parents[node]] += areas[node];
+    Index& area = least[parents[node] - hierarchy.leaf_count()];
+    area = std::min(area, areas[node]);
+  }
+  return least;
+}
+
+/// Gives each pixel of a leaf with seeds the nearest of them, so a leaf may hold several labels.
+void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2> labels) {
+  const auto [height, width] = leaves.shape();
+  std::vector<std::pair<std::int32_t, std::int32_t>> reached;
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < width; ++x) {
+      if (labels(y, x) != 0) reached.emplace_back(y, x);
+    }
+  }
+  require(!reached.empty(), stage, "there is no seed");
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    const auto [y, x] = reached[next];
+    for (const auto& [row, column] : {std::pair(y - 1, x), {y, x - 1}, {y, x + 1}, {y + 1, x}}) {
+      if (row < 0 || column < 0 || row >= height || column >= width) continue;
+      if (labels(row, column) != 0 || leaves(row, column) != leaves(y, x)) continue;
+      labels(row, column) = labels(y, x);
+      reached.emplace_back(row, column);
+    }
+  }
+}
+
+}  // namespace
+
+Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
+                    const CutOptions& options) {
+  const View<const std::int32_t, 2> leaves = hierarchy.leaves();
+  require(hierarchy.leaf_count() > 0, stage, "the hierarchy is empty");
+  require_host_view(stage, "labels", labels, leaves.shape());
+  require_range(stage, "threshold", options.threshold, 0, 1);
+  require(options.max_regions >= 0 && options.min_area >= 0, stage,
+          "max_regions and min_area must not be negative");
+
+  const std::vector<Crack> bridges = bridges_of(hierarchy);
+  const std::vector<Index> areas = smaller_areas(hierarchy);
+  DisjointSets sets(hierarchy.leaf_count());
+  Index regions = 1;
+  for (Index merge = std::ssize(bridges) - 1; merge >= 0; --merge) {
+    const bool stays = hierarchy.heights()[hierarchy.leaf_count() + merge] > options.threshold &&
+                       areas[merge] >= options.min_area && regions != options.max_regions;
+    if (stays) {
+      ++regions;
+    } else {
+      sets.join(bridges[merge].leaf, bridges[merge].earlier_leaf);
+    }
+  }
+  const std::vector<std::int32_t> numbers = sets.numbered();
+  for (Index y = 0; y < leaves.shape(0); ++y) {
+    for (Index x = 0; x < leaves.shape(1); ++x) labels(y, x) = numbers[leaves(y, x)] + 1;
+  }
+  return regions;
+}
+
+void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
+                  View<std::int32_t, 2> labels) {
+  const View<const std::int32_t, 2> leaves = hierarchy.leaves();
+  require(hierarchy.leaf_count() > 0, stage, "the hierarchy is empty");
+  require_host_view(stage, "seeds", seeds, leaves.shape());
+  require_host_view(stage, "labels", labels, leaves.shape());
+  const auto for_each_pixel = [&](const auto& visit) {
+    for (Index y = 0; y < leaves.shape(0); ++y) {
+      for (Index x = 0; x < leaves.shape(1); ++x) visit(y, x);
+    }
+  };
+  for_each_pixel([&](Index y, Index x) { labels(y, x) = seeds(y, x); });
+  fill_seeded_leaves(leaves, labels);
+
+  // The leaves without seeds gather in sets, each until it meets a label.
+  DisjointSets sets(hierarchy.leaf_count());
+  std::vector<std::int32_t> set_labels(hierarchy.leaf_count());
+  const auto label_at = [&](Index y, Index x) {
+    return labels(y, x) != 0 ? labels(y, x) : set_labels[sets.root_of(leaves(y, x))];
+  };
+  for (const Crack& bridge : bridges_of(hierarchy)) {
+    const std::int32_t here = label_at(bridge.y, bridge.x);
+    const std::int32_t there =
+        bridge.is_above ? label_at(bridge.y - 1, bridge.x) : label_at(bridge.y, bridge.x - 1);
+    if (here == 0 && there == 0) {
+      sets.join(bridge.leaf, bridge.earlier_leaf);
+    } else if (here == 0) {
+      set_labels[sets.root_of(bridge.leaf)] = there;
+    } else if (there == 0) {
+      set_labels[sets.root_of(bridge.earlier_leaf)] = here;
+    }
+  }
+  for_each_pixel([&](Index y, Index x) { labels(y, x) = label_at(y, x); });
+}
+
+}  // namespace damascene

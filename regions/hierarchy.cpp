@@ -1,0 +1,60 @@
+#include <damascene/regions.hpp>
+
+#include "core/checks.hpp"
+#include "regions/merging.hpp"
+#include "regions/watershed.hpp"
+
+namespace damascene {
+
+using namespace detail;
+
+Hierarchy::Hierarchy() : tree_(std::make_shared<MergeTree>()) {}
+
+View<const std::int32_t, 2> Hierarchy::leaves() const {
+  return tree_->leaves;
+}
+
+Index Hierarchy::leaf_count() const {
+  return (std::ssize(tree_->parents) + 1) / 2;
+}
+
+const std::vector<std::int32_t>& Hierarchy::parents() const {
+  return tree_->parents;
+}
+
+const std::vector<float>& Hierarchy::heights() const {
+  return tree_->heights;
+}
+
+std::vector<std::array<double, 4>> Hierarchy::linkage() const {
+  std::vector<std::array<double, 4>> rows(larger(leaf_count() - 1, 0));
+  for (Index node = 0; node + 1 < std::ssize(parents()); ++node) {
+    auto& [first, second, height, leaves] = rows[parents()[node] - leaf_count()];
+    (leaves == 0 ? first : second) = static_cast<double>(node);
+    height = heights()[parents()[node]];
+    leaves += node < leaf_count() ? 1 : rows[node - leaf_count()][3];
+  }
+  return rows;
+}
+
+Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
+  constexpr const char* stage = "regions";
+  // Pixels, nodes and the ends of borders all have 32-bit numbers.
+  constexpr double most_pixels = 1 << 29;
+  require_view(context, stage, "oriented", oriented);
+  const auto [planes, height, width] = oriented.shape();
+  if (planes == 1) {
+    oriented = {oriented.data(),
+                {orientations, height, width},
+                {0, oriented.stride(1), oriented.stride(2)},
+                oriented.memory()};
+  }
+  require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
+  require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
+  const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
+  Hierarchy hierarchy;
+  hierarchy.tree_ = std::make_shared<MergeTree>(merge_regions(cracks));
+  return hierarchy;
+}
+
+}  // namespace damascene

@@ -1,0 +1,69 @@
+// From boundaries to regions: the oriented watershed, its merge tree, and what is read from that.
+//
+// Only `build_hierarchy` uses the device. A hierarchy, and the other calls' views, lie in host
+// memory. Any number of threads may read one hierarchy.
+#pragma once
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <damascene/context.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene {
+
+namespace detail {
+struct MergeTree;
+}
+
+/// A binary tree over n finest regions, which are the nodes 0 to n - 1. Merge i is node n + i, and
+/// the last node is the whole image. Every node is a 4-connected region. Copies share their data.
+class Hierarchy {
+ public:
+  /// Has no pixels and no nodes.
+  Hierarchy();
+
+  /// Each pixel's finest region, [y][x].
+  View<const std::int32_t, 2> leaves() const;
+  Index leaf_count() const;
+  /// Each node's parent; the root is its own. This is what `higra.Tree` takes.
+  const std::vector<std::int32_t>& parents() const;
+  /// The strength of the boundary that each node removes: 0 for leaves, then ascending within [0,
+  /// 1].
+  const std::vector<float>& heights() const;
+  /// SciPy's linkage matrix: each merge's two nodes, its height, and its number of leaves.
+  std::vector<std::array<double, 4>> linkage() const;
+
+ private:
+  friend Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
+
+  std::shared_ptr<const detail::MergeTree> tree_;
+};
+
+/// `oriented` is gPb [8][y][x], finite and in the context's memory; a single plane serves for all
+/// orientations. A value belongs to its pixel's top left corner. Waits for the device.
+Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
+
+/// Writes the ultrametric contour map. With 2H+1 rows and 2W+1 columns it is Berkeley's `ucm2`,
+/// whose odd rows and columns are the pixels. With H and W it holds their bottom right corners.
+void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm);
+
+struct CutOptions {
+  float threshold = 0;  ///< Boundaries up to this strength are removed.
+  /// Further ones are removed, the weakest first, until this many regions remain; 0 for no bound.
+  Index max_regions = 0;
+  /// Before that, each region of fewer pixels joins a neighbour across its weakest boundary.
+  Index min_area = 0;
+};
+
+/// Writes each pixel's region, numbered from 1 in row order, and returns their number.
+Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
+                    const CutOptions& options = {});
+
+/// Gives each pixel the label of the seed that it reaches across the weakest boundary. `seeds` is 0
+/// where there is none; seeds keep their labels. `labels` may be `seeds`.
+void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
+                  View<std::int32_t, 2> labels);
+
+}  // namespace damascene

@@ -1,0 +1,17 @@
+#pragma once
+#include <vector>
+
+#include "regions/cracks.hpp"
+
+namespace damascene::detail {
+
+struct MergeTree {
+  Array<std::int32_t, 2> leaves;
+  std::vector<std::int32_t> parents;
+  std::vector<float> heights;
+};
+
+/// Merges, again and again, the two regions whose common cracks have the least mean.
+MergeTree merge_regions(const Cracks& cracks);
+
+}  // namespace damascene::detail
