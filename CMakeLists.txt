@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(damascene VERSION 0.1.0 LANGUAGES CXX)
 
 option(DAMASCENE_CUDA "Build the CUDA back end where nvcc is found" ON)
+option(DAMASCENE_GDAL "Read and write GeoTIFF tags where GDAL is found" ON)
 option(DAMASCENE_TESTS "Build the tests" OFF)
 option(DAMASCENE_BENCHMARKS "Build the benchmarks" OFF)
 option(DAMASCENE_WERROR "Treat compiler warnings as errors" OFF)

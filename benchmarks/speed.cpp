@@ -103,6 +103,42 @@ ordered_json time_detector(const Arguments& arguments) {
   return runs;
 }
 
+Array<float, 3> mosaic_of(const std::vector<Array<float, 3>>& parts) {
+  Context host(Backend::cpu);
+  const auto [planes, height, width] = parts.front().shape();
+  const Index across = parts.size() % 2 == 0 ? 2 : 1;
+  Array<float, 3> mosaic({planes, std::ssize(parts) / across * height, across * width});
+  for (Index i = 0; i < std::ssize(parts); ++i)
+    copy(host, parts[i], mosaic.crop({i / across * height, i % across * width, height, width}));
+  return mosaic;
+}
+
+/// From gPb in the context's memory to a UCM in host memory: for each image that is not upright,
+/// and for a mosaic of the first `count` of them.
+ordered_json time_regions(const Arguments& arguments) {
+  Detector detector({}, Context(arguments.context));
+  Context& context = detector.context();
+  const auto time = [&](View<const float, 3> gpb) {
+    const Array<float, 3> uploaded = upload(context, gpb);
+    const Array<float, 2> ucm(gpb[0].shape());
+    return warm_times(
+        arguments.repeats, [&] { context.synchronize(); },
+        [&] { draw_ucm(build_hierarchy(context, uploaded), ucm); });
+  };
+  std::vector<Array<float, 3>> parts;
+  auto singles = ordered_json::array();
+  for (const std::string& path : arguments.images) {
+    const Array<float, 3> image = read_image(path);
+    Array<float, 3> gpb({8, image.shape(0), image.shape(1)});
+    if (image.shape(0) > image.shape(1)) continue;
+    detector.detect(image, {.oriented = gpb});
+    singles.push_back(time(gpb));
+    if (std::ssize(parts) < arguments.count) parts.push_back(std::move(gpb));
+  }
+  if (parts.empty()) throw InvalidArgument("all images are upright");
+  return {{"singles_ms", singles}, {"parts", parts.size()}, {"mosaic_ms", time(mosaic_of(parts))}};
+}
+
 ordered_json time_eigensolver(const Arguments& arguments) {
   const Array<float, 3> image = read_image(arguments.images.at(0));
   const Index height = image.shape(0);
@@ -196,6 +232,10 @@ int run(int argc, char** argv) {
   detect->add_option("--model", arguments.model);
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
   detect->add_option("--warm-up", arguments.warm_up, "How many of the images to run first");
+  CLI::App* regions = add_command("regions", "Time the way from gPb to the UCM", time_regions);
+  regions->add_option("IMAGE", arguments.images)->required();
+  regions->add_option("--mosaic", arguments.count, "How many of the images")
+      ->check(CLI::Range(1, 100));
   CLI::App* solver = add_stage("eigensolver", "Time it on an image's graph", time_eigensolver);
   solver->add_option("--pairs", arguments.count)->required();
   solver->add_option("--tolerance", arguments.tolerance)->required();

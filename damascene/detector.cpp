@@ -30,7 +30,8 @@ bool wanted(const View<T, Rank>& map) {
 }
 
 bool needs_gpb(const Maps& maps) {
-  return wanted(maps.thin) || wanted(maps.masked) || wanted(maps.soft) || wanted(maps.oriented);
+  return wanted(maps.thin) || wanted(maps.masked) || wanted(maps.soft) || wanted(maps.oriented) ||
+         maps.hierarchy != nullptr;
 }
 
 void check_shapes(const Shape<3>& image, const Maps& maps, Index eigenvectors) {
@@ -72,6 +73,7 @@ class Run {
 
   template <class Sample>
   void detect(View<const Sample, 3> image) {
+    check_shapes(image.shape(), maps_, options_.model.eigenvectors);
     size_ = {image.shape(0), image.shape(1)};
     const CueLabels labels = label_image(image);
     const bool needs_eigenvectors = needs_gpb(maps_) || wanted(maps_.eigenvectors);
@@ -81,8 +83,33 @@ class Run {
     if (!needs_eigenvectors) return;
     const Array<float, 3> vectors = find_eigenvectors();
     if (!needs_gpb(maps_)) return;
-    add_spectral_cue(vectors);
+    if (const Array<float, 3> spb = spectral_cue(vectors); !spb.empty())
+      add_cue(context_, spb, weights().spb, gpb_);
     make_gpb_maps();
+    find_regions(gpb_);
+  }
+
+  void detect(View<const float, 2> edges) {
+    size_ = edges.shape();
+    check_shapes({size_[0], size_[1], 1}, maps_, options_.model.eigenvectors);
+    require(!wanted(maps_.textons), stage, "an edge map has no textons");
+    const Array<float, 2> uploaded = upload(context_, edges);
+    timer_.begin("edges");
+    gpb_ = planes(orientations);
+    thinned_mpb_ = {context_, size_};
+    orient_edges(context_, uploaded, gpb_, thinned_mpb_);
+    deliver_clamped(thinned_mpb_, maps_.local);
+    if (!needs_gpb(maps_) && !wanted(maps_.eigenvectors)) return;
+    const Array<float, 3> vectors = find_eigenvectors();
+    if (!needs_gpb(maps_)) return;
+    Array<float, 3> spb = spectral_cue(vectors);
+    if (spb.empty()) spb = zeros<float, 3>(context_, gpb_.shape());
+    for_each(context_, gpb_.shape(), JoinEdgesAndSpb{spb, gpb_});
+    make_gpb_maps();
+    if (maps_.hierarchy == nullptr) return;
+    const Array<float, 3> shifted = std::move(spb);
+    for_each(context_, gpb_.shape(), ShiftDownAndRight{gpb_, shifted});
+    find_regions(shifted);
   }
 
  private:
@@ -158,21 +185,23 @@ class Run {
     return vectors;
   }
 
-  void add_spectral_cue(View<const float, 3> vectors) {
+  /// Empty where it is 0.
+  Array<float, 3> spectral_cue(View<const float, 3> vectors) {
     timer_.begin("spb");
     // Without any contour the eigenvectors are the grid's own waves, which are no boundaries.
     const auto any_contour =
         plane_maxima(context_, {1, size_[0], size_[1]}, AnyContour{thinned_mpb_});
-    if (download_vector(context_, any_contour)[0] == 0) return;
+    if (download_vector(context_, any_contour)[0] == 0) return {};
     const std::vector<double> eigenvalues(report_.eigenvalues.begin() + 1,
                                           report_.eigenvalues.end());
-    const Array<float, 3> spb = planes(orientations);
+    Array<float, 3> spb = planes(orientations);
     spectral_pb(context_, vectors.slice(0, 1, std::ssize(eigenvalues)), eigenvalues, spb);
-    add_cue(context_, spb, weights().spb, gpb_);
+    return spb;
   }
 
   void make_gpb_maps() {
     deliver(gpb_, maps_.oriented);
+    if (!wanted(maps_.soft) && !wanted(maps_.masked) && !wanted(maps_.thin)) return;
     timer_.begin("gpb");
     const Array<float, 2> map(context_, size_);
     max_over_orientations(context_, gpb_, map);
@@ -183,6 +212,12 @@ class Run {
     timer_.begin("gpb");
     thin_to_skeleton(context_, map, map);
     deliver_clamped(map, maps_.thin);
+  }
+
+  void find_regions(View<const float, 3> gpb) {
+    if (maps_.hierarchy == nullptr) return;
+    timer_.begin("regions");
+    *maps_.hierarchy = build_hierarchy(context_, gpb);
   }
 
   Context& context_;
@@ -202,15 +237,14 @@ class Detector::Pipeline {
   Pipeline(const DetectorOptions& given_options, Context given_context)
       : options(given_options), context(std::move(given_context)), timer_(context) {}
 
-  template <class Sample>
-  Report detect(View<const Sample, 3> image, const Maps& maps) {
+  template <class Input>
+  Report detect(Input input, const Maps& maps) {
     const auto start = std::chrono::steady_clock::now();
-    check_shapes(image.shape(), maps, options.model.eigenvectors);
     executor_of(context).reset_peak();
     timer_.reset();
     timer_.begin("upload");
     Report report;
-    Run(context, timer_, options, maps, report).detect(image);
+    Run(context, timer_, options, maps, report).detect(input);
     report.stages_ms = timer_.finish();
     report.peak_bytes = executor_of(context).peak_bytes();
     report.total_ms =
@@ -241,6 +275,10 @@ Report Detector::detect(View<const std::uint8_t, 3> image, const Maps& maps) {
 
 Report Detector::detect(View<const float, 3> image, const Maps& maps) {
   return pipeline_->detect(image, maps);
+}
+
+Report Detector::detect_from_edges(View<const float, 2> edges, const Maps& maps) {
+  return pipeline_->detect(edges, maps);
 }
 
 Context& Detector::context() {

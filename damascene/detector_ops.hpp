@@ -25,6 +25,35 @@ struct ClampMap {
   }
 };
 
+/// gPb from another detector's edges. Tuned on BSDS train.
+struct JoinEdgesAndSpb {
+  static constexpr KernelName name{"contours", "join_edges_and_spb"};
+  static constexpr float edge_weight = 0.3F;
+  static constexpr float spb_weight = 0.0074F;
+  /// The eigenvectors also vary within regions, and there clean edges have nothing to outweigh
+  /// that.
+  static constexpr float spb_floor = 6;
+  View<const float, 3> spb;
+  View<float, 3> oriented;
+
+  DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
+    oriented(orientation, y, x) = edge_weight * oriented(orientation, y, x) +
+                                  spb_weight * larger(spb(orientation, y, x) - spb_floor, 0.0F);
+  }
+};
+
+/// The watershed reads a value as its pixel's top left corner, and a UCM holds the bottom right
+/// one.
+struct ShiftDownAndRight {
+  static constexpr KernelName name{"regions", "shift_down_and_right"};
+  View<const float, 3> source;
+  View<float, 3> shifted;
+
+  DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
+    shifted(orientation, y, x) = source(orientation, larger(y - 1, 0), larger(x - 1, 0));
+  }
+};
+
 struct AnyContour {
   static constexpr KernelName name{"contours", "any_contour"};
   View<const float, 2> thinned_mpb;

@@ -4,6 +4,7 @@
 
 #include <matio.h>
 
+#include "core/context_state.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -85,10 +86,11 @@ MatValue to_value(matvar_t* variable) {
   return value;
 }
 
-}  // namespace
-
-void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
-  std::vector<float> columns;
+template <class T>
+void write_variable(const std::filesystem::path& path, const char* name,
+                    View<const float, 3> planes) {
+  constexpr bool is_double = std::is_same_v<T, double>;
+  std::vector<T> columns;
   columns.reserve(planes.size());
   for (Index plane = 0; plane < planes.shape(0); ++plane) {
     for (Index x = 0; x < planes.shape(2); ++x) {
@@ -98,9 +100,11 @@ void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
   std::size_t sizes[] = {static_cast<std::size_t>(planes.shape(1)),
                          static_cast<std::size_t>(planes.shape(2)),
                          static_cast<std::size_t>(planes.shape(0))};
-  const MatVariable variable(Mat_VarCreate("map", MAT_C_SINGLE, MAT_T_SINGLE, sizes[2] > 1 ? 3 : 2,
-                                           sizes, columns.data(), MAT_F_DONT_COPY_DATA),
-                             Mat_VarFree);
+  const MatVariable variable(
+      Mat_VarCreate(name, is_double ? MAT_C_DOUBLE : MAT_C_SINGLE,
+                    is_double ? MAT_T_DOUBLE : MAT_T_SINGLE, sizes[2] > 1 ? 3 : 2, sizes,
+                    columns.data(), MAT_F_DONT_COPY_DATA),
+      Mat_VarFree);
   write_by_rename(path, [&](const std::filesystem::path& partial) {
     // The default header holds the date, and runs must give the same bytes.
     MatFile file(
@@ -113,8 +117,18 @@ void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
     constexpr std::size_t header_bytes = 128 + 8 + 16 + 8 + 8 + 8;
     const std::size_t size_bytes = variable->rank > 2 ? 16 : 8;
     return std::filesystem::file_size(partial, error) >=
-           header_bytes + size_bytes + sizeof(float) * columns.size();
+           header_bytes + size_bytes + sizeof(T) * columns.size();
   });
+}
+
+}  // namespace
+
+void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
+  write_variable<float>(path, "map", planes);
+}
+
+void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
+  write_variable<double>(path, "ucm2", as_stack(ucm2));
 }
 
 std::map<std::string, MatValue> read_mat(const std::filesystem::path& path) {

@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 #include <opencv2/core.hpp>
 
-#include "core/portable.hpp"
+#include "core/context_state.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -53,14 +53,14 @@ NpyHeader parse_header(const std::filesystem::path& path, std::string_view bytes
   return header;
 }
 
-}  // namespace
-
-void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack) {
+template <class T>
+void write_array(const std::filesystem::path& path, View<const T, 3> planes, bool is_stack) {
   std::string bytes(magic);
   bytes += {1, 0};  // The format's version.
   std::string header = fmt::format(
-      "{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
-      is_stack ? fmt::format("{}, ", planes.shape(0)) : "", planes.shape(1), planes.shape(2));
+      "{{'descr': '<{}4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
+      std::is_integral_v<T> ? 'i' : 'f', is_stack ? fmt::format("{}, ", planes.shape(0)) : "",
+      planes.shape(1), planes.shape(2));
   const std::size_t before_header = bytes.size() + sizeof(std::uint16_t);
   header.resize(round_up(before_header + header.size() + 1, 64) - before_header, ' ');
   header.back() = '\n';
@@ -72,6 +72,16 @@ void write_npy(const std::filesystem::path& path, View<const float, 3> planes, b
     }
   }
   write_file(path, bytes);
+}
+
+}  // namespace
+
+void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack) {
+  write_array(path, planes, is_stack);
+}
+
+void write_npy(const std::filesystem::path& path, View<const std::int32_t, 2> labels) {
+  write_array(path, as_stack(labels), false);
 }
 
 MapSamples read_npy(const std::filesystem::path& path) {

@@ -10,8 +10,15 @@ struct Pixels {
   float maximum;           ///< 1 for a file of floats.
 };
 
-/// `read_image` without the check of the values.
-Pixels read_pixels(const std::filesystem::path& path);
+/// OpenCV's order is blue, green, red, alpha.
+constexpr Index opencv_channel(Index channel, Index channels) {
+  return channels >= 3 && channel < 3 ? 2 - channel : channel;
+}
+
+enum class Alpha { drop, keep };
+
+/// `read_image` without the check of the values. Alpha, if it is kept, is a fourth channel.
+Pixels read_pixels(const std::filesystem::path& path, Alpha alpha = Alpha::drop);
 
 /// @throws FileError that gives the first of the contiguous `values` that is NaN or outside [0, 1].
 void require_unit_range(const std::filesystem::path& path, View<const float, 3> values);

@@ -58,14 +58,14 @@ std::optional<PnmHeader> pnm_header(const std::string& bytes) {
   return header;
 }
 
-cv::Mat decode(const fs::path& path, const std::string& bytes) {
+cv::Mat decode(const fs::path& path, const std::string& bytes, Alpha alpha) {
   if (bytes.size() > std::numeric_limits<int>::max())
     throw_file_error(path, "the file is larger than 2 GB");
   cv::Mat pixels;
   try {
-    pixels =
-        cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},
-                     cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
+    pixels = cv::imdecode(
+        {reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},
+        alpha == Alpha::keep ? cv::IMREAD_UNCHANGED : cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
   } catch (const cv::Exception& error) {
     throw_file_error(path, "the image cannot be decoded: " + error.err);
   }
@@ -82,9 +82,9 @@ void convert(const cv::Mat& decoded, float maximum, View<float, 3> pixels) {
   for (int y = 0; y < decoded.rows; ++y) {
     const auto* row = decoded.ptr<Sample>(y);
     for (Index x = 0; x < decoded.cols; ++x, row += decoded.channels()) {
-      // OpenCV's order is blue, green, red.
       for (Index channel = 0; channel < channels; ++channel) {
-        pixels(y, x, channel) = static_cast<float>(row[channels - 1 - channel]) / maximum;
+        pixels(y, x, channel) =
+            static_cast<float>(row[opencv_channel(channel, channels)]) / maximum;
       }
     }
   }
@@ -92,7 +92,7 @@ void convert(const cv::Mat& decoded, float maximum, View<float, 3> pixels) {
 
 }  // namespace
 
-Pixels read_pixels(const fs::path& path) {
+Pixels read_pixels(const fs::path& path, Alpha alpha) {
   const std::string bytes = read_file(path);
   if (is_cut_off_jpeg(bytes)) throw_file_error(path, "the JPEG is cut off before its end");
   const std::optional<PnmHeader> pnm = pnm_header(bytes);
@@ -102,8 +102,9 @@ Pixels read_pixels(const fs::path& path) {
                   "the file is cut off: {:.0f}x{:.0f} pixels take {:.0f} bytes, and it has {:.0f}",
                   pnm->width, pnm->height, pnm->sample_bytes, pnm->bytes_left));
   }
-  const cv::Mat decoded = decode(path, bytes);
-  Pixels pixels{Array<float, 3>({decoded.rows, decoded.cols, decoded.channels() < 3 ? 1 : 3}), 1};
+  const cv::Mat decoded = decode(path, bytes, alpha);
+  const Index channels = decoded.channels() < 3 ? 1 : alpha == Alpha::keep ? decoded.channels() : 3;
+  Pixels pixels{Array<float, 3>({decoded.rows, decoded.cols, channels}), 1};
   // OpenCV scales by a PNM's maximum only where the file is text and has 8 bits.
   const bool unscaled = pnm && !(pnm->is_text && decoded.depth() == CV_8U);
   switch (decoded.depth()) {

@@ -34,4 +34,17 @@ std::string csv_field(const std::string& text) {
   return field + '"';
 }
 
+std::string base64_of(std::span<const unsigned char> bytes) {
+  constexpr char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (std::size_t first = 0; first < bytes.size(); first += 3) {
+    unsigned group = 0;
+    for (std::size_t i = first; i < first + 3; ++i)
+      group = group << 8 | (i < bytes.size() ? bytes[i] : 0);
+    for (std::size_t i = 0; i < 4; ++i)
+      text += first + i <= bytes.size() ? digits[group >> (18 - 6 * i) & 63] : '=';
+  }
+  return text;
+}
+
 }  // namespace damascene::detail

@@ -1,5 +1,6 @@
-// Users' text, made safe for the formats that we write.
+// Users' text and bytes, made safe for the formats that we write.
 #pragma once
+#include <span>
 #include <string>
 
 namespace damascene::detail {
@@ -9,5 +10,7 @@ std::string xml_text(const std::string& text);
 
 /// Quoted. What a spreadsheet would take for a formula gets an apostrophe in front.
 std::string csv_field(const std::string& text);
+
+std::string base64_of(std::span<const unsigned char> bytes);
 
 }  // namespace damascene::detail

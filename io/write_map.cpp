@@ -6,6 +6,8 @@
 #include "core/context_state.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
+#include "io/pixels.hpp"
+#include "io/text.hpp"
 
 namespace damascene {
 namespace detail {
@@ -13,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `sample(y, x, channel)` for each of `channels`, which OpenCV wants in reverse.
+/// `sample(y, x, channel)` for each of `channels`.
 template <class Sample, class Read>
 cv::Mat to_matrix(const Shape<2>& size, int channels, const Read& sample) {
   cv::Mat matrix(static_cast<int>(size[0]), static_cast<int>(size[1]),
@@ -21,8 +23,9 @@ cv::Mat to_matrix(const Shape<2>& size, int channels, const Read& sample) {
   for (int y = 0; y < matrix.rows; ++y) {
     auto* out = matrix.ptr<Sample>(y);
     for (int x = 0; x < matrix.cols; ++x) {
-      for (int channel = channels; channel-- > 0;)
-        *out++ = static_cast<Sample>(sample(y, x, channel));
+      for (int channel = 0; channel < channels; ++channel)
+        *out++ =
+            static_cast<Sample>(sample(y, x, static_cast<int>(opencv_channel(channel, channels))));
     }
   }
   return matrix;
@@ -42,6 +45,12 @@ int to_level(float strength, MapFormat format) {
 cv::Mat to_floats(View<const float, 2> plane) {
   return to_matrix<float>(plane.shape(), 1,
                           [&](int y, int x, int /*channel*/) { return plane(y, x); });
+}
+
+cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
+  return to_integers(
+      {picture.shape(0), picture.shape(1)}, static_cast<int>(picture.shape(2)), format,
+      [&](int y, int x, int channel) { return to_level(picture(y, x, channel), format); });
 }
 
 void write_encoded(const fs::path& path, const cv::Mat& matrix, MapFormat format) {
@@ -70,6 +79,15 @@ void write_labels(const fs::path& path, View<const std::uint8_t, 2> labels, MapF
   write_map(path, {floats.ptr<float>(), labels.shape()}, format);
 }
 
+void write_regions(const fs::path& path, View<const std::int32_t, 2> labels, MapFormat format) {
+  if (format == MapFormat::npy) return write_npy(path, labels);
+  const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
+  write_encoded(path,
+                format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
+                                           : to_matrix<std::int32_t>(labels.shape(), 1, label),
+                format);
+}
+
 void write_stack(const fs::path& path, View<const float, 3> stack, MapFormat format) {
   require(!holds_integers(format), "io", "a stack needs the format npy, tiff or mat");
   if (format == MapFormat::npy) return write_npy(path, stack, true);
@@ -81,10 +99,15 @@ void write_stack(const fs::path& path, View<const float, 3> stack, MapFormat for
 }
 
 void write_picture(const fs::path& path, View<const float, 3> picture, MapFormat format) {
-  const auto level = [&](int y, int x, int channel) {
-    return to_level(picture(y, x, channel), format);
-  };
-  write_encoded(path, to_integers({picture.shape(0), picture.shape(1)}, 3, format, level), format);
+  write_encoded(path, to_levels(picture, format), format);
+}
+
+std::string data_url_of(View<const float, 3> picture) {
+  constexpr Index longest_jpeg_side = 65500;
+  const bool is_jpeg = larger(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
+  std::vector<uchar> bytes;
+  cv::imencode(is_jpeg ? ".jpg" : ".png", to_levels(picture, MapFormat::png), bytes);
+  return (is_jpeg ? "data:image/jpeg;base64," : "data:image/png;base64,") + base64_of(bytes);
 }
 
 }  // namespace detail

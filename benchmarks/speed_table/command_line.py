@@ -20,6 +20,7 @@ SECTIONS = {
     "gpu": ("detector", "on_gpu"),
     "folder": ("program", "folder"),
     "fresh": ("program", "fresh_process"),
+    "regions": ("regions", "added_time"),
     "eigensolver": ("eigensolver", "beside_peers"),
     "kmeans": ("kmeans", "beside_peers"),
     "cpu": ("detector", "on_cpu"),

@@ -54,23 +54,28 @@ struct Predictions {
   UsedDevice device;
 };
 
+Array<float, 2> scored_map(MapBuffers& buffers, const std::string& name) {
+  if (name == "ucm") return buffers.ucm2();
+  const Maps maps = buffers.views();
+  const View<float, 2> map = name == "thin" ? maps.thin : name == "soft" ? maps.soft : maps.local;
+  Array<float, 2> kept(map.shape());
+  std::copy_n(map.data(), map.size(), kept.data());
+  return kept;
+}
+
 Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_name,
                        const DetectorOptions& options, const SharedOptions& shared) {
-  const auto wanted = map_name == "thin"   ? &Maps::thin
-                      : map_name == "soft" ? &Maps::soft
-                                           : &Maps::local;
   Batch batch{.outputs = plan_outputs({map_name}, "", {})};
   for (const auto& [name, files] : data_set.images) batch.inputs.push_back(files.input);
+  batch.edges = find_companions(batch.inputs, shared.edges, "--edges");
 
   Predictions predictions{};
   const ProgressBar progress("detecting", shared.quiet);
   const auto keep = [&](const fs::path& input, std::future<Detection>& result,
                         const std::optional<UsedDevice>& device) {
-    const Detection detection = result.get();
+    Detection detection = result.get();
     warn_unless_converged(input, detection.report);
-    const View<float, 2> map = detection.maps.views().*wanted;
-    const Array<float, 2>& kept = predictions.maps[input] = Array<float, 2>(map.shape());
-    std::copy_n(map.data(), map.size(), kept.data());
+    predictions.maps[input] = scored_map(detection.maps, map_name);
     predictions.device = *device;
     progress(predictions.maps.size(), batch.inputs.size());
   };
@@ -100,6 +105,7 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                 {{"split", split.name},
                  {"ground_truth", split.ground_truth.string()},
                  {"map", arguments.map},
+                 {"edges", shared.edges},
                  {"model", shared.model},
                  {"textons", options.model.textons},
                  {"eigenvectors", options.model.eigenvectors},

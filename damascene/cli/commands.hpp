@@ -1,5 +1,6 @@
 // Each command's arguments and entry point, which returns the exit status. main.cpp parses them.
 #pragma once
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,20 @@ struct DetectArguments {
   std::string report;
 };
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
+
+struct SegmentArguments {
+  std::vector<std::string> inputs;
+  std::string output;
+  std::optional<float> threshold;
+  Index regions = 0;
+  Index min_area = 0;
+  std::string format;  ///< Empty for PNG, or TIFF from a GeoTIFF.
+  bool polygons = false;
+  bool explore = false;
+  std::string seeds;
+  std::vector<std::int32_t> background;  ///< Empty for the label that holds most of the rim.
+};
+int run_segment(const SegmentArguments& arguments, const SharedOptions& shared);
 
 /// What `score` and `bsds` share.
 struct ScoringArguments {

@@ -25,10 +25,14 @@ void print_warning(std::string_view message) {
   fmt::print(stderr, "damascene: warning: {}\n", message);
 }
 
-void print_json(const nlohmann::ordered_json& json) {
+void print_line(std::string_view line) {
   clear_line();
-  fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
+  fmt::print("{}\n", line);
   std::fflush(stdout);
+}
+
+void print_json(const nlohmann::ordered_json& json) {
+  print_line(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
 }
 
 void ProgressBar::operator()(std::size_t done, std::size_t total) const {

@@ -20,6 +20,7 @@ class UsageError : public std::runtime_error {
 
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
+void print_line(std::string_view line);
 /// One line on stdout. Bytes of a name that are not UTF-8 become U+FFFD.
 void print_json(const nlohmann::ordered_json& json);
 

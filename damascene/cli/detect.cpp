@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "damascene/cli/batch.hpp"
@@ -30,40 +29,29 @@ void print_report(const Detection& detection, const UsedDevice& device) {
 }  // namespace
 
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
-  const std::vector<MapOutput> outputs =
-      plan_outputs(arguments.maps, arguments.format, arguments.output);
-  const std::vector<fs::path> inputs = expand_inputs(arguments.inputs);
-  refuse_collisions(inputs, outputs);
-  const DetectorOptions options = detector_options(shared);
-
-  const bool reports = !arguments.report.empty();
-  const ProgressBar progress("detecting", shared.quiet);
-  std::size_t done = 0;
-  std::size_t failures = 0;
-  const auto finish = [&](const fs::path& input, std::future<Detection>& result,
-                          const std::optional<UsedDevice>& device) {
-    try {
-      const Detection detection = result.get();
-      warn_unless_converged(input, detection.report);
-      if (reports) print_report(detection, *device);
-    } catch (const FileError& error) {
-      print_error(error.what());
-      ++failures;
-    } catch (const DeviceError& error) {
-      // The next image would fare no better.
-      throw DeviceError(device ? fmt::format("{}: {}", input.string(), error.what())
-                               : error.what());
-    } catch (const Error& error) {
-      print_error(fmt::format("{}: {}", input.string(), error.what()));
-      ++failures;
+  Batch batch{.outputs = plan_outputs(arguments.maps, arguments.format, arguments.output),
+              .is_timed = !arguments.report.empty()};
+  if (!shared.edges.empty() && std::ranges::count(arguments.maps, "textons") > 0)
+    throw UsageError("--edges replaces the local cues, so there is no --map textons");
+  batch.inputs = expand_inputs(arguments.inputs);
+  batch.edges = find_companions(batch.inputs, shared.edges, "--edges");
+  refuse_collisions(batch.inputs, {&batch.edges}, [&](const fs::path& input) {
+    std::vector<fs::path> paths(batch.outputs.size());
+    std::ranges::transform(batch.outputs, paths.begin(),
+                           [&](const MapOutput& output) { return output.path_for(input); });
+    return paths;
+  });
+  batch.write = [&](const Detection& detection) {
+    for (const MapOutput& output : batch.outputs) {
+      detection.maps.write(output, detection.input);
+      if (detection.georeference && output.format != MapFormat::npy &&
+          output.format != MapFormat::mat)
+        detail::attach_georeference(output.path_for(detection.input), *detection.georeference);
     }
-    progress(++done, inputs.size());
   };
-  detect_batch({.inputs = inputs, .outputs = outputs, .writes_files = true, .is_timed = reports},
-               options, shared, finish);
-  if (failures > 0 && inputs.size() > 1)
-    print_error(fmt::format("{} of {} images failed", failures, inputs.size()));
-  return failures > 0 ? exit_failed : exit_done;
+  return detect_each(batch, shared, [&](const Detection& detection, const UsedDevice& device) {
+    if (batch.is_timed) print_report(detection, device);
+  });
 }
 
 }  // namespace damascene::cli

@@ -50,6 +50,9 @@ void add_model_options(CLI::App& command, SharedOptions& options) {
                   "The eigensolver's residual, as a share of the largest eigenvalue")
       ->check(between(0, 1))
       ->capture_default_str();
+  command.add_option(
+      "--edges", options.edges,
+      "Another detector's edge map, or a folder of them, in place of the local cues");
 }
 
 void add_form_2009(CLI::App& app, Form2009Arguments& arguments) {
@@ -80,6 +83,42 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
       ->check(CLI::IsMember(format_names()));
   command->add_option("--report", arguments.report, "Print one line about each image")
       ->check(CLI::IsMember({"json"}));
+  add_backend_options(*command, shared);
+  add_model_options(*command, shared);
+  return command;
+}
+
+CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions& shared) {
+  constexpr Index most = INT32_MAX;
+  CLI::App* command = app.add_subcommand("segment", "Divide images into regions");
+  command->add_option("INPUT", arguments.inputs, "Image files or folders")->required();
+  command->add_option("-o,--output", arguments.output, "The folder for the results")->required();
+  CLI::Option* seeds = command->add_option("--seeds", arguments.seeds,
+                                           "A picture of scribbles to spread, or a folder of them");
+  command
+      ->add_option("--threshold", arguments.threshold,
+                   "Remove boundaries up to this strength (default: 0.2)")
+      ->check(between(0, 1))
+      ->excludes(seeds);
+  command
+      ->add_option("--regions", arguments.regions,
+                   "Remove the weakest boundaries until this many regions remain")
+      ->check(CLI::Range(Index{1}, most))
+      ->excludes(seeds);
+  command->add_option("--min-area", arguments.min_area, "Regions of fewer pixels join a neighbour")
+      ->check(CLI::Range(Index{0}, most))
+      ->excludes(seeds);
+  command
+      ->add_option("--background", arguments.background,
+                   "The labels that the cut-out leaves out (default: the one with most of the rim)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(seeds);
+  command
+      ->add_option("--format", arguments.format, "For the labels. Default: png; tiff for a GeoTIFF")
+      ->check(CLI::IsMember({"png", "tiff", "npy"}));
+  command->add_flag("--polygons", arguments.polygons, "Also write the regions as GeoJSON");
+  command->add_flag("--explore", arguments.explore, "Also write a web page with a slider");
   add_backend_options(*command, shared);
   add_model_options(*command, shared);
   return command;
@@ -143,7 +182,7 @@ CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& share
   command->add_option("ROOT", arguments.root, "Any level of the unpacked archive")->required();
   command->add_option("--split", arguments.split, "train, val or test")->default_str("val");
   command->add_option("--map", arguments.map)
-      ->check(CLI::IsMember({"thin", "soft", "local"}))
+      ->check(CLI::IsMember({"thin", "soft", "local", "ucm"}))
       ->capture_default_str();
   add_scoring_options(*command, arguments.scoring);
   add_backend_options(*command, shared);
@@ -162,8 +201,9 @@ CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Damascene finds the boundaries in photographs with gPb, on a GPU or the CPU.",
-               "damascene");
+  CLI::App app(
+      "Damascene finds the boundaries and regions in photographs with gPb, on a GPU or the CPU.",
+      "damascene");
   app.set_version_flag("--version", "damascene " DAMASCENE_VERSION);
   app.require_subcommand(0, 1);
 
@@ -173,6 +213,8 @@ int run(int argc, char** argv) {
   add_backend_options(app, shared);
   DetectArguments detect;
   const CLI::App* detect_command = add_detect(app, detect, shared);
+  SegmentArguments segment;
+  const CLI::App* segment_command = add_segment(app, segment, shared);
   ScoreArguments score;
   const CLI::App* score_command = add_score(app, score, shared);
   BsdsArguments bsds;
@@ -193,6 +235,7 @@ int run(int argc, char** argv) {
     throw UsageError("give either an image or a command; --help lists them");
   }
   if (detect_command->parsed()) return run_detect(detect, shared);
+  if (segment_command->parsed()) return run_segment(segment, shared);
   if (score_command->parsed()) return run_score(score, shared);
   if (bsds_command->parsed()) return run_bsds(bsds, shared);
   if (plot_command->parsed()) return run_plot(plot);

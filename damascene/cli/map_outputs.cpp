@@ -47,8 +47,8 @@ Array<float, 3> draw_overlay(View<const float, 3> image, View<const float, 2> th
 }  // namespace
 
 const std::vector<std::string>& map_names() {
-  static const std::vector<std::string> names{"thin",    "soft",         "local",  "oriented",
-                                              "textons", "eigenvectors", "overlay"};
+  static const std::vector<std::string> names{"thin",     "soft",    "local",        "ucm",
+                                              "oriented", "textons", "eigenvectors", "overlay"};
   return names;
 }
 
@@ -79,8 +79,8 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
   return outputs;
 }
 
-MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, View<const float, 3> image,
-                       int eigenvectors)
+MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
+                       View<const float, 3> image, int eigenvectors)
     : image_(image) {
   const Shape<2> size{image.shape(0), image.shape(1)};
   const auto wants = [&](MapKind kind) {
@@ -88,6 +88,7 @@ MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, View<const float, 
                        [&](const MapOutput& output) { return output.kind == kind; });
   };
   if (wants(MapKind::thin) || wants(MapKind::overlay)) thin_ = Array<float, 2>(size);
+  needs_hierarchy_ = needs_hierarchy || wants(MapKind::ucm);
   if (wants(MapKind::soft)) soft_ = Array<float, 2>(size);
   if (wants(MapKind::local)) local_ = Array<float, 2>(size);
   if (wants(MapKind::textons)) textons_ = Array<std::uint8_t, 2>(size);
@@ -97,13 +98,20 @@ MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, View<const float, 
     eigenvectors_ = Array<float, 3>({eigenvectors - 1, size[0], size[1]});
 }
 
-Maps MapBuffers::views() const {
+Maps MapBuffers::views() {
   return {.thin = thin_,
           .soft = soft_,
           .local = local_,
           .oriented = oriented_,
           .eigenvectors = eigenvectors_,
-          .textons = textons_};
+          .textons = textons_,
+          .hierarchy = needs_hierarchy_ ? &hierarchy_ : nullptr};
+}
+
+Array<float, 2> MapBuffers::ucm2() const {
+  Array<float, 2> map({2 * image_.shape(0) + 1, 2 * image_.shape(1) + 1});
+  draw_ucm(hierarchy_, map);
+  return map;
 }
 
 std::size_t MapBuffers::bytes() const {
@@ -121,6 +129,12 @@ void MapBuffers::write(const MapOutput& output, const std::filesystem::path& inp
       return write_map(path, soft_, output.format);
     case MapKind::local:
       return write_map(path, local_, output.format);
+    case MapKind::ucm: {
+      if (output.format == MapFormat::mat) return detail::write_ucm2(path, ucm2());
+      const Array<float, 2> ucm(hierarchy_.leaves().shape());
+      draw_ucm(hierarchy_, ucm);
+      return write_map(path, ucm, output.format);
+    }
     case MapKind::oriented:
       return detail::write_stack(path, oriented_, output.format);
     case MapKind::eigenvectors:

@@ -9,7 +9,7 @@
 
 namespace damascene::cli {
 
-enum class MapKind { thin, soft, local, oriented, textons, eigenvectors, overlay };
+enum class MapKind { thin, soft, local, ucm, oriented, textons, eigenvectors, overlay };
 
 /// In the order of `MapKind` and of `MapFormat`.
 const std::vector<std::string>& map_names();
@@ -30,9 +30,14 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
 /// Host memory for one image's maps.
 class MapBuffers {
  public:
-  MapBuffers(const std::vector<MapOutput>& outputs, View<const float, 3> image, int eigenvectors);
+  MapBuffers() = default;
+  MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
+             View<const float, 3> image, int eigenvectors);
 
-  Maps views() const;
+  Maps views();
+  const Hierarchy& hierarchy() const { return hierarchy_; }
+  /// Berkeley's double-size form.
+  Array<float, 2> ucm2() const;
   std::size_t bytes() const;
   void write(const MapOutput& output, const std::filesystem::path& input) const;
 
@@ -44,6 +49,8 @@ class MapBuffers {
   Array<float, 3> oriented_;
   Array<float, 3> eigenvectors_;
   Array<std::uint8_t, 2> textons_;
+  bool needs_hierarchy_ = false;
+  Hierarchy hierarchy_;
 };
 
 }  // namespace damascene::cli

@@ -17,6 +17,7 @@ struct SharedOptions {
   std::optional<int> textons;
   std::optional<int> eigenvectors;
   double tolerance = 0.05;
+  std::string edges;  ///< A file or a folder, in place of the local cues.
 };
 
 const char* name_of(Backend backend);

@@ -25,6 +25,12 @@ void max_over_orientations(Context& context, View<const float, 3> oriented, View
 /// the boundary, and 0 elsewhere. Differences below 1e-7 count as ties.
 void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned);
 
+/// Stands in for the local cues, given another detector's `edges` in [0, 1], which may be up to 20
+/// pixels thick. Writes their strength above the weakest pixel's, slightly blurred: for each
+/// orientation, and on their crests alone. Waits for the device.
+void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
+                  View<float, 2> crests);
+
 /// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `masked` may be `map`.
 void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
                       View<float, 2> masked);

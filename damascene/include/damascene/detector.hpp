@@ -7,6 +7,7 @@
 
 #include <damascene/array.hpp>
 #include <damascene/model.hpp>
+#include <damascene/regions.hpp>
 
 namespace damascene {
 
@@ -26,6 +27,7 @@ struct Maps {
   /// [the model's eigenvectors - 1][y][x]: all but the constant one, each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;
+  Hierarchy* hierarchy = nullptr;  ///< Receives the regions, from which the UCM is drawn.
 };
 
 struct Report {
@@ -51,6 +53,10 @@ class Detector {
   /// Waits for the device.
   Report detect(View<const std::uint8_t, 3> image, const Maps& maps);
   Report detect(View<const float, 3> image, const Maps& maps);
+
+  /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
+  /// then their crests, and there are no `textons`. The UCM lies on the edges' own pixels.
+  Report detect_from_edges(View<const float, 2> edges, const Maps& maps);
 
   Context& context();
   const DetectorOptions& options() const;

@@ -1,0 +1,12 @@
+#pragma once
+#include <string>
+
+#include <damascene/regions.hpp>
+
+namespace damascene::cli {
+
+/// A self-contained HTML page with a slider, which starts at `regions`.
+std::string explorer_page(const std::string& title, View<const float, 3> image,
+                          const Hierarchy& hierarchy, Index regions);
+
+}  // namespace damascene::cli

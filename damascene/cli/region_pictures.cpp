@@ -1,0 +1,80 @@
+#include "damascene/cli/region_pictures.hpp"
+
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+namespace damascene::cli {
+
+std::vector<Region> measure_regions(View<const float, 3> image, LabelView labels) {
+  const std::int32_t last = *std::max_element(labels.data(), labels.data() + labels.size());
+  std::vector<Region> regions(last + 1);
+  std::vector<std::array<double, 3>> sums(last + 1);
+  for (Index y = 0; y < labels.shape(0); ++y) {
+    for (Index x = 0; x < labels.shape(1); ++x) {
+      ++regions[labels(y, x)].pixels;
+      for (Index channel = 0; channel < 3; ++channel)
+        sums[labels(y, x)][channel] += image(y, x, channel % image.shape(2));
+    }
+  }
+  for (std::int32_t label = 0; label <= last; ++label) {
+    const auto pixels = static_cast<double>(std::max<Index>(regions[label].pixels, 1));
+    for (int channel = 0; channel < 3; ++channel)
+      regions[label].mean[channel] = static_cast<float>(sums[label][channel] / pixels);
+  }
+  return regions;
+}
+
+std::string hex_of(const Colour& colour) {
+  std::string text = "#";
+  for (const float value : colour) text += fmt::format("{:02x}", std::lround(255 * value));
+  return text;
+}
+
+Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& regions) {
+  const auto [height, width] = labels.shape();
+  Array<float, 3> picture({height, width, 3});
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < width; ++x) {
+      const std::int32_t label = labels(y, x);
+      if (label == labels(std::min(y + 1, height - 1), x) &&
+          label == labels(y, std::min(x + 1, width - 1))) {
+        std::ranges::copy(regions[label].mean, &picture(y, x, 0));
+      }
+    }
+  }
+  return picture;
+}
+
+std::int32_t background_of(LabelView labels) {
+  const auto [height, width] = labels.shape();
+  std::map<std::int32_t, Index> lengths;
+  for (Index y = 0; y < height; ++y) {
+    ++lengths[labels(y, 0)];
+    ++lengths[labels(y, width - 1)];
+  }
+  for (Index x = 0; x < width; ++x) {
+    ++lengths[labels(0, x)];
+    ++lengths[labels(height - 1, x)];
+  }
+  return std::ranges::max_element(lengths, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+Array<float, 3> draw_cutout(View<const float, 3> image, LabelView labels,
+                            const std::vector<std::int32_t>& removed) {
+  Array<float, 3> picture({labels.shape(0), labels.shape(1), 4});
+  for (Index y = 0; y < labels.shape(0); ++y) {
+    for (Index x = 0; x < labels.shape(1); ++x) {
+      // What is removed stays black, so that the file does not give it away.
+      if (std::ranges::find(removed, labels(y, x)) != removed.end()) continue;
+      for (Index channel = 0; channel < 3; ++channel)
+        picture(y, x, channel) = image(y, x, channel % image.shape(2));
+      picture(y, x, 3) = 1;
+    }
+  }
+  return picture;
+}
+
+}  // namespace damascene::cli
