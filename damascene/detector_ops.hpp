@@ -29,16 +29,18 @@ struct ClampMap {
 struct JoinEdgesAndSpb {
   static constexpr KernelName name{"contours", "join_edges_and_spb"};
   static constexpr float edge_weight = 0.3F;
-  static constexpr float spb_weight = 0.0074F;
-  /// The eigenvectors also vary within regions, and there clean edges have nothing to outweigh
-  /// that.
-  static constexpr float spb_floor = 6;
+  /// The eigenvectors also vary within regions, which would divide even those of a clean map.
+  static constexpr float spb_floor = 4;
+  /// Saturated edges all but cut the graph, and then sPb has no bound.
+  static constexpr float spb_ceiling = 0.3F;
+  static constexpr float spb_half_way = 8;
   View<const float, 3> spb;
   View<float, 3> oriented;
 
   DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
-    oriented(orientation, y, x) = edge_weight * oriented(orientation, y, x) +
-                                  spb_weight * larger(spb(orientation, y, x) - spb_floor, 0.0F);
+    const float excess = larger(spb(orientation, y, x) - spb_floor, 0.0F);
+    oriented(orientation, y, x) =
+        edge_weight * oriented(orientation, y, x) + spb_ceiling * excess / (excess + spb_half_way);
   }
 };
 

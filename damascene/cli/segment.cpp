@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Where BSDS train's regions are covered best.
+/// Near the one at which BSDS train's regions are covered best.
 constexpr float default_threshold = 0.2F;
 
 /// One image's regions, and their files.

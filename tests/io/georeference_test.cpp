@@ -1,0 +1,57 @@
+#include "io/georeference.hpp"
+
+#include "io/map_files.hpp"
+#include "io/text.hpp"
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+using detail::read_georeference;
+using testing::ElementsAre;
+
+TEST(Georeference, ReadsAWorldFileInItsUsualSpellings) {
+  for (const char* name : {"a.jgw", "a.JGW", "a.jpegw", "a.wld"}) {
+    for (const char* text : {"0.5\n0\n0\n-0.5\n100.25\n199.75",
+                             "\xef\xbb\xbf 0,5\r\n0\r\n0\r\n-5E-1\r\n100,25\r\n199,75\r\n"}) {
+      const TemporaryFolder folder;
+      EXPECT_FALSE(read_georeference(folder / "a.jpeg"));
+      folder.write(name, text);
+      folder.write("a.prj", "LOCAL_CS[\"x\"]\r\n");
+      const auto found = read_georeference(folder / "a.jpeg").value_or(detail::Georeference());
+      EXPECT_THAT(found.transform, ElementsAre(100, 0.5, 0, 200, 0, -0.5));
+      EXPECT_EQ(found.wkt, "LOCAL_CS[\"x\"]");
+    }
+  }
+}
+
+TEST(Georeference, RefusesADamagedWorldFile) {
+  const TemporaryFolder folder;
+  for (const char* text : {"1 0 0 -1 5", "1 0 0 -1 5 north", "1 0 0 -1 1,000.5", "0 0 0 0 5 5"}) {
+    folder.write("a.pgw", text);
+    EXPECT_ERROR(FileError, "a.pgw: ", read_georeference(folder / "a.png"));
+  }
+}
+
+TEST(Georeference, SurvivesAPngAndATiff) {
+  const TemporaryFolder folder;
+  const detail::Georeference turned{{100, 0.5, 0.125, 200, 0.25, -0.5}};
+  for (const MapFormat format : {MapFormat::png, MapFormat::tiff}) {
+    const auto path = folder / (std::string("a") + detail::extension_of(format));
+    write_map(path, Array<float, 2>({4, 5}), format);
+    detail::attach_georeference(path, turned);
+    std::filesystem::remove(path.string() + ".aux.xml");
+    EXPECT_EQ(read_georeference(path).value_or(detail::Georeference()).transform, turned.transform);
+  }
+  EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::reads_geotiff);
+}
+
+TEST(Base64, PadsTheLastGroup) {
+  const unsigned char bytes[] = {'f', 'o', 'o', 0xfb, 0xff};
+  EXPECT_EQ(detail::base64_of({bytes, 3}), "Zm9v");
+  EXPECT_EQ(detail::base64_of({bytes, 4}), "Zm9v+w==");
+  EXPECT_EQ(detail::base64_of(bytes), "Zm9v+/8=");
+}
+
+}  // namespace
+}  // namespace damascene::test
