@@ -54,7 +54,7 @@ struct OrientEdges {
     return map(mirror(y, map.shape(0)), mirror(x, map.shape(1)));
   }
   DAMASCENE_PORTABLE float ridge(Index y, Index x) const {
-    return (1 - broad_share) * at(fine, y, x) + broad_share * at(broad, y, x);
+    return at(fine, y, x) * (1 - broad_share + broad_share * at(broad, y, x));
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
