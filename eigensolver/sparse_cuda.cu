@@ -47,8 +47,7 @@ __device__ Index first_node_of(const SparseView& matrix, unsigned block) {
 
 /// A thread is a quad of a node. Waiting for the grid empties the first-level cache, so each block
 /// keeps its first rows in shared memory; for a photograph those are all.
-template <int Batch, int Threads>
-__global__ void __launch_bounds__(Threads)
+__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
                       const RecurrenceLayout layout, int first_step, int end_step) {
   const Index first_node = first_node_of(matrix, blockIdx.x);
@@ -79,7 +78,7 @@ __global__ void __launch_bounds__(Threads)
       const unsigned place = row.first - first_entry;
       const Quad links =
           place + row.count <= layout.entries
-              ? weighted_sum<Batch>(kept_entries + place, row.count, x, product.width)
+              ? weighted_sum<5>(kept_entries + place, row.count, x, product.width)
               : weighted_sum<4>(matrix.entries + row.first, row.count, x, product.width);
       Quad::store(product.out + node * product.width + column,
                   without_links - product.a_factor * links);
@@ -93,11 +92,8 @@ void run_recurrence(Context& context, const SparseView& matrix, const Recurrence
   const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
   const int steps_per_launch = plan.launch.cooperative ? recurrence.steps : 1;
   for (int step = 0; step < recurrence.steps; step += steps_per_launch) {
-    launch(context, plan.launch,
-           plan.launch.block[0] == 1024  ? sparse_recurrence<5, 1024>
-           : plan.launch.block[0] == 768 ? sparse_recurrence<9, 768>
-                                         : sparse_recurrence<18, 512>,
-           matrix, recurrence, plan.layout, step, step + steps_per_launch);
+    launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, step,
+           step + steps_per_launch);
   }
 }
 
