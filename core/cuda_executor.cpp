@@ -65,7 +65,8 @@ CudaExecutor::CudaExecutor(const ContextOptions& options)
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
   } else {
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream");
+    // Ahead of the side stream. CUDA clamps the priority to what the card has.
+    check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, -1), "making a stream");
     own_stream_.reset(stream_);
   }
 
@@ -133,6 +134,36 @@ void CudaExecutor::synchronize() {
 
 std::unique_ptr<Timeline> CudaExecutor::make_timeline() {
   return std::make_unique<CudaTimeline>(*this);
+}
+
+void CudaExecutor::run_aside(const std::function<void()>& work) {
+  cudaStream_t main_stream = stream();
+  if (!handover_) {
+    cudaStream_t side = nullptr;
+    check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "making a stream");
+    side_stream_.reset(side);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
+    handover_.reset(event);
+  }
+  check(cudaEventRecord(handover_.get(), main_stream), "marking the stream");
+  check(cudaStreamWaitEvent(side_stream_.get(), handover_.get()), "ordering two streams");
+  stream_ = side_stream_.get();
+  try {
+    work();
+  } catch (...) {
+    stream_ = main_stream;
+    throw;
+  }
+  stream_ = main_stream;
+}
+
+void CudaExecutor::join_aside() noexcept {
+  // These fail only after a fault, which the next checked call reports.
+  if (handover_ && cudaSetDevice(device_) == cudaSuccess &&
+      cudaEventRecord(handover_.get(), side_stream_.get()) == cudaSuccess) {
+    cudaStreamWaitEvent(stream_, handover_.get());
+  }
 }
 
 std::shared_ptr<Executor> make_cuda_executor(const ContextOptions& options) {

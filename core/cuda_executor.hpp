@@ -24,6 +24,8 @@ class CudaExecutor : public Executor {
   void fill(void* destination, unsigned char byte, std::size_t bytes) override;
   void synchronize() override;
   std::unique_ptr<Timeline> make_timeline() override;
+  void run_aside(const std::function<void()>& work) override;
+  void join_aside() noexcept override;
 
   void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
 
@@ -51,6 +53,9 @@ class CudaExecutor : public Executor {
   cudaStream_t stream_ = nullptr;
   std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> own_stream_{nullptr,
                                                                           cudaStreamDestroy};
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> side_stream_{nullptr,
+                                                                           cudaStreamDestroy};
+  std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> handover_{nullptr, cudaEventDestroy};
   std::unique_ptr<CUmemPoolHandle_st, cudaError_t (*)(cudaMemPool_t)> pool_{nullptr,
                                                                             cudaMemPoolDestroy};
   std::unique_ptr<void, cudaError_t (*)(void*)> mailbox_{nullptr, cudaFreeHost};

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -31,6 +32,11 @@ class Executor {
   virtual void fill(void* destination, unsigned char byte, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
   virtual std::unique_ptr<Timeline> make_timeline() = 0;
+
+  /// Has `work` queue on a second stream, behind all work so far, where the back end has one.
+  /// Nothing that it uses may be touched or released until `join_aside`.
+  virtual void run_aside(const std::function<void()>& work) { work(); }
+  virtual void join_aside() noexcept {}
 
   /// Plans launches as for a card with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}

@@ -34,6 +34,14 @@ bool needs_gpb(const Maps& maps) {
          maps.hierarchy != nullptr;
 }
 
+bool needs_eigenvectors(const Maps& maps) {
+  return needs_gpb(maps) || wanted(maps.eigenvectors);
+}
+
+bool needs_cues(const Maps& maps) {
+  return needs_eigenvectors(maps) || wanted(maps.local);
+}
+
 void check_shapes(const Shape<3>& image, const Maps& maps, Index eigenvectors) {
   const Index height = image[0];
   const Index width = image[1];
@@ -76,11 +84,10 @@ class Run {
     check_shapes(image.shape(), maps_, options_.model.eigenvectors);
     size_ = {image.shape(0), image.shape(1)};
     const CueLabels labels = label_image(image);
-    const bool needs_eigenvectors = needs_gpb(maps_) || wanted(maps_.eigenvectors);
-    if (!needs_eigenvectors && !wanted(maps_.local)) return;
+    if (!needs_cues(maps_)) return;
     weigh_local_cues(labels);
     deliver(thinned_mpb_, maps_.local);
-    if (!needs_eigenvectors) return;
+    if (!needs_eigenvectors(maps_)) return;
     const Array<float, 3> vectors = find_eigenvectors();
     if (!needs_gpb(maps_)) return;
     if (const Array<float, 3> spb = spectral_cue(vectors); !spb.empty())
@@ -99,7 +106,7 @@ class Run {
     thinned_mpb_ = {context_, size_};
     orient_edges(context_, uploaded, gpb_, thinned_mpb_);
     deliver_clamped(thinned_mpb_, maps_.local);
-    if (!needs_gpb(maps_) && !wanted(maps_.eigenvectors)) return;
+    if (!needs_eigenvectors(maps_)) return;
     const Array<float, 3> vectors = find_eigenvectors();
     if (!needs_gpb(maps_)) return;
     Array<float, 3> spb = spectral_cue(vectors);
@@ -135,7 +142,11 @@ class Run {
   CueLabels label_image(View<const float, 3> image) {
     if (image.memory() != context_.memory()) return label_image(upload(context_, image));
     timer_.begin("textons");
-    CueLabels labels = find_cue_labels(context_, image, options_.model.textons);
+    const Model& model = options_.model;
+    CueLabels labels =
+        needs_cues(maps_) ? find_labels_and_gradients(context_, image, model.textons, {model.radii},
+                                                      equal_tiles(size_).front(), first_gradients_)
+                          : find_cue_labels(context_, image, model.textons);
     report_.gray = labels.gray;
     report_.texton_changes = labels.textons.changes;
     deliver(labels.planes[texton_plane], maps_.textons);
@@ -156,7 +167,8 @@ class Run {
     for (const Rect& tile : equal_tiles(size_)) {
       std::vector<CueSum> sums{{weights().mpb, mpb.crop(tile)}};
       if (needs_gpb(maps_)) sums.push_back({weights().gpb, gpb_.crop(tile)});
-      weighted_cues(context_, labels, {options_.model.radii}, tile, sums);
+      weighted_cues(context_, labels, {options_.model.radii}, tile, sums,
+                    std::exchange(first_gradients_, {}));
     }
     timer_.begin("mpb");
     thinned_mpb_ = {context_, size_};
@@ -226,6 +238,7 @@ class Run {
   const Maps& maps_;
   Report& report_;
   Shape<2> size_{};
+  ChannelGradients first_gradients_;
   Array<float, 2> thinned_mpb_;
   Array<float, 3> gpb_;
 };

@@ -29,7 +29,9 @@ Rect with_halo(const Rect& rect, Index halo, const Shape<2>& size) {
           smaller(rect.x + rect.width + halo, size[1]) - x};
 }
 
-void find_colour_bins(Context& context, View<const float, 3> image, CueLabels& labels) {
+CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
+  require_view(context, stage, "image", image);
+  CueLabels labels{.planes = {context, {channels, image.shape(0), image.shape(1)}}};
   const View<std::uint8_t, 3> bins = labels.planes.slice(0, 0, texton_channel);
   const Array<float, 3> lab(context, bins.shape());
   to_lab(context, image, lab);
@@ -47,6 +49,14 @@ void find_colour_bins(Context& context, View<const float, 3> image, CueLabels& l
   for (Index channel = 0; channel < texton_channel; ++channel) {
     labels.bins[channel] = static_cast<int>(answers[channel]) + 1;
   }
+  return labels;
+}
+
+void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels) {
+  const Array<float, 2> gray(context, {image.shape(0), image.shape(1)});
+  to_gray(context, image, gray);
+  labels.textons = find_textons(context, gray, labels.planes[texton_channel], textons);
+  labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
 }
 
 bool has_cues(const CueLabels& labels, Index channel) {
@@ -66,18 +76,47 @@ Rect relative_to(const Rect& rect, const Rect& outer) {
   return {rect.y - outer.y, rect.x - outer.x, rect.height, rect.width};
 }
 
-}  // namespace
-
-void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& options,
-                   const Rect& region, const std::vector<CueSum>& sums) {
+Rect with_widest_halo(const Rect& region, const CueLabels& labels, const CueOptions& options) {
   int halo = 0;
   for (const auto& radii : options.radii) halo = larger(halo, radii.back());
-  const Rect outer = with_halo(region, halo, {labels.planes.shape(1), labels.planes.shape(2)});
-  std::array<Array<float, 4>, channels> gradients;
+  return with_halo(region, halo, {labels.planes.shape(1), labels.planes.shape(2)});
+}
+
+}  // namespace
+
+CueLabels find_labels_and_gradients(Context& context, View<const float, 3> image, int textons,
+                                    const CueOptions& options, const Rect& region,
+                                    ChannelGradients& gradients) {
+  if (context.backend() == Backend::cpu) return find_cue_labels(context, image, textons);
+  CueLabels labels = find_colour_bins(context, image);
+  {
+    struct Join {
+      Executor& executor;
+      ~Join() { executor.join_aside(); }
+    } const join{executor_of(context)};
+    join.executor.run_aside([&] {
+      const Rect outer = with_widest_halo(region, labels, options);
+      for (Index channel = 0; channel < texton_channel; ++channel) {
+        if (has_cues(labels, channel))
+          gradients[channel] =
+              channel_gradients(context, labels, channel, options.radii[channel], outer);
+      }
+    });
+    add_textons(context, image, textons, labels);
+  }
+  return labels;
+}
+
+void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& options,
+                   const Rect& region, const std::vector<CueSum>& sums,
+                   ChannelGradients gradients) {
+  const Rect outer = with_widest_halo(region, labels, options);
   std::map<int, std::vector<Index>> cues_by_radius;
   for (Index channel = 0; channel < channels; ++channel) {
     if (!has_cues(labels, channel)) continue;
-    gradients[channel] = channel_gradients(context, labels, channel, options.radii[channel], outer);
+    if (gradients[channel].empty())
+      gradients[channel] =
+          channel_gradients(context, labels, channel, options.radii[channel], outer);
     for (Index scale = 0; scale < scales; ++scale)
       cues_by_radius[options.radii[channel][scale]].push_back(channel * scales + scale);
   }
@@ -100,15 +139,8 @@ void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& 
 }  // namespace detail
 
 CueLabels find_cue_labels(Context& context, View<const float, 3> image, int textons) {
-  using namespace detail;
-  require_view(context, stage, "image", image);
-  CueLabels labels{.planes = {context, {channels, image.shape(0), image.shape(1)}}};
-  find_colour_bins(context, image, labels);
-
-  const Array<float, 2> gray(context, {image.shape(0), image.shape(1)});
-  to_gray(context, image, gray);
-  labels.textons = find_textons(context, gray, labels.planes[texton_channel], textons);
-  labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
+  CueLabels labels = detail::find_colour_bins(context, image);
+  detail::add_textons(context, image, textons, labels);
   return labels;
 }
 
