@@ -13,7 +13,7 @@ struct Point {
   std::int32_t y;
   std::int32_t x;
 
-  auto operator<=>(const Point&) const = default;
+  auto operator<=>(const Point&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Both ends included, as positions in the traced points.
