@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
 
 namespace damascene::bsds {
@@ -130,18 +131,18 @@ class Comparison {
 /// The 8-connected components of a grid whose cells open one by one.
 class Components {
  public:
-  explicit Components(const Shape<2>& size) : size_(size), parents_(size[0] * size[1], closed) {}
+  explicit Components(const Shape<2>& size)
+      : size_(size), is_open_(size[0] * size[1]), sets_(is_open_.size()) {}
 
   void open(Index cell) {
-    parents_[cell] = cell;
+    is_open_[cell] = true;
     const Index y = cell / size_[1];
     const Index x = cell % size_[1];
     for (Index row = std::max<Index>(y - 1, 0); row < std::min(y + 2, size_[0]); ++row) {
       for (Index column = std::max<Index>(x - 1, 0); column < std::min(x + 2, size_[1]); ++column) {
-        const Index other = root(row * size_[1] + column);
-        if (other == closed) continue;
-        const Index own = root(cell);
-        parents_[std::max(own, other)] = std::min(own, other);
+        const Index other = row * size_[1] + column;
+        if (is_open_[other])
+          sets_.join(static_cast<std::int32_t>(cell), static_cast<std::int32_t>(other));
       }
     }
   }
@@ -149,14 +150,13 @@ class Components {
   static constexpr Index closed = -1;
 
   Index root(Index cell) {
-    if (parents_[cell] == closed) return closed;
-    while (parents_[cell] != cell) cell = parents_[cell] = parents_[parents_[cell]];
-    return cell;
+    return is_open_[cell] ? sets_.root_of(static_cast<std::int32_t>(cell)) : closed;
   }
 
  private:
   Shape<2> size_;
-  std::vector<Index> parents_;
+  std::vector<bool> is_open_;
+  detail::DisjointSets sets_;
 };
 
 /// Numbers values from 0, in ascending order. Returns the distinct ones.

@@ -135,8 +135,7 @@ Json to_json(const Scores& scores, const Json& source) {
 void write_results(const fs::path& folder, const Scores& scores, const Json& source) {
   Files files{{"per_image.csv", per_image_table(scores)},
               {"pr.svg", plot_curves({{name_of(folder), scores.ods, scores.curve}})},
-              {"result.json",
-               to_json(scores, source).dump(2, ' ', false, Json::error_handler_t::replace) + '\n'}};
+              {"result.json", detail::json_text(to_json(scores, source), 2) + '\n'}};
   add_boundary_files(scores, files);
   if (scores.regions) add_region_files(scores, files);
   for (const auto& [name, content] : files) detail::write_file(folder / name, content);

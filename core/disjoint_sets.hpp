@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -19,11 +20,11 @@ class DisjointSets {
     return member;
   }
 
-  /// Returns the joint root, which is the set's least member.
-  std::int32_t join(std::int32_t a, std::int32_t b) {
+  /// A set's root is its least member.
+  void join(std::int32_t a, std::int32_t b) {
     a = root_of(a);
     b = root_of(b);
-    return a < b ? parents_[b] = a : parents_[a] = b;
+    parents_[std::max(a, b)] = std::min(a, b);
   }
 
   /// Each member's set, numbered from 0 in the order of their least members.

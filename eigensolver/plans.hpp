@@ -21,14 +21,13 @@ constexpr int spread_pitch(int columns) {
 struct StencilLayout {
   static constexpr int pixels_across = warp_size / 2;
   static constexpr int tile_width = pixels_across + 2 * stencil_radius;
-  static constexpr int thread_rows = 4;
   static constexpr int max_warps = 4;
   static constexpr int max_columns = 3 * block_step;
 
   int warps;
   int columns;  ///< A wider block is taken in parts.
 
-  constexpr int rows() const { return warps * thread_rows; }
+  constexpr int rows() const { return warps * stencil_rows; }
   constexpr int tile_rows() const { return rows() + 2 * stencil_radius; }
   constexpr int tile_at() const { return 0; }
   constexpr std::size_t bytes() const {

@@ -10,7 +10,6 @@ namespace {
 /// The disc is a 9x9 square without its corners, plus four tips.
 constexpr int square_reach = stencil_radius - 1;
 constexpr int square_side = 2 * square_reach + 1;
-constexpr int stencil_rows = StencilLayout::thread_rows;
 /// Leaves registers for three blocks on a multiprocessor.
 constexpr int resident_threads = 3 * StencilLayout::max_warps * warp_size;
 

@@ -31,6 +31,10 @@ std::string lower_case_extension(const fs::path& path) {
   return extension;
 }
 
+bool has_tiff_extension(const fs::path& path) {
+  return lower_case_extension(path).starts_with(".tif");
+}
+
 std::vector<fs::path> list_files(const fs::path& folder,
                                  const std::vector<std::string_view>& extensions) {
   std::error_code error;

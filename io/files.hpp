@@ -20,6 +20,7 @@ std::string read_file(const std::filesystem::path& path);
 std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
                                               const std::vector<std::string_view>& extensions);
 std::string lower_case_extension(const std::filesystem::path& path);
+bool has_tiff_extension(const std::filesystem::path& path);
 
 /// Has `write` fill a hidden file with the same extension beside `path`, then renames that.
 /// `write` returns whether it succeeded. Missing folders are made.

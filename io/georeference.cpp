@@ -53,10 +53,6 @@ std::array<double, 6> read_world_file(const fs::path& path) {
 
 }  // namespace
 
-bool has_tiff_extension(const fs::path& path) {
-  return lower_case_extension(path).starts_with(".tif");
-}
-
 std::optional<Georeference> read_georeference(const fs::path& image) {
   std::optional<Georeference> found;
   if constexpr (reads_geotiff) {
@@ -78,6 +74,7 @@ std::optional<Georeference> read_georeference(const fs::path& image) {
 }
 
 void attach_georeference(const fs::path& image, const Georeference& georeference) {
+  if (image.extension() == ".npy" || image.extension() == ".mat") return;
   if constexpr (reads_geotiff) {
     if (has_tiff_extension(image)) {
       return write_by_rename(image, [&](const fs::path& partial) {

@@ -16,13 +16,12 @@ struct Georeference {
   std::string urn;  ///< Its name, if it has one.
 };
 
-bool has_tiff_extension(const std::filesystem::path& path);
-
 /// From a GeoTIFF's tags, or else from a world file and a `.prj` beside the image.
 /// @throws FileError if the world file is damaged.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
 
 /// Makes a finished TIFF a GeoTIFF. Other images get a world file and an `.aux.xml`.
+/// Arrays (`.npy`, `.mat`) are left as they are.
 void attach_georeference(const std::filesystem::path& image, const Georeference& georeference);
 
 namespace gdal {

@@ -16,7 +16,7 @@ MapSamples read_map(const std::filesystem::path& path) {
   if (extension == ".pb") return read_pb(path);
 
   const auto [values, maximum] = read_pixels(path);
-  if (extension.starts_with(".tif") && cv::imcount(path.string(), cv::IMREAD_UNCHANGED) > 1) {
+  if (has_tiff_extension(path) && cv::imcount(path.string(), cv::IMREAD_UNCHANGED) > 1) {
     throw_file_error(path, "the file has several pages, and a map has one; save each on its own");
   }
   MapSamples map{Array<double, 2>({values.shape(0), values.shape(1)}), maximum};

@@ -6,11 +6,14 @@ namespace damascene::detail {
 namespace {
 
 std::string as_utf8(const std::string& text) {
-  using nlohmann::json;
-  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+  return nlohmann::ordered_json::parse(json_text(text));
 }
 
 }  // namespace
+
+std::string json_text(const nlohmann::ordered_json& json, int indent) {
+  return json.dump(indent, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
 
 std::string xml_text(const std::string& text) {
   std::string escaped;

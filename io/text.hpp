@@ -3,7 +3,12 @@
 #include <span>
 #include <string>
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace damascene::detail {
+
+/// Bytes that are not UTF-8 become U+FFFD. Without an `indent` it is one line.
+std::string json_text(const nlohmann::ordered_json& json, int indent = -1);
 
 /// Bytes that are not UTF-8 become U+FFFD, and control characters spaces.
 std::string xml_text(const std::string& text);

@@ -154,8 +154,9 @@ void run_round(Context& context, const LloydViews& views, const LloydRound& roun
   if (const auto plan =
           plan_resident_round(round.points, views.points.shape(1), views.sizes.size(), limits))
     return run_resident_round(context, *plan, views, round);
+  const LaunchPlan step_plan = LloydStepPlan::make(round.points, limits);
   for (Index iteration = 0; iteration < round.changes.size(); ++iteration)
-    launch(context, LloydStepPlan::make(round.points, limits), lloyd_step, views, round, iteration);
+    launch(context, step_plan, lloyd_step, views, round, iteration);
   executor_of(context).fill(views.scratch, 0, sizeof(Progress));
 }
 

@@ -2,9 +2,10 @@
 #include <damascene/regions.hpp>
 
 #include "core/checks.hpp"
+#include "core/disjoint_sets.hpp"
+#include "core/portable.hpp"
 #include "regions/common_ancestors.hpp"
 #include "regions/cracks.hpp"
-#include "regions/disjoint_sets.hpp"
 
 namespace damascene {
 namespace {
@@ -16,36 +17,23 @@ constexpr const char* stage = "regions";
 /// For each merge, a crack between its two parts: the first of the two leaves that share the most.
 /// Regions that are joined across these stay connected, whichever merges are left out.
 std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
+  const auto leaves_of = [](const Crack& crack) {
+    return std::minmax({crack.leaf, crack.earlier_leaf});
+  };
+  std::vector<Crack> cracks;
+  for_each_crack(hierarchy.leaves(), [&](const Crack& crack) { cracks.push_back(crack); });
+  std::ranges::stable_sort(cracks, {}, leaves_of);
+
   const CommonAncestors ancestor_of(hierarchy);
-  std::vector<std::pair<std::int32_t, std::int32_t>> pairs;
-  for_each_crack(hierarchy.leaves(), [&](const Crack& crack) {
-    pairs.emplace_back(std::minmax(crack.leaf, crack.earlier_leaf));
-  });
-  std::ranges::sort(pairs);
-
-  struct Border {
-    std::pair<std::int32_t, std::int32_t> leaves;
-    Index length = 0;
-  };
-  const auto merge_of = [&](std::int32_t a, std::int32_t b) {
-    return ancestor_of(a, b) - hierarchy.leaf_count();
-  };
-  std::vector<Border> longest(hierarchy.leaf_count() - 1);
-  for (auto first = pairs.begin(), end = first; first != pairs.end(); first = end) {
-    while (end != pairs.end() && *end == *first) ++end;
-    Border& border = longest[merge_of(first->first, first->second)];
-    if (end - first > border.length) border = {*first, end - first};
+  std::vector<Crack> bridges(hierarchy.leaf_count() - 1);
+  std::vector<Index> longest(bridges.size());
+  for (auto first = cracks.begin(), end = first; first != cracks.end(); first = end) {
+    while (end != cracks.end() && leaves_of(*end) == leaves_of(*first)) ++end;
+    const Index merge = ancestor_of(first->leaf, first->earlier_leaf) - hierarchy.leaf_count();
+    if (end - first <= longest[merge]) continue;
+    longest[merge] = end - first;
+    bridges[merge] = *first;
   }
-
-  std::vector<Crack> bridges(longest.size());
-  for_each_crack(hierarchy.leaves(), [&](const Crack& crack) {
-    const Index merge = merge_of(crack.leaf, crack.earlier_leaf);
-    const std::pair<std::int32_t, std::int32_t> leaves =
-        std::minmax(crack.leaf, crack.earlier_leaf);
-    if (longest[merge].leaves != leaves) return;
-    bridges[merge] = crack;
-    longest[merge] = {};
-  });
   return bridges;
 }
 
@@ -77,7 +65,7 @@ void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const auto [y, x] = reached[next];
     for (const auto& [row, column] : {std::pair(y - 1, x), {y, x - 1}, {y, x + 1}, {y + 1, x}}) {
-      if (row < 0 || column < 0 || row >= height || column >= width) continue;
+      if (!within(row, height) || !within(column, width)) continue;
       if (labels(row, column) != 0 || leaves(row, column) != leaves(y, x)) continue;
       labels(row, column) = labels(y, x);
       reached.emplace_back(row, column);

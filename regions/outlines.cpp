@@ -1,7 +1,7 @@
 #include "regions/outlines.hpp"
 
+#include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
-#include "regions/disjoint_sets.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+
+#include "io/text.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -32,7 +33,7 @@ void print_line(std::string_view line) {
 }
 
 void print_json(const nlohmann::ordered_json& json) {
-  print_line(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
+  print_line(detail::json_text(json));
 }
 
 void ProgressBar::operator()(std::size_t done, std::size_t total) const {

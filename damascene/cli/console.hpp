@@ -21,7 +21,6 @@ class UsageError : public std::runtime_error {
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
 void print_line(std::string_view line);
-/// One line on stdout. Bytes of a name that are not UTF-8 become U+FFFD.
 void print_json(const nlohmann::ordered_json& json);
 
 /// Shown only on a terminal, and only for more than one item. It vanishes when all are done.

@@ -44,8 +44,7 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   batch.write = [&](const Detection& detection) {
     for (const MapOutput& output : batch.outputs) {
       detection.maps.write(output, detection.input);
-      if (detection.georeference && output.format != MapFormat::npy &&
-          output.format != MapFormat::mat)
+      if (detection.georeference)
         detail::attach_georeference(output.path_for(detection.input), *detection.georeference);
     }
   };

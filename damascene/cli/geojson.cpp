@@ -4,16 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/text.hpp"
 #include "regions/outlines.hpp"
 
 namespace damascene::cli {
 namespace {
 
+using detail::json_text;
 using nlohmann::ordered_json;
-
-std::string text_of(const ordered_json& json) {
-  return json.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
-}
 
 ordered_json coordinates_of(const detail::Polygon& polygon, const std::array<double, 6>& t) {
   std::vector<std::vector<std::array<double, 2>>> rings;
@@ -37,10 +35,10 @@ std::string geojson_of(const std::string& name, LabelView labels,
     by_label[polygon.label].push_back(std::move(polygon));
 
   // Feature by feature, as the whole would take many times its text's memory.
-  std::string text = R"({"type":"FeatureCollection","name":)" + text_of(name);
+  std::string text = R"({"type":"FeatureCollection","name":)" + json_text(name);
   const std::string& system = georeference.urn.empty() ? georeference.wkt : georeference.urn;
   if (!system.empty())
-    text += R"(,"crs":)" + text_of({{"type", "name"}, {"properties", {{"name", system}}}});
+    text += R"(,"crs":)" + json_text({{"type", "name"}, {"properties", {{"name", system}}}});
   text += R"(,"features":[)";
   for (const auto& [label, polygons] : by_label) {
     auto parts = ordered_json::array();
@@ -48,14 +46,14 @@ std::string geojson_of(const std::string& name, LabelView labels,
       parts.push_back(coordinates_of(polygon, georeference.transform));
     const bool is_single = polygons.size() == 1;
     text += label == by_label.begin()->first ? "\n" : ",\n";
-    text += text_of({{"type", "Feature"},
-                     {"properties",
-                      {{"label", label},
-                       {"pixels", regions[label].pixels},
-                       {"colour", hex_of(regions[label].mean)}}},
-                     {"geometry",
-                      {{"type", is_single ? "Polygon" : "MultiPolygon"},
-                       {"coordinates", is_single ? parts[0] : parts}}}});
+    text += json_text({{"type", "Feature"},
+                       {"properties",
+                        {{"label", label},
+                         {"pixels", regions[label].pixels},
+                         {"colour", hex_of(regions[label].mean)}}},
+                       {"geometry",
+                        {{"type", is_single ? "Polygon" : "MultiPolygon"},
+                         {"coordinates", is_single ? parts[0] : parts}}}});
   }
   return text + "\n]}\n";
 }

@@ -5,9 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "core/disjoint_sets.hpp"
+#include "core/portable.hpp"
 #include "io/files.hpp"
 #include "io/pixels.hpp"
-#include "regions/disjoint_sets.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -98,7 +99,7 @@ std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& si
     for (int i = 0; i < 9; ++i) {
       const std::int32_t y = pixel / width + i / 3 - 1;
       const std::int32_t x = pixel % width + i % 3 - 1;
-      if (y < 0 || x < 0 || y >= size[0] || x >= width) continue;
+      if (!detail::within(y, size[0]) || !detail::within(x, width)) continue;
       const Paint other = marks[y * width + x].paint;
       if (other != unmarked) strokes.join(pixel, y * width + x);
       alike += other == marks[pixel].paint ? 1 : 0;

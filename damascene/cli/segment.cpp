@@ -98,7 +98,7 @@ class Segmentation {
     const MapFormat format = label_format(std::ssize(regions) - 1);
     const fs::path labels_path = path_of("labels", detail::extension_of(format));
     detail::write_regions(labels_path, labels_, format);
-    if (format != MapFormat::npy) place(labels_path);
+    place(labels_path);
     write_picture("colours", draw_mean_colours(labels_, regions),
                   is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
     if (arguments_.polygons) {

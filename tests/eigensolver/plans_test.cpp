@@ -25,6 +25,8 @@ TEST(SolverPlans, FitEveryCard) {
         const CombinePlan combine = plan_combine(
             {.nodes = side * side, .width = width, .input_count = 3, .output_count = 2}, card);
         EXPECT_EQ(combine.launch.shared_bytes, combine.layout.bytes());
+        EXPECT_EQ(combine.launch.shared_bytes,
+                  24 * width * width + 384 * (width + 4) * combine.layout.warps);
       }
     }
   }

@@ -29,8 +29,7 @@ class Hierarchy {
   Index leaf_count() const;
   /// Each node's parent; the root is its own. This is what `higra.Tree` takes.
   const std::vector<std::int32_t>& parents() const;
-  /// The strength of the boundary that each node removes: 0 for leaves, then ascending within [0,
-  /// 1].
+  /// The strength of the boundary that each node removes: 0 for leaves, then ascending, at most 1.
   const std::vector<float>& heights() const;
   /// SciPy's linkage matrix: each merge's two nodes, its height, and its number of leaves.
   std::vector<std::array<double, 4>> linkage() const;
