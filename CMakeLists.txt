@@ -23,7 +23,7 @@ include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
 
 find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3 REQUIRED)
 

@@ -15,6 +15,11 @@ damascene_configure_target(damascene_speed)
 target_link_libraries(damascene_speed PRIVATE
   damascene::damascene damascene::io damascene::kmeans damascene::localcues damascene::spectral
   CLI11::CLI11 nlohmann_json::nlohmann_json)
+find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+add_executable(damascene_mosaics mosaics.cpp)
+damascene_configure_target(damascene_mosaics)
+target_link_libraries(damascene_mosaics PRIVATE
+  damascene::bsds damascene::damascene CLI11::CLI11 opencv_core opencv_imgcodecs)
 if(DAMASCENE_WITH_CUDA)
   add_executable(empty_cuda_program empty_cuda_program.cpp)
   damascene_configure_target(empty_cuda_program)

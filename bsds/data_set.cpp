@@ -19,13 +19,6 @@ std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::pat
                             {".bmp", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
 }
 
-/// The 2009 form's "7.thin.pb" is a map of image "7" too.
-std::string image_name(const fs::path& input) {
-  const fs::path stem = input.stem();
-  return detail::lower_case_extension(input) == ".pb" && stem.extension() == ".thin" ? stem.stem()
-                                                                                     : stem;
-}
-
 /// "7_2", "7-2" and "7.2" give "7"; a name without such a number gives nothing.
 std::string without_annotator(const std::string& stem) {
   const std::size_t last = stem.find_last_not_of("0123456789");
@@ -76,6 +69,12 @@ FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
 }
 
 }  // namespace
+
+std::string image_name(const fs::path& input) {
+  const fs::path stem = input.stem();
+  return detail::lower_case_extension(input) == ".pb" && stem.extension() == ".thin" ? stem.stem()
+                                                                                     : stem;
+}
 
 void throw_problems(const std::vector<std::string>& problems) {
   if (problems.size() == 1) throw FileError(problems.front());

@@ -17,6 +17,9 @@ struct DataSet {
   std::vector<std::string> warnings;
 };
 
+/// A file's stem; but the 2009 form's "7.thin.pb" is a map of image "7" too.
+std::string image_name(const std::filesystem::path& input);
+
 /// The files in `folder` that may hold predictions. @throws FileError if there are none.
 std::vector<std::filesystem::path> predictions_in(const std::filesystem::path& folder);
 

@@ -16,6 +16,14 @@ std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
   }
 }
 
+bool has_cards() {
+  if constexpr (detail::with_cuda) {
+    return detail::installation_problem(detail::probe_installation()).empty();
+  } else {
+    return false;
+  }
+}
+
 }  // namespace
 
 Context::Context(const ContextOptions& options) : state_(std::make_unique<detail::ContextState>()) {
@@ -27,11 +35,11 @@ Context::Context(const ContextOptions& options) : state_(std::make_unique<detail
       state_->backend = Backend::cuda;
       return;
     } catch (const DeviceError& error) {
-      if (options.backend == Backend::cuda) throw;
+      if (options.backend == Backend::cuda || (options.device && has_cards())) throw;
       state_->fallback_reason = error.what();
     }
   }
-  state_->executor = detail::make_cpu_executor(state_->threads);
+  state_->executor = detail::make_cpu_executor(state_->threads, options.memory_budget);
 }
 
 Context::Context(Backend backend) : Context(ContextOptions{.backend = backend}) {}
@@ -45,6 +53,10 @@ Backend Context::backend() const {
 
 Memory Context::memory() const {
   return backend() == Backend::cuda ? Memory::device : Memory::host;
+}
+
+std::optional<int> Context::device() const {
+  return state_->executor->card();
 }
 
 std::string Context::device_name() const {

@@ -2,11 +2,13 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <vector>
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/executor.hpp"
 #include "core/instruction_set.hpp"
@@ -17,6 +19,8 @@ namespace damascene::detail {
 namespace {
 
 constexpr std::size_t alignment = 64;
+/// What the pool may hold beyond its peak: enough that a photograph meets no fresh page.
+constexpr std::size_t slack = std::size_t{256} << 20;
 
 /// Kernels read scores of planes at once, which are more small pages than the processor keeps track
 /// of. The system may ignore the advice.
@@ -50,10 +54,12 @@ class CpuTimeline : public Timeline {
 /// Keeps released blocks, because faulting fresh pages in costs as much as a stage's arithmetic.
 class CpuExecutor : public Executor {
  public:
-  explicit CpuExecutor(int threads) : threads_(threads) {}
+  CpuExecutor(int threads, std::size_t budget) : Executor(budget), threads_(threads) {}
   CpuExecutor(const CpuExecutor&) = delete;
   CpuExecutor& operator=(const CpuExecutor&) = delete;
-  ~CpuExecutor() override { drop_spare_blocks(); }
+  ~CpuExecutor() override {
+    while (!spare_blocks_.empty()) drop_largest_spare_block();
+  }
 
   std::string name() const override {
     return fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s");
@@ -67,7 +73,8 @@ class CpuExecutor : public Executor {
     }
     most_used_ = larger(most_used_, used_bytes() + size);
     // Images of ever new sizes must not pile up blocks.
-    if (spare_bytes_ > 2 * most_used_) drop_spare_blocks();
+    const std::size_t allowed = smaller(most_used_ + larger(most_used_ / 4, slack), budget());
+    while (!spare_blocks_.empty() && held_bytes() + size > allowed) drop_largest_spare_block();
     void* memory = fresh_block(size);
     if (memory == nullptr) {
       throw OutOfMemory(fmt::format("cannot allocate {} bytes of host memory", bytes));
@@ -78,6 +85,16 @@ class CpuExecutor : public Executor {
   void release(void* memory, std::size_t bytes) noexcept override {
     spare_blocks_.emplace(size_class(bytes), memory);
     spare_bytes_ += size_class(bytes);
+  }
+
+  std::size_t held_bytes() const override { return used_bytes() + spare_bytes_; }
+
+  /// Past a container's limit, the system kills the process without a word.
+  std::size_t capacity() const override {
+    const std::size_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    std::size_t limit = 0;
+    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? smaller(limit, installed)
+                                                               : installed;
   }
 
   void copy(const void* source, void* destination, std::size_t bytes, Memory /*memory*/) override {
@@ -114,10 +131,10 @@ class CpuExecutor : public Executor {
                  [&](Index index) { visit(index * piece, smaller(bytes - index * piece, piece)); });
   }
 
-  void drop_spare_blocks() {
-    for (const auto& [size, memory] : spare_blocks_) std::free(memory);
-    spare_blocks_.clear();
-    spare_bytes_ = 0;
+  void drop_largest_spare_block() {
+    const auto largest = spare_blocks_.extract(std::prev(spare_blocks_.end()));
+    std::free(largest.mapped());
+    spare_bytes_ -= largest.key();
   }
 
   int threads_;
@@ -128,9 +145,9 @@ class CpuExecutor : public Executor {
 
 }  // namespace
 
-std::shared_ptr<Executor> make_cpu_executor(int threads) {
+std::shared_ptr<Executor> make_cpu_executor(int threads, std::size_t budget) {
   instruction_set();  // Reports a bad DAMASCENE_CPU before any work starts.
-  return std::make_shared<CpuExecutor>(threads);
+  return std::make_shared<CpuExecutor>(threads, budget);
 }
 
 }  // namespace damascene::detail

@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "core/cuda_status.hpp"
-
 namespace damascene::detail {
 namespace {
 
@@ -42,25 +40,39 @@ bool sync_requested() {
   return value != nullptr && std::string_view(value) == "1";
 }
 
-DeviceLimits usable_card(int device) {
+std::vector<int> candidate_cards(const ContextOptions& options, int cards) {
+  int current = 0;
+  if (options.device) return {*options.device};
+  if (options.stream && cudaGetDevice(&current) == cudaSuccess) return {current};
+  return cards > 1 ? by_free_memory(free_memory_of_cards(cards)) : std::vector{0};
+}
+
+CardStatus usable_card(const ContextOptions& options) {
   const CudaInstallation installation = probe_installation();
-  std::string problem = installation_problem(installation);
-  if (problem.empty() && !within(device, installation.cards)) {
-    problem = fmt::format("there is no CUDA card {}: the cards are numbered 0 to {}", device,
-                          installation.cards - 1);
+  std::string problems = installation_problem(installation);
+  if (!problems.empty()) throw DeviceError(problems);
+  for (const int number : candidate_cards(options, installation.cards)) {
+    if (!within(number, installation.cards)) {
+      throw DeviceError(fmt::format("there is no CUDA card {}: the cards are numbered 0 to {}",
+                                    number, installation.cards - 1));
+    }
+    CardStatus card = probe_card(number);
+    const std::string problem = card_problem(installation, card);
+    if (problem.empty()) return card;
+    problems += (problems.empty() ? "" : " ") + problem;
   }
-  if (!problem.empty()) throw DeviceError(problem);
-  const CardStatus card = probe_card(device);
-  problem = card_problem(installation, card);
-  if (!problem.empty()) throw DeviceError(problem);
-  return card.limits;
+  throw DeviceError(problems);
 }
 
 }  // namespace
 
 CudaExecutor::CudaExecutor(const ContextOptions& options)
-    : device_(options.device),
-      limits_(usable_card(options.device)),
+    : CudaExecutor(options, usable_card(options)) {}
+
+CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card)
+    : Executor(options.memory_budget),
+      device_(card.number),
+      limits_(card.limits),
       waits_after_launches_(sync_requested()) {
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
@@ -74,6 +86,11 @@ CudaExecutor::CudaExecutor(const ContextOptions& options)
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = device_;
+#if CUDART_VERSION >= 12020
+  // Gaps between blocks count towards the budget too.
+  constexpr std::size_t driver_step = std::size_t{32} << 20;
+  if (budget() < card.total_bytes) properties.maxSize = round_up(budget(), driver_step);
+#endif
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
   pool_.reset(pool);
@@ -94,7 +111,14 @@ void CudaExecutor::drain() const noexcept {
 
 void* CudaExecutor::allocate(std::size_t bytes) {
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
+  cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
+  if (status == cudaErrorMemoryAllocation) {
+    // Earlier images may have left the pool in pieces of other sizes.
+    cudaGetLastError();
+    synchronize();
+    check(cudaMemPoolTrimTo(pool_.get(), 0), "trimming the memory pool");
+    status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
+  }
   if (status != cudaSuccess) {
     check(status, fmt::format("allocating {} bytes, beside {} in use,", bytes, used_bytes()));
   }
@@ -104,6 +128,21 @@ void* CudaExecutor::allocate(std::size_t bytes) {
 void CudaExecutor::release(void* memory, std::size_t /*bytes*/) noexcept {
   // These fail only after a fault, which the next checked call reports.
   if (cudaSetDevice(device_) == cudaSuccess) cudaFreeAsync(memory, stream_);
+}
+
+std::size_t CudaExecutor::held_bytes() const {
+  std::uint64_t bytes = 0;
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &bytes),
+        "measuring the memory pool");
+  return bytes;
+}
+
+std::size_t CudaExecutor::capacity() const {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  stream();  // Makes the card current.
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring the free memory");
+  return free_bytes + held_bytes();
 }
 
 void* CudaExecutor::mailbox(std::size_t bytes) {

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/context_state.hpp"
+#include "core/cuda_status.hpp"
 #include "core/launch_plan.hpp"
 
 namespace damascene::detail {
@@ -17,8 +18,11 @@ class CudaExecutor : public Executor {
   ~CudaExecutor() override { drain(); }
 
   std::string name() const override { return limits_.name; }
+  std::optional<int> card() const override { return device_; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
+  std::size_t held_bytes() const override;
+  std::size_t capacity() const override;
   void copy(const void* source, void* destination, std::size_t bytes,
             Memory destination_memory) override;
   void fill(void* destination, unsigned char byte, std::size_t bytes) override;
@@ -47,6 +51,8 @@ class CudaExecutor : public Executor {
   void check_launch(const LaunchPlan& plan, cudaError_t status);
 
  private:
+  CudaExecutor(const ContextOptions& options, const CardStatus& card);
+
   int device_;
   DeviceLimits limits_;
   bool waits_after_launches_;

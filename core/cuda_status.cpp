@@ -1,5 +1,8 @@
 #include "core/cuda_status.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include <fmt/format.h>
 
 namespace damascene::detail {
@@ -16,6 +19,13 @@ std::string title(const CardStatus& card) {
 }
 
 }  // namespace
+
+std::vector<int> by_free_memory(const std::vector<std::size_t>& free_bytes) {
+  std::vector<int> numbers(free_bytes.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::stable_sort(numbers, std::greater(), [&](int card) { return free_bytes[card]; });
+  return numbers;
+}
 
 std::string version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);

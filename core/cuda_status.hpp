@@ -2,6 +2,7 @@
 #pragma once
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "core/launch_plan.hpp"
 
@@ -27,9 +28,14 @@ struct CardStatus {
   std::string failure;  ///< CUDA's words where it could not open the card for another reason.
 };
 
-/// Both exist in CUDA builds only. The second makes the card current.
+/// These three exist in CUDA builds only. The second makes the card current.
 CudaInstallation probe_installation();
 CardStatus probe_card(int number);
+/// Opens no card. 0 where the driver does not say.
+std::vector<std::size_t> free_memory_of_cards(int cards);
+
+/// The cards' numbers, the one with the most free memory first.
+std::vector<int> by_free_memory(const std::vector<std::size_t>& free_bytes);
 
 std::string version_text(int version);
 

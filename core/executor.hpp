@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -20,12 +21,19 @@ class Timeline {
 /// A back end's memory and queue. Arrays share its ownership, so they may outlive the context.
 class Executor {
  public:
+  /// A budget of 0 is none.
+  explicit Executor(std::size_t budget) : budget_(budget > 0 ? budget : SIZE_MAX) {}
   virtual ~Executor() = default;
 
   virtual std::string name() const = 0;
+  virtual std::optional<int> card() const { return {}; }
   /// Aligned to 64 bytes or more.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  /// What is in use, and what the pool keeps for later.
+  virtual std::size_t held_bytes() const = 0;
+  /// The most that could be held, whatever the budget.
+  virtual std::size_t capacity() const = 0;
   /// Waits when the destination is host memory.
   virtual void copy(const void* source, void* destination, std::size_t bytes,
                     Memory destination_memory) = 0;
@@ -41,6 +49,13 @@ class Executor {
   /// Plans launches as for a card with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
 
+  /// Has `admit` refuse once, after that many calls, so that tests can fail each allocation in
+  /// turn.
+  void fail_allocation_after(std::int64_t calls) { calls_until_failure_ = calls; }
+
+  /// Comes before each allocation. @throws OutOfMemory if it would break the budget.
+  void admit(std::size_t bytes);
+  std::size_t budget() const { return budget_; }
   void count_allocation(std::size_t bytes) {
     used_bytes_ += bytes;
     if (used_bytes_ > peak_bytes_) peak_bytes_ = used_bytes_;
@@ -51,11 +66,16 @@ class Executor {
   void reset_peak() { peak_bytes_ = used_bytes_; }
 
  private:
+  std::size_t budget_;
+  std::int64_t calls_until_failure_ = -1;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
 };
 
-std::shared_ptr<Executor> make_cpu_executor(int threads);
+/// In whole megabytes, rounded up, as `--memory` takes it.
+std::string megabytes_text(std::size_t bytes);
+
+std::shared_ptr<Executor> make_cpu_executor(int threads, std::size_t budget);
 /// @throws DeviceError that says why the card cannot be used.
 std::shared_ptr<Executor> make_cuda_executor(const ContextOptions& options);
 

@@ -14,10 +14,11 @@ struct Element {
 };
 
 __device__ inline Element first_element(const ElementGrid& grid, int rows_per_thread) {
-  const unsigned row = blockIdx.x / grid.blocks_across;
+  const unsigned block = static_cast<unsigned>(grid.first_block) + blockIdx.x;
+  const unsigned row = block / grid.blocks_across;
   const unsigned plane = row / grid.blocks_down;
   return {plane, Index{row - plane * grid.blocks_down} * blockDim.y * rows_per_thread + threadIdx.y,
-          Index{blockIdx.x - row * grid.blocks_across} * blockDim.x + threadIdx.x};
+          Index{block - row * grid.blocks_across} * blockDim.x + threadIdx.x};
 }
 
 template <class Op>
@@ -29,8 +30,10 @@ __global__ void __launch_bounds__(ElementGrid::threads)
 
 template <class Op>
 void for_each(Context& context, const Shape<3>& extent, const Op& op) {
-  const ElementGrid grid(extent, 1);
-  launch(context, grid.plan(Op::name), for_each_kernel<Op>, grid, extent, op);
+  ElementGrid grid(extent, 1);
+  do {
+    launch(context, grid.plan(Op::name), for_each_kernel<Op>, grid, extent, op);
+  } while (grid.advance());
 }
 
 inline constexpr int maxima_rows_per_thread = 4;
@@ -60,8 +63,10 @@ __global__ void __launch_bounds__(ElementGrid::threads)
 
 template <class Op>
 void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::uint64_t* maxima) {
-  const ElementGrid grid(extent, maxima_rows_per_thread);
-  launch(context, grid.plan(Op::name), maxima_kernel<Op>, grid, extent, op, maxima);
+  ElementGrid grid(extent, maxima_rows_per_thread);
+  do {
+    launch(context, grid.plan(Op::name), maxima_kernel<Op>, grid, extent, op, maxima);
+  } while (grid.advance());
 }
 
 }  // namespace damascene::detail::cuda

@@ -29,17 +29,23 @@ void require_fit(const LaunchPlan& plan, const DeviceLimits& limits) {
   require_at_most(larger(plan.grid[1], plan.grid[2]), 0xffff, "blocks along y or z");
 }
 
-ElementGrid::ElementGrid(const Shape<3>& extent, int rows_per_thread) : planes(extent[0]) {
+ElementGrid::ElementGrid(const Shape<3>& extent, int rows_per_thread) {
   // A warp wide where there are rows to stack, so that neighbourhoods share cache lines.
   const auto rows = static_cast<int>(smaller(extent[1], threads / warp_size));
   const int widest = threads / static_cast<int>(std::bit_floor(static_cast<unsigned>(rows)));
   block_width = static_cast<int>(std::bit_ceil(static_cast<unsigned>(smaller(extent[2], widest))));
   blocks_across = divide_up(extent[2], block_width);
   blocks_down = divide_up(extent[1], Index{threads / block_width} * rows_per_thread);
+  blocks = extent[0] * blocks_down * blocks_across;
 }
 
 LaunchPlan ElementGrid::plan(const KernelName& name) const {
-  return {name, {planes * blocks_down * blocks_across, 1, 1}, {block_width, threads / block_width}};
+  if (blocks > UINT32_MAX)
+    throw DeviceLimit(
+        fmt::format("{}: kernel {} cannot number {} blocks", name.stage, name.kernel, blocks));
+  return {name,
+          {smaller(blocks - first_block, most_blocks), 1, 1},
+          {block_width, threads / block_width}};
 }
 
 }  // namespace damascene::detail

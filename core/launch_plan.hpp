@@ -45,17 +45,24 @@ std::string describe(const LaunchPlan& plan, const DeviceLimits& limits);
 /// @throws DeviceLimit that names the stage, the kernel, what is needed and what the card has.
 void require_fit(const LaunchPlan& plan, const DeviceLimits& limits);
 
-/// Covers planes of elements with a one-dimensional grid, which alone has no small size limit.
+/// Covers planes of elements with a line of blocks, in as many launches as it takes.
 struct ElementGrid {
   static constexpr int threads = 256;
 
-  ElementGrid(const Shape<3>& extent, int rows_per_thread);
-  LaunchPlan plan(const KernelName& name) const;
+  /// A card that drives a display ends a kernel that runs for seconds.
+  static constexpr Index most_blocks = 1 << 15;
 
-  Index planes;
+  ElementGrid(const Shape<3>& extent, int rows_per_thread);
+  /// The launch that starts at `first_block`.
+  LaunchPlan plan(const KernelName& name) const;
+  /// Moves on to the next launch, if there is one.
+  bool advance() { return (first_block += most_blocks) < blocks; }
+
   int block_width;
   unsigned blocks_across;
   unsigned blocks_down;
+  Index blocks;
+  Index first_block = 0;
 };
 
 }  // namespace damascene::detail

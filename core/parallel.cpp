@@ -2,12 +2,13 @@
 
 #include <atomic>
 #include <exception>
-#include <thread>
+#include <mutex>
 #include <vector>
 
-#include <omp.h>
+#include <sched.h>
 
 #include "core/context_state.hpp"
+#include "core/team.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -32,26 +33,6 @@ struct alignas(sharing_distance) Stretch {
   }
 };
 
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
-/// A long wait means that the awaited thread has no core, so this one offers its own.
-void wait_until_reached(const std::atomic<Index>& counter, Index goal) {
-  constexpr Index most_spins = 1000;
-  for (Index spins = 0; counter.load(std::memory_order_acquire) < goal; ++spins) {
-    if (spins < most_spins) {
-      relax();
-    } else {
-      std::this_thread::yield();
-    }
-  }
-}
-
 /// Runs `body(step, index, thread)`, where `thread` is below both `threads` and `count`.
 template <class Body>
 void share_out(int threads, int steps, Index count, const Body& body) {
@@ -69,34 +50,37 @@ void share_out(int threads, int steps, Index count, const Body& body) {
   }
   alignas(sharing_distance) std::atomic<Index> finished = 0;
   std::exception_ptr failure;
+  std::once_flag first_failure;
   const auto work_through = [&](Stretch& stretch, int step, int thread) {
     Index done = 0;
     for (Index index = stretch.take(step); index >= 0; index = stretch.take(step), ++done) {
       try {
         body(step, index, thread);
       } catch (...) {
-#pragma omp critical(damascene_failure)
-        failure = std::current_exception();
+        std::call_once(first_failure, [&] { failure = std::current_exception(); });
       }
     }
     return done;
   };
-  // Always the whole team: OpenMP ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(threads)
-  for (int step = 0, thread = omp_get_thread_num(); step < steps && thread < workers; ++step) {
-    wait_until_reached(finished, step * count);
-    Index done = 0;
-    for (int other = 0; other < workers; ++other)
-      done += work_through(stretches[(thread + other) % workers], step, thread);
-    if (done > 0 && step + 1 < steps) finished.fetch_add(done, std::memory_order_release);
-  }
+  run_with_team(workers, [&](int thread) {
+    for (int step = 0; step < steps && thread < workers; ++step) {
+      for (long turn = 0; finished.load(std::memory_order_acquire) < step * count; ++turn)
+        wait_a_moment(turn);
+      Index done = 0;
+      for (int other = 0; other < workers; ++other)
+        done += work_through(stretches[(thread + other) % workers], step, thread);
+      if (done > 0 && step + 1 < steps) finished.fetch_add(done, std::memory_order_release);
+    }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace
 
 int available_cores() {
-  return omp_get_max_threads();
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return static_cast<int>(std::thread::hardware_concurrency());  // More than the set holds.
 }
 
 void parallel_for(int threads, Index count, const std::function<void(Index)>& body) {

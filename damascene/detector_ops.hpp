@@ -4,14 +4,25 @@
 
 namespace damascene::detail {
 
-/// A true division, so that bytes give the very floats that reading a file gives.
-struct BytesToFloats {
-  static constexpr KernelName name{"upload", "bytes_to_floats"};
-  const std::uint8_t* bytes;
-  float* floats;
+/// The widest discs, mirrored at the border or ringing in the fit, leave faint ridges far from any
+/// edge. In a photograph they drown; in a drawing they would show.
+struct DropFlatContours {
+  static constexpr KernelName name{"contours", "drop_flat_contours"};
+  static constexpr Index reach = 4;
+  View<const float, 3> image;
+  View<float, 2> thinned_mpb;
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index sample) const {
-    floats[sample] = static_cast<float>(bytes[sample]) / 255.0F;
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    if (thinned_mpb(y, x) == 0) return;
+    for (Index row = larger(y - reach, 0); row <= smaller(y + reach, image.shape(0) - 1); ++row) {
+      for (Index column = larger(x - reach, 0); column <= smaller(x + reach, image.shape(1) - 1);
+           ++column) {
+        for (Index channel = 0; channel < image.shape(2); ++channel) {
+          if (image(row, column, channel) != image(y, x, channel)) return;
+        }
+      }
+    }
+    thinned_mpb(y, x) = 0;
   }
 };
 
@@ -53,15 +64,6 @@ struct ShiftDownAndRight {
 
   DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
     shifted(orientation, y, x) = source(orientation, larger(y - 1, 0), larger(x - 1, 0));
-  }
-};
-
-struct AnyContour {
-  static constexpr KernelName name{"contours", "any_contour"};
-  View<const float, 2> thinned_mpb;
-
-  DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index y, Index x) const {
-    return thinned_mpb(y, x) > 0 ? 1 : 0;
   }
 };
 

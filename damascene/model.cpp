@@ -21,15 +21,20 @@ constexpr const char* reference_json =
 #include "reference_model.inc"
     ;
 
+/// Printing a list could recurse as deeply as the file nests.
+std::string describe(const Json& json) {
+  return json.is_structured() ? fmt::format("an {}", json.type_name()) : json.dump();
+}
+
 void read(const Json& json, const char* name, float& number) {
   require(json.is_number(), stage,
-          fmt::format("{} needs a number where it has {}", name, json.dump()));
+          fmt::format("{} needs a number where it has {}", name, describe(json)));
   number = json.get<float>();
 }
 
 void read(const Json& json, const char* name, int& number) {
   require(json.is_number_integer() && json == json.get<int>(), stage,
-          fmt::format("{} needs a whole number where it has {}", name, json.dump()));
+          fmt::format("{} needs a whole number where it has {}", name, describe(json)));
   number = json.get<int>();
 }
 

@@ -90,10 +90,14 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
   const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
-  const int steps_per_launch = plan.launch.cooperative ? recurrence.steps : 1;
+  // Bounds a launch's time, for a card that drives a display.
+  constexpr Index most_products = Index{1} << 32;
+  const auto steps_per_launch =
+      static_cast<int>(std::clamp<Index>(most_products / (matrix.entry_count * recurrence.width), 1,
+                                         plan.launch.cooperative ? Recurrence::max_steps : 1));
   for (int step = 0; step < recurrence.steps; step += steps_per_launch) {
     launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, step,
-           step + steps_per_launch);
+           smaller(step + steps_per_launch, recurrence.steps));
   }
 }
 

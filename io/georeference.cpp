@@ -73,23 +73,26 @@ std::optional<Georeference> read_georeference(const fs::path& image) {
   return found;
 }
 
-void attach_georeference(const fs::path& image, const Georeference& georeference) {
-  if (image.extension() == ".npy" || image.extension() == ".mat") return;
+void write_georeferenced(const fs::path& image, MapFormat format,
+                         const std::optional<Georeference>& georeference,
+                         const std::function<void(const fs::path&)>& write) {
+  if (!georeference || format == MapFormat::npy || format == MapFormat::mat) return write(image);
   if constexpr (reads_geotiff) {
-    if (has_tiff_extension(image)) {
-      return write_by_rename(image, [&](const fs::path& partial) {
-        std::error_code error;
-        return fs::copy_file(image, partial, error) && gdal::embed(partial, georeference);
-      });
-    }
+    const auto write_geotiff = [&](const fs::path& partial) {
+      write(partial);
+      return gdal::embed(partial, *georeference);
+    };
+    if (format == MapFormat::tiff) return write_by_rename(image, write_geotiff, ".tiff");
   }
-  const std::array<double, 6>& t = georeference.transform;
+  if (is_standard_stream(image)) return write(image);
+  const std::array<double, 6>& t = georeference->transform;
   write_file(fs::path(image).replace_extension(world_extension(image)),
              fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5],
                          t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2));
   write_file(image.string() + ".aux.xml",
              fmt::format("<PAMDataset><SRS>{}</SRS><GeoTransform>{}</GeoTransform></PAMDataset>\n",
-                         xml_text(georeference.wkt), fmt::join(t, ", ")));
+                         xml_text(georeference->wkt), fmt::join(t, ", ")));
+  write(image);
 }
 
 }  // namespace damascene::detail

@@ -2,8 +2,11 @@
 #pragma once
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
+
+#include <damascene/io.hpp>
 
 namespace damascene::detail {
 
@@ -20,9 +23,11 @@ struct Georeference {
 /// @throws FileError if the world file is damaged.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
 
-/// Makes a finished TIFF a GeoTIFF. Other images get a world file and an `.aux.xml`.
-/// Arrays (`.npy`, `.mat`) are left as they are.
-void attach_georeference(const std::filesystem::path& image, const Georeference& georeference);
+/// Has `write` write an image, which appears only once its georeference is in place: in a TIFF's
+/// tags, or else in a world file and an `.aux.xml`. Arrays (`npy`, `mat`) get none.
+void write_georeferenced(const std::filesystem::path& image, MapFormat format,
+                         const std::optional<Georeference>& georeference,
+                         const std::function<void(const std::filesystem::path&)>& write);
 
 namespace gdal {
 std::optional<Georeference> read(const std::filesystem::path& image);

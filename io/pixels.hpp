@@ -8,6 +8,7 @@ namespace damascene::detail {
 struct Pixels {
   Array<float, 3> values;  ///< [y][x][channel]: the samples divided by `maximum`.
   float maximum;           ///< 1 for a file of floats.
+  bool is_jpeg;
 };
 
 /// OpenCV's order is blue, green, red, alpha.
@@ -17,10 +18,12 @@ constexpr Index opencv_channel(Index channel, Index channels) {
 
 enum class Alpha { drop, keep };
 
-/// `read_image` without the check of the values. Alpha, if it is kept, is a fourth channel.
+/// For maps and drawings: no limit, no check of the values. Alpha, if it is kept, is a fourth
+/// channel.
 Pixels read_pixels(const std::filesystem::path& path, Alpha alpha = Alpha::drop);
 
 /// @throws FileError that gives the first of the contiguous `values` that is NaN or outside [0, 1].
-void require_unit_range(const std::filesystem::path& path, View<const float, 3> values);
+void require_unit_range(const std::filesystem::path& path, View<const float, 3> values,
+                        std::string_view cure = {});
 
 }  // namespace damascene::detail

@@ -1,135 +1,154 @@
-#include <damascene/io.hpp>
-
-#include <limits>
-#include <optional>
-#include <sstream>
-
 #include <fmt/format.h>
-#include <opencv2/imgcodecs.hpp>
 
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+#include "io/decode.hpp"
 #include "io/files.hpp"
+#include "io/photo.hpp"
 #include "io/pixels.hpp"
+#include "io/read_map.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
+using Mask = Array<std::uint8_t, 2>;
 
-/// OpenCV fills the missing part of a JPEG with gray, so look for the end marker.
-bool is_cut_off_jpeg(std::string_view bytes) {
-  if (!bytes.starts_with("\xff\xd8")) return false;
-  const auto byte = [&](std::size_t at) -> std::size_t {
-    return static_cast<unsigned char>(bytes[at]);
-  };
-  for (std::size_t at = 2; (at = bytes.find('\xff', at)) < bytes.size() - 1; ++at) {
-    const std::size_t marker = byte(at + 1);
-    if (marker == 0xd9) return false;
-    // Skipping whole segments passes over thumbnails, which have end markers of their own.
-    const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < 0xd0 || marker > 0xd8);
-    if (has_length && at + 3 < bytes.size()) at += 1 + (byte(at + 2) << 8 | byte(at + 3));
+/// Calls `visit(first)` with a pointer of the samples' type.
+template <class Visit>
+void with_samples(const cv::Mat& samples, const Visit& visit) {
+  switch (samples.depth()) {
+    case CV_8U:
+      return visit(samples.ptr<std::uint8_t>());
+    case CV_8S:
+      return visit(samples.ptr<std::int8_t>());
+    case CV_16U:
+      return visit(samples.ptr<std::uint16_t>());
+    case CV_16S:
+      return visit(samples.ptr<std::int16_t>());
+    case CV_32S:
+      return visit(samples.ptr<std::int32_t>());
+    case CV_32F:
+      return visit(samples.ptr<float>());
+    case CV_64F:
+      return visit(samples.ptr<double>());
+    default:
+      throw FileError("the image's type of samples is not supported");
   }
-  return true;
 }
 
-struct PnmHeader {
-  double width, height, maximum;
-  bool is_text;
-  double sample_bytes;  ///< What the pixels take at least.
-  double bytes_left;
-};
-
-std::optional<PnmHeader> pnm_header(const std::string& bytes) {
-  if (bytes.size() < 2 || bytes[0] != 'P' ||
-      std::string_view("2356").find(bytes[1]) == std::string_view::npos) {
-    return std::nullopt;
-  }
-  PnmHeader header{.is_text = bytes[1] < '5'};
-  std::istringstream text(bytes);
-  text.ignore(2);
-  for (double* field : {&header.width, &header.height, &header.maximum}) {
-    while ((text >> std::ws).peek() == '#')
-      text.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-    if (!(text >> *field)) return std::nullopt;
-  }
-  const int channels = bytes[1] == '3' || bytes[1] == '6' ? 3 : 1;
-  header.sample_bytes = header.width * header.height * channels * (header.maximum > 255 ? 2 : 1);
-  header.bytes_left = text.eof() ? 0 : static_cast<double>(std::ssize(bytes) - text.tellg() - 1);
-  return header;
+bool is_kept(const Mask& mask, Index pixel) {
+  return mask.data() == nullptr || mask.data()[pixel] != 0;
 }
 
-cv::Mat decode(const fs::path& path, const std::string& bytes, Alpha alpha) {
-  if (bytes.size() > std::numeric_limits<int>::max())
-    throw_file_error(path, "the file is larger than 2 GB");
-  cv::Mat pixels;
-  try {
-    pixels = cv::imdecode(
-        {reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},
-        alpha == Alpha::keep ? cv::IMREAD_UNCHANGED : cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
-  } catch (const cv::Exception& error) {
-    throw_file_error(path, "the image cannot be decoded: " + error.err);
-  }
-  if (pixels.empty()) {
-    throw_file_error(
-        path, "the file is cut off or damaged, or is no PNM, PNG, JPEG, TIFF, BMP or WebP image");
-  }
-  return pixels;
-}
-
-template <class Sample>
-void convert(const cv::Mat& decoded, float maximum, View<float, 3> pixels) {
-  const Index channels = pixels.shape(2);
-  for (int y = 0; y < decoded.rows; ++y) {
-    const auto* row = decoded.ptr<Sample>(y);
-    for (Index x = 0; x < decoded.cols; ++x, row += decoded.channels()) {
-      for (Index channel = 0; channel < channels; ++channel) {
-        pixels(y, x, channel) =
-            static_cast<float>(row[opencv_channel(channel, channels)]) / maximum;
+/// Of the kept pixels' finite colours.
+SampleRange extremes_of(const Decoded& image, const Mask& mask) {
+  SampleRange range{};
+  with_samples(image.samples, [&]<class Sample>(const Sample* samples) {
+    Sample low = std::numeric_limits<Sample>::max();
+    Sample high = std::numeric_limits<Sample>::lowest();
+    const auto take = [&](const Sample* first, Index count) {
+      for (const Sample sample : std::span(first, count)) {
+        if (std::is_floating_point_v<Sample> && !std::isfinite(static_cast<double>(sample)))
+          continue;
+        low = smaller(low, sample);
+        high = larger(high, sample);
+      }
+    };
+    const auto pixels = static_cast<Index>(image.samples.total());
+    if (mask.empty() && !image.has_alpha()) {
+      take(samples, pixels * image.colours());
+    } else {
+      for (Index pixel = 0; pixel < pixels; ++pixel) {
+        if (is_kept(mask, pixel)) take(samples + pixel * image.samples.channels(), image.colours());
       }
     }
+    if (low <= high) range = {static_cast<double>(low), static_cast<double>(high)};
+  });
+  return range;
+}
+
+/// The first `channels` of the kept pixels, with `range` as 0 to 1.
+Array<float, 3> convert(const Decoded& image, Index channels, SampleRange range, const Mask& mask,
+                        int threads) {
+  constexpr Index pixels_worth_threads = 2'000'000;
+  const Index width = image.samples.cols;
+  const Index stored = image.samples.channels();
+  Array<float, 3> values({image.samples.rows, width, channels});
+  const double span = range.high > range.low ? range.high - range.low : 1;
+  with_samples(image.samples, [&](const auto* samples) {
+    parallel_for(
+        values.shape(0) * width > pixels_worth_threads ? threads : 1, values.shape(0),
+        [&](Index y) {
+          for (Index pixel = y * width; pixel < (y + 1) * width; ++pixel) {
+            if (!is_kept(mask, pixel)) continue;
+            for (Index channel = 0; channel < channels; ++channel) {
+              values.data()[pixel * channels + channel] = static_cast<float>(
+                  (samples[pixel * stored + opencv_channel(channel, channels)] - range.low) / span);
+            }
+          }
+        });
+  });
+  return values;
+}
+
+SampleRange full_range(const fs::path& path, const Decoded& image, std::string_view cure) {
+  if (image.maximum == 0)
+    throw_file_error(path, fmt::format("the samples are signed integers; {}", cure));
+  return {0, image.maximum};
+}
+
+Mask read_mask(const fs::path& path, const Shape<2>& size) {
+  Mask mask;
+  if (lower_case_extension(path) == ".npy") {
+    const Array<double, 2> values = read_npy(path).samples;
+    mask = Mask(values.shape());
+    std::transform(values.data(), values.data() + values.size(), mask.data(),
+                   [](double value) { return value > 0; });
+  } else {
+    const Decoded image = decode_image(path, INT64_MAX);
+    if (image.is_jpeg) throw_file_error(path, "a JPEG smears a mask's black; save it as PNG");
+    mask = Mask({image.samples.rows, image.samples.cols});
+    with_samples(image.samples, [&](const auto* pixel) {
+      for (std::uint8_t& kept : std::span(mask.data(), mask.size())) {
+        kept = *std::max_element(pixel, pixel + image.colours()) > 0 &&
+               (!image.has_alpha() || pixel[image.colours()] > 0);
+        pixel += image.samples.channels();
+      }
+    });
   }
+  if (mask.shape() != size) {
+    throw_file_error(path, fmt::format("the mask is {}x{}, but the image is {}x{}", mask.shape(1),
+                                       mask.shape(0), size[1], size[0]));
+  }
+  return mask;
+}
+
+Mask kept_pixels(const Decoded& image, const fs::path& mask_file) {
+  if (mask_file.empty() && !image.has_alpha()) return {};
+  const Shape<2> size{image.samples.rows, image.samples.cols};
+  Mask mask = mask_file.empty() ? Mask(size) : read_mask(mask_file, size);
+  if (mask_file.empty()) std::fill_n(mask.data(), mask.size(), 1);
+  with_samples(image.samples, [&](const auto* samples) {
+    for (Index pixel = 0; pixel < mask.size() && image.has_alpha(); ++pixel) {
+      if (samples[pixel * image.samples.channels() + image.colours()] == 0) mask.data()[pixel] = 0;
+    }
+  });
+  return std::count(mask.data(), mask.data() + mask.size(), 0) > 0 ? std::move(mask) : Mask();
 }
 
 }  // namespace
 
 Pixels read_pixels(const fs::path& path, Alpha alpha) {
-  const std::string bytes = read_file(path);
-  if (is_cut_off_jpeg(bytes)) throw_file_error(path, "the JPEG is cut off before its end");
-  const std::optional<PnmHeader> pnm = pnm_header(bytes);
-  if (pnm && pnm->bytes_left < pnm->sample_bytes) {
-    throw_file_error(
-        path, fmt::format(
-                  "the file is cut off: {:.0f}x{:.0f} pixels take {:.0f} bytes, and it has {:.0f}",
-                  pnm->width, pnm->height, pnm->sample_bytes, pnm->bytes_left));
-  }
-  const cv::Mat decoded = decode(path, bytes, alpha);
-  const Index channels = decoded.channels() < 3 ? 1 : alpha == Alpha::keep ? decoded.channels() : 3;
-  Pixels pixels{Array<float, 3>({decoded.rows, decoded.cols, channels}), 1};
-  // OpenCV scales by a PNM's maximum only where the file is text and has 8 bits.
-  const bool unscaled = pnm && !(pnm->is_text && decoded.depth() == CV_8U);
-  switch (decoded.depth()) {
-    case CV_8U:
-      pixels.maximum = unscaled ? static_cast<float>(pnm->maximum) : 255;
-      convert<std::uint8_t>(decoded, pixels.maximum, pixels.values);
-      break;
-    case CV_16U:
-      pixels.maximum = unscaled ? static_cast<float>(pnm->maximum) : 65535;
-      convert<std::uint16_t>(decoded, pixels.maximum, pixels.values);
-      break;
-    case CV_32F:
-      convert<float>(decoded, 1, pixels.values);
-      break;
-    case CV_64F:
-      convert<double>(decoded, 1, pixels.values);
-      break;
-    default:
-      throw_file_error(path,
-                       "the samples are signed integers; save the image as unsigned or float");
-  }
-  return pixels;
+  const Decoded image = decode_image(path, INT64_MAX);
+  const Index channels =
+      alpha == Alpha::keep && image.samples.channels() == 4 ? 4 : image.colours();
+  const SampleRange range = full_range(path, image, "save the image as unsigned or float");
+  return {convert(image, channels, range, {}, 1), image.maximum, image.is_jpeg};
 }
 
-void require_unit_range(const fs::path& path, View<const float, 3> values) {
+void require_unit_range(const fs::path& path, View<const float, 3> values, std::string_view cure) {
   const float* first = values.data();
   const float* last = first + values.size();
   const float* bad =
@@ -137,17 +156,51 @@ void require_unit_range(const fs::path& path, View<const float, 3> values) {
   if (bad == last) return;
   const Index pixel = (bad - first) / values.shape(2);
   throw_file_error(
-      path, fmt::format("the value at row {}, column {} is {}, and values must lie in [0, 1]",
+      path, fmt::format("the value at row {}, column {} is {}, and values must lie in [0, 1]{}",
                         pixel / values.shape(1), pixel % values.shape(1),
-                        std::isnan(*bad) ? "NaN" : fmt::format("{}", *bad)));
+                        std::isnan(*bad) ? "NaN" : fmt::format("{}", *bad),
+                        std::isnan(*bad) ? "" : cure));
+}
+
+Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::path& mask) {
+  const Decoded image = decode_image(path, options.max_pixels);
+  Photo photo{.mask = kept_pixels(image, mask)};
+  const SampleRange found = extremes_of(image, photo.mask);
+  const std::string advice =
+      fmt::format("its values run from {:g} to {:g}: give --range LO:HI or --range auto", found.low,
+                  found.high);
+  const SampleRange range = !options.range ? full_range(path, image, advice)
+                            : options.range->low < options.range->high ? *options.range
+                                                                       : found;
+  photo.pixels = convert(image, image.colours(), range, photo.mask, options.threads);
+  if (options.range) {
+    for (float& value : std::span(photo.pixels.data(), photo.pixels.size()))
+      value = std::clamp(value, 0.0F, 1.0F);
+  }
+  if (image.maximum == 1 || found.high > range.high)
+    require_unit_range(path, photo.pixels, "; " + advice);
+
+  if (!photo.mask.empty() && std::count(photo.mask.data(), photo.mask.data() + photo.mask.size(),
+                                        0) == photo.mask.size()) {
+    photo.warning = "alpha or the mask leaves out every pixel";
+  } else if (!options.range && found.low < found.high &&
+             4 * (found.high - found.low) <= range.high) {
+    photo.warning =
+        fmt::format("the image uses a sliver of the range 0 to {:g}, so contours will be faint; {}",
+                    range.high, advice);
+  }
+  return photo;
 }
 
 }  // namespace detail
 
-Array<float, 3> read_image(const std::filesystem::path& path) {
-  detail::Pixels pixels = detail::read_pixels(path);
-  detail::require_unit_range(path, pixels.values);
-  return std::move(pixels.values);
+Array<float, 3> read_image(const std::filesystem::path& path, Index max_pixels) {
+  using namespace detail;
+  const Decoded image = decode_image(path, max_pixels);
+  const SampleRange range = full_range(path, image, "save the image as unsigned or float");
+  Array<float, 3> values = convert(image, image.colours(), range, {}, 1);
+  require_unit_range(path, values);
+  return values;
 }
 
 }  // namespace damascene

@@ -15,7 +15,7 @@ MapSamples read_map(const std::filesystem::path& path) {
   if (extension == ".npy") return read_npy(path);
   if (extension == ".pb") return read_pb(path);
 
-  const auto [values, maximum] = read_pixels(path);
+  const auto [values, maximum, is_jpeg] = read_pixels(path);
   if (has_tiff_extension(path) && cv::imcount(path.string(), cv::IMREAD_UNCHANGED) > 1) {
     throw_file_error(path, "the file has several pages, and a map has one; save each on its own");
   }

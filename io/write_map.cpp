@@ -95,7 +95,8 @@ void write_stack(const fs::path& path, View<const float, 3> stack, MapFormat for
   std::vector<cv::Mat> pages;
   for (Index plane = 0; plane < stack.shape(0); ++plane) pages.push_back(to_floats(stack[plane]));
   write_by_rename(
-      path, [&](const fs::path& partial) { return cv::imwritemulti(partial.string(), pages); });
+      path, [&](const fs::path& partial) { return cv::imwritemulti(partial.string(), pages); },
+      ".tiff");
 }
 
 void write_picture(const fs::path& path, View<const float, 3> picture, MapFormat format) {

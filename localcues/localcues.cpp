@@ -7,6 +7,7 @@
 #include "core/checks.hpp"
 #include "core/fill.hpp"
 #include "core/for_each.hpp"
+#include "core/rect.hpp"
 #include "localcues/colour_ops.hpp"
 #include "localcues/gradients.hpp"
 #include "localcues/parabola.hpp"
@@ -21,13 +22,6 @@ constexpr Index channels = 4;
 constexpr Index texton_channel = 3;
 constexpr Index scales = 3;
 constexpr float histogram_smoothing[channels] = {2.5F, 1.25F, 1.25F, 0};
-
-Rect with_halo(const Rect& rect, Index halo, const Shape<2>& size) {
-  const Index y = larger(rect.y - halo, 0);
-  const Index x = larger(rect.x - halo, 0);
-  return {y, x, smaller(rect.y + rect.height + halo, size[0]) - y,
-          smaller(rect.x + rect.width + halo, size[1]) - x};
-}
 
 CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
   require_view(context, stage, "image", image);
@@ -70,10 +64,6 @@ Array<float, 4> channel_gradients(Context& context, const CueLabels& labels, Ind
       context, labels.planes[channel], gradients,
       {labels.bins[channel], {radii.begin(), radii.end()}, histogram_smoothing[channel]}, rect);
   return gradients;
-}
-
-Rect relative_to(const Rect& rect, const Rect& outer) {
-  return {rect.y - outer.y, rect.x - outer.x, rect.height, rect.width};
 }
 
 Rect with_widest_halo(const Rect& region, const CueLabels& labels, const CueOptions& options) {

@@ -66,7 +66,7 @@ Cracks find_cracks(Context& host, View<const float, 2> strengths) {
 }
 
 std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves) {
-  constexpr std::int32_t no_set = -1;
+  constexpr std::int32_t no_set = no_leaf;
   const auto [height, width] = leaves.shape();
   DisjointSets sets;
   for (Index y = 0; y < height; ++y) {
@@ -76,6 +76,10 @@ std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves) {
     std::int32_t* row = &leaves(y, 0);
     std::int32_t set = no_set;
     for (Index x = 0; x < width; ++x) {
+      if (row[x] == no_leaf) {
+        set = no_set;
+        continue;
+      }
       const std::int32_t upper = y == 0 || above[x] > 0 ? no_set : row_above[x];
       const std::int32_t previous = left[x] > 0 ? no_set : set;
       set = larger(upper, previous);
@@ -89,9 +93,12 @@ std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves) {
     }
   }
   const std::vector<std::int32_t> numbers = sets.numbered();
-  std::transform(leaves.data(), leaves.data() + leaves.size(), leaves.data(),
-                 [&](std::int32_t set) { return numbers[set]; });
-  return std::ranges::max(numbers) + 1;
+  for (Index y = 0; y < height; ++y) {
+    for (std::int32_t& leaf : std::span(&leaves(y, 0), width)) {
+      if (leaf != no_leaf) leaf = numbers[leaf];
+    }
+  }
+  return numbers.empty() ? 0 : std::ranges::max(numbers) + 1;
 }
 
 }  // namespace damascene::detail

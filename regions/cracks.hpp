@@ -15,7 +15,10 @@ struct Cracks {
 /// From strengths at the pixels' top left corners. No single pixel is left enclosed.
 Cracks find_cracks(Context& host, View<const float, 2> strengths);
 
-/// Numbers the pixels that are joined across cracks of 0, in row order. Returns the regions' count.
+inline constexpr std::int32_t no_leaf = -1;
+
+/// Numbers the pixels that are joined across cracks of 0, in row order, but for those that hold
+/// `no_leaf`. Returns the regions' count.
 std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves);
 
 /// The upper or the left side of a pixel, where another leaf lies beyond.
@@ -41,8 +44,10 @@ void for_each_crack(View<const std::int32_t, 2> leaves, const Visit& visit) {
         columns[count] = x;
         count += row[x] != row[x - step] ? 1 : 0;
       }
-      for (const Index x : std::span(columns.data(), count))
-        visit(Crack{y, x, is_above, row[x], row[x - step]});
+      for (const Index x : std::span(columns.data(), count)) {
+        if (row[x] != no_leaf && row[x - step] != no_leaf)
+          visit(Crack{y, x, is_above, row[x], row[x - step]});
+      }
     };
     if (y > 0) visit_side(true);
     visit_side(false);

@@ -15,7 +15,8 @@ using namespace detail;
 constexpr const char* stage = "regions";
 
 /// For each merge, a crack between its two parts: the first of the two leaves that share the most.
-/// Regions that are joined across these stay connected, whichever merges are left out.
+/// Regions that are joined across these stay connected, whichever merges are left out. Between
+/// the pieces of a mask it has `no_leaf`.
 std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   const auto leaves_of = [](const Crack& crack) {
     return std::minmax({crack.leaf, crack.earlier_leaf});
@@ -25,7 +26,7 @@ std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   std::ranges::stable_sort(cracks, {}, leaves_of);
 
   const CommonAncestors ancestor_of(hierarchy);
-  std::vector<Crack> bridges(hierarchy.leaf_count() - 1);
+  std::vector<Crack> bridges(larger(hierarchy.leaf_count() - 1, 0), {.leaf = no_leaf});
   std::vector<Index> longest(bridges.size());
   for (auto first = cracks.begin(), end = first; first != cracks.end(); first = end) {
     while (end != cracks.end() && leaves_of(*end) == leaves_of(*first)) ++end;
@@ -42,8 +43,10 @@ std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
   const std::vector<std::int32_t>& parents = hierarchy.parents();
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
   std::vector<Index> areas(parents.size());
-  for (const std::int32_t leaf : std::span(leaves.data(), leaves.size())) ++areas[leaf];
-  std::vector<Index> least(hierarchy.leaf_count() - 1, leaves.size());
+  for (const std::int32_t leaf : std::span(leaves.data(), leaves.size())) {
+    if (leaf != no_leaf) ++areas[leaf];
+  }
+  std::vector<Index> least(larger(hierarchy.leaf_count() - 1, 0), leaves.size());
   for (std::size_t node = 0; node + 1 < parents.size(); ++node) {
     areas[parents[node]] += areas[node];
     Index& area = least[parents[node] - hierarchy.leaf_count()];
@@ -78,7 +81,7 @@ void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2
 Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
                     const CutOptions& options) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(hierarchy.leaf_count() > 0, stage, "the hierarchy is empty");
+  require(!leaves.empty(), stage, "the hierarchy is empty");
   require_host_view(stage, "labels", labels, leaves.shape());
   require_range(stage, "threshold", options.threshold, 0, 1);
   require(options.max_regions >= 0 && options.min_area >= 0, stage,
@@ -87,11 +90,12 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
   const std::vector<Crack> bridges = bridges_of(hierarchy);
   const std::vector<Index> areas = smaller_areas(hierarchy);
   DisjointSets sets(hierarchy.leaf_count());
-  Index regions = 1;
+  Index regions = smaller(hierarchy.leaf_count(), 1);
   for (Index merge = std::ssize(bridges) - 1; merge >= 0; --merge) {
     const bool stays = hierarchy.heights()[hierarchy.leaf_count() + merge] > options.threshold &&
-                       areas[merge] >= options.min_area && regions != options.max_regions;
-    if (stays) {
+                       areas[merge] >= options.min_area &&
+                       (options.max_regions == 0 || regions < options.max_regions);
+    if (stays || bridges[merge].leaf == no_leaf) {
       ++regions;
     } else {
       sets.join(bridges[merge].leaf, bridges[merge].earlier_leaf);
@@ -99,7 +103,8 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
   }
   const std::vector<std::int32_t> numbers = sets.numbered();
   for (Index y = 0; y < leaves.shape(0); ++y) {
-    for (Index x = 0; x < leaves.shape(1); ++x) labels(y, x) = numbers[leaves(y, x)] + 1;
+    for (Index x = 0; x < leaves.shape(1); ++x)
+      labels(y, x) = leaves(y, x) == no_leaf ? 0 : numbers[leaves(y, x)] + 1;
   }
   return regions;
 }
@@ -107,7 +112,7 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
 void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
                   View<std::int32_t, 2> labels) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(hierarchy.leaf_count() > 0, stage, "the hierarchy is empty");
+  require(!leaves.empty(), stage, "the hierarchy is empty");
   require_host_view(stage, "seeds", seeds, leaves.shape());
   require_host_view(stage, "labels", labels, leaves.shape());
   const auto for_each_pixel = [&](const auto& visit) {
@@ -115,16 +120,19 @@ void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
       for (Index x = 0; x < leaves.shape(1); ++x) visit(y, x);
     }
   };
-  for_each_pixel([&](Index y, Index x) { labels(y, x) = seeds(y, x); });
+  for_each_pixel(
+      [&](Index y, Index x) { labels(y, x) = leaves(y, x) == no_leaf ? 0 : seeds(y, x); });
   fill_seeded_leaves(leaves, labels);
 
   // The leaves without seeds gather in sets, each until it meets a label.
   DisjointSets sets(hierarchy.leaf_count());
   std::vector<std::int32_t> set_labels(hierarchy.leaf_count());
   const auto label_at = [&](Index y, Index x) {
-    return labels(y, x) != 0 ? labels(y, x) : set_labels[sets.root_of(leaves(y, x))];
+    return labels(y, x) != 0 || leaves(y, x) == no_leaf ? labels(y, x)
+                                                        : set_labels[sets.root_of(leaves(y, x))];
   };
   for (const Crack& bridge : bridges_of(hierarchy)) {
+    if (bridge.leaf == no_leaf) break;
     const std::int32_t here = label_at(bridge.y, bridge.x);
     const std::int32_t there =
         bridge.is_above ? label_at(bridge.y - 1, bridge.x) : label_at(bridge.y, bridge.x - 1);

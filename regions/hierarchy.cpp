@@ -10,6 +10,8 @@ using namespace detail;
 
 Hierarchy::Hierarchy() : tree_(std::make_shared<MergeTree>()) {}
 
+Hierarchy::Hierarchy(std::shared_ptr<const MergeTree> tree) : tree_(std::move(tree)) {}
+
 View<const std::int32_t, 2> Hierarchy::leaves() const {
   return tree_->leaves;
 }
@@ -38,6 +40,11 @@ std::vector<std::array<double, 4>> Hierarchy::linkage() const {
 }
 
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
+  return build_masked_hierarchy(context, oriented, {});
+}
+
+Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> oriented,
+                                         const Cutout& cutout) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and the ends of borders all have 32-bit numbers.
   constexpr double most_pixels = 1 << 29;
@@ -52,9 +59,7 @@ Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
   const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
-  Hierarchy hierarchy;
-  hierarchy.tree_ = std::make_shared<MergeTree>(merge_regions(cracks));
-  return hierarchy;
+  return Hierarchy(std::make_shared<MergeTree>(merge_regions(cracks, cutout)));
 }
 
 }  // namespace damascene

@@ -48,6 +48,7 @@ class RegionGraph {
     std::ranges::sort(keys);
 
     for (auto next = keys.begin(); tree.heights.size() < tree.parents.size();) {
+      if (next == keys.end() && revised_.empty()) return join_pieces(tree);
       const bool is_revised = next == keys.end() || (!revised_.empty() && revised_.top() < *next);
       const std::uint64_t key = is_revised ? revised_.top() : *next++;
       if (is_revised) revised_.pop();
@@ -77,6 +78,22 @@ class RegionGraph {
     std::int32_t ends_ever = 0;
     std::int32_t node = 0;
   };
+
+  /// The pieces of a mask share no border.
+  static void join_pieces(MergeTree& tree) {
+    const auto first_join = static_cast<std::int32_t>(tree.heights.size());
+    std::int32_t joined = none;
+    for (std::int32_t node = 0; node < first_join; ++node) {
+      if (tree.parents[node] != node) continue;
+      if (joined == none) {
+        joined = node;
+        continue;
+      }
+      const auto parent = static_cast<std::int32_t>(tree.heights.size());
+      tree.parents[node] = tree.parents[std::exchange(joined, parent)] = parent;
+      tree.heights.push_back(1);
+    }
+  }
 
   std::uint64_t key_of(std::int32_t index) const {
     const Border& border = borders_[index];
@@ -147,12 +164,21 @@ class RegionGraph {
 
 }  // namespace
 
-MergeTree merge_regions(const Cracks& cracks) {
-  const Index height = cracks.above.shape(0) - 1;
-  const Index width = cracks.above.shape(1) - 1;
-  MergeTree tree{Array<std::int32_t, 2>({height, width})};
-  RegionGraph graph(label_leaves(cracks, tree.leaves));
-  for_each_crack(tree.leaves, [&](const Crack& crack) {
+MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout) {
+  const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
+  const bool is_whole = cutout.mask.empty();
+  MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : cutout.mask.shape())};
+  if (!is_whole) {
+    for (Index y = 0; y < tree.leaves.shape(0); ++y) {
+      for (Index x = 0; x < tree.leaves.shape(1); ++x)
+        tree.leaves(y, x) = cutout.mask(y, x) != 0 ? 0 : no_leaf;
+    }
+  }
+  const View<std::int32_t, 2> leaves = is_whole ? tree.leaves.view() : tree.leaves.crop(cutout.box);
+  const std::int32_t count = label_leaves(cracks, leaves);
+  if (count == 0) return tree;
+  RegionGraph graph(count);
+  for_each_crack(leaves, [&](const Crack& crack) {
     graph.add_crack(crack.earlier_leaf, crack.leaf,
                     (crack.is_above ? cracks.above : cracks.left)(crack.y, crack.x));
   });

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "regions/cracks.hpp"
+#include "regions/cutout.hpp"
 
 namespace damascene::detail {
 
@@ -12,6 +13,6 @@ struct MergeTree {
 };
 
 /// Merges, again and again, the two regions whose common cracks have the least mean.
-MergeTree merge_regions(const Cracks& cracks);
+MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout = {});
 
 }  // namespace damascene::detail

@@ -12,7 +12,7 @@ using namespace detail;
 void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm) {
   const Shape<2> size = hierarchy.leaves().shape();
   const bool is_double = ucm.shape() == Shape<2>{2 * size[0] + 1, 2 * size[1] + 1};
-  require(hierarchy.leaf_count() > 0, "regions", "the hierarchy is empty");
+  require(!hierarchy.leaves().empty(), "regions", "the hierarchy is empty");
   require_host_view("regions", "ucm", ucm, is_double ? ucm.shape() : size);
   for (Index y = 0; y < ucm.shape(0); ++y) {
     for (Index x = 0; x < ucm.shape(1); ++x) ucm(y, x) = 0;

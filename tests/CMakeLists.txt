@@ -33,14 +33,15 @@ damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp smal
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
 damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_test.cpp
   LINK damascene::regions)
-damascene_add_tests(io SOURCES georeference_test.cpp io_test.cpp read_map_test.cpp
+damascene_add_tests(io SOURCES georeference_test.cpp io_test.cpp photo_test.cpp read_map_test.cpp
   LINK damascene::io opencv_core opencv_imgcodecs)
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
   LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
-  SOURCES cli_scoring_test.cpp cli_segment_test.cpp cli_test.cpp cpu_test.cpp detector_test.cpp
-    edges_test.cpp model_test.cpp
-  LINK damascene::damascene damascene::contours damascene::localcues damascene::io
+  SOURCES cli_batch_test.cpp cli_inputs_test.cpp cli_scoring_test.cpp cli_segment_test.cpp
+    cli_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp mask_test.cpp
+    memory_test.cpp model_test.cpp pipeline_test.cpp sizes_test.cpp
+  LINK damascene_cli damascene::contours damascene::localcues damascene::io
     damascene::spectral nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs)
 target_compile_definitions(damascene_tests PRIVATE
   DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>" DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

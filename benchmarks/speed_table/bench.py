@@ -76,6 +76,9 @@ class Bench:
     def measure(self, *arguments: object, cores: Sequence[int] | None = None) -> Any:
         return json.loads(run([self.programs / "damascene_speed", *arguments], cores).output)
 
+    def mosaics(self, *arguments: object) -> str:
+        return run([self.programs / "damascene_mosaics", *arguments, *self.images]).output
+
     def detect_to_png(self, source: Path, output: Path) -> float:
         """Returns the seconds that the real program takes."""
         options = ["-o", output, "--format", "png", "--backend", "cuda", "--quiet"]

@@ -24,6 +24,11 @@ SECTIONS = {
     "eigensolver": ("eigensolver", "beside_peers"),
     "kmeans": ("kmeans", "beside_peers"),
     "cpu": ("detector", "on_cpu"),
+    "growth": ("sizes", "growth"),
+    "large": ("sizes", "large_images"),
+    "kernels": ("sizes", "longest_kernel"),
+    "mosaic": ("sizes", "mosaic_scores"),
+    "soak": ("soak", "mixed_sizes"),
 }
 
 

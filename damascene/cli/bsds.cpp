@@ -65,19 +65,19 @@ Array<float, 2> scored_map(MapBuffers& buffers, const std::string& name) {
 
 Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_name,
                        const DetectorOptions& options, const SharedOptions& shared) {
-  Batch batch{.outputs = plan_outputs({map_name}, "", {})};
-  for (const auto& [name, files] : data_set.images) batch.inputs.push_back(files.input);
-  batch.edges = find_companions(batch.inputs, shared.edges, "--edges");
+  std::vector<Job> jobs;
+  for (const auto& [name, files] : data_set.images) jobs.push_back(job_for(files.input));
+  Batch batch(std::move(jobs), shared);
+  batch.outputs = plan_outputs({map_name}, "", {});
 
   Predictions predictions{};
   const ProgressBar progress("detecting", shared.quiet);
-  const auto keep = [&](const fs::path& input, std::future<Detection>& result,
-                        const std::optional<UsedDevice>& device) {
+  const auto keep = [&](const Job& job, std::future<Detection>& result) {
     Detection detection = result.get();
-    warn_unless_converged(input, detection.report);
-    predictions.maps[input] = scored_map(detection.maps, map_name);
-    predictions.device = *device;
-    progress(predictions.maps.size(), batch.inputs.size());
+    print_warnings(job.input, detection.warnings);
+    predictions.maps[job.input] = scored_map(detection.maps, map_name);
+    predictions.device = detection.device;
+    progress(predictions.maps.size(), batch.jobs.size());
   };
   detect_batch(batch, options, shared, keep);
   return predictions;
@@ -110,6 +110,10 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                  {"textons", options.model.textons},
                  {"eigenvectors", options.model.eigenvectors},
                  {"tolerance", options.tolerance},
+                 {"spectral_pixels", options.spectral_pixels},
+                 {"spectral_window", options.spectral_window},
+                 {"scale", options.scale},
+                 {"mask", shared.mask},
                  {"backend", name_of(predictions.device.backend)},
                  {"device", predictions.device.name},
                  {"damascene", DAMASCENE_VERSION}});

@@ -8,6 +8,7 @@
 
 #include <damascene/bsds.hpp>
 
+#include "damascene/cli/jobs.hpp"
 #include "damascene/cli/shared_options.hpp"
 
 namespace damascene::cli {
@@ -21,8 +22,7 @@ struct Form2009Arguments {
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared);
 
 struct DetectArguments {
-  std::vector<std::string> inputs;
-  std::string output;
+  FileArguments files;
   std::vector<std::string> maps{"thin"};
   std::string format;  ///< Empty for each map's default.
   std::string report;
@@ -30,8 +30,7 @@ struct DetectArguments {
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
 
 struct SegmentArguments {
-  std::vector<std::string> inputs;
-  std::string output;
+  FileArguments files;
   std::optional<float> threshold;
   Index regions = 0;
   Index min_area = 0;

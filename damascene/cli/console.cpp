@@ -44,8 +44,9 @@ void ProgressBar::operator()(std::size_t done, std::size_t total) const {
   const auto left = std::chrono::duration_cast<std::chrono::seconds>(
                         (std::chrono::steady_clock::now() - start_) / done * (total - done))
                         .count();
-  fmt::print(stderr, "{} [{:<{}}] {}/{}, {}:{:02} left", activity_,
-             std::string(width * done / total, '#'), width, done, total, left / 60, left % 60);
+  fmt::print(stderr, "{} [{:<{}}] {}/{}, {}:{:02}:{:02} left", activity_,
+             std::string(width * done / total, '#'), width, done, total, left / 3600,
+             left / 60 % 60, left % 60);
 }
 
 }  // namespace damascene::cli

@@ -3,25 +3,28 @@
 #include "damascene/cli/batch.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
-#include "damascene/cli/jobs.hpp"
+#include "io/files.hpp"
 
 namespace damascene::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-void print_report(const Detection& detection, const UsedDevice& device) {
+void print_report(const Detection& detection) {
   const Report& report = detection.report;
+  const std::optional<int>& card = detection.device.card;
   auto stages = nlohmann::ordered_json::object();
   for (const auto& [stage, milliseconds] : report.stages_ms) stages[stage] = milliseconds;
-  print_json({{"input", detection.input.string()},
-              {"width", detection.image.shape(1)},
-              {"height", detection.image.shape(0)},
-              {"backend", name_of(device.backend)},
-              {"device", device.name},
+  print_json({{"input", detection.job.input.string()},
+              {"width", detection.photo.pixels.shape(1)},
+              {"height", detection.photo.pixels.shape(0)},
+              {"backend", name_of(detection.device.backend)},
+              {"device", detection.device.name},
+              {"card", card ? nlohmann::ordered_json(*card) : nullptr},
               {"stages_ms", stages},
               {"total_ms", report.total_ms},
               {"peak_bytes", report.peak_bytes},
+              {"spectral_scale", report.spectral_scale},
               {"eigenvalues", report.eigenvalues},
               {"converged", report.converged}});
 }
@@ -29,27 +32,36 @@ void print_report(const Detection& detection, const UsedDevice& device) {
 }  // namespace
 
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
-  Batch batch{.outputs = plan_outputs(arguments.maps, arguments.format, arguments.output),
-              .is_timed = !arguments.report.empty()};
+  const std::vector<MapOutput> outputs =
+      plan_outputs(arguments.maps, arguments.format, arguments.files.output);
   if (!shared.edges.empty() && std::ranges::count(arguments.maps, "textons") > 0)
     throw UsageError("--edges replaces the local cues, so there is no --map textons");
-  batch.inputs = expand_inputs(arguments.inputs);
-  batch.edges = find_companions(batch.inputs, shared.edges, "--edges");
-  refuse_collisions(batch.inputs, {&batch.edges}, [&](const fs::path& input) {
-    std::vector<fs::path> paths(batch.outputs.size());
-    std::ranges::transform(batch.outputs, paths.begin(),
-                           [&](const MapOutput& output) { return output.path_for(input); });
+  if (shared.detector.spectral_window > 0 && std::ranges::count(arguments.maps, "eigenvectors") > 0)
+    throw UsageError(
+        "with --spectral-window each window has its own vectors, so there is no --map "
+        "eigenvectors");
+  if (!arguments.report.empty() && detail::is_standard_stream(arguments.files.output))
+    throw UsageError("--report and -o - would both write to stdout");
+
+  Batch batch(list_jobs(arguments.files), shared);
+  batch.outputs = outputs;
+  batch.is_timed = !arguments.report.empty();
+  select_jobs(batch.jobs, arguments.files, [&](const Job& job) {
+    std::vector<Output> paths(outputs.size());
+    std::ranges::transform(outputs, paths.begin(), [&](const MapOutput& output) {
+      return Output{output.path_for(job.name)};
+    });
     return paths;
   });
   batch.write = [&](const Detection& detection) {
-    for (const MapOutput& output : batch.outputs) {
-      detection.maps.write(output, detection.input);
-      if (detection.georeference)
-        detail::attach_georeference(output.path_for(detection.input), *detection.georeference);
+    for (const MapOutput& output : outputs) {
+      detail::write_georeferenced(
+          output.path_for(detection.job.name), output.format, detection.georeference,
+          [&](const fs::path& path) { detection.maps.write(output, path); });
     }
   };
-  return detect_each(batch, shared, [&](const Detection& detection, const UsedDevice& device) {
-    if (batch.is_timed) print_report(detection, device);
+  return detect_each(batch, shared, [&](const Detection& detection) {
+    if (batch.is_timed) print_report(detection);
   });
 }
 

@@ -38,9 +38,11 @@ class DetectorPool {
   ~DetectorPool() { close(); }
 
   /// Waits for the maps. Any number of threads may call it.
-  Report detect(View<const float, 3> image, const Maps& maps) {
+  Report detect(View<const float, 3> image, const Maps& maps,
+                View<const std::uint8_t, 2> mask = {}) {
     Lock lock(mutex_);
-    std::future<Report> report = waiting_.emplace_back(Request{image, maps}).report.get_future();
+    std::future<Report> report =
+        waiting_.emplace_back(Request{image, maps, mask}).report.get_future();
     changed_.notify_all();
     lock.unlock();
     return report.get();
@@ -52,6 +54,7 @@ class DetectorPool {
   struct Request {
     View<const float, 3> image;
     Maps maps;
+    View<const std::uint8_t, 2> mask;
     std::promise<Report> report;
 
     bool is_small() const { return image.shape(0) * image.shape(1) <= most_shared_pixels; }
@@ -109,7 +112,7 @@ class DetectorPool {
     std::exception_ptr failure;
     bool try_alone = false;
     try {
-      report = get_detector().detect(request.image, request.maps);
+      report = get_detector().detect(request.image, request.maps, request.mask);
     } catch (const InvalidArgument&) {
       failure = std::current_exception();
     } catch (...) {

@@ -6,6 +6,7 @@
 #include "core/portable.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
+#include "damascene/cli/interrupts.hpp"
 #include "io/map_files.hpp"
 
 namespace damascene::cli {
@@ -29,25 +30,28 @@ void print_timings(const Report& report) {
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   shared.model = "classic";
   shared.eigenvectors = arguments.eigenvectors;
-  shared.tolerance = std::min(50 * arguments.tolerance, 1.0);
+  shared.detector.tolerance = std::min(50 * arguments.tolerance, 1.0);
   shared.textons = 32 * arguments.texton_choice;
 
-  const Array<float, 3> image = read_image(arguments.image);
-  const Shape<2> size{image.shape(0), image.shape(1)};
-  Detector detector(detector_options(shared), open_context(shared));
+  const detail::Photo photo =
+      detail::read_photo(arguments.image, photo_options(shared), shared.mask);
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  Detector detector(detector_options(shared), std::move(open_contexts(shared, 1).front()));
   fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
              size[1], size[0]);
 
   const Array<float, 2> thin(size);
   const Array<float, 2> masked(size);
   const Array<float, 3> oriented({detail::orientations, size[0], size[1]});
-  const Report report =
-      detector.detect(image, {.thin = thin, .masked = masked, .oriented = oriented});
-  warn_unless_converged(arguments.image, report);
+  const Report report = detector.detect(
+      photo.pixels, {.thin = thin, .masked = masked, .oriented = oriented}, photo.mask);
+  print_warnings(arguments.image, warnings_about(photo, report));
 
-  const std::string stem = std::filesystem::path(arguments.image).replace_extension().string();
+  const Job job = job_for(arguments.image);
+  const std::string stem = job.input.parent_path() / job.name;
   if (arguments.image == stem + ".pb")
     throw UsageError(arguments.image + " would be replaced by its own map; rename it");
+  const Writing writing;
   write_map(stem + "Pb.pgm", masked, MapFormat::pgm);
   write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
   detail::write_pb(stem + ".pb", masked);

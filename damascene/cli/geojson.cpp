@@ -33,6 +33,7 @@ std::string geojson_of(const std::string& name, LabelView labels,
   std::map<std::int32_t, std::vector<detail::Polygon>> by_label;
   for (detail::Polygon& polygon : detail::trace_polygons(labels))
     by_label[polygon.label].push_back(std::move(polygon));
+  by_label.erase(0);  // What is left out.
 
   // Feature by feature, as the whole would take many times its text's memory.
   std::string text = R"({"type":"FeatureCollection","name":)" + json_text(name);

@@ -1,5 +1,9 @@
 #include "damascene/cli/jobs.hpp"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include <fmt/format.h>
 
 #include "bsds/data_set.hpp"
@@ -19,80 +23,153 @@ fs::path identity_of(const fs::path& path) {
   return error ? path : resolved;
 }
 
+/// What is wrong with anything else shows when it is read.
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return !detail::is_standard_stream(path) && fs::is_directory(path, ignored);
+}
+
+std::vector<fs::path> list_images(const fs::path& folder) {
+  return detail::list_files(folder, {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm",
+                                     ".ppm", ".tif", ".tiff", ".webp"});
+}
+
+/// `avoided` are the folders on the way here, to which a link may lead back, and the output folder.
+void add_tree(const fs::path& folder, const fs::path& way, std::set<fs::path> avoided,
+              std::vector<Job>& jobs) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) return jobs.push_back({folder, way / "unreadable"});  // It fails like a bad file.
+  for (const fs::path& image : list_images(folder)) jobs.push_back({image, way / image.stem()});
+  avoided.insert(identity_of(folder));
+  std::set<fs::path> subfolders;
+  for (const fs::directory_entry& entry : entries) {
+    if (entry.is_directory(error) && !entry.path().filename().string().starts_with('.') &&
+        !avoided.contains(identity_of(entry))) {
+      subfolders.insert(entry);
+    }
+  }
+  for (const fs::path& subfolder : subfolders)
+    add_tree(subfolder, way / subfolder.filename(), avoided, jobs);
+}
+
+void refuse_collisions(const std::vector<Job>& jobs, const OutputsOf& outputs_of) {
+  std::map<fs::path, fs::path> read;
+  for (const Job& job : jobs) {
+    for (const fs::path& file : {job.input, job.edges, job.mask, job.seeds}) {
+      if (!file.empty()) read.emplace(identity_of(file), file);
+    }
+  }
+  std::map<fs::path, fs::path> written;
+  const auto claim = [&](const fs::path& path, const fs::path& input) {
+    const fs::path identity = identity_of(path);
+    if (const auto replaced = read.find(identity); replaced != read.end()) {
+      throw UsageError(
+          fmt::format("the map of {} would replace the input {}; choose another output folder",
+                      input.string(), replaced->second.string()));
+    }
+    if (const auto [other, is_new] = written.emplace(identity, input); !is_new) {
+      throw UsageError(
+          fmt::format("{} and {} would both be written to {}; rename one, or run them separately",
+                      other->second.string(), input.string(), path.string()));
+    }
+  };
+  for (const Job& job : jobs) {
+    for (const Output& output : outputs_of(job)) {
+      for (const fs::path& path : output) claim(path, job.input);
+    }
+  }
+}
+
+bool is_written(const Output& output) {
+  std::error_code ignored;
+  return std::ranges::any_of(
+      output, [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
+}
+
 }  // namespace
 
+Job job_for(const fs::path& input) {
+  return {input, detail::is_standard_stream(input) ? "stdin" : input.stem()};
+}
+
 std::vector<fs::path> images_in(const fs::path& folder) {
-  std::vector<fs::path> images = detail::list_files(
-      folder,
-      {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"});
+  std::vector<fs::path> images = list_images(folder);
   if (images.empty()) detail::throw_file_error(folder, "the folder holds no images");
   return images;
 }
 
-std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
-  std::vector<fs::path> files;
-  for (const std::string& input : inputs) {
-    std::error_code reported_when_read;
-    if (fs::is_directory(input, reported_when_read)) {
-      const std::vector<fs::path> images = images_in(input);
-      files.insert(files.end(), images.begin(), images.end());
+std::vector<Job> list_jobs(const FileArguments& arguments) {
+  std::vector<Job> jobs;
+  for (const fs::path input : arguments.inputs) {
+    const std::size_t before = jobs.size();
+    if (!is_folder(input)) {
+      jobs.push_back(job_for(input));
+    } else if (arguments.recursive) {
+      add_tree(input, {}, {identity_of(arguments.output)}, jobs);
     } else {
-      files.emplace_back(input);
+      std::ranges::transform(list_images(input), std::back_inserter(jobs), job_for);
     }
+    if (jobs.size() > before) continue;
+    detail::throw_file_error(
+        input, arguments.recursive
+                   ? "the folder holds no images"
+                   : "the folder holds no images; --recursive looks in its subfolders");
   }
-  return files;
+  return jobs;
 }
 
-Companions find_companions(const std::vector<fs::path>& inputs, const fs::path& given,
-                           std::string_view option) {
-  if (given.empty()) return {};
-  std::error_code reported_when_read;
-  if (!fs::is_directory(given, reported_when_read)) {
-    if (inputs.size() == 1) return {{inputs.front(), given}};
-    throw UsageError(fmt::format("{} needs a folder for several images, and {} is none", option,
-                                 given.string()));
+void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs::path& given,
+                     std::string_view option) {
+  if (!is_folder(given)) {
+    if (!given.empty() && jobs.size() > 1 && companion != &Job::mask) {
+      throw UsageError(fmt::format("{} needs a folder for several images, and {} is none", option,
+                                   given.string()));
+    }
+    for (Job& job : jobs) job.*companion = given;
+    return;
   }
-  std::multimap<fs::path, fs::path> by_stem;
-  for (const fs::path& file : bsds::predictions_in(given)) by_stem.emplace(file.stem(), file);
-  Companions companions;
+  std::set<fs::path> ways;
+  for (const Job& job : jobs) ways.insert(job.name.parent_path());
+  std::multimap<fs::path, fs::path> by_name;
+  for (const fs::path& way : ways) {
+    for (const fs::path& file : bsds::predictions_in(way.empty() ? given : given / way))
+      by_name.emplace(way / bsds::image_name(file), file);
+  }
   std::vector<std::string> problems;
-  for (const fs::path& input : inputs) {
-    if (const std::size_t count = by_stem.count(input.stem()); count != 1) {
+  for (Job& job : jobs) {
+    if (const std::size_t count = by_name.count(job.name); count != 1) {
       problems.push_back(fmt::format("{}: {} is named like {}", given.string(),
                                      count == 0 ? "no file" : "more than one file",
-                                     input.string()));
+                                     job.input.string()));
     } else {
-      companions[input] = by_stem.find(input.stem())->second;
+      job.*companion = by_name.find(job.name)->second;
     }
   }
   bsds::throw_problems(problems);
-  return companions;
 }
 
-void refuse_collisions(const std::vector<fs::path>& inputs,
-                       const std::vector<const Companions*>& companions,
-                       const OutputsOf& outputs_of) {
-  std::map<fs::path, fs::path> read;
-  for (const fs::path& input : inputs) read.emplace(identity_of(input), input);
-  for (const Companions* files : companions) {
-    for (const auto& [input, file] : *files) read.emplace(identity_of(file), file);
-  }
-  std::map<fs::path, fs::path> written;
-  for (const fs::path& input : inputs) {
-    for (const fs::path& path : outputs_of(input)) {
-      const fs::path identity = identity_of(path);
-      if (const auto replaced = read.find(identity); replaced != read.end()) {
-        throw UsageError(
-            fmt::format("the map of {} would replace the input {}; choose another output folder",
-                        input.string(), replaced->second.string()));
-      }
-      if (const auto [other, is_new] = written.emplace(identity, input); !is_new) {
-        throw UsageError(
-            fmt::format("{} and {} would both be written to {}; rename one, or run them separately",
-                        other->second.string(), input.string(), path.string()));
-      }
+void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
+                 const OutputsOf& outputs_of) {
+  const bool to_stdout = detail::is_standard_stream(arguments.output);
+  if (to_stdout && (jobs.size() > 1 || outputs_of(jobs.front()).size() > 1))
+    throw UsageError("-o - takes one result of one image; give a folder for more");
+  if (!to_stdout) refuse_collisions(jobs, outputs_of);
+
+  std::vector<Job> selected;
+  std::vector<fs::path> redone;
+  for (std::size_t index = arguments.shard % arguments.shards; index < jobs.size();
+       index += arguments.shards) {
+    if (arguments.skip_existing && !to_stdout) {
+      const std::vector<Output> outputs = outputs_of(jobs[index]);
+      if (std::ranges::all_of(outputs, is_written)) continue;
+      for (const Output& output : outputs)
+        redone.insert(redone.end(), output.begin(), output.end());
     }
+    selected.push_back(std::move(jobs[index]));
   }
+  detail::remove_partial_files(redone);
+  jobs = std::move(selected);
 }
 
 }  // namespace damascene::cli

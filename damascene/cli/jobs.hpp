@@ -2,32 +2,52 @@
 #pragma once
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
 namespace damascene::cli {
 
+/// One image, and the files that go with it.
+struct Job {
+  std::filesystem::path input;
+  /// What its results are called: the stem, after its way down from the folder that was given.
+  std::filesystem::path name;
+  std::filesystem::path edges;
+  std::filesystem::path mask;
+  std::filesystem::path seeds;
+};
+
+struct FileArguments {
+  std::vector<std::string> inputs;
+  std::string output;
+  bool recursive = false;
+  bool skip_existing = false;
+  std::size_t shard = 0;  ///< Taken modulo `shards`.
+  std::size_t shards = 1;
+};
+
+Job job_for(const std::filesystem::path& input);
+
 /// A folder's images, by name. @throws FileError if it has none.
 std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
 
 /// Files as given, and each folder's images.
-std::vector<std::filesystem::path> expand_inputs(const std::vector<std::string>& inputs);
+std::vector<Job> list_jobs(const FileArguments& arguments);
 
-/// For each input, a further file that goes with it.
-using Companions = std::map<std::filesystem::path, std::filesystem::path>;
-
-/// `given` is empty for none, the only input's file, or a folder of files named like the inputs.
+/// Sets each job's `companion`. `given` is empty for none, a file, or a folder of files named like
+/// the jobs. Only a mask can serve several.
 /// @throws FileError that names every input that has none there, or several.
-Companions find_companions(const std::vector<std::filesystem::path>& inputs,
-                           const std::filesystem::path& given, std::string_view option);
+void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*companion,
+                     const std::filesystem::path& given, std::string_view option);
 
-using OutputsOf = std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)>;
+/// One result, under each of the names that it may get.
+using Output = std::vector<std::filesystem::path>;
+using OutputsOf = std::function<std::vector<Output>(const Job&)>;
 
+/// Keeps the jobs of this shard that are still to be done.
 /// @throws UsageError if two inputs would share an output, or an output would replace a file that
 /// is read.
-void refuse_collisions(const std::vector<std::filesystem::path>& inputs,
-                       const std::vector<const Companions*>& companions,
-                       const OutputsOf& outputs_of);
+void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
+                 const OutputsOf& outputs_of);
 
 }  // namespace damascene::cli

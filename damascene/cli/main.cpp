@@ -1,59 +1,13 @@
 #include <fmt/format.h>
-#include <CLI/CLI.hpp>
 
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
+#include "damascene/cli/interrupts.hpp"
 #include "damascene/cli/map_outputs.hpp"
+#include "damascene/cli/option_groups.hpp"
 
 namespace damascene::cli {
 namespace {
-
-/// Unlike CLI::Range, this refuses NaN.
-CLI::Validator between(double lowest, double highest) {
-  const std::string range = fmt::format("{} to {}", lowest, highest);
-  return {[=](const std::string& text) {
-            double value = 0;
-            const bool valid =
-                CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
-            return valid ? std::string() : fmt::format("Value {} not in range {}", text, range);
-          },
-          range};
-}
-
-void add_host_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--threads", options.threads, "CPU threads (default: all cores)")
-      ->check(CLI::Range(1, 4096));
-  command.add_flag("-q,--quiet", options.quiet, "No progress and no notes");
-}
-
-void add_backend_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--backend", options.backend, "auto takes the CPU only without a usable GPU")
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
-  command.add_option("--device", options.device, "The CUDA card's number")
-      ->check(CLI::Range(0, 1023))
-      ->capture_default_str();
-  add_host_options(command, options);
-}
-
-void add_model_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--model", options.model, "reference, classic or a model file")
-      ->capture_default_str();
-  command.add_option("--textons", options.textons, "In place of the model's number")
-      ->check(CLI::Range(1, 256));
-  command
-      .add_option("--eigenvectors", options.eigenvectors,
-                  "In place of the model's number; counts the constant one")
-      ->check(CLI::Range(2, 256));
-  command
-      .add_option("--tolerance", options.tolerance,
-                  "The eigensolver's residual, as a share of the largest eigenvalue")
-      ->check(between(0, 1))
-      ->capture_default_str();
-  command.add_option(
-      "--edges", options.edges,
-      "Another detector's edge map, or a folder of them, in place of the local cues");
-}
 
 void add_form_2009(CLI::App& app, Form2009Arguments& arguments) {
   app.add_option("IMAGE", arguments.image, "The 2009 form: writes its five files beside the image");
@@ -70,8 +24,7 @@ void add_form_2009(CLI::App& app, Form2009Arguments& arguments) {
 
 CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& shared) {
   CLI::App* command = app.add_subcommand("detect", "Write the boundary maps of images or folders");
-  command->add_option("INPUT", arguments.inputs, "Image files or folders")->required();
-  command->add_option("-o,--output", arguments.output, "The folder for the maps")->required();
+  add_file_options(*command, arguments.files);
   command
       ->add_option("--map", arguments.maps,
                    "One or several, with commas or by repeating the option")
@@ -83,7 +36,7 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
       ->check(CLI::IsMember(format_names()));
   command->add_option("--report", arguments.report, "Print one line about each image")
       ->check(CLI::IsMember({"json"}));
-  add_backend_options(*command, shared);
+  add_detection_options(*command, shared);
   add_model_options(*command, shared);
   return command;
 }
@@ -91,8 +44,7 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
 CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions& shared) {
   constexpr Index most = INT32_MAX;
   CLI::App* command = app.add_subcommand("segment", "Divide images into regions");
-  command->add_option("INPUT", arguments.inputs, "Image files or folders")->required();
-  command->add_option("-o,--output", arguments.output, "The folder for the results")->required();
+  add_file_options(*command, arguments.files);
   CLI::Option* seeds = command->add_option("--seeds", arguments.seeds,
                                            "A picture of scribbles to spread, or a folder of them");
   command
@@ -119,7 +71,7 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
       ->check(CLI::IsMember({"png", "tiff", "npy"}));
   command->add_flag("--polygons", arguments.polygons, "Also write the regions as GeoJSON");
   command->add_flag("--explore", arguments.explore, "Also write a web page with a slider");
-  add_backend_options(*command, shared);
+  add_detection_options(*command, shared);
   add_model_options(*command, shared);
   return command;
 }
@@ -185,7 +137,7 @@ CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& share
       ->check(CLI::IsMember({"thin", "soft", "local", "ucm"}))
       ->capture_default_str();
   add_scoring_options(*command, arguments.scoring);
-  add_backend_options(*command, shared);
+  add_detection_options(*command, shared);
   add_model_options(*command, shared);
   return command;
 }
@@ -210,7 +162,7 @@ int run(int argc, char** argv) {
   SharedOptions shared;
   Form2009Arguments form_2009;
   add_form_2009(app, form_2009);
-  add_backend_options(app, shared);
+  add_detection_options(app, shared);
   DetectArguments detect;
   const CLI::App* detect_command = add_detect(app, detect, shared);
   SegmentArguments segment;
@@ -248,6 +200,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace damascene::cli;
+  finish_writes_on_interrupt();
   try {
     const int status = run(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;

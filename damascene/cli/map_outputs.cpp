@@ -9,6 +9,7 @@
 
 #include "core/portable.hpp"
 #include "damascene/cli/console.hpp"
+#include "io/files.hpp"
 #include "io/map_files.hpp"
 
 namespace damascene::cli {
@@ -57,8 +58,10 @@ const std::vector<std::string>& format_names() {
   return names;
 }
 
-std::filesystem::path MapOutput::path_for(const std::filesystem::path& input) const {
-  return folder / (input.stem().string() + detail::extension_of(format));
+std::filesystem::path MapOutput::path_for(const std::filesystem::path& name) const {
+  return detail::is_standard_stream(folder)
+             ? folder
+             : folder / (name.string() + detail::extension_of(format));
 }
 
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
@@ -120,8 +123,7 @@ std::size_t MapBuffers::bytes() const {
   return sizeof(float) * floats + textons_.size();
 }
 
-void MapBuffers::write(const MapOutput& output, const std::filesystem::path& input) const {
-  const std::filesystem::path path = output.path_for(input);
+void MapBuffers::write(const MapOutput& output, const std::filesystem::path& path) const {
   switch (output.kind) {
     case MapKind::thin:
       return write_map(path, thin_, output.format);

@@ -20,7 +20,7 @@ struct MapOutput {
   MapFormat format;
   std::filesystem::path folder;
 
-  std::filesystem::path path_for(const std::filesystem::path& input) const;
+  std::filesystem::path path_for(const std::filesystem::path& name) const;
 };
 
 /// An empty `format` gives each map its default. @throws UsageError if it cannot hold a map.
@@ -39,7 +39,7 @@ class MapBuffers {
   /// Berkeley's double-size form.
   Array<float, 2> ucm2() const;
   std::size_t bytes() const;
-  void write(const MapOutput& output, const std::filesystem::path& input) const;
+  void write(const MapOutput& output, const std::filesystem::path& path) const;
 
  private:
   View<const float, 3> image_;

@@ -11,8 +11,10 @@ namespace damascene::cli {
 struct Overlap {
   std::size_t readers = 0;
   std::size_t workers = 1;
-  /// What the workers' items may hold together. Of larger items, two are worked on and one is read.
+  /// What the workers' items may hold together. Of larger items, `least_workers` are worked on and
+  /// one is read.
   std::size_t bytes = std::size_t{256} << 20;
+  std::size_t least_workers = 2;
 };
 
 template <class Item>
@@ -67,7 +69,7 @@ void run_pipeline(std::size_t count, const Steps<Item>& steps) {
 
     const Overlap limits = overlap.value_or(Overlap{});
     while (working.size() >= limits.workers ||
-           (working.size() >= 2 && held_bytes + bytes > limits.bytes)) {
+           (working.size() >= limits.least_workers && held_bytes + bytes > limits.bytes)) {
       finish_oldest();
     }
     working.push_back({index, bytes,

@@ -1,12 +1,14 @@
 #include "bsds/result_files.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
+#include "damascene/cli/interrupts.hpp"
 #include "io/files.hpp"
 
 namespace damascene::cli {
 
 int run_plot(const PlotArguments& arguments) {
-  if (detail::lower_case_extension(arguments.output) != ".svg") {
+  if (detail::lower_case_extension(arguments.output) != ".svg" &&
+      !detail::is_standard_stream(arguments.output)) {
     throw UsageError(arguments.output + ": the plot is an SVG file, so its name must end in .svg");
   }
   if (!arguments.labels.empty() && arguments.labels.size() != arguments.results.size()) {
@@ -17,6 +19,7 @@ int run_plot(const PlotArguments& arguments) {
     curves.push_back(bsds::read_curve(arguments.results[i]));
     if (!arguments.labels.empty()) curves.back().label = arguments.labels[i];
   }
+  const Writing writing;
   detail::write_file(arguments.output, bsds::plot_curves(std::move(curves)));
   return exit_done;
 }

@@ -38,8 +38,9 @@ Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& r
   for (Index y = 0; y < height; ++y) {
     for (Index x = 0; x < width; ++x) {
       const std::int32_t label = labels(y, x);
-      if (label == labels(std::min(y + 1, height - 1), x) &&
-          label == labels(y, std::min(x + 1, width - 1))) {
+      const auto is_other = [&](std::int32_t next) { return next != label && next != 0; };
+      if (label != 0 && !is_other(labels(std::min(y + 1, height - 1), x)) &&
+          !is_other(labels(y, std::min(x + 1, width - 1)))) {
         std::ranges::copy(regions[label].mean, &picture(y, x, 0));
       }
     }
@@ -49,14 +50,16 @@ Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& r
 
 std::int32_t background_of(LabelView labels) {
   const auto [height, width] = labels.shape();
-  std::map<std::int32_t, Index> lengths;
+  const auto is_outside = [&](Index y, Index x) {
+    return y < 0 || y == height || x < 0 || x == width || labels(y, x) == 0;
+  };
+  std::map<std::int32_t, Index> lengths{{0, 0}};
   for (Index y = 0; y < height; ++y) {
-    ++lengths[labels(y, 0)];
-    ++lengths[labels(y, width - 1)];
-  }
-  for (Index x = 0; x < width; ++x) {
-    ++lengths[labels(0, x)];
-    ++lengths[labels(height - 1, x)];
+    for (Index x = 0; x < width; ++x) {
+      for (const auto& [row, column] : {std::pair(y - 1, x), {y + 1, x}, {y, x - 1}, {y, x + 1}}) {
+        if (labels(y, x) != 0 && is_outside(row, column)) ++lengths[labels(y, x)];
+      }
+    }
   }
   return std::ranges::max_element(lengths, {}, [](const auto& entry) { return entry.second; })
       ->first;
@@ -68,7 +71,7 @@ Array<float, 3> draw_cutout(View<const float, 3> image, LabelView labels,
   for (Index y = 0; y < labels.shape(0); ++y) {
     for (Index x = 0; x < labels.shape(1); ++x) {
       // What is removed stays black, so that the file does not give it away.
-      if (std::ranges::find(removed, labels(y, x)) != removed.end()) continue;
+      if (labels(y, x) == 0 || std::ranges::find(removed, labels(y, x)) != removed.end()) continue;
       for (Index channel = 0; channel < 3; ++channel)
         picture(y, x, channel) = image(y, x, channel % image.shape(2));
       picture(y, x, 3) = 1;

@@ -4,6 +4,7 @@
 #include "bsds/result_files.hpp"
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
+#include "damascene/cli/interrupts.hpp"
 
 namespace damascene::cli {
 
@@ -32,6 +33,7 @@ void report_scores(const bsds::Scores& scores, const ScoringArguments& arguments
                  pri.ods, pri.ois, vi.ods, vi.ois);
     }
   }
+  const Writing writing;
   if (!arguments.output.empty()) bsds::write_results(arguments.output, scores, source);
 }
 

@@ -120,14 +120,13 @@ std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& si
 
 Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3> image) {
   constexpr std::size_t most_labels = 1000;
-  if (detail::read_file(path).starts_with("\xff\xd8"))
-    throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
-  const auto [picture, maximum] = detail::read_pixels(path, detail::Alpha::keep);
+  const auto [picture, maximum, is_jpeg] = detail::read_pixels(path, detail::Alpha::keep);
+  if (is_jpeg) throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
   detail::require_unit_range(path, picture);
   const Shape<2> size{image.shape(0), image.shape(1)};
   if (picture.shape(0) != size[0] || picture.shape(1) != size[1]) {
     throw_file_error(path, fmt::format("the scribbles are {}x{}, but the image is {}x{}",
-                                       picture.shape(0), picture.shape(1), size[0], size[1]));
+                                       picture.shape(1), picture.shape(0), size[1], size[0]));
   }
   const std::vector<Mark> marks = find_marks(picture, image);
   const std::set<Paint> brushes = brush_colours(marks, size);

@@ -6,7 +6,6 @@
 #include "damascene/cli/console.hpp"
 #include "damascene/cli/explorer.hpp"
 #include "damascene/cli/geojson.hpp"
-#include "damascene/cli/jobs.hpp"
 #include "damascene/cli/scribbles.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
@@ -19,18 +18,44 @@ namespace fs = std::filesystem;
 /// Near the one at which BSDS train's regions are covered best.
 constexpr float default_threshold = 0.2F;
 
+/// Stdout then takes the labels alone.
+bool is_for_stdout(const SegmentArguments& arguments) {
+  return detail::is_standard_stream(arguments.files.output);
+}
+
+fs::path result_path(const SegmentArguments& arguments, const Job& job, const char* folder,
+                     const char* extension) {
+  const fs::path output = arguments.files.output;
+  return is_for_stdout(arguments) ? output : output / folder / (job.name.string() + extension);
+}
+
+std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job) {
+  std::vector<Output> outputs;
+  const auto add = [&](const char* folder, const std::vector<const char*>& extensions) {
+    Output& output = outputs.emplace_back();
+    for (const char* extension : extensions)
+      output.push_back(result_path(arguments, job, folder, extension));
+  };
+  if (arguments.format == "npy" || arguments.format == "tiff") {
+    add("labels", {arguments.format == "npy" ? ".npy" : ".tiff"});
+  } else {
+    add("labels", {".png", ".tiff"});
+  }
+  if (arguments.polygons) add("polygons", {".geojson"});
+  if (arguments.explore) add("explore", {".html"});
+  if (is_for_stdout(arguments)) return outputs;
+  add("colours", {".png", ".tiff"});
+  if (!job.seeds.empty()) add("cutout", {".png"});
+  return outputs;
+}
+
 /// One image's regions, and their files.
 class Segmentation {
  public:
-  Segmentation(const SegmentArguments& arguments, const Detection& detection)
+  Segmentation(const SegmentArguments& arguments, Detection& detection)
       : arguments_(arguments),
         detection_(detection),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
-
-  static fs::path path_of(const SegmentArguments& arguments, const fs::path& input,
-                          const char* folder, const char* extension) {
-    return fs::path(arguments.output) / folder / (input.stem().string() + extension);
-  }
 
   /// This and `spread` return a line for the user.
   std::string cut() {
@@ -45,7 +70,7 @@ class Segmentation {
   }
 
   std::string spread(const fs::path& path) {
-    const Scribbles scribbles = read_scribbles(path, detection_.image);
+    const Scribbles scribbles = read_scribbles(path, detection_.photo.pixels);
     spread_seeds(detection_.maps.hierarchy(), scribbles.seeds, labels_);
     std::vector<std::int32_t> removed = arguments_.background;
     if (removed.empty()) removed = {background_of(labels_)};
@@ -59,14 +84,16 @@ class Segmentation {
                                                  fmt::join(legend, ", ")));
     }
     write_regions(std::ssize(legend));
-    write_picture("cutout", draw_cutout(detection_.image, labels_, removed), MapFormat::png);
+    if (!is_for_stdout(arguments_))
+      write_picture("cutout", draw_cutout(detection_.photo.pixels, labels_, removed),
+                    MapFormat::png);
     return fmt::format("label {}; the cut-out leaves out {}", fmt::join(legend, ", "),
                        fmt::join(removed, ", "));
   }
 
  private:
   fs::path path_of(const char* folder, const char* extension) const {
-    return path_of(arguments_, detection_.input, folder, extension);
+    return result_path(arguments_, detection_.job, folder, extension);
   }
 
   MapFormat label_format(Index last_label) const {
@@ -74,76 +101,69 @@ class Segmentation {
     if (arguments_.format == "tiff" || (arguments_.format.empty() && is_geotiff()))
       return MapFormat::tiff;
     if (last_label <= UINT16_MAX) return MapFormat::png16;
-    print_warning(fmt::format("{}: a PNG cannot hold {} labels, so they go to a TIFF",
-                              detection_.input.string(), last_label));
+    detection_.warnings.push_back(
+        fmt::format("a PNG cannot hold {} labels, so they go to a TIFF", last_label));
     return MapFormat::tiff;
   }
 
   bool is_geotiff() const {
-    return detection_.georeference && detail::has_tiff_extension(detection_.input);
-  }
-
-  void place(const fs::path& raster) const {
-    if (detection_.georeference) detail::attach_georeference(raster, *detection_.georeference);
+    return detection_.georeference && detail::has_tiff_extension(detection_.job.input);
   }
 
   void write_picture(const char* folder, View<const float, 3> picture, MapFormat format) const {
-    const fs::path path = path_of(folder, detail::extension_of(format));
-    detail::write_picture(path, picture, format);
-    place(path);
+    detail::write_georeferenced(
+        path_of(folder, detail::extension_of(format)), format, detection_.georeference,
+        [&](const fs::path& path) { detail::write_picture(path, picture, format); });
   }
 
   void write_regions(Index count) const {
-    const std::vector<Region> regions = measure_regions(detection_.image, labels_);
+    const std::vector<Region> regions = measure_regions(detection_.photo.pixels, labels_);
     const MapFormat format = label_format(std::ssize(regions) - 1);
-    const fs::path labels_path = path_of("labels", detail::extension_of(format));
-    detail::write_regions(labels_path, labels_, format);
-    place(labels_path);
+    detail::write_georeferenced(
+        path_of("labels", detail::extension_of(format)), format, detection_.georeference,
+        [&](const fs::path& path) { detail::write_regions(path, labels_, format); });
+    if (is_for_stdout(arguments_)) return;
     write_picture("colours", draw_mean_colours(labels_, regions),
                   is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
     if (arguments_.polygons) {
       detail::write_file(path_of("polygons", ".geojson"),
-                         geojson_of(detection_.input.stem().string(), labels_, regions,
+                         geojson_of(detection_.job.name.filename().string(), labels_, regions,
                                     detection_.georeference.value_or(detail::Georeference())));
     }
     if (arguments_.explore) {
-      detail::write_file(path_of("explore", ".html"),
-                         explorer_page(detection_.input.filename().string(), detection_.image,
-                                       detection_.maps.hierarchy(), count));
+      detail::write_file(
+          path_of("explore", ".html"),
+          explorer_page(detection_.job.input.filename().string(), detection_.photo.pixels,
+                        detection_.maps.hierarchy(), count));
     }
   }
 
   const SegmentArguments& arguments_;
-  const Detection& detection_;
+  Detection& detection_;
   Array<std::int32_t, 2> labels_;
 };
 
 }  // namespace
 
 int run_segment(const SegmentArguments& arguments, const SharedOptions& shared) {
-  Batch batch{.inputs = expand_inputs(arguments.inputs), .needs_hierarchy = true};
-  batch.edges = find_companions(batch.inputs, shared.edges, "--edges");
-  const Companions seeds = find_companions(batch.inputs, arguments.seeds, "--seeds");
-  refuse_collisions(batch.inputs, {&batch.edges, &seeds}, [&](const fs::path& input) {
-    std::vector<fs::path> paths;
-    for (const char* folder : {"labels", "colours", "cutout"}) {
-      for (const char* extension : {".png", ".tiff", ".npy"})
-        paths.push_back(Segmentation::path_of(arguments, input, folder, extension));
-    }
-    return paths;
-  });
+  Batch batch(list_jobs(arguments.files), shared);
+  batch.needs_hierarchy = true;
+  find_companions(batch.jobs, &Job::seeds, arguments.seeds, "--seeds");
+  select_jobs(batch.jobs, arguments.files,
+              [&](const Job& job) { return outputs_of(arguments, job); });
   if (!detail::reads_geotiff && !shared.quiet &&
-      std::ranges::any_of(batch.inputs, detail::has_tiff_extension)) {
+      std::ranges::any_of(batch.jobs, detail::has_tiff_extension, &Job::input)) {
     print_warning("this build has no GDAL, so it reads world files, but no GeoTIFF's own tags");
   }
 
   batch.write = [&](Detection& detection) {
     Segmentation segmentation(arguments, detection);
     detection.summary =
-        seeds.empty() ? segmentation.cut() : segmentation.spread(seeds.at(detection.input));
+        detection.job.seeds.empty() ? segmentation.cut() : segmentation.spread(detection.job.seeds);
   };
-  return detect_each(batch, shared, [](const Detection& detection, const UsedDevice& /*device*/) {
-    print_line(fmt::format("{}: {}", detection.input.string(), detection.summary));
+  return detect_each(batch, shared, [&](const Detection& detection) {
+    if (!is_for_stdout(arguments))
+      print_line(fmt::format("{}: {}", detection.job.input.string(), detection.summary));
   });
 }
 

@@ -77,6 +77,24 @@ TEST_P(Arrays, TooMuchMemoryIsAnErrorThatTheContextSurvives) {
               testing::ElementsAre(0, 0, 0));
 }
 
+TEST_P(Arrays, KeepTheBudgetWithWhatThePoolHolds) {
+  constexpr Index budget = Index{64} << 20;
+  Context tight({.backend = GetParam(), .memory_budget = budget});
+  for (const Index share : {2, 3, 5, 7, 1, 4, 1}) {
+    const Array<char, 1> block(tight, {budget / share});
+    EXPECT_LE(detail::executor_of(tight).held_bytes(), budget);
+    EXPECT_ERROR(OutOfMemory, "budget of 68 MB",
+                 Array<char, 1>(tight, {budget - block.size() + 1}));
+  }
+}
+
+TEST_P(Arrays, ForEachCoversMoreThanOneLaunch) {
+  const auto array = detail::zeros<float, 3>(context(), {3, 1201, 2501});
+  detail::fill(context(), array, 2);
+  const auto filled = get(array);
+  EXPECT_EQ(std::count(filled.data(), filled.data() + filled.size(), 2), filled.size());
+}
+
 TEST_P(Arrays, CountTowardsThePeakAndMayOutliveTheirContext) {
   Array<float, 1> survivor;
   Context brief(GetParam());

@@ -78,6 +78,18 @@ TEST(Launch, OptsInToAllTheSharedMemoryThatTheCardHas) {
                launch(context, plan_with(bytes + 4), reverse_through_shared, values.data(), count));
 }
 
+TEST(Cards, TellTheirFreeMemoryWithoutBeingOpened) {
+  NEEDS_GPU();
+  const auto total = static_cast<double>(detail::probe_card(0).total_bytes);
+  EXPECT_THAT(static_cast<double>(detail::free_memory_of_cards(1).at(0)),
+              testing::AllOf(testing::Gt(0), testing::Le(total)));
+}
+
+TEST(Cards, AWrongNumberIsAnErrorAndNoReasonToTakeTheCpu) {
+  NEEDS_GPU();
+  EXPECT_ERROR(DeviceError, "there is no CUDA card 99", Context({.device = 99}));
+}
+
 TEST(Launch, UsesTheCallersStream) {
   NEEDS_GPU();
   cudaStream_t stream = nullptr;

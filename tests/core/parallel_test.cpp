@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <numeric>
 #include <thread>
 
@@ -30,6 +33,23 @@ TEST_P(Threads, RunEachIndexOnceInsideAnotherLoop) {
     detail::parallel_for(GetParam(), 30, [&](Index inner) { ++visits.at(outer * 30 + inner); });
   });
   EXPECT_THAT(visits, Each(1));
+}
+
+TEST_P(Threads, WorkInAForkedChild) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer allows a forked child no threads";
+#endif
+  const auto sum = [&] {
+    std::atomic<Index> total = 0;
+    detail::parallel_for(context, 1000, [&](Index index) { total += index; });
+    return total.load();
+  };
+  ASSERT_EQ(sum(), 499500);
+  const pid_t child = fork();
+  if (child == 0) _exit(sum() == 499500 ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST_P(Threads, StartAStepOnlyWhenTheOneBeforeIsDone) {

@@ -76,12 +76,23 @@ TEST(LaunchPlan, OneThatDoesNotFitNamesTheStageTheKernelAndTheBytes) {
 TEST(LaunchPlan, ElementGridsCoverGigapixelsAndLongStrips) {
   for (const Shape<3> extent :
        {Shape<3>{8, 40000, 40000}, {1, 100'000'000, 1}, {1, 1, 3'000'000'000}, {1, 1, 1}}) {
-    const ElementGrid grid(extent, 1);
+    ElementGrid grid(extent, 1);
     const LaunchPlan plan = grid.plan({});
     EXPECT_GE(Index{grid.blocks_across} * plan.block[0], extent[2]);
     EXPECT_GE(Index{grid.blocks_down} * plan.block[1], extent[1]);
     for (const DeviceLimits& card : known_cards()) EXPECT_NO_THROW(require_fit(plan, card));
+    Index launched = 0;
+    do {
+      EXPECT_EQ(grid.first_block, launched);
+      EXPECT_LE(grid.plan({}).grid[0], ElementGrid::most_blocks);
+      launched += grid.plan({}).grid[0];
+    } while (grid.advance());
+    EXPECT_EQ(launched, extent[0] * grid.blocks_down * grid.blocks_across);
   }
+}
+
+TEST(Cards, RankByFreeMemoryAndThenByNumber) {
+  EXPECT_THAT(by_free_memory({246, 0, 8000, 246}), testing::ElementsAre(2, 0, 3, 1));
 }
 
 }  // namespace

@@ -104,12 +104,13 @@ TEST_F(Segment, KeepsTheGeoreference) {
 
 TEST_F(Segment, KeepsAGeoTiffsCoordinateSystem) {
   if (!detail::reads_geotiff) GTEST_SKIP() << "built without GDAL";
-  save("g.tif", photo);
-  detail::attach_georeference(
-      folder / "g.tif",
-      {{13, 0.001, 0, 52, 0, -0.001},
-       R"(GEOGCS["ETRS89",DATUM["European_Terrestrial_Reference_System_1989",SPHEROID["GRS 1980",6378137,298.257222101]],)"
-       R"(PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4258"]])"});
+  detail::write_georeferenced(
+      folder / "g.tif", MapFormat::tiff,
+      detail::Georeference{
+          {13, 0.001, 0, 52, 0, -0.001},
+          R"(GEOGCS["ETRS89",DATUM["European_Terrestrial_Reference_System_1989",SPHEROID["GRS 1980",6378137,298.257222101]],)"
+          R"(PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4258"]])"},
+      [&](const std::filesystem::path& path) { cv::imwrite(path, photo); });
   succeed("segment g.tif -o out --polygons");
   const std::string urn = "urn:ogc:def:crs:EPSG::4258";
   EXPECT_EQ(json::parse(bytes_of(folder / "out/polygons/g.geojson"))["crs"]["properties"]["name"],
@@ -171,9 +172,9 @@ TEST_F(Segment, RefusesWhatItCannotUse) {
   expect_refusal(1, "segment a.png -o new --seeds one.png",
                  "one.png: the number of the scribbles' colours is 1");
   expect_refusal(1, "segment a.png -o new --seeds two.jpg", "two.jpg: a JPEG");
-  expect_refusal(1, "segment a.png -o new --seeds small", "a.png: the scribbles are 40x60");
+  expect_refusal(1, "segment a.png -o new --seeds small", "a.png: the scribbles are 60x40");
   expect_refusal(1, "segment a.png -o new --seeds two.png --background 3", "names the label 3");
-  expect_refusal(1, "segment a.png -o new --edges small", "a.png: the edge map is 40x60");
+  expect_refusal(1, "segment a.png -o new --edges small", "a.png: the edge map is 60x40");
   expect_refusal(1, "segment a.png one.png -o new --edges small", "no file is named like one.png");
   expect_refusal(2, "segment a.png one.png -o new --edges two.png", "needs a folder");
   expect_refusal(2, "segment a.png -o out --seeds out/labels", "would replace");

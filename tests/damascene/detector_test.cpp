@@ -7,52 +7,11 @@
 #include <damascene/localcues.hpp>
 
 #include "localcues/weighted_cues.hpp"
+#include "tests/damascene/result.hpp"
 #include "tests/support/shared_data.hpp"
 
 namespace damascene::test {
 namespace {
-
-using testing::Each;
-
-struct Result {
-  template <class Sample>
-  Result(Detector& detector, const View<Sample, 3>& image)
-      : size{image.shape(0), image.shape(1)},
-        eigenvectors({detector.options().model.eigenvectors - 1, size[0], size[1]}),
-        report(
-            detector.detect(image, {thin, masked, soft, local, oriented, eigenvectors, textons})) {}
-
-  Shape<2> size;
-  Array<float, 2> thin{size};
-  Array<float, 2> masked{size};
-  Array<float, 2> soft{size};
-  Array<float, 2> local{size};
-  Array<float, 3> oriented{{8, size[0], size[1]}};
-  Array<std::uint8_t, 2> textons{size};
-  Array<float, 3> eigenvectors;
-  Report report;
-};
-
-Result detect(Backend backend, View<const float, 3> image, const DetectorOptions& options = {}) {
-  Detector detector(options, Context(backend));
-  return {detector, image};
-}
-
-void expect_same(const Result& a, const Result& b) {
-  EXPECT_EQ(max_difference(a.oriented, b.oriented), 0);
-  EXPECT_EQ(max_difference(a.thin, b.thin), 0);
-  EXPECT_EQ(a.report.eigenvalues, b.report.eigenvalues);
-}
-
-void expect_sound(const Result& result) {
-  const auto in_unit_range = Each(testing::AllOf(testing::Ge(0), testing::Le(1)));
-  for (const auto* map : {&result.thin, &result.masked, &result.soft, &result.local}) {
-    EXPECT_THAT(values_of(*map), in_unit_range);
-  }
-  EXPECT_THAT(values_of(result.eigenvectors), in_unit_range);
-  EXPECT_EQ(max_difference(result.oriented, result.oriented), 0);  // Or else NaN.
-  EXPECT_TRUE(result.report.converged);
-}
 
 /// A near tie may go either way, in up to 0.1 % of the contour pixels.
 void expect_same_contours(View<const float, 2> found, View<const float, 2> expected, double bound) {
@@ -79,11 +38,10 @@ TEST_P(Detection, FindsTheShapesOnOddSizes) {
     const Result result = detect(GetParam(), synthetic_photo(61, 97), {.model = load_model(model)});
     expect_sound(result);
     EXPECT_EQ(result.report.eigenvalues.size(), load_model(model).eigenvectors);
-    const auto strongest = [&](Index x, Index width) {
-      return std::ranges::max(values_of(result.thin.crop({30, x, 1, width})));
-    };
-    for (const Index edge : {10, 58, 73}) EXPECT_GT(strongest(edge - 1, 3), 0.3) << edge;
-    EXPECT_LT(strongest(20, 28), 0.15);  // The disc's stripes are texture, not boundaries.
+    for (const Index edge : {10, 58, 73})
+      EXPECT_GT(strongest(result.thin, {30, edge - 1, 1, 3}), 0.3) << edge;
+    EXPECT_LT(strongest(result.thin, {30, 20, 1, 28}),
+              0.15);  // The disc's stripes are texture, not boundaries.
   }
 }
 
@@ -100,6 +58,34 @@ TEST_P(Detection, GivesAFlatImageAnAllZeroMap) {
         EXPECT_EQ(count_nonzero(values_of(*map)), 0);
       EXPECT_EQ(count_nonzero(values_of(result.oriented)), 0);
       EXPECT_EQ(count_nonzero(values_of(result.eigenvectors)) > 0, height > 1);
+    }
+  }
+}
+
+TEST_P(Detection, GivesADrawnBoxItsOutlineAndNothingElse) {
+  for (const Rect& box :
+       {Rect{15, 25, 30, 30}, {8, 12, 20, 50}, {22, 33, 14, 14}, {12, 9, 40, 61}}) {
+    for (const float blue : {0.0F, 0.7F}) {
+      const Array<float, 3> drawing({60, 80, 3});
+      const Array<float, 2> outline({60, 80});
+      for (Index y = box.y; y <= box.y + box.height; ++y) {
+        for (Index x = box.x; x <= box.x + box.width; ++x) {
+          const bool is_inside = y < box.y + box.height && x < box.x + box.width;
+          if (is_inside) std::ranges::copy(std::array{1.0F, 0.8F, blue}, &drawing(y, x, 0));
+          outline(y, x) = !is_inside || y == box.y || x == box.x ? 1 : 0;
+        }
+      }
+      const Result result = detect(GetParam(), drawing);
+      expect_sound(result);
+      // The corners come out rounded, by up to two pixels.
+      const auto count_within = [&](Index inset) {
+        return count_nonzero(
+            values_of(result.thin.crop({box.y + inset, box.x + inset, box.height + 1 - 2 * inset,
+                                        box.width + 1 - 2 * inset})));
+      };
+      EXPECT_EQ(count_within(0), count_nonzero(values_of(result.thin))) << box.y << ' ' << blue;
+      EXPECT_EQ(count_within(3), 0);
+      EXPECT_GT(share_near(outline, result.thin), 0.85);
     }
   }
 }

@@ -38,8 +38,9 @@ TEST(Georeference, SurvivesAPngAndATiff) {
   const detail::Georeference turned{{100, 0.5, 0.125, 200, 0.25, -0.5}};
   for (const MapFormat format : {MapFormat::png, MapFormat::tiff}) {
     const auto path = folder / (std::string("a") + detail::extension_of(format));
-    write_map(path, Array<float, 2>({4, 5}), format);
-    detail::attach_georeference(path, turned);
+    detail::write_georeferenced(path, format, turned, [&](const std::filesystem::path& file) {
+      write_map(file, Array<float, 2>({4, 5}), format);
+    });
     std::filesystem::remove(path.string() + ".aux.xml");
     EXPECT_EQ(read_georeference(path).value_or(detail::Georeference()).transform, turned.transform);
   }

@@ -4,9 +4,8 @@
 
 #include <csignal>
 
-#include <opencv2/imgcodecs.hpp>
-
 #include "io/map_files.hpp"
+#include "tests/io/pictures.hpp"
 #include "tests/support/shared_data.hpp"
 
 namespace damascene::test {
@@ -14,19 +13,6 @@ namespace {
 
 using namespace std::string_literals;
 using testing::ElementsAre;
-
-cv::Mat noise(int type) {
-  cv::Mat picture(33, 47, type);
-  cv::RNG(1).fill(picture, cv::RNG::UNIFORM, 0, 256);
-  return picture;
-}
-
-std::string encoded(const std::string& extension, const cv::Mat& picture,
-                    const std::vector<int>& settings = {}) {
-  std::vector<uchar> bytes;
-  cv::imencode(extension, picture, bytes, settings);
-  return {bytes.begin(), bytes.end()};
-}
 
 std::vector<double> samples_of(const cv::Mat& picture) {
   cv::Mat doubles;

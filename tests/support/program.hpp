@@ -19,7 +19,7 @@ class ProgramTest : public testing::Test {
   /// Both strings go through the shell.
   Outcome run(const std::string& arguments, const std::string& environment = "") const {
     const TemporaryFolder logs;
-    const std::string command = "cd '" + folder.path().string() + "' && " + environment +
+    const std::string command = "cd '" + folder.path().string() + "' || exit; " + environment +
                                 " '" DAMASCENE_PROGRAM "' >'" + (logs / "out").string() + "' 2>'" +
                                 (logs / "err").string() + "' " + arguments;
     const int status = std::system(command.c_str());

@@ -21,8 +21,12 @@ enum class Backend {
 
 struct ContextOptions {
   Backend backend = Backend::automatic;
-  int device = 0;   ///< The CUDA card's number.
+  /// The CUDA card's number. Without one it is the card with the most free memory or, with a
+  /// `stream`, the calling thread's current card.
+  std::optional<int> device;
   int threads = 0;  ///< CPU threads; 0 means all cores.
+  /// The most of the back end's memory to hold at once, in bytes; 0 for all that is free.
+  std::size_t memory_budget = 0;
   /// The caller's `cudaStream_t`. It must outlive the context and its arrays. Without one, the
   /// context makes its own.
   std::optional<void*> stream;
@@ -34,7 +38,8 @@ struct ContextOptions {
 /// the context's card current, and returns once its work is queued unless it says that it waits.
 class Context {
  public:
-  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used.
+  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used, or if the machine has
+  /// cards and `device` names none that can.
   explicit Context(const ContextOptions& options = {});
   explicit Context(Backend backend);
   Context(Context&&) noexcept;
@@ -45,6 +50,8 @@ class Context {
   Backend backend() const;
   /// Where this context's stages expect their views.
   Memory memory() const;
+  /// The card's number, if the back end is CUDA.
+  std::optional<int> device() const;
   /// The card's name, or the CPU's thread count in words.
   std::string device_name() const;
   /// Why `Backend::automatic` took the CPU; empty otherwise.

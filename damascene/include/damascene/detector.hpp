@@ -14,6 +14,14 @@ namespace damascene {
 struct DetectorOptions {
   Model model = load_model("reference");
   double tolerance = 0.05;  ///< The eigensolver's, relative to the largest wanted eigenvalue.
+  /// A larger image's eigenproblem is reduced by the least whole factor that brings it to this
+  /// size.
+  Index spectral_pixels = 500'000;
+  /// If not 0, overlapping squares of this side (32 or more) are solved at full scale and blended.
+  /// There are then no `eigenvectors`.
+  Index spectral_window = 0;
+  /// Below 1, the image's sides are first reduced to this share. The maps keep the image's size.
+  double scale = 1;
 };
 
 /// Where the results go, in host or device memory. Only what the non-empty views need is computed.
@@ -36,8 +44,10 @@ struct Report {
   std::size_t peak_bytes = 0;         ///< The most of the context's memory in use at once.
   bool gray = false;                  ///< Whether the model's gray weights applied.
   std::vector<Index> texton_changes;  ///< Labels changed by each k-means iteration.
-  std::vector<double> eigenvalues;    ///< From 0 upwards; none if no map needed them.
-  bool converged = true;              ///< If not, the maps come from the solver's best vectors.
+  /// From 0 upwards, of the first window where there are several; none if no map needed them.
+  std::vector<double> eigenvalues;
+  double spectral_scale = 1;  ///< The eigenproblem's sides as a share of the image's.
+  bool converged = true;      ///< If not, the maps come from the solver's best vectors.
 };
 
 /// The whole gPb pipeline. It keeps its memory and tables between images, which may differ in size.
@@ -50,13 +60,18 @@ class Detector {
   ~Detector();
 
   /// `image` is [y][x][channel], gray or RGB, in host or device memory; floats lie in [0, 1].
-  /// Waits for the device.
-  Report detect(View<const std::uint8_t, 3> image, const Maps& maps);
-  Report detect(View<const float, 3> image, const Maps& maps);
+  /// `mask` [y][x] lies in the same memory. Where it is 0, pixels are left out: they are not read,
+  /// every map is 0 there, and their rim is no boundary. Waits for the device.
+  /// @throws OutOfMemory with the size needed, before any work, if the context cannot hold the job.
+  Report detect(View<const std::uint8_t, 3> image, const Maps& maps,
+                View<const std::uint8_t, 2> mask = {});
+  Report detect(View<const float, 3> image, const Maps& maps,
+                View<const std::uint8_t, 2> mask = {});
 
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
   /// then their crests, and there are no `textons`. The UCM lies on the edges' own pixels.
-  Report detect_from_edges(View<const float, 2> edges, const Maps& maps);
+  Report detect_from_edges(View<const float, 2> edges, const Maps& maps,
+                           View<const std::uint8_t, 2> mask = {});
 
   Context& context();
   const DetectorOptions& options() const;

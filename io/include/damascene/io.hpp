@@ -1,5 +1,5 @@
 // Image and map files. Views lie in host memory. A file appears whole or not at all, and every
-// failure is a `FileError` that names the file and the cause.
+// failure is a `FileError` that names the file and the cause. The path `-` is stdin or stdout.
 #pragma once
 #include <filesystem>
 
@@ -7,9 +7,13 @@
 
 namespace damascene {
 
+inline constexpr Index default_max_pixels = 250'000'000;
+
 /// Reads a PNM, PNG, JPEG, TIFF, BMP or WebP file as [y][x][channel], gray or RGB, in [0, 1].
-/// The content decides the format, not the name. A JPEG is turned upright; alpha is ignored.
-Array<float, 3> read_image(const std::filesystem::path& path);
+/// The content decides the format, not the name. It is turned upright; alpha is ignored.
+/// A larger image than `max_pixels` is refused before it is decoded.
+Array<float, 3> read_image(const std::filesystem::path& path,
+                           Index max_pixels = default_max_pixels);
 
 enum class MapFormat {
   pgm,    ///< round(255 x strength), with the strength clamped to [0, 1].

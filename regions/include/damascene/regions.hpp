@@ -18,13 +18,15 @@ struct MergeTree;
 }
 
 /// A binary tree over n finest regions, which are the nodes 0 to n - 1. Merge i is node n + i, and
-/// the last node is the whole image. Every node is a 4-connected region. Copies share their data.
+/// the last node is the whole image. Every node is a 4-connected region, but for the last ones,
+/// which join the separate pieces of a mask at height 1. Copies share their data.
 class Hierarchy {
  public:
   /// Has no pixels and no nodes.
   Hierarchy();
+  explicit Hierarchy(std::shared_ptr<const detail::MergeTree> tree);
 
-  /// Each pixel's finest region, [y][x].
+  /// Each pixel's finest region, [y][x], or -1 where a mask left it out.
   View<const std::int32_t, 2> leaves() const;
   Index leaf_count() const;
   /// Each node's parent; the root is its own. This is what `higra.Tree` takes.
@@ -35,8 +37,6 @@ class Hierarchy {
   std::vector<std::array<double, 4>> linkage() const;
 
  private:
-  friend Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
-
   std::shared_ptr<const detail::MergeTree> tree_;
 };
 
@@ -56,12 +56,14 @@ struct CutOptions {
   Index min_area = 0;
 };
 
-/// Writes each pixel's region, numbered from 1 in row order, and returns their number.
+/// Writes each pixel's region, numbered from 1 in row order, and returns their number. Pixels that
+/// were left out get 0, and a mask's separate pieces never join.
 Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
                     const CutOptions& options = {});
 
 /// Gives each pixel the label of the seed that it reaches across the weakest boundary. `seeds` is 0
-/// where there is none; seeds keep their labels. `labels` may be `seeds`.
+/// where there is none; seeds keep their labels. Pixels that no seed reaches get 0. `labels` may be
+/// `seeds`.
 void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
                   View<std::int32_t, 2> labels);
 

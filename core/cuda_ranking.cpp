@@ -1,0 +1,43 @@
+// Asks NVML, which comes with the driver. CUDA itself would first open each card, which takes a
+// third of a second and hundreds of megabytes from whoever is using it.
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+#include "core/cuda_status.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// NVML's header is a package of its own, which many installations lack.
+struct MemoryInfo {
+  unsigned long long total, free, used;
+};
+
+template <class... Arguments>
+bool call(void* library, const char* name, Arguments... arguments) {
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+  return function != nullptr && function(arguments...) == 0;
+}
+
+}  // namespace
+
+std::vector<std::size_t> free_memory_of_cards(int cards) {
+  std::vector<std::size_t> free_bytes(cards);
+  void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  if (nvml == nullptr || !call(nvml, "nvmlInit_v2")) return free_bytes;
+  for (int number = 0; number < cards; ++number) {
+    // NVML numbers the cards in its own way, and ignores CUDA_VISIBLE_DEVICES.
+    char address[32] = {};
+    void* card = nullptr;
+    MemoryInfo memory{};
+    if (cudaDeviceGetPCIBusId(address, sizeof address, number) == cudaSuccess &&
+        call(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &address[0], &card) &&
+        call(nvml, "nvmlDeviceGetMemoryInfo", card, &memory)) {
+      free_bytes[number] = memory.free;
+    }
+  }
+  call(nvml, "nvmlShutdown");
+  return free_bytes;
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,101 @@
+// Not OpenMP, whose GNU runtime hangs in a forked child and hides its ordering from
+// ThreadSanitizer.
+#include "core/team.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace damascene::detail {
+namespace {
+
+thread_local bool is_in_a_job = false;
+
+class Team {
+ public:
+  Team() = default;
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team() {
+    is_dismissed_ = true;
+    begin_round();
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  void run(int size, const std::function<void(int)>& job) {
+    for (auto member = static_cast<int>(helpers_.size()) + 1; member < size; ++member)
+      helpers_.emplace_back([this, member] { serve(member); });
+    job_ = &job;
+    door_ += open;
+    begin_round();
+    is_in_a_job = true;
+    job(0);
+    is_in_a_job = false;
+    door_ -= open;
+    for (long turn = 0; door_ != 0; ++turn) wait_a_moment(turn);
+  }
+
+ private:
+  static constexpr unsigned open = 1U << 31;
+
+  void begin_round() {
+    const std::lock_guard lock(mutex_);
+    ++round_;
+    round_began_.notify_all();
+  }
+
+  /// Loops follow each other closely, and waking a thread takes longer than many of them.
+  void await_round_after(unsigned seen) {
+    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    for (long turn = 0; round_ == seen; ++turn) {
+      wait_a_moment(turn);
+      if (turn % 64 != 0 || std::chrono::steady_clock::now() < bedtime) continue;
+      std::unique_lock lock(mutex_);
+      round_began_.wait(lock, [&] { return round_ != seen; });
+    }
+  }
+
+  void serve(int member) {
+    is_in_a_job = true;
+    for (unsigned seen = round_; !is_dismissed_; seen = round_) {
+      if (++door_ > open) (*job_)(member);
+      --door_;
+      await_round_after(seen);
+    }
+  }
+
+  std::vector<std::thread> helpers_;
+  std::mutex mutex_;
+  std::condition_variable round_began_;
+  const std::function<void(int)>* job_ = nullptr;
+  alignas(128) std::atomic<unsigned> round_ = 0;
+  std::atomic<bool> is_dismissed_ = false;
+  /// `open` while there is a job, plus the number of helpers that are looking at it.
+  alignas(128) std::atomic<unsigned> door_ = 0;
+};
+
+thread_local std::unique_ptr<Team> own_team;
+
+/// A forked child has none of the helpers, so it can neither use nor join them.
+void abandon_team() {
+  [[maybe_unused]] const Team* abandoned = own_team.release();
+}
+
+}  // namespace
+
+void run_with_team(int size, const std::function<void(int)>& job) {
+  if (is_in_a_job) return job(0);
+  if (!own_team) {
+    static std::once_flag once;
+    std::call_once(once, pthread_atfork, nullptr, nullptr, abandon_team);
+    own_team = std::make_unique<Team>();
+  }
+  own_team->run(size, job);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,24 @@
+#pragma once
+#include <functional>
+#include <thread>
+
+namespace damascene::detail {
+
+/// Runs `job(0)` here, and offers `job(1)` to `job(size - 1)` to the calling thread's helpers. One
+/// that comes late may miss its turn or take it twice, so `job(0)` must be able to do all the work.
+/// It must not throw. A job's own jobs get no help.
+void run_with_team(int size, const std::function<void(int member)>& job);
+
+/// One turn of a loop that waits. A long wait means that the awaited thread has no core, so this
+/// one then offers its own.
+inline void wait_a_moment(long turn) {
+  constexpr long most_spins = 1000;
+  if (turn >= most_spins) return std::this_thread::yield();
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+}  // namespace damascene::detail

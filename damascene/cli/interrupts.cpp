@@ -1,0 +1,48 @@
+#include "damascene/cli/interrupts.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace damascene::cli {
+namespace {
+
+std::atomic<int> writers = 0;
+std::atomic<int> pending_signal = 0;
+
+/// By the signal itself, so that a shell sees an interrupt and stops its own loop.
+void end_by(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_signal(int signal) {
+  if (pending_signal.exchange(signal) != 0 || writers == 0) end_by(signal);
+}
+
+void leave() {
+  if (--writers == 0 && pending_signal != 0) end_by(pending_signal);
+}
+
+}  // namespace
+
+void finish_writes_on_interrupt() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);  // As under nohup.
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, as on a full disk.
+}
+
+Writing::Writing() {
+  ++writers;
+  if (pending_signal == 0) return;
+  leave();
+  while (true) pause();
+}
+
+Writing::~Writing() {
+  leave();
+}
+
+}  // namespace damascene::cli

@@ -1,0 +1,119 @@
+// Pixels that a mask leaves out are filled with the mirror image of the others, as the space beyond
+// an image's border is. The rim then looks alike from both sides, so no cue sees it.
+#pragma once
+#include "core/launch_plan.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+/// Planes 0 to 3 give the distances from the opposite side to the box around the kept pixels: its
+/// bottom, right, top and left.
+struct MaskExtents {
+  static constexpr KernelName name{"mask", "mask_extents"};
+  View<const std::uint8_t, 2> mask;
+
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index side, Index y, Index x) const {
+    if (mask(y, x) == 0) return 0;
+    return side == 0   ? y + 1
+           : side == 1 ? x + 1
+           : side == 2 ? mask.shape(0) - y
+                       : mask.shape(1) - x;
+  }
+};
+
+/// The way to the nearest kept pixel.
+struct alignas(2) Way {
+  /// The cues of a kept pixel look about 40 pixels far, and ever more faintly.
+  static constexpr int reach = 64;
+  static constexpr int fading_from = 32;
+  static constexpr std::int8_t too_far = reach + 1;
+  std::int8_t dy;
+  std::int8_t dx;
+
+  constexpr int squared_length() const { return dy * dy + dx * dx; }
+  constexpr bool is_short() const { return squared_length() <= reach * reach; }
+};
+
+struct NearestInColumn {
+  static constexpr KernelName name{"mask", "nearest_in_column"};
+  View<const std::uint8_t, 2> mask;
+  View<std::int8_t, 2> steps;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const auto is_kept = [&](Index row) { return within(row, mask.shape(0)) && mask(row, x) != 0; };
+    int step = 0;
+    while (step < Way::too_far && !is_kept(y + step) && !is_kept(y - step)) ++step;
+    steps(y, x) = static_cast<std::int8_t>(is_kept(y - step) ? -step : step);
+  }
+};
+
+struct NearestKept {
+  static constexpr KernelName name{"mask", "nearest_kept"};
+  View<const std::int8_t, 2> steps;
+  View<Way, 2> ways;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    Way best{steps(y, x), 0};
+    for (int step = 1; step * step < best.squared_length(); ++step) {
+      for (int dx = -step; dx <= step; dx += 2 * step) {
+        if (!within(x + dx, steps.shape(1))) continue;
+        const Way way{steps(y, x + dx), static_cast<std::int8_t>(dx)};
+        if (way.squared_length() < best.squared_length()) best = way;
+      }
+    }
+    ways(y, x) = best;
+  }
+};
+
+struct Pixel {
+  Index y, x;
+};
+
+/// The kept pixel that is as far inside the rim as (y, x) is outside, or as near to that as exists.
+DAMASCENE_PORTABLE Pixel mirror_pixel(const View<const Way, 2>& ways, Index y, Index x) {
+  const Way way = ways(y, x);
+  const auto less_one = [](int steps) { return steps > 0 ? steps - 1 : smaller(steps + 1, 0); };
+  for (int dy = less_one(way.dy), dx = less_one(way.dx);; dy /= 2, dx /= 2) {
+    const Pixel pixel{y + way.dy + dy, x + way.dx + dx};
+    if (within(pixel.y, ways.shape(0)) && within(pixel.x, ways.shape(1)) &&
+        ways(pixel.y, pixel.x).squared_length() == 0) {
+      return pixel;
+    }
+  }
+}
+
+/// The mirror image fades out: an edge at its end would take textons from the picture.
+struct FillImage {
+  static constexpr KernelName name{"mask", "fill_image"};
+  View<const Way, 2> ways;
+  View<float, 3> image;
+  float ground;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const Way way = ways(y, x);
+    if (way.squared_length() == 0) return;
+    const float faded =
+        clamp_to_unit((sqrtf(static_cast<float>(way.squared_length())) - Way::fading_from) /
+                      (Way::reach - Way::fading_from));
+    const Pixel source = way.is_short() ? mirror_pixel(ways, y, x) : Pixel{};
+    for (Index channel = 0; channel < image.shape(2); ++channel) {
+      const float value = way.is_short() ? image(source.y, source.x, channel) : ground;
+      image(y, x, channel) = clamp_to_unit(value + faded * (ground - value));
+    }
+  }
+};
+
+/// A mirrored texture is turned the other way, and would have other textons.
+struct FillLabels {
+  static constexpr KernelName name{"mask", "fill_labels"};
+  View<const Way, 2> ways;
+  View<std::uint8_t, 2> labels;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    if (ways(y, x).squared_length() == 0 || !ways(y, x).is_short()) return;
+    const Pixel source = mirror_pixel(ways, y, x);
+    labels(y, x) = labels(source.y, source.x);
+  }
+};
+
+}  // namespace damascene::detail

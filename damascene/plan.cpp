@@ -1,0 +1,109 @@
+#include "damascene/plan.hpp"
+
+#include <fmt/format.h>
+
+#include "core/context_state.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// At the first, a tile's halo is a small share of the work; at the last, it is most of it.
+constexpr Index tile_sides[] = {640, 448, 320, 224, 160, 112, 80, 56};
+
+Shape<2> equal_tile(const Shape<2>& size, Index side) {
+  return {divide_up(size[0], divide_up(size[0], side)),
+          divide_up(size[1], divide_up(size[1], side))};
+}
+
+Index area_with_margin(const Shape<2>& size, Index margin = 0) {
+  return (size[0] + 2 * margin) * (size[1] + 2 * margin);
+}
+
+/// What `smallest_eigenpairs` and its graph and vectors take.
+Index solver_bytes(const Shape<2>& size, Index pairs) {
+  // The coarse graph depends on the picture. This holds for photographs and for noise.
+  constexpr Index coarse_graph = 200;
+  constexpr Index graph = Index{4} * 41;
+  const Index width = round_up(pairs + larger(pairs / 8, 2), 8);
+  const Index blocks = width > 32 ? 9 : 6;
+  const Index dense_problems = 2400 * width * width;
+  return area_with_margin(size) * (graph + coarse_graph + 4 * (pairs + blocks * width)) +
+         area_with_margin(size, 10) * graph + dense_problems;
+}
+
+/// An upper bound: the largest of the stages' needs. The numbers are bytes for each pixel.
+Index bytes_needed(const Plan& plan, const DetectorOptions& options, const Canvas& canvas,
+                   const Maps& maps, Input input, Index tile_side) {
+  constexpr Index tables = 4'000'000;
+  constexpr Index stack = Index{4} * orientations;
+  const Shape<2>& size = canvas.size();
+  const Index pixels = area_with_margin(size);
+  const Index image_pixels = area_with_margin(canvas.image_size());
+  const Index gpb = input == Input::edges ? 2 * stack : plan.needs_gpb ? stack : 0;
+  const Index contours = pixels * (gpb + 4);
+
+  Index halo = 0;
+  for (const auto& radii : options.model.radii) halo = larger<Index>(halo, radii.back() + 1);
+  const Shape<2> tile = equal_tile(size, tile_side);
+  const Index tile_pixels =
+      smaller(tile[0] + 2 * halo, size[0]) * smaller(tile[1] + 2 * halo, size[1]);
+  const Index tile_bytes = plan.needs_cues ? tile_pixels * (13 * stack + 12) : 0;
+  const Index image_and_labels = pixels * (12 + 4 + 2);
+  const Index padded_pixels = area_with_margin(size, 40);
+  const Index texton_samples = pixels > 500'000 ? 60'000 : padded_pixels / 10;
+  const Index labelling = pixels * 8 + padded_pixels * 4 + texton_samples * 150;
+
+  Index most = image_and_labels + tile_bytes + larger(labelling, contours);
+  const Index delivery =
+      canvas.has_mask() || canvas.is_reduced() || wanted(maps.eigenvectors) ? 8 : 4;
+  most = larger(most, contours + pixels * 8 + image_pixels * delivery);
+  if (plan.needs_eigenvectors) {
+    most = larger(most, contours +
+                            solver_bytes(plan.spectral.problem_size(), options.model.eigenvectors) +
+                            (wanted(maps.eigenvectors) ? image_pixels * delivery : 0));
+  }
+  if (maps.hierarchy != nullptr)
+    most = larger(most, contours + image_pixels * (16 + (canvas.is_reduced() ? stack : 0)));
+  return most + tables;
+}
+
+/// Asking the card takes time, and a pool that is large enough already need not.
+std::size_t room_for(Executor& executor, std::size_t bytes) {
+  const std::size_t held = executor.held_bytes();
+  return smaller(executor.budget(), bytes <= held ? held : executor.capacity());
+}
+
+}  // namespace
+
+Plan::Plan(Context& context, const DetectorOptions& options, const Canvas& canvas, const Maps& maps,
+           Input input)
+    : needs_gpb(wanted(maps.thin) || wanted(maps.masked) || wanted(maps.soft) ||
+                wanted(maps.oriented) || maps.hierarchy != nullptr),
+      needs_eigenvectors(needs_gpb || wanted(maps.eigenvectors)),
+      needs_cues(needs_eigenvectors || wanted(maps.local)),
+      spectral(canvas.size(), options) {
+  Executor& executor = executor_of(context);
+  const auto needed = [&](Index side) -> std::size_t {
+    return executor.used_bytes() + bytes_needed(*this, options, canvas, maps, input, side);
+  };
+  const std::size_t room = room_for(executor, needed(tile_sides[0]));
+  const Index* side =
+      std::ranges::find_if(tile_sides, [&](Index one) { return needed(one) <= room; });
+  if (side == std::end(tile_sides)) {
+    throw OutOfMemory(fmt::format(
+        "detector: the {}x{} image needs {}, and {} {} MB. Allow more memory, or lower the "
+        "spectral "
+        "pixels or the scale.",
+        canvas.image_size()[1], canvas.image_size()[0], megabytes_text(needed(side[-1])),
+        room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
+        room / 1000000));
+  }
+  const Shape<2>& size = canvas.size();
+  const auto [height, width] = equal_tile(size, *side);
+  for (Index y = 0; y < size[0]; y += height) {
+    for (Index x = 0; x < size[1]; x += width)
+      tiles.push_back({y, x, smaller(height, size[0] - y), smaller(width, size[1] - x)});
+  }
+}
+
+}  // namespace damascene::detail

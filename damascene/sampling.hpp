@@ -1,0 +1,40 @@
+#pragma once
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+/// Reads a smaller plane at a larger one's pixels, which lie at `pixel x step + start` in it.
+struct Sampling {
+  struct Axis {
+    float step = 1;
+    float start = 0;
+  };
+  Axis rows;
+  Axis columns;
+
+  /// Bilinear, and level beyond the plane's rim.
+  DAMASCENE_PORTABLE float read(const View<const float, 2>& plane, Index y, Index x) const {
+    const Place row = place_of(y, rows, plane.shape(0));
+    const Place column = place_of(x, columns, plane.shape(1));
+    const auto along = [&](Index at) {
+      const float before = plane(at, column.before);
+      return before + column.share * (plane(at, column.after) - before);
+    };
+    const float above = along(row.before);
+    return above + row.share * (along(row.after) - above);
+  }
+
+ private:
+  struct Place {
+    Index before, after;
+    float share;
+  };
+
+  static DAMASCENE_PORTABLE Place place_of(Index pixel, Axis axis, Index length) {
+    const float position = larger(static_cast<float>(pixel) * axis.step + axis.start, 0.0F);
+    const Index before = smaller(static_cast<Index>(position), length - 1);
+    return {before, smaller(before + 1, length - 1), position - static_cast<float>(before)};
+  }
+};
+
+}  // namespace damascene::detail

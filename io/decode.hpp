@@ -1,0 +1,22 @@
+#pragma once
+#include <filesystem>
+
+#include <opencv2/core.hpp>
+
+#include <damascene/view.hpp>
+
+namespace damascene::detail {
+
+struct Decoded {
+  cv::Mat samples;  ///< Upright, as stored: gray or BGR, and then alpha if the file has it.
+  float maximum;    ///< What stands for white: 1 for floats, and 0 for signed integers.
+  bool is_jpeg;
+
+  int colours() const { return samples.channels() < 3 ? 1 : 3; }
+  bool has_alpha() const { return samples.channels() > colours(); }
+};
+
+/// An image of more than `max_pixels` is refused before it is decoded.
+Decoded decode_image(const std::filesystem::path& path, Index max_pixels);
+
+}  // namespace damascene::detail

@@ -1,0 +1,127 @@
+#include <regex>
+
+#include "tests/damascene/result.hpp"
+
+namespace damascene::test {
+namespace {
+
+using detail::executor_of;
+
+Detector detector_within(Backend backend, std::size_t budget, const DetectorOptions& options) {
+  return Detector(options, Context({.backend = backend, .memory_budget = budget}));
+}
+
+/// The size that a refusal asks for. Nothing but a mask may have been allocated by then.
+template <class Work>
+std::size_t bytes_asked_for(Backend backend, const DetectorOptions& options, const Work& work) {
+  Detector detector = detector_within(backend, 1'000'000, options);
+  try {
+    work(detector);
+  } catch (const OutOfMemory& error) {
+    std::cmatch match;
+    if (std::regex_search(error.what(), match,
+                          std::regex("needs ([0-9]+) MB, and the memory budget is 1 MB")))
+      return std::stoul(match[1]) * 1'000'000;
+    ADD_FAILURE() << error.what();
+  }
+  return 1;
+}
+
+ON_BOTH_BACKENDS(Budget);
+
+TEST_P(Budget, ChangesTheTilesButNeverTheResult) {
+  const auto photo = synthetic_photo(230, 310);
+  const DetectorOptions options{.spectral_pixels = 5000};
+  const Result roomy = detect(GetParam(), photo, options);
+  const std::size_t least = bytes_asked_for(
+      GetParam(), options, [&](Detector& detector) { return Result(detector, photo); });
+  ASSERT_LT(least, roomy.report.peak_bytes * 2 / 3);
+  for (const std::size_t budget : {least, least * 3 / 2}) {
+    Detector detector = detector_within(GetParam(), budget, options);
+    const Result tight(detector, photo);
+    EXPECT_LE(tight.report.peak_bytes, budget);
+    expect_same(tight, roomy);
+    EXPECT_EQ(max_difference(tight.local, roomy.local), 0);
+  }
+}
+
+TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
+  std::mt19937 generator(2);
+  for (int trial = 0; trial < 14; ++trial) {
+    const auto draw = [&](unsigned count) { return static_cast<Index>(generator() % count); };
+    const Shape<2> size = trial == 0 ? Shape<2>{3, 9000} : Shape<2>{20 + draw(200), 20 + draw(300)};
+    DetectorOptions options{.spectral_pixels = 2000 + draw(40000),
+                            .spectral_window = trial % 5 == 4 ? 100 : 0,
+                            .scale = trial % 3 == 2 ? 0.6 : 1};
+    options.model.eigenvectors = trial == 6 ? 40 : 2 + static_cast<int>(draw(20));
+    const auto photo = trial % 2 == 0 ? synthetic_photo(size[0], size[1])
+                                      : random_array(Shape<3>{size[0], size[1], 3}, trial);
+    const Mask mask = trial % 4 == 1 ? random_array<std::uint8_t>(size, 1, 0, 9) : Mask();
+    const Array<float, 2> map(size);
+    const auto work = [&](Detector& detector) {
+      if (trial % 7 == 3) return detector.detect(photo, {.local = map}, mask);
+      if (trial % 7 == 5)
+        return detector.detect_from_edges(random_array(size, 1), {.thin = map}, mask);
+      return Result(detector, photo, mask).report;
+    };
+    const std::size_t asked = bytes_asked_for(GetParam(), options, work);
+    Detector detector = detector_within(GetParam(), asked, options);
+    EXPECT_GE(2 * work(detector).peak_bytes + 8'000'000, asked) << trial;
+  }
+}
+
+TEST_P(Budget, APhotographOfBsdsSizeFitsIn200Megabytes) {
+  Detector detector = detector_within(GetParam(), 200'000'000, {});
+  const Array<float, 2> thin({321, 481});
+  EXPECT_LE(detector.detect(synthetic_photo(321, 481), {.thin = thin}).peak_bytes, 200'000'000);
+}
+
+TEST_P(Budget, WithoutOneAnImpossibleImageIsStillRefusedAtOnce) {
+  const float gray = 0.5F;
+  float ignored = 0;
+  const Index side = 1'000'000;
+  Detector detector({}, Context(GetParam()));
+  EXPECT_ERROR(OutOfMemory, "the 1000000x1000000 image needs",
+               detector.detect(View<const float, 3>(&gray, {side, side, 1}, {0, 0, 0}),
+                               {.thin = {&ignored, {side, side}, {0, 0}}}));
+}
+
+ON_BOTH_BACKENDS(AFailedAllocation);
+
+TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
+  const auto photo = synthetic_photo(34, 40);
+  const Mask mask = random_array<std::uint8_t>(Shape<2>{34, 40}, 1, 0, 9);
+  const Model model = load_model("classic");
+  const auto fail_each = [&](const DetectorOptions& options, const auto& work) {
+    Detector healthy(options, Context(GetParam()));
+    const std::vector<double> expected = work(healthy);
+    int failures = 0;
+    for (;; ++failures) {
+      // A fresh one, so that the allocations of its tables fail too.
+      std::optional<Detector> detector(std::in_place, options, Context(GetParam()));
+      const std::shared_ptr<detail::Executor> executor = detector->context().state().executor;
+      executor->fail_allocation_after(failures);
+      try {
+        work(*detector);
+        break;
+      } catch (const OutOfMemory&) {
+        ASSERT_EQ(work(*detector), expected) << failures;
+      }
+      ASSERT_EQ(executor->used_bytes(), executor_of(healthy.context()).used_bytes()) << failures;
+      detector.reset();
+      ASSERT_EQ(executor->used_bytes(), 0) << failures;
+    }
+    EXPECT_GT(failures, 40);
+  };
+  fail_each({model}, [&](Detector& detector) { return values_of(Result(detector, photo).ucm); });
+  fail_each({.model = model, .spectral_pixels = 1024, .scale = 0.9},
+            [&](Detector& detector) { return values_of(Result(detector, photo, mask).thin); });
+  fail_each({.model = model, .spectral_window = 36}, [&](Detector& detector) {
+    const Array<float, 2> soft(mask.shape());
+    detector.detect_from_edges(random_array(mask.shape(), 3), {.soft = soft});
+    return values_of(soft);
+  });
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,63 @@
+// Every map of one detection.
+#pragma once
+#include <damascene/detector.hpp>
+
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+
+using Mask = Array<std::uint8_t, 2>;
+
+struct Result {
+  template <class Sample>
+  Result(Detector& detector, const View<Sample, 3>& image, View<const std::uint8_t, 2> mask = {})
+      : size{image.shape(0), image.shape(1)},
+        eigenvectors(
+            {detector.options().spectral_window > 0 ? 0 : detector.options().model.eigenvectors - 1,
+             size[0], size[1]}),
+        report(detector.detect(
+            image, {thin, masked, soft, local, oriented, eigenvectors, textons, &hierarchy},
+            mask)) {
+    draw_ucm(hierarchy, ucm);
+  }
+
+  Shape<2> size;
+  Array<float, 2> thin{size};
+  Array<float, 2> masked{size};
+  Array<float, 2> soft{size};
+  Array<float, 2> local{size};
+  Array<float, 2> ucm{size};
+  Array<float, 3> oriented{{8, size[0], size[1]}};
+  Array<std::uint8_t, 2> textons{size};
+  Array<float, 3> eigenvectors;
+  Hierarchy hierarchy;
+  Report report;
+};
+
+inline Result detect(Backend backend, View<const float, 3> image,
+                     const DetectorOptions& options = {}, View<const std::uint8_t, 2> mask = {}) {
+  Detector detector(options, Context(backend));
+  return {detector, image, mask};
+}
+
+inline double strongest(View<const float, 2> map, const Rect& rect) {
+  return std::ranges::max(values_of(map.crop(rect)));
+}
+
+inline void expect_same(const Result& a, const Result& b) {
+  EXPECT_EQ(max_difference(a.oriented, b.oriented), 0);
+  EXPECT_EQ(max_difference(a.thin, b.thin), 0);
+  EXPECT_EQ(a.report.eigenvalues, b.report.eigenvalues);
+}
+
+inline void expect_sound(const Result& result) {
+  const auto in_unit_range = testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1)));
+  for (const auto* map : {&result.thin, &result.masked, &result.soft, &result.local}) {
+    EXPECT_THAT(values_of(*map), in_unit_range);
+  }
+  EXPECT_THAT(values_of(result.eigenvectors), in_unit_range);
+  EXPECT_EQ(max_difference(result.oriented, result.oriented), 0);  // Or else NaN.
+  EXPECT_TRUE(result.report.converged);
+}
+
+}  // namespace damascene::test
