@@ -6,6 +6,7 @@ option(DAMASCENE_GDAL "Read and write GeoTIFF tags where GDAL is found" ON)
 option(DAMASCENE_TESTS "Build the tests" OFF)
 option(DAMASCENE_BENCHMARKS "Build the benchmarks" OFF)
 option(DAMASCENE_WERROR "Treat compiler warnings as errors" OFF)
+set(DAMASCENE_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

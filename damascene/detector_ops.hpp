@@ -8,7 +8,7 @@ namespace damascene::detail {
 /// edge. In a photograph they drown; in a drawing they would show.
 struct DropFlatContours {
   static constexpr KernelName name{"contours", "drop_flat_contours"};
-  static constexpr Index reach = 4;
+  static constexpr Index reach = 3;
   View<const float, 3> image;
   View<float, 2> thinned_mpb;
 

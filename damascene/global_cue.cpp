@@ -9,14 +9,10 @@ namespace damascene::detail {
 namespace {
 
 constexpr Index affinity_planes = 40;
-double TUNE(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
 
 std::vector<Span> spans_along(Index length, Index window) {
   if (window == 0 || length <= window) return {{0, length, {}}};
-  const Index overlap = window * TUNE("T_OVER", 0.25);
+  const Index overlap = window / 4;
   const Index count = divide_up(length - overlap, window - overlap);
   std::vector<Span> spans{{0, window, {.length = static_cast<float>(overlap)}}};
   while (std::ssize(spans) < count) {
@@ -35,11 +31,11 @@ std::vector<Span> spans_along(Index length, Index window) {
 /// that the weights were trained on: that of a BSDS image, or of the whole image if it is smaller.
 float size_correction(const Shape<2>& image, const Shape<2>& problem) {
   constexpr Index bsds_pixels = Index{321} * 481;
-  const double growth = TUNE("T_P", 0.3);
-  return TUNE("T_G", 1) * static_cast<float>(std::pow(
-                              static_cast<double>(smaller(image[0] * image[1], bsds_pixels)) /
-                                  static_cast<double>(problem[0] * problem[1]),
-                              growth));
+  constexpr double growth = 0.3;  // Keeps the best threshold on BSDS train.
+  return static_cast<float>(
+      std::pow(static_cast<double>(smaller(image[0] * image[1], bsds_pixels)) /
+                   static_cast<double>(problem[0] * problem[1]),
+               growth));
 }
 
 bool has_contour(Context& context, View<const float, 2> contours) {
@@ -91,8 +87,9 @@ SpectralLayout::SpectralLayout(const Shape<2>& size, const DetectorOptions& opti
 /// past the middle of the pixels that it pools.
 Sampling SpectralLayout::sampling() const {
   const float step = 1 / static_cast<float>(reduction);
-  const float middle = static_cast<float>(reduction / 2 * 2 + reduction - 1) / 2;
-  const Sampling::Axis axis{step, 0.5F - (middle + (float)TUNE("T_OFF", 0.5)) * step};
+  const Index first_pooled = reduction / 2;
+  const float middle = static_cast<float>(2 * first_pooled + reduction - 1) / 2;
+  const Sampling::Axis axis{step, 0.5F - (middle + 0.5F) * step};
   return {axis, axis};
 }
 
@@ -115,7 +112,11 @@ void GlobalCue::add(View<const float, 2> thinned_mpb, float weight, View<float, 
       if (spb.empty()) continue;
       if (spb.shape() == sum.shape()) return add_cue(context, spb, weight, sum);
       for_each_pixel(context, {window.height, window.width},
-                     BlendSpb{spb, layout.sampling(), row.fade, column.fade,
+                     BlendSpb{spb,
+                              layout.sampling(),
+                              row.fade,
+                              column.fade,
+                              {thinned_mpb, pooled},
                               weight * size_correction(thinned_mpb.shape(), contours.shape()),
                               sum.crop(window)});
     }

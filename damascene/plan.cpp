@@ -20,9 +20,11 @@ Index area_with_margin(const Shape<2>& size, Index margin = 0) {
 }
 
 /// What `smallest_eigenpairs` and its graph and vectors take.
-Index solver_bytes(const Shape<2>& size, Index pairs) {
-  // The coarse graph depends on the picture. This holds for photographs and for noise.
-  constexpr Index coarse_graph = 200;
+Index solver_bytes(const SpectralLayout& layout, Index pairs) {
+  const Shape<2> size = layout.problem_size();
+  // The coarse graph grows with the contours' density, and so with pooling. This is no strict
+  // bound, but holds for photographs, their mosaics and noise.
+  const Index coarse_graph = smaller(140 + 60 * layout.reduction, 1400);
   constexpr Index graph = Index{4} * 41;
   const Index width = round_up(pairs + larger(pairs / 8, 2), 8);
   const Index blocks = width > 32 ? 9 : 6;
@@ -31,7 +33,7 @@ Index solver_bytes(const Shape<2>& size, Index pairs) {
          area_with_margin(size, 10) * graph + dense_problems;
 }
 
-/// An upper bound: the largest of the stages' needs. The numbers are bytes for each pixel.
+/// The largest of the stages' needs. The numbers are bytes for each pixel.
 Index bytes_needed(const Plan& plan, const DetectorOptions& options, const Canvas& canvas,
                    const Maps& maps, Input input, Index tile_side) {
   constexpr Index tables = 4'000'000;
@@ -58,8 +60,7 @@ Index bytes_needed(const Plan& plan, const DetectorOptions& options, const Canva
       canvas.has_mask() || canvas.is_reduced() || wanted(maps.eigenvectors) ? 8 : 4;
   most = larger(most, contours + pixels * 8 + image_pixels * delivery);
   if (plan.needs_eigenvectors) {
-    most = larger(most, contours +
-                            solver_bytes(plan.spectral.problem_size(), options.model.eigenvectors) +
+    most = larger(most, contours + solver_bytes(plan.spectral, options.model.eigenvectors) +
                             (wanted(maps.eigenvectors) ? image_pixels * delivery : 0));
   }
   if (maps.hierarchy != nullptr)

@@ -24,7 +24,6 @@ struct Sampling {
     return above + row.share * (along(row.after) - above);
   }
 
- private:
   struct Place {
     Index before, after;
     float share;

@@ -46,3 +46,10 @@ damascene_add_tests(damascene
 target_compile_definitions(damascene_tests PRIVATE
   DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>" DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(damascene_tests damascene)
+
+if(DAMASCENE_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzz_readers fuzz/fuzzer.cpp)
+  damascene_configure_target(fuzz_readers)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_readers PRIVATE damascene::damascene damascene::io)
+endif()

@@ -15,6 +15,13 @@
 namespace damascene::cli {
 namespace {
 
+/// About as long as CUDA takes to start.
+bool takes_long_to_read(const std::filesystem::path& image) {
+  constexpr std::uintmax_t large_file = 1'000'000;
+  std::error_code error;
+  return std::filesystem::file_size(image, error) > large_file && !error;
+}
+
 void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
   const Index height = detection.photo.pixels.shape(0);
@@ -65,6 +72,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.start = [&] {
     return devices.emplace(options, shared, batch.jobs.size(), batch.is_timed).overlap();
   };
+  steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
   steps.work = [&](Detection& detection) {
     devices->detect(detection);
     std::ranges::move(warnings_about(detection.photo, detection.report),

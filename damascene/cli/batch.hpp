@@ -20,8 +20,8 @@ struct Batch {
   bool is_timed = false;
 };
 
-/// `result.get()` throws what reading, detecting or writing threw. No device is opened before there
-/// is a readable image.
+/// `result.get()` throws what reading, detecting or writing threw. Small files that cannot be read
+/// open no device.
 using FinishImage = std::function<void(const Job& job, std::future<Detection>& result)>;
 
 /// Calls `finish` for each job, in order and on the caller's thread. If it throws, the run stops.

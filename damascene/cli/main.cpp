@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
@@ -152,6 +153,14 @@ CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
   return command;
 }
 
+/// Left alone, glibc keeps blocks of up to 32 MB for each thread, so a long batch keeps growing.
+void return_large_blocks_to_the_system() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);  // More than a BSDS image takes.
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
+}
+
 int run(int argc, char** argv) {
   CLI::App app(
       "Damascene finds the boundaries and regions in photographs with gPb, on a GPU or the CPU.",
@@ -201,6 +210,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace damascene::cli;
   finish_writes_on_interrupt();
+  return_large_blocks_to_the_system();
   try {
     const int status = run(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;

@@ -24,6 +24,8 @@ struct Steps {
   std::function<std::size_t(const Item&)> bytes_of;
   /// On the caller's thread, once an item has been read and all before it are finished.
   std::function<Overlap()> start;
+  /// Calls `start` while the first item is being read.
+  bool starts_early = false;
   /// On any thread.
   std::function<void(Item&)> work;
   /// On the caller's thread, in order. `result.get()` throws what the item's other steps threw.
@@ -54,6 +56,10 @@ void run_pipeline(std::size_t count, const Steps<Item>& steps) {
     return item;
   };
 
+  if (steps.starts_early) {
+    reading.push_back(std::async(std::launch::async, steps.read, 0));
+    overlap = steps.start();
+  }
   for (std::size_t index = 0; index < count; ++index) {
     std::size_t bytes = 0;
     std::function<Item()> failed;

@@ -55,6 +55,7 @@ TEST(Diagnosis, NamesWhatIsWrongWithACard) {
 
 TEST(Context, CudaNeverFallsBackButAutomaticDoes) {
   EXPECT_THROW(Context({.backend = Backend::cuda, .device = 999}), DeviceError);
+  if (why_no_gpu().empty()) return;  // A wrong number is then an error.
   const Context context({.device = 999});
   EXPECT_EQ(context.backend(), Backend::cpu);
   EXPECT_NE(context.fallback_reason(), "");

@@ -57,6 +57,21 @@ TEST_F(Pipeline, DoesNotStartWithoutAReadableItem) {
   EXPECT_THAT(events, ElementsAre("unread", "unread"));
 }
 
+TEST_F(Pipeline, MayStartWhileTheFirstItemIsRead) {
+  std::latch started(1);
+  steps.starts_early = true;
+  steps.start = [&] {
+    started.count_down();
+    return overlap;
+  };
+  steps.read = [&](std::size_t index) {
+    started.wait();
+    return index;
+  };
+  run(3);
+  EXPECT_THAT(events, ElementsAre("0", "10", "20"));
+}
+
 TEST_F(Pipeline, HoldsFewItemsAndFewerOfLargeOnes) {
   const auto most_held = [&](std::size_t bytes) {
     std::atomic<std::size_t> finished = 0;

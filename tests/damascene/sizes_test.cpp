@@ -56,6 +56,7 @@ TEST_P(Sizes, AReducedOrWindowedEigenproblemKeepsTheMapsPlaceAndStrength) {
     EXPECT_EQ(result.report.spectral_scale, scale);
     EXPECT_EQ(max_difference(result.local, full.local), 0);
     EXPECT_GT(correlation(values_of(result.soft), values_of(full.soft)), 0.9);
+    for (Index y = 40; y < 140; ++y) EXPECT_GT(strongest(result.ucm, {y, 152, 1, 1}), 0.5) << y;
     EXPECT_NEAR(bar_strength(result.soft) / bar_strength(full.soft), 1, 0.25);
   }
 }
