@@ -70,7 +70,9 @@ class SizeGate : public cv::MatAllocator {
                          cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
     if (Index{sizes[0]} * sizes[1] > max_pixels_) refused = {sizes[1], sizes[0]};
     cv::UMatData* memory = standard_->allocate(axes, sizes, type, data, steps, access, usage);
-    if (refused) steps[axes - 1] = 0;
+    if (!refused) return memory;
+    steps[axes - 1] = 0;
+    memory->refcount = 1;  // The matrix stops before it counts itself, but still releases.
     return memory;
   }
   bool allocate(cv::UMatData* data, cv::AccessFlag access,
