@@ -97,9 +97,7 @@ void add_solver_parts(Backend backend) {
   add(backend, "solver/coarse_solve", [](Scene& scene, const Measure& measure) {
     const CoarseGraph coarse(scene.context, StencilOperator(scene.context, scene.graph));
     const Block source = noise(scene.context, coarse.matrix().nodes, 0);
-    measure([&] {
-      solve_shifted(scene.context, coarse.matrix(), {2.5e-3, 1.2, 1.8}, 8e-4, source);
-    });
+    measure([&] { solve_roughly(scene.context, coarse.matrix(), 1.7e-3, 1.2, source); });
   });
   add(backend, "solver/gram", [](Scene& scene, const Measure& measure) {
     const DenseWork work(scene);

@@ -3,6 +3,7 @@
 #include "contours/contour_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 
 namespace damascene {
 namespace {
@@ -19,6 +20,7 @@ Shape<3> oriented_shape(const Shape<2>& size) {
 
 void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<float>& weights,
                 View<float, 3> sum) {
+  const Staging staging(context, cues, sum);
   require_range(stage, "the number of weights", static_cast<double>(weights.size()), 1,
                 WeighCues::max_cues);
   require_view(context, stage, "cues", cues,
@@ -34,6 +36,8 @@ void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<f
 }
 
 void add_cue(Context& context, View<const float, 3> cue, float weight, View<float, 3> sum) {
+  Staging staging(context, cue);
+  staging.read_and_write(sum);
   require_view(context, stage, "cue", cue);
   require_view(context, stage, "sum", sum, cue.shape());
   for_each(context, sum.shape(), AddCue{cue, weight, sum});
@@ -41,12 +45,14 @@ void add_cue(Context& context, View<const float, 3> cue, float weight, View<floa
 
 void max_over_orientations(Context& context, View<const float, 3> oriented,
                            View<float, 2> maximum) {
+  const Staging staging(context, oriented, maximum);
   require_view(context, stage, "maximum", maximum);
   require_view(context, stage, "oriented", oriented, oriented_shape(maximum.shape()));
   for_each_pixel(context, maximum.shape(), MaxOverOrientations{oriented, maximum});
 }
 
 void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned) {
+  const Staging staging(context, mpb, thinned);
   require_view(context, stage, "thinned", thinned);
   require_view(context, stage, "mpb", mpb, oriented_shape(thinned.shape()));
   const Array<Ridge, 2> ridges(context, thinned.shape());
@@ -56,6 +62,7 @@ void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 
 
 void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
                       View<float, 2> masked) {
+  const Staging staging(context, map, thinned_mpb, masked);
   require_view(context, stage, "map", map);
   require_view(context, stage, "thinned_mpb", thinned_mpb, map.shape());
   require_view(context, stage, "masked", masked, map.shape());

@@ -3,6 +3,7 @@
 #include "contours/edge_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 
 namespace damascene {
 namespace {
@@ -44,6 +45,7 @@ Array<float, 2> blurred(Context& context, View<const float, 2> map, float floor,
 
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
                   View<float, 2> crests) {
+  const Staging staging(context, edges, oriented, crests);
   constexpr int fine_radius = 3;
   require_view(context, stage, "edges", edges);
   require_view(context, stage, "oriented", oriented,

@@ -3,11 +3,13 @@
 #include "contours/skeleton_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 
 namespace damascene {
 
 void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2> thin) {
   using namespace detail;
+  const Staging staging(context, map, thin);
   require_view(context, "thinning", "map", map);
   require_view(context, "thinning", "thin", thin, map.shape());
   const Shape<2> words{map.shape(0), divide_up(map.shape(1), pixels_per_word)};

@@ -16,12 +16,15 @@ std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
   }
 }
 
-bool has_cards() {
+/// Where the machine has a GPU and the caller made a mistake, the CPU would only hide that.
+bool may_fall_back(const ContextOptions& options) {
   if constexpr (detail::with_cuda) {
-    return detail::installation_problem(detail::probe_installation()).empty();
-  } else {
-    return false;
+    const detail::CudaInstallation installation = detail::probe_installation();
+    if (installation.is_forked ||
+        (options.device && detail::installation_problem(installation).empty()))
+      return false;
   }
+  return options.backend == Backend::automatic;
 }
 
 }  // namespace
@@ -35,7 +38,7 @@ Context::Context(const ContextOptions& options) : state_(std::make_unique<detail
       state_->backend = Backend::cuda;
       return;
     } catch (const DeviceError& error) {
-      if (options.backend == Backend::cuda || (options.device && has_cards())) throw;
+      if (!may_fall_back(options)) throw;
       state_->fallback_reason = error.what();
     }
   }

@@ -175,18 +175,24 @@ std::unique_ptr<Timeline> CudaExecutor::make_timeline() {
   return std::make_unique<CudaTimeline>(*this);
 }
 
-void CudaExecutor::run_aside(const std::function<void()>& work) {
-  cudaStream_t main_stream = stream();
+void CudaExecutor::order(cudaStream_t earlier, cudaStream_t later) {
   if (!handover_) {
-    cudaStream_t side = nullptr;
-    check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "making a stream");
-    side_stream_.reset(side);
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
     handover_.reset(event);
   }
-  check(cudaEventRecord(handover_.get(), main_stream), "marking the stream");
-  check(cudaStreamWaitEvent(side_stream_.get(), handover_.get()), "ordering two streams");
+  check(cudaEventRecord(handover_.get(), earlier), "marking a stream");
+  check(cudaStreamWaitEvent(later, handover_.get()), "ordering two streams");
+}
+
+void CudaExecutor::run_aside(const std::function<void()>& work) {
+  cudaStream_t main_stream = stream();
+  if (!side_stream_) {
+    cudaStream_t side = nullptr;
+    check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "making a stream");
+    side_stream_.reset(side);
+  }
+  order(main_stream, side_stream_.get());
   stream_ = side_stream_.get();
   try {
     work();
@@ -199,7 +205,7 @@ void CudaExecutor::run_aside(const std::function<void()>& work) {
 
 void CudaExecutor::join_aside() noexcept {
   // These fail only after a fault, which the next checked call reports.
-  if (handover_ && cudaSetDevice(device_) == cudaSuccess &&
+  if (handover_ && side_stream_ && cudaSetDevice(device_) == cudaSuccess &&
       cudaEventRecord(handover_.get(), side_stream_.get()) == cudaSuccess) {
     cudaStreamWaitEvent(stream_, handover_.get());
   }

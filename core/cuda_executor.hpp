@@ -30,6 +30,8 @@ class CudaExecutor : public Executor {
   std::unique_ptr<Timeline> make_timeline() override;
   void run_aside(const std::function<void()>& work) override;
   void join_aside() noexcept override;
+  void follow(void* other) override { order(static_cast<cudaStream_t>(other), stream()); }
+  void lead(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }
 
   void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
 
@@ -52,6 +54,7 @@ class CudaExecutor : public Executor {
 
  private:
   CudaExecutor(const ContextOptions& options, const CardStatus& card);
+  void order(cudaStream_t earlier, cudaStream_t later);
 
   int device_;
   DeviceLimits limits_;

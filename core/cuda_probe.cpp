@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <atomic>
+
 #include "core/cuda_executor.hpp"
 #include "core/cuda_status.hpp"
 
@@ -6,8 +10,15 @@ namespace damascene::detail {
 CudaInstallation probe_installation() {
   CudaInstallation installation{.runtime_version = CUDART_VERSION,
                                 .architectures = DAMASCENE_ARCHITECTURES};
+  // In a forked child, any call may wait for a lock that a thread of the parent held.
+  static std::atomic<pid_t> started_in = 0;
+  installation.is_forked = started_in != 0 && started_in != getpid();
+  if (installation.is_forked) return installation;
   cudaDriverGetVersion(&installation.driver_version);
   const cudaError_t status = cudaGetDeviceCount(&installation.cards);
+  // The parent may also have started CUDA through another library.
+  installation.is_forked = status == cudaErrorInitializationError;
+  if (status == cudaSuccess) started_in = getpid();
   if (status != cudaSuccess) {
     cudaGetLastError();
     installation.cards = 0;

@@ -36,6 +36,11 @@ std::string installation_problem(const CudaInstallation& installation) {
   if (installation.runtime_version == 0) {
     return "this build has no CUDA back end. Install CUDA Toolkit 12 or later and build again.";
   }
+  if (installation.is_forked) {
+    return "CUDA cannot start, as in a process that was forked after its parent started it. Start "
+           "workers with 'spawn', or use the CPU back end. If nothing was forked, check "
+           "nvidia-smi.";
+  }
   if (installation.driver_version == 0) {
     return "no NVIDIA driver is installed. If the machine has an NVIDIA card, install its driver; "
            "start a container with --gpus all.";

@@ -14,7 +14,8 @@ struct CudaInstallation {
   int driver_version = 0;
   std::string architectures;  ///< As CMake lists them, such as "75-real 90".
   int cards = 0;
-  std::string failure;  ///< CUDA's words where it could not count the cards.
+  bool is_forked = false;  ///< From a process in which CUDA had started.
+  std::string failure;     ///< CUDA's words where it could not count the cards.
 };
 
 struct CardStatus {

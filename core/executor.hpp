@@ -46,6 +46,11 @@ class Executor {
   virtual void run_aside(const std::function<void()>& work) { work(); }
   virtual void join_aside() noexcept {}
 
+  /// Later work waits for what another `cudaStream_t` holds now.
+  virtual void follow(void* /*stream*/) {}
+  /// That stream's later work waits for all work so far.
+  virtual void lead(void* /*stream*/) {}
+
   /// Plans launches as for a card with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
 

@@ -15,17 +15,6 @@ using Mask = View<const std::uint8_t, 2>;
 
 constexpr const char* stage = "detector";
 
-void check_options(const DetectorOptions& options) {
-  check_model(options.model);
-  require_range(stage, "tolerance", options.tolerance, 0, 1);
-  require_range(stage, "scale", options.scale, 0.01, 1);
-  require_range(stage, "spectral_pixels", static_cast<double>(options.spectral_pixels), 1024,
-                INT32_MAX);
-  if (options.spectral_window != 0)
-    require_range(stage, "spectral_window", static_cast<double>(options.spectral_window), 32,
-                  32768);
-}
-
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options) {
   const auto check = [](const char* name, const auto& map, const auto& shape) {
     if (wanted(map)) require_shape(stage, name, map.shape(), shape);
@@ -55,6 +44,17 @@ void check_image(const Context& context, View<const Sample, 3> image, Mask mask)
 }
 
 }  // namespace
+
+void detail::check_options(const DetectorOptions& options) {
+  check_model(options.model);
+  require_range(stage, "tolerance", options.tolerance, 0, 1);
+  require_range(stage, "scale", options.scale, 0.01, 1);
+  require_range(stage, "spectral_pixels", static_cast<double>(options.spectral_pixels), 1024,
+                INT32_MAX);
+  if (options.spectral_window != 0)
+    require_range(stage, "spectral_window", static_cast<double>(options.spectral_window), 32,
+                  32768);
+}
 
 class Detector::Pipeline {
  public:

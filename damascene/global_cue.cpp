@@ -29,13 +29,15 @@ std::vector<Span> spans_along(Index length, Index window) {
 
 /// Eigenvalues fall as a grid grows, and sPb divides by their roots. This brings it to the strength
 /// that the weights were trained on: that of a BSDS image, or of the whole image if it is smaller.
-float size_correction(const Shape<2>& image, const Shape<2>& problem) {
+float size_correction(Index image_pixels, Index window_pixels, Index problem_pixels) {
   constexpr Index bsds_pixels = Index{321} * 481;
-  constexpr double growth = 0.3;  // Keeps the best threshold on BSDS train.
-  return static_cast<float>(
-      std::pow(static_cast<double>(smaller(image[0] * image[1], bsds_pixels)) /
-                   static_cast<double>(problem[0] * problem[1]),
-               growth));
+  const auto share = [](Index part, Index whole) {
+    return static_cast<double>(smaller(part, bsds_pixels)) / static_cast<double>(whole);
+  };
+  // The first keeps the best threshold on BSDS train. The second is for pooling, which thickens
+  // walls.
+  return static_cast<float>(std::pow(share(image_pixels, problem_pixels), 0.3) *
+                            std::pow(share(window_pixels, window_pixels), 0.075));
 }
 
 bool has_contour(Context& context, View<const float, 2> contours) {
@@ -111,14 +113,16 @@ void GlobalCue::add(View<const float, 2> thinned_mpb, float weight, View<float, 
       const Array<float, 3> spb = solve(*this, contours, wants_spb);
       if (spb.empty()) continue;
       if (spb.shape() == sum.shape()) return add_cue(context, spb, weight, sum);
-      for_each_pixel(context, {window.height, window.width},
-                     BlendSpb{spb,
-                              layout.sampling(),
-                              row.fade,
-                              column.fade,
-                              {thinned_mpb, pooled},
-                              weight * size_correction(thinned_mpb.shape(), contours.shape()),
-                              sum.crop(window)});
+      for_each_pixel(
+          context, {window.height, window.width},
+          BlendSpb{spb,
+                   layout.sampling(),
+                   row.fade,
+                   column.fade,
+                   {thinned_mpb, pooled},
+                   weight * size_correction(thinned_mpb.size(), window.height * window.width,
+                                            contours.size()),
+                   sum.crop(window)});
     }
   }
 }

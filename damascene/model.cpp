@@ -87,6 +87,14 @@ void check_model(const Model& model) {
   }
 }
 
+Model model_from_json(std::istream& json, const std::string& origin) {
+  try {
+    return parse_model(Json::parse(json));
+  } catch (const std::exception& error) {
+    throw FileError(fmt::format("{}: {}", origin, error.what()));
+  }
+}
+
 }  // namespace detail
 
 Model load_model(const std::string& name_or_path) {
@@ -104,11 +112,7 @@ Model load_model(const std::string& name_or_path) {
         "{}: no model has this name (reference and classic do), and it is no readable file",
         name_or_path));
   }
-  try {
-    return parse_model(Json::parse(file));
-  } catch (const std::exception& error) {
-    throw FileError(fmt::format("{}: {}", name_or_path, error.what()));
-  }
+  return model_from_json(file, name_or_path);
 }
 
 }  // namespace damascene

@@ -1,5 +1,6 @@
 #include "eigensolver/chebyshev.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "core/context_state.hpp"
@@ -8,6 +9,17 @@ namespace damascene::detail {
 namespace {
 
 constexpr double max_degree = 1024;
+
+// Tuned on BSDS train. The solver's answer does not depend on these, only its time.
+
+/// A smaller one would blow rounding errors in the null space up until they hide the correction.
+constexpr double least_scale = 1e-4;
+constexpr double largest_scale = 0.3;
+/// The residuals hold little of the block's own modes, so the solve starts above them and
+/// spends its degree on the next ones. Both are multiples of the largest wanted eigenvalue.
+constexpr double solve_from = 1.5;
+constexpr double solve_shift = 0.9;
+constexpr double solve_damping = 2.4;
 
 /// The iteration that damps the band and keeps what lies at `shift`. With a source it solves
 /// (A - shift) x = source.
@@ -52,10 +64,13 @@ void low_pass(Context& context, const SparseView& matrix, const Band& band, Bloc
   run(context, matrix, chebyshev_steps(band, 0), nullptr, block);
 }
 
-Block solve_shifted(Context& context, const SparseView& matrix, const Band& band, double shift,
-                    BlockView source) {
+Block solve_roughly(Context& context, const SparseView& matrix, double largest_wanted,
+                    double spectrum_end, BlockView source) {
+  const double scale = std::clamp(largest_wanted, least_scale, largest_scale);
   Block solution = zeros<float, 2>(context, source.shape());
-  run(context, matrix, chebyshev_steps(band, shift), source.data(), solution);
+  run(context, matrix,
+      chebyshev_steps({solve_from * scale, spectrum_end, solve_damping}, solve_shift * scale),
+      source.data(), solution);
   return solution;
 }
 

@@ -18,9 +18,9 @@ struct Band {
 /// Shrinks the band's components of `block`, and keeps those at 0.
 void low_pass(Context& context, const SparseView& matrix, const Band& band, Block& block);
 
-/// (A - shift)^-1 source within the band, with a relative error of about 2 exp(-damping).
-/// Below the band, where `shift` lies, the polynomial stays positive and moderate.
-Block solve_shifted(Context& context, const SparseView& matrix, const Band& band, double shift,
-                    BlockView source);
+/// About (A - shift)^-1 source, with a shift just below `largest_wanted`, for the eigenvalues from
+/// there to `spectrum_end`. Below them the polynomial stays positive and moderate.
+Block solve_roughly(Context& context, const SparseView& matrix, double largest_wanted,
+                    double spectrum_end, BlockView source);
 
 }  // namespace damascene::detail

@@ -4,34 +4,69 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "eigensolver/block_ops.hpp"
+#include "eigensolver/csr.hpp"
 #include "eigensolver/lobpcg.hpp"
+#include "eigensolver/two_level.hpp"
 
 namespace damascene {
+namespace {
 
-EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
-                                const EigenOptions& options) {
-  using namespace detail;
-  constexpr const char* stage = "eigensolver";
-  constexpr double most = std::numeric_limits<std::int32_t>::max();
-  const auto [wanted, height, width] = vectors.shape();
-  require_view(context, stage, "vectors", vectors);
-  require_view(context, stage, "weights", graph.weights,
-               {std::ssize(graph.offsets), height, width});
-  const auto pixels = static_cast<double>(height * width);
-  require_range(stage, "the number of pixels", pixels, 1, most);
+using namespace detail;
+
+constexpr const char* stage = "eigensolver";
+constexpr double most = std::numeric_limits<std::int32_t>::max();
+
+template <class Operator, class Graph>
+EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
+                  const EigenOptions& options) {
+  const Index wanted = vectors.shape(0);
+  const auto nodes = static_cast<double>(vectors[0].size());
+  require_range(stage, "the number of nodes", nodes, 1, most);
   require_range(stage, "the number of eigenpairs", static_cast<double>(wanted), 1,
-                smaller(pixels, 256));
+                smaller(nodes, 256));
   require_range(stage, "tolerance", options.tolerance, 0, 1);
   require_range(stage, "max_iterations", options.max_iterations, 0, most);
 
-  TwoLevelOperator op(context, graph);
+  Operator op(context, graph);
   BlockSolution solution = lobpcg(context, op, wanted, options);
-  const auto largest_entries =
-      plane_maxima(context, vectors.shape(),
-                   ExtractVectors{solution.vectors, op.fine().root_degrees(), vectors});
+  const auto largest_entries = plane_maxima(
+      context, vectors.shape(), ExtractVectors{solution.vectors, op.root_degrees(), vectors});
   for_each(context, vectors.shape(), FixSigns{largest_entries.data(), vectors});
+  context.synchronize();
   return std::move(solution.result);
+}
+
+}  // namespace
+
+EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
+                                const EigenOptions& options) {
+  StencilGraph staged = graph;
+  const Staging staging(context, staged.weights, vectors);
+  require_view(context, stage, "vectors", vectors);
+  require_view(context, stage, "weights", staged.weights,
+               {std::ssize(graph.offsets), vectors.shape(1), vectors.shape(2)});
+  return solve<TwoLevelOperator>(context, staged, vectors, options);
+}
+
+EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<float, 2> vectors,
+                                const EigenOptions& options) {
+  CsrGraph staged = graph;
+  const Staging staging(context, staged.row_starts, staged.columns, staged.weights, vectors);
+  const auto [wanted, nodes] = vectors.shape();
+  require_view(context, stage, "vectors", vectors);
+  require_view(context, stage, "row_starts", staged.row_starts, {nodes + 1});
+  require_shape(stage, "weights", staged.weights.shape(), staged.columns.shape());
+  if (!staged.columns.empty()) {
+    require_view(context, stage, "columns", staged.columns);
+    require_view(context, stage, "weights", staged.weights);
+  }
+  require_range(stage, "the number of links", static_cast<double>(staged.columns.size()), 0,
+                most - static_cast<double>(nodes));
+  const View<float, 3> rows(vectors.data(), {wanted, 1, nodes},
+                            {vectors.stride(0), 0, vectors.stride(1)}, vectors.memory());
+  return solve<CsrOperator>(context, staged, rows, options);
 }
 
 }  // namespace damascene

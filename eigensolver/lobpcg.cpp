@@ -36,13 +36,13 @@ std::vector<Index> first_indices(Index count) {
 
 class Iteration {
  public:
-  Iteration(Context& context, TwoLevelOperator& op, Index wanted, std::uint64_t seed)
+  Iteration(Context& context, Laplacian& op, Index wanted, std::uint64_t seed)
       : context_(context),
         op_(op),
         seed_(seed),
         wanted_(wanted),
         width_(round_up(wanted + guard_vectors(wanted), block_step)),
-        x_(context, {op.fine().nodes(), width_}),
+        x_(context, {op.root_degrees().size(), width_}),
         p_(context, x_.shape()),
         residuals_(context, x_.shape()),
         w_(context, x_.shape()),
@@ -64,7 +64,7 @@ class Iteration {
     const auto shifts = upload(context_, View<const float, 1>(rounded.data(), {width_}));
     Product product = product_of(x_, residuals_);
     product.shifts = shifts.data();
-    op_.fine().apply(context_, product);
+    op_.apply(context_, product);
     const auto products =
         has_p() ? inner_products(context_, {x_, residuals_, p_}, {{0, 0}, {0, 1}, {1, 1}, {2, 2}})
                 : inner_products(context_, {x_, residuals_}, {{0, 0}, {0, 1}, {1, 1}});
@@ -116,7 +116,7 @@ class Iteration {
   bool has_p() const { return p_energy_.rows() > 0; }
 
   RitzPairs pairs_within_x() {
-    op_.fine().apply(context_, product_of(x_, a_w_));
+    op_.apply(context_, product_of(x_, a_w_));
     const auto products = inner_products(context_, {x_, a_w_}, {{0, 0}, {0, 1}});
     return {context_, products[0], products[1], first_indices(width_), width_};
   }
@@ -171,7 +171,7 @@ class Iteration {
 
   /// X with W and with A W, then W with both, then P if there is one.
   std::vector<Matrix> products_with_w() {
-    op_.fine().apply(context_, product_of(w_, a_w_));
+    op_.apply(context_, product_of(w_, a_w_));
     if (has_p()) {
       return inner_products(context_, {x_, w_, a_w_, p_},
                             {{0, 1}, {0, 2}, {1, 1}, {1, 2}, {3, 1}, {3, 2}});
@@ -217,7 +217,7 @@ class Iteration {
   }
 
   Context& context_;
-  TwoLevelOperator& op_;
+  Laplacian& op_;
   std::uint64_t seed_;
   Index wanted_;
   Index width_;
@@ -235,8 +235,7 @@ class Iteration {
 
 }  // namespace
 
-BlockSolution lobpcg(Context& context, TwoLevelOperator& op, Index wanted,
-                     const EigenOptions& options) {
+BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options) {
   Iteration iteration(context, op, wanted, options.seed);
   iteration.start();
   for (EigenResult result;; ++result.iterations) {

@@ -1,7 +1,7 @@
 #pragma once
 #include <damascene/eigensolver.hpp>
 
-#include "eigensolver/two_level.hpp"
+#include "eigensolver/laplacian.hpp"
 
 namespace damascene::detail {
 
@@ -11,7 +11,6 @@ struct BlockSolution {
 };
 
 /// Knyazev's locally optimal block preconditioned conjugate gradient method.
-BlockSolution lobpcg(Context& context, TwoLevelOperator& op, Index wanted,
-                     const EigenOptions& options);
+BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options);
 
 }  // namespace damascene::detail

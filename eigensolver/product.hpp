@@ -13,6 +13,8 @@ using BlockView = View<float, 2>;
 /// A block's width is a multiple of this, so that kernels load whole vectors.
 inline constexpr int block_step = 8;
 
+inline constexpr float largest_weight = 1e36F;
+
 struct Term {
   float factor = 0;
   const float* block = nullptr;

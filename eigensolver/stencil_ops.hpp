@@ -5,7 +5,6 @@
 namespace damascene::detail {
 
 /// A pixel's 81 weights then sum to a finite float.
-inline constexpr float largest_weight = 1e36F;
 
 /// The caller's planes, in the stencil's order. The first, for the centre, is unused.
 struct GivenGraph {

@@ -14,14 +14,6 @@ constexpr float jacobi_weights[] = {1.3F, 1, 0.55F};
 /// Steps between aggregates cost more energy than the slopes that they stand for.
 constexpr float coarse_gain = 1.3F;
 constexpr double guess_damping = 13;
-/// A smaller one would blow rounding errors in the null space up until they hide the correction.
-constexpr double least_scale = 1e-4;
-constexpr double largest_scale = 0.3;
-/// The residuals hold little of the block's own modes, so the coarse solve starts above them and
-/// spends its degree on the next ones. Both are multiples of the largest wanted eigenvalue.
-constexpr double solve_from = 1.5;
-constexpr double solve_shift = 0.9;
-constexpr double solve_damping = 2.4;
 
 /// On a surface eigenvalue k of n grows as k / n. This is about three times photographs' slope.
 double guess_cut(BlockView block) {
@@ -70,10 +62,8 @@ void TwoLevelOperator::precondition(Context& context, double largest_wanted, Blo
                                     Block& correction, Block& spare) const {
   const Block source(context, {coarse_.matrix().nodes, residuals.shape(1)});
   coarse_.restrict_to(context, residuals, source);
-  const double scale = std::clamp(largest_wanted, least_scale, largest_scale);
   const Block solution =
-      solve_shifted(context, coarse_.matrix(), {solve_from * scale, spectrum_end_, solve_damping},
-                    solve_shift * scale, source);
+      solve_roughly(context, coarse_.matrix(), largest_wanted, spectrum_end_, source);
   coarse_.prolong(context, solution, coarse_gain, {first_jacobi_weight, residuals.data()},
                   correction);
   smooth(context, residuals.data(), correction, spare);

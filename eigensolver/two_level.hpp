@@ -1,30 +1,30 @@
 #pragma once
 #include "eigensolver/chebyshev.hpp"
 #include "eigensolver/coarse.hpp"
+#include "eigensolver/laplacian.hpp"
 #include "eigensolver/stencil.hpp"
 
 namespace damascene::detail {
 
-/// The grid's operator together with what its coarse graph gives an iterative solver: a start and
-/// a preconditioner. `spare` is scratch of the other blocks' shape.
-class TwoLevelOperator {
+/// The grid's operator, whose start and preconditioner come from its coarse graph.
+class TwoLevelOperator : public Laplacian {
  public:
   TwoLevelOperator(Context& context, const StencilGraph& graph)
       : fine_(context, graph), coarse_(context, fine_) {}
 
-  const StencilOperator& fine() const { return fine_; }
-
-  /// Fills `block` with smooth random vectors, which lie mostly in the lowest eigenspaces.
-  void guess(Context& context, std::uint64_t seed, Block& block, Block& spare) const;
+  View<const float, 2> root_degrees() const override { return fine_.root_degrees(); }
+  void apply(Context& context, const Product& product) const override {
+    fine_.apply(context, product);
+  }
+  void guess(Context& context, std::uint64_t seed, Block& block, Block& spare) const override;
 
   /// The polynomials first count on the short spectrum of a photograph's graph. Where that is
   /// wrong, the guess blows up, which its largest Ritz value shows. Then this changes to a bound
   /// that always holds, and returns true: the guess must be made again.
-  bool revise_spectrum(BlockView guessed, double largest_ritz_value);
+  bool revise_spectrum(BlockView guessed, double largest_ritz_value) override;
 
-  /// correction = roughly A^-1 residuals, for a search that ends near `largest_wanted`.
   void precondition(Context& context, double largest_wanted, BlockView residuals, Block& correction,
-                    Block& spare) const;
+                    Block& spare) const override;
 
  private:
   /// Jacobi steps towards A x = source, or towards 0 without one.

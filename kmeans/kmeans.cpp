@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "kmeans/lloyd.hpp"
 #include "kmeans/seeding_ops.hpp"
 
@@ -83,6 +84,8 @@ View<T, 2> transposed(View<T, 2> matrix) {
 KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2> centres,
                     View<std::int32_t, 1> labels, const KMeansOptions& options) {
   using namespace detail;
+  Staging staging(context, points, labels);
+  staging.read_and_write(centres);
   constexpr double most = std::numeric_limits<std::int32_t>::max();
   const Index clusters = centres.shape(0);
   require_view(context, stage, "points", points);

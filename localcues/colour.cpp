@@ -2,6 +2,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "localcues/colour_ops.hpp"
 
 namespace damascene {
@@ -20,11 +21,13 @@ Shape<2> checked_image_size(const Context& context, View<const float, 3> image) 
 }  // namespace
 
 void to_gray(Context& context, View<const float, 3> image, View<float, 2> gray) {
+  const detail::Staging staging(context, image, gray);
   detail::require_view(context, stage, "gray", gray, checked_image_size(context, image));
   detail::for_each_pixel(context, gray.shape(), detail::ToGray{image, gray});
 }
 
 void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab) {
+  const detail::Staging staging(context, image, lab);
   const Shape<2> size = checked_image_size(context, image);
   detail::require_view(context, stage, "lab", lab, {3, size[0], size[1]});
   detail::for_each_pixel(context, size, detail::ToLab{image, lab});
@@ -32,6 +35,7 @@ void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab) {
 
 void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels,
               int bins) {
+  const detail::Staging staging(context, values, labels);
   detail::require_view(context, stage, "values", values);
   detail::require_view(context, stage, "labels", labels, values.shape());
   detail::require_range(stage, "bins", bins, 1, 256);

@@ -5,6 +5,7 @@
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "core/kernel_math.hpp"
+#include "core/staging.hpp"
 
 namespace damascene {
 namespace detail {
@@ -58,6 +59,7 @@ void half_disc_gradients(Context& context, View<const std::uint8_t, 2> labels,
                          View<float, 4> gradients, const GradientOptions& options,
                          const std::optional<Rect>& region) {
   using namespace detail;
+  const Staging staging(context, labels, gradients);
   check_options(options);
   require_view(context, stage, "labels", labels);
   GradientProblem problem{labels, gradients, checked_region(stage, region, labels.shape()),

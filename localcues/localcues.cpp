@@ -8,6 +8,7 @@
 #include "core/fill.hpp"
 #include "core/for_each.hpp"
 #include "core/rect.hpp"
+#include "core/staging.hpp"
 #include "localcues/colour_ops.hpp"
 #include "localcues/gradients.hpp"
 #include "localcues/parabola.hpp"
@@ -129,6 +130,7 @@ void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& 
 }  // namespace detail
 
 CueLabels find_cue_labels(Context& context, View<const float, 3> image, int textons) {
+  const detail::Staging staging(context, image);
   CueLabels labels = detail::find_colour_bins(context, image);
   detail::add_textons(context, image, textons, labels);
   return labels;
@@ -137,6 +139,7 @@ CueLabels find_cue_labels(Context& context, View<const float, 3> image, int text
 void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
                 const CueOptions& options, const std::optional<Rect>& region) {
   using namespace detail;
+  const Staging staging(context, cues);
   const Shape<2> size{labels.planes.shape(1), labels.planes.shape(2)};
   require_view(context, stage, "labels", labels.planes, {channels, size[0], size[1]});
   const Rect rect = checked_region(stage, region, size);

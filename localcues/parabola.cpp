@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "localcues/disc.hpp"
 
 namespace damascene {
@@ -78,6 +79,7 @@ ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size) {
 void fit_parabolas(Context& context, View<const float, 4> gradients, View<float, 4> fitted,
                    const std::vector<int>& radii, const std::optional<Rect>& region) {
   using namespace detail;
+  const Staging staging(context, gradients, fitted);
   require_range(stage, "the number of radii", static_cast<double>(radii.size()), 1, 256);
   for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
   const Shape<2> size{gradients.shape(2), gradients.shape(3)};

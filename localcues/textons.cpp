@@ -2,6 +2,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "localcues/texton_ops.hpp"
 
 namespace damascene {
@@ -92,6 +93,7 @@ struct Dictionary {
 
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses) {
   using namespace detail;
+  const Staging staging(context, gray, responses);
   require_view(context, stage, "gray", gray);
   require_view(context, stage, "responses", responses,
                {gray.shape(0), gray.shape(1), filter_count});
@@ -102,6 +104,7 @@ void filter_responses(Context& context, View<const float, 2> gray, View<float, 3
 Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
                      int count) {
   using namespace detail;
+  const Staging staging(context, gray, labels);
   require_view(context, stage, "gray", gray);
   require_view(context, stage, "labels", labels, gray.shape());
   require_range(stage, "the number of textons", count, 1, 256);

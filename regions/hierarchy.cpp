@@ -1,6 +1,7 @@
 #include <damascene/regions.hpp>
 
 #include "core/checks.hpp"
+#include "core/staging.hpp"
 #include "regions/merging.hpp"
 #include "regions/watershed.hpp"
 
@@ -10,7 +11,11 @@ using namespace detail;
 
 Hierarchy::Hierarchy() : tree_(std::make_shared<MergeTree>()) {}
 
-Hierarchy::Hierarchy(std::shared_ptr<const MergeTree> tree) : tree_(std::move(tree)) {}
+Hierarchy MergeTree::to_hierarchy() && {
+  Hierarchy hierarchy;
+  hierarchy.tree_ = std::make_shared<MergeTree>(std::move(*this));
+  return hierarchy;
+}
 
 View<const std::int32_t, 2> Hierarchy::leaves() const {
   return tree_->leaves;
@@ -40,6 +45,7 @@ std::vector<std::array<double, 4>> Hierarchy::linkage() const {
 }
 
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
+  const Staging staging(context, oriented);
   return build_masked_hierarchy(context, oriented, {});
 }
 
@@ -59,7 +65,7 @@ Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> 
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
   const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
-  return Hierarchy(std::make_shared<MergeTree>(merge_regions(cracks, cutout)));
+  return merge_regions(cracks, cutout).to_hierarchy();
 }
 
 }  // namespace damascene

@@ -10,6 +10,8 @@ struct MergeTree {
   Array<std::int32_t, 2> leaves;
   std::vector<std::int32_t> parents;
   std::vector<float> heights;
+
+  Hierarchy to_hierarchy() &&;
 };
 
 /// Merges, again and again, the two regions whose common cracks have the least mean.

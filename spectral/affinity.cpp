@@ -2,6 +2,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/staging.hpp"
 #include "spectral/affinity_ops.hpp"
 
 namespace damascene {
@@ -9,6 +10,8 @@ namespace damascene {
 StencilGraph intervening_contour(Context& context, View<const float, 2> thinned_mpb,
                                  View<float, 3> weights) {
   using namespace detail;
+  const View<const float, 3> callers_weights = weights;
+  const Staging staging(context, thinned_mpb, weights);
   const auto [height, width] = thinned_mpb.shape();
   require_view(context, "affinities", "thinned_mpb", thinned_mpb);
   require_view(context, "affinities", "weights", weights, {link_count, height, width});
@@ -30,7 +33,7 @@ StencilGraph intervening_contour(Context& context, View<const float, 2> thinned_
     border.strip = strip;
     for_each(context, {link_count, strip.height, strip.width}, border);
   }
-  return {{std::begin(border.links), std::end(border.links)}, weights, 1};
+  return {{std::begin(border.links), std::end(border.links)}, callers_weights, 1};
 }
 
 }  // namespace damascene

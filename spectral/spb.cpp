@@ -3,6 +3,7 @@
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/kernel_math.hpp"
+#include "core/staging.hpp"
 #include "spectral/spb_ops.hpp"
 
 namespace damascene {
@@ -49,6 +50,8 @@ struct DerivativeTable {
 
 void rescale_eigenvectors(Context& context, View<float, 3> vectors) {
   using namespace detail;
+  Staging staging(context);
+  staging.read_and_write(vectors);
   require_view(context, stage, "vectors", vectors);
   const auto extremes = plane_maxima(
       context, {2 * vectors.shape(0), vectors.shape(1), vectors.shape(2)}, VectorExtremes{vectors});
@@ -58,6 +61,7 @@ void rescale_eigenvectors(Context& context, View<float, 3> vectors) {
 void spectral_pb(Context& context, View<const float, 3> vectors,
                  const std::vector<double>& eigenvalues, View<float, 3> spb) {
   using namespace detail;
+  const Staging staging(context, vectors, spb);
   require_view(context, stage, "vectors", vectors,
                {std::ssize(eigenvalues), vectors.shape(1), vectors.shape(2)});
   require_view(context, stage, "spb", spb, {orientations, vectors.shape(1), vectors.shape(2)});

@@ -28,19 +28,21 @@ damascene_add_tests(localcues
   SOURCES gradients_test.cpp localcues_test.cpp parabola_test.cpp textons_test.cpp
   LINK damascene::localcues)
 damascene_add_tests(contours SOURCES contours_test.cpp LINK damascene::contours)
-damascene_add_tests(eigensolver SOURCES eigensolver_test.cpp plans_test.cpp small_dense_test.cpp
+damascene_add_tests(eigensolver
+  SOURCES csr_test.cpp eigensolver_test.cpp plans_test.cpp small_dense_test.cpp
   LINK damascene::eigensolver Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
 damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_test.cpp
   LINK damascene::regions)
-damascene_add_tests(io SOURCES georeference_test.cpp io_test.cpp photo_test.cpp read_map_test.cpp
+damascene_add_tests(io
+  SOURCES georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp read_map_test.cpp
   LINK damascene::io opencv_core opencv_imgcodecs)
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
   LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES cli_batch_test.cpp cli_inputs_test.cpp cli_scoring_test.cpp cli_segment_test.cpp
     cli_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp mask_test.cpp
-    memory_test.cpp model_test.cpp pipeline_test.cpp sizes_test.cpp
+    memory_test.cpp model_test.cpp pipeline_test.cpp sizes_test.cpp stages_test.cpp
   LINK damascene_cli damascene::contours damascene::localcues damascene::io
     damascene::spectral nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs)
 target_compile_definitions(damascene_tests PRIVATE
@@ -52,4 +54,12 @@ if(DAMASCENE_SANITIZE MATCHES fuzzer-no-link)
   damascene_configure_target(fuzz_readers)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_libraries(fuzz_readers PRIVATE damascene::damascene damascene::io)
+endif()
+
+if(DAMASCENE_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME Python COMMAND Python::Interpreter -m pytest -p no:cacheprovider
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(Python PROPERTIES ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endif()

@@ -105,8 +105,9 @@ def mosaic_scores(bench: Bench) -> Iterator[Row]:
     single = ods(1, 0)
     for window, target in ((WINDOW, 0.015), (0, None)):
         score = ods(4, window)
+        setting = f"`--spectral-window {window}`" if window else "no windows"
         yield Row(
-            f"ODS lost in 4×4 mosaics, {f'`--spectral-window {window}`' if window else 'no windows'}",
+            f"ODS lost in 4×4 mosaics, {setting}",
             value=single - score,
             at_most=target,
             notes=f"{score:.4f} against {single:.4f}, 20 pixels and more from the joins",

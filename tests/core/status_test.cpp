@@ -53,6 +53,12 @@ TEST(Diagnosis, NamesWhatIsWrongWithACard) {
   EXPECT_THAT(card_problem(healthy(), card), HasSubstr("too little free memory"));
 }
 
+TEST(Installation, AForkedChildIsToldToSpawn) {
+  CudaInstallation installation = healthy();
+  installation.is_forked = true;
+  EXPECT_THAT(installation_problem(installation), HasSubstr("spawn"));
+}
+
 TEST(Context, CudaNeverFallsBackButAutomaticDoes) {
   EXPECT_THROW(Context({.backend = Backend::cuda, .device = 999}), DeviceError);
   if (why_no_gpu().empty()) return;  // A wrong number is then an error.

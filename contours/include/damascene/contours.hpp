@@ -1,7 +1,7 @@
 // From cues to contour maps: mPb, its non-maximum suppression, gPb and thinning.
 //
-// Views lie in the context's memory. Oriented maps are [8][y][x]. Values are raw: only
-// `suppress_nonmaxima` clamps.
+// Views lie in host memory or on the context's card. Oriented maps are [8][y][x]. Values are raw:
+// only `suppress_nonmaxima` clamps.
 #pragma once
 #include <vector>
 

@@ -35,11 +35,13 @@ struct ContextOptions {
 /// Where stages run: a back end with its stream, memory pool and cached tables.
 ///
 /// One thread at a time may use a context; separate contexts are independent. On CUDA a call makes
-/// the context's card current, and returns once its work is queued unless it says that it waits.
+/// the context's card current, and returns once its work is queued, unless it says that it waits or
+/// is given a view in host memory, which it copies.
 class Context {
  public:
-  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used, or if the machine has
-  /// cards and `device` names none that can.
+  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used, if this process was
+  /// forked after CUDA started and the back end is not `cpu`, or if the machine has cards and
+  /// `device` names none that can.
   explicit Context(const ContextOptions& options = {});
   explicit Context(Backend backend);
   Context(Context&&) noexcept;
@@ -48,7 +50,7 @@ class Context {
 
   /// `cuda` or `cpu`, never `automatic`.
   Backend backend() const;
-  /// Where this context's stages expect their views.
+  /// Where this context's arrays lie.
   Memory memory() const;
   /// The card's number, if the back end is CUDA.
   std::optional<int> device() const;

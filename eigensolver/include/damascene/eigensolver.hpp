@@ -1,3 +1,6 @@
+// The smallest eigenpairs of a graph's Laplacian, as spectral clustering needs them.
+//
+// Views lie in host memory or on the context's card.
 #pragma once
 #include <cstdint>
 #include <vector>
@@ -23,6 +26,15 @@ struct StencilGraph {
   float self_weight = 0;
 };
 
+/// Any undirected graph, as its weight matrix W in compressed sparse rows. W is symmetric, to 1e-4
+/// of each weight, and its weights are finite and not negative.
+struct CsrGraph {
+  /// Where each node's links begin: 0 first, and their whole number last.
+  View<const std::int32_t, 1> row_starts;
+  View<const std::int32_t, 1> columns;  ///< Strictly ascending within a row.
+  View<const float, 1> weights;
+};
+
 struct EigenOptions {
   /// A pair has converged when its residual is at most this times the largest wanted eigenvalue,
   /// or at most 1e-6, which is as much as float32 resolves.
@@ -44,8 +56,12 @@ struct [[nodiscard]] EigenResult {
 /// eigenvalues as `vectors` [pair][y][x] has planes: 1 to 256, and no more than there are pixels.
 ///
 /// The vectors are D-orthonormal, and each one's largest entry in size is positive. A pixel without
-/// any weight counts as linked to itself. Views lie in the context's memory. Waits for the device.
+/// any weight counts as linked to itself. Waits for the device.
 EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
+                                const EigenOptions& options = {});
+
+/// The same for any graph, with `vectors` [pair][node].
+EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<float, 2> vectors,
                                 const EigenOptions& options = {});
 
 }  // namespace damascene

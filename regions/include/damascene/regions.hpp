@@ -24,7 +24,6 @@ class Hierarchy {
  public:
   /// Has no pixels and no nodes.
   Hierarchy();
-  explicit Hierarchy(std::shared_ptr<const detail::MergeTree> tree);
 
   /// Each pixel's finest region, [y][x], or -1 where a mask left it out.
   View<const std::int32_t, 2> leaves() const;
@@ -37,10 +36,12 @@ class Hierarchy {
   std::vector<std::array<double, 4>> linkage() const;
 
  private:
+  friend struct detail::MergeTree;
+
   std::shared_ptr<const detail::MergeTree> tree_;
 };
 
-/// `oriented` is gPb [8][y][x], finite and in the context's memory; a single plane serves for all
+/// `oriented` is gPb [8][y][x], finite, and in either memory; a single plane serves for all
 /// orientations. A value belongs to its pixel's top left corner. Waits for the device.
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
 

@@ -1,6 +1,6 @@
 // gPb's global cue: affinities from contours, and contours (sPb) from the affinities' eigenvectors.
 //
-// Views lie in the context's memory.
+// Views lie in host memory or on the context's card.
 #pragma once
 #include <vector>
 

@@ -1,0 +1,49 @@
+# Installs the program, the headers, and the stages as two shared libraries. These carry their own
+# dependencies, so a user's project needs neither the CUDA Toolkit nor any other headers.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Joins the rooms into lib<name>.so, and exports damascene::<room> for each.
+function(damascene_install_library name)
+  set(target ${name}_shared)
+  add_library(${target} SHARED)
+  damascene_configure_target(${target})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} EXPORT_NAME lib${name} LINKER_LANGUAGE CXX INSTALL_RPATH "$ORIGIN"
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_include_directories(${target} INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  if(NOT name STREQUAL damascene)
+    target_link_libraries(${target} PUBLIC damascene_shared)
+  endif()
+  install(TARGETS ${target} EXPORT damascene)
+
+  foreach(room IN LISTS ARGN)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:damascene_${room}>)
+    # For the room's own dependencies. Its archive adds nothing, as all its symbols are defined.
+    target_link_libraries(${target} PRIVATE damascene::${room})
+    add_library(installed_${room} INTERFACE)
+    set_target_properties(installed_${room} PROPERTIES EXPORT_NAME ${room})
+    target_link_libraries(installed_${room} INTERFACE ${target})
+    install(TARGETS installed_${room} EXPORT damascene)
+    install(DIRECTORY ${room}/include/ TYPE INCLUDE)
+  endforeach()
+endfunction()
+
+damascene_install_library(damascene ${DAMASCENE_STAGES})
+if(DAMASCENE_FILES)
+  damascene_install_library(damascene_files ${DAMASCENE_FILE_STAGES})
+endif()
+if(TARGET damascene)
+  install(TARGETS damascene)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/damascene)
+install(EXPORT damascene NAMESPACE damascene:: FILE damasceneTargets.cmake
+  DESTINATION ${package_folder})
+write_basic_package_version_file(damasceneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/damasceneConfig.cmake "${PROJECT_BINARY_DIR}/damasceneConfigVersion.cmake"
+  DESTINATION ${package_folder})
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)

@@ -1,0 +1,10 @@
+include("${CMAKE_CURRENT_LIST_DIR}/damasceneTargets.cmake")
+
+foreach(component IN LISTS damascene_FIND_COMPONENTS)
+  if(TARGET damascene::${component})
+    set(damascene_${component}_FOUND TRUE)
+  elseif(damascene_FIND_REQUIRED_${component})
+    set(damascene_FOUND FALSE)
+    set(damascene_NOT_FOUND_MESSAGE "This installation has no stage named ${component}.")
+  endif()
+endforeach()

@@ -1,0 +1,50 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# Has a target find NVIDIA's wheels, given the way from it to site-packages.
+function(damascene_find_nvidia_wheels target way)
+  if(DAMASCENE_WITH_CUDA)
+    foreach(folder cu${CUDAToolkit_VERSION_MAJOR} cublas cusolver)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${way}/nvidia/${folder}/lib")
+    endforeach()
+  endif()
+endfunction()
+
+function(damascene_add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
+  damascene_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINK} ${CMAKE_DL_LIBS})
+  # Nothing of ours or of CUDA's runtime may stand in for another package's symbols.
+  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/damascene")
+  if(SKBUILD)
+    damascene_find_nvidia_wheels(${name} ..)
+    install(TARGETS ${name} DESTINATION damascene)
+  endif()
+endfunction()
+
+# Two modules, so that only those who use files load OpenCV.
+damascene_add_module(_native SOURCES native/detector.cpp native/module.cpp native/stages.cpp
+  LINK damascene::contours damascene::damascene damascene::kmeans damascene::localcues
+    damascene::spectral)
+target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
+damascene_add_module(_native_files SOURCES native/files.cpp
+  LINK damascene::bsds damascene::io nlohmann_json::nlohmann_json)
+
+if(SKBUILD)
+  damascene_find_nvidia_wheels(damascene
+    ../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
+  install(TARGETS damascene DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+else()
+  # This folder of the build then serves as PYTHONPATH.
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" damascene/*.py)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/damascene")
+  foreach(source IN LISTS sources)
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}"
+      SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,85 @@
+"""gPb boundary detection on a GPU or the CPU, and each of its stages.
+
+    boundaries = damascene.detect(image)
+    labels = damascene.segment(image, regions=20)
+
+Functions take NumPy, PyTorch or CuPy arrays and return the same kind. Arrays on a card stay there,
+and the work is ordered on their current stream. Host arrays go to the GPU too, unless there is none
+or `backend="cpu"` is given. Calls release the GIL.
+
+A bad argument raises `ValueError`, a bad file `OSError`, too little memory `MemoryError`, and a
+failure of CUDA `RuntimeError`.
+"""
+
+from . import _native
+from ._contours import (
+    add_cue,
+    mask_by_contours,
+    max_over_orientations,
+    orient_edges,
+    suppress_nonmaxima,
+    thin_to_skeleton,
+    weigh_cues,
+)
+from ._detector import Detector, Report, detect, segment
+from ._files import read_image, write_map
+from ._kmeans import KMeansResult, kmeans
+from ._localcues import (
+    filter_responses,
+    find_textons,
+    fit_parabolas,
+    half_disc_gradients,
+    local_cues,
+    quantise,
+    to_gray,
+    to_lab,
+)
+from ._regions import Hierarchy, build_hierarchy
+from ._scoring import CurvePoint, Scores, match_boundaries, score
+from ._spectral import (
+    EigenResult,
+    StencilGraph,
+    intervening_contour,
+    rescale_eigenvectors,
+    smallest_eigenpairs,
+    spectral_pb,
+)
+
+__version__: str = _native.version
+__all__ = [
+    "CurvePoint",
+    "Detector",
+    "EigenResult",
+    "Hierarchy",
+    "KMeansResult",
+    "Report",
+    "Scores",
+    "StencilGraph",
+    "add_cue",
+    "build_hierarchy",
+    "detect",
+    "filter_responses",
+    "find_textons",
+    "fit_parabolas",
+    "half_disc_gradients",
+    "intervening_contour",
+    "kmeans",
+    "local_cues",
+    "mask_by_contours",
+    "match_boundaries",
+    "max_over_orientations",
+    "orient_edges",
+    "quantise",
+    "read_image",
+    "rescale_eigenvectors",
+    "score",
+    "segment",
+    "smallest_eigenpairs",
+    "spectral_pb",
+    "suppress_nonmaxima",
+    "thin_to_skeleton",
+    "to_gray",
+    "to_lab",
+    "weigh_cues",
+    "write_map",
+]

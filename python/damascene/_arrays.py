@@ -1,0 +1,209 @@
+"""The array libraries. Results are allocated by the caller's own, where its input lies."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any
+"""A NumPy array, a PyTorch tensor or a CuPy array."""
+
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
+IMAGE_TYPES = ("uint8", "uint16", *FLOATS)
+NO_STREAM = -1
+
+
+class Place:
+    """NumPy, and the base of the others."""
+
+    card: int | None = None
+
+    def __str__(self) -> str:
+        return "a NumPy array"
+
+    def stream(self) -> int:
+        return NO_STREAM
+
+    def type_of(self, array: Array) -> str:
+        return str(array.dtype.name)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        """Copies only if it must."""
+        return np.require(np.asarray(array), dtype, "A")
+
+    def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
+        return np.empty(shape, dtype)
+
+    def export(self, array: Array) -> object:
+        return array
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def from_numpy(self, array: NDArray[Any]) -> Array:
+        return array
+
+    def check(self, array: Array, name: str, axes: str, types: Sequence[str]) -> None:
+        """`axes` is such as "8×H×W"."""
+        if str(given := place_of(array, name)) != str(self):
+            raise ValueError(f"{name} must be {self}, like the other arrays, but is {given}")
+        sizes = axes.split("×")
+        if (
+            array.ndim != len(sizes)
+            or 0 in array.shape
+            or any(
+                size.isdigit() and int(size) != found
+                for size, found in zip(sizes, array.shape, strict=True)
+            )
+        ):
+            raise ValueError(f"{name} must be {axes}, but has the shape {tuple(array.shape)}")
+        self.check_type(array, name, types)
+
+    def check_type(self, array: Array, name: str, types: Sequence[str]) -> None:
+        if self.type_of(array) not in types:
+            raise ValueError(
+                f"{name} must hold one of {', '.join(types)}, but holds {self.type_of(array)}"
+            )
+
+    def floats(self, array: Array, name: str, axes: str) -> Array:
+        self.check(array, name, axes, FLOATS)
+        return self.convert(array, "float32")
+
+    def integers(self, array: Array, name: str, axes: str, dtype: str) -> Array:
+        self.check(array, name, axes, ("bool", *INTEGERS))
+        return self.narrow(array, name, dtype)
+
+    def narrow(self, array: Array, name: str, dtype: str) -> Array:
+        limits = np.iinfo(dtype)
+        if not np.can_cast(self.type_of(array), dtype) and 0 not in array.shape:
+            wide = self.convert(array, "float64")
+            if wide.min() < limits.min or wide.max() > limits.max:
+                raise ValueError(f"{name} must lie from {limits.min} to {limits.max}")
+        return self.convert(array, dtype)
+
+    def flags(self, array: Array, name: str) -> Array:
+        self.check(array, name, "H×W", ("bool", *INTEGERS, *FLOATS))
+        return self.convert(array != 0, "uint8")
+
+    def unit_floats(self, array: Array, name: str, axes: str) -> Array:
+        """Integers are divided by their maximum, and round as they do when a file is read."""
+        self.check(array, name, axes, IMAGE_TYPES)
+        if (dtype := self.type_of(array)) not in FLOATS:
+            array = self.convert(array, "float64") / np.iinfo(dtype).max
+        return self.convert(array, "float32")
+
+    def image(self, image: Array, keep_bytes: bool = False) -> Array:
+        """As H×W×C."""
+        if image.ndim < 2 or tuple(image.shape[2:]) not in ((), (1,), (3,)) or 0 in image.shape:
+            raise ValueError(
+                "the image must be H×W×3 (RGB) or H×W (gray), but has the shape "
+                f"{tuple(image.shape)}. Put the channels last, and give alpha as the mask."
+            )
+        image = image[..., None] if image.ndim == 2 else image
+        if keep_bytes and self.type_of(image) == "uint8":
+            return self.convert(image, "uint8")
+        return self.unit_floats(image, "the image", "H×W×C")
+
+
+class TorchPlace(Place):
+    def __init__(self, device: Any) -> None:
+        self.device = device
+        self.card = device.index if device.type == "cuda" else None
+
+    @property
+    def torch(self) -> Any:
+        return sys.modules["torch"]
+
+    def __str__(self) -> str:
+        return f"a PyTorch tensor on {self.device}"
+
+    def stream(self) -> int:
+        return (
+            NO_STREAM
+            if self.card is None
+            else int(self.torch.cuda.current_stream(self.card).cuda_stream)
+        )
+
+    def type_of(self, array: Array) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return array.detach().to(getattr(self.torch, dtype))
+
+    def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
+        return self.torch.empty(tuple(shape), dtype=getattr(self.torch, dtype), device=self.device)
+
+    def export(self, array: Array) -> object:
+        return self.torch.utils.dlpack.to_dlpack(array)
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        array = array.float() if self.type_of(array) == "bfloat16" else array
+        return np.asarray(array.detach().cpu())
+
+    def from_numpy(self, array: NDArray[Any]) -> Array:
+        return self.torch.from_numpy(array).to(self.device)
+
+
+class CupyPlace(Place):
+    def __init__(self, device: Any) -> None:
+        self.device = device
+        self.card = device.id
+
+    @property
+    def cupy(self) -> Any:
+        return sys.modules["cupy"]
+
+    def __str__(self) -> str:
+        return f"a CuPy array on card {self.card}"
+
+    def stream(self) -> int:
+        with self.device:
+            return int(self.cupy.cuda.get_current_stream().ptr)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        with self.device:
+            # CuPy exports negative strides wrongly.
+            return array.astype(dtype, order="K" if min(array.strides) >= 0 else "C", copy=False)
+
+    def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
+        with self.device:
+            return self.cupy.empty(shape, dtype)
+
+    def export(self, array: Array) -> object:
+        with self.device:
+            return array.__dlpack__(stream=NO_STREAM)  # The engine orders the streams itself.
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array.get())
+
+    def from_numpy(self, array: NDArray[Any]) -> Array:
+        with self.device:
+            return self.cupy.asarray(array)
+
+
+def is_array(value: object) -> bool:
+    kinds = (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray"))
+    return any(
+        isinstance(value, getattr(sys.modules.get(module), name, ())) for module, name in kinds
+    )
+
+
+def place_of(array: Array, name: str) -> Place:
+    if not is_array(array):
+        raise ValueError(
+            f"{name} must be a NumPy, PyTorch or CuPy array, but is a {type(array).__name__}"
+        )
+    if isinstance(array, np.ndarray):
+        return Place()
+    if not hasattr(array, "is_cuda"):
+        return CupyPlace(array.device)
+    if array.device.type not in ("cpu", "cuda"):
+        raise ValueError(f"{name} must lie on the CPU or a CUDA card, but is on {array.device}")
+    return TorchPlace(array.device)
+
+
+def to_numpy(array: Array, name: str) -> NDArray[Any]:
+    return place_of(array, name).to_numpy(array)

@@ -1,0 +1,83 @@
+"""Where calls run. Nothing here starts CUDA before the first call."""
+
+import functools
+import logging
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from . import _native
+from ._arrays import Place, is_array
+
+Backend: TypeAlias = Literal["auto", "cuda", "cpu"]
+
+
+@functools.cache
+def _say_once(message: str) -> None:
+    logging.getLogger("damascene").warning(message)
+
+
+class Engines:
+    """A native engine for each card that arrays come from, opened on first use."""
+
+    def __init__(
+        self,
+        options: _native.Options,
+        backend: Backend,
+        device: int | None = None,
+        threads: int = 0,
+        memory: int = 0,
+    ) -> None:
+        if backend not in ("auto", "cuda", "cpu"):
+            raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', but is {backend!r}")
+        if min(device or 0, threads, memory) < 0:
+            raise ValueError("device, threads and memory must not be negative")
+        self._open = functools.partial(_native.Engine, options, threads=threads, memory=memory)
+        self._backend = backend
+        self._device = device
+        self._process = os.getpid()
+        self._engines: list[_native.Engine] = []
+
+    def engine_for(self, place: Place) -> _native.Engine:
+        if self._process != os.getpid():  # A forked child cannot use its parent's.
+            self._process, self._engines = os.getpid(), []
+        if place.card is not None and (
+            self._backend == "cpu" or self._device not in (None, place.card)
+        ):
+            wanted = "the host" if self._backend == "cpu" else f"the host or card {self._device}"
+            raise ValueError(f"the arrays must lie on {wanted}, but one is {place}")
+        for engine in self._engines:
+            if place.card in (None, engine.card):
+                return engine
+        engine = (
+            self._open(self._backend, self._device)
+            if place.card is None
+            else self._open("cuda", place.card)
+        )
+        if engine.fallback_reason:
+            _say_once(f"damascene is using the CPU, because {engine.fallback_reason}")
+        self._engines.append(engine)
+        return engine
+
+    def call(self, place: Place, function: Callable[..., Any], *arguments: object) -> Any:
+        exported = [place.export(value) if is_array(value) else value for value in arguments]
+        return function(self.engine_for(place), place.stream(), *exported)
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.engines: dict[str, Engines] = {}
+
+
+_per_thread = _PerThread()
+
+
+def call_stage(
+    place: Place, backend: Backend, function: Callable[..., Any], *arguments: object
+) -> Any:
+    """Each thread has engines of its own, so that stages run side by side."""
+    if backend not in _per_thread.engines:
+        unused = _native.Options("reference", b"", None, None, 0.05, 500_000, 0, 1)
+        _per_thread.engines[backend] = Engines(unused, backend)
+    return _per_thread.engines[backend].call(place, function, *arguments)

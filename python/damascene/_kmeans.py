@@ -1,0 +1,54 @@
+"""k-means of any matrix."""
+
+from dataclasses import dataclass
+
+from . import _native
+from ._arrays import FLOATS, INTEGERS, Array, place_of
+from ._engines import Backend, call_stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class KMeansResult:
+    """What `kmeans` found."""
+
+    centres: Array
+    """K×D, float32."""
+    labels: Array
+    """Each point's cluster, int32."""
+    iterations: int
+    converged: bool
+    """Whether the last iteration changed no label."""
+
+
+def kmeans(
+    points: Array,
+    clusters: int,
+    *,
+    start: Array | None = None,
+    max_iterations: int = 100,
+    seed: int = 0,
+    backend: Backend = "auto",
+) -> KMeansResult:
+    """Clusters `points` (N×D) by Lloyd's algorithm in float32, from k-means++ or from `start`.
+
+    With fewer distinct points than clusters, the spare clusters get no point.
+    """
+    place = place_of(points, "points")
+    place.check(points, "points", "N×D", INTEGERS + FLOATS)
+    if clusters < 1 or seed < 0:
+        raise ValueError("clusters must be 1 or more, and seed must not be negative")
+    centres = place.empty([clusters, points.shape[1]])
+    if start is not None:
+        place.check(start, "start", f"{clusters}×{points.shape[1]}", INTEGERS + FLOATS)
+        centres[...] = place.convert(start, "float32")
+    labels = place.empty(points.shape[:1], "int32")
+    arguments = (
+        place.convert(points, "float32"),
+        centres,
+        labels,
+        max_iterations,
+        seed,
+        start is not None,
+    )
+    iterations, converged = call_stage(place, backend, _native.kmeans, *arguments)
+    return KMeansResult(centres=centres, labels=labels, iterations=iterations, converged=converged)

@@ -1,0 +1,84 @@
+"""From boundaries to regions. This runs on the host, whatever the back end."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arrays import Array, Place, place_of, to_numpy
+from ._engines import Backend, call_stage
+
+
+class Hierarchy:
+    """A binary tree over an image's finest regions, from `Detector.hierarchy` or `build_hierarchy`.
+
+    The n leaves are the nodes 0 to n - 1, and merge i is node n + i. Maps come back as the kind of
+    array that the image was; the tree itself is NumPy's.
+    """
+
+    def __init__(self, tree: _native.Hierarchy, place: Place) -> None:
+        self._tree = tree
+        self._place = place
+
+    @property
+    def leaves(self) -> NDArray[np.int32]:
+        """Each pixel's finest region, H×W and read-only; -1 where a mask left it out."""
+        return self._tree.leaves()
+
+    @property
+    def parents(self) -> NDArray[np.int32]:
+        """Each node's parent, as `higra.Tree` takes them. The root is its own."""
+        return np.array(self._tree.parents(), np.int32)
+
+    @property
+    def heights(self) -> NDArray[np.float32]:
+        """The strength of the boundary that each node removes: 0 for leaves, then ascending."""
+        return np.array(self._tree.heights(), np.float32)
+
+    def linkage(self) -> NDArray[np.float64]:
+        """The merges as SciPy's linkage matrix."""
+        return np.array(self._tree.linkage(), np.float64).reshape(-1, 4)
+
+    def ucm(self, *, double_size: bool = False) -> Array:
+        """The ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
+        ucm = np.empty(
+            [2 * side + 1 if double_size else side for side in self.leaves.shape], np.float32
+        )
+        self._tree.draw(ucm)
+        return self._place.from_numpy(ucm)
+
+    def cut(
+        self, *, threshold: float | None = None, regions: int | None = None, min_area: int = 0
+    ) -> Array:
+        """Each pixel's region as int32, from 1; 0 where a mask left it out.
+
+        Regions below `min_area` pixels first join a neighbour. Boundaries up to `threshold` are
+        then removed, and further ones until at most `regions` remain. The default threshold is 0.2,
+        or 0 with `regions`.
+        """
+        if regions is not None and regions < 1:
+            raise ValueError(f"regions must be 1 or more, but is {regions}")
+        if threshold is None:
+            threshold = 0 if regions else 0.2
+        labels = np.empty(self.leaves.shape, np.int32)
+        self._tree.cut(labels, threshold, regions or 0, min_area)
+        return self._place.from_numpy(labels)
+
+    def spread(self, seeds: Array) -> Array:
+        """Gives each pixel the label of the seed that it reaches across the weakest boundary.
+
+        `seeds` holds H×W integers, and 0 where there is none.
+        """
+        seeds = Place().integers(to_numpy(seeds, "seeds"), "seeds", "H×W", "int32")
+        labels = np.empty(self.leaves.shape, np.int32)
+        self._tree.spread(seeds, labels)
+        return self._place.from_numpy(labels)
+
+
+def build_hierarchy(oriented: Array, *, backend: Backend = "auto") -> Hierarchy:
+    """The oriented watershed of gPb (8×H×W), or of one H×W map for all orientations."""
+    place = place_of(oriented, "oriented")
+    if oriented.ndim == 2:
+        oriented = place.floats(oriented, "oriented", "H×W")[None]
+    else:
+        oriented = place.floats(oriented, "oriented", "8×H×W")
+    return Hierarchy(call_stage(place, backend, _native.build_hierarchy, oriented), place)

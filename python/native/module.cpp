@@ -1,0 +1,10 @@
+// Thin bindings. The Python package checks the arguments and allocates the results.
+#include "python/native/engine.hpp"
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace damascene::python;
+  translate_errors();
+  module.attr("version") = DAMASCENE_VERSION;
+  bind_detector(module);
+  bind_stages(module);
+}

@@ -1,0 +1,51 @@
+#include <damascene/contours.hpp>
+#include <damascene/localcues.hpp>
+#include <damascene/spectral.hpp>
+
+#include "tests/damascene/result.hpp"
+
+namespace damascene::test {
+namespace {
+
+ON_BOTH_BACKENDS(Stages);
+
+TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
+  const auto photo = synthetic_photo(43, 61);
+  const Model model = load_model("reference");
+  const auto planes = [](Index count) { return Array<float, 3>({count, 43, 61}); };
+  const auto listed = [](const auto& weights) {
+    return std::vector<float>(weights.begin(), weights.end());
+  };
+
+  const Array<float, 4> cues({12, 8, 43, 61});
+  local_cues(context(), find_cue_labels(context(), photo), cues);
+  const auto oriented = planes(8);
+  const Array<float, 2> padded({50, 70});
+  const View<float, 2> thinned = padded.crop({3, 4, 43, 61});
+  weigh_cues(context(), cues, listed(model.colour.mpb), oriented);
+  suppress_nonmaxima(context(), oriented, thinned);
+
+  const auto weights = planes(40);
+  const auto vectors = planes(17);
+  const EigenResult result = smallest_eigenpairs(
+      context(), intervening_contour(context(), thinned, weights), vectors, {.tolerance = 1e-3});
+  rescale_eigenvectors(context(), vectors.slice(0, 1, 16));
+  const auto spb = planes(8);
+  spectral_pb(context(), vectors.slice(0, 1, 16),
+              {result.eigenvalues.begin() + 1, result.eigenvalues.end()}, spb);
+
+  weigh_cues(context(), cues, listed(model.colour.gpb), oriented);
+  add_cue(context(), spb, model.colour.spb, oriented);
+  const Array<float, 2> map({43, 61});
+  max_over_orientations(context(), oriented, map);
+  mask_by_contours(context(), map, thinned, map);
+  thin_to_skeleton(context(), map, map);
+
+  const Result expected = detect(GetParam(), photo, {.tolerance = 1e-3});
+  EXPECT_LE(max_difference(oriented, expected.oriented), 2e-3);
+  EXPECT_LE(max_difference(map, expected.thin), 2e-3);
+  EXPECT_EQ(build_hierarchy(context(), expected.oriented).parents(), expected.hierarchy.parents());
+}
+
+}  // namespace
+}  // namespace damascene::test
