@@ -25,6 +25,7 @@ struct Arguments {
   std::string folder;
   std::string model = "reference";
   bool local = false;
+  bool on_device = false;
   std::size_t warm_up = 1;
   int repeats = 5;
   Index count = 1;
@@ -79,12 +80,16 @@ ordered_json time_detector(const Arguments& arguments) {
   Index most_pixels = 0;
   for (const auto& image : images)
     most_pixels = std::max(most_pixels, image.shape(0) * image.shape(1));
-  std::vector<float> map(most_pixels);
-
   Detector detector({.model = load_model(arguments.model)}, Context(arguments.context));
+  Array<float, 1> map({most_pixels});
+  if (arguments.on_device) {
+    map = upload(detector.context(), map);
+    for (auto& image : images) image = upload(detector.context(), image);
+  }
   const auto detect = [&](View<const std::uint8_t, 3> image) {
     Maps maps;
-    (arguments.local ? maps.local : maps.thin) = {map.data(), {image.shape(0), image.shape(1)}};
+    (arguments.local ? maps.local : maps.thin) = {
+        map.data(), {image.shape(0), image.shape(1)}, map.memory()};
     return detector.detect(image, maps);
   };
   for (std::size_t index = 0; index < std::min(arguments.warm_up, images.size()); ++index)
@@ -231,6 +236,7 @@ int run(int argc, char** argv) {
   detect->add_option("IMAGE", arguments.images)->required();
   detect->add_option("--model", arguments.model);
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
+  detect->add_flag("--on-device", arguments.on_device, "The images and the map lie on the card");
   detect->add_option("--warm-up", arguments.warm_up, "How many of the images to run first");
   CLI::App* regions = add_command("regions", "Time the way from gPb to the UCM", time_regions);
   regions->add_option("IMAGE", arguments.images)->required();

@@ -23,6 +23,7 @@ SECTIONS = {
     "regions": ("regions", "added_time"),
     "eigensolver": ("eigensolver", "beside_peers"),
     "kmeans": ("kmeans", "beside_peers"),
+    "python": ("tensors", "beside_cpp"),
     "cpu": ("detector", "on_cpu"),
     "growth": ("sizes", "growth"),
     "large": ("sizes", "large_images"),

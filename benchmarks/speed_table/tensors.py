@@ -1,0 +1,42 @@
+"""The installed Python package on CUDA tensors, beside the same call from C++."""
+
+import time
+from collections.abc import Iterator
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+import damascene
+
+from .bench import Bench, ProgramError, run
+from .table import Row, figure
+
+ROUNDS = 3
+
+
+def beside_cpp(bench: Bench) -> Iterator[Row]:
+    work = "`damascene.detect` on a CUDA tensor, against C++"
+    if bench.why_no_gpu:
+        yield Row(work, status="skipped: no GPU")
+        return
+    images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
+    tensors = [torch.from_numpy(image).cuda() for image in images]
+    with TemporaryDirectory() as maps:
+        run([bench.programs / "damascene", "detect", *bench.images, "-o", maps, "--format", "npy"])
+        for path, tensor in zip(bench.images, tensors, strict=True):
+            if (damascene.detect(tensor).cpu().numpy() != np.load(f"{maps}/{path.stem}.npy")).any():
+                raise ProgramError(f"{path.name} differs from the command line's map")
+
+    python_ms, cpp_ms = [], []
+    # Taking turns spreads the machine's drift over both.
+    for _ in range(ROUNDS):
+        runs = bench.measure("detect", "--on-device", "--warm-up", len(images), *bench.images)
+        cpp_ms += [result["ms"] for result in runs]
+        for tensor in tensors:
+            start = time.perf_counter()
+            damascene.detect(tensor)
+            python_ms.append(1000 * (time.perf_counter() - start))
+    notes = f"{figure(median(python_ms))} ms against {figure(median(cpp_ms))}; equal maps"
+    yield Row(work, "×", median(python_ms) / median(cpp_ms), at_most=1.05, notes=notes)
