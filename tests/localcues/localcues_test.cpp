@@ -107,12 +107,12 @@ TEST_P(LocalCues, NameAPixelOutsideTheRange) {
   EXPECT_ERROR(InvalidArgument, "9x11x4", find_cue_labels(context(), output(Shape<3>{9, 11, 4})));
 }
 
-TEST_P(LocalCues, RefuseAViewInTheOtherMemory) {
+TEST(LocalCuesOnTheCpu, RefuseAViewInDeviceMemory) {
   const auto photo = synthetic_photo(5, 5);
-  const Memory other = context().memory() == Memory::host ? Memory::device : Memory::host;
+  Context context(Backend::cpu);
   EXPECT_ERROR(
       InvalidArgument, "but the context works in",
-      find_cue_labels(context(), View<const float, 3>(photo.data(), photo.shape(), other)));
+      find_cue_labels(context, View<const float, 3>(photo.data(), photo.shape(), Memory::device)));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 import inspect
 import pickle
+import tomllib
 
 import numpy as np
 import pytest
@@ -171,6 +172,11 @@ def test_files_go_there_and_back(photo, tmp_path):
         damascene.read_image(tmp_path / "gone\udcff.png")
     with pytest.raises(ValueError, match="one of pgm"):
         damascene.write_map(tmp_path / "a.jpg", image[..., 0])
+
+
+def test_the_package_has_the_librarys_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["version"] == damascene.__version__
 
 
 def test_everything_public_has_a_docstring():
