@@ -30,6 +30,12 @@ function(damascene_configure_target target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
+# For files that spend most of the compiler's and clang-tidy's time on the same large headers.
+function(damascene_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
 # Adds the library damascene::<room>, whose public headers lie in ./include.
 function(damascene_add_room room)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CUDA_SOURCES;PUBLIC;PRIVATE")

@@ -12,6 +12,7 @@ function(damascene_add_tests room)
   list(TRANSFORM arg_SOURCES PREPEND ${room}/)
   add_executable(${room}_tests ${arg_SOURCES})
   damascene_configure_target(${room}_tests)
+  damascene_compile_as_one(${room}_tests)
   # Unoptimised tests compile several times as fast, and the libraries do the heavy work.
   target_compile_options(${room}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
   target_link_libraries(${room}_tests PRIVATE test_support ${arg_LINK})
@@ -40,21 +41,27 @@ damascene_add_tests(io
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
   LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
-  SOURCES cli_batch_test.cpp cli_inputs_test.cpp cli_scoring_test.cpp cli_segment_test.cpp
-    cli_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp mask_test.cpp
-    memory_test.cpp model_test.cpp pipeline_test.cpp sizes_test.cpp stages_test.cpp
-  LINK damascene_cli damascene::contours damascene::localcues damascene::io
-    damascene::spectral nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs)
-target_compile_definitions(damascene_tests PRIVATE
-  DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>" DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(damascene_tests damascene)
+  SOURCES cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp mask_test.cpp
+    memory_test.cpp model_test.cpp sizes_test.cpp stages_test.cpp
+  LINK damascene::contours damascene::damascene damascene::io damascene::localcues
+    damascene::spectral nlohmann_json::nlohmann_json)
+target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-if(DAMASCENE_SANITIZE MATCHES fuzzer-no-link)
-  add_executable(fuzz_readers fuzz/fuzzer.cpp)
-  damascene_configure_target(fuzz_readers)
-  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz_readers PRIVATE damascene::damascene damascene::io)
-endif()
+damascene_add_tests(cli
+  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp scoring_test.cpp segment_test.cpp
+  LINK damascene_cli opencv_core opencv_imgcodecs)
+target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
+add_dependencies(cli_tests damascene)
+
+# The batch's threads need only headers, so ThreadSanitizer's short run need not build the stages.
+damascene_add_tests(pipeline SOURCES pipeline_test.cpp)
+target_include_directories(pipeline_tests PRIVATE ../damascene/include ../regions/include)
+
+# Only scripts/fuzz builds it.
+add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+damascene_configure_target(fuzz_readers)
+target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+target_link_libraries(fuzz_readers PRIVATE damascene::damascene damascene::io)
 
 if(DAMASCENE_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)

@@ -1,7 +1,9 @@
 """The installed Python package on CUDA tensors, beside the same call from C++."""
 
+import sysconfig
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -24,7 +26,9 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
     images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
     tensors = [torch.from_numpy(image).cuda() for image in images]
     with TemporaryDirectory() as maps:
-        run([bench.programs / "damascene", "detect", *bench.images, "-o", maps, "--format", "npy"])
+        # The package's own, since another compiler rounds differently.
+        program = Path(sysconfig.get_path("scripts"), "damascene")
+        run([program, "detect", *bench.images, "-o", maps, "--format", "npy"])
         for path, tensor in zip(bench.images, tensors, strict=True):
             if (damascene.detect(tensor).cpu().numpy() != np.load(f"{maps}/{path.stem}.npy")).any():
                 raise ProgramError(f"{path.name} differs from the command line's map")

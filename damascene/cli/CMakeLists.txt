@@ -8,10 +8,12 @@ add_library(damascene_cli STATIC
   scribbles.cpp segment.cpp shared_options.cpp)
 target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 damascene_configure_target(damascene_cli)
+damascene_compile_as_one(damascene_cli)
 target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(damascene_cli PUBLIC
   damascene::bsds damascene::damascene damascene::io nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(damascene main.cpp option_groups.cpp)
 damascene_configure_target(damascene)
+damascene_compile_as_one(damascene)
 target_link_libraries(damascene PRIVATE damascene_cli CLI11::CLI11)

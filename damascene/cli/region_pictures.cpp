@@ -49,7 +49,8 @@ Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& r
 }
 
 std::int32_t background_of(LabelView labels) {
-  const auto [height, width] = labels.shape();
+  const Index height = labels.shape(0);
+  const Index width = labels.shape(1);
   const auto is_outside = [&](Index y, Index x) {
     return y < 0 || y == height || x < 0 || x == width || labels(y, x) == 0;
   };

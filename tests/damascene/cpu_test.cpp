@@ -12,7 +12,7 @@ namespace {
 using detail::InstructionSet;
 
 /// Several vectors wide under every set, with a rest.
-constexpr Shape<2> size{45, 149};
+constexpr Shape<2> photo_size{45, 149};
 
 template <class Compute>
 auto under(InstructionSet set, const Compute& compute) {
@@ -55,16 +55,16 @@ TEST_P(InstructionSets, ChooseTheirOwnInstances) {
 }
 
 TEST_P(InstructionSets, AgreeOnFilterResponsesAndWhereBothFuseOnTextons) {
-  const auto gray = random_array(size, 1);
+  const auto gray = random_array(photo_size, 1);
   const auto responses = [&] {
-    Array<float, 3> values({size[0], size[1], 34});
+    Array<float, 3> values({photo_size[0], photo_size[1], 34});
     filter_responses(context, gray, values);
     return values;
   };
   EXPECT_LE(difference(responses), both_fuse ? 0 : 1e-6);
   if (!both_fuse) return;
   const auto textons = [&] {
-    Array<std::uint8_t, 2> labels(size);
+    Array<std::uint8_t, 2> labels(photo_size);
     find_textons(context, gray, labels);
     return labels;
   };
@@ -72,9 +72,9 @@ TEST_P(InstructionSets, AgreeOnFilterResponsesAndWhereBothFuseOnTextons) {
 }
 
 TEST_P(InstructionSets, AgreeOnLocalCues) {
-  const CueLabels labels = find_cue_labels(context, synthetic_photo(size[0], size[1]));
+  const CueLabels labels = find_cue_labels(context, synthetic_photo(photo_size[0], photo_size[1]));
   const auto cues = [&] {
-    Array<float, 4> values({12, 8, size[0], size[1]});
+    Array<float, 4> values({12, 8, photo_size[0], photo_size[1]});
     local_cues(context, labels, values);
     return values;
   };
@@ -96,9 +96,9 @@ TEST_P(InstructionSets, AgreeOnEigenvaluesForEachWidthOfBlock) {
 }
 
 TEST_P(InstructionSets, AgreeOnSpb) {
-  const auto vectors = random_array(Shape<3>{3, size[0], size[1]}, 3);
+  const auto vectors = random_array(Shape<3>{3, photo_size[0], photo_size[1]}, 3);
   const auto spb = [&] {
-    Array<float, 3> values({8, size[0], size[1]});
+    Array<float, 3> values({8, photo_size[0], photo_size[1]});
     spectral_pb(context, vectors, {0.25, 0.5, 1}, values);
     return values;
   };
@@ -110,9 +110,9 @@ TEST(InstructionSetNames, MustBeKnown) {
 }
 
 TEST(CpuDetection, DoesNotDependOnTheNumberOfThreads) {
-  const auto photo = synthetic_photo(size[0], size[1]);
+  const auto photo = synthetic_photo(photo_size[0], photo_size[1]);
   const auto oriented = [&](int threads) {
-    Array<float, 3> map({8, size[0], size[1]});
+    Array<float, 3> map({8, photo_size[0], photo_size[1]});
     Detector({}, Context({.backend = Backend::cpu, .threads = threads}))
         .detect(photo, {.oriented = map});
     return map;

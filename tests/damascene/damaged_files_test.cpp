@@ -1,6 +1,6 @@
 #include "io/map_files.hpp"
 #include "tests/fuzz/readers.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/maps.hpp"
 
 namespace damascene::test {
 namespace {

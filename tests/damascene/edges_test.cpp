@@ -8,7 +8,7 @@ namespace {
 
 ON_BOTH_BACKENDS(Edges);
 
-constexpr Shape<2> size{71, 93};
+constexpr Shape<2> edge_map_size{71, 93};
 
 Hierarchy closed(Backend backend, const Array<float, 3>& edges) {
   Hierarchy hierarchy;
@@ -24,12 +24,12 @@ TEST_P(Edges, ARingOfAnyWidthGivesTwoRegions) {
   for (const double width : {1, 4, 9, 17}) {
     for (const double ground : {0.0, 0.2}) {
       const Hierarchy hierarchy =
-          closed(GetParam(), relief_of(size, [&](Index y, Index x) {
+          closed(GetParam(), relief_of(edge_map_size, [&](Index y, Index x) {
                    return std::abs(from_ring(y, x)) < width / 2 ? 1 : ground;
                  }));
       const Labels labels = cut(hierarchy, {});
       EXPECT_GT(hierarchy.heights().back(), width > 1 ? 0.5 : 0.3) << width;
-      const auto misplaced = relief_of(size, [&](Index y, Index x) {
+      const auto misplaced = relief_of(edge_map_size, [&](Index y, Index x) {
         return std::abs(from_ring(y, x)) > 2.5 && labels(y, x) != (from_ring(y, x) < 0 ? 2 : 1);
       });
       EXPECT_EQ(count_nonzero(values_of(misplaced)), 0) << width;
@@ -39,14 +39,14 @@ TEST_P(Edges, ARingOfAnyWidthGivesTwoRegions) {
 
 TEST_P(Edges, ClosesAGapOnAnOddSize) {
   const Hierarchy hierarchy =
-      closed(GetParam(), relief_of(size, [](Index y, Index x) {
+      closed(GetParam(), relief_of(edge_map_size, [](Index y, Index x) {
                return std::abs(from_ring(y, x)) < 2 && (x < 45 || std::abs(y - 35) > 3);
              }));
   EXPECT_EQ(std::ranges::max(values_of(cut(hierarchy, {.threshold = 0.2F}))), 2);
 }
 
 TEST_P(Edges, AConstantOrTinyMapGivesOneRegion) {
-  for (const Shape<2> shape : {size, Shape<2>{1, 1}, Shape<2>{1, 9}}) {
+  for (const Shape<2> shape : {edge_map_size, Shape<2>{1, 1}, Shape<2>{1, 9}}) {
     for (const double value : {0.0, 0.37, 1.0})
       EXPECT_EQ(
           closed(GetParam(), relief_of(shape, [&](Index, Index) { return value; })).leaf_count(),
@@ -55,8 +55,8 @@ TEST_P(Edges, AConstantOrTinyMapGivesOneRegion) {
 }
 
 TEST_P(Edges, TheUcmLiesOnTheEdgesOwnPixels) {
-  const Array<float, 2> ucm(size);
-  draw_ucm(closed(GetParam(), relief_of(size,
+  const Array<float, 2> ucm(edge_map_size);
+  draw_ucm(closed(GetParam(), relief_of(edge_map_size,
                                         [](Index y, Index x) {
                                           return std::abs(x - 40) < 3 || std::abs(y - 30) < 3;
                                         })),
@@ -66,9 +66,10 @@ TEST_P(Edges, TheUcmLiesOnTheEdgesOwnPixels) {
 }
 
 TEST_P(Edges, FindsTheDirectionAndTheCrest) {
-  const auto oriented = output(Shape<3>{8, size[0], size[1]});
-  const auto crests = output(size);
-  const auto falling = relief_of(size, [](Index y, Index x) { return std::abs(x - y) < 4; });
+  const auto oriented = output(Shape<3>{8, edge_map_size[0], edge_map_size[1]});
+  const auto crests = output(edge_map_size);
+  const auto falling =
+      relief_of(edge_map_size, [](Index y, Index x) { return std::abs(x - y) < 4; });
   orient_edges(context(), put(falling[0]), oriented, crests);
   EXPECT_GT(get(oriented)(2, 30, 30), 2 * get(oriented)(6, 30, 30));
   EXPECT_GT(get(crests)(30, 30), 0.9);
@@ -79,10 +80,11 @@ TEST_P(Edges, FindsTheDirectionAndTheCrest) {
 }
 
 TEST_P(Edges, APhotographsHierarchyIsThatOfItsOrientedMap) {
-  const Array<float, 3> gpb({8, size[0], size[1]});
+  const Array<float, 3> gpb({8, edge_map_size[0], edge_map_size[1]});
   Hierarchy hierarchy;
   Detector({}, Context(GetParam()))
-      .detect(synthetic_photo(size[0], size[1]), {.oriented = gpb, .hierarchy = &hierarchy});
+      .detect(synthetic_photo(edge_map_size[0], edge_map_size[1]),
+              {.oriented = gpb, .hierarchy = &hierarchy});
   EXPECT_GT(hierarchy.heights().back(), 0.5);
   EXPECT_EQ(hierarchy.heights(), hierarchy_of(gpb).heights());
 }

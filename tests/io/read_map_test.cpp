@@ -24,9 +24,10 @@ TEST(ReadMap, TakesArraysAsNumPySavesThem) {
         npy("|u1", "2, 2, 1", "\x00\x00\xff\x00"s, true),
         npy("<u2", "2, 2", "\0\0\xff\xff\0\0\0\0"s), npy("<f2", "2, 2", "\0\0\x00\x3c\0\0\0\0"s),
         npy(">f4", "2, 2", "\0\0\0\0\x3f\x80\0\0\0\0\0\0\0\0\0\0"s)}) {
-    const detail::MapSamples map = read_map(folder.write("a.NPY", bytes));
-    EXPECT_EQ(map.samples.shape(), (Shape<2>{2, 2}));
-    EXPECT_THAT(values_of(map.samples), ElementsAre(0, map.maximum, 0, 0)) << bytes.substr(10, 60);
+    const detail::MapSamples found = read_map(folder.write("a.NPY", bytes));
+    EXPECT_EQ(found.samples.shape(), (Shape<2>{2, 2}));
+    EXPECT_THAT(values_of(found.samples), ElementsAre(0, found.maximum, 0, 0))
+        << bytes.substr(10, 60);
   }
 }
 

@@ -1,4 +1,4 @@
-// Tiny maps for the scorer's tests.
+// Tiny maps, and the bytes of image files.
 #pragma once
 #include <cmath>
 #include <map>
@@ -16,6 +16,13 @@ inline Array<float, 2> lines(const std::map<Index, float>& columns,
     for (const auto& [x, strength] : columns) map(y, x) = strength;
   }
   return map;
+}
+
+inline std::string ppm_of(View<const float, 3> image) {
+  std::string bytes =
+      "P6\n" + std::to_string(image.shape(1)) + " " + std::to_string(image.shape(0)) + "\n255\n";
+  for (const double value : values_of(image)) bytes += static_cast<char>(std::lround(value * 255));
+  return bytes;
 }
 
 inline std::string pgm_of(View<const float, 2> map, float maximum = 255) {

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "tests/support/support.hpp"
+#include "tests/support/maps.hpp"
 
 namespace damascene::test {
 
@@ -38,12 +38,5 @@ class ProgramTest : public testing::Test {
 
   TemporaryFolder folder;
 };
-
-inline std::string ppm_of(View<const float, 3> image) {
-  std::string bytes =
-      "P6\n" + std::to_string(image.shape(1)) + " " + std::to_string(image.shape(0)) + "\n255\n";
-  for (const double value : values_of(image)) bytes += static_cast<char>(std::lround(value * 255));
-  return bytes;
-}
 
 }  // namespace damascene::test

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <set>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "core/fill.hpp"
@@ -102,9 +103,10 @@ TEST_F(Batches, AKilledRunLeavesWholeFilesAndResumes) {
   ASSERT_EQ(run(arguments + "whole --shard 0/60").status, 0);
   const std::string whole = bytes_of(folder / "whole/0.npy");
   for (const std::string signal : {"TERM", "KILL"}) {
-    std::string command = arguments + signal + " & for try in $(seq 3000); do [ -e " + signal;
-    command += "/1.npy ] && break; sleep 0.01; done; kill -" + signal + " $!; wait";
-    run(command);
+    run(
+        fmt::format("{0}{1} & for try in $(seq 3000); do [ -e {1}/1.npy ] && break; sleep 0.01; "
+                    "done; kill -{1} $!; wait",
+                    arguments, signal));
     for (const std::string& file : files_in(signal)) {
       EXPECT_TRUE(bytes_of(folder / file) == whole ||
                   (signal == "KILL" && file.starts_with("KILL/.")))
@@ -125,7 +127,7 @@ TEST_F(Batches, AFullDiskLeavesNoFile) {
 TEST_F(Batches, SeveralCardsWriteWhatOneDoes) {
   ASSERT_EQ(run("detect in -r -o one").status, 0);
   for (const std::string devices : {"all", "0,0"}) {
-    ASSERT_EQ(run("detect in -r -o " + devices + " --device " + devices).status, 0);
+    ASSERT_EQ(run(fmt::format("detect in -r -o {0} --device {0}", devices)).status, 0);
     for (const std::string& file : files_in("one"))
       EXPECT_EQ(bytes_of(folder / (devices + file.substr(3))), bytes_of(folder / file));
   }
