@@ -39,6 +39,8 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
         runs = bench.measure("detect", "--on-device", "--warm-up", len(images), *bench.images)
         cpp_ms += [result["ms"] for result in runs]
         for tensor in tensors:
+            damascene.detect(tensor)  # As warm as C++ is.
+        for tensor in tensors:
             start = time.perf_counter()
             damascene.detect(tensor)
             python_ms.append(1000 * (time.perf_counter() - start))

@@ -185,9 +185,9 @@ class CupyPlace(Place):
 
 
 def is_array(value: object) -> bool:
-    kinds = (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray"))
-    return any(
-        isinstance(value, getattr(sys.modules.get(module), name, ())) for module, name in kinds
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    return isinstance(
+        value, (np.ndarray, getattr(torch, "Tensor", ()), getattr(cupy, "ndarray", ()))
     )
 
 

@@ -17,6 +17,8 @@ MapName: TypeAlias = Literal[
     "thin", "masked", "soft", "local", "oriented", "eigenvectors", "textons", "ucm"
 ]
 
+MAP_NAMES = get_args(MapName)
+
 
 class DetectorOptions(TypedDict, total=False):
     """The arguments of `Detector`, as `detect` and `segment` pass them on."""
@@ -53,6 +55,12 @@ class Report:
 class Detection:
     maps: dict[MapName, Array]
     hierarchy: Hierarchy
+
+
+def _text_of(model: str | os.PathLike[str]) -> bytes:
+    """Of a model file, which a worker on another machine may not have. Empty for a name."""
+    is_file = model not in ("reference", "classic") and os.path.isfile(model)
+    return Path(model).read_bytes() if is_file else b""
 
 
 class Detector:
@@ -95,13 +103,9 @@ class Detector:
         spectral_window: int | None = None,
         scale: float = 1,
     ) -> None:
-        name = os.fspath(model)
-        # A worker on another machine may not have the file.
-        is_file = name not in ("reference", "classic") and os.path.isfile(name)
-        text = Path(name).read_bytes() if is_file else b""
         options = (
-            name,
-            text,
+            os.fspath(model),
+            _text_of(model),
             textons,
             eigenvectors,
             tolerance,
@@ -172,9 +176,8 @@ class Detector:
         from_edges: bool,
         needs_regions: bool = False,
     ) -> Detection:
-        known = get_args(MapName)
-        if unknown := [name for name in names if name not in known]:
-            raise ValueError(f"a map must be one of {', '.join(known)}, but is {unknown[0]!r}")
+        if unknown := [name for name in names if name not in MAP_NAMES]:
+            raise ValueError(f"a map must be one of {', '.join(MAP_NAMES)}, but is {unknown[0]!r}")
         place = place_of(image, "the image")
         if from_edges:
             image, function = place.unit_floats(image, "the edge map", "H×W"), _native.detect_edges
@@ -196,7 +199,7 @@ class Detector:
         }
         tree = _native.Hierarchy()
         outputs = [
-            *(maps.get(name) for name in known[:-1]),
+            *(maps.get(name) for name in MAP_NAMES[:-1]),
             tree if needs_regions or "ucm" in names else None,
         ]
         stages, total, peak, eigenvalues, scale, converged = self._engines.call(
@@ -230,11 +233,11 @@ _last_used = threading.local()
 
 def _detector_with(options: DetectorOptions) -> Detector:
     """The thread's last detector if it is alike, since that one is warm."""
-    detector = Detector(**options)
-    last: Detector = getattr(_last_used, "detector", detector)
-    if last.__getstate__() == detector.__getstate__():
-        detector = last
-    _last_used.detector = detector
+    model = options.get("model")
+    key = (options, model and _text_of(model))
+    if getattr(_last_used, "key", None) != key:
+        _last_used.detector, _last_used.key = Detector(**options), key
+    detector: Detector = _last_used.detector
     return detector
 
 
