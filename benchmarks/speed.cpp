@@ -87,10 +87,8 @@ ordered_json time_detector(const Arguments& arguments) {
     for (auto& image : images) image = upload(detector.context(), image);
   }
   const auto detect = [&](View<const std::uint8_t, 3> image) {
-    Maps maps;
-    (arguments.local ? maps.local : maps.thin) = {
-        map.data(), {image.shape(0), image.shape(1)}, map.memory()};
-    return detector.detect(image, maps);
+    const View<float, 2> view(map.data(), {image.shape(0), image.shape(1)}, map.memory());
+    return detector.detect(image, arguments.local ? Maps{.local = view} : Maps{.thin = view});
   };
   for (std::size_t index = 0; index < std::min(arguments.warm_up, images.size()); ++index)
     detect(images[index]);

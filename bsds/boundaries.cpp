@@ -35,9 +35,8 @@ struct Pairings {
   std::vector<std::vector<std::int32_t>> detections;
 };
 
-Pairings follow(const std::vector<MapChange>& maps, const Annotation& annotation,
-                double max_pixels) {
-  Matcher matcher(annotation.boundaries, max_pixels);
+Pairings follow(const std::vector<MapChange>& maps, const Annotation& annotation, double radius) {
+  Matcher matcher(annotation.boundaries, radius);
   Pairings pairings{matcher.true_pixels()};
   for (const MapChange& change : maps) {
     for (const Index pixel : change.added) matcher.add(pixel);
@@ -114,10 +113,10 @@ std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bo
 }
 
 std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
-                                        const GroundTruth& truth, double max_pixels, int threads) {
+                                        const GroundTruth& truth, double radius, int threads) {
   std::vector<Pairings> pairings(truth.size());
   detail::parallel_for(threads, std::ssize(truth), [&](Index annotator) {
-    pairings[annotator] = follow(maps, truth[annotator], max_pixels);
+    pairings[annotator] = follow(maps, truth[annotator], radius);
   });
 
   std::vector<BoundaryCounts> counts(maps.size());

@@ -31,6 +31,6 @@ std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bo
 
 /// Returns the counts in the thresholds' order, which is the reverse of the maps'.
 std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
-                                        const GroundTruth& truth, double max_pixels, int threads);
+                                        const GroundTruth& truth, double radius, int threads);
 
 }  // namespace damascene::bsds

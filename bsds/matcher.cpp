@@ -18,15 +18,15 @@ constexpr double farthest_pair = 1000;
 
 }  // namespace
 
-Matcher::Matcher(View<const std::uint8_t, 2> truth, double max_pixels)
+Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
     : height_(truth.shape(0)), width_(truth.shape(1)) {
-  detail::require_range(stage, "the distance in pixels", max_pixels, 0, farthest_pair);
+  detail::require_range(stage, "the distance in pixels", radius, 0, farthest_pair);
   detail::require_range(stage, "the number of pixels", static_cast<double>(truth.size()), 1,
                         std::numeric_limits<int>::max() / 2.0);
-  reach_ = static_cast<int>(max_pixels);
+  reach_ = static_cast<int>(radius);
   // At least 1, so that pixels that coincide still pair where no distance is allowed.
-  const double leftover_cost = std::max(std::ceil(100 * 100 * max_pixels), 1.0);
-  for (int squared = 0; squared <= max_pixels * max_pixels; ++squared) {
+  const double leftover_cost = std::max(std::ceil(100 * 100 * radius), 1.0);
+  for (int squared = 0; squared <= radius * radius; ++squared) {
     weights_.push_back(static_cast<int>(leftover_cost - std::round(100 * std::sqrt(squared))));
   }
   for (int dy = 0; dy <= reach_; ++dy) {
@@ -155,11 +155,11 @@ void Matcher::settle(int root) {
 }
 
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
-                                        View<const std::uint8_t, 2> truth, double max_pixels) {
+                                        View<const std::uint8_t, 2> truth, double radius) {
   detail::require_shape(stage, "detected", detected.shape(), truth.shape());
   detail::require(detected.memory() == Memory::host && truth.memory() == Memory::host, stage,
                   "the maps must lie in host memory");
-  Matcher matcher(truth, max_pixels);
+  Matcher matcher(truth, radius);
   for (Index y = 0; y < detected.shape(0); ++y) {
     for (Index x = 0; x < detected.shape(1); ++x) {
       if (detected(y, x) != 0) matcher.add(y * detected.shape(1) + x);

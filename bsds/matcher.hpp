@@ -14,7 +14,7 @@ namespace damascene::bsds {
 /// matching best. A change breaks this at one vertex only, and one short search repairs it.
 class Matcher {
  public:
-  Matcher(View<const std::uint8_t, 2> truth, double max_pixels);
+  Matcher(View<const std::uint8_t, 2> truth, double radius);
 
   /// Pixels are row-order indices. Each must be absent before `add`, and present before `remove`.
   void add(Index pixel);

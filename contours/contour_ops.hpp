@@ -114,14 +114,14 @@ struct SuppressNonmaxima {
   }
 };
 
-struct MaskByContours {
-  static constexpr KernelName name{"contours", "mask_by_contours"};
+struct KeepOnContours {
+  static constexpr KernelName name{"contours", "keep_on_contours"};
   View<const float, 2> map;
   View<const float, 2> thinned_mpb;
-  View<float, 2> masked;
+  View<float, 2> kept;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    masked(y, x) = thinned_mpb(y, x) > 0.05F ? map(y, x) : 0.0F;
+    kept(y, x) = thinned_mpb(y, x) > 0.05F ? map(y, x) : 0.0F;
   }
 };
 

@@ -60,13 +60,13 @@ void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 
   for_each_pixel(context, ridges.shape(), SuppressNonmaxima{ridges, thinned});
 }
 
-void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
-                      View<float, 2> masked) {
-  const Staging staging(context, map, thinned_mpb, masked);
+void keep_on_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
+                      View<float, 2> kept) {
+  const Staging staging(context, map, thinned_mpb, kept);
   require_view(context, stage, "map", map);
   require_view(context, stage, "thinned_mpb", thinned_mpb, map.shape());
-  require_view(context, stage, "masked", masked, map.shape());
-  for_each_pixel(context, map.shape(), MaskByContours{map, thinned_mpb, masked});
+  require_view(context, stage, "kept", kept, map.shape());
+  for_each_pixel(context, map.shape(), KeepOnContours{map, thinned_mpb, kept});
 }
 
 }  // namespace damascene

@@ -44,37 +44,37 @@ Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uin
 
 /// It is reduced where it lies, so that the card need not hold a large image.
 template <class Sample>
-Array<float, 3> Canvas::reduce(View<const Sample, 3> part) {
+Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
   const Shape<3> shape{size_[0], size_[1], part.shape(2)};
   const Shape<3> extent{part.shape(2), size_[0], size_[1]};
   const auto mask = has_mask() ? callers_mask_.crop(box_) : callers_mask_;
   if (part.memory() == context_.memory()) {
     Array<float, 3> reduced(context_, shape);
-    for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced});
+    for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced, input == Input::edges});
     return reduced;
   }
   const Array<float, 3> reduced(shape);
-  cpu::for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced});
+  cpu::for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced, input == Input::edges});
   return upload(context_, reduced);
 }
 
-View<const float, 3> Canvas::take(View<const float, 3> image, float ground) {
+View<const float, 3> Canvas::take(View<const float, 3> image, Input input) {
   const View<const float, 3> part = crop_image(image, box_);
-  if (is_reduced()) return hold(reduce(part), ground);
-  return has_mask() || part.memory() != context_.memory() ? hold(upload(context_, part), ground)
+  if (is_reduced()) return hold(reduce(part, input), input);
+  return has_mask() || part.memory() != context_.memory() ? hold(upload(context_, part), input)
                                                           : part;
 }
 
-View<const float, 3> Canvas::take(View<const std::uint8_t, 3> image, float ground) {
+View<const float, 3> Canvas::take(View<const std::uint8_t, 3> image, Input input) {
   const View<const std::uint8_t, 3> part = crop_image(image, box_);
-  if (is_reduced()) return hold(reduce(part), ground);
+  if (is_reduced()) return hold(reduce(part, input), input);
   const auto bytes = upload(context_, part);
   Array<float, 3> floats(context_, part.shape());
   for_each(context_, {1, 1, bytes.size()}, BytesToFloats{bytes.data(), floats.data()});
-  return hold(std::move(floats), ground);
+  return hold(std::move(floats), input);
 }
 
-View<const float, 3> Canvas::hold(Array<float, 3> image, float ground) {
+View<const float, 3> Canvas::hold(Array<float, 3> image, Input input) {
   image_ = std::move(image);
   if (!has_mask()) return image_;
   const Array<std::uint8_t, 2> mask(context_, size_);
@@ -83,7 +83,10 @@ View<const float, 3> Canvas::hold(Array<float, 3> image, float ground) {
   for_each_pixel(context_, size_, NearestInColumn{mask, steps});
   ways_ = {context_, size_};
   for_each_pixel(context_, size_, NearestKept{steps, ways_});
-  for_each_pixel(context_, size_, FillImage{ways_, image_, ground});
+  const auto extremes =
+      plane_maxima(context_, {2 * image_.shape(2), size_[0], size_[1]}, KeptExtremes{mask, image_});
+  for_each_pixel(context_, size_,
+                 FillImage{ways_, image_, extremes.data(), input == Input::edges ? 0 : 0.5F});
   return image_;
 }
 

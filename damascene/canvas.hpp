@@ -7,6 +7,8 @@
 
 namespace damascene::detail {
 
+enum class Input { image, edges };
+
 /// The grid that the stages work on: the box around the pixels that a mask keeps, at a reduced
 /// scale. It takes the caller's image there, and brings the maps back.
 class Canvas {
@@ -20,10 +22,9 @@ class Canvas {
   bool has_mask() const { return !mask_.empty(); }
   bool is_reduced() const { return size_ != Shape<2>{box_.height, box_.width}; }
 
-  /// The image on the canvas, in the context's memory, until `drop_image`. Far from the kept pixels
-  /// it is `ground`.
-  View<const float, 3> take(View<const float, 3> image, float ground);
-  View<const float, 3> take(View<const std::uint8_t, 3> image, float ground);
+  /// The image on the canvas, in the context's memory, until `drop_image`.
+  View<const float, 3> take(View<const float, 3> image, Input input);
+  View<const float, 3> take(View<const std::uint8_t, 3> image, Input input);
   /// Gives left-out pixels the labels of their mirror images.
   void fill_left_out(View<std::uint8_t, 2> labels);
   void drop_image();
@@ -36,8 +37,8 @@ class Canvas {
 
  private:
   template <class Sample>
-  Array<float, 3> reduce(View<const Sample, 3> part);
-  View<const float, 3> hold(Array<float, 3> image, float ground);
+  Array<float, 3> reduce(View<const Sample, 3> part, Input input);
+  View<const float, 3> hold(Array<float, 3> image, Input input);
   Sampling from_box(const Sampling& from_canvas) const;
   template <class T, class Enlarger>
   void deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& enlarge);

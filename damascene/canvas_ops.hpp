@@ -50,13 +50,14 @@ struct ReduceMask {
   }
 };
 
-/// The mean of the kept pixels.
+/// The mean of the kept pixels or, since that would fade thin edges, their maximum.
 template <class Sample>
 struct ReduceImage {
   static constexpr KernelName name{"upload", "reduce_image"};
   View<const Sample, 3> image;
   View<const std::uint8_t, 2> mask;
   View<float, 3> reduced;
+  bool takes_maximum;
 
   DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
     float sum = 0;
@@ -74,7 +75,10 @@ struct ReduceImage {
                      });
     // Rounding must not give a flat patch a texture, and a bad value must still be found.
     const float mean = smaller(larger(sum / areas, lowest), highest);
-    reduced(y, x, channel) = areas == 0 ? 0 : lowest < 0 ? lowest : highest > 1 ? highest : mean;
+    reduced(y, x, channel) = areas == 0                     ? 0
+                             : lowest < 0                   ? lowest
+                             : highest > 1 || takes_maximum ? highest
+                                                            : mean;
   }
 };
 

@@ -20,7 +20,7 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
     if (wanted(map)) require_shape(stage, name, map.shape(), shape);
   };
   check("thin", maps.thin, size);
-  check("masked", maps.masked, size);
+  check("unthinned", maps.unthinned, size);
   check("soft", maps.soft, size);
   check("local", maps.local, size);
   check("textons", maps.textons, size);
@@ -75,12 +75,18 @@ class Detector::Pipeline {
     Canvas canvas(context, size, mask, options.scale);
     const Plan plan(context, options, canvas, maps, input);
     Run run(context, timer_, options, canvas, plan, maps, report);
-    if (input == Input::image) {
-      run.from_image(canvas.take(image, 0.5F));
-    } else {
-      const View<const float, 3> edges = canvas.take(image, 0);
-      run.from_edges(
-          {edges.data(), canvas.size(), {edges.stride(0), edges.stride(1)}, edges.memory()});
+    try {
+      const View<const float, 3> pixels = canvas.take(image, input);
+      if (input == Input::image) {
+        run.from_image(pixels);
+      } else {
+        run.from_edges(
+            {pixels.data(), canvas.size(), {pixels.stride(0), pixels.stride(1)}, pixels.memory()});
+      }
+    } catch (const InvalidArgument& error) {
+      if (canvas.size() == size) throw;
+      throw InvalidArgument(error.what() +
+                            std::string(" (after cropping to the mask and scaling)"));
     }
     report.stages_ms = timer_.finish();
     report.peak_bytes = executor_of(context).peak_bytes();

@@ -82,12 +82,31 @@ DAMASCENE_PORTABLE Pixel mirror_pixel(const View<const Way, 2>& ways, Index y, I
   }
 }
 
+/// Planes 2c and 2c + 1 give the keys of channel c's greatest and negated least kept value.
+struct KeptExtremes {
+  static constexpr KernelName name{"mask", "kept_extremes"};
+  View<const std::uint8_t, 2> mask;
+  View<const float, 3> image;
+
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index plane, Index y, Index x) const {
+    const float value = mask(y, x) != 0 ? image(y, x, plane / 2) : 0;
+    return mask(y, x) != 0 ? sort_key(plane % 2 == 0 ? value : -value) : 0;
+  }
+};
+
 /// The mirror image fades out: an edge at its end would take textons from the picture.
 struct FillImage {
   static constexpr KernelName name{"mask", "fill_image"};
   View<const Way, 2> ways;
   View<float, 3> image;
-  float ground;
+  const std::uint64_t* extremes;
+  float ground_share;  ///< Where the ground lies between them.
+
+  DAMASCENE_PORTABLE float ground_of(Index channel) const {
+    if (extremes[2 * channel] == 0) return 0;
+    const float lowest = -from_sort_key(extremes[2 * channel + 1]);
+    return lowest + ground_share * (from_sort_key(extremes[2 * channel]) - lowest);
+  }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const Way way = ways(y, x);
@@ -97,6 +116,7 @@ struct FillImage {
                       (Way::reach - Way::fading_from));
     const Pixel source = way.is_short() ? mirror_pixel(ways, y, x) : Pixel{};
     for (Index channel = 0; channel < image.shape(2); ++channel) {
+      const float ground = ground_of(channel);
       const float value = way.is_short() ? image(source.y, source.x, channel) : ground;
       image(y, x, channel) = clamp_to_unit(value + faded * (ground - value));
     }

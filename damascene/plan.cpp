@@ -78,7 +78,7 @@ std::size_t room_for(Executor& executor, std::size_t bytes) {
 
 Plan::Plan(Context& context, const DetectorOptions& options, const Canvas& canvas, const Maps& maps,
            Input input)
-    : needs_gpb(wanted(maps.thin) || wanted(maps.masked) || wanted(maps.soft) ||
+    : needs_gpb(wanted(maps.thin) || wanted(maps.unthinned) || wanted(maps.soft) ||
                 wanted(maps.oriented) || maps.hierarchy != nullptr),
       needs_eigenvectors(needs_gpb || wanted(maps.eigenvectors)),
       needs_cues(needs_eigenvectors || wanted(maps.local)),

@@ -10,8 +10,6 @@ bool wanted(const View<T, Rank>& map) {
   return map.data() != nullptr;
 }
 
-enum class Input { image, edges };
-
 struct Plan {
   /// Takes the largest tiles that the context's memory allows. They do not change the result.
   /// @throws OutOfMemory with the size needed, if none fit.

@@ -101,7 +101,7 @@ void Run::add_spb(float weight, View<float, 3> sum) {
 
 void Run::make_gpb_maps() {
   deliver_stack(gpb_, maps_.oriented);
-  if (!wanted(maps_.soft) && !wanted(maps_.masked) && !wanted(maps_.thin)) return;
+  if (!wanted(maps_.soft) && !wanted(maps_.unthinned) && !wanted(maps_.thin)) return;
   timer_.begin("gpb");
   const Array<float, 2> map(context_, canvas_.size());
   max_over_orientations(context_, gpb_, map);
@@ -109,8 +109,8 @@ void Run::make_gpb_maps() {
     timer_.begin("download");
     canvas_.deliver_field(clamped(map), maps_.soft);
   }
-  mask_by_contours(context_, map, thinned_mpb_, map);
-  deliver_contours(map, maps_.masked);
+  keep_on_contours(context_, map, thinned_mpb_, map);
+  deliver_contours(map, maps_.unthinned);
   if (!wanted(maps_.thin)) return;
   timer_.begin("gpb");
   thin_to_skeleton(context_, map, map);

@@ -24,6 +24,7 @@ struct Photo {
   Array<float, 3> pixels;       ///< As from `read_image`. Those that are left out are 0.
   Array<std::uint8_t, 2> mask;  ///< 0 where a pixel is left out; empty if none is.
   std::string warning;
+  SampleRange shown{0, 1};  ///< What `pixels` spans of the format's whole range.
 };
 
 /// Leaves out the pixels with alpha 0, and those that are black or transparent in the mask.

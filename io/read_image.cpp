@@ -159,7 +159,7 @@ void require_unit_range(const fs::path& path, View<const float, 3> values, std::
       path, fmt::format("the value at row {}, column {} is {}, and values must lie in [0, 1]{}",
                         pixel / values.shape(1), pixel % values.shape(1),
                         std::isnan(*bad) ? "NaN" : fmt::format("{}", *bad),
-                        std::isnan(*bad) ? "" : cure));
+                        std::isnan(*bad) && !cure.empty() ? "; --mask leaves pixels out" : cure));
 }
 
 Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::path& mask) {
@@ -174,6 +174,7 @@ Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::pa
                                                                        : found;
   photo.pixels = convert(image, image.colours(), range, photo.mask, options.threads);
   if (options.range) {
+    if (image.maximum > 0) photo.shown = {range.low / image.maximum, range.high / image.maximum};
     for (float& value : std::span(photo.pixels.data(), photo.pixels.size()))
       value = std::clamp(value, 0.0F, 1.0F);
   }

@@ -19,7 +19,7 @@ void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm) {
   }
 
   const auto raise_corner = [&](Index y, Index x, float height) {
-    if (!is_double && (y == 0 || x == 0)) return;
+    if (!is_double && (y == 0 || x == 0 || hierarchy.leaves()(y - 1, x - 1) == no_leaf)) return;
     float& corner = is_double ? ucm(2 * y, 2 * x) : ucm(y - 1, x - 1);
     corner = larger(corner, height);
   };

@@ -41,10 +41,10 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
              size[1], size[0]);
 
   const Array<float, 2> thin(size);
-  const Array<float, 2> masked(size);
+  const Array<float, 2> unthinned(size);
   const Array<float, 3> oriented({detail::orientations, size[0], size[1]});
   const Report report = detector.detect(
-      photo.pixels, {.thin = thin, .masked = masked, .oriented = oriented}, photo.mask);
+      photo.pixels, {.thin = thin, .unthinned = unthinned, .oriented = oriented}, photo.mask);
   print_warnings(arguments.image, warnings_about(photo, report));
 
   const Job job = job_for(arguments.image);
@@ -52,9 +52,9 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   if (arguments.image == stem + ".pb")
     throw UsageError(arguments.image + " would be replaced by its own map; rename it");
   const Writing writing;
-  write_map(stem + "Pb.pgm", masked, MapFormat::pgm);
+  write_map(stem + "Pb.pgm", unthinned, MapFormat::pgm);
   write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
-  detail::write_pb(stem + ".pb", masked);
+  detail::write_pb(stem + ".pb", unthinned);
   detail::write_pb(stem + ".thin.pb", thin);
   detail::write_ary(stem + "GpbAll.ary", oriented);
   print_timings(report);

@@ -29,9 +29,12 @@ bool is_folder(const fs::path& path) {
   return !detail::is_standard_stream(path) && fs::is_directory(path, ignored);
 }
 
-std::vector<fs::path> list_images(const fs::path& folder) {
-  return detail::list_files(folder, {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm",
-                                     ".ppm", ".tif", ".tiff", ".webp"});
+std::vector<fs::path> list_images(const fs::path& folder,
+                                  const std::vector<std::string_view>& also = {}) {
+  std::vector<std::string_view> extensions{".bmp", ".jpeg", ".jpg", ".pbm",  ".pgm", ".png",
+                                           ".pnm", ".ppm",  ".tif", ".tiff", ".webp"};
+  extensions.insert(extensions.end(), also.begin(), also.end());
+  return detail::list_files(folder, extensions);
 }
 
 /// `avoided` are the folders on the way here, to which a link may lead back, and the output folder.
@@ -87,6 +90,21 @@ bool is_written(const Output& output) {
       output, [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
 }
 
+/// Where results lie among the images, a resumed run would take them for images too.
+void drop_finished_results(std::vector<Job>& jobs, const OutputsOf& outputs_of) {
+  std::set<fs::path> results;
+  for (const Job& job : jobs) {
+    const std::vector<Output> outputs = outputs_of(job);
+    if (!std::ranges::all_of(outputs, is_written)) continue;
+    for (const Output& output : outputs) {
+      for (const fs::path& path : output) {
+        if (identity_of(path) != identity_of(job.input)) results.insert(identity_of(path));
+      }
+    }
+  }
+  std::erase_if(jobs, [&](const Job& job) { return results.contains(identity_of(job.input)); });
+}
+
 }  // namespace
 
 Job job_for(const fs::path& input) {
@@ -133,7 +151,9 @@ void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs:
   for (const Job& job : jobs) ways.insert(job.name.parent_path());
   std::multimap<fs::path, fs::path> by_name;
   for (const fs::path& way : ways) {
-    for (const fs::path& file : bsds::predictions_in(way.empty() ? given : given / way))
+    const fs::path folder = way.empty() ? given : given / way;
+    for (const fs::path& file :
+         companion == &Job::edges ? bsds::predictions_in(folder) : list_images(folder, {".npy"}))
       by_name.emplace(way / bsds::image_name(file), file);
   }
   std::vector<std::string> problems;
@@ -154,6 +174,7 @@ void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
   const bool to_stdout = detail::is_standard_stream(arguments.output);
   if (to_stdout && (jobs.size() > 1 || outputs_of(jobs.front()).size() > 1))
     throw UsageError("-o - takes one result of one image; give a folder for more");
+  if (!to_stdout && arguments.skip_existing) drop_finished_results(jobs, outputs_of);
   if (!to_stdout) refuse_collisions(jobs, outputs_of);
 
   std::vector<Job> selected;

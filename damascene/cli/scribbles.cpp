@@ -1,6 +1,7 @@
 #include "damascene/cli/scribbles.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include <fmt/format.h>
@@ -51,30 +52,54 @@ struct Mark {
   float contrast = 0;  ///< To the ground.
 };
 
-std::vector<Mark> find_marks(View<const float, 3> picture, View<const float, 3> image) {
+/// How far each pixel is from the photograph: as it is stored or as `--range` shows it, whichever
+/// the picture resembles more.
+std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3> picture) {
+  const auto measure = [&](detail::SampleRange range) {
+    std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
+    for (Index pixel = 0; pixel < std::ssize(contrasts); ++pixel) {
+      Colour colour = colour_of(paint_at(photo.pixels, pixel));
+      for (float& value : colour)
+        value = detail::clamp_to_unit(static_cast<float>(std::lerp(range.low, range.high, value)));
+      contrasts[pixel] =
+          contrast(paint_at(picture, pixel), paint_at({colour.data(), {1, 1, 3}}, 0));
+    }
+    return contrasts;
+  };
+  return std::ranges::min({measure({0, 1}), measure(photo.shown)}, {},
+                          [](const std::vector<float>& contrasts) {
+                            return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
+                          });
+}
+
+std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& photo) {
   // Two programs' decodings of one JPEG differ by less.
   constexpr float least_contrast_to_photograph = 0.1F;
-  const Index pixels = picture.shape(0) * picture.shape(1);
+  const std::vector<float> to_photograph = contrasts_to(photo, picture);
   const auto opacity = [&](Index pixel) {
     return picture.shape(2) == 4 ? picture.data()[4 * pixel + 3] : 1;
   };
-  std::vector<Mark> marks(pixels);
-  std::map<Paint, Index> counts;
-  bool is_transparent = false;
-  for (Index pixel = 0; pixel < pixels; ++pixel) is_transparent |= opacity(pixel) == 0;
-  Index as_photograph = 0;
-  for (Index pixel = 0; pixel < pixels && !is_transparent; ++pixel) {
-    const Paint paint = paint_at(picture, pixel);
-    if (contrast(paint, paint_at(image, pixel)) < least_contrast_to_photograph) ++as_photograph;
-    ++counts[paint];
+  std::vector<Index> kept;
+  for (Index pixel = 0; pixel < std::ssize(to_photograph); ++pixel) {
+    if (photo.mask.empty() || photo.mask.data()[pixel] != 0) kept.push_back(pixel);
   }
-  const Paint ground = is_transparent ? unmarked : commonest(counts);
+  std::vector<Mark> marks(to_photograph.size());
+  std::map<Paint, Index> counts{{unmarked, 0}};
+  const bool is_transparent =
+      std::ranges::any_of(kept, [&](Index pixel) { return opacity(pixel) == 0; });
+  Index as_photograph = 0;
+  for (const Index pixel : kept) {
+    if (is_transparent) break;
+    if (to_photograph[pixel] < least_contrast_to_photograph) ++as_photograph;
+    ++counts[paint_at(picture, pixel)];
+  }
+  const Paint ground = commonest(counts);
   const bool is_plain = !is_transparent && counts.at(ground) >= as_photograph;
-  for (Index pixel = 0; pixel < pixels; ++pixel) {
+  for (const Index pixel : kept) {
     const Paint paint = paint_at(picture, pixel);
-    const float strength = is_transparent
-                               ? opacity(pixel)
-                               : contrast(paint, is_plain ? ground : paint_at(image, pixel));
+    const float strength = is_transparent ? opacity(pixel)
+                           : is_plain     ? contrast(paint, ground)
+                                          : to_photograph[pixel];
     if (strength > (is_transparent || is_plain ? 0 : least_contrast_to_photograph))
       marks[pixel] = {paint, strength};
   }
@@ -118,17 +143,17 @@ std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& si
 
 }  // namespace
 
-Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3> image) {
+Scribbles read_scribbles(const std::filesystem::path& path, const detail::Photo& photo) {
   constexpr std::size_t most_labels = 1000;
   const auto [picture, maximum, is_jpeg] = detail::read_pixels(path, detail::Alpha::keep);
   if (is_jpeg) throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
   detail::require_unit_range(path, picture);
-  const Shape<2> size{image.shape(0), image.shape(1)};
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
   if (picture.shape(0) != size[0] || picture.shape(1) != size[1]) {
     throw_file_error(path, fmt::format("the scribbles are {}x{}, but the image is {}x{}",
                                        picture.shape(1), picture.shape(0), size[1], size[0]));
   }
-  const std::vector<Mark> marks = find_marks(picture, image);
+  const std::vector<Mark> marks = find_marks(picture, photo);
   const std::set<Paint> brushes = brush_colours(marks, size);
   if (brushes.size() < 2 || brushes.size() > most_labels) {
     throw_file_error(

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "damascene/cli/region_pictures.hpp"
+#include "io/photo.hpp"
 
 namespace damascene::cli {
 
@@ -15,6 +16,6 @@ struct Scribbles {
 };
 
 /// @throws FileError unless the file has the image's size and at least two colours of scribbles.
-Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3> image);
+Scribbles read_scribbles(const std::filesystem::path& path, const detail::Photo& photo);
 
 }  // namespace damascene::cli

@@ -70,7 +70,7 @@ class Segmentation {
   }
 
   std::string spread(const fs::path& path) {
-    const Scribbles scribbles = read_scribbles(path, detection_.photo.pixels);
+    const Scribbles scribbles = read_scribbles(path, detection_.photo);
     spread_seeds(detection_.maps.hierarchy(), scribbles.seeds, labels_);
     std::vector<std::int32_t> removed = arguments_.background;
     if (removed.empty()) removed = {background_of(labels_)};

@@ -14,7 +14,7 @@ failure of CUDA `RuntimeError`.
 from . import _native
 from ._contours import (
     add_cue,
-    mask_by_contours,
+    keep_on_contours,
     max_over_orientations,
     orient_edges,
     suppress_nonmaxima,
@@ -63,9 +63,9 @@ __all__ = [
     "fit_parabolas",
     "half_disc_gradients",
     "intervening_contour",
+    "keep_on_contours",
     "kmeans",
     "local_cues",
-    "mask_by_contours",
     "match_boundaries",
     "max_over_orientations",
     "orient_edges",

@@ -108,6 +108,13 @@ class Place:
         return self.unit_floats(image, "the image", "H×W×C")
 
 
+def in_unit_range(image: Array) -> Array:
+    """For the stages that do not look themselves. It waits for the array."""
+    if not 0 <= image.min() <= image.max() <= 1:
+        raise ValueError("the image's floats must lie in [0, 1]")
+    return image
+
+
 class TorchPlace(Place):
     def __init__(self, device: Any) -> None:
         self.device = device

@@ -52,13 +52,13 @@ def orient_edges(edges: Array, *, backend: Backend = "auto") -> tuple[Array, Arr
     return oriented, crests
 
 
-def mask_by_contours(map: Array, thinned_mpb: Array, *, backend: Backend = "auto") -> Array:
+def keep_on_contours(map: Array, thinned_mpb: Array, *, backend: Backend = "auto") -> Array:
     """`map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. Both are H×W."""
     place = place_of(map, "map")
     map = place.floats(map, "map", "H×W")
     thinned_mpb = place.floats(thinned_mpb, "thinned_mpb", "H×W")
     result = place.empty(map.shape)
-    call_stage(place, backend, _native.mask_by_contours, map, thinned_mpb, result)
+    call_stage(place, backend, _native.keep_on_contours, map, thinned_mpb, result)
     return result
 
 

@@ -14,7 +14,7 @@ from ._engines import Backend, Engines
 from ._regions import Hierarchy
 
 MapName: TypeAlias = Literal[
-    "thin", "masked", "soft", "local", "oriented", "eigenvectors", "textons", "ucm"
+    "thin", "unthinned", "soft", "local", "oriented", "eigenvectors", "textons", "ucm"
 ]
 
 MAP_NAMES = get_args(MapName)
@@ -109,7 +109,7 @@ class Detector:
             textons,
             eigenvectors,
             tolerance,
-            spectral_pixels,
+            int(spectral_pixels),
             spectral_window or 0,
             scale,
         )
@@ -142,7 +142,7 @@ class Detector:
         """One map, as float32 in [0, 1] and H×W unless it says otherwise.
 
         - "thin": gPb on contours one pixel wide.
-        - "soft": gPb's maximum over the orientations; "masked": that on the local contours.
+        - "soft": gPb's maximum over the orientations; "unthinned": that on the local contours.
         - "local": thinned mPb, which needs no eigensolver.
         - "ucm": the hierarchy of regions as closed contours, which is drawn on the host.
         - "oriented": gPb, 8×H×W and unclamped.

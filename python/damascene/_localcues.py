@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import _native
-from ._arrays import Array, place_of
+from ._arrays import Array, in_unit_range, place_of
 from ._engines import Backend, call_stage
 
 FILTERS = 34
@@ -15,7 +15,7 @@ REFERENCE_RADII = ((3, 5, 10), (5, 10, 20), (5, 10, 20), (5, 10, 20))
 def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
     """The brightness that the textons are found in, H×W."""
     place = place_of(image, "image")
-    image = place.image(image)
+    image = in_unit_range(place.image(image))
     result = place.empty(image.shape[:2])
     call_stage(place, backend, _native.to_gray, image, result)
     return result
@@ -24,7 +24,7 @@ def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
 def to_lab(image: Array, *, backend: Backend = "auto") -> Array:
     """gPb's L, a and b, each in [0, 1], as 3×H×W."""
     place = place_of(image, "image")
-    image = place.image(image)
+    image = in_unit_range(place.image(image))
     result = place.empty([3, *image.shape[:2]])
     call_stage(place, backend, _native.to_lab, image, result)
     return result
@@ -42,7 +42,7 @@ def quantise(values: Array, bins: int = 25, *, backend: Backend = "auto") -> Arr
 def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:
     """The responses of the texton filters to an H×W image, as H×W×34."""
     place = place_of(gray, "gray")
-    gray = place.unit_floats(gray, "gray", "H×W")
+    gray = in_unit_range(place.unit_floats(gray, "gray", "H×W"))
     result = place.empty([*gray.shape, FILTERS])
     call_stage(place, backend, _native.filter_responses, gray, result)
     return result
@@ -51,7 +51,7 @@ def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:
 def find_textons(gray: Array, count: int = 64, *, backend: Backend = "auto") -> tuple[Array, Array]:
     """Each pixel's texton (H×W, uint8), and the at most `count` textons' responses (K×34)."""
     place = place_of(gray, "gray")
-    gray = place.unit_floats(gray, "gray", "H×W")
+    gray = in_unit_range(place.unit_floats(gray, "gray", "H×W"))
     labels = place.empty(gray.shape, "uint8")
     centres = call_stage(place, backend, _native.find_textons, gray, labels, count)
     return labels, place.from_numpy(np.array(centres, np.float32).reshape(-1, FILTERS))

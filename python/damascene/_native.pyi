@@ -33,6 +33,9 @@ class Engine:
     def fallback_reason(self) -> str: ...
 
 class Hierarchy:
+    def restore(
+        self, leaves: NDArray[np.int32], parents: list[int], heights: list[float], /
+    ) -> None: ...
     def leaves(self) -> NDArray[np.int32]: ...
     def parents(self) -> list[int]: ...
     def heights(self) -> list[float]: ...
@@ -58,7 +61,7 @@ half_disc_gradients: _Stage
 intervening_contour: _Stage
 kmeans: _Stage
 local_cues: _Stage
-mask_by_contours: _Stage
+keep_on_contours: _Stage
 max_over_orientations: _Stage
 orient_edges: _Stage
 quantise: _Stage

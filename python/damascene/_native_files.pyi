@@ -20,5 +20,5 @@ def score(
     /,
 ) -> str: ...
 def match_boundaries(
-    detected: NDArray[np.uint8], truth: NDArray[np.uint8], max_pixels: float, /
+    detected: NDArray[np.uint8], truth: NDArray[np.uint8], radius: float, /
 ) -> list[tuple[int, int]]: ...

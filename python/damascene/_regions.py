@@ -1,5 +1,7 @@
 """From boundaries to regions. This runs on the host, whatever the back end."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,12 +14,20 @@ class Hierarchy:
     """A binary tree over an image's finest regions, from `Detector.hierarchy` or `build_hierarchy`.
 
     The n leaves are the nodes 0 to n - 1, and merge i is node n + i. Maps come back as the kind of
-    array that the image was; the tree itself is NumPy's.
+    array that the image was; the tree itself is NumPy's. It pickles.
     """
 
     def __init__(self, tree: _native.Hierarchy, place: Place) -> None:
         self._tree = tree
         self._place = place
+
+    def __getstate__(self) -> dict[str, Any]:
+        tree = self.leaves, self._tree.parents(), self._tree.heights()
+        return {"tree": tree, "place": self._place}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._tree, self._place = _native.Hierarchy(), state["place"]
+        self._tree.restore(*state["tree"])
 
     @property
     def leaves(self) -> NDArray[np.int32]:
@@ -53,7 +63,7 @@ class Hierarchy:
 
         Regions below `min_area` pixels first join a neighbour. Boundaries up to `threshold` are
         then removed, and further ones until at most `regions` remain. The default threshold is 0.2,
-        or 0 with `regions`.
+        or 0 with `regions`. A mask's separate pieces never join.
         """
         if regions is not None and regions < 1:
             raise ValueError(f"regions must be 1 or more, but is {regions}")
@@ -75,7 +85,10 @@ class Hierarchy:
 
 
 def build_hierarchy(oriented: Array, *, backend: Backend = "auto") -> Hierarchy:
-    """The oriented watershed of gPb (8×H×W), or of one H×W map for all orientations."""
+    """The oriented watershed of gPb (8×H×W), or of one H×W map for all orientations.
+
+    Strengths should be like gPb's, about 0 to 1: from there on, all merges have the height 1.
+    """
     place = place_of(oriented, "oriented")
     if oriented.ndim == 2:
         oriented = place.floats(oriented, "oriented", "H×W")[None]

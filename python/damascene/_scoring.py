@@ -129,8 +129,8 @@ def score(
     )
 
 
-def match_boundaries(detected: Array, truth: Array, max_pixels: float) -> NDArray[np.int64]:
-    """Pairs the non-zero pixels of two H×W maps one to one, at most `max_pixels` apart.
+def match_boundaries(detected: Array, truth: Array, radius: float) -> NDArray[np.int64]:
+    """Pairs the non-zero pixels of two H×W maps one to one, at most `radius` pixels apart.
 
     There are as many pairs as can be, and then the least distance. Each row of the result holds a
     detected and a true pixel, as indices in row order.
@@ -139,6 +139,6 @@ def match_boundaries(detected: Array, truth: Array, max_pixels: float) -> NDArra
 
     detected = Place().flags(to_numpy(detected, "detected"), "detected")
     truth = Place().flags(to_numpy(truth, "truth"), "truth")
-    return np.array(_native_files.match_boundaries(detected, truth, max_pixels), np.int64).reshape(
+    return np.array(_native_files.match_boundaries(detected, truth, radius), np.int64).reshape(
         -1, 2
     )

@@ -74,6 +74,8 @@ def smallest_eigenpairs(
     `graph` is a `StencilGraph`, or W as a symmetric sparse matrix of SciPy, CuPy or PyTorch. A node
     without any weight counts as linked to itself. A pair has converged when its residual is at most
     `tolerance` times the largest wanted eigenvalue, or 1e-6; otherwise there is a warning.
+
+    Weights become float32, so an outlier whose weights are all below 1e-38 is a piece of its own.
     """
     if not 1 <= count <= 256 or seed < 0:
         raise ValueError("count must be from 1 to 256, and seed must not be negative")

@@ -7,6 +7,7 @@
 
 #include "damascene/model_checks.hpp"
 #include "python/native/engine.hpp"
+#include "regions/merging.hpp"
 
 namespace damascene::python {
 namespace {
@@ -42,18 +43,18 @@ template <class Input, class Detect>
 void bind_detect(nb::module_& module, const char* name, Detect detect) {
   module.def(
       name,
-      [=](Engine& engine, Stream stream, Input input, Mask mask, Plane thin, Plane masked,
+      [=](Engine& engine, Stream stream, Input input, Mask mask, Plane thin, Plane unthinned,
           Plane soft, Plane local, Stack oriented, Stack eigenvectors,
           View<std::uint8_t, 2> textons, Hierarchy* hierarchy) {
         const Report report = engine.run(stream, [&](Detector& detector) {
-          return detect(detector, input,
-                        Maps{thin, masked, soft, local, oriented, eigenvectors, textons, hierarchy},
-                        mask);
+          return detect(
+              detector, input,
+              Maps{thin, unthinned, soft, local, oriented, eigenvectors, textons, hierarchy}, mask);
         });
         return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes,
                               report.eigenvalues, report.spectral_scale, report.converged);
       },
-      "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "thin"_a.none(), "masked"_a.none(),
+      "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "thin"_a.none(), "unthinned"_a.none(),
       "soft"_a.none(), "local"_a.none(), "oriented"_a.none(), "eigenvectors"_a.none(),
       "textons"_a.none(), "hierarchy"_a.none());
 }
@@ -72,6 +73,14 @@ void bind_hierarchy(nb::module_& module) {
                                 static_cast<std::size_t>(leaves.shape(1))});
           },
           nb::rv_policy::reference_internal)
+      .def("restore",
+           [](Hierarchy& self, View<const std::int32_t, 2> leaves,
+              std::vector<std::int32_t> parents, std::vector<float> heights) {
+             Context host(Backend::cpu);
+             self =
+                 detail::MergeTree{download(host, leaves), std::move(parents), std::move(heights)}
+                     .to_hierarchy();
+           })
       .def("parents", &Hierarchy::parents)
       .def("heights", &Hierarchy::heights)
       .def("linkage", &Hierarchy::linkage)

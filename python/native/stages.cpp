@@ -109,7 +109,7 @@ void bind_stages(nb::module_& module) {
   bind(module, "max_over_orientations", max_over_orientations);
   bind(module, "suppress_nonmaxima", suppress_nonmaxima);
   bind(module, "orient_edges", orient_edges);
-  bind(module, "mask_by_contours", mask_by_contours);
+  bind(module, "keep_on_contours", keep_on_contours);
   bind(module, "thin_to_skeleton", thin_to_skeleton);
   bind(module, "build_hierarchy", build_hierarchy);
 }

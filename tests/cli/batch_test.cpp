@@ -96,6 +96,14 @@ TEST_F(Batches, SkipExistingRedoesWhatLacksAnyResult) {
               testing::MatchesRegex("in/b.ppm: [^\n]*\n"));
 }
 
+TEST_F(Batches, ResumeWithTheirResultsAmongTheImages) {
+  EXPECT_THAT(detected("in -o in --skip-existing --shard 0/2"), ElementsAre("in/a.ppm"));
+  EXPECT_THAT(detected("in -o in --skip-existing --shard 1/2"), ElementsAre("in/b.ppm"));
+  EXPECT_THAT(detected("in -o in --skip-existing"), testing::IsEmpty());
+  expect_refusal(2, "detect in -o in", "would replace the input");
+  expect_refusal(2, "detect in/a.pgm -o in --skip-existing", "would replace the input");
+}
+
 TEST_F(Batches, AKilledRunLeavesWholeFilesAndResumes) {
   for (int index = 0; index < 60; ++index)
     folder.write("many/" + std::to_string(index) + ".ppm", photo);

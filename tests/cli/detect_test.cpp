@@ -184,16 +184,16 @@ TEST_F(Cli, The2009FormWritesItsFiles) {
   EXPECT_THAT(folder.files(), ElementsAre("photo.pb", "photo.ppm", "photo.thin.pb",
                                           "photoGpbAll.ary", "photoPb.pgm", "photoPbthin.pgm"));
   const Array<float, 2> thin({37, 53});
-  const Array<float, 2> masked({37, 53});
+  const Array<float, 2> unthinned({37, 53});
   const Array<float, 3> oriented({8, 37, 53});
   Detector({.model = load_model("classic")})
       .detect(read_image(folder / "photo.ppm"),
-              {.thin = thin, .masked = masked, .oriented = oriented});
+              {.thin = thin, .unthinned = unthinned, .oriented = oriented});
 
   EXPECT_THAT(numbers_in<std::int32_t>("photo.pb", 0, 2), ElementsAre(53, 37));
-  EXPECT_EQ(numbers_in<float>("photo.pb", 2, masked.size()), values_of(masked));
+  EXPECT_EQ(numbers_in<float>("photo.pb", 2, unthinned.size()), values_of(unthinned));
   EXPECT_EQ(numbers_in<float>("photo.thin.pb", 2, thin.size()), values_of(thin));
-  EXPECT_LE(max_difference(values_of(read_image(folder / "photoPb.pgm")), values_of(masked)),
+  EXPECT_LE(max_difference(values_of(read_image(folder / "photoPb.pgm")), values_of(unthinned)),
             0.501 / 255);
   EXPECT_LE(max_difference(values_of(read_image(folder / "photoPbthin.pgm")), values_of(thin)),
             0.501 / 255);

@@ -89,6 +89,35 @@ TEST_F(Segment, MoreLabelsThanAPngHoldsGoToATiff) {
   EXPECT_GT(last, 65535);
 }
 
+TEST_F(Segment, FindsStrokesOnAPhotographWithAMaskAlphaOrARange) {
+  const auto paint = [&](const std::string& name, const cv::Mat& ground, double full) {
+    const cv::Mat picture = ground.clone();
+    picture(cv::Rect(8, 18, 4, 4)) = cv::Scalar(0, 1, 0, 1) * full;
+    picture(cv::Rect(52, 18, 4, 4)) = cv::Scalar(1, 0, 1, 1) * full;
+    save(name, picture);
+  };
+  cv::Mat kept(photo.size(), CV_8U, 255);
+  kept.rowRange(0, 9) = 0;
+  save("mask.png", kept);
+  cv::Mat with_alpha;
+  cv::merge(std::vector{photo, kept}, with_alpha);
+  save("alpha.png", with_alpha);
+  cv::Mat deep;
+  photo.convertTo(deep, CV_16U, 16);
+  save("deep.png", deep);
+  paint("on_photo.png", photo, 255);
+  paint("on_alpha.png", with_alpha, 255);
+  paint("on_deep.png", deep, 65535);
+  for (const std::string arguments :
+       {"a.png --mask mask.png --seeds on_photo.png", "alpha.png --seeds on_alpha.png",
+        "deep.png --range 0:4080 --seeds on_deep.png",
+        "deep.png --range 0:4080 --seeds on_photo.png"}) {
+    EXPECT_THAT(succeed("segment -o out " + arguments),
+                HasSubstr("label 1 is #00ff00, 2 is #ff00ff;"))
+        << arguments;
+  }
+}
+
 TEST_F(Segment, KeepsTheGeoreference) {
   folder.write("a.pgw", "2\n0\n0\n-2\n1001\n4999\n");
   succeed("segment a.png -o out --threshold 1 --polygons");

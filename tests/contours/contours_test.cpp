@@ -138,7 +138,7 @@ TEST_P(Contours, MatchTheGoldenMaskedAndThinGpb) {
     const auto mpb = golden<float, 2>(folder + "/mpb_thin");
     const auto map = output(mpb.shape());
     max_over_orientations(context(), put(golden<float, 3>(folder + "/gpb_oriented")), map);
-    mask_by_contours(context(), map, put(mpb), map);
+    keep_on_contours(context(), map, put(mpb), map);
     EXPECT_LE(max_difference(get(map), golden<float, 2>(folder + "/gpb_masked")), 1e-5);
     EXPECT_LE(max_difference(thinned(context(), get(map)), golden<float, 2>(folder + "/gpb_thin")),
               1e-5);

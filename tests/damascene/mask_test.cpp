@@ -63,7 +63,8 @@ TEST_P(Masks, LeftOutPixelsAreNeverReadAndGiveZeroOnOddSizes) {
     expect_same(detect(GetParam(), photo, options, mask), result);
     expect_sound(result);
     EXPECT_GT(strongest(result.thin, {35, 71, 1, 5}), 0.2);
-    for (const auto* map : {&result.thin, &result.masked, &result.soft, &result.local})
+    for (const auto* map :
+         {&result.thin, &result.unthinned, &result.soft, &result.local, &result.ucm})
       expect_clear_outside(*map, mask);
     expect_clear_outside(result.oriented[3], mask);
     expect_clear_outside(result.textons, mask);
@@ -85,6 +86,13 @@ TEST_P(Masks, TheRimIsNoContourEvenAcrossATexture) {
               unmasked + 0.03)
         << stripes;
   }
+}
+
+TEST_P(Masks, AFlatImageStaysAllZero) {
+  const Array<float, 3> flat({90, 140, 3});
+  for (Index i = 0; i < flat.size(); ++i) flat.data()[i] = i % 3 == 0 ? 0.9F : 0.1F;
+  const Mask band = mask_of({90, 140}, [](Index y, Index x) { return std::abs(y - x) < 25; });
+  EXPECT_EQ(count_nonzero(values_of(detect(GetParam(), flat, {}, band).oriented)), 0);
 }
 
 TEST_P(Masks, SeparatePiecesNeverShareARegion) {

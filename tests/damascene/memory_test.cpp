@@ -91,7 +91,11 @@ ON_BOTH_BACKENDS(AFailedAllocation);
 TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
   const auto photo = synthetic_photo(34, 40);
   const Mask mask = random_array<std::uint8_t>(Shape<2>{34, 40}, 1, 0, 9);
-  const Model model = load_model("classic");
+  // A light model makes the same allocations, and a fresh detector's tables far sooner.
+  Model model = load_model("classic");
+  model.textons = 4;
+  model.eigenvectors = 3;
+  model.radii.fill({2, 3, 4});
   const auto fail_each = [&](const DetectorOptions& options, const auto& work) {
     Detector healthy(options, Context(GetParam()));
     const std::vector<double> expected = work(healthy);

@@ -16,14 +16,14 @@ struct Result {
             {detector.options().spectral_window > 0 ? 0 : detector.options().model.eigenvectors - 1,
              size[0], size[1]}),
         report(detector.detect(
-            image, {thin, masked, soft, local, oriented, eigenvectors, textons, &hierarchy},
+            image, {thin, unthinned, soft, local, oriented, eigenvectors, textons, &hierarchy},
             mask)) {
     draw_ucm(hierarchy, ucm);
   }
 
   Shape<2> size;
   Array<float, 2> thin{size};
-  Array<float, 2> masked{size};
+  Array<float, 2> unthinned{size};
   Array<float, 2> soft{size};
   Array<float, 2> local{size};
   Array<float, 2> ucm{size};
@@ -52,7 +52,7 @@ inline void expect_same(const Result& a, const Result& b) {
 
 inline void expect_sound(const Result& result) {
   const auto in_unit_range = testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1)));
-  for (const auto* map : {&result.thin, &result.masked, &result.soft, &result.local}) {
+  for (const auto* map : {&result.thin, &result.unthinned, &result.soft, &result.local}) {
     EXPECT_THAT(values_of(*map), in_unit_range);
   }
   EXPECT_THAT(values_of(result.eigenvectors), in_unit_range);

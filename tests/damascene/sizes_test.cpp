@@ -3,6 +3,7 @@
 
 #include "damascene/global_cue.hpp"
 #include "tests/damascene/result.hpp"
+#include "tests/support/maps.hpp"
 
 namespace damascene::test {
 namespace {
@@ -99,6 +100,17 @@ TEST_P(Sizes, AScaleTakesTinyAndFlatImagesAndFindsBadValues) {
       EXPECT_ERROR(InvalidArgument, "outside [0, 1]", detect(GetParam(), flat, {.scale = 0.3}));
     }
   }
+}
+
+TEST_P(Sizes, AScaleKeepsAThinEdgeMapsStrength) {
+  const Array<float, 2> edges = lines({{50, 1}}, {80, 100});
+  const auto height_at = [&](double scale) {
+    Hierarchy hierarchy;
+    Detector({.scale = scale}, Context(GetParam()))
+        .detect_from_edges(edges, {.hierarchy = &hierarchy});
+    return hierarchy.heights().back();
+  };
+  for (const double scale : {0.5, 0.25}) EXPECT_GT(height_at(scale), 0.5 * height_at(1)) << scale;
 }
 
 TEST_P(Sizes, AScaleTakesBytesInEitherMemoryAlike) {

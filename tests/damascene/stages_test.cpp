@@ -38,7 +38,7 @@ TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
   add_cue(context(), spb, model.colour.spb, oriented);
   const Array<float, 2> map({43, 61});
   max_over_orientations(context(), oriented, map);
-  mask_by_contours(context(), map, thinned, map);
+  keep_on_contours(context(), map, thinned, map);
   thin_to_skeleton(context(), map, map);
 
   const Result expected = detect(GetParam(), photo, {.tolerance = 1e-3});

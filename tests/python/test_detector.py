@@ -124,9 +124,9 @@ def test_errors_have_pythons_types(photo, options, error, words):
         damascene.detect(photo, **options)
 
 
-def test_a_hierarchy_cuts_and_spreads(library, photo):
+def test_a_pickled_hierarchy_cuts_and_spreads(library, photo):
     detector = damascene.Detector()
-    hierarchy = detector.hierarchy(library.put(photo))
+    hierarchy = pickle.loads(pickle.dumps(detector.hierarchy(library.put(photo))))
     assert detector.report.converged and len(detector.report.eigenvalues) == 17
     labels = library.get(hierarchy.cut(regions=3, min_area=50))
     assert [labels[2, 2], labels[21, 55], labels[21, 21]] == [1, 2, 3]

@@ -62,7 +62,11 @@ def test_threads_may_share_a_detector(photo):
 def test_work_is_ordered_on_the_current_stream(photo, name):
     library = Library(name)
     module, source = library.module, library.put(photo)
-    expected = damascene.detect(photo), damascene.to_lab(photo)
+
+    def quantise(image):
+        return damascene.quantise(image / 256)
+
+    expected = damascene.detect(photo), quantise(photo)
     ballast = library.put(np.ones((4096, 4096), np.float32))
     for _ in range(3):
         image = source * 0
@@ -72,9 +76,7 @@ def test_work_is_ordered_on_the_current_stream(photo, name):
             if name == "cupy"
             else module.cuda.stream(module.cuda.Stream())
         ):
-            for function, wanted in zip(
-                (damascene.detect, damascene.to_lab), expected, strict=True
-            ):
+            for function, wanted in zip((damascene.detect, quantise), expected, strict=True):
                 image *= 0
                 for _ in range(10):  # The image is still blank when the call begins.
                     ballast @ ballast

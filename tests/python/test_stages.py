@@ -22,7 +22,7 @@ def test_the_stages_chain_into_the_detectors_maps(library, photo):
     )
     gpb = damascene.add_cue(spb, weights["spb"], damascene.weigh_cues(cues, weights["gpb"]))
     thin = damascene.thin_to_skeleton(
-        damascene.mask_by_contours(damascene.max_over_orientations(gpb), thinned)
+        damascene.keep_on_contours(damascene.max_over_orientations(gpb), thinned)
     )
 
     expected = damascene.Detector(tolerance=1e-3).maps(photo, ["thin", "oriented", "ucm"])
@@ -128,12 +128,14 @@ def test_a_solver_that_stops_early_warns_and_gives_its_best():
         (lambda: damascene.smallest_eigenpairs(scipy.sparse.triu(random_graph()), 2), "symmetric"),
         (lambda: damascene.smallest_eigenpairs(random_graph()[:9], 2), "N×N"),
         (lambda: damascene.smallest_eigenpairs(np.eye(3), 2), "sparse matrix"),
+        (lambda: damascene.to_lab(np.full((5, 5, 3), 255.0)), "must lie in"),
+        (lambda: damascene.find_textons(np.full((5, 5), np.nan)), "must lie in"),
         (lambda: damascene.kmeans(np.zeros(5), 2), "N×D"),
         (lambda: damascene.kmeans(np.zeros((5, 2)), 2, start=np.zeros((3, 2))), "2×2"),
         (lambda: damascene.half_disc_gradients(np.full((5, 5), 300), 9), "from 0 to 255"),
         (lambda: damascene.suppress_nonmaxima(np.zeros((5, 5, 8))), "8×H×W"),
         (lambda: damascene.local_cues(np.zeros((5, 5)), radii=[[1, 2, 3]]), "four lists"),
-        (lambda: damascene.mask_by_contours(np.zeros((5, 5)), [[0]]), "but is a list"),
+        (lambda: damascene.keep_on_contours(np.zeros((5, 5)), [[0]]), "but is a list"),
     ],
 )
 def test_a_wrong_argument_says_what_was_expected(call, words):

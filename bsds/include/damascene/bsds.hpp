@@ -18,11 +18,11 @@ struct PixelPair {
   Index truth = 0;
 };
 
-/// Pairs the non-zero pixels of two host maps one to one, at most `max_pixels` apart: as many pairs
-/// as there can be, then the least distance. Precisely, it minimises the sum of round(100 x
-/// distance), plus ceil(10000 x `max_pixels`) for each true pixel left over. Exact and repeatable.
+/// Pairs the non-zero pixels of two host maps one to one, at most `radius` pixels apart: as many
+/// pairs as there can be, then the least distance. Precisely, it minimises the sum of round(100 x
+/// distance), plus ceil(10000 x `radius`) for each true pixel left over. Exact and repeatable.
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
-                                        View<const std::uint8_t, 2> truth, double max_pixels);
+                                        View<const std::uint8_t, 2> truth, double radius);
 
 struct ScoreOptions {
   int thresholds = 99;  ///< 1 to 9999. Label maps bring their own number.

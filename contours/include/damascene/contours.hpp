@@ -31,9 +31,9 @@ void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
                   View<float, 2> crests);
 
-/// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `masked` may be `map`.
-void mask_by_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
-                      View<float, 2> masked);
+/// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `kept` may be `map`.
+void keep_on_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,
+                      View<float, 2> kept);
 
 /// Writes `map` on the skeleton of its non-zero pixels, and 0 elsewhere. The skeleton keeps the
 /// 8-connected pieces and their holes. `thin` may be `map`. Waits for the device.

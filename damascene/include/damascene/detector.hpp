@@ -27,11 +27,11 @@ struct DetectorOptions {
 /// Where the results go, in host or device memory. Only what the non-empty views need is computed.
 /// The first four are [y][x] and clamped to [0, 1].
 struct Maps {
-  View<float, 2> thin;      ///< gPb on the skeleton of `masked`.
-  View<float, 2> masked;    ///< `soft` where `local` exceeds 0.05.
-  View<float, 2> soft;      ///< gPb's maximum over the orientations.
-  View<float, 2> local;     ///< Thinned mPb. It needs no eigensolver.
-  View<float, 3> oriented;  ///< gPb [8][y][x], raw.
+  View<float, 2> thin;       ///< gPb on the skeleton of `unthinned`.
+  View<float, 2> unthinned;  ///< `soft` where `local` exceeds 0.05.
+  View<float, 2> soft;       ///< gPb's maximum over the orientations.
+  View<float, 2> local;      ///< Thinned mPb. It needs no eigensolver.
+  View<float, 3> oriented;   ///< gPb [8][y][x], raw.
   /// [the model's eigenvectors - 1][y][x]: all but the constant one, each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;

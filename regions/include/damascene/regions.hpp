@@ -42,7 +42,8 @@ class Hierarchy {
 };
 
 /// `oriented` is gPb [8][y][x], finite, and in either memory; a single plane serves for all
-/// orientations. A value belongs to its pixel's top left corner. Waits for the device.
+/// orientations. A value belongs to its pixel's top left corner. Heights are calibrated for
+/// strengths up to about 1. Waits for the device.
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
 
 /// Writes the ultrametric contour map. With 2H+1 rows and 2W+1 columns it is Berkeley's `ucm2`,
