@@ -36,8 +36,8 @@ TEST_P(Threads, RunEachIndexOnceInsideAnotherLoop) {
 }
 
 TEST_P(Threads, WorkInAForkedChild) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer allows a forked child no threads";
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the sanitizers' own locks do not survive a fork";
 #endif
   const auto sum = [&] {
     std::atomic<Index> total = 0;
