@@ -66,10 +66,12 @@ std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3>
     }
     return contrasts;
   };
-  return std::ranges::min({measure({0, 1}), measure(photo.shown)}, {},
-                          [](const std::vector<float>& contrasts) {
-                            return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
-                          });
+  const auto total = [](const std::vector<float>& contrasts) {
+    return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
+  };
+  const std::vector<float> as_shown = measure({0, 1});
+  const std::vector<float> as_stored = measure(photo.shown);
+  return total(as_shown) <= total(as_stored) ? as_shown : as_stored;
 }
 
 std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& photo) {
