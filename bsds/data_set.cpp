@@ -118,8 +118,8 @@ DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_t
   throw_problems(problems);
   if (!unpaired.empty()) {
     data_set.warnings.push_back(
-        fmt::format("{} files, such as {}, have no ground truth and were not scored",
-                    unpaired.size(), unpaired.begin()->second.front().string()));
+        fmt::format("{} files, such as {}, have no ground truth and were left out", unpaired.size(),
+                    unpaired.begin()->second.front().string()));
   }
   if (!passed_over.empty()) {
     data_set.warnings.push_back(

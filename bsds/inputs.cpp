@@ -131,6 +131,12 @@ Prediction read_prediction(const fs::path& path) {
   return prediction;
 }
 
+Prediction prediction_of(const Array<float, 2>& map) {
+  Prediction prediction{Array<double, 2>(map.shape())};
+  std::copy_n(map.data(), map.size(), prediction.strengths.data());
+  return prediction;
+}
+
 GroundTruth read_ground_truth(const std::vector<fs::path>& files) {
   GroundTruth truth;
   for (const fs::path& path : files) {

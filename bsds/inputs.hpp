@@ -22,6 +22,7 @@ struct Prediction {
 };
 
 Prediction read_prediction(const std::filesystem::path& path);
+Prediction prediction_of(const Array<float, 2>& map);
 
 /// One image's: a `.mat` file, or a picture for each annotator.
 GroundTruth read_ground_truth(const std::vector<std::filesystem::path>& files);

@@ -120,8 +120,7 @@ std::vector<MapChange> prepare_strengths(const ImageFiles& files, const Array<do
 }
 
 ImageResult score_image(const ImageFiles& files, const Prediction& prediction,
-                        const ScoreOptions& options, int threads) {
-  const GroundTruth truth = read_ground_truth(files.ground_truth);
+                        const GroundTruth& truth, const ScoreOptions& options, int threads) {
   const Shape<2> size = truth.front().boundaries.shape();
   const bool truth_has_regions =
       std::ranges::none_of(truth, [](const Annotation& one) { return one.regions.empty(); });
@@ -200,7 +199,8 @@ void add_warnings(const std::vector<const ImageFiles*>& files,
 }  // namespace
 
 Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
-                      const ScoreOptions& options, const Progress& progress) {
+                      const ScoreOptions& options, const Progress& progress,
+                      const TruthSource& truth_source) {
   check_options(options);
   const int threads = options.threads > 0 ? options.threads : detail::available_cores();
   std::vector<const ImageFiles*> files;
@@ -210,8 +210,9 @@ Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
   std::size_t done = 0;
   detail::parallel_for(threads, std::ssize(files), [&](Index i) {
     try {
-      results[i] =
-          score_image(*files[i], source(files[i]->input), options, files.size() == 1 ? threads : 1);
+      const Prediction prediction = source(files[i]->input);
+      results[i] = score_image(*files[i], prediction, truth_source(files[i]->ground_truth), options,
+                               files.size() == 1 ? threads : 1);
     } catch (const FileError& error) {
       results[i].error = error.what();
     } catch (const Error& error) {

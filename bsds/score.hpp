@@ -9,7 +9,10 @@ namespace damascene::bsds {
 /// Gives the prediction that belongs to an input file. Several threads call it at once.
 using PredictionSource = std::function<Prediction(const std::filesystem::path& input)>;
 
+using TruthSource = std::function<GroundTruth(const std::vector<std::filesystem::path>& files)>;
+
 Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
-                      const ScoreOptions& options, const Progress& progress);
+                      const ScoreOptions& options, const Progress& progress,
+                      const TruthSource& truth_source = read_ground_truth);
 
 }  // namespace damascene::bsds

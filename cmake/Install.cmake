@@ -4,7 +4,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# Joins the rooms into lib<name>.so, and exports damascene::<room> for each.
+# Joins the rooms into lib<name>.so, and exports damascene::<room> for each that has a header.
 function(damascene_install_library name)
   set(target ${name}_shared)
   add_library(${target} SHARED)
@@ -23,6 +23,9 @@ function(damascene_install_library name)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:damascene_${room}>)
     # For the room's own dependencies. Its archive adds nothing, as all its symbols are defined.
     target_link_libraries(${target} PRIVATE damascene::${room})
+    if(NOT EXISTS "${PROJECT_SOURCE_DIR}/${room}/include")
+      continue()
+    endif()
     add_library(installed_${room} INTERFACE)
     set_target_properties(installed_${room} PROPERTIES EXPORT_NAME ${room})
     target_link_libraries(installed_${room} INTERFACE ${target})

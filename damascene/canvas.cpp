@@ -2,7 +2,6 @@
 
 #include "core/for_each.hpp"
 #include "damascene/canvas_ops.hpp"
-#include "regions/cutout.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -137,14 +136,14 @@ void Canvas::deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_
 }
 
 /// The watershed runs at full size, so that the outlines have no steps.
-Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented) {
+Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of) {
   Array<float, 3> enlarged;
   if (is_reduced()) {
     enlarged = {context_, {oriented.shape(0), box_.height, box_.width}};
     for_each(context_, enlarged.shape(), Enlarge{oriented, from_box({}), enlarged});
     oriented = enlarged;
   }
-  return build_masked_hierarchy(context_, oriented, {download(context_, mask_), box_});
+  return build_masked_hierarchy(context_, oriented, {download(context_, mask_), box_}, height_of);
 }
 
 }  // namespace damascene::detail

@@ -4,6 +4,7 @@
 
 #include "damascene/left_out_ops.hpp"
 #include "damascene/sampling.hpp"
+#include "regions/cutout.hpp"
 
 namespace damascene::detail {
 
@@ -33,7 +34,7 @@ class Canvas {
   void deliver_field(View<const float, 2> field, View<float, 2> map, const Sampling& sampling = {});
   void deliver_contours(View<const float, 2> contours, View<float, 2> map);
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
-  Hierarchy hierarchy_of(View<const float, 3> oriented);
+  Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
 
  private:
   template <class Sample>

@@ -3,6 +3,7 @@
 #include "damascene/detector_ops.hpp"
 #include "damascene/global_cue_ops.hpp"
 #include "damascene/left_out_ops.hpp"
+#include "damascene/ridge_ops.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -28,5 +29,14 @@ DAMASCENE_INSTANTIATE_FOR_EACH(DropFlatContours);
 DAMASCENE_INSTANTIATE_FOR_EACH(ClampMap);
 DAMASCENE_INSTANTIATE_FOR_EACH(JoinEdgesAndSpb);
 DAMASCENE_INSTANTIATE_FOR_EACH(ShiftDownAndRight);
+DAMASCENE_INSTANTIATE_FOR_EACH(ColourFeatures);
+DAMASCENE_INSTANTIATE_FOR_EACH(CueFeatures);
+DAMASCENE_INSTANTIATE_FOR_EACH(SpbFeature);
+DAMASCENE_INSTANTIATE_FOR_EACH(NetworkInput);
+DAMASCENE_INSTANTIATE_FOR_EACH(BlendLogits);
+DAMASCENE_INSTANTIATE_FOR_EACH(ClearFlat);
+DAMASCENE_INSTANTIATE_FOR_EACH(Probabilities);
+DAMASCENE_INSTANTIATE_FOR_EACH(FindCrests);
+DAMASCENE_INSTANTIATE_FOR_EACH(OrientRidges);
 
 }  // namespace damascene::detail::cuda

@@ -2,68 +2,49 @@
 
 #include <fstream>
 
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include "core/checks.hpp"
+#include "damascene/json_fields.hpp"
 #include "damascene/model_checks.hpp"
+#include "damascene/networks_file.hpp"
 #include "localcues/disc.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr const char* stage = "model";
-constexpr int format_version = 1;
+constexpr int weights_version = 1;
+constexpr int networks_version = 2;
 constexpr const char* reference_json =
 #include "reference_model.inc"
     ;
+constexpr const char* learned_json =
+#include "learned_model.inc"
+    ;
 
-/// Printing a list could recurse as deeply as the file nests.
-std::string describe(const Json& json) {
-  return json.is_structured() ? fmt::format("an {}", json.type_name()) : json.dump();
-}
-
-void read(const Json& json, const char* name, float& number) {
-  require(json.is_number(), stage,
-          fmt::format("{} needs a number where it has {}", name, describe(json)));
-  number = json.get<float>();
-}
-
-void read(const Json& json, const char* name, int& number) {
-  require(json.is_number_integer() && json == json.get<int>(), stage,
-          fmt::format("{} needs a whole number where it has {}", name, describe(json)));
-  number = json.get<int>();
-}
-
-template <class T, std::size_t Size>
-void read(const Json& json, const char* name, std::array<T, Size>& list) {
-  require(json.is_array() && json.size() == Size, stage,
-          fmt::format("{} needs a list of {} entries", name, Size));
-  for (std::size_t i = 0; i < Size; ++i) read(json[i], name, list[i]);
-}
-
-void read(const Json& json, const char* /*name*/, CueWeights& weights) {
-  read(json.at("mpb"), "mpb", weights.mpb);
-  read(json.at("gpb"), "gpb", weights.gpb);
-  read(json.at("spb"), "spb", weights.spb);
+CueWeights read_weights(const Json& json) {
+  CueWeights weights;
+  read_field(json, "mpb", weights.mpb);
+  read_field(json, "gpb", weights.gpb);
+  read_field(json, "spb", weights.spb);
+  return weights;
 }
 
 Model parse_model(const Json& json) {
-  const auto field = [&](const char* name, auto& value) { read(json.at(name), name, value); };
   int version = 0;
-  field("version", version);
-  require(version == format_version, stage,
-          fmt::format("the file has format version {}, and this release reads version {}", version,
-                      format_version));
+  read_field(json, "version", version);
+  require(version == weights_version || version == networks_version, stage,
+          fmt::format("the file has format version {}, and this release reads versions {} and {}",
+                      version, weights_version, networks_version));
   Model model;
-  field("textons", model.textons);
-  field("eigenvectors", model.eigenvectors);
-  field("radii", model.radii);
-  field("colour", model.colour);
-  field("gray", model.gray);
+  read_field(json, "textons", model.textons);
+  read_field(json, "eigenvectors", model.eigenvectors);
+  read_field(json, "radii", model.radii);
+  if (version == networks_version) {
+    model.networks = std::make_shared<Networks>(read_networks(json));
+  } else {
+    model.colour = read_weights(json.at("colour"));
+    model.gray = read_weights(json.at("gray"));
+  }
   check_model(model);
   return model;
 }
@@ -95,10 +76,26 @@ Model model_from_json(std::istream& json, const std::string& origin) {
   }
 }
 
+nlohmann::ordered_json learned_model_json(const Model& model,
+                                          const nlohmann::ordered_json& training) {
+  nlohmann::ordered_json json{{"version", networks_version},
+                              {"training", training},
+                              {"textons", model.textons},
+                              {"eigenvectors", model.eigenvectors},
+                              {"radii", model.radii}};
+  write_networks(*model.networks, json);
+  return json;
+}
+
 }  // namespace detail
 
 Model load_model(const std::string& name_or_path) {
   using namespace detail;
+  if (name_or_path == "learned") {
+    // Every DetectorOptions starts with it, and it takes milliseconds to parse.
+    static const Model learned = parse_model(Json::parse(learned_json));
+    return learned;
+  }
   if (name_or_path == "reference") return parse_model(Json::parse(reference_json));
   if (name_or_path == "classic") {
     Model model = parse_model(Json::parse(reference_json));
@@ -108,9 +105,10 @@ Model load_model(const std::string& name_or_path) {
   }
   std::ifstream file(name_or_path);
   if (!file) {
-    throw FileError(fmt::format(
-        "{}: no model has this name (reference and classic do), and it is no readable file",
-        name_or_path));
+    throw FileError(
+        fmt::format("{}: no model has this name (learned, reference and classic do), and it is no "
+                    "readable file",
+                    name_or_path));
   }
   return model_from_json(file, name_or_path);
 }

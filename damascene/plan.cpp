@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/context_state.hpp"
+#include "damascene/feature_ops.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -13,6 +14,36 @@ constexpr Index tile_sides[] = {640, 448, 320, 224, 160, 112, 80, 56};
 Shape<2> equal_tile(const Shape<2>& size, Index side) {
   return {divide_up(size[0], divide_up(size[0], side)),
           divide_up(size[1], divide_up(size[1], side))};
+}
+
+std::vector<Rect> tiles_of(const Shape<2>& size, Index side) {
+  const auto [height, width] = equal_tile(size, side);
+  std::vector<Rect> tiles;
+  for (Index y = 0; y < size[0]; y += height) {
+    for (Index x = 0; x < size[1]; x += width)
+      tiles.push_back({y, x, smaller(height, size[0] - y), smaller(width, size[1] - x)});
+  }
+  return tiles;
+}
+
+Index pixels_with_halo(const Shape<2>& size, Index side, Index halo) {
+  const Shape<2> tile = equal_tile(size, side);
+  return smaller(tile[0] + 2 * halo, size[0]) * smaller(tile[1] + 2 * halo, size[1]);
+}
+
+/// A network has a wider halo than the cues, and fewer bytes for each pixel.
+Index network_side(Index tile_side) {
+  return tile_side * 8 / 5;
+}
+
+Index network_bytes(const Networks& networks, const Shape<2>& size, Index tile_side) {
+  Index most = 0;
+  for (const Architecture& one : {networks.local.architecture, networks.global.architecture}) {
+    const Index pixels =
+        pixels_with_halo(size, network_side(tile_side), one.reach() + one.stride());
+    most = larger(most, pixels * (one.bytes_per_pixel() + 4));
+  }
+  return most;
 }
 
 Index area_with_margin(const Shape<2>& size, Index margin = 0) {
@@ -42,20 +73,23 @@ Index bytes_needed(const Plan& plan, const DetectorOptions& options, const Canva
   const Index pixels = area_with_margin(size);
   const Index image_pixels = area_with_margin(canvas.image_size());
   const Index gpb = input == Input::edges ? 2 * stack : plan.needs_gpb ? stack : 0;
-  const Index contours = pixels * (gpb + 4);
+  const Networks* networks = input == Input::image ? options.model.networks.get() : nullptr;
+  const Index features = networks != nullptr ? pixels * (Feature::count + 4) : 0;
+  const Index contours = pixels * (gpb + 4) + features;
 
   Index halo = 0;
   for (const auto& radii : options.model.radii) halo = larger<Index>(halo, radii.back() + 1);
-  const Shape<2> tile = equal_tile(size, tile_side);
-  const Index tile_pixels =
-      smaller(tile[0] + 2 * halo, size[0]) * smaller(tile[1] + 2 * halo, size[1]);
+  const Index tile_pixels = pixels_with_halo(size, tile_side, halo);
   const Index tile_bytes = plan.needs_cues ? tile_pixels * (13 * stack + 12) : 0;
   const Index image_and_labels = pixels * (12 + 4 + 2);
   const Index padded_pixels = area_with_margin(size, 40);
   const Index texton_samples = pixels > 500'000 ? 60'000 : padded_pixels / 10;
   const Index labelling = pixels * 8 + padded_pixels * 4 + texton_samples * 150;
 
-  Index most = image_and_labels + tile_bytes + larger(labelling, contours);
+  Index most =
+      image_and_labels + tile_bytes + larger(labelling, networks != nullptr ? features : contours);
+  if (networks != nullptr && plan.needs_cues)
+    most = larger(most, features + network_bytes(*networks, size, tile_side));
   const Index delivery =
       canvas.has_mask() || canvas.is_reduced() || wanted(maps.eigenvectors) ? 8 : 4;
   most = larger(most, contours + pixels * 8 + image_pixels * delivery);
@@ -65,6 +99,8 @@ Index bytes_needed(const Plan& plan, const DetectorOptions& options, const Canva
   }
   if (maps.hierarchy != nullptr)
     most = larger(most, contours + image_pixels * (16 + (canvas.is_reduced() ? stack : 0)));
+  if (networks != nullptr)
+    most += 4 * (std::ssize(networks->local.parameters) + std::ssize(networks->global.parameters));
   return most + tables;
 }
 
@@ -99,12 +135,8 @@ Plan::Plan(Context& context, const DetectorOptions& options, const Canvas& canva
         room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
         room / 1000000));
   }
-  const Shape<2>& size = canvas.size();
-  const auto [height, width] = equal_tile(size, *side);
-  for (Index y = 0; y < size[0]; y += height) {
-    for (Index x = 0; x < size[1]; x += width)
-      tiles.push_back({y, x, smaller(height, size[0] - y), smaller(width, size[1] - x)});
-  }
+  tiles = tiles_of(canvas.size(), *side);
+  network_tiles = tiles_of(canvas.size(), network_side(*side));
 }
 
 }  // namespace damascene::detail

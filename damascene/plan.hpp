@@ -21,6 +21,7 @@ struct Plan {
   bool needs_cues;
   SpectralLayout spectral;
   std::vector<Rect> tiles;
+  std::vector<Rect> network_tiles;
 };
 
 }  // namespace damascene::detail

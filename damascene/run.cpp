@@ -9,7 +9,13 @@
 namespace damascene::detail {
 
 void Run::from_image(View<const float, 3> image) {
-  if (const CueLabels labels = label_image(image); plan_.needs_cues) {
+  options_.model.networks ? through_networks(image) : through_weights(image);
+}
+
+void Run::through_weights(View<const float, 3> image) {
+  const Rect first_fitted =
+      with_widest_halo(with_rim(plan_.tiles.front()), {options_.model.radii}, canvas_.size());
+  if (const CueLabels labels = label_image(image, first_fitted); plan_.needs_cues) {
     weigh_local_cues(labels);
     for_each_pixel(context_, canvas_.size(), DropFlatContours{image, thinned_mpb_});
   }
@@ -53,14 +59,14 @@ Rect Run::with_rim(const Rect& tile) const {
   return with_halo(tile, 1, canvas_.size());
 }
 
-CueLabels Run::label_image(View<const float, 3> image) {
+CueLabels Run::label_image(View<const float, 3> image, const Rect& ahead) {
   constexpr Index texton_plane = 3;
   timer_.begin("textons");
   const Model& model = options_.model;
-  CueLabels labels =
-      plan_.needs_cues ? find_labels_and_gradients(context_, image, model.textons, {model.radii},
-                                                   with_rim(plan_.tiles.front()), first_gradients_)
-                       : find_cue_labels(context_, image, model.textons);
+  CueLabels labels = plan_.needs_cues
+                         ? find_labels_and_gradients(context_, image, model.textons, {model.radii},
+                                                     ahead, first_gradients_)
+                         : find_cue_labels(context_, image, model.textons);
   canvas_.fill_left_out(labels.planes[texton_plane]);
   report_.gray = labels.gray;
   report_.texton_changes = labels.textons.changes;
@@ -110,17 +116,13 @@ void Run::make_gpb_maps() {
     canvas_.deliver_field(clamped(map), maps_.soft);
   }
   keep_on_contours(context_, map, thinned_mpb_, map);
-  deliver_contours(map, maps_.unthinned);
-  if (!wanted(maps_.thin)) return;
-  timer_.begin("gpb");
-  thin_to_skeleton(context_, map, map);
-  deliver_contours(map, maps_.thin);
+  deliver_thinned(map);
 }
 
 void Run::find_regions(View<const float, 3> gpb) {
   if (maps_.hierarchy == nullptr) return;
   timer_.begin("regions");
-  *maps_.hierarchy = canvas_.hierarchy_of(gpb);
+  *maps_.hierarchy = canvas_.hierarchy_of(gpb, gpb_height);
 }
 
 Array<float, 2> Run::clamped(View<const float, 2> raw) const {
@@ -133,6 +135,14 @@ void Run::deliver_contours(View<const float, 2> raw, View<float, 2> map) {
   if (!wanted(map)) return;
   timer_.begin("download");
   canvas_.deliver_contours(clamped(raw), map);
+}
+
+void Run::deliver_thinned(View<float, 2> unthinned) {
+  deliver_contours(unthinned, maps_.unthinned);
+  if (!wanted(maps_.thin)) return;
+  timer_.begin("gpb");
+  thin_to_skeleton(context_, unthinned, unthinned);
+  deliver_contours(unthinned, maps_.thin);
 }
 
 void Run::deliver_stack(View<const float, 3> stack, View<float, 3> map, const Sampling& sampling) {

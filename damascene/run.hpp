@@ -26,14 +26,20 @@ class Run {
   Array<float, 3> planes(Index count) const;
   Rect with_rim(const Rect& tile) const;
 
-  CueLabels label_image(View<const float, 3> image);
+  /// Leaves what it can of the gradients of `ahead` in `first_gradients_`.
+  CueLabels label_image(View<const float, 3> image, const Rect& ahead);
+  void through_weights(View<const float, 3> image);
+  void through_networks(View<const float, 3> image);
   void weigh_local_cues(const CueLabels& labels);
   void add_spb(float weight, View<float, 3> sum);
   void make_gpb_maps();
+  void make_learned_maps(Array<float, 2> logits);
   void find_regions(View<const float, 3> gpb);
 
   Array<float, 2> clamped(View<const float, 2> raw) const;
   void deliver_contours(View<const float, 2> raw, View<float, 2> map);
+  /// Delivers `unthinned`, and then thins it in place.
+  void deliver_thinned(View<float, 2> unthinned);
   void deliver_stack(View<const float, 3> stack, View<float, 3> map, const Sampling& sampling = {});
 
   Context& context_;

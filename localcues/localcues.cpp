@@ -67,16 +67,25 @@ Array<float, 4> channel_gradients(Context& context, const CueLabels& labels, Ind
   return gradients;
 }
 
-Rect with_widest_halo(const Rect& region, const CueLabels& labels, const CueOptions& options) {
-  int halo = 0;
-  for (const auto& radii : options.radii) halo = larger(halo, radii.back());
-  return with_halo(region, halo, {labels.planes.shape(1), labels.planes.shape(2)});
-}
-
 }  // namespace
 
+Rect with_widest_halo(const Rect& region, const CueOptions& options, const Shape<2>& size) {
+  int halo = 0;
+  for (const auto& radii : options.radii) halo = larger(halo, radii.back());
+  return with_halo(region, halo, size);
+}
+
+void complete_gradients(Context& context, const CueLabels& labels, const CueOptions& options,
+                        const Rect& rect, ChannelGradients& gradients) {
+  for (Index channel = 0; channel < channels; ++channel) {
+    if (has_cues(labels, channel) && gradients[channel].empty())
+      gradients[channel] =
+          channel_gradients(context, labels, channel, options.radii[channel], rect);
+  }
+}
+
 CueLabels find_labels_and_gradients(Context& context, View<const float, 3> image, int textons,
-                                    const CueOptions& options, const Rect& region,
+                                    const CueOptions& options, const Rect& rect,
                                     ChannelGradients& gradients) {
   if (context.backend() == Backend::cpu) return find_cue_labels(context, image, textons);
   CueLabels labels = find_colour_bins(context, image);
@@ -86,11 +95,10 @@ CueLabels find_labels_and_gradients(Context& context, View<const float, 3> image
       ~Join() { executor.join_aside(); }
     } const join{executor_of(context)};
     join.executor.run_aside([&] {
-      const Rect outer = with_widest_halo(region, labels, options);
       for (Index channel = 0; channel < texton_channel; ++channel) {
         if (has_cues(labels, channel))
           gradients[channel] =
-              channel_gradients(context, labels, channel, options.radii[channel], outer);
+              channel_gradients(context, labels, channel, options.radii[channel], rect);
       }
     });
     add_textons(context, image, textons, labels);
@@ -101,13 +109,11 @@ CueLabels find_labels_and_gradients(Context& context, View<const float, 3> image
 void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& options,
                    const Rect& region, const std::vector<CueSum>& sums,
                    ChannelGradients gradients) {
-  const Rect outer = with_widest_halo(region, labels, options);
+  const Rect outer = with_widest_halo(region, options, labels.planes[0].shape());
+  complete_gradients(context, labels, options, outer, gradients);
   std::map<int, std::vector<Index>> cues_by_radius;
   for (Index channel = 0; channel < channels; ++channel) {
     if (!has_cues(labels, channel)) continue;
-    if (gradients[channel].empty())
-      gradients[channel] =
-          channel_gradients(context, labels, channel, options.radii[channel], outer);
     for (Index scale = 0; scale < scales; ++scale)
       cues_by_radius[options.radii[channel][scale]].push_back(channel * scales + scale);
   }

@@ -46,11 +46,11 @@ std::vector<std::array<double, 4>> Hierarchy::linkage() const {
 
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
   const Staging staging(context, oriented);
-  return build_masked_hierarchy(context, oriented, {});
+  return build_masked_hierarchy(context, oriented, {}, gpb_height);
 }
 
 Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> oriented,
-                                         const Cutout& cutout) {
+                                         const Cutout& cutout, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and the ends of borders all have 32-bit numbers.
   constexpr double most_pixels = 1 << 29;
@@ -65,7 +65,7 @@ Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> 
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
   const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
-  return merge_regions(cracks, cutout).to_hierarchy();
+  return merge_regions(cracks, cutout, height_of).to_hierarchy();
 }
 
 }  // namespace damascene

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::int32_t none = -1;
 
-/// Berkeley's fit of the share of people who draw a boundary of this mean strength.
-float calibrated(float mean) {
-  constexpr double at_zero = 0.0602;
-  const double share = 1 / (1 + std::exp(2.7487 - 11.1189 * mean));
-  return clamp_to_unit(static_cast<float>((share - at_zero) / (1 - at_zero)));
-}
-
 /// The regions and their borders. A merge renames the borders of the region that has had fewer, so
 /// each border is renamed a logarithmic number of times at most.
 class RegionGraph {
@@ -39,7 +32,7 @@ class RegionGraph {
     ++borders_[slot].cracks;
   }
 
-  void merge_all(MergeTree& tree) {
+  void merge_all(MergeTree& tree, const HeightOfMean& height_of) {
     tree.parents.resize(2 * regions_.size() - 1);
     std::iota(tree.parents.begin(), tree.parents.end(), 0);
     tree.heights.assign(regions_.size(), 0);
@@ -58,7 +51,7 @@ class RegionGraph {
       const auto node = static_cast<std::int32_t>(tree.heights.size());
       for (const std::int32_t region : borders_[index].regions)
         tree.parents[std::exchange(regions_[region].node, node)] = node;
-      tree.heights.push_back(larger(tree.heights.back(), calibrated(from_sort_key(key >> 32))));
+      tree.heights.push_back(larger(tree.heights.back(), height_of(from_sort_key(key >> 32))));
       remove_border(index);
     }
   }
@@ -164,7 +157,13 @@ class RegionGraph {
 
 }  // namespace
 
-MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout) {
+float gpb_height(float mean) {
+  constexpr double at_zero = 0.0602;
+  const double share = 1 / (1 + std::exp(2.7487 - 11.1189 * mean));
+  return clamp_to_unit(static_cast<float>((share - at_zero) / (1 - at_zero)));
+}
+
+MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout, const HeightOfMean& height_of) {
   const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
   const bool is_whole = cutout.mask.empty();
   MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : cutout.mask.shape())};
@@ -182,7 +181,7 @@ MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout) {
     graph.add_crack(crack.earlier_leaf, crack.leaf,
                     (crack.is_above ? cracks.above : cracks.left)(crack.y, crack.x));
   });
-  graph.merge_all(tree);
+  graph.merge_all(tree, height_of);
   return tree;
 }
 

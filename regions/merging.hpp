@@ -15,6 +15,7 @@ struct MergeTree {
 };
 
 /// Merges, again and again, the two regions whose common cracks have the least mean.
-MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout = {});
+MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout = {},
+                        const HeightOfMean& height_of = gpb_height);
 
 }  // namespace damascene::detail

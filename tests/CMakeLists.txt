@@ -35,6 +35,8 @@ damascene_add_tests(eigensolver
 damascene_add_tests(spectral SOURCES spectral_test.cpp LINK damascene::spectral)
 damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_test.cpp
   LINK damascene::regions)
+damascene_add_tests(learning SOURCES convolution_test.cpp network_test.cpp
+  LINK damascene::learning)
 damascene_add_tests(io
   SOURCES georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp read_map_test.cpp
   LINK damascene::io opencv_core opencv_imgcodecs)

@@ -6,48 +6,12 @@
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
 #include "damascene/cli/jobs.hpp"
-#include "io/files.hpp"
+#include "damascene/cli/splits.hpp"
 
 namespace damascene::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Split {
-  std::string name;
-  fs::path images;
-  fs::path ground_truth;
-};
-
-/// `root` is any folder on the way from the unpacked archive down to a split's files.
-Split find_split(const fs::path& root, std::string split) {
-  std::error_code error;
-  fs::path start = fs::absolute(root, error).lexically_normal();
-  if (!start.has_filename()) start = start.parent_path();
-  if (!fs::is_directory(start, error)) detail::throw_file_error(root, "there is no such folder");
-  const auto is_part = [](const fs::path& folder) {
-    return folder.filename() == "images" || folder.filename() == "groundTruth";
-  };
-  if (is_part(start.parent_path())) {
-    if (!split.empty() && split != start.filename()) {
-      throw UsageError(fmt::format("{} is the split {}, but --split says {}", root.string(),
-                                   start.filename().string(), split));
-    }
-    split = start.filename();
-    start = start.parent_path();
-  }
-  if (is_part(start)) start = start.parent_path();
-  if (split.empty()) split = "val";
-
-  for (const char* way : {"", "data", "BSDS500/data", "BSR/BSDS500/data"}) {
-    Split found{split, start / way / "images" / split, start / way / "groundTruth" / split};
-    if (fs::is_directory(found.images, error) && fs::is_directory(found.ground_truth, error))
-      return found;
-  }
-  detail::throw_file_error(root, fmt::format("found no images/{0} and groundTruth/{0} here, nor in "
-                                             "data, BSDS500/data or BSR/BSDS500/data below",
-                                             split));
-}
 
 struct Predictions {
   std::map<fs::path, Array<float, 2>> maps;
@@ -86,16 +50,13 @@ Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_nam
 }  // namespace
 
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
-  const Split split = find_split(arguments.root, arguments.split);
+  const Split split = find_split(arguments.root, arguments.split, "val");
   const bsds::DataSet data_set = bsds::pair_files(images_in(split.images), split.ground_truth);
   const DetectorOptions options = detector_options(shared);
   const Predictions predictions = detect_all(data_set, arguments.map, options, shared);
 
   const auto prediction_for = [&](const fs::path& image) {
-    const Array<float, 2>& map = predictions.maps.at(image);
-    bsds::Prediction prediction{Array<double, 2>(map.shape())};
-    std::copy_n(map.data(), map.size(), prediction.strengths.data());
-    return prediction;
+    return bsds::prediction_of(predictions.maps.at(image));
   };
   bsds::ScoreOptions scoring = arguments.scoring.options;
   scoring.threads = shared.threads;

@@ -10,6 +10,7 @@
 
 #include "damascene/cli/jobs.hpp"
 #include "damascene/cli/shared_options.hpp"
+#include "damascene/training/recipe.hpp"
 
 namespace damascene::cli {
 
@@ -66,6 +67,17 @@ struct BsdsArguments {
   ScoringArguments scoring;
 };
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared);
+
+struct TrainArguments {
+  std::string root;
+  std::string ground_truth;  ///< With it, `root` is the folder of the images.
+  std::string split;
+  std::string truth;  ///< Empty to tell it from the pictures.
+  std::string output;
+  training::Recipe recipe;
+  bool json = false;
+};
+int run_train(const TrainArguments& arguments, const SharedOptions& shared);
 
 struct PlotArguments {
   std::vector<std::string> results;

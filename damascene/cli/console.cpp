@@ -26,6 +26,11 @@ void print_warning(std::string_view message) {
   fmt::print(stderr, "damascene: warning: {}\n", message);
 }
 
+void print_note(std::string_view message) {
+  clear_line();
+  fmt::print(stderr, "damascene: {}\n", message);
+}
+
 void print_line(std::string_view line) {
   clear_line();
   fmt::print("{}\n", line);

@@ -20,6 +20,7 @@ class UsageError : public std::runtime_error {
 
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
+void print_note(std::string_view message);
 void print_line(std::string_view line);
 void print_json(const nlohmann::ordered_json& json);
 

@@ -143,6 +143,35 @@ CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& share
   return command;
 }
 
+CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& shared) {
+  CLI::App* command = app.add_subcommand("train", "Fit a model to images with ground truth");
+  command->add_option("ROOT", arguments.root, "BSDS, or a folder with images and groundTruth in it")
+      ->required();
+  command->add_option("-o,--output", arguments.output, "The model's JSON file")->required();
+  CLI::Option* split = command->add_option("--split", arguments.split)->default_str("train");
+  command
+      ->add_option("--ground-truth", arguments.ground_truth,
+                   "The folder of the ground truth; ROOT is then that of the images")
+      ->excludes(split);
+  command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
+      ->check(CLI::IsMember({"boundaries", "labels"}));
+  training::Recipe& recipe = arguments.recipe;
+  command->add_option("--steps", recipe.steps, "Of gradient descent, for both networks together")
+      ->check(CLI::Range(Index{2}, Index{INT32_MAX}))
+      ->capture_default_str();
+  command->add_option("--seed", recipe.seed)->capture_default_str();
+  command
+      ->add_option("--hold-out", recipe.held_out_share,
+                   "The share of the images that calibrates and scores the model")
+      ->check(between(0, 0.9))
+      ->capture_default_str();
+  command->add_flag("--json", arguments.json, "Print one JSON object");
+  add_device_options(*command, shared);
+  add_host_options(*command, shared);
+  add_reading_options(*command, shared);
+  return command;
+}
+
 CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
   CLI::App* command = app.add_subcommand("plot", "Draw several results' precision-recall curves");
   command->add_option("RESULT_DIR", arguments.results, "Folders with eval_bdry*.txt files")
@@ -180,6 +209,8 @@ int run(int argc, char** argv) {
   const CLI::App* score_command = add_score(app, score, shared);
   BsdsArguments bsds;
   const CLI::App* bsds_command = add_bsds(app, bsds, shared);
+  TrainArguments train;
+  const CLI::App* train_command = add_train(app, train, shared);
   PlotArguments plot;
   const CLI::App* plot_command = add_plot(app, plot);
   bool json = false;
@@ -199,6 +230,7 @@ int run(int argc, char** argv) {
   if (segment_command->parsed()) return run_segment(segment, shared);
   if (score_command->parsed()) return run_score(score, shared);
   if (bsds_command->parsed()) return run_bsds(bsds, shared);
+  if (train_command->parsed()) return run_train(train, shared);
   if (plot_command->parsed()) return run_plot(plot);
   if (doctor_command->parsed()) return run_doctor(json);
   return run_form_2009(form_2009, shared);

@@ -24,47 +24,10 @@ std::vector<Number> numbers_in(const std::string& text, char separator) {
   return numbers;
 }
 
-void add_device_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--backend", options.backend, "auto takes the CPU only without a usable GPU")
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
-  add_parsed(command, "--device", "N|LIST|all",
-             "The cards, such as 0,1. Default: the one with the most free memory",
-             [&](const std::string& text) {
-               options.all_devices = text == "all";
-               options.devices = numbers_in<int>(text, ',');
-               return options.all_devices ||
-                      (!options.devices.empty() && std::ranges::min(options.devices) >= 0);
-             });
-  const std::map<std::string, double> units{
-      {"b", 1},    {"k", 1e3},      {"kb", 1e3},    {"kib", 0x1p10}, {"m", 1e6},
-      {"mb", 1e6}, {"mib", 0x1p20}, {"g", 1e9},     {"gb", 1e9},     {"gib", 0x1p30},
-      {"t", 1e12}, {"tb", 1e12},    {"tib", 0x1p40}};
-  command
-      .add_option_function<double>(
-          "--memory", [&](double bytes) { options.memory = static_cast<std::size_t>(bytes); },
-          "The most of each card's memory to take, such as 500M or 4G. Default: what is free")
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
-      ->check(between(1, 1e18).description(""))
-      ->type_name("SIZE");
-}
-
 void add_image_options(CLI::App& command, SharedOptions& options) {
   command.add_option("--mask", options.mask,
                      "Leave out what is black in this picture, or in a folder's of the same name");
-  add_parsed(command, "--range", "LO:HI|auto",
-             "The stored values that stand for black and white, such as 0:4095",
-             [&](const std::string& text) {
-               const std::vector<double> ends = numbers_in<double>(text, ':');
-               const bool is_range =
-                   ends.size() == 2 && ends[0] < ends[1] && std::isfinite(ends[1] - ends[0]);
-               options.photo.range =
-                   is_range ? detail::SampleRange{ends[0], ends[1]} : detail::SampleRange{};
-               return is_range || text == "auto";
-             });
-  command.add_option("--max-pixels", options.photo.max_pixels, "Refuse a larger image")
-      ->check(between(1, 1e12))
-      ->capture_default_str();
+  add_reading_options(command, options);
   DetectorOptions& detector = options.detector;
   command
       .add_option("--scale", detector.scale,
@@ -94,6 +57,47 @@ CLI::Validator between(double lowest, double highest) {
             return valid ? std::string() : fmt::format("Value {} not in range {}", text, range);
           },
           range};
+}
+
+void add_device_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--backend", options.backend, "auto takes the CPU only without a usable GPU")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+  add_parsed(command, "--device", "N|LIST|all",
+             "The cards, such as 0,1. Default: the one with the most free memory",
+             [&](const std::string& text) {
+               options.all_devices = text == "all";
+               options.devices = numbers_in<int>(text, ',');
+               return options.all_devices ||
+                      (!options.devices.empty() && std::ranges::min(options.devices) >= 0);
+             });
+  const std::map<std::string, double> units{
+      {"b", 1},    {"k", 1e3},      {"kb", 1e3},    {"kib", 0x1p10}, {"m", 1e6},
+      {"mb", 1e6}, {"mib", 0x1p20}, {"g", 1e9},     {"gb", 1e9},     {"gib", 0x1p30},
+      {"t", 1e12}, {"tb", 1e12},    {"tib", 0x1p40}};
+  command
+      .add_option_function<double>(
+          "--memory", [&](double bytes) { options.memory = static_cast<std::size_t>(bytes); },
+          "The most of each card's memory to take, such as 500M or 4G. Default: what is free")
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->check(between(1, 1e18).description(""))
+      ->type_name("SIZE");
+}
+
+void add_reading_options(CLI::App& command, SharedOptions& options) {
+  add_parsed(command, "--range", "LO:HI|auto",
+             "The stored values that stand for black and white, such as 0:4095",
+             [&](const std::string& text) {
+               const std::vector<double> ends = numbers_in<double>(text, ':');
+               const bool is_range =
+                   ends.size() == 2 && ends[0] < ends[1] && std::isfinite(ends[1] - ends[0]);
+               options.photo.range =
+                   is_range ? detail::SampleRange{ends[0], ends[1]} : detail::SampleRange{};
+               return is_range || text == "auto";
+             });
+  command.add_option("--max-pixels", options.photo.max_pixels, "Refuse a larger image")
+      ->check(between(1, 1e12))
+      ->capture_default_str();
 }
 
 void add_host_options(CLI::App& command, SharedOptions& options) {
@@ -129,7 +133,7 @@ void add_detection_options(CLI::App& command, SharedOptions& options) {
 }
 
 void add_model_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--model", options.model, "reference, classic or a model file")
+  command.add_option("--model", options.model, "learned, reference, classic or a model file")
       ->capture_default_str();
   command.add_option("--textons", options.textons, "In place of the model's number")
       ->check(CLI::Range(1, 256));

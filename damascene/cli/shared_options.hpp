@@ -17,10 +17,10 @@ struct SharedOptions {
   int threads = 0;
   std::size_t memory = 0;
   bool quiet = false;
-  std::string model = "reference";
+  std::string model = "learned";
   std::optional<int> textons;
   std::optional<int> eigenvectors;
-  DetectorOptions detector;  ///< But for its model.
+  DetectorOptions detector{.model = {}};  ///< But for its model.
   detail::PhotoOptions photo;
   // Each is a file or a folder.
   std::string edges;

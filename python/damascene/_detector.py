@@ -59,7 +59,7 @@ class Detection:
 
 def _text_of(model: str | os.PathLike[str]) -> bytes:
     """Of a model file, which a worker on another machine may not have. Empty for a name."""
-    is_file = model not in ("reference", "classic") and os.path.isfile(model)
+    is_file = model not in ("learned", "reference", "classic") and os.path.isfile(model)
     return Path(model).read_bytes() if is_file else b""
 
 
@@ -75,7 +75,7 @@ class Detector:
     opens no device before its first image.
 
     Args:
-        model: "reference", "classic" or a model file.
+        model: "learned", "reference", "classic" or a model file.
         backend: "auto" takes the CPU only where no GPU is usable.
         device: The card. By default it is the image's, or else the one with the most free memory.
         threads: CPU threads; by default all cores.
@@ -90,7 +90,7 @@ class Detector:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "reference",
+        model: str | os.PathLike[str] = "learned",
         *,
         backend: Backend = "auto",
         device: int | None = None,

@@ -36,7 +36,7 @@ TEST(Model, ReadsVersionOneAlsoAsWindowsSavesIt) {
 TEST(Model, NamesTheFileAndWhatIsWrongInIt) {
   const TemporaryFolder folder;
   const std::array<std::string, 3> damages[] = {
-      {"\"version\": 1", "\"version\": 2", "format version 2"},
+      {"\"version\": 1", "\"version\": 3", "format version 3"},
       {"16", "16.5", "textons needs a whole number"},
       {"16", "4294967312", "textons needs a whole number"},
       {"16", "300", "textons is 300"},

@@ -12,7 +12,7 @@
 namespace damascene {
 
 struct DetectorOptions {
-  Model model = load_model("reference");
+  Model model = load_model("learned");
   double tolerance = 0.05;  ///< The eigensolver's, relative to the largest wanted eigenvalue.
   /// A larger image's eigenproblem is reduced by the least whole factor that brings it to this
   /// size.

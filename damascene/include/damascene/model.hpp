@@ -1,8 +1,13 @@
 #pragma once
 #include <array>
+#include <memory>
 #include <string>
 
 namespace damascene {
+
+namespace detail {
+struct Networks;
+}
 
 /// Twelve cues: three radii each for L, a, b and the textons.
 struct CueWeights {
@@ -18,10 +23,12 @@ struct Model {
   std::array<std::array<int, 3>, 4> radii{};
   CueWeights colour;
   CueWeights gray;
+  /// A learned model has these in place of the weights. Copies share them.
+  std::shared_ptr<const detail::Networks> networks;
 };
 
-/// The model named `reference` (Berkeley's gPb) or `classic` (the 2009 program's lighter setting),
-/// or else the one in that JSON file.
+/// The model named `learned`, `reference` (Berkeley's gPb) or `classic` (the 2009 program's lighter
+/// setting), or else the one in that JSON file.
 /// @throws FileError if there is no such model, or the file is damaged or of a later version.
 Model load_model(const std::string& name_or_path);
 

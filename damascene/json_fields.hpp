@@ -1,0 +1,51 @@
+// Reads a model file's values, and names the one that has the wrong type.
+#pragma once
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <damascene/error.hpp>
+
+#include "core/checks.hpp"
+
+namespace damascene::detail {
+
+using Json = nlohmann::json;
+
+[[noreturn]] inline void throw_wrong_type(const Json& json, const char* name, const char* wanted) {
+  // Printing a list could recurse as deeply as the file nests.
+  throw InvalidArgument(
+      fmt::format("model: {} needs {} where it has {}", name, wanted,
+                  json.is_structured() ? fmt::format("an {}", json.type_name()) : json.dump()));
+}
+
+inline void read_value(const Json& json, const char* name, float& number) {
+  if (!json.is_number()) throw_wrong_type(json, name, "a number");
+  number = json.get<float>();
+}
+
+inline void read_value(const Json& json, const char* name, int& number) {
+  if (!json.is_number_integer() || json != json.get<int>())
+    throw_wrong_type(json, name, "a whole number");
+  number = json.get<int>();
+}
+
+template <class T, std::size_t Size>
+void read_value(const Json& json, const char* name, std::array<T, Size>& list) {
+  require(json.is_array() && json.size() == Size, "model",
+          fmt::format("{} needs a list of {} entries", name, Size));
+  for (std::size_t i = 0; i < Size; ++i) read_value(json[i], name, list[i]);
+}
+
+template <class T>
+void read_value(const Json& json, const char* name, std::vector<T>& list) {
+  if (!json.is_array()) throw_wrong_type(json, name, "a list");
+  list.resize(json.size());
+  for (std::size_t i = 0; i < list.size(); ++i) read_value(json[i], name, list[i]);
+}
+
+template <class T>
+void read_field(const Json& object, const char* name, T& value) {
+  read_value(object.at(name), name, value);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,149 @@
+// From a network's logits, whose boundaries are smooth ridges, to maps.
+#pragma once
+#include "core/launch_plan.hpp"
+#include "damascene/feature_ops.hpp"
+
+namespace damascene::detail {
+
+/// Moves `logits` by `share` of the way to another pass's.
+struct BlendLogits {
+  static constexpr KernelName name{"network", "blend_logits"};
+  View<const float, 2> other;
+  float share;
+  View<float, 2> logits;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    logits(y, x) = share == 1 ? other(y, x) : fmaf(share, other(y, x) - logits(y, x), logits(y, x));
+  }
+};
+
+/// Lowers the logits where a drawing or an overexposed sky has one colour all around. A network
+/// would continue contours there.
+struct ClearFlat {
+  static constexpr KernelName name{"contours", "clear_flat"};
+  static constexpr Index reach = 4;
+  static constexpr float lowest_logit = -30;
+  View<const std::uint8_t, 3> features;
+  View<float, 2> logits;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    for (Index row = larger(y - reach + 1, 0); row <= smaller(y + reach, logits.shape(0) - 1);
+         ++row) {
+      for (Index column = larger(x - reach + 1, 0);
+           column <= smaller(x + reach, logits.shape(1) - 1); ++column) {
+        for (Index colour = 0; colour < Feature::colours; ++colour) {
+          if (features(colour, row, column) != features(colour, y, x)) return;
+        }
+      }
+    }
+    logits(y, x) = lowest_logit;
+  }
+};
+
+struct Ridges {
+  /// Below it, what `ClearFlat` left would outweigh the ridges beside it.
+  static constexpr float ground = -8;
+  View<const float, 2> logits;
+  Calibration calibration;
+
+  DAMASCENE_PORTABLE float probability(Index y, Index x) const {
+    return calibration.probability(logits(y, x));
+  }
+  DAMASCENE_PORTABLE float height(Index y, Index x) const {
+    return larger(logits(smaller(larger(y, 0), logits.shape(0) - 1),
+                         smaller(larger(x, 0), logits.shape(1) - 1)),
+                  ground);
+  }
+
+  /// A vector at twice the angle of the ridge, which is 0 for | and grows as the orientations do.
+  struct Direction {
+    float cos, sin;
+  };
+  DAMASCENE_PORTABLE Direction direction(Index y, Index x) const {
+    constexpr float mean[] = {1, 4, 6, 4, 1};
+    constexpr float slope[] = {-1, -2, 0, 2, 1};
+    constexpr float bend[] = {1, 0, -2, 0, 1};
+    Direction sum{};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 25; ++i) {
+      const int row = i / 5, column = i % 5;
+      const float value = height(y + row - 2, x + column - 2);
+      sum.cos += (bend[row] * mean[column] - mean[row] * bend[column]) * value;
+      sum.sin += 2 * slope[row] * slope[column] * value;
+    }
+    const float length = sqrtf(sum.cos * sum.cos + sum.sin * sum.sin);
+    return length > 0 ? Direction{sum.cos / length, sum.sin / length} : Direction{1, 0};
+  }
+};
+
+struct Probabilities {
+  static constexpr KernelName name{"contours", "probabilities"};
+  Ridges ridges;
+  View<float, 2> map;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    map(y, x) = ridges.probability(y, x);
+  }
+};
+
+/// Keeps what is no lower than the logits one pixel across the ridge.
+struct FindCrests {
+  static constexpr KernelName name{"contours", "find_crests"};
+  static constexpr float rounding_margin = 1e-3F;
+  Ridges ridges;
+  float scale;
+  View<float, 2> crests;
+
+  DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
+    const Ridges::Direction direction = ridges.direction(y, x);
+    const float share_x = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
+    const float share_y = sqrtf(clamp_to_unit((1 - direction.cos) / 2));
+    // A slope that rises to the image's border has no crest.
+    const Index along = share_x > share_y ? x : y;
+    if (along == 0 || along == crests.shape(share_x > share_y ? 1 : 0) - 1) return false;
+    const auto across = [&](Index dx) {
+      const Index dy = direction.sin > 0 ? -dx : dx;
+      const auto in_row = [&](Index row) {
+        return (1 - share_x) * ridges.height(row, x) + share_x * ridges.height(row, x + dx);
+      };
+      return (1 - share_y) * in_row(y) + share_y * in_row(y + dy);
+    };
+    const float own = ridges.height(y, x), before = across(-1), after = across(1);
+    return own >= larger(before, after) && own > smaller(before, after) + rounding_margin;
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const float probability = ridges.probability(y, x);
+    crests(y, x) = probability > 0 && is_crest(y, x) ? smaller(scale * probability, 1.0F) : 0.0F;
+  }
+};
+
+/// The probability for the orientation nearest to the ridge's own, and less for the others, so that
+/// a weak boundary gains nothing from a strong one that it meets.
+struct OrientRidges {
+  static constexpr KernelName name{"contours", "orient_ridges"};
+  /// Tuned on BSDS train.
+  static constexpr float loss_at_right_angles = 0.9F;
+  Ridges ridges;
+  View<float, 3> oriented;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    constexpr float half_root = 0.70710678F;
+    constexpr float cosines[orientations] = {1,  half_root,  0, -half_root,
+                                             -1, -half_root, 0, half_root};
+    const float probability = ridges.probability(y, x);
+    const Ridges::Direction own = probability > 0 ? ridges.direction(y, x) : Ridges::Direction{};
+    float alike[orientations];
+    float most = 0;
+    DAMASCENE_UNROLL
+    for (int o = 0; o < orientations; ++o) {
+      alike[o] = own.cos * cosines[o] + own.sin * cosines[(o + 6) % orientations];
+      most = larger(most, alike[o]);
+    }
+    DAMASCENE_UNROLL
+    for (int o = 0; o < orientations; ++o)
+      oriented(o, y, x) = probability * (1 - loss_at_right_angles / 2 * (most - alike[o]));
+  }
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,49 @@
+#include "damascene/training/examples.hpp"
+
+#include "core/rect.hpp"
+#include "damascene/training/view_ops.hpp"
+
+namespace damascene::training {
+
+using namespace detail;
+
+Array<float, 2> agreement(const bsds::GroundTruth& truth, Index reach,
+                          const std::function<float(Index)>& profile) {
+  const Shape<2> size = truth.front().boundaries.shape();
+  Array<float, 2> mean(size);
+  for (const bsds::Annotation& annotation : truth) {
+    const Array<float, 2> own(size);
+    for (Index pixel = 0; pixel < own.size(); ++pixel) {
+      if (annotation.boundaries.data()[pixel] == 0) continue;
+      const Rect centre{pixel / size[1], pixel % size[1], 1, 1};
+      const Rect near = with_halo(centre, reach, size);
+      for (Index y = near.y; y < near.y + near.height; ++y) {
+        for (Index x = near.x; x < near.x + near.width; ++x) {
+          const Index squared = (y - centre.y) * (y - centre.y) + (x - centre.x) * (x - centre.x);
+          if (squared <= reach * reach) own(y, x) = larger(own(y, x), profile(squared));
+        }
+      }
+    }
+    for (Index pixel = 0; pixel < own.size(); ++pixel)
+      mean.data()[pixel] += own.data()[pixel] / static_cast<float>(truth.size());
+  }
+  return mean;
+}
+
+Example make_example(const Photo& photo, const bsds::GroundTruth& truth) {
+  // Widened by a Gaussian of one pixel, since annotators draw no better than that.
+  const Array<float, 2> target =
+      agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
+  Example example({Feature::colours + 1, target.shape(0), target.shape(1)});
+  const ColourFeatures colours{photo.pixels, example};
+  for (Index y = 0; y < target.shape(0); ++y) {
+    for (Index x = 0; x < target.shape(1); ++x) {
+      for (Index colour = 0; colour < Feature::colours; ++colour) colours(colour, y, x);
+      const bool is_known = photo.mask.empty() || photo.mask(y, x) != 0;
+      example(Target::plane, y, x) = is_known ? Target::byte_of(target(y, x)) : Target::unknown;
+    }
+  }
+  return example;
+}
+
+}  // namespace damascene::training
