@@ -119,7 +119,7 @@ Array<float, 3> mosaic_of(const std::vector<Array<float, 3>>& parts) {
 /// From gPb in the context's memory to a UCM in host memory: for each image that is not upright,
 /// and for a mosaic of the first `count` of them.
 ordered_json time_regions(const Arguments& arguments) {
-  Detector detector({}, Context(arguments.context));
+  Detector detector({load_model("reference")}, Context(arguments.context));
   Context& context = detector.context();
   const auto time = [&](View<const float, 3> gpb) {
     const Array<float, 3> uploaded = upload(context, gpb);
@@ -146,7 +146,7 @@ ordered_json time_eigensolver(const Arguments& arguments) {
   const Array<float, 3> image = read_image(arguments.images.at(0));
   const Index height = image.shape(0);
   const Index width = image.shape(1);
-  Detector detector({}, Context(arguments.context));
+  Detector detector({load_model("reference")}, Context(arguments.context));
   Context& context = detector.context();
   const Array<float, 2> thinned_mpb(context, {height, width});
   detector.detect(image, {.local = thinned_mpb});

@@ -121,6 +121,7 @@ void add_global_stages(Backend backend) {
 }  // namespace
 
 void add_stages(Backend backend) {
+  add_whole(backend, "learned", "learned", &Maps::thin);
   add_whole(backend, "reference", "reference", &Maps::thin);
   add_whole(backend, "classic", "classic", &Maps::thin);
   add_whole(backend, "local", "reference", &Maps::local);

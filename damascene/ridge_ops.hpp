@@ -1,6 +1,7 @@
 // From a network's logits, whose boundaries are smooth ridges, to maps.
 #pragma once
 #include "core/launch_plan.hpp"
+#include "core/rect.hpp"
 #include "damascene/feature_ops.hpp"
 
 namespace damascene::detail {
@@ -90,26 +91,43 @@ struct Probabilities {
 struct FindCrests {
   static constexpr KernelName name{"contours", "find_crests"};
   static constexpr float rounding_margin = 1e-3F;
+  /// Keeps broad, faint ridges whole. Tuned on BSDS train.
+  static constexpr float slack = 0.02F;
   Ridges ridges;
   float scale;
   View<float, 2> crests;
 
+  /// The logit one pixel away, in the direction of a unit vector.
+  DAMASCENE_PORTABLE float beside(Index y, Index x, float dy, float dx) const {
+    const auto in_row = [&](Index row) {
+      return (1 - fabsf(dx)) * ridges.height(row, x) +
+             fabsf(dx) * ridges.height(row, dx > 0 ? x + 1 : x - 1);
+    };
+    return (1 - fabsf(dy)) * in_row(y) + fabsf(dy) * in_row(dy > 0 ? y + 1 : y - 1);
+  }
+
+  /// The rim of what `ClearFlat` lowered has crests of its own.
+  DAMASCENE_PORTABLE bool is_near_flat(Index y, Index x) const {
+    const Rect near = with_halo({y, x, 1, 1}, 2, crests.shape());
+    for (Index row = near.y; row < near.y + near.height; ++row) {
+      for (Index column = near.x; column < near.x + near.width; ++column) {
+        if (ridges.logits(row, column) <= ClearFlat::lowest_logit / 2) return true;
+      }
+    }
+    return false;
+  }
+
   DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
     const Ridges::Direction direction = ridges.direction(y, x);
-    const float share_x = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
-    const float share_y = sqrtf(clamp_to_unit((1 - direction.cos) / 2));
+    const float dx = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
+    const float dy = copysignf(sqrtf(clamp_to_unit((1 - direction.cos) / 2)), -direction.sin);
     // A slope that rises to the image's border has no crest.
-    const Index along = share_x > share_y ? x : y;
-    if (along == 0 || along == crests.shape(share_x > share_y ? 1 : 0) - 1) return false;
-    const auto across = [&](Index dx) {
-      const Index dy = direction.sin > 0 ? -dx : dx;
-      const auto in_row = [&](Index row) {
-        return (1 - share_x) * ridges.height(row, x) + share_x * ridges.height(row, x + dx);
-      };
-      return (1 - share_y) * in_row(y) + share_y * in_row(y + dy);
-    };
-    const float own = ridges.height(y, x), before = across(-1), after = across(1);
-    return own >= larger(before, after) && own > smaller(before, after) + rounding_margin;
+    const int axis = direction.cos > 0 ? 1 : 0;
+    if (const Index at = axis == 1 ? x : y; at == 0 || at == crests.shape(axis) - 1) return false;
+    const float own = ridges.height(y, x);
+    const float before = beside(y, x, -dy, -dx), after = beside(y, x, dy, dx);
+    return own + slack >= larger(before, after) && own > smaller(before, after) + rounding_margin &&
+           !is_near_flat(y, x);
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {

@@ -43,14 +43,18 @@ damascene_add_tests(io
 damascene_add_tests(bsds SOURCES matcher_test.cpp protocol_test.cpp score_test.cpp
   LINK damascene::bsds damascene::io PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
-  SOURCES cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp mask_test.cpp
-    memory_test.cpp model_test.cpp sizes_test.cpp stages_test.cpp
-  LINK damascene::contours damascene::damascene damascene::io damascene::localcues
-    damascene::spectral nlohmann_json::nlohmann_json)
+  SOURCES cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp learned_test.cpp
+    mask_test.cpp memory_test.cpp model_test.cpp sizes_test.cpp stages_test.cpp
+  LINK damascene::contours damascene::damascene damascene::io damascene::learning
+    damascene::localcues damascene::spectral nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+damascene_add_tests(training SOURCES calibration_test.cpp truth_test.cpp views_test.cpp
+  LINK damascene::training)
 
 damascene_add_tests(cli
   SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp scoring_test.cpp segment_test.cpp
+    train_test.cpp
   LINK damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
 add_dependencies(cli_tests damascene)

@@ -19,14 +19,24 @@ SETTINGS = [
         Row("`reference`, slowest", "ms", at_most=20, program_2009="465 ms"),
     ),
     (
+        ["--model", "learned"],
+        Row("`learned`, thin map, median", "ms"),
+        Row("`learned`, slowest", "ms"),
+    ),
+    (
         ["--model", "classic"],
         Row("`classic`, thin map, median", "ms", at_most=7, program_2009="153 ms (mean)"),
         Row("`classic`, slowest", "ms", program_2009="272 ms"),
     ),
     (
-        ["--local"],
-        Row("`--map local`, median", "ms", at_most=3, program_2009="about 48 ms"),
-        Row("`--map local`, slowest", "ms"),
+        ["--model", "reference", "--local"],
+        Row("`reference`, local map, median", "ms", at_most=3, program_2009="about 48 ms"),
+        Row("`reference`, local map, slowest", "ms"),
+    ),
+    (
+        ["--model", "learned", "--local"],
+        Row("`learned`, local map, median", "ms", at_most=3),
+        Row("`learned`, local map, slowest", "ms"),
     ),
 ]
 
@@ -48,15 +58,20 @@ def summarise(row: Row, runs: list[dict[str, Any]]) -> Row:
 
 
 def on_gpu(bench: Bench) -> Iterator[Row]:
+    medians = {}
     for options, median_row, slowest_row in SETTINGS:
         if bench.why_no_gpu:
             yield from (replace(row, status="skipped: no GPU") for row in (median_row, slowest_row))
             continue
         warm_up = ["--warm-up", len(bench.images)]
         runs = bench.measure("detect", "--backend", "cuda", *warm_up, *options, *bench.images)
+        medians[" ".join(options)] = median(run["ms"] for run in runs)
         yield summarise(median_row, runs)
         slowest = max(runs, key=lambda run: run["ms"])
         yield replace(slowest_row, value=slowest["ms"], notes=f"{slowest['image']}, of {len(runs)}")
+    if medians:
+        ratio = medians["--model learned"] / medians["--model reference"]
+        yield Row("`learned` against `reference`", "×", ratio, at_most=1.3)
 
 
 def cores_in_order() -> list[int]:
@@ -79,10 +94,16 @@ def on_cpu(bench: Bench) -> Iterator[Row]:
     total_ms = {}
     for threads in sorted({1, min(2, len(cores)), len(cores)}):
         options = ["--backend", "cpu", "--threads", threads]
-        runs = bench.measure("detect", *options, *images, cores=cores[:threads])
+        runs, learned = (
+            bench.measure("detect", "--model", model, *options, *images, cores=cores[:threads])
+            for model in ("reference", "learned")
+        )
         total_ms[threads] = sum(run["ms"] for run in runs)
         work = f"`reference` on {threads} CPU core{'s' * (threads > 1)}, median of {len(runs)}"
         yield summarise(Row(work, "ms", at_most=2000 if threads == 2 else None), runs)
+        yield summarise(Row(work.replace("reference", "learned"), "ms"), learned)
+        ratio = sum(run["ms"] for run in learned) / total_ms[threads]
+        yield Row(f"`learned` against `reference` on {threads}", "×", ratio, at_most=2)
         if threads > 1:
             yield Row(
                 f"{threads} cores against one",

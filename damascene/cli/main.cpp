@@ -165,6 +165,8 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
                    "The share of the images that calibrates and scores the model")
       ->check(between(0, 0.9))
       ->capture_default_str();
+  command->add_flag("--keep-colours", recipe.keeps_colours,
+                    "Never swap red, green and blue: for stains and land cover, say");
   command->add_flag("--json", arguments.json, "Print one JSON object");
   add_device_options(*command, shared);
   add_host_options(*command, shared);

@@ -110,6 +110,7 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
                                 {"truth", truth},
                                 {"steps", arguments.recipe.steps},
                                 {"seed", arguments.recipe.seed},
+                                {"keep_colours", arguments.recipe.keeps_colours},
                                 {"images", training.trained_count()},
                                 {"held_out_images", training.held_out_count()}};
   {

@@ -26,7 +26,7 @@ Network fit_network(Context& context, const std::vector<Example>& examples,
   const bool is_local = !options.model.networks;
   const Course& course = is_local ? recipe.local : recipe.global;
   const Index steps = (recipe.steps + (is_local ? 1 : 0)) / 2;
-  ViewPool views(context, examples, options, recipe.seed, steps);
+  ViewPool views(context, examples, options, recipe, steps);
   Learner learner(context,
                   random_network(course.architecture, scramble(recipe.seed) + (is_local ? 2 : 3)));
   for (Index step = 0; step < steps; ++step) {

@@ -15,6 +15,7 @@ struct Recipe {
   Index steps = 32'000;  ///< Each network gets half.
   std::uint64_t seed = 1;
   double held_out_share = 0.1;
+  bool keeps_colours = false;  ///< Whether red, green and blue stay in their order in every view.
   Course local{{{16, 32, 32, 48, 48}}};
   Course global{{{16, 32, 32, 48}}};
   float affinity_scale = 1;

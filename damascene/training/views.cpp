@@ -29,12 +29,13 @@ Index view_side(const std::vector<Example>& examples) {
 }  // namespace
 
 ViewPool::ViewPool(Context& context, const std::vector<Example>& examples,
-                   const DetectorOptions& options, std::uint64_t seed, Index steps)
+                   const DetectorOptions& options, const Recipe& recipe, Index steps)
     : context_(context),
       examples_(examples),
       options_(options),
       timer_(context),
-      seed_(scramble(seed) + (options.model.networks ? 1 : 0)),
+      seed_(scramble(recipe.seed) + (options.model.networks ? 1 : 0)),
+      keeps_colours_(recipe.keeps_colours),
       side_(view_side(examples)),
       crop_side_(smaller(side_, largest_crop)) {
   const Index slots = std::clamp<Index>(steps / 16, crops_per_lesson, most_views);
@@ -64,7 +65,7 @@ ColourChange ViewPool::draw_colours() {
   const float saturation = is_gray ? 0 : std::exp(draw_around_zero(0.64F));
   ColourChange change{.gamma = std::exp(draw_around_zero(0.56F))};
   change.offset = (1 - contrast) * draw();
-  const Index order = draw() < shuffled_share ? draw_below(6) : 0;
+  const Index order = !keeps_colours_ && draw() < shuffled_share ? draw_below(6) : 0;
   for (int colour = 0; colour < 3; ++colour) {
     const float gain = is_gray ? contrast : contrast * std::exp(draw_around_zero(0.16F));
     const int source = order < 3 ? (colour + order) % 3 : (order - colour) % 3;

@@ -5,6 +5,7 @@
 
 #include "core/stage_timer.hpp"
 #include "damascene/training/examples.hpp"
+#include "damascene/training/recipe.hpp"
 #include "damascene/training/view_ops.hpp"
 #include "learning/learner.hpp"
 
@@ -14,7 +15,7 @@ class ViewPool {
  public:
   /// With networks in the options' model, the lessons are for the global one.
   ViewPool(Context& context, const std::vector<Example>& examples, const DetectorOptions& options,
-           std::uint64_t seed, Index steps);
+           const Recipe& recipe, Index steps);
 
   detail::Lesson next_lesson();
 
@@ -35,6 +36,7 @@ class ViewPool {
   const DetectorOptions& options_;
   detail::StageTimer timer_;
   std::uint64_t seed_;
+  bool keeps_colours_;
   Index side_;
   Index crop_side_;
   Array<std::uint8_t, 4> features_;

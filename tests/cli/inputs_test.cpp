@@ -74,9 +74,10 @@ TEST_F(Inputs, AlphaAndAMaskLeaveTheSamePixelsOut) {
   cv::merge(std::vector{load("photo.ppm"), kept}, with_alpha);
   folder.write("alpha.png", encoded(".png", with_alpha));
   folder.write("masks/photo.png", encoded(".png", kept));
-  const auto map = map_of("alpha.png", "--map soft");
+  const auto map = map_of("alpha.png", "--model reference --map soft");
   EXPECT_EQ(count_nonzero(values_of(map)), 37 * 53 - 15 * 12);
-  EXPECT_EQ(max_difference(map_of("photo.ppm", "--map soft --mask masks"), map), 0);
+  EXPECT_EQ(max_difference(map_of("photo.ppm", "--model reference --map soft --mask masks"), map),
+            0);
 
   succeed(
       "segment photo.ppm alpha.png -o out --mask masks/photo.png --regions 3 --polygons --explore");
@@ -145,14 +146,18 @@ TEST_F(RealInputs, OddShapesGiveTheirMaps) {
     EXPECT_EQ(count_nonzero(values_of(map)), 0);
   }
   EXPECT_EQ(map_of(path("odd/strip.png")).shape(), (Shape<3>{5, 400, 1}));
-  const auto square = map_of(path("odd/square.png"));
-  const auto count_within = [&](Index inset) {
-    return count_nonzero(values_of(
-        square.slice(0, 15 + inset, 31 - 2 * inset).slice(1, 25 + inset, 31 - 2 * inset)));
-  };
-  EXPECT_GT(count_within(0), 100);
-  EXPECT_EQ(count_within(0), count_nonzero(values_of(square)));
-  EXPECT_EQ(count_within(3), 0);
+  // gPb marks the pixel after a step and rounds corners. A learned model marks the one before it,
+  // and a corner may get one pixel more.
+  for (const auto& [model, first, side] : {std::tuple("reference", 0, 31), {"learned", -2, 33}}) {
+    const auto square = map_of(path("odd/square.png"), std::string("--model ") + model);
+    const auto count_within = [&](Index from, Index length) {
+      return count_nonzero(
+          values_of(square.slice(0, 15 + from, length).slice(1, 25 + from, length)));
+    };
+    EXPECT_GT(count_within(first, side), 100);
+    EXPECT_EQ(count_within(first, side), count_nonzero(values_of(square)));
+    EXPECT_EQ(count_within(3, 25), 0);
+  }
 }
 
 TEST_F(RealInputs, BadFilesAreNamedAndLeaveNothing) {

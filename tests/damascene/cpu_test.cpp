@@ -4,6 +4,7 @@
 #include <damascene/spectral.hpp>
 
 #include "core/instruction_set.hpp"
+#include "damascene/learned_stages.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -103,6 +104,15 @@ TEST_P(InstructionSets, AgreeOnSpb) {
     return values;
   };
   EXPECT_LE(difference(spb), 1e-6);
+}
+
+TEST_P(InstructionSets, AgreeOnANetworksLogits) {
+  const Model model = load_model("learned");
+  const auto features = random_array<std::uint8_t>(Shape<3>{16, 37, 45}, 4, 0, 256);
+  EXPECT_LE(difference([&] {
+              return detail::local_logits(context, model, features, {{0, 0, 37, 45}});
+            }),
+            1e-3);
 }
 
 TEST(InstructionSetNames, MustBeKnown) {

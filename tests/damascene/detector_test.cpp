@@ -34,7 +34,7 @@ std::vector<float> listed(const std::array<float, 12>& weights) {
 ON_BOTH_BACKENDS(Detection);
 
 TEST_P(Detection, FindsTheShapesOnOddSizes) {
-  for (const char* model : {"reference", "classic"}) {
+  for (const char* model : {"learned", "reference", "classic"}) {
     const Result result = detect(GetParam(), synthetic_photo(61, 97), {.model = load_model(model)});
     expect_sound(result);
     EXPECT_EQ(result.report.eigenvalues.size(), load_model(model).eigenvectors);
@@ -46,18 +46,21 @@ TEST_P(Detection, FindsTheShapesOnOddSizes) {
 }
 
 TEST_P(Detection, GivesAFlatImageAnAllZeroMap) {
-  for (const auto& [height, width, channels] :
-       {Shape<3>{60, 80, 3}, {37, 41, 1}, {1, 1, 3}, {2, 3, 1}, {5, 400, 3}}) {
-    for (const float level : {0.0F, 0.43F, 1.0F}) {
-      const Array<float, 3> flat({height, width, channels});
-      for (Index i = 0; i < flat.size(); ++i)
-        flat.data()[i] = i % channels == 1 ? level / 2 : level;
-      const Result result = detect(GetParam(), flat);
-      expect_sound(result);
-      for (const auto* map : {&result.thin, &result.soft, &result.local})
-        EXPECT_EQ(count_nonzero(values_of(*map)), 0);
-      EXPECT_EQ(count_nonzero(values_of(result.oriented)), 0);
-      EXPECT_EQ(count_nonzero(values_of(result.eigenvectors)) > 0, height > 1);
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    for (const auto& [height, width, channels] :
+         {Shape<3>{60, 80, 3}, {37, 41, 1}, {1, 1, 3}, {2, 3, 1}, {5, 400, 3}}) {
+      for (const float level : {0.0F, 0.43F, 1.0F}) {
+        const Array<float, 3> flat({height, width, channels});
+        for (Index i = 0; i < flat.size(); ++i)
+          flat.data()[i] = i % channels == 1 ? level / 2 : level;
+        const Result result = detect(GetParam(), flat);
+        expect_sound(result);
+        for (const auto* map : {&result.thin, &result.soft, &result.local})
+          EXPECT_EQ(count_nonzero(values_of(*map)), 0);
+        EXPECT_EQ(count_nonzero(values_of(result.oriented)), 0);
+        EXPECT_EQ(count_nonzero(values_of(result.eigenvectors)) > 0, height > 1);
+      }
     }
   }
 }
@@ -75,7 +78,7 @@ TEST_P(Detection, GivesADrawnBoxItsOutlineAndNothingElse) {
           outline(y, x) = !is_inside || y == box.y || x == box.x ? 1 : 0;
         }
       }
-      const Result result = detect(GetParam(), drawing);
+      const Result result = detect_gpb(GetParam(), drawing);
       expect_sound(result);
       // The corners come out rounded, by up to two pixels.
       const auto count_within = [&](Index inset) {
@@ -91,20 +94,23 @@ TEST_P(Detection, GivesADrawnBoxItsOutlineAndNothingElse) {
 }
 
 TEST_P(Detection, TakesTinyImagesAndStrips) {
-  for (const auto& [height, width] : {Shape<2>{1, 1},
-                                      {1, 2},
-                                      {2, 1},
-                                      {3, 3},
-                                      {4, 5},
-                                      {1, 50},
-                                      {9, 8},
-                                      {5, 400},
-                                      {400, 5},
-                                      {3, 1400}}) {
-    SCOPED_TRACE(testing::Message() << height << 'x' << width);
-    const Result result = detect(GetParam(), synthetic_photo(height, width));
-    expect_sound(result);
-    EXPECT_EQ(result.report.eigenvalues.size(), std::min<Index>(height * width, 17));
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    for (const auto& [height, width] : {Shape<2>{1, 1},
+                                        {1, 2},
+                                        {2, 1},
+                                        {3, 3},
+                                        {4, 5},
+                                        {1, 50},
+                                        {9, 8},
+                                        {5, 400},
+                                        {400, 5},
+                                        {3, 1400}}) {
+      SCOPED_TRACE(testing::Message() << height << 'x' << width);
+      const Result result = detect(GetParam(), synthetic_photo(height, width));
+      expect_sound(result);
+      EXPECT_EQ(result.report.eigenvalues.size(), std::min<Index>(height * width, 17));
+    }
   }
 }
 
@@ -146,19 +152,24 @@ TEST_P(Detection, TakesBytesStridesAndItsOwnMemoryAlike) {
 }
 
 TEST_P(Detection, TakesTheGrayPathForGrayStoredAsRgb) {
-  const auto photo = synthetic_photo(40, 50);
-  const View<const float, 3> gray = photo.slice(2, 0, 1);
-  const Result as_rgb =
-      detect(GetParam(), {gray.data(), photo.shape(), {gray.stride(0), gray.stride(1), 0}});
-  EXPECT_TRUE(as_rgb.report.gray);
-  expect_same(as_rgb, detect(GetParam(), gray));
-  EXPECT_FALSE(detect(GetParam(), photo).report.gray);
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    const auto photo = synthetic_photo(40, 50);
+    const View<const float, 3> gray = photo.slice(2, 0, 1);
+    const Result as_rgb =
+        detect(GetParam(), {gray.data(), photo.shape(), {gray.stride(0), gray.stride(1), 0}});
+    EXPECT_TRUE(as_rgb.report.gray);
+    expect_same(as_rgb, detect(GetParam(), gray));
+    EXPECT_FALSE(detect(GetParam(), photo).report.gray);
+  }
 }
 
 TEST_P(Detection, MakesTheLocalMapInTilesWithoutSeamsOrEigenvectors) {
   const auto photo = synthetic_photo(21, 1301);
   const Array<float, 2> local({21, 1301});
-  EXPECT_THAT(Detector({}, Context(GetParam())).detect(photo, {.local = local}).eigenvalues,
+  EXPECT_THAT(Detector({load_model("reference")}, Context(GetParam()))
+                  .detect(photo, {.local = local})
+                  .eigenvalues,
               testing::IsEmpty());
 
   const auto mpb = output(Shape<3>{8, 21, 1301});
@@ -201,7 +212,7 @@ TEST_P(Detection, MatchesTheGoldenMapsFromTheImageOnwards) {
   NEEDS_DATA("golden");
   for (const std::string folder : {"colour", "gray", "full"}) {
     SCOPED_TRACE(folder);
-    const Result result = detect(GetParam(), golden_image(folder), {.tolerance = 0.002});
+    const Result result = detect_gpb(GetParam(), golden_image(folder), {.tolerance = 0.002});
     const auto thin = golden<float, 2>(folder + "/gpb_thin");
     expect_same_contours(result.local, golden<float, 2>(folder + "/mpb_thin"), 1e-5);
     EXPECT_GE(share_near(result.thin, thin), 0.98);
@@ -216,11 +227,13 @@ TEST_P(Detection, MatchesTheGoldenMapsFromTheImageOnwards) {
 void expect_back_ends_agree(const std::filesystem::path& path) {
   SCOPED_TRACE(path);
   const auto image = read_image(path);
-  const Result cuda = detect(Backend::cuda, image);
-  const Result cpu = detect(Backend::cpu, image);
-  EXPECT_GE(correlation(values_of(cuda.soft), values_of(cpu.soft)), 0.98);
-  expect_same(detect(Backend::cuda, image), cuda);
-  expect_same(detect(Backend::cpu, image), cpu);
+  for (const DetectWith& detect : both_models) {
+    const Result cuda = detect(Backend::cuda, image);
+    const Result cpu = detect(Backend::cpu, image);
+    EXPECT_GE(correlation(values_of(cuda.soft), values_of(cpu.soft)), 0.98);
+    expect_same(detect(Backend::cuda, image), cuda);
+    expect_same(detect(Backend::cpu, image), cpu);
+  }
 }
 
 TEST(BackEnds, AgreeOnTheExample) {

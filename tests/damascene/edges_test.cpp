@@ -82,7 +82,7 @@ TEST_P(Edges, FindsTheDirectionAndTheCrest) {
 TEST_P(Edges, APhotographsHierarchyIsThatOfItsOrientedMap) {
   const Array<float, 3> gpb({8, edge_map_size[0], edge_map_size[1]});
   Hierarchy hierarchy;
-  Detector({}, Context(GetParam()))
+  Detector({load_model("reference")}, Context(GetParam()))
       .detect(synthetic_photo(edge_map_size[0], edge_map_size[1]),
               {.oriented = gpb, .hierarchy = &hierarchy});
   EXPECT_GT(hierarchy.heights().back(), 0.5);

@@ -53,46 +53,55 @@ TEST_P(Masks, AFrameGivesTheBarePicturesMapsOnOddSizes) {
 }
 
 TEST_P(Masks, LeftOutPixelsAreNeverReadAndGiveZeroOnOddSizes) {
-  const auto photo = synthetic_photo(61, 97);
-  const Mask mask = flight_strip({61, 97});
-  for (const DetectorOptions& options :
-       {DetectorOptions{}, {.spectral_pixels = 1024, .scale = 0.7}, {.spectral_window = 50}}) {
-    hide(photo, mask, 1);
-    const Result result = detect(GetParam(), photo, options, mask);
-    hide(photo, mask, NAN);
-    expect_same(detect(GetParam(), photo, options, mask), result);
-    expect_sound(result);
-    EXPECT_GT(strongest(result.thin, {35, 71, 1, 5}), 0.2);
-    for (const auto* map :
-         {&result.thin, &result.unthinned, &result.soft, &result.local, &result.ucm})
-      expect_clear_outside(*map, mask);
-    expect_clear_outside(result.oriented[3], mask);
-    expect_clear_outside(result.textons, mask);
-    if (!result.eigenvectors.empty()) expect_clear_outside(result.eigenvectors[0], mask);
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    const auto photo = synthetic_photo(61, 97);
+    const Mask mask = flight_strip({61, 97});
+    for (const DetectorOptions& options :
+         {DetectorOptions{}, {.spectral_pixels = 1024, .scale = 0.7}, {.spectral_window = 50}}) {
+      hide(photo, mask, 1);
+      const Result result = detect(GetParam(), photo, options, mask);
+      hide(photo, mask, NAN);
+      expect_same(detect(GetParam(), photo, options, mask), result);
+      expect_sound(result);
+      EXPECT_GT(strongest(result.thin, {35, 71, 1, 5}), 0.2);
+      for (const auto* map :
+           {&result.thin, &result.unthinned, &result.soft, &result.local, &result.ucm})
+        expect_clear_outside(*map, mask);
+      expect_clear_outside(result.oriented[3], mask);
+      expect_clear_outside(result.textons, mask);
+      if (!result.eigenvectors.empty()) expect_clear_outside(result.eigenvectors[0], mask);
+    }
   }
 }
 
 TEST_P(Masks, TheRimIsNoContourEvenAcrossATexture) {
-  const Shape<2> size{120, 170};
-  const Mask mask = flight_strip(size);
-  for (const float stripes : {0.0F, 0.2F}) {
-    const auto photo = random_array(Shape<3>{size[0], size[1], 3}, 1, 0.55, 0.65);
-    for (Index i = 0; i < photo.size(); ++i)
-      photo.data()[i] += stripes * static_cast<float>(i / 3 % size[1] / 2 % 2);
-    const double unmasked = std::ranges::max(values_of(detect(GetParam(), photo).local));
-    hide(photo, mask, 0);
-    EXPECT_GT(std::ranges::max(values_of(detect(GetParam(), photo).local)), 0.5);
-    EXPECT_LT(std::ranges::max(values_of(detect(GetParam(), photo, {}, mask).local)),
-              unmasked + 0.03)
-        << stripes;
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    const Shape<2> size{120, 170};
+    const Mask mask = flight_strip(size);
+    for (const float stripes : {0.0F, 0.2F}) {
+      const auto photo = random_array(Shape<3>{size[0], size[1], 3}, 1, 0.55, 0.65);
+      for (Index i = 0; i < photo.size(); ++i)
+        photo.data()[i] += stripes * static_cast<float>(i / 3 % size[1] / 2 % 2);
+      const double unmasked = std::ranges::max(values_of(detect(GetParam(), photo).local));
+      hide(photo, mask, 0);
+      EXPECT_GT(std::ranges::max(values_of(detect(GetParam(), photo).local)), 0.5);
+      EXPECT_LT(std::ranges::max(values_of(detect(GetParam(), photo, {}, mask).local)),
+                unmasked + 0.03)
+          << stripes;
+    }
   }
 }
 
 TEST_P(Masks, AFlatImageStaysAllZero) {
-  const Array<float, 3> flat({90, 140, 3});
-  for (Index i = 0; i < flat.size(); ++i) flat.data()[i] = i % 3 == 0 ? 0.9F : 0.1F;
-  const Mask band = mask_of({90, 140}, [](Index y, Index x) { return std::abs(y - x) < 25; });
-  EXPECT_EQ(count_nonzero(values_of(detect(GetParam(), flat, {}, band).oriented)), 0);
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    const Array<float, 3> flat({90, 140, 3});
+    for (Index i = 0; i < flat.size(); ++i) flat.data()[i] = i % 3 == 0 ? 0.9F : 0.1F;
+    const Mask band = mask_of({90, 140}, [](Index y, Index x) { return std::abs(y - x) < 25; });
+    EXPECT_EQ(count_nonzero(values_of(detect(GetParam(), flat, {}, band).oriented)), 0);
+  }
 }
 
 TEST_P(Masks, SeparatePiecesNeverShareARegion) {

@@ -30,30 +30,34 @@ std::size_t bytes_asked_for(Backend backend, const DetectorOptions& options, con
 ON_BOTH_BACKENDS(Budget);
 
 TEST_P(Budget, ChangesTheTilesButNeverTheResult) {
-  const auto photo = synthetic_photo(230, 310);
-  const DetectorOptions options{.spectral_pixels = 5000};
-  const Result roomy = detect(GetParam(), photo, options);
-  const std::size_t least = bytes_asked_for(
-      GetParam(), options, [&](Detector& detector) { return Result(detector, photo); });
-  ASSERT_LT(least, roomy.report.peak_bytes * 2 / 3);
-  for (const std::size_t budget : {least, least * 3 / 2}) {
-    Detector detector = detector_within(GetParam(), budget, options);
-    const Result tight(detector, photo);
-    EXPECT_LE(tight.report.peak_bytes, budget);
-    expect_same(tight, roomy);
-    EXPECT_EQ(max_difference(tight.local, roomy.local), 0);
+  for (const Model& model : {load_model("reference"), light_learned_model()}) {
+    const auto photo = synthetic_photo(230, 310);
+    const DetectorOptions options{.model = model, .spectral_pixels = 5000};
+    const Result roomy = detect(GetParam(), photo, options);
+    const std::size_t least = bytes_asked_for(
+        GetParam(), options, [&](Detector& detector) { return Result(detector, photo); });
+    ASSERT_LT(least, roomy.report.peak_bytes * 2 / 3);
+    for (const std::size_t budget : {least, least * 3 / 2}) {
+      Detector detector = detector_within(GetParam(), budget, options);
+      const Result tight(detector, photo);
+      EXPECT_LE(tight.report.peak_bytes, budget);
+      expect_same(tight, roomy);
+      EXPECT_EQ(max_difference(tight.local, roomy.local), 0);
+    }
   }
 }
 
 TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
   std::mt19937 generator(2);
-  for (int trial = 0; trial < 14; ++trial) {
+  for (int trial = 0; trial < 28; ++trial) {
     const auto draw = [&](unsigned count) { return static_cast<Index>(generator() % count); };
-    const Shape<2> size = trial == 0 ? Shape<2>{3, 9000} : Shape<2>{20 + draw(200), 20 + draw(300)};
-    DetectorOptions options{.spectral_pixels = 2000 + draw(40000),
+    const Shape<2> size =
+        trial % 14 == 0 ? Shape<2>{3, 9000} : Shape<2>{20 + draw(200), 20 + draw(300)};
+    DetectorOptions options{.model = load_model(trial < 14 ? "reference" : "learned"),
+                            .spectral_pixels = 2000 + draw(40000),
                             .spectral_window = trial % 5 == 4 ? 100 : 0,
                             .scale = trial % 3 == 2 ? 0.6 : 1};
-    options.model.eigenvectors = trial == 6 ? 40 : 2 + static_cast<int>(draw(20));
+    options.model.eigenvectors = trial % 14 == 6 ? 40 : 2 + static_cast<int>(draw(20));
     const auto photo = trial % 2 == 0 ? synthetic_photo(size[0], size[1])
                                       : random_array(Shape<3>{size[0], size[1], 3}, trial);
     const Mask mask = trial % 4 == 1 ? random_array<std::uint8_t>(size, 1, 0, 9) : Mask();
@@ -71,9 +75,11 @@ TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
 }
 
 TEST_P(Budget, APhotographOfBsdsSizeFitsIn200Megabytes) {
-  Detector detector = detector_within(GetParam(), 200'000'000, {});
-  const Array<float, 2> thin({321, 481});
-  EXPECT_LE(detector.detect(synthetic_photo(321, 481), {.thin = thin}).peak_bytes, 200'000'000);
+  for (const char* model : {"reference", "learned"}) {
+    Detector detector = detector_within(GetParam(), 200'000'000, {load_model(model)});
+    const Array<float, 2> thin({321, 481});
+    EXPECT_LE(detector.detect(synthetic_photo(321, 481), {.thin = thin}).peak_bytes, 200'000'000);
+  }
 }
 
 TEST_P(Budget, WithoutOneAnImpossibleImageIsStillRefusedAtOnce) {
@@ -118,6 +124,8 @@ TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
     EXPECT_GT(failures, 40);
   };
   fail_each({model}, [&](Detector& detector) { return values_of(Result(detector, photo).ucm); });
+  fail_each({light_learned_model()},
+            [&](Detector& detector) { return values_of(Result(detector, photo).ucm); });
   fail_each({.model = model, .spectral_pixels = 1024, .scale = 0.9},
             [&](Detector& detector) { return values_of(Result(detector, photo, mask).thin); });
   fail_each({.model = model, .spectral_window = 36}, [&](Detector& detector) {

@@ -2,6 +2,7 @@
 #pragma once
 #include <damascene/detector.hpp>
 
+#include "damascene/networks.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -39,6 +40,28 @@ inline Result detect(Backend backend, View<const float, 3> image,
   Detector detector(options, Context(backend));
   return {detector, image, mask};
 }
+
+/// Untrained, with little reach and few cues, but with every kind of step.
+inline Model light_learned_model() {
+  Model model{.textons = 4, .eigenvectors = 3};
+  model.radii.fill({2, 3, 4});
+  model.networks = std::make_shared<detail::Networks>(detail::Networks{
+      detail::random_network({{16, 32, 16}}, 1), detail::random_network({{16}}, 2)});
+  return model;
+}
+
+/// `detect` with one model, whatever the options say.
+struct DetectWith {
+  const char* model;
+
+  Result operator()(Backend backend, View<const float, 3> image, DetectorOptions options = {},
+                    View<const std::uint8_t, 2> mask = {}) const {
+    options.model = load_model(model);
+    return detect(backend, image, options, mask);
+  }
+};
+inline constexpr DetectWith detect_gpb{"reference"};
+inline constexpr DetectWith both_models[] = {detect_gpb, {"learned"}};
 
 inline double strongest(View<const float, 2> map, const Rect& rect) {
   return std::ranges::max(values_of(map.crop(rect)));

@@ -45,25 +45,29 @@ TEST(SpectralLayout, WindowsShareEachPixelOutExactly) {
 ON_BOTH_BACKENDS(Sizes);
 
 TEST_P(Sizes, AReducedOrWindowedEigenproblemKeepsTheMapsPlaceAndStrength) {
-  const auto photo = synthetic_photo(151, 203);
-  const Result full = detect(GetParam(), photo);
-  EXPECT_EQ(full.report.spectral_scale, 1);
-  for (const auto& [options, scale] : {std::pair(DetectorOptions{.spectral_pixels = 8000}, 0.5),
-                                       {{.spectral_pixels = 3500}, 1 / 3.0},
-                                       {{.spectral_window = 110}, 1}}) {
-    SCOPED_TRACE(scale);
-    const Result result = detect(GetParam(), photo, options);
-    expect_sound(result);
-    EXPECT_EQ(result.report.spectral_scale, scale);
-    EXPECT_EQ(max_difference(result.local, full.local), 0);
-    EXPECT_GT(correlation(values_of(result.soft), values_of(full.soft)), 0.9);
-    for (Index y = 40; y < 140; ++y) EXPECT_GT(strongest(result.ucm, {y, 152, 1, 1}), 0.5) << y;
-    EXPECT_NEAR(bar_strength(result.soft) / bar_strength(full.soft), 1, 0.25);
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    const auto photo = synthetic_photo(151, 203);
+    const Result full = detect(GetParam(), photo);
+    EXPECT_EQ(full.report.spectral_scale, 1);
+    for (const auto& [options, scale] : {std::pair(DetectorOptions{.spectral_pixels = 8000}, 0.5),
+                                         {{.spectral_pixels = 3500}, 1 / 3.0},
+                                         {{.spectral_window = 110}, 1}}) {
+      SCOPED_TRACE(scale);
+      const Result result = detect(GetParam(), photo, options);
+      expect_sound(result);
+      EXPECT_EQ(result.report.spectral_scale, scale);
+      EXPECT_EQ(max_difference(result.local, full.local), 0);
+      EXPECT_GT(correlation(values_of(result.soft), values_of(full.soft)), 0.9);
+      for (Index y = 40; y < 140; ++y) EXPECT_GT(strongest(result.ucm, {y, 152, 1, 1}), 0.5) << y;
+      EXPECT_NEAR(bar_strength(result.soft) / bar_strength(full.soft), 1, 0.25);
+    }
   }
 }
 
 TEST_P(Sizes, StrengthsDoNotGrowWithTheImage) {
-  Detector detector({.spectral_pixels = 40000}, Context(GetParam()));
+  Detector detector({.model = load_model("reference"), .spectral_pixels = 40000},
+                    Context(GetParam()));
   const auto strength = [&](Index height, Index width) {
     const Array<float, 3> gpb({8, height, width});
     detector.detect(synthetic_photo(height, width), {.oriented = gpb});
@@ -74,10 +78,10 @@ TEST_P(Sizes, StrengthsDoNotGrowWithTheImage) {
 
 TEST_P(Sizes, AScaleKeepsContoursThinWholeAndInPlaceOnOddSizes) {
   const auto photo = synthetic_photo(121, 163);
-  const Result full = detect(GetParam(), photo);
+  const Result full = detect_gpb(GetParam(), photo);
   for (const double scale : {0.8, 0.5, 0.37}) {
     SCOPED_TRACE(scale);
-    const Result result = detect(GetParam(), photo, {.scale = scale});
+    const Result result = detect_gpb(GetParam(), photo, {.scale = scale});
     expect_sound(result);
     EXPECT_EQ(result.report.spectral_scale, scale);
     for (Index y = 40; y < 110; ++y) {
@@ -90,14 +94,17 @@ TEST_P(Sizes, AScaleKeepsContoursThinWholeAndInPlaceOnOddSizes) {
 }
 
 TEST_P(Sizes, AScaleTakesTinyAndFlatImagesAndFindsBadValues) {
-  for (const auto& [height, width] : {Shape<2>{1, 1}, {2, 90}, {37, 41}}) {
-    const Array<float, 3> flat({height, width, 3});
-    std::fill_n(flat.data(), flat.size(), 0.43F);
-    for (const double scale : {0.01, 0.73})
-      EXPECT_EQ(count_nonzero(values_of(detect(GetParam(), flat, {.scale = scale}).soft)), 0);
-    for (const float bad : {NAN, 1.01F, -0.01F}) {
-      flat(0, 0, 1) = bad;
-      EXPECT_ERROR(InvalidArgument, "outside [0, 1]", detect(GetParam(), flat, {.scale = 0.3}));
+  for (const DetectWith& detect : both_models) {
+    SCOPED_TRACE(detect.model);
+    for (const auto& [height, width] : {Shape<2>{1, 1}, {2, 90}, {37, 41}}) {
+      const Array<float, 3> flat({height, width, 3});
+      std::fill_n(flat.data(), flat.size(), 0.43F);
+      for (const double scale : {0.01, 0.73})
+        EXPECT_EQ(count_nonzero(values_of(detect(GetParam(), flat, {.scale = scale}).soft)), 0);
+      for (const float bad : {NAN, 1.01F, -0.01F}) {
+        flat(0, 0, 1) = bad;
+        EXPECT_ERROR(InvalidArgument, "outside [0, 1]", detect(GetParam(), flat, {.scale = 0.3}));
+      }
     }
   }
 }

@@ -41,7 +41,7 @@ TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
   keep_on_contours(context(), map, thinned, map);
   thin_to_skeleton(context(), map, map);
 
-  const Result expected = detect(GetParam(), photo, {.tolerance = 1e-3});
+  const Result expected = detect_gpb(GetParam(), photo, {.tolerance = 1e-3});
   EXPECT_LE(max_difference(oriented, expected.oriented), 2e-3);
   EXPECT_LE(max_difference(map, expected.thin), 2e-3);
   EXPECT_EQ(build_hierarchy(context(), expected.oriented).parents(), expected.hierarchy.parents());

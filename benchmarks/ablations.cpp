@@ -1,0 +1,78 @@
+// Trains the learned model without one input after another, and prints a Markdown table of its
+// scores on a held-out fifth of the images.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <CLI/CLI.hpp>
+
+#include "core/parallel.hpp"
+#include "damascene/feature_ops.hpp"
+#include "damascene/training/training.hpp"
+#include "io/files.hpp"
+
+namespace damascene::bench {
+namespace {
+
+using detail::Feature;
+using training::Recipe;
+
+std::vector<std::pair<std::string, Recipe>> variants_of(const Recipe& whole) {
+  std::vector<std::pair<std::string, Recipe>> variants{{"All inputs", whole}};
+  const auto add = [&](const char* name) -> Recipe& {
+    return variants.emplace_back(name, whole).second;
+  };
+  const auto add_without = [&](const char* name, int first, int count) {
+    Recipe& recipe = add(name);
+    for (int feature = first; feature < first + count; ++feature)
+      recipe.local.withheld.push_back(feature);
+    recipe.global.withheld = recipe.local.withheld;
+  };
+  add("All inputs, another seed").seed = whole.seed + 1;
+  add_without("No pixels", 0, Feature::colours);
+  add_without("No brightness cues", Feature::first_cue, 3);
+  add_without("No colour cues", Feature::first_cue + 3, 6);
+  add_without("No texture cues", Feature::first_cue + 9, 3);
+  add_without("No local cues at all", Feature::first_cue, Feature::cues);
+  add("No sPb").global.withheld = {Feature::spb};
+  Recipe& shallow = add("No levels below half size");
+  shallow.local.architecture.widths.resize(2);
+  shallow.global.architecture.widths.resize(2);
+  return variants;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Measures what each input adds to the learned model");
+  std::string images, ground_truth;
+  Recipe recipe{.steps = 8000, .held_out_share = 0.2};
+  app.add_option("IMAGES", images, "A folder of JPEGs")->required();
+  app.add_option("GROUND_TRUTH", ground_truth)->required();
+  app.add_option("--steps", recipe.steps)->check(CLI::Range(2, INT32_MAX))->capture_default_str();
+  CLI11_PARSE(app, argc, argv);
+
+  const training::TrainingSet set{
+      bsds::pair_files(detail::list_files(images, {".jpg"}), ground_truth)};
+  const auto variants = variants_of(recipe);
+  std::vector<std::string> rows(variants.size() + 1);
+  // Side by side, since one training leaves a card partly idle.
+  detail::parallel_for(static_cast<int>(rows.size()), std::ssize(rows), [&](Index i) {
+    const bool is_reference = i == std::ssize(variants);
+    const training::Training training(set, is_reference ? recipe : variants[i].second, {},
+                                      [](const training::Progress& /*progress*/) {});
+    const training::MapScores scores =
+        training.score(is_reference ? load_model("reference") : training.train());
+    rows[i] = fmt::format("| {} | {:.3f} | {:.3f} | {:.3f} |",
+                          is_reference ? "`reference`" : variants[i].first, scores.local.ods.f,
+                          scores.thin.ods.f, scores.ucm.ods.f);
+  });
+  fmt::print("| ODS | `local` | `thin` | `ucm` |\n|---|---|---|---|\n{}\n", fmt::join(rows, "\n"));
+  return 0;
+}
+
+}  // namespace
+}  // namespace damascene::bench
+
+int main(int argc, char** argv) try {
+  return damascene::bench::run(argc, argv);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,90 @@
+#include <nlohmann/json.hpp>
+
+#include <damascene/io.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace damascene::test {
+namespace {
+
+class CliTrain : public ProgramTest {
+ protected:
+  static constexpr Index side = 48;
+
+  /// A faint disc that is labelled, under glaring stripes that are not.
+  void write_scene(const std::string& images, const std::string& truth, int number) const {
+    const Array<float, 3> photo = random_array(Shape<3>{side, side, 3}, number, 0.2, 0.24);
+    const Array<float, 2> labels({side, side});
+    const Index centre_y = 17 + number * 5 % 13, centre_x = 17 + number * 7 % 13;
+    for (Index y = 0; y < side; ++y) {
+      for (Index x = 0; x < side; ++x) {
+        labels(y, x) = std::hypot(y - centre_y, x - centre_x) < 13 ? 1 : 0;
+        const bool is_stripe = (x + number * 9) % 24 < 12;
+        for (Index colour = 0; colour < 3; ++colour)
+          photo(y, x, colour) += (is_stripe ? 0.4F : 0) + (colour == 0 ? 0.25F * labels(y, x) : 0);
+      }
+    }
+    folder.write(images + "/" + std::to_string(number) + ".ppm", ppm_of(photo));
+    folder.write(truth + "/" + std::to_string(number) + ".pgm", pgm_of(labels));
+  }
+
+  void write_set(int count, const std::string& split = "") const {
+    for (int number = 0; number < count; ++number)
+      write_scene("set/images/" + split, "set/groundTruth/" + split, number);
+  }
+};
+
+TEST_F(CliTrain, LearnsWhatItsUsersCallABoundary) {
+  write_set(8);
+  const Outcome outcome =
+      run("train set -o mine.json --steps 240 --hold-out 0.25 --keep-colours --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::HasSubstr("read as labels"));
+  EXPECT_THAT(outcome.err, testing::HasSubstr("global network: step 120 of 120, loss 0."));
+  const auto result = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(result["images"], 6);
+  EXPECT_EQ(result["held_out_images"], 2);
+  EXPECT_GT(result["held_out"]["thin"]["ods"],
+            result["reference"]["thin"]["ods"].get<double>() + 0.2);
+
+  write_scene("new", "new-truth", 11);
+  ASSERT_EQ(run("segment new -o out --model mine.json --regions 2").status, 0);
+  const auto found = read_image(folder / "out/labels/11.png");
+  const auto wanted = read_image(folder / "new-truth/11.pgm");
+  EXPECT_GT(std::abs(correlation(values_of(found), values_of(wanted))), 0.9);
+}
+
+TEST_F(CliTrain, TakesASplitOrTwoFoldersAlike) {
+  write_set(2, "train");
+  const Outcome outcome = run("train set -o a.json --steps 2 -q");
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("1 trained on, 1 held out\nHeld out, thin  ODS [01]\\."));
+  EXPECT_EQ(outcome.err, "");
+  run("train set/images/train --ground-truth set/groundTruth/train -o new/b.json --steps 2");
+  EXPECT_EQ(bytes_of(folder / "a.json"), bytes_of(folder / "new/b.json"));
+}
+
+TEST_F(CliTrain, OneImageServesButGivesNoScore) {
+  write_set(1);
+  EXPECT_EQ(run("train set -o a.json --steps 2").out, "Images: 1 trained on, 0 held out\n");
+  EXPECT_EQ(run("detect set/images -o out --model a.json").status, 0);
+}
+
+TEST_F(CliTrain, RefusesBeforeAnyStep) {
+  write_set(3);
+  expect_refusal(1, "train nowhere -o a.json", "nowhere: there is no such folder");
+  expect_refusal(2, "train set -o set/images/0.ppm", "ends in .json");
+  expect_refusal(1, "train set -o set/images/0.ppm/a.json", "cannot be written");
+  expect_refusal(2, "train set -o a.json --steps 1", "--steps");
+  folder.write("set/groundTruth/1.pgm", pgm_of(lines({})));
+  folder.write("set/images/2.ppm", "P6");
+  expect_refusal(1, "train set -o a.json", "1.ppm: the image is 48x48, but");
+  expect_refusal(1, "train set -o a.json", "2.ppm: the file is cut off");
+  write_set(3);
+  for (const char* name : {"0", "1", "2"})
+    folder.write(std::string("set/groundTruth/") + name + ".pgm", pgm_of(lines({}, {side, side})));
+  expect_refusal(1, "train set -o a.json", "has no boundary");
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,194 @@
+#include <numbers>
+#include <sstream>
+
+#include <nlohmann/json.hpp>
+
+#include "damascene/learned_stages.hpp"
+#include "damascene/model_checks.hpp"
+#include "tests/damascene/result.hpp"
+
+namespace damascene::test {
+namespace {
+
+ON_BOTH_BACKENDS(Learned);
+
+TEST(LearnedModel, IsTheDefaultAndItsFileIsUnderAMegabyte) {
+  EXPECT_EQ(DetectorOptions().model.networks, load_model("learned").networks);
+  EXPECT_NE(DetectorOptions().model.networks, nullptr);
+  EXPECT_LT(std::filesystem::file_size(DAMASCENE_SOURCE_DIR "/models/learned.json"), 1'000'000);
+}
+
+/// A line at `angle` x 22.5 degrees through the middle, with a parabola across it.
+Array<float, 2> ridge_logits(int angle) {
+  Array<float, 2> logits({21, 21});
+  const double normal = angle * std::numbers::pi / 8;
+  for (Index y = 0; y < 21; ++y) {
+    for (Index x = 0; x < 21; ++x) {
+      const double across = (x - 10) * std::cos(normal) - (y - 10) * std::sin(normal);
+      logits(y, x) = static_cast<float>(1 - across * across / 2);
+    }
+  }
+  return logits;
+}
+
+TEST_P(Learned, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
+  const float peak = (1 / (1 + std::exp(-1.0F)) - 0.005F) / 0.995F;
+  for (int angle = 0; angle < 8; ++angle) {
+    SCOPED_TRACE(angle);
+    const auto logits = ridge_logits(angle);
+    const auto oriented = get(detail::oriented_probabilities(context(), put(logits), {}));
+    EXPECT_NEAR(oriented(angle, 10, 10), peak, 1e-6);
+    EXPECT_NEAR(oriented((angle + 4) % 8, 10, 10), 0.1 * peak, 1e-3);
+    const auto crests = get(detail::crests(context(), put(logits), {}));
+    EXPECT_NEAR(crests(10, 10), peak, 1e-6);
+    EXPECT_GE(count_nonzero(values_of(crests.crop({3, 3, 15, 15}))), 15);
+    for (Index y = 3; y < 18; ++y) {
+      for (Index x = 3; x < 18; ++x) EXPECT_TRUE(crests(y, x) == 0 || logits(y, x) > 0.7);
+    }
+  }
+}
+
+TEST_P(Learned, TilesOfOddSizesChangeNoLogit) {
+  const Model model = load_model("learned");
+  for (const bool is_tall : {false, true}) {
+    const auto turned = [&](const Rect& r) {
+      return is_tall ? Rect{r.x, r.y, r.width, r.height} : r;
+    };
+    const Rect whole = turned({0, 0, 9, 541});
+    const auto features =
+        put(random_array<std::uint8_t>(Shape<3>{16, whole.height, whole.width}, 1, 0, 256));
+    const auto logits_in = [&](const std::vector<Rect>& tiles) {
+      const auto logits = detail::local_logits(context(), model, features, tiles);
+      detail::add_global_logits(context(), model, features, tiles, logits);
+      return get(logits);
+    };
+    EXPECT_EQ(max_difference(logits_in({whole}),
+                             logits_in({turned({0, 0, 9, 177}), turned({0, 177, 4, 150}),
+                                        turned({4, 177, 5, 150}), turned({0, 327, 9, 214})})),
+              0);
+  }
+}
+
+TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
+  const auto photo = synthetic_photo(91, 127);
+  for (const Index channels : {3, 1}) {
+    const Result result = detect(GetParam(), photo.slice(2, 0, channels));
+    expect_sound(result);
+    EXPECT_GT(strongest(result.thin, {60, 93, 1, 5}), 0.3) << channels;
+    for (Index y = 0; y < 91; ++y) {
+      for (Index x = 0; x < 127; ++x) {
+        float most = 0;
+        for (Index o = 0; o < 8; ++o) most = std::max(most, result.oriented(o, y, x));
+        ASSERT_NEAR(most, result.soft(y, x), 1e-6);
+        ASSERT_TRUE(result.unthinned(y, x) == 0 || result.unthinned(y, x) == result.soft(y, x));
+        ASSERT_TRUE(result.thin(y, x) == 0 || result.thin(y, x) == result.unthinned(y, x));
+      }
+    }
+  }
+}
+
+TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
+  const Rect box{40, 60, 80, 100};
+  const Array<float, 3> drawing({160, 220, 3});
+  // On the pixels above and left of each step, as in BSDS.
+  const Array<float, 2> outline({160, 220});
+  for (Index y = box.y - 1; y < box.y + box.height; ++y) {
+    for (Index x = box.x - 1; x < box.x + box.width; ++x) {
+      if (y >= box.y && x >= box.x)
+        std::ranges::copy(std::array{1.0F, 0.8F, 0.1F}, &drawing(y, x, 0));
+      outline(y, x) =
+          y < box.y || x < box.x || y == box.y + box.height - 1 || x == box.x + box.width - 1;
+    }
+  }
+  const Result full = detect(GetParam(), drawing);
+  for (const auto* map : {&full.thin, &full.local, &full.ucm}) {
+    EXPECT_GT(share_near(outline, *map), 0.98);
+    EXPECT_GT(share_near(*map, outline), 0.98);
+    EXPECT_GT(std::min((*map)(80, 59), (*map)(39, 100)), 0.5);
+  }
+  // A reduced image places each side to within one of its own pixels.
+  for (const Index factor : {2, 4}) {
+    const Result result = detect(GetParam(), drawing, {.scale = 1.0 / static_cast<double>(factor)});
+    for (const auto* map : {&result.thin, &result.ucm}) {
+      EXPECT_EQ(count_nonzero(values_of(map->crop({80, 0, 1, 220}))), 2) << factor;
+      for (const Index step : {box.x, box.x + box.width})
+        EXPECT_GT(strongest(*map, {80, step - 1 - factor, 1, 2 * factor + 2}), 0.5) << factor;
+    }
+  }
+}
+
+TEST_P(Learned, EnormousWeightsStillGiveMapsInRange) {
+  Model model = light_learned_model();
+  auto networks = std::make_shared<detail::Networks>(*model.networks);
+  for (float& weight : networks->local.parameters) weight = weight > 0 ? 60000 : -60000;
+  model.networks = networks;
+  expect_sound(detect(GetParam(), synthetic_photo(33, 41), {model}));
+}
+
+/// Format version 2, spelled out as users have stored it. It must load in every later release.
+/// Each layer's only weight, from channel 0 to channel 0 at the middle tap, is 4 x 2^-1.
+nlohmann::json stored_networks() {
+  std::vector<int> values(9 * 16 * 16 + 16);
+  values[4 * 16 * 16] = 4;
+  const nlohmann::json layer{{"exponent", -1}, {"checksum", 1332427131}, {"values", values}};
+  const nlohmann::json network{
+      {"slope", 0.5}, {"offset", 1}, {"widths", {16}}, {"layers", {layer, layer, layer, layer}}};
+  return {{"version", 2},          {"textons", 4},
+          {"eigenvectors", 3},     {"radii", {{2, 3, 4}, {2, 3, 4}, {2, 3, 4}, {2, 3, 4}}},
+          {"affinity_scale", 1.5}, {"regions", {{"slope", 1}, {"offset", 0}}},
+          {"local", network},      {"global", network}};
+}
+
+TEST_P(Learned, AStoredFileKeepsItsMeaning) {
+  const TemporaryFolder folder;
+  const Model model = load_model(folder.write("mine.json", stored_networks().dump(1)));
+  const Array<float, 3> image({4, 4, 1});
+  image(1, 2, 0) = 144 / 255.0F;
+  const Result result = detect(GetParam(), image, {model});
+  const auto probability = [](double logit) {
+    return (1 / (1 + std::exp(-0.5 * logit - 1)) - 0.005) / 0.995;
+  };
+  // The brightness channel is 3 x 144 / 128 - 3. Four layers double it, and its vote counts half.
+  EXPECT_NEAR(result.soft(1, 2), probability(-3 + 0.375 * 16 / 2), 1e-6);
+  EXPECT_NEAR(result.soft(2, 1), probability(-3), 1e-6);
+}
+
+TEST(LearnedModel, ItsFileIsWrittenAsItIsRead) {
+  const Model model = load_model("learned");
+  std::istringstream file(detail::learned_model_json(model, {}).dump());
+  const detail::Networks again = *detail::model_from_json(file, "again").networks;
+  EXPECT_EQ(again.local.parameters, model.networks->local.parameters);
+  EXPECT_EQ(again.global.parameters, model.networks->global.parameters);
+  EXPECT_EQ(again.affinity_scale, model.networks->affinity_scale);
+  EXPECT_EQ(again.local_calibration.slope, model.networks->local_calibration.slope);
+  EXPECT_EQ(again.global_calibration.offset, model.networks->global_calibration.offset);
+  EXPECT_EQ(again.region_calibration.slope, model.networks->region_calibration.slope);
+}
+
+TEST(LearnedModel, ADamagedFileIsRefusedWithItsCause) {
+  using nlohmann::json;
+  const TemporaryFolder folder;
+  const std::tuple<const char*, json, const char*> damages[] = {
+      {"/version", 3, "format version 3"},
+      {"/local/layers/2/values/77", 1, "layer 2 of the local network is damaged"},
+      {"/global/layers/0/exponent", 0, "layer 0 of the global network is damaged"},
+      {"/local/layers/1/values", {1, 2}, "has 2 values and needs 2320"},
+      {"/local/layers/1/values/5", 0.5, "values needs a whole number"},
+      {"/local/layers", json::array(), "needs a list of 4 layers"},
+      {"/local/widths", {16, 16}, "needs a list of 7 layers"},
+      {"/local/widths", {17}, "a width must be 16, 32, 48 or 64"},
+      {"/local/widths", json::array(), "the number of widths"},
+      {"/global/slope", -1, "slope is -1"},
+      {"/regions", json::object(), "'slope' not found"},
+      {"/affinity_scale", nullptr, "affinity_scale needs a number"}};
+  for (const auto& [where, value, cause] : damages) {
+    json file = stored_networks();
+    file[json::json_pointer(where)] = value;
+    const std::string path = folder.write("bad.json", file.dump());
+    EXPECT_ERROR(FileError, path, load_model(path));
+    EXPECT_ERROR(FileError, cause, load_model(path));
+  }
+}
+
+}  // namespace
+}  // namespace damascene::test

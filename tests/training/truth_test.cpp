@@ -1,0 +1,68 @@
+#include "damascene/training/truth.hpp"
+
+#include <damascene/io.hpp>
+
+#include "tests/support/maps.hpp"
+
+namespace damascene::test {
+namespace {
+
+using training::TruthKind;
+
+class Truth : public testing::Test {
+ protected:
+  /// Vertical bands: each column from which on a value holds.
+  static Array<float, 2> bands(const std::map<Index, float>& starts) {
+    std::map<Index, float> columns;
+    for (Index x = 0; x < 60; ++x) columns[x] = std::prev(starts.upper_bound(x))->second;
+    return lines(columns, {40, 60});
+  }
+
+  /// The columns with a line in the middle row, as the file is understood.
+  static std::vector<Index> columns_in(const std::filesystem::path& file) {
+    const TruthKind kind = training::find_truth_kind({{{"a", {"a.png", {file}}}}});
+    const bsds::GroundTruth truth = training::read_truth({file}, kind);
+    std::vector<Index> columns;
+    for (Index x = 0; x < 60; ++x) {
+      if (truth[0].boundaries(20, x) != 0) columns.push_back(x);
+    }
+    return columns;
+  }
+
+  std::vector<Index> columns_in(const Array<float, 2>& map) const {
+    return columns_in(folder.write("a.pgm", pgm_of(map)));
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Truth, LinesMasksAndLabelsGiveTheSameBoundaries) {
+  const auto both = testing::ElementsAre(19, 39);
+  EXPECT_THAT(columns_in(lines({{19, 1}, {39, 1}}, {40, 60})), both);
+  EXPECT_THAT(columns_in(bands({{0, 0}, {18, 1}, {21, 0}, {38, 1}, {41, 0}})), both);
+  EXPECT_THAT(columns_in(bands({{0, 1}, {19, 0}, {20, 1}, {39, 0}, {40, 1}})), both);
+  EXPECT_THAT(columns_in(bands({{0, 0}, {20, 1}, {40, 0}})), both);
+  EXPECT_THAT(columns_in(bands({{0, 0}, {20, 1 / 255.0F}, {40, 2 / 255.0F}})), both);
+
+  const Array<float, 3> colours({40, 60, 3});
+  for (Index pixel = 0; pixel < 40 * 60; ++pixel) colours.data()[3 * pixel + pixel % 60 / 20] = 1;
+  EXPECT_THAT(columns_in(folder.write("colours.ppm", ppm_of(colours))), both);
+  write_map(folder / "a.npy", bands({{0, NAN}, {20, 70000}, {40, -1}}), MapFormat::npy);
+  EXPECT_THAT(columns_in(folder / "a.npy"), both);
+}
+
+TEST_F(Truth, WhatCouldBeEitherIsRefused) {
+  EXPECT_ERROR(FileError, "thick lines or narrow objects",
+               columns_in(bands({{0, 0}, {20, 1}, {25, 0}})));
+  EXPECT_ERROR(FileError, "anti-aliased", columns_in(lines({{19, 0.5F}, {20, 1}}, {40, 60})));
+}
+
+TEST_F(Truth, AnnotatorsMustAgreeOnTheSize) {
+  EXPECT_ERROR(FileError, "a_2.pgm: it is 30x20, but",
+               training::read_truth({folder.write("a_1.pgm", pgm_of(bands({{0, 0}}))),
+                                     folder.write("a_2.pgm", pgm_of(lines({})))},
+                                    TruthKind::labels));
+}
+
+}  // namespace
+}  // namespace damascene::test
