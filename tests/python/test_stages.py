@@ -25,7 +25,9 @@ def test_the_stages_chain_into_the_detectors_maps(library, photo):
         damascene.keep_on_contours(damascene.max_over_orientations(gpb), thinned)
     )
 
-    expected = damascene.Detector("reference", tolerance=1e-3).maps(photo, ["thin", "oriented", "ucm"])
+    expected = damascene.Detector("reference", tolerance=1e-3).maps(
+        photo, ["thin", "oriented", "ucm"]
+    )
     assert_allclose(library.get(gpb), expected["oriented"], atol=2e-3)
     assert_allclose(library.get(thin), expected["thin"], atol=2e-3)
     assert_array_equal(
