@@ -27,6 +27,11 @@ std::string without_annotator(const std::string& stem) {
   return numbered ? stem.substr(0, last) : "";
 }
 
+std::string text_of_passed_over(const std::vector<fs::path>& pictures) {
+  return fmt::format("{} pictures, such as {}, were not read as ground truth: save such as PNG",
+                     pictures.size(), pictures.front().string());
+}
+
 /// Only the inputs' names can tell "7_2", the image, from annotator 2 of image "7".
 FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
                               std::vector<std::string>& problems,
@@ -62,9 +67,11 @@ FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
     const std::vector<fs::path> files = truth_files_in(entry, passed_over);
     if (!files.empty()) std::ranges::copy(files, claim(name, entry, false));
   }
-  if (truth.empty())
-    detail::throw_file_error(folder,
-                             "the folder holds no ground truth (.mat files or PNG boundary maps)");
+  if (truth.empty()) {
+    detail::throw_file_error(
+        folder, "the folder holds no ground truth (.mat files or PNG boundary maps)" +
+                    (passed_over.empty() ? "" : "; " + text_of_passed_over(passed_over)));
+  }
   return truth;
 }
 
@@ -121,11 +128,7 @@ DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_t
         fmt::format("{} files, such as {}, have no ground truth and were left out", unpaired.size(),
                     unpaired.begin()->second.front().string()));
   }
-  if (!passed_over.empty()) {
-    data_set.warnings.push_back(
-        fmt::format("{} pictures, such as {}, were not read as ground truth: save such as PNG",
-                    passed_over.size(), passed_over.front().string()));
-  }
+  if (!passed_over.empty()) data_set.warnings.push_back(text_of_passed_over(passed_over));
   return data_set;
 }
 

@@ -97,7 +97,8 @@ cv::Mat decode(const fs::path& path, const std::string& bytes, Index max_pixels)
   cv::Mat samples;
   samples.allocator = &gate;
   std::string failure =
-      "the file is cut off or damaged, or is no PNM, PNG, JPEG, TIFF, BMP or WebP image";
+      "the file is cut off or damaged, or is no PNM, PNG, JPEG, TIFF, BMP or WebP image of a kind "
+      "that can be decoded (unsigned 32-bit and all 64-bit integers cannot)";
   try {
     cv::Mat decoded =
         cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},

@@ -19,7 +19,16 @@ struct SampleType {
   int depth;
   Index bytes;
   double maximum;
+  std::string (*to_depth)(std::string_view) = nullptr;  ///< For a type that OpenCV lacks.
 };
+
+template <class T>
+std::string as_doubles(std::string_view bytes) {
+  std::string doubles;
+  for (std::size_t offset = 0; offset + sizeof(T) <= bytes.size(); offset += sizeof(T))
+    append_bytes(doubles, static_cast<double>(number_at<T>(bytes, offset)));
+  return doubles;
+}
 
 struct NpyHeader {
   std::string type;  ///< Such as "<f4".
@@ -84,18 +93,29 @@ void write_npy(const std::filesystem::path& path, View<const std::int32_t, 2> la
   write_array(path, as_stack(labels), false);
 }
 
-MapSamples read_npy(const std::filesystem::path& path) {
+MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted) {
   std::string bytes = read_file(path);
   const NpyHeader header = parse_header(path, bytes);
-  const std::map<std::string, SampleType> types{{"b1", {CV_8U, 1, 1}},      {"u1", {CV_8U, 1, 255}},
-                                                {"u2", {CV_16U, 2, 65535}}, {"f2", {CV_16F, 2, 1}},
-                                                {"f4", {CV_32F, 4, 1}},     {"f8", {CV_64F, 8, 1}}};
-  if (!types.contains(header.type.substr(1))) {
-    throw_file_error(path,
-                     fmt::format("the array has the type {}; a map is float, uint8, uint16 or bool",
-                                 header.type));
+  const std::map<std::string, SampleType> types{{"b1", {CV_8U, 1, 1}},
+                                                {"u1", {CV_8U, 1, 255}},
+                                                {"u2", {CV_16U, 2, 65535}},
+                                                {"u4", {CV_64F, 4, 0, as_doubles<std::uint32_t>}},
+                                                {"u8", {CV_64F, 8, 0, as_doubles<std::uint64_t>}},
+                                                {"i1", {CV_8S, 1, 0}},
+                                                {"i2", {CV_16S, 2, 0}},
+                                                {"i4", {CV_32S, 4, 0}},
+                                                {"i8", {CV_64F, 8, 0, as_doubles<std::int64_t>}},
+                                                {"f2", {CV_16F, 2, 1}},
+                                                {"f4", {CV_32F, 4, 1}},
+                                                {"f8", {CV_64F, 8, 1}}};
+  const auto found = types.find(header.type.substr(1));
+  const bool is_map = accepted == NpyTypes::strengths;
+  if (found == types.end() || (is_map && found->second.maximum == 0)) {
+    throw_file_error(path, fmt::format("the array has the type {}; {}", header.type,
+                                       is_map ? "a map is float, uint8, uint16 or bool"
+                                              : "it must hold integers, floats or bool"));
   }
-  const SampleType type = types.at(header.type.substr(1));
+  const SampleType type = found->second;
 
   // Networks leave axes of 1 for the batch and the channel.
   std::vector<Index> shape = header.shape;
@@ -115,6 +135,7 @@ MapSamples read_npy(const std::filesystem::path& path) {
   for (Index i = 0; header.type[0] == '>' && i < shape[0] * shape[1]; ++i) {
     std::reverse(bytes.begin() + i * type.bytes, bytes.begin() + (i + 1) * type.bytes);
   }
+  if (type.to_depth != nullptr) bytes = type.to_depth(bytes);
 
   const auto rows = static_cast<int>(shape[0]);
   const auto columns = static_cast<int>(shape[1]);

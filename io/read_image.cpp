@@ -102,7 +102,7 @@ SampleRange full_range(const fs::path& path, const Decoded& image, std::string_v
 Mask read_mask(const fs::path& path, const Shape<2>& size) {
   Mask mask;
   if (lower_case_extension(path) == ".npy") {
-    const Array<double, 2> values = read_npy(path).samples;
+    const Array<double, 2> values = read_npy(path, NpyTypes::any_numbers).samples;
     mask = Mask(values.shape());
     std::transform(values.data(), values.data() + values.size(), mask.data(),
                    [](double value) { return value > 0; });

@@ -16,8 +16,14 @@ struct MapSamples {
 
 /// A `.npy` or `.pb` file by its extension, and anything else as a gray image.
 MapSamples read_map(const std::filesystem::path& path);
-MapSamples read_npy(const std::filesystem::path& path);
+/// Signed and wide integers have no value that stands for full strength; their `maximum` is 0.
+enum class NpyTypes { strengths, any_numbers };
+MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted);
 MapSamples read_pb(const std::filesystem::path& path);
+
+/// A `.npy` file or a lossless picture, with one number for each of its values or colours. What is
+/// transparent is NaN.
+Array<double, 2> read_labels(const std::filesystem::path& path);
 
 /// A MATLAB value: a matrix, a cell array or a structure. What is none of these is left empty.
 struct MatValue {

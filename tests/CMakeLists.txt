@@ -50,7 +50,7 @@ damascene_add_tests(damascene
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 damascene_add_tests(training SOURCES calibration_test.cpp truth_test.cpp views_test.cpp
-  LINK damascene::training)
+  LINK damascene::training opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
   SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp scoring_test.cpp segment_test.cpp

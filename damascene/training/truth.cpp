@@ -8,36 +8,36 @@
 #include "bsds/guo_hall.hpp"
 #include "core/portable.hpp"
 #include "io/files.hpp"
-#include "io/pixels.hpp"
 #include "io/read_map.hpp"
 
 namespace damascene::training {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::read_labels;
 using Lines = Array<std::uint8_t, 2>;
 
 bool is_mat(const fs::path& file) {
   return detail::lower_case_extension(file) == ".mat";
 }
 
-/// One number for each gray value or colour.
-Array<double, 2> read_labels(const fs::path& file) {
-  if (detail::lower_case_extension(file) == ".npy") return detail::read_npy(file).samples;
-  const detail::Pixels pixels = detail::read_pixels(file);
-  Array<double, 2> labels({pixels.values.shape(0), pixels.values.shape(1)});
-  const Index channels = pixels.values.shape(2);
-  for (Index i = 0; i < pixels.values.size(); ++i) {
-    double& label = labels.data()[i / channels];
-    const double value = pixels.values.data()[i];
-    label = 65536 * label + (pixels.maximum > 1 ? std::round(value * pixels.maximum) : value);
-  }
-  return labels;
-}
-
 /// NaN, which marks unlabelled pixels in some rasters, is one label too.
 bool differ(double a, double b) {
   return a != b && !(std::isnan(a) && std::isnan(b));
+}
+
+struct Census {
+  std::size_t values;
+  double commonest;
+};
+
+Census census_of(View<const double, 2> labels) {
+  std::unordered_map<double, Index> areas;
+  for (const double label : std::span(labels.data(), labels.size()))
+    ++areas[std::isnan(label) ? INFINITY : label];
+  const double commonest =
+      std::ranges::max_element(areas, {}, [](auto area) { return area.second; })->first;
+  return {areas.size(), commonest == INFINITY ? NAN : commonest};
 }
 
 /// Of the pixels that lack their picture's commonest value.
@@ -47,16 +47,13 @@ struct Marks {
   std::size_t most_values = 0;
 
   void add(View<const double, 2> labels) {
-    std::unordered_map<double, Index> areas;
-    for (const double label : std::span(labels.data(), labels.size()))
-      ++areas[std::isnan(label) ? INFINITY : label];
-    most_values = std::max(most_values, areas.size());
-    const auto ground = std::ranges::max_element(areas, {}, [](auto area) { return area.second; });
+    const Census census = census_of(labels);
+    most_values = std::max(most_values, census.values);
     const auto [height, width] = labels.shape();
     for (Index y = 0; y < height; ++y) {
       for (Index x = 0; x < width; ++x) {
         const double own = labels(y, x);
-        if ((std::isnan(own) ? INFINITY : own) == ground->first) continue;
+        if (!differ(own, census.commonest)) continue;
         ++count;
         on_rims += differ(own, labels(detail::mirror(y - 1, height), x)) ||
                    differ(own, labels(detail::mirror(y + 1, height), x)) ||
@@ -82,22 +79,30 @@ Lines outlines_of(View<const double, 2> labels) {
   return lines;
 }
 
-Lines thinned(const Lines& lines, std::uint8_t line_value) {
+/// The rarer of two values, so lines may have any colour on any ground.
+Lines drawn_lines(const fs::path& file) {
+  const Array<double, 2> picture = read_labels(file);
+  const Census census = census_of(picture);
+  if (census.values > 2) {
+    detail::throw_file_error(
+        file, fmt::format("lines as ground truth must be two-valued, but the picture has {} values",
+                          census.values));
+  }
+  Lines lines(picture.shape());
+  std::transform(picture.data(), picture.data() + picture.size(), lines.data(),
+                 [&](double value) { return differ(value, census.commonest); });
+  return lines;
+}
+
+Lines thinned(const Lines& lines) {
   bsds::BitMap bits(lines.shape());
   for (Index pixel = 0; pixel < lines.size(); ++pixel) {
-    if (lines.data()[pixel] == line_value) bits.set(pixel);
+    if (lines.data()[pixel] != 0) bits.set(pixel);
   }
   bits.thin();
   Lines result(lines.shape());
   for (const Index pixel : bits.without(bsds::BitMap(lines.shape()))) result.data()[pixel] = 1;
   return result;
-}
-
-Lines read_lines(const fs::path& file, TruthKind kind) {
-  if (kind == TruthKind::labels) return thinned(outlines_of(read_labels(file)), 1);
-  const Lines drawn = std::move(bsds::read_ground_truth({file}).front().boundaries);
-  const bool is_white = 2 * std::count(drawn.data(), drawn.data() + drawn.size(), 1) > drawn.size();
-  return thinned(drawn, is_white ? 0 : 1);
 }
 
 }  // namespace
@@ -135,7 +140,8 @@ bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind)
     if (is_mat(file)) {
       std::ranges::move(bsds::read_ground_truth({file}), std::back_inserter(truth));
     } else {
-      truth.push_back({read_lines(file, kind)});
+      truth.push_back({thinned(kind == TruthKind::labels ? outlines_of(read_labels(file))
+                                                         : drawn_lines(file))});
     }
     const Shape<2> first = truth.front().boundaries.shape();
     const Shape<2> last = truth.back().boundaries.shape();

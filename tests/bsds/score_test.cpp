@@ -234,6 +234,8 @@ TEST_F(Scoring, NamesEveryFileThatIsMissingOrOfTheWrongSize) {
   folder.write("empty/Thumbs.db", "x");
   EXPECT_ERROR(FileError, "empty: the folder holds no predictions", score("empty"));
   EXPECT_ERROR(FileError, "empty: the folder holds no ground truth", score("maps", "empty"));
+  folder.write("empty/a.gif", "x");
+  EXPECT_ERROR(FileError, "a.gif, were not read as ground truth", score("maps", "empty"));
   EXPECT_ERROR(FileError, "gone: the folder cannot be read", score("maps", "gone"));
 }
 

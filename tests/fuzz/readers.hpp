@@ -17,7 +17,10 @@ inline int count_readers_that_take(const std::filesystem::path& path) {
       return 0;
     }
   };
-  return takes(detail::read_npy) + takes(detail::read_pb) + takes(load_model) +
+  const auto read_npy = [](const std::filesystem::path& file) {
+    detail::read_npy(file, detail::NpyTypes::any_numbers);
+  };
+  return takes(read_npy) + takes(detail::read_pb) + takes(load_model) +
          takes([](const std::filesystem::path& file) {
            detail::read_photo(file, {.max_pixels = 10000});
          });

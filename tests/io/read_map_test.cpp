@@ -31,6 +31,22 @@ TEST(ReadMap, TakesArraysAsNumPySavesThem) {
   }
 }
 
+TEST(ReadLabels, TakesEveryTypeOfInteger) {
+  const TemporaryFolder folder;
+  for (const int bytes : {1, 2, 4, 8}) {
+    const std::string seven = "\7" + std::string(bytes - 1, '\0');
+    const std::string data = seven + std::string(bytes, '\xff');
+    const auto read = [&](const char* kind) {
+      const std::string file = npy(kind + std::to_string(bytes), "1, 2", data);
+      return values_of(detail::read_labels(folder.write("a.npy", file)));
+    };
+    EXPECT_THAT(read("<i"), ElementsAre(7, -1));
+    EXPECT_THAT(read("<u"), ElementsAre(7, std::ldexp(1, 8 * bytes) - 1));
+  }
+  EXPECT_ERROR(FileError, "a.npy: the array has the type <c8",
+               detail::read_labels(folder.write("a.npy", npy("<c8", "1, 1", "12345678"))));
+}
+
 TEST(ReadMap, NamesWhatIsWrong) {
   const TemporaryFolder folder;
   const auto read = [&](const char* name, const std::string& bytes) {

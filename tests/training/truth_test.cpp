@@ -2,6 +2,7 @@
 
 #include <damascene/io.hpp>
 
+#include "tests/io/pictures.hpp"
 #include "tests/support/maps.hpp"
 
 namespace damascene::test {
@@ -51,10 +52,35 @@ TEST_F(Truth, LinesMasksAndLabelsGiveTheSameBoundaries) {
   EXPECT_THAT(columns_in(folder / "a.npy"), both);
 }
 
+TEST_F(Truth, LabelsMayBeSignedWideOrOnATransparentLayer) {
+  const auto both = testing::ElementsAre(19, 39);
+  // Neighbours that float32 cannot tell apart.
+  cv::Mat wide(40, 60, CV_32S, cv::Scalar(-1));
+  wide.colRange(20, 40) = 1 << 30;
+  wide.colRange(40, 60) = (1 << 30) + 1;
+  EXPECT_THAT(columns_in(folder.write("a.tif", encoded(".tif", wide))), both);
+
+  cv::Mat layer(40, 60, CV_8UC4, cv::Scalar(0, 0, 0, 0));
+  layer.colRange(0, 10) = cv::Scalar(9, 9, 9, 0);
+  for (const int x : {19, 39}) layer.col(x) = cv::Scalar(0, 0, 0, 255);
+  EXPECT_THAT(columns_in(folder.write("lines.png", encoded(".png", layer))), both);
+  layer.col(19) = cv::Scalar(0, 0, 0, 0);
+  layer.colRange(20, 40) = cv::Scalar(0, 0, 0, 255);
+  EXPECT_THAT(columns_in(folder.write("object.png", encoded(".png", layer))), both);
+
+  cv::Mat red_lines(40, 60, CV_8UC3, cv::Scalar(90, 90, 90));
+  for (const int x : {19, 39}) red_lines.col(x) = cv::Scalar(0, 0, 255);
+  EXPECT_THAT(columns_in(folder.write("red.png", encoded(".png", red_lines))), both);
+  EXPECT_ERROR(FileError, "renamed.png: a JPEG smears",
+               columns_in(folder.write("renamed.png", encoded(".jpg", red_lines))));
+}
+
 TEST_F(Truth, WhatCouldBeEitherIsRefused) {
   EXPECT_ERROR(FileError, "thick lines or narrow objects",
                columns_in(bands({{0, 0}, {20, 1}, {25, 0}})));
   EXPECT_ERROR(FileError, "anti-aliased", columns_in(lines({{19, 0.5F}, {20, 1}}, {40, 60})));
+  EXPECT_ERROR(FileError, "a.pgm: lines as ground truth must be two-valued, but the picture has 3",
+               training::read_truth({folder / "a.pgm"}, TruthKind::boundaries));
 }
 
 TEST_F(Truth, AnnotatorsMustAgreeOnTheSize) {
