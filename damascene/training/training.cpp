@@ -137,11 +137,14 @@ MapScores Training::score(const Model& model) const {
     maps[files.input] = detect(detector, files.input);
     on_progress_({"scoring", std::ssize(maps), std::ssize(held_out_.images)});
   }
+  // BSDS's tolerance, in pixels: a share of the diagonal would be under one pixel for small tiles.
+  const bsds::ScoreOptions options{.max_distance = 0.0075 * std::hypot(321, 481),
+                                   .max_distance_in_pixels = true,
+                                   .threads = context_.threads};
   const auto score_of = [&](Array<float, 2> Contours::*member) {
     return bsds::score_data_set(
         held_out_, [&](const auto& image) { return bsds::prediction_of(maps.at(image).*member); },
-        {.threads = context_.threads}, {},
-        [&](const auto& files) { return read_truth(files, set_.truth); });
+        options, {}, [&](const auto& files) { return read_truth(files, set_.truth); });
   };
   return {score_of(&Contours::local), score_of(&Contours::thin), score_of(&Contours::ucm)};
 }
