@@ -1,7 +1,10 @@
 #include <numbers>
+#include <numeric>
 #include <sstream>
 
 #include <nlohmann/json.hpp>
+
+#include <damascene/io.hpp>
 
 #include "damascene/learned_stages.hpp"
 #include "damascene/model_checks.hpp"
@@ -115,6 +118,22 @@ TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
         EXPECT_GT(strongest(*map, {80, step - 1 - factor, 1, 2 * factor + 2}), 0.5) << factor;
     }
   }
+}
+
+/// The values are this model's own, as released. A named model must keep them.
+TEST_P(Learned, KeepsItsResults) {
+  const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
+  const Result result = detect(GetParam(), photo.slice(0, 80, 160).slice(1, 40, 240));
+  const auto expect_block_sums = [](View<const float, 2> map, const std::array<double, 6>& sums) {
+    for (Index block = 0; block < 6; ++block) {
+      const auto values = values_of(map.crop({block / 3 * 80, block % 3 * 80, 80, 80}));
+      EXPECT_NEAR(std::reduce(values.begin(), values.end()), sums[block], 0.03 * sums[block]);
+    }
+  };
+  expect_block_sums(result.soft, {309.3, 867.8, 551.0, 544.3, 637.2, 745.4});
+  expect_block_sums(result.thin, {61.4, 185.9, 125.0, 119.1, 134.2, 164.2});
+  expect_block_sums(result.local, {82.2, 240.2, 150.7, 138.7, 178.2, 198.5});
+  expect_block_sums(result.ucm, {94.4, 296.4, 147.6, 160.0, 193.3, 210.4});
 }
 
 TEST_P(Learned, EnormousWeightsStillGiveMapsInRange) {
