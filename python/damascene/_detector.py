@@ -64,7 +64,7 @@ def _text_of(model: str | os.PathLike[str]) -> bytes:
 
 
 class Detector:
-    """gPb, which keeps its memory and tables between images.
+    """The boundary detector, which keeps its memory and tables between images.
 
     An image is H×W×3 (RGB) or H×W (gray): uint8, uint16, or floats in [0, 1], with any strides.
     Results are the same kind of array, on the same device and ordered on its current stream. Where
@@ -141,11 +141,11 @@ class Detector:
     ) -> Array:
         """One map, as float32 in [0, 1] and H×W unless it says otherwise.
 
-        - "thin": gPb on contours one pixel wide.
-        - "soft": gPb's maximum over the orientations; "unthinned": that on the local contours.
-        - "local": thinned mPb, which needs no eigensolver.
+        - "thin": the boundaries' strength, on contours one pixel wide.
+        - "soft": the strength at every pixel; "unthinned": that on the contours, before thinning.
+        - "local": contours from the local cues alone, which need no eigensolver.
         - "ucm": the hierarchy of regions as closed contours, which is drawn on the host.
-        - "oriented": gPb, 8×H×W and unclamped.
+        - "oriented": the strength by orientation, 8×H×W. gPb's is not clamped.
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.
         """

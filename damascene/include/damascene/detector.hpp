@@ -25,13 +25,14 @@ struct DetectorOptions {
 };
 
 /// Where the results go, in host or device memory. Only what the non-empty views need is computed.
-/// The first four are [y][x] and clamped to [0, 1].
+/// The first four are [y][x] and lie in [0, 1]. A learned model gives probabilities, and its
+/// contours are their crests. gPb's contours are where `local` exceeds 0.05.
 struct Maps {
-  View<float, 2> thin;       ///< gPb on the skeleton of `unthinned`.
-  View<float, 2> unthinned;  ///< `soft` where `local` exceeds 0.05.
-  View<float, 2> soft;       ///< gPb's maximum over the orientations.
-  View<float, 2> local;      ///< Thinned mPb. It needs no eigensolver.
-  View<float, 3> oriented;   ///< gPb [8][y][x], raw.
+  View<float, 2> thin;       ///< `soft` on the skeleton of `unthinned`.
+  View<float, 2> unthinned;  ///< `soft` on the contours.
+  View<float, 2> soft;       ///< `oriented`'s maximum over the orientations.
+  View<float, 2> local;      ///< Thinned mPb, or the local network's crests. Needs no eigensolver.
+  View<float, 3> oriented;   ///< [8][y][x]. gPb's is not clamped.
   /// [the model's eigenvectors - 1][y][x]: all but the constant one, each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;
@@ -42,7 +43,7 @@ struct Report {
   std::vector<std::pair<std::string, double>> stages_ms;
   double total_ms = 0;
   std::size_t peak_bytes = 0;         ///< The most of the context's memory in use at once.
-  bool gray = false;                  ///< Whether the model's gray weights applied.
+  bool gray = false;                  ///< Whether the image had no colour.
   std::vector<Index> texton_changes;  ///< Labels changed by each k-means iteration.
   /// From 0 upwards, of the first window where there are several; none if no map needed them.
   std::vector<double> eigenvalues;
@@ -50,7 +51,7 @@ struct Report {
   bool converged = true;      ///< If not, the maps come from the solver's best vectors.
 };
 
-/// The whole gPb pipeline. It keeps its memory and tables between images, which may differ in size.
+/// The whole pipeline. It keeps its memory and tables between images, which may differ in size.
 /// One thread at a time may use it.
 class Detector {
  public:
