@@ -113,7 +113,7 @@ std::size_t room_for(Executor& executor, std::size_t bytes) {
 }  // namespace
 
 Plan::Plan(Context& context, const DetectorOptions& options, const Canvas& canvas, const Maps& maps,
-           Input input)
+           Input input, std::string_view cure)
     : needs_gpb(wanted(maps.thin) || wanted(maps.unthinned) || wanted(maps.soft) ||
                 wanted(maps.oriented) || maps.hierarchy != nullptr),
       needs_eigenvectors(needs_gpb || wanted(maps.eigenvectors)),
@@ -128,12 +128,10 @@ Plan::Plan(Context& context, const DetectorOptions& options, const Canvas& canva
       std::ranges::find_if(tile_sides, [&](Index one) { return needed(one) <= room; });
   if (side == std::end(tile_sides)) {
     throw OutOfMemory(fmt::format(
-        "detector: the {}x{} image needs {}, and {} {} MB. Allow more memory, or lower the "
-        "spectral "
-        "pixels or the scale.",
+        "detector: the {}x{} image needs {}, and {} {} MB. Allow more memory, or {}.",
         canvas.image_size()[1], canvas.image_size()[0], megabytes_text(needed(side[-1])),
         room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
-        room / 1000000));
+        room / 1000000, cure));
   }
   tiles = tiles_of(canvas.size(), *side);
   network_tiles = tiles_of(canvas.size(), network_side(*side));

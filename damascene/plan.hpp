@@ -12,9 +12,9 @@ bool wanted(const View<T, Rank>& map) {
 
 struct Plan {
   /// Takes the largest tiles that the context's memory allows. They do not change the result.
-  /// @throws OutOfMemory with the size needed, if none fit.
+  /// @throws OutOfMemory with the size needed and the `cure`, if none fit.
   Plan(Context& context, const DetectorOptions& options, const Canvas& canvas, const Maps& maps,
-       Input input);
+       Input input, std::string_view cure = "lower the spectral pixels or the scale");
 
   bool needs_gpb;
   bool needs_eigenvectors;

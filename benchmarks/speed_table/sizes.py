@@ -73,7 +73,12 @@ def large_images(bench: Bench) -> Iterator[Row]:
 
 
 def longest_kernel(bench: Bench) -> Iterator[Row]:
-    cases = [((12000, 8400), "--map thin"), ((3000, 2000), "--spectral-pixels 6000000")]
+    # The networks launch thousands of kernels on the largest image, which ncu takes minutes to time.
+    cases = [
+        ((12000, 8400), "--model reference"),
+        ((3000, 2000), "--model reference --spectral-pixels 6000000"),
+        ((3000, 2000), "--model learned"),
+    ]
     for (width, height), options in cases:
         row = Row(f"The longest kernel for {width}×{height}, `{options}`", "ms", at_most=100)
         if bench.why_no_gpu or not shutil.which("ncu"):

@@ -25,8 +25,6 @@ std::vector<Number> numbers_in(const std::string& text, char separator) {
 }
 
 void add_image_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--mask", options.mask,
-                     "Leave out what is black in this picture, or in a folder's of the same name");
   add_reading_options(command, options);
   DetectorOptions& detector = options.detector;
   command
@@ -85,6 +83,8 @@ void add_device_options(CLI::App& command, SharedOptions& options) {
 }
 
 void add_reading_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--mask", options.mask,
+                     "Leave out what is black in this picture, or in a folder's of the same name");
   add_parsed(command, "--range", "LO:HI|auto",
              "The stored values that stand for black and white, such as 0:4095",
              [&](const std::string& text) {

@@ -4,6 +4,7 @@
 #include "damascene/cli/commands.hpp"
 #include "damascene/cli/console.hpp"
 #include "damascene/cli/interrupts.hpp"
+#include "damascene/cli/jobs.hpp"
 #include "damascene/cli/splits.hpp"
 #include "damascene/model_checks.hpp"
 #include "damascene/training/training.hpp"
@@ -32,6 +33,11 @@ training::TrainingSet find_training_set(const TrainArguments& arguments,
                           : Split{"", arguments.root, arguments.ground_truth};
   training::TrainingSet set{.files = bsds::pair_files(images_in(split.images), split.ground_truth),
                             .photo = photo_options(shared)};
+  std::vector<Job> jobs;
+  for (const auto& [name, files] : set.files.images)
+    jobs.push_back({.input = files.input, .name = name});
+  find_companions(jobs, &Job::mask, shared.mask, "--mask");
+  for (const Job& job : jobs) set.masks[job.input] = job.mask;
   set.truth = arguments.truth.empty()       ? training::find_truth_kind(set.files)
               : arguments.truth == "labels" ? TruthKind::labels
                                             : TruthKind::boundaries;

@@ -30,17 +30,31 @@ Array<float, 2> agreement(const bsds::GroundTruth& truth, Index reach,
   return mean;
 }
 
+Array<std::uint8_t, 2> unknown_pixels(const Photo& photo) {
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  Array<std::uint8_t, 2> unknown(size);
+  if (photo.mask.empty()) return unknown;
+  for (Index pixel = 0; pixel < unknown.size(); ++pixel) {
+    if (photo.mask.data()[pixel] != 0) continue;
+    const Rect near = with_halo({pixel / size[1], pixel % size[1], 1, 1}, 2, size);
+    for (Index y = near.y; y < near.y + near.height; ++y)
+      std::fill_n(&unknown(y, near.x), near.width, 1);
+  }
+  return unknown;
+}
+
 Example make_example(const Photo& photo, const bsds::GroundTruth& truth) {
   // Widened by a Gaussian of one pixel, since annotators draw no better than that.
   const Array<float, 2> target =
       agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
+  const Array<std::uint8_t, 2> unknown = unknown_pixels(photo);
   Example example({Feature::colours + 1, target.shape(0), target.shape(1)});
   const ColourFeatures colours{photo.pixels, example};
   for (Index y = 0; y < target.shape(0); ++y) {
     for (Index x = 0; x < target.shape(1); ++x) {
       for (Index colour = 0; colour < Feature::colours; ++colour) colours(colour, y, x);
-      const bool is_known = photo.mask.empty() || photo.mask(y, x) != 0;
-      example(Target::plane, y, x) = is_known ? Target::byte_of(target(y, x)) : Target::unknown;
+      example(Target::plane, y, x) =
+          unknown(y, x) != 0 ? Target::unknown : Target::byte_of(target(y, x));
     }
   }
   return example;

@@ -14,6 +14,9 @@ using Example = Array<std::uint8_t, 3>;
 Array<float, 2> agreement(const bsds::GroundTruth& truth, Index reach,
                           const std::function<float(Index)>& profile);
 
+/// 1 where nothing can be learned: on the pixels that are left out, and within two of them.
+Array<std::uint8_t, 2> unknown_pixels(const detail::Photo& photo);
+
 /// Both have the same size.
 Example make_example(const detail::Photo& photo, const bsds::GroundTruth& truth);
 

@@ -47,13 +47,22 @@ Network fit_network(Context& context, const std::vector<Example>& examples,
 
 }  // namespace
 
+Model untrained_model(const Recipe& recipe) {
+  const Model reference = load_model("reference");
+  return {.textons = reference.textons,
+          .eigenvectors = reference.eigenvectors,
+          .radii = reference.radii,
+          .networks = std::make_shared<Networks>(
+              Networks{.local = random_network(recipe.local.architecture, recipe.seed),
+                       .global = random_network(recipe.global.architecture, recipe.seed),
+                       .affinity_scale = recipe.affinity_scale})};
+}
+
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe,
                    const OnProgress& on_progress) {
-  const Model reference = load_model("reference");
-  DetectorOptions options{.model = {reference.textons, reference.eigenvectors, reference.radii}};
-  Networks networks{.local = fit_network(context, examples, options, recipe, on_progress),
-                    .global = random_network(recipe.global.architecture, recipe.seed),
-                    .affinity_scale = recipe.affinity_scale};
+  DetectorOptions options{untrained_model(recipe)};
+  Networks networks = *std::exchange(options.model.networks, {});
+  networks.local = fit_network(context, examples, options, recipe, on_progress);
   options.model.networks = std::make_shared<Networks>(networks);
   networks.global = fit_network(context, examples, options, recipe, on_progress);
   options.model.networks = std::make_shared<Networks>(std::move(networks));

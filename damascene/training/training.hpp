@@ -3,15 +3,9 @@
 #include <damascene/bsds.hpp>
 
 #include "damascene/training/networks.hpp"
-#include "damascene/training/truth.hpp"
+#include "damascene/training/training_set.hpp"
 
 namespace damascene::training {
-
-struct TrainingSet {
-  bsds::DataSet files;
-  TruthKind truth = TruthKind::boundaries;
-  detail::PhotoOptions photo;
-};
 
 struct MapScores {
   bsds::Scores local;
@@ -22,7 +16,8 @@ struct MapScores {
 /// One training, step by step.
 class Training {
  public:
-  /// Reads every file. @throws FileError that names all that cannot serve.
+  /// Reads every file, so that none can fail after the steps.
+  /// @throws FileError that names all that cannot serve.
   Training(TrainingSet set, Recipe recipe, const ContextOptions& context, OnProgress on_progress);
 
   std::size_t trained_count() const { return examples_.size(); }
@@ -38,7 +33,7 @@ class Training {
   struct Contours {
     Array<float, 2> local, thin, ucm;
   };
-  Contours detect(Detector& detector, const std::filesystem::path& image) const;
+  static Contours detect(Detector& detector, const detail::Photo& photo);
   void calibrate(Model& model) const;
 
   TrainingSet set_;
@@ -47,6 +42,7 @@ class Training {
   OnProgress on_progress_;
   std::vector<Example> examples_;
   bsds::DataSet held_out_;
+  std::vector<bsds::ImageFiles> calibrating_;
 };
 
 }  // namespace damascene::training

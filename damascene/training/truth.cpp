@@ -1,5 +1,6 @@
 #include "damascene/training/truth.hpp"
 
+#include <numeric>
 #include <span>
 #include <unordered_map>
 
@@ -40,30 +41,6 @@ Census census_of(View<const double, 2> labels) {
   return {areas.size(), commonest == INFINITY ? NAN : commonest};
 }
 
-/// Of the pixels that lack their picture's commonest value.
-struct Marks {
-  Index count = 0;
-  Index on_rims = 0;
-  std::size_t most_values = 0;
-
-  void add(View<const double, 2> labels) {
-    const Census census = census_of(labels);
-    most_values = std::max(most_values, census.values);
-    const auto [height, width] = labels.shape();
-    for (Index y = 0; y < height; ++y) {
-      for (Index x = 0; x < width; ++x) {
-        const double own = labels(y, x);
-        if (!differ(own, census.commonest)) continue;
-        ++count;
-        on_rims += differ(own, labels(detail::mirror(y - 1, height), x)) ||
-                   differ(own, labels(detail::mirror(y + 1, height), x)) ||
-                   differ(own, labels(y, detail::mirror(x - 1, width))) ||
-                   differ(own, labels(y, detail::mirror(x + 1, width)));
-      }
-    }
-  }
-};
-
 /// As in BSDS, a boundary lies on the pixels above it and to its left.
 Lines outlines_of(View<const double, 2> labels) {
   Lines lines(labels.shape());
@@ -79,6 +56,13 @@ Lines outlines_of(View<const double, 2> labels) {
   return lines;
 }
 
+Lines all_but(View<const double, 2> picture, double ground) {
+  Lines marked(picture.shape());
+  std::transform(picture.data(), picture.data() + picture.size(), marked.data(),
+                 [&](double value) { return differ(value, ground); });
+  return marked;
+}
+
 /// The rarer of two values, so lines may have any colour on any ground.
 Lines drawn_lines(const fs::path& file) {
   const Array<double, 2> picture = read_labels(file);
@@ -88,10 +72,14 @@ Lines drawn_lines(const fs::path& file) {
         file, fmt::format("lines as ground truth must be two-valued, but the picture has {} values",
                           census.values));
   }
-  Lines lines(picture.shape());
-  std::transform(picture.data(), picture.data() + picture.size(), lines.data(),
-                 [&](double value) { return differ(value, census.commonest); });
-  return lines;
+  return all_but(picture, census.commonest);
+}
+
+void erase(const Lines& lines, View<const std::uint8_t, 2> unknown) {
+  if (unknown.shape() != lines.shape()) return;
+  std::transform(
+      lines.data(), lines.data() + lines.size(), unknown.data(), lines.data(),
+      [](std::uint8_t line, std::uint8_t is_unknown) { return line != 0 && is_unknown == 0; });
 }
 
 Lines thinned(const Lines& lines) {
@@ -104,6 +92,43 @@ Lines thinned(const Lines& lines) {
   for (const Index pixel : bits.without(bsds::BitMap(lines.shape()))) result.data()[pixel] = 1;
   return result;
 }
+
+/// Of the pixels that lack their picture's commonest value.
+struct Marks {
+  double count = 0;
+  double beside_others = 0;  ///< Those next to any other value.
+  double beside_ground = 0;
+  double skeleton = 0;
+  std::size_t most_values = 0;
+
+  void add(View<const double, 2> labels) {
+    const Census census = census_of(labels);
+    most_values = std::max(most_values, census.values);
+    const Lines marked = all_but(labels, census.commonest);
+    const auto [height, width] = labels.shape();
+    double area = 0, rim = 0;
+    for (Index y = 0; y < height; ++y) {
+      for (Index x = 0; x < width; ++x) {
+        if (marked(y, x) == 0) continue;
+        bool has_other = false, has_ground = false;
+        for (const auto& [dy, dx] : {std::pair(-1, 0), {1, 0}, {0, -1}, {0, 1}}) {
+          const double near = labels(detail::mirror(y + dy, height), detail::mirror(x + dx, width));
+          has_other |= differ(near, labels(y, x));
+          has_ground |= !differ(near, census.commonest);
+        }
+        area += 1;
+        beside_others += has_other ? 1 : 0;
+        rim += has_ground ? 1 : 0;
+      }
+    }
+    count += area;
+    beside_ground += rim;
+    // Thinning a wide area takes long, and it is no line anyway.
+    if (rim < 0.1 * area) return;
+    const Lines middles = thinned(marked);
+    skeleton += std::reduce(middles.data(), middles.data() + middles.size(), 0.0);
+  }
+};
 
 }  // namespace
 
@@ -118,30 +143,37 @@ TruthKind find_truth_kind(const bsds::DataSet& data_set) {
     }
   }
   if (marks.count == 0) return TruthKind::boundaries;
-  // Lines of 2, 3 and 7 pixels have 1, 2/3 and 2/7 of their pixels on their rims.
-  const double on_rims = static_cast<double>(marks.on_rims) / static_cast<double>(marks.count);
-  if (marks.most_values > 2) {
-    if (on_rims < 0.75) return TruthKind::labels;
+  // Lines of 2, 3 and 7 pixels have 1, 2/3 and 2/7 of their pixels on their rims. Small objects
+  // have as many, but a line's skeleton is half as long as its rim.
+  const double on_rims = marks.beside_ground / marks.count;
+  const bool may_be_lines = on_rims >= 0.25 && marks.skeleton > 0.3 * marks.beside_ground;
+  if (marks.most_values > 2 && (may_be_lines || marks.beside_others > 0.75 * marks.count)) {
     detail::throw_file_error(
         folder,
         "the pictures have more than two values but hardly any filled areas, as soft or "
         "anti-aliased lines do; save lines in two values, or give --truth labels");
   }
+  if (!may_be_lines) return TruthKind::labels;
   if (on_rims > 0.55) return TruthKind::boundaries;
-  if (on_rims < 0.25) return TruthKind::labels;
   detail::throw_file_error(folder,
                            "the pictures could hold thick lines or narrow objects; give --truth "
                            "boundaries or --truth labels");
 }
 
-bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind) {
+bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind,
+                             View<const std::uint8_t, 2> unknown) {
   bsds::GroundTruth truth;
   for (const fs::path& file : files) {
     if (is_mat(file)) {
-      std::ranges::move(bsds::read_ground_truth({file}), std::back_inserter(truth));
+      for (bsds::Annotation& annotation : bsds::read_ground_truth({file})) {
+        erase(annotation.boundaries, unknown);
+        truth.push_back(std::move(annotation));
+      }
     } else {
-      truth.push_back({thinned(kind == TruthKind::labels ? outlines_of(read_labels(file))
-                                                         : drawn_lines(file))});
+      const Lines lines =
+          kind == TruthKind::labels ? outlines_of(read_labels(file)) : drawn_lines(file);
+      erase(lines, unknown);
+      truth.push_back({thinned(lines)});
     }
     const Shape<2> first = truth.front().boundaries.shape();
     const Shape<2> last = truth.back().boundaries.shape();

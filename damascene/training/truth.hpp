@@ -13,6 +13,8 @@ enum class TruthKind { boundaries, labels };
 TruthKind find_truth_kind(const bsds::DataSet& data_set);
 
 /// Lines may be thick, and dark on white. Each gray value or colour of a label image is a label.
-bsds::GroundTruth read_truth(const std::vector<std::filesystem::path>& files, TruthKind kind);
+/// No line remains where `unknown`, if it has their size, is not 0.
+bsds::GroundTruth read_truth(const std::vector<std::filesystem::path>& files, TruthKind kind,
+                             View<const std::uint8_t, 2> unknown = {});
 
 }  // namespace damascene::training

@@ -1,6 +1,7 @@
 #include "damascene/training/views.hpp"
 
 #include <numbers>
+#include <numeric>
 
 #include "core/for_each.hpp"
 #include "core/rect.hpp"
@@ -48,11 +49,14 @@ Index ViewPool::draw_below(Index count) {
   return smaller(static_cast<Index>(draw() * static_cast<float>(count)), count - 1);
 }
 
-/// Each round takes all of them once, from a start of its own.
+/// Each round takes all of them once, from a start of its own. Folders are often sorted by kind, so
+/// it strides over them fast enough that the pool always holds some from everywhere.
 const Example& ViewPool::next_example() {
   const auto count = static_cast<std::uint64_t>(examples_.size());
   const auto view = static_cast<std::uint64_t>(views_);
-  return examples_[(view + scramble(seed_ + view / count) % count) % count];
+  std::uint64_t stride = divide_up(std::ssize(examples_), targets_.shape(0));
+  while (std::gcd(stride, count) > 1) ++stride;
+  return examples_[(view * stride + scramble(seed_ + view / count) % count) % count];
 }
 
 ColourChange ViewPool::draw_colours() {

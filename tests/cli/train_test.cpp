@@ -70,12 +70,33 @@ TEST_F(CliTrain, OneImageServesButGivesNoScore) {
   EXPECT_EQ(run("detect set/images -o out --model a.json").status, 0);
 }
 
+TEST_F(CliTrain, LabelsUnderAMaskChangeNeitherTheModelNorItsScore) {
+  write_set(3);
+  const Array<float, 2> kept({side, side});
+  std::fill_n(kept.data(), 30 * side, 1.0F);
+  folder.write("kept.pgm", pgm_of(kept));
+  const std::string command = "train set --steps 2 --truth labels --mask kept.pgm --json -o ";
+  const Outcome whole = run(command + "whole.json");
+  ASSERT_EQ(whole.status, 0) << whole.err;
+  for (const char* name : {"0.pgm", "1.pgm", "2.pgm"}) {
+    const auto labels = read_image(folder / "set/groundTruth" / name);
+    std::fill_n(&labels(30, 0, 0), (side - 30) * side, 0.5F);
+    folder.write(std::string("set/groundTruth/") + name,
+                 pgm_of(View<float, 2>(labels.data(), {side, side})));
+  }
+  EXPECT_EQ(run(command + "part.json").out, whole.out);
+  EXPECT_TRUE(bytes_of(folder / "part.json") == bytes_of(folder / "whole.json"));
+}
+
 TEST_F(CliTrain, RefusesBeforeAnyStep) {
   write_set(3);
   expect_refusal(1, "train nowhere -o a.json", "nowhere: there is no such folder");
   expect_refusal(2, "train set -o set/images/0.ppm", "ends in .json");
   expect_refusal(1, "train set -o set/images/0.ppm/a.json", "cannot be written");
   expect_refusal(2, "train set -o a.json --steps 1", "--steps");
+  expect_refusal(1, "train set -o a.json --memory 5M", "0.ppm: detector: the 48x48 image needs");
+  folder.write("set/groundTruth/0.pgm", pgm_of(lines({}, {side, side})));
+  expect_refusal(1, "train set -o a.json", "0.pgm: neither this nor any other image that calib");
   folder.write("set/groundTruth/1.pgm", pgm_of(lines({})));
   folder.write("set/images/2.ppm", "P6");
   expect_refusal(1, "train set -o a.json", "1.ppm: the image is 48x48, but");

@@ -75,7 +75,20 @@ TEST_F(Truth, LabelsMayBeSignedWideOrOnATransparentLayer) {
                columns_in(folder.write("renamed.png", encoded(".jpg", red_lines))));
 }
 
+TEST_F(Truth, SmallObjectsAreNoLines) {
+  for (const double radius : {1.5, 2.3, 3.0, 5.0}) {
+    const Array<float, 2> dots({40, 60});
+    for (Index y = 0; y < 40; ++y) {
+      for (Index x = 0; x < 60; ++x) dots(y, x) = std::hypot(y % 20 - 9, x % 20 - 9) < radius;
+    }
+    const std::filesystem::path file = folder.write("dots.pgm", pgm_of(dots));
+    EXPECT_EQ(training::find_truth_kind({{{"a", {"a.png", {file}}}}}), TruthKind::labels) << radius;
+  }
+}
+
 TEST_F(Truth, WhatCouldBeEitherIsRefused) {
+  EXPECT_ERROR(FileError, "more than two values",
+               columns_in(bands({{0, 0}, {18, 1}, {21, 0}, {38, 0.5F}, {41, 0}})));
   EXPECT_ERROR(FileError, "thick lines or narrow objects",
                columns_in(bands({{0, 0}, {20, 1}, {25, 0}})));
   EXPECT_ERROR(FileError, "anti-aliased", columns_in(lines({{19, 0.5F}, {20, 1}}, {40, 60})));

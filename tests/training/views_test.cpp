@@ -60,6 +60,22 @@ TEST_P(Views, TeachNothingAboutLeftOutPixels) {
   EXPECT_THAT(values_of(get(pool.next_lesson().targets)), testing::Each(-1));
 }
 
+TEST_P(Views, OfAShortTrainingComeFromAllOverASortedSet) {
+  std::vector<training::Example> examples;
+  for (int i = 0; i < 200; ++i) examples.push_back(std::move(box_example(i < 100).front()));
+  const DetectorOptions options{load_model("classic")};
+  for (const std::uint64_t seed : {1, 2, 3, 4}) {
+    training::ViewPool pool(context(), examples, options, {.seed = seed}, 1);
+    double known_crops = 0;
+    for (int round = 0; round < 5; ++round) {
+      const auto targets = get(pool.next_lesson().targets);
+      for (Index crop = 0; crop < 8; ++crop)
+        known_crops += std::ranges::max(values_of(targets[crop])) > 0;
+    }
+    EXPECT_NEAR(known_crops / 40, 0.5, 0.35) << seed;
+  }
+}
+
 TEST_P(Views, TheSeedAloneDecidesTheNetworks) {
   const auto examples = box_example();
   const auto fitted = [&](std::uint64_t seed, int threads) {
