@@ -73,7 +73,7 @@ def large_images(bench: Bench) -> Iterator[Row]:
 
 
 def longest_kernel(bench: Bench) -> Iterator[Row]:
-    # The networks launch thousands of kernels on the largest image, which ncu takes minutes to time.
+    # On the largest image the networks launch thousands of kernels, and ncu takes minutes.
     cases = [
         ((12000, 8400), "--model reference"),
         ((3000, 2000), "--model reference --spectral-pixels 6000000"),
