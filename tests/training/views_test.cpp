@@ -61,8 +61,8 @@ TEST_P(Views, TeachNothingAboutLeftOutPixels) {
 }
 
 TEST_P(Views, OfAShortTrainingComeFromAllOverASortedSet) {
-  std::vector<training::Example> examples;
-  for (int i = 0; i < 200; ++i) examples.push_back(std::move(box_example(i < 100).front()));
+  std::vector<training::Example> examples(200);
+  for (int i = 0; i < 200; ++i) examples[i] = std::move(box_example(i < 100).front());
   const DetectorOptions options{load_model("classic")};
   for (const std::uint64_t seed : {1, 2, 3, 4}) {
     training::ViewPool pool(context(), examples, options, {.seed = seed}, 1);
