@@ -211,7 +211,7 @@ Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
   detail::parallel_for(threads, std::ssize(files), [&](Index i) {
     try {
       const Prediction prediction = source(files[i]->input);
-      results[i] = score_image(*files[i], prediction, truth_source(files[i]->ground_truth), options,
+      results[i] = score_image(*files[i], prediction, truth_source(*files[i]), options,
                                files.size() == 1 ? threads : 1);
     } catch (const FileError& error) {
       results[i].error = error.what();

@@ -169,21 +169,18 @@ Model Training::train() const {
 MapScores Training::score(const Model& model) const {
   Detector detector({.model = model}, Context(context_));
   std::map<std::filesystem::path, Contours> maps;
-  std::map<std::filesystem::path, const bsds::ImageFiles*> by_truth;
   for (const auto& [name, files] : held_out_.images) {
     maps[files.input] = detect(detector, set_.read(files).photo);
-    by_truth[files.ground_truth.front()] = &files;
     on_progress_({"scoring", std::ssize(maps), std::ssize(held_out_.images)});
   }
   // BSDS's tolerance, in pixels: a share of the diagonal would be under one pixel for small tiles.
-  const bsds::ScoreOptions options{.max_distance = 0.0075 * std::hypot(321, 481),
-                                   .max_distance_in_pixels = true,
-                                   .threads = context_.threads};
+  const double distance = bsds::ScoreOptions{}.max_distance * std::hypot(321, 481);
+  const bsds::ScoreOptions options{
+      .max_distance = distance, .max_distance_in_pixels = true, .threads = context_.threads};
   const auto score_of = [&](Array<float, 2> Contours::*member) {
     return bsds::score_data_set(
         held_out_, [&](const auto& image) { return bsds::prediction_of(maps.at(image).*member); },
-        options, {},
-        [&](const auto& files) { return set_.read(*by_truth.at(files.front())).truth; });
+        options, {}, [&](const auto& files) { return set_.read(files).truth; });
   };
   return {score_of(&Contours::local), score_of(&Contours::thin), score_of(&Contours::ucm)};
 }
