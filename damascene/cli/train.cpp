@@ -38,7 +38,7 @@ training::TrainingSet find_training_set(const TrainArguments& arguments,
     jobs.push_back({.input = files.input, .name = name});
   find_companions(jobs, &Job::mask, shared.mask, "--mask");
   for (const Job& job : jobs) set.masks[job.input] = job.mask;
-  set.truth = arguments.truth.empty()       ? training::find_truth_kind(set.files)
+  set.truth = arguments.truth.empty()       ? set.find_truth_kind()
               : arguments.truth == "labels" ? TruthKind::labels
                                             : TruthKind::boundaries;
   return set;

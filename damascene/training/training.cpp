@@ -170,7 +170,7 @@ MapScores Training::score(const Model& model) const {
   Detector detector({.model = model}, Context(context_));
   std::map<std::filesystem::path, Contours> maps;
   for (const auto& [name, files] : held_out_.images) {
-    maps[files.input] = detect(detector, set_.read(files).photo);
+    maps[files.input] = detect(detector, set_.read_photo(files));
     on_progress_({"scoring", std::ssize(maps), std::ssize(held_out_.images)});
   }
   // BSDS's tolerance, in pixels: a share of the diagonal would be under one pixel for small tiles.

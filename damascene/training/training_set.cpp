@@ -7,10 +7,18 @@
 
 namespace damascene::training {
 
-LabelledPhoto TrainingSet::read(const bsds::ImageFiles& image) const {
+detail::Photo TrainingSet::read_photo(const bsds::ImageFiles& image) const {
   const auto mask = masks.find(image.input);
-  LabelledPhoto labelled{
-      detail::read_photo(image.input, photo, mask == masks.end() ? "" : mask->second)};
+  return detail::read_photo(image.input, photo, mask == masks.end() ? "" : mask->second);
+}
+
+TruthKind TrainingSet::find_truth_kind() const {
+  return training::find_truth_kind(
+      files, [&](const bsds::ImageFiles& image) { return unknown_pixels(read_photo(image)); });
+}
+
+LabelledPhoto TrainingSet::read(const bsds::ImageFiles& image) const {
+  LabelledPhoto labelled{read_photo(image)};
   labelled.truth = read_truth(image.ground_truth, truth, unknown_pixels(labelled.photo));
   const Shape<3> found = labelled.photo.pixels.shape();
   const Shape<2> size = labelled.truth.front().boundaries.shape();

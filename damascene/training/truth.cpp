@@ -1,7 +1,6 @@
 #include "damascene/training/truth.hpp"
 
 #include <numeric>
-#include <span>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -17,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::read_labels;
 using Lines = Array<std::uint8_t, 2>;
+using Unknown = View<const std::uint8_t, 2>;
 
 bool is_mat(const fs::path& file) {
   return detail::lower_case_extension(file) == ".mat";
@@ -32,10 +32,14 @@ struct Census {
   double commonest;
 };
 
-Census census_of(View<const double, 2> labels) {
+Census census_of(View<const double, 2> labels, Unknown unknown) {
+  const bool all_known = unknown.shape() != labels.shape();
   std::unordered_map<double, Index> areas;
-  for (const double label : std::span(labels.data(), labels.size()))
-    ++areas[std::isnan(label) ? INFINITY : label];
+  for (Index pixel = 0; pixel < labels.size(); ++pixel) {
+    const double label = labels.data()[pixel];
+    if (all_known || unknown.data()[pixel] == 0) ++areas[std::isnan(label) ? INFINITY : label];
+  }
+  if (areas.empty()) return {0, 0};
   const double commonest =
       std::ranges::max_element(areas, {}, [](auto area) { return area.second; })->first;
   return {areas.size(), commonest == INFINITY ? NAN : commonest};
@@ -64,9 +68,9 @@ Lines all_but(View<const double, 2> picture, double ground) {
 }
 
 /// The rarer of two values, so lines may have any colour on any ground.
-Lines drawn_lines(const fs::path& file) {
+Lines drawn_lines(const fs::path& file, Unknown unknown) {
   const Array<double, 2> picture = read_labels(file);
-  const Census census = census_of(picture);
+  const Census census = census_of(picture, unknown);
   if (census.values > 2) {
     detail::throw_file_error(
         file, fmt::format("lines as ground truth must be two-valued, but the picture has {} values",
@@ -75,7 +79,7 @@ Lines drawn_lines(const fs::path& file) {
   return all_but(picture, census.commonest);
 }
 
-void erase(const Lines& lines, View<const std::uint8_t, 2> unknown) {
+void erase(const Lines& lines, Unknown unknown) {
   if (unknown.shape() != lines.shape()) return;
   std::transform(
       lines.data(), lines.data() + lines.size(), unknown.data(), lines.data(),
@@ -93,7 +97,7 @@ Lines thinned(const Lines& lines) {
   return result;
 }
 
-/// Of the pixels that lack their picture's commonest value.
+/// Of the known pixels that lack their picture's commonest value.
 struct Marks {
   double count = 0;
   double beside_others = 0;  ///< Those next to any other value.
@@ -101,10 +105,11 @@ struct Marks {
   double skeleton = 0;
   std::size_t most_values = 0;
 
-  void add(View<const double, 2> labels) {
-    const Census census = census_of(labels);
+  void add(View<const double, 2> labels, Unknown unknown) {
+    const Census census = census_of(labels, unknown);
     most_values = std::max(most_values, census.values);
     const Lines marked = all_but(labels, census.commonest);
+    erase(marked, unknown);
     const auto [height, width] = labels.shape();
     double area = 0, rim = 0;
     for (Index y = 0; y < height; ++y) {
@@ -132,14 +137,20 @@ struct Marks {
 
 }  // namespace
 
-TruthKind find_truth_kind(const bsds::DataSet& data_set) {
+TruthKind find_truth_kind(const bsds::DataSet& data_set, const UnknownSource& unknown_of) {
   Marks marks;
   fs::path folder;
   for (const auto& image : data_set.images) {
-    for (const fs::path& file : image.second.ground_truth) {
-      if (is_mat(file)) continue;
-      marks.add(read_labels(file));
-      folder = file.parent_path();
+    if (std::ranges::all_of(image.second.ground_truth, is_mat)) continue;
+    try {
+      const auto unknown = unknown_of ? unknown_of(image.second) : Array<std::uint8_t, 2>();
+      for (const fs::path& file : image.second.ground_truth) {
+        if (is_mat(file)) continue;
+        marks.add(read_labels(file), unknown);
+        folder = file.parent_path();
+      }
+    } catch (const FileError&) {
+      continue;  // Reading the examples names all such files at once.
     }
   }
   if (marks.count == 0) return TruthKind::boundaries;
@@ -160,8 +171,7 @@ TruthKind find_truth_kind(const bsds::DataSet& data_set) {
                            "boundaries or --truth labels");
 }
 
-bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind,
-                             View<const std::uint8_t, 2> unknown) {
+bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind, Unknown unknown) {
   bsds::GroundTruth truth;
   for (const fs::path& file : files) {
     if (is_mat(file)) {
@@ -171,7 +181,7 @@ bsds::GroundTruth read_truth(const std::vector<fs::path>& files, TruthKind kind,
       }
     } else {
       const Lines lines =
-          kind == TruthKind::labels ? outlines_of(read_labels(file)) : drawn_lines(file);
+          kind == TruthKind::labels ? outlines_of(read_labels(file)) : drawn_lines(file, unknown);
       erase(lines, unknown);
       truth.push_back({thinned(lines)});
     }

@@ -75,12 +75,14 @@ TEST_F(CliTrain, LabelsUnderAMaskChangeNeitherTheModelNorItsScore) {
   const Array<float, 2> kept({side, side});
   std::fill_n(kept.data(), 30 * side, 1.0F);
   folder.write("kept.pgm", pgm_of(kept));
-  const std::string command = "train set --steps 2 --truth labels --mask kept.pgm --json -o ";
+  const std::string command = "train set --steps 2 --mask kept.pgm --json -o ";
   const Outcome whole = run(command + "whole.json");
   ASSERT_EQ(whole.status, 0) << whole.err;
   for (const char* name : {"0.pgm", "1.pgm", "2.pgm"}) {
     const auto labels = read_image(folder / "set/groundTruth" / name);
-    std::fill_n(&labels(30, 0, 0), (side - 30) * side, 0.5F);
+    // Stripes, which on their own would be refused as soft lines.
+    for (Index pixel = 30 * side; pixel < side * side; ++pixel)
+      labels.data()[pixel] = static_cast<float>(pixel % 3) / 2;
     folder.write(std::string("set/groundTruth/") + name,
                  pgm_of(View<float, 2>(labels.data(), {side, side})));
   }
@@ -99,8 +101,11 @@ TEST_F(CliTrain, RefusesBeforeAnyStep) {
   expect_refusal(1, "train set -o a.json", "0.pgm: neither this nor any other image that calib");
   folder.write("set/groundTruth/1.pgm", pgm_of(lines({})));
   folder.write("set/images/2.ppm", "P6");
-  expect_refusal(1, "train set -o a.json", "1.ppm: the image is 48x48, but");
-  expect_refusal(1, "train set -o a.json", "2.ppm: the file is cut off");
+  folder.write("set/groundTruth/0.pgm", "P5");
+  for (const char* problem : {"0.pgm: the file is cut off", "1.ppm: the image is 48x48, but",
+                              "2.ppm: the file is cut off"}) {
+    expect_refusal(1, "train set -o a.json", problem);
+  }
   write_set(3);
   for (const char* name : {"0", "1", "2"})
     folder.write(std::string("set/groundTruth/") + name + ".pgm", pgm_of(lines({}, {side, side})));

@@ -20,9 +20,10 @@ class Truth : public testing::Test {
   }
 
   /// The columns with a line in the middle row, as the file is understood.
-  static std::vector<Index> columns_in(const std::filesystem::path& file) {
-    const TruthKind kind = training::find_truth_kind({{{"a", {"a.png", {file}}}}});
-    const bsds::GroundTruth truth = training::read_truth({file}, kind);
+  std::vector<Index> columns_in(const std::filesystem::path& file) const {
+    const TruthKind kind = training::find_truth_kind({{{"a", {"a.png", {file}}}}},
+                                                     [&](const auto&) { return unknown(); });
+    const bsds::GroundTruth truth = training::read_truth({file}, kind, unknown());
     std::vector<Index> columns;
     for (Index x = 0; x < 60; ++x) {
       if (truth[0].boundaries(20, x) != 0) columns.push_back(x);
@@ -34,7 +35,15 @@ class Truth : public testing::Test {
     return columns_in(folder.write("a.pgm", pgm_of(map)));
   }
 
+  Array<std::uint8_t, 2> unknown() const {
+    Array<std::uint8_t, 2> pixels({40, 60});
+    for (Index pixel = 0; pixel < pixels.size(); ++pixel)
+      pixels.data()[pixel] = pixel % 60 >= known_columns ? 1 : 0;
+    return pixels;
+  }
+
   TemporaryFolder folder;
+  Index known_columns = 60;
 };
 
 TEST_F(Truth, LinesMasksAndLabelsGiveTheSameBoundaries) {
@@ -73,6 +82,17 @@ TEST_F(Truth, LabelsMayBeSignedWideOrOnATransparentLayer) {
   EXPECT_THAT(columns_in(folder.write("red.png", encoded(".png", red_lines))), both);
   EXPECT_ERROR(FileError, "renamed.png: a JPEG smears",
                columns_in(folder.write("renamed.png", encoded(".jpg", red_lines))));
+}
+
+TEST_F(Truth, WhatIsUnknownDecidesNeitherTheKindNorTheGround) {
+  known_columns = 24;
+  for (const float unlabelled : {0.0F, 0.5F, 1.0F}) {
+    EXPECT_THAT(columns_in(bands({{0, 0}, {11, 1}, {12, 0}, {26, unlabelled}})),
+                testing::ElementsAre(11));
+    EXPECT_THAT(columns_in(bands({{0, 0}, {12, 1}, {26, unlabelled}})), testing::ElementsAre(11));
+  }
+  known_columns = 0;
+  EXPECT_THAT(columns_in(bands({{0, 0}, {11, 1}, {26, 0.5F}})), testing::IsEmpty());
 }
 
 TEST_F(Truth, SmallObjectsAreNoLines) {
