@@ -1,5 +1,7 @@
 #include "bsds/data_set.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -19,12 +21,37 @@ std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::pat
                             {".bmp", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
 }
 
+bool is_separator(char letter) {
+  return letter == '_' || letter == '-' || letter == '.';
+}
+
 /// "7_2", "7-2" and "7.2" give "7"; a name without such a number gives nothing.
 std::string without_annotator(const std::string& stem) {
   const std::size_t last = stem.find_last_not_of("0123456789");
-  const bool numbered = last != std::string::npos && last + 1 < stem.size() &&
-                        std::string_view("_-.").find(stem[last]) != std::string_view::npos;
+  const bool numbered =
+      last != std::string::npos && last + 1 < stem.size() && is_separator(stem[last]);
   return numbered ? stem.substr(0, last) : "";
+}
+
+/// The length of a word such as "_mask" that ends all stems, if only without it they name inputs.
+std::size_t shared_word_length(const std::vector<fs::path>& files, const FilesByName& inputs) {
+  std::vector<std::string> stems(files.size());
+  std::ranges::transform(files, stems.begin(), [](const fs::path& file) { return file.stem(); });
+  const auto any_names_an_input = [&](std::size_t cut) {
+    return std::ranges::any_of(stems, [&](const std::string& stem) {
+      const std::string name = stem.substr(0, stem.size() - cut);
+      return inputs.contains(name) || inputs.contains(without_annotator(name));
+    });
+  };
+  if (stems.empty() || any_names_an_input(0)) return 0;
+  const std::string_view first = stems.front();
+  for (std::size_t length = 1; length < first.size(); ++length) {
+    const std::string_view word = first.substr(first.size() - length);
+    if (!std::ranges::all_of(stems, [&](const std::string& stem) { return stem.ends_with(word); }))
+      break;
+    if (is_separator(word.front()) && any_names_an_input(length)) return length;
+  }
+  return 0;
 }
 
 std::string text_of_passed_over(const std::vector<fs::path>& pictures) {
@@ -47,8 +74,11 @@ FilesByName find_ground_truth(const fs::path& folder, const FilesByName& inputs,
     if (!numbered) unnumbered.emplace(name, path);
     return std::back_inserter(truth[name]);
   };
-  for (const fs::path& file : truth_files_in(folder, passed_over)) {
-    const std::string stem = file.stem().string();
+  const std::vector<fs::path> loose_files = truth_files_in(folder, passed_over);
+  const std::size_t word_length = shared_word_length(loose_files, inputs);
+  for (const fs::path& file : loose_files) {
+    std::string stem = file.stem().string();
+    stem.resize(stem.size() - word_length);
     const bool numbered = !inputs.contains(stem) && inputs.contains(without_annotator(stem)) &&
                           detail::lower_case_extension(file) != ".mat";
     claim(numbered ? without_annotator(stem) : stem, file, numbered) = file;

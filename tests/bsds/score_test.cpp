@@ -149,6 +149,28 @@ TEST_F(Scoring, TakesSeveralAnnotatorsByNumberOrByFolder) {
   EXPECT_ERROR(FileError, "numbered/a_1.pgm may be the ground truth of", score("maps", "numbered"));
 }
 
+TEST_F(Scoring, PassesOverAWordThatEndsAllTheGroundTruthsNames) {
+  folder.write("maps/b.pgm", pgm_of(prediction));
+  const std::string found = pgm_of(lines({{10, 1}})), blank = pgm_of(lines({}));
+  for (const std::string word : {"_mask", "-gt", ".edges", "_gtFine_labelIds", "_1_mask"}) {
+    folder.write("gt" + word + "/a" + word + ".pgm", blank);
+    folder.write("gt" + word + "/b" + word + ".pgm", found);
+    const Scores scores = score("maps", "gt" + word);
+    ASSERT_EQ(scores.images.size(), 2) << word;
+    EXPECT_EQ(scores.images[0].best.f, 0) << word;
+    EXPECT_EQ(scores.images[1].best.f, 1) << word;
+  }
+  folder.write("gt_mask/c_mask.pgm", found);
+  EXPECT_ERROR(FileError, "no file named c.* for", score("maps", "gt_mask"));
+  folder.write("gt-gt/a-depth.pgm", found);
+  EXPECT_ERROR(FileError, "no file named a-gt.* for", score("maps", "gt-gt"));
+  folder.write("joined/ab.pgm", found);
+  EXPECT_ERROR(FileError, "no file named ab.* for", score("maps", "joined"));
+  // A name that fits as it is, is taken as it is.
+  folder.write("maps/a.edges.pgm", pgm_of(prediction));
+  EXPECT_ERROR(FileError, "no file named b.edges.* for", score("maps", "gt.edges"));
+}
+
 TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
   folder.write("shifted/a.pgm", pgm_of(lines({{12, 1}})));
   EXPECT_EQ(score("shifted").ods.f, 0);
