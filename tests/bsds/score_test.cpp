@@ -153,9 +153,10 @@ TEST_F(Scoring, PassesOverAWordThatEndsAllTheGroundTruthsNames) {
   folder.write("maps/b.pgm", pgm_of(prediction));
   const std::string found = pgm_of(lines({{10, 1}})), blank = pgm_of(lines({}));
   for (const std::string word : {"_mask", "-gt", ".edges", "_gtFine_labelIds", "_1_mask"}) {
-    folder.write("gt" + word + "/a" + word + ".pgm", blank);
-    folder.write("gt" + word + "/b" + word + ".pgm", found);
-    const Scores scores = score("maps", "gt" + word);
+    const std::filesystem::path truth = "gt" + word;
+    folder.write(truth / ("a" + word + ".pgm"), blank);
+    folder.write(truth / ("b" + word + ".pgm"), found);
+    const Scores scores = score("maps", truth);
     ASSERT_EQ(scores.images.size(), 2) << word;
     EXPECT_EQ(scores.images[0].best.f, 0) << word;
     EXPECT_EQ(scores.images[1].best.f, 1) << word;
