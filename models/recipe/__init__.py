@@ -1,0 +1,1 @@
+"""Trains the `objects` and `details` models. README.md beside this file is the manual."""

@@ -1,0 +1,181 @@
+"""The command line: one command for each stage of the recipe."""
+
+import logging
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from .calibration import fit_calibration
+from .dataset import Source
+from .detection import write_maps
+from .distillation import Design, distil
+from .drawings import write_drawings
+from .images import list_images
+from .model_file import load_model, save_model
+from .targets import write_targets
+from .training import Run
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def run_of(options: Namespace) -> Run:
+    return Run(
+        steps=options.steps,
+        batch=options.batch,
+        crop=options.crop,
+        seed=options.seed,
+        device=torch.device(options.device),
+        checkpoint=options.out.with_suffix(".checkpoint"),
+        checkpoint_every=options.checkpoint_every,
+    )
+
+
+def run_targets(options: Namespace) -> None:
+    write_targets(options.ground_truth, options.out, centred=options.centred)
+
+
+def run_draw(options: Namespace) -> None:
+    write_drawings(options.out, options.count, options.side, options.seed)
+
+
+def run_teach(options: Namespace) -> None:
+    # Importing transformers takes seconds, which only the teachers' two commands need spend.
+    from .fine_tuning import fine_tune
+    from .teacher import save_teacher
+
+    targets = {name: Path(folder) for name, folder in options.output}
+    run = run_of(options)
+    teacher = fine_tune(options.encoder, options.encoder_rate, options.images, targets, run)
+    save_teacher(teacher, options.out)
+
+
+def run_label(options: Namespace) -> None:
+    from .labelling import label
+    from .teacher import load_teacher
+
+    images = list_images(*options.images)
+    teachers = [load_teacher(path) for path in options.teachers]
+    label(teachers, images, options.out, torch.device(options.device), options.longest_side)
+
+
+def run_distil(options: Namespace) -> None:
+    sources = [Source(Path(i), (Path(maps),), float(share)) for i, maps, share in options.source]
+    if not all(source.share > 0 for source in sources):
+        raise ValueError("a source's share must be more than 0")
+    design = Design(
+        widths=options.widths,
+        blocks=options.blocks,
+        rate=options.rate,
+        weight_decay=options.weight_decay,
+        odds=options.odds,
+        feature_weight=options.feature_weight if options.features else 0.0,
+        pasted=options.pasted,
+    )
+    save_model(distil(sources, options.features, design, run_of(options)), options.out)
+
+
+def run_calibrate(options: Namespace) -> None:
+    model = load_model(options.model)
+    calibration = fit_calibration(model, list_images(options.images), options.targets)
+    thresholds = {name: float(value) for name, value in options.threshold}
+    if not all(0 < value < 1 for value in thresholds.values()):
+        raise ValueError("a threshold must lie between 0 and 1")
+    save_model(replace(model, calibration=calibration, thresholds=thresholds), options.out)
+
+
+def run_detect(options: Namespace) -> None:
+    write_maps(load_model(options.model), list_images(*options.images), options.out)
+
+
+def add_device(command: ArgumentParser) -> None:
+    default = "cuda" if torch.cuda.is_available() else "cpu"
+    command.add_argument("--device", choices=["cpu", "cuda"], default=default)
+
+
+def add_run(command: ArgumentParser, *, steps: int, batch: int) -> None:
+    command.add_argument("--steps", type=positive, default=steps)
+    command.add_argument("--batch", type=positive, default=batch, help="crops in a step")
+    command.add_argument("--crop", type=positive, default=320, help="a crop's side")
+    command.add_argument("--seed", type=int, default=0)
+    command.add_argument("--checkpoint-every", type=positive, default=steps // 4, metavar="STEPS")
+    add_device(command)
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="python -m recipe", description="Trains Damascene's networks.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add_command(name: str, run: Callable[[Namespace], None], summary: str) -> ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("--out", type=Path, required=True)
+        command.set_defaults(run=run)
+        return command
+
+    command = add_command("targets", run_targets, "turn ground truth into maps to learn from")
+    command.add_argument("ground_truth", type=Path, help="a folder of BSDS .mat files or PNG edges")
+    command.add_argument("--centred", action="store_true", help="lines run through pixel centres")
+
+    command = add_command("draw", run_draw, "generate drawings and their targets")
+    command.add_argument("--count", type=positive, default=1000)
+    command.add_argument("--side", type=positive, default=320)
+    command.add_argument("--seed", type=int, default=0)
+
+    command = add_command("teach", run_teach, "fine-tune a pretrained encoder into a teacher")
+    command.add_argument("encoder", help="a DINOv2 or SAM 2 model's name on the hub, or its folder")
+    command.add_argument("images", type=Path)
+    command.add_argument(
+        "--output", nargs=2, action="append", required=True, metavar=("NAME", "TARGETS")
+    )
+    command.add_argument("--encoder-rate", type=float, default=2e-5)
+    add_run(command, steps=2000, batch=8)
+
+    command = add_command("label", run_label, "write the teachers' mean maps of photographs")
+    command.add_argument("images", type=Path, nargs="+")
+    command.add_argument("--teachers", type=Path, nargs="+", required=True)
+    command.add_argument("--longest-side", type=positive, help="reduce larger images to this")
+    add_device(command)
+
+    command = add_command("distil", run_distil, "train a student and write it in format 3")
+    command.add_argument(
+        "--source", nargs=3, action="append", required=True, metavar=("IMAGES", "MAPS", "SHARE")
+    )
+    command.add_argument("--features", type=Path, help="the folder of that name that label wrote")
+    command.add_argument("--feature-weight", type=float, default=0.03)
+    command.add_argument("--widths", type=int, nargs="+", default=[32, 96, 160, 192, 128])
+    command.add_argument("--blocks", type=int, nargs="+", default=[0, 1, 2, 2, 1])
+    command.add_argument("--rate", type=float, default=3e-3)
+    command.add_argument("--weight-decay", type=float, default=0.1)
+    command.add_argument("--odds", type=float, default=4.0, help="a factor on the targets' odds")
+    command.add_argument("--pasted", type=float, default=0.0, help="the share of crops pasted on")
+    add_run(command, steps=80000, batch=16)
+
+    command = add_command("calibrate", run_calibrate, "fit a model's calibration to ground truth")
+    command.add_argument("model", type=Path)
+    command.add_argument("images", type=Path)
+    command.add_argument("targets", type=Path)
+    command.add_argument(
+        "--threshold", nargs=2, action="append", default=[], metavar=("MAP", "VALUE")
+    )
+
+    command = add_command("detect", run_detect, "write a model's maps and logits")
+    command.add_argument("model", type=Path)
+    command.add_argument("images", type=Path, nargs="+")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = build_parser().parse_args(arguments)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logging.getLogger(__package__).setLevel(logging.INFO)
+    try:
+        options.run(options)
+    except (OSError, ValueError) as error:
+        sys.exit(f"recipe: {error}")

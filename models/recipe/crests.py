@@ -1,0 +1,45 @@
+"""Non-maximum suppression on logits, by the rule that gives the C++ engine's `thin` map."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+GROUND = -8.0
+SLACK = 0.02
+ROUNDING_MARGIN = 1e-3
+
+
+def ridge_directions(heights: Tensor) -> tuple[Tensor, Tensor]:
+    """The cosine and sine of twice the ridge's angle, from a smoothed Hessian."""
+    mean, slope, bend = heights.new_tensor([[1, 4, 6, 4, 1], [-1, -2, 0, 2, 1], [1, 0, -2, 0, 1]])
+    kernels = torch.stack([bend.outer(mean) - mean.outer(bend), 2 * slope.outer(slope)])
+    padded = functional.pad(heights[None], (2, 2, 2, 2), mode="replicate")
+    cosine, sine = functional.conv2d(padded, kernels[:, None])
+    angle = torch.atan2(sine, cosine)
+    return angle.cos(), angle.sin()
+
+
+def heights_beside(heights: Tensor, dy: Tensor, dx: Tensor) -> Tensor:
+    rows, columns = heights.shape
+    ys = torch.arange(rows, device=heights.device)[:, None] + dy
+    xs = torch.arange(columns, device=heights.device) + dx
+    grid = torch.stack([(2 * xs + 1) / columns - 1, (2 * ys + 1) / rows - 1], -1)
+    return functional.grid_sample(
+        heights[None, None], grid[None], padding_mode="border", align_corners=False
+    )[0, 0]
+
+
+def find_crests(logits: Tensor) -> Tensor:
+    """Which of [row][column] are no lower than the logits one pixel across their ridge."""
+    heights = logits.clamp(min=GROUND)
+    cosine, sine = ridge_directions(heights)
+    dx = ((1 + cosine) / 2).sqrt()
+    dy = ((1 - cosine) / 2).sqrt().copysign(-sine)
+    before, after = heights_beside(heights, -dy, -dx), heights_beside(heights, dy, dx)
+    crests = heights + SLACK >= torch.maximum(before, after)
+    crests &= heights > torch.minimum(before, after) + ROUNDING_MARGIN
+    # A slope that rises to the image's border has no crest.
+    upright = cosine > 0
+    crests[:, [0, -1]] &= ~upright[:, [0, -1]]
+    crests[[0, -1]] &= upright[[0, -1]]
+    return crests

@@ -1,0 +1,21 @@
+"""Writes a model's maps as PyTorch computes them, to score it or to compare the engine with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .crests import find_crests
+from .images import map_path, read_image, write_map
+from .model_file import Model
+
+
+def write_maps(model: Model, images: Sequence[Path], out: Path) -> None:
+    """Fills `out`/soft and `out`/thin with PNG files, and `out`/logits with NumPy files."""
+    (out / "logits").mkdir(parents=True, exist_ok=True)
+    for image in images:
+        logits = model.logits(read_image(image)[None] / 255)[0]
+        soft = model.calibration.probability(logits)
+        np.save(out / "logits" / f"{image.stem}.npy", logits.numpy())
+        write_map(map_path(out / "soft", image), soft)
+        write_map(map_path(out / "thin", image), soft * find_crests(logits))

@@ -1,0 +1,144 @@
+"""Generated drawings with exact targets: flat colours, ramps, shapes and checkerboards.
+
+Teachers that know only photographs take small shapes and regular patterns for texture.
+"""
+
+import io
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFilter
+from torch import Tensor
+from torch.nn import functional
+
+from .images import in_threads, write_map
+from .targets import ridges
+
+# Steps of colour, in levels of 255, that count as no boundary and as a full one.
+UNSEEN_STEP = 4
+PLAIN_STEP = 20
+MOST_REGIONS = 256
+
+
+def log_uniform(random: Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
+
+
+def draw_shape(pen: ImageDraw.ImageDraw, random: Generator, box: list[float], region: int) -> None:
+    left, top, right, bottom = box
+    kind = random.choice(["ellipse", "rectangle", "polygon", "blob"], p=[0.4, 0.2, 0.2, 0.2])
+    if kind == "ellipse":
+        pen.ellipse(box, region)
+        return
+    if kind == "rectangle":
+        pen.rectangle(box, region)
+        return
+    corners = random.integers(3, 8) if kind == "polygon" else 96
+    angles = np.arange(corners) * math.tau / corners + random.uniform(0, math.tau)
+    radii = 0.5 + sum(
+        random.uniform(0, 0.25 / lobes) * np.cos(lobes * angles + random.uniform(0, math.tau))
+        for lobes in range(2, 6)
+    )
+    xs = (left + right) / 2 + (right - left) * radii * np.cos(angles)
+    ys = (top + bottom) / 2 + (bottom - top) * radii * np.sin(angles)
+    pen.polygon(list(zip(xs.tolist(), ys.tolist(), strict=True)), region)
+
+
+def draw_tiles(pen: ImageDraw.ImageDraw, random: Generator, side: int, pixel: int) -> None:
+    """Stripes or a board, of two alternating regions or of many."""
+    width = round(log_uniform(random, 10, 96)) * pixel
+    height = side if random.random() < 0.2 else width
+    alternating = random.random() < 0.6
+    for row, top in enumerate(range(0, side, height)):
+        for column, left in enumerate(range(0, side, width)):
+            region = (row + column) % 2 if alternating else int(random.integers(MOST_REGIONS))
+            pen.rectangle([left, top, left + width, top + height], region)
+
+
+def draw_regions(random: Generator, side: int, pixel: int) -> Tensor:
+    """A region's number for each sample of a square, with `pixel` samples across a pixel."""
+    side *= pixel
+    canvas = Image.new("L", (side, side))
+    pen = ImageDraw.Draw(canvas)
+    scene = random.choice(["empty", "tiles", "spots", "shapes"], p=[0.1, 0.2, 0.25, 0.45])
+    if scene == "tiles":
+        draw_tiles(pen, random, side, pixel)
+    if scene == "spots":
+        count, largest = int(log_uniform(random, 10, 200)), log_uniform(random, 12, 48) * pixel
+    else:
+        count, largest = int(random.integers(1, 30 if scene == "shapes" else 4)), 0.8 * side
+    all_alike = scene == "spots" and random.random() < 0.6
+    for number in range(0 if scene == "empty" else count):
+        width = log_uniform(random, 5 * pixel, largest)
+        height = width if random.random() < 0.6 else width * log_uniform(random, 0.4, 2.5)
+        x, y = random.uniform(0, side, 2).tolist()
+        box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
+        draw_shape(pen, random, box, 2 if all_alike else 2 + number)
+    return torch.from_numpy(np.array(canvas)).long()
+
+
+def paint(regions: Tensor, random: Generator) -> Tensor:
+    """[colour][row][column] in levels of 255. Each region is flat or a ramp."""
+    shape = (3 if random.random() < 0.7 else 1, MOST_REGIONS)
+    colours = random.uniform(-40, 295, shape)
+    if random.random() < 0.25:
+        colours = colours[:, :1].clip(40, 215) + random.normal(0, 25, shape)
+    elif random.random() < 0.15:
+        colours[:, :3] = np.roll([0, 255], random.integers(2))[[0, 1, 1]]
+    is_ramp = random.random(MOST_REGIONS) < random.choice([0, 0.5, 1])
+    slopes = random.normal(0, log_uniform(random, 8, 160), (2, *shape)) * is_ramp
+    base, across, down = (torch.from_numpy(v).float()[:, regions] for v in (colours, *slopes))
+    place = torch.linspace(-0.5, 0.5, len(regions))
+    return (base + across * place + down * place[:, None]).clamp(0, 255).expand(3, -1, -1)
+
+
+def boundary_strengths(samples: Tensor) -> Tensor:
+    """How plain the step is at the bottom right corner of each sample."""
+    padded = functional.pad(samples, (0, 1, 0, 1), mode="replicate")
+    falling = (padded[:, 1:, 1:] - padded[:, :-1, :-1]).abs()
+    rising = (padded[:, :-1, 1:] - padded[:, 1:, :-1]).abs()
+    step = torch.maximum(falling, rising).mean(0)
+    return ((step - UNSEEN_STEP) / (PLAIN_STEP - UNSEEN_STEP)).clamp(0, 1)
+
+
+def degrade(image: Image.Image, random: Generator) -> Image.Image:
+    """Adds, each to some of the images, blur, noise and the blocks of JPEG."""
+    if random.random() < 0.15:
+        image = image.filter(ImageFilter.GaussianBlur(random.uniform(0.4, 1.2)))
+    if random.random() < 0.25:
+        shape = (image.height, image.width, random.choice([1, 3]))
+        noisy = np.asarray(image) + random.normal(0, random.uniform(1, 8), shape)
+        image = Image.fromarray(noisy.round().clip(0, 255).astype(np.uint8))
+    if random.random() < 0.2:
+        file = io.BytesIO()
+        image.save(file, "JPEG", quality=int(random.integers(50, 95)))
+        image = Image.open(file)
+    return image
+
+
+def generate_drawing(random: Generator, side: int) -> tuple[Image.Image, Tensor]:
+    """A drawing and its target. Half of the drawings are antialiased."""
+    if random.random() < 0.5:
+        regions = draw_regions(random, side, 2)
+    else:
+        regions = draw_regions(random, side, 1).repeat_interleave(2, 0).repeat_interleave(2, 1)
+    samples = paint(regions, random)
+    target = ridges(boundary_strengths(samples), sigma=2)[1::2, 1::2]
+    pixels = functional.avg_pool2d(samples, 2).round().byte().permute(1, 2, 0)
+    return degrade(Image.fromarray(pixels.numpy()), random), target
+
+
+def write_drawings(out: Path, count: int, side: int, seed: int) -> None:
+    """Fills `out`/images and `out`/targets."""
+    (out / "images").mkdir(parents=True, exist_ok=True)
+
+    def write(number: int) -> None:
+        image, target = generate_drawing(np.random.default_rng([seed, number]), side)
+        name = f"drawing-{number:05}.png"
+        image.save(out / "images" / name, compress_level=1)
+        write_map(out / "targets" / name, target)
+
+    in_threads(write, range(count))

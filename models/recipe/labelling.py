@@ -1,0 +1,116 @@
+"""Lets teachers label photographs."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from .dataset import FEATURE_STRIDE
+from .images import in_threads, map_path, normalise, read_image, write_map
+from .teacher import SIDE_MULTIPLE, Teacher
+from .training import mixed_precision
+
+BATCH_PIXELS = 16 * 512 * 512
+FEATURE_COUNT = 64
+# Each new shape costs a search for kernels, so images are padded to only a few shapes.
+SIDE_STEP = 4 * SIDE_MULTIPLE
+# cuDNN's attention is left out, as it is compiled anew for each shape.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+log = logging.getLogger(__name__)
+
+
+def padded_shape(image: Tensor) -> tuple[int, int]:
+    _, height, width = image.shape
+    return height + -height % SIDE_STEP, width + -width % SIDE_STEP
+
+
+def pad_by_mirroring(image: Tensor) -> Tensor:
+    for axis, padded in enumerate(padded_shape(image), 1):
+        size = image.shape[axis]
+        if padded > size:
+            places = torch.arange(padded, device=image.device) % (2 * size)
+            image = image.index_select(axis, torch.minimum(places, 2 * size - 1 - places))
+    return image
+
+
+def batches_of_one_shape(images: Sequence[Tensor]) -> Iterator[list[int]]:
+    groups = defaultdict(list)
+    for index, image in enumerate(images):
+        groups[padded_shape(image)].append(index)
+    for (height, width), indices in groups.items():
+        count = max(BATCH_PIXELS // (height * width), 1)
+        for start in range(0, len(indices), count):
+            yield indices[start : start + count]
+
+
+def unmirror(maps: Tensor) -> Tensor:
+    """Flipping alone would leave each value on its pixel's left corner."""
+    flipped = maps.flip(-1)
+    return torch.cat([flipped[..., 1:], flipped[..., -1:]], -1)
+
+
+def predict(teachers: Sequence[Teacher], rgb: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean maps of the images and their mirror images, and the first teacher's features."""
+    maps, features = [], []
+    for teacher in teachers:
+        with mixed_precision(rgb.device), sdpa_kernel(ATTENTION_KERNELS):
+            logits, encoded = teacher(normalise(rgb))
+            mirrored, _ = teacher(normalise(rgb.flip(-1)))
+        maps += [logits.sigmoid(), unmirror(mirrored.sigmoid())]
+        features.append(encoded)
+    cell = FEATURE_STRIDE * features[0].shape[-1] // rgb.shape[-1]
+    return torch.stack(maps).mean(0), functional.avg_pool2d(features[0], cell).half()
+
+
+def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
+    """Reduces each image's [feature][row][column] to components whose mean variance is 1."""
+    vectors = torch.cat([f[:, ::3, ::3].flatten(1) for f in features], 1).float()
+    variances, axes = torch.linalg.eigh(vectors.cov().cpu())
+    variances, axes = variances[-FEATURE_COUNT:].clamp(min=1e-6), axes[:, -FEATURE_COUNT:]
+    # Whitening half way keeps the first few components from being all that is learned.
+    projection = (axes * variances**-0.25 / variances.sqrt().mean().sqrt()).T.to(vectors.device)
+    mean = vectors.mean(1)[:, None, None]
+    for values in features:
+        yield torch.tensordot(projection, values.float() - mean, 1).half()
+
+
+def label(
+    teachers: Sequence[Teacher],
+    paths: Sequence[Path],
+    out: Path,
+    device: torch.device,
+    longest_side: int | None = None,
+) -> None:
+    """Writes `out`/OUTPUT/IMAGE.png for each of the teachers' outputs, and `out`/features."""
+    outputs = teachers[0].outputs
+    if any(teacher.outputs != outputs for teacher in teachers):
+        raise ValueError("the teachers' outputs differ")
+    for teacher in teachers:
+        teacher.to(device, memory_format=torch.channels_last)
+    images = in_threads(lambda path: read_image(path, longest_side), paths)
+    features, writes = {}, []
+    with torch.no_grad(), ThreadPoolExecutor() as writers:
+        for indices in batches_of_one_shape(images):
+            rgb = torch.stack([pad_by_mirroring(images[i].to(device)) for i in indices]) / 255
+            maps, encoded = predict(teachers, rgb)
+            for index, own_maps, own_features in zip(indices, maps.cpu(), encoded, strict=True):
+                _, height, width = images[index].shape
+                for output, values in zip(outputs, own_maps[:, :height, :width], strict=True):
+                    path = map_path(out / output, paths[index])
+                    writes.append(writers.submit(write_map, path, values))
+                rows, columns = -(-height // FEATURE_STRIDE), -(-width // FEATURE_STRIDE)
+                features[paths[index].stem] = own_features[:, :rows, :columns]
+    for write in writes:
+        write.result()
+    (out / "features").mkdir(exist_ok=True)
+    for stem, values in zip(features, principal_components(list(features.values())), strict=True):
+        np.save(out / "features" / f"{stem}.npy", values.cpu().numpy())
+    log.info("labelled %d images", len(paths))
