@@ -1,30 +1,33 @@
 find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 
-add_executable(damascene_benchmarks harness.cpp scorer.cpp solver_parts.cpp stages.cpp)
-damascene_configure_target(damascene_benchmarks)
+function(damascene_add_benchmark target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  add_executable(${target} ${arg_SOURCES})
+  damascene_configure_target(${target})
+  damascene_use_rooms(${target} PRIVATE ${arg_USES})
+  target_link_libraries(${target} PRIVATE ${arg_LINKS})
+endfunction()
+
+damascene_add_benchmark(damascene_benchmarks
+  SOURCES harness.cpp scorer.cpp solver_parts.cpp stages.cpp
+  USES bsds contours core damascene io kmeans localcues spectral
+  LINKS benchmark::benchmark Eigen3::Eigen)
+# It times the eigensolver's private parts, so it also sees the project's root.
+target_include_directories(damascene_benchmarks PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(damascene_benchmarks PRIVATE
   DAMASCENE_EXAMPLE="${PROJECT_SOURCE_DIR}/examples/coffee.ppm")
-target_link_libraries(damascene_benchmarks PRIVATE
-  damascene::bsds damascene::contours damascene::damascene damascene::io damascene::kmeans
-  damascene::localcues damascene::spectral benchmark::benchmark Eigen3::Eigen)
 
-# What speed-table runs.
-find_package(CLI11 REQUIRED)
-add_executable(damascene_speed speed.cpp)
-damascene_configure_target(damascene_speed)
-target_link_libraries(damascene_speed PRIVATE
-  damascene::damascene damascene::io damascene::kmeans damascene::localcues damascene::spectral
-  CLI11::CLI11 nlohmann_json::nlohmann_json)
-find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
-add_executable(damascene_mosaics mosaics.cpp)
-damascene_configure_target(damascene_mosaics)
-target_link_libraries(damascene_mosaics PRIVATE
-  damascene::bsds damascene::damascene CLI11::CLI11 opencv_core opencv_imgcodecs)
-add_executable(damascene_ablations ablations.cpp)
-damascene_configure_target(damascene_ablations)
-target_link_libraries(damascene_ablations PRIVATE damascene::training CLI11::CLI11)
+# These are what speed-table runs.
+damascene_add_benchmark(damascene_speed SOURCES speed.cpp
+  USES damascene io kmeans localcues spectral LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+damascene_add_benchmark(damascene_mosaics SOURCES mosaics.cpp
+  USES bsds core damascene LINKS CLI11::CLI11 opencv_core opencv_imgcodecs)
 if(DAMASCENE_WITH_CUDA)
-  add_executable(empty_cuda_program empty_cuda_program.cpp)
-  damascene_configure_target(empty_cuda_program)
-  target_link_libraries(empty_cuda_program PRIVATE CUDA::cudart_static)
+  damascene_add_benchmark(empty_cuda_program SOURCES empty_cuda_program.cpp
+    LINKS CUDA::cudart_static)
 endif()
+
+damascene_add_benchmark(damascene_ablations SOURCES ablations.cpp
+  USES bsds contours core learned network training LINKS CLI11::CLI11)

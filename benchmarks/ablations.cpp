@@ -5,15 +5,14 @@
 #include <CLI/CLI.hpp>
 
 #include "core/parallel.hpp"
-#include "damascene/feature_ops.hpp"
-#include "damascene/training/training.hpp"
-#include "io/files.hpp"
+#include "learned/feature_ops.hpp"
+#include "training/training.hpp"
 
 namespace damascene::bench {
 namespace {
 
 using detail::Feature;
-using training::Recipe;
+using detail::Recipe;
 
 std::vector<std::pair<std::string, Recipe>> variants_of(const Recipe& whole) {
   std::vector<std::pair<std::string, Recipe>> variants{{"All inputs", whole}};
@@ -26,7 +25,7 @@ std::vector<std::pair<std::string, Recipe>> variants_of(const Recipe& whole) {
       recipe.local.withheld.push_back(feature);
     recipe.global.withheld = recipe.local.withheld;
   };
-  add("All inputs, another seed").seed = whole.seed + 1;
+  add("All inputs, another seed").options.seed = whole.options.seed + 1;
   add_without("No pixels", 0, Feature::colours);
   add_without("No brightness cues", Feature::first_cue, 3);
   add_without("No colour cues", Feature::first_cue + 3, 6);
@@ -42,22 +41,23 @@ std::vector<std::pair<std::string, Recipe>> variants_of(const Recipe& whole) {
 int run(int argc, char** argv) {
   CLI::App app("Measures what each input adds to the learned model");
   std::string images, ground_truth;
-  Recipe recipe{.steps = 8000, .held_out_share = 0.2};
-  app.add_option("IMAGES", images, "A folder of JPEGs")->required();
+  Recipe recipe{{.steps = 8000, .hold_out = 0.2}};
+  app.add_option("IMAGES", images, "A folder of images")->required();
   app.add_option("GROUND_TRUTH", ground_truth)->required();
-  app.add_option("--steps", recipe.steps)->check(CLI::Range(2, INT32_MAX))->capture_default_str();
+  app.add_option("--steps", recipe.options.steps)
+      ->check(CLI::Range(2, INT32_MAX))
+      ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
-  const training::TrainingSet set{
-      bsds::pair_files(detail::list_files(images, {".jpg"}), ground_truth)};
+  const auto set =
+      std::make_shared<detail::TrainingImages>(detail::images_in_folders({images, ground_truth}));
   const auto variants = variants_of(recipe);
   std::vector<std::string> rows(variants.size() + 1);
   // Side by side, since one training leaves a card partly idle.
   detail::parallel_for(static_cast<int>(rows.size()), std::ssize(rows), [&](Index i) {
     const bool is_reference = i == std::ssize(variants);
-    const training::Training training(set, is_reference ? recipe : variants[i].second, {},
-                                      [](const training::Progress& /*progress*/) {});
-    const training::MapScores scores =
+    const detail::Training training(set, is_reference ? recipe : variants[i].second, {});
+    const HeldOutScores scores =
         training.score(is_reference ? load_model("reference") : training.train());
     rows[i] = fmt::format("| {} | {:.3f} | {:.3f} | {:.3f} |",
                           is_reference ? "`reference`" : variants[i].first, scores.local.ods.f,

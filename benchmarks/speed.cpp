@@ -23,7 +23,7 @@ struct Arguments {
   ContextOptions context;
   std::vector<std::string> images;
   std::string folder;
-  std::string model = "learned";
+  std::string model = detail::default_model;
   bool local = false;
   bool on_device = false;
   std::size_t warm_up = 1;

@@ -4,7 +4,7 @@
 #include <damascene/kmeans.hpp>
 
 #include "benchmarks/harness.hpp"
-#include "localcues/weighted_cues.hpp"
+#include "localcues/image_cues.hpp"
 
 namespace damascene::bench {
 namespace {
@@ -81,8 +81,9 @@ void add_local_stages(Backend backend) {
     const auto gpb = scene.planes(8);
     const CueWeights& weights = scene.model.colour;
     measure([&] {
-      detail::weighted_cues(scene.context, scene.labels, {}, {0, 0, scene.size[0], scene.size[1]},
-                            {{weights.mpb, scene.mpb}, {weights.gpb, gpb}});
+      detail::ImageCues(scene.context, scene.labels, {})
+          .weigh({0, 0, scene.size[0], scene.size[1]},
+                 {{weights.mpb, scene.mpb}, {weights.gpb, gpb}});
     });
   });
   add(backend, "stage/mpb", [](Scene& scene, const Measure& measure) {

@@ -1,11 +1,11 @@
-#include "bsds/boundaries.hpp"
+#include "boundaries.hpp"
 
 #include <algorithm>
 
-#include "bsds/guo_hall.hpp"
-#include "bsds/matcher.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "guo_hall.hpp"
+#include "matcher.hpp"
 
 namespace damascene::bsds {
 namespace {

@@ -1,4 +1,4 @@
-#include "bsds/guo_hall.hpp"
+#include "guo_hall.hpp"
 
 namespace damascene::bsds {
 namespace {

@@ -1,4 +1,4 @@
-#include "bsds/matcher.hpp"
+#include "matcher.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,13 +23,13 @@ Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
   detail::require_range(stage, "the distance in pixels", radius, 0, farthest_pair);
   detail::require_range(stage, "the number of pixels", static_cast<double>(truth.size()), 1,
                         std::numeric_limits<int>::max() / 2.0);
-  reach_ = static_cast<int>(radius);
+  whole_radius_ = static_cast<int>(radius);
   // At least 1, so that pixels that coincide still pair where no distance is allowed.
   const double leftover_cost = std::max(std::ceil(100 * 100 * radius), 1.0);
   for (int squared = 0; squared <= radius * radius; ++squared) {
     weights_.push_back(static_cast<int>(leftover_cost - std::round(100 * std::sqrt(squared))));
   }
-  for (int dy = 0; dy <= reach_; ++dy) {
+  for (int dy = 0; dy <= whole_radius_; ++dy) {
     half_widths_.push_back(static_cast<int>(std::sqrt(std::ssize(weights_) - 1 - dy * dy)));
   }
 
@@ -49,8 +49,8 @@ std::vector<Matcher::Edge> Matcher::edges_of(Index pixel) const {
   const Index y = pixel / width_;
   const Index x = pixel % width_;
   std::vector<Edge> edges;
-  for (Index row = std::max<Index>(y - reach_, 0); row <= std::min(y + reach_, height_ - 1);
-       ++row) {
+  for (Index row = std::max<Index>(y - whole_radius_, 0);
+       row <= std::min(y + whole_radius_, height_ - 1); ++row) {
     const Index half_width = half_widths_[std::abs(row - y)];
     const int first = true_pixels_before_[row * width_ + std::max<Index>(x - half_width, 0)];
     const int end = true_pixels_before_[row * width_ + std::min(x + half_width + 1, width_)];

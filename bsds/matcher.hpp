@@ -55,7 +55,7 @@ class Matcher {
 
   Index height_;
   Index width_;
-  int reach_;
+  int whole_radius_;
   std::vector<int> half_widths_;  ///< Of the disc, by rows from its centre.
   std::vector<int> weights_;      ///< By squared distance.
   /// The true pixels are the first vertices, in row order, so a disc's row is a range of them.

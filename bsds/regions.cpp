@@ -1,6 +1,6 @@
 // A hierarchy's regions are unions of its finest ones, so the pixels are counted only once, and
 // each threshold adds up a short table.
-#include "bsds/regions.hpp"
+#include "regions.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -7,39 +7,48 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "bsds/summary.hpp"
-#include "bsds/suppression.hpp"
+#include "core/advice.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
-#include "io/files.hpp"
+#include "summary.hpp"
+#include "suppression.hpp"
 
 namespace damascene::bsds {
 namespace {
 
 constexpr const char* stage = "score";
 
+using detail::Problems;
+namespace advice = detail::advice;
+
+/// Holds the two sides of one image.
+struct ImageSources {
+  const std::string& name;
+  const PredictionSource& prediction;
+  const TruthSource& truth;
+};
+
 struct ImageResult {
   ImageCounts counts;
   bool from_label_maps = false;
-  /// What completes "N of M images ...", and the file that it is about.
-  std::map<std::string, std::filesystem::path> suspicions;
-  std::string error;
+  /// What completes "N of M images ...", and the file or array that it is about.
+  std::map<std::string, std::string> suspicions;
+  Problems problems;
 };
 
 Shape<2> doubled(const Shape<2>& size) {
   return {2 * size[0] + 1, 2 * size[1] + 1};
 }
 
-void check_size(const ImageFiles& files, const Shape<2>& found, const Shape<2>& size,
+void check_size(const ImageSources& image, const Shape<2>& found, const Shape<2>& size,
                 bool may_be_doubled) {
   const auto fits = [&](const Shape<2>& shape) {
     return shape == size || (may_be_doubled && shape == doubled(size));
   };
   if (fits(found)) return;
-  detail::throw_file_error(
-      files.input,
+  image.prediction.origin.fail(
       fmt::format("the map has {} rows and {} columns, but {} has {} and {}{}", found[0], found[1],
-                  files.ground_truth.front().string(), size[0], size[1],
+                  image.truth.origins.front().name, size[0], size[1],
                   fits({found[1], found[0]}) ? "; it is transposed or rotated" : ""));
 }
 
@@ -76,8 +85,10 @@ std::string suspicion_about(const Annotation& annotation) {
 std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
                             const ScoreOptions& options) {
   if (share_where(map, [&](Index y, Index x) { return map(y, x) > 0.5; }) > 0.5) {
-    return options.invert ? "look inverted, and --invert is given: drop it"
-                          : "look inverted, dark on white: score them with --invert";
+    return options.invert
+               ? fmt::format("look inverted, and {} is given: drop it", advice::invert_option)
+               : fmt::format("look inverted, dark on white: score them with {}",
+                             advice::invert_option);
   }
   const double level_share = share_where(map, [&](Index y, Index x) {
     return y > 0 && x > 0 && map(y, x) > 0 && map(y, x) == map(y - 1, x) &&
@@ -94,10 +105,13 @@ std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
     return "have no value above the lowest threshold: scale them to their format's whole range";
   }
   const bool thick = strongest > 0 && options.nms_distance == 0 && is_thick(map, strongest / 4);
-  return thick ? "look unthinned: published scores of thick maps use --nms" : "";
+  return thick ? fmt::format("look unthinned: published scores of thick maps use {}",
+                             advice::nms_option)
+               : "";
 }
 
-std::vector<MapChange> prepare_strengths(const ImageFiles& files, const Array<double, 2>& strengths,
+std::vector<MapChange> prepare_strengths(const ImageSources& image,
+                                         const Array<double, 2>& strengths,
                                          const GroundTruth& truth, const ScoreOptions& options,
                                          bool truth_has_regions, ImageResult& result) {
   const Shape<2> size = truth.front().boundaries.shape();
@@ -114,39 +128,48 @@ std::vector<MapChange> prepare_strengths(const ImageFiles& files, const Array<do
     if (truth_has_regions) result.counts.regions = compare_hierarchy(strengths, thresholds, truth);
     map = {&strengths(2, 2), size, {2 * strengths.stride(0), 2}};
   }
-  result.suspicions.emplace(suspicion_about(map, thresholds.front(), options), files.input);
+  result.suspicions.emplace(suspicion_about(map, thresholds.front(), options),
+                            image.prediction.origin.name);
   if (options.nms_distance == 0) return threshold_maps(map, thresholds, options.thin);
   return threshold_maps(suppress_thick_edges(map, options.nms_distance), thresholds, options.thin);
 }
 
-ImageResult score_image(const ImageFiles& files, const Prediction& prediction,
-                        const GroundTruth& truth, const ScoreOptions& options, int threads) {
+ImageResult score_image(const ImageSources& image, const ScoreOptions& options, int threads) {
+  const Prediction prediction = image.prediction.load();
+  const GroundTruth truth = image.truth.load();
   const Shape<2> size = truth.front().boundaries.shape();
   const bool truth_has_regions =
       std::ranges::none_of(truth, [](const Annotation& one) { return one.regions.empty(); });
   ImageResult result{.from_label_maps = !prediction.segmentations.empty()};
   for (std::size_t i = 0; i < truth.size(); ++i) {
-    result.suspicions.emplace(suspicion_about(truth[i]),
-                              files.ground_truth[std::min(i, files.ground_truth.size() - 1)]);
+    result.suspicions.emplace(
+        suspicion_about(truth[i]),
+        image.truth.origins[std::min(i, image.truth.origins.size() - 1)].name);
   }
+  result.counts.name = image.name;
   result.counts.annotators = std::ssize(truth);
 
   std::vector<MapChange> maps;
   if (result.from_label_maps) {
     if (options.invert || options.nms_distance > 0) {
-      detail::throw_file_error(files.input, "--invert and --nms do not apply to label maps");
+      image.prediction.origin.fail(fmt::format("{} and {} do not apply to label maps",
+                                               advice::invert_option, advice::nms_option));
     }
-    check_size(files, prediction.segmentations.front().shape(), size, false);
+    check_size(image, prediction.segmentations.front().shape(), size, false);
     if (truth_has_regions)
       result.counts.regions = compare_segmentations(prediction.segmentations, truth);
     maps = outline_maps(prediction.segmentations, options.thin);
   } else {
-    check_size(files, prediction.strengths.shape(), size, true);
+    check_size(image, prediction.strengths.shape(), size, true);
     maps =
-        prepare_strengths(files, prediction.strengths, truth, options, truth_has_regions, result);
+        prepare_strengths(image, prediction.strengths, truth, options, truth_has_regions, result);
   }
   const double unit = options.max_distance_in_pixels ? 1 : std::hypot(size[0], size[1]);
-  result.counts.boundaries = count_pairs(maps, truth, options.max_distance * unit, threads);
+  try {
+    result.counts.boundaries = count_pairs(maps, truth, options.max_distance * unit, threads);
+  } catch (const InvalidArgument& error) {
+    image.prediction.origin.fail(error.what());
+  }
   return result;
 }
 
@@ -158,91 +181,107 @@ void check_options(const ScoreOptions& options) {
   detail::require_range(stage, "threads", options.threads, 0, 4096);
 }
 
-/// Every image's error, and every image whose thresholds are not the first one's.
-std::vector<std::string> problems_of(const std::vector<const ImageFiles*>& files,
-                                     const std::vector<ImageResult>& results) {
-  std::vector<std::string> problems;
-  for (const ImageResult& result : results) {
-    if (!result.error.empty()) problems.push_back(result.error);
+/// Fails if an image lacks its prediction, and warns of predictions that lack ground truth.
+std::vector<ImageSources> pair_by_name(const PredictionSources& predictions,
+                                       const TruthSources& ground_truth,
+                                       std::vector<std::string>& warnings) {
+  detail::require(!ground_truth.empty(), stage, "there is no ground truth");
+  std::vector<ImageSources> images;
+  Problems problems;
+  for (const auto& [name, truth] : ground_truth) {
+    if (const auto found = predictions.find(name); found != predictions.end()) {
+      images.push_back({name, found->second, truth});
+    } else {
+      problems.add(
+          fmt::format("there is no prediction named {} for {}", name, truth.origins.front().name),
+          false);
+    }
   }
+  problems.throw_if_any();
+  const auto unpaired = std::ranges::find_if(
+      predictions, [&](const auto& entry) { return !ground_truth.contains(entry.first); });
+  if (unpaired != predictions.end()) {
+    warnings.push_back(
+        fmt::format("{} predictions, such as {}, have no ground truth and were left out",
+                    predictions.size() - images.size(), unpaired->first));
+  }
+  return images;
+}
+
+/// Gathers every image's error, or else an image whose thresholds are not the first one's.
+Problems problems_of(const std::vector<ImageSources>& images,
+                     const std::vector<ImageResult>& results) {
+  Problems problems;
+  for (const ImageResult& result : results) problems.add(result.problems);
   const auto kind = [](const ImageResult& result) {
     return result.from_label_maps ? fmt::format("{} label maps", result.counts.boundaries.size())
                                   : "strengths";
   };
   for (std::size_t i = 1; i < results.size() && problems.empty(); ++i) {
     if (kind(results[i]) == kind(results[0])) continue;
-    problems.push_back(fmt::format("{} holds {}, but {} holds {}", files[i]->input.string(),
-                                   kind(results[i]), files[0]->input.string(), kind(results[0])));
+    const detail::Origin& origin = images[i].prediction.origin;
+    problems.add(fmt::format("{} holds {}, but {} holds {}", origin.name, kind(results[i]),
+                             images[0].prediction.origin.name, kind(results[0])),
+                 origin.is_file);
   }
   return problems;
 }
 
-void add_warnings(const std::vector<const ImageFiles*>& files,
-                  const std::vector<ImageResult>& results, Scores& scores) {
+void add_warnings(const std::vector<ImageSources>& images, const std::vector<ImageResult>& results,
+                  Scores& scores) {
   const bool some_have_regions = std::ranges::any_of(
       results, [](const ImageResult& one) { return one.counts.regions.has_value(); });
-  std::map<std::string, std::vector<std::filesystem::path>> suspects;
+  std::map<std::string, std::vector<std::string>> suspects;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    for (const auto& [suspicion, file] : results[i].suspicions) {
-      if (!suspicion.empty()) suspects[suspicion].push_back(file);
+    for (const auto& [suspicion, suspect] : results[i].suspicions) {
+      if (!suspicion.empty()) suspects[suspicion].push_back(suspect);
     }
     if (some_have_regions && !results[i].counts.regions) {
-      suspects["have no regions, so there are no region scores"].push_back(files[i]->input);
+      suspects["have no regions, so there are no region scores"].push_back(
+          images[i].prediction.origin.name);
     }
   }
-  for (const auto& [suspicion, paths] : suspects) {
-    scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", paths.size(),
-                                          results.size(), paths.front().string(), suspicion));
+  for (const auto& [suspicion, names] : suspects) {
+    scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", names.size(),
+                                          results.size(), names.front(), suspicion));
   }
 }
 
 }  // namespace
 
-Scores score_data_set(const DataSet& data_set, const PredictionSource& source,
-                      const ScoreOptions& options, const Progress& progress,
-                      const TruthSource& truth_source) {
+Scores score_sources(const PredictionSources& predictions, const TruthSources& ground_truth,
+                     const ScoreOptions& options, const Progress& progress,
+                     std::vector<std::string> warnings) {
   check_options(options);
-  const int threads = options.threads > 0 ? options.threads : detail::available_cores();
-  std::vector<const ImageFiles*> files;
-  for (const auto& image : data_set.images) files.push_back(&image.second);
-  std::vector<ImageResult> results(files.size());
+  const int threads = detail::threads_or_cores(options.threads);
+  const std::vector<ImageSources> images = pair_by_name(predictions, ground_truth, warnings);
+  std::vector<ImageResult> results(images.size());
   std::mutex progress_mutex;
   std::size_t done = 0;
-  detail::parallel_for(threads, std::ssize(files), [&](Index i) {
+  detail::parallel_for(threads, std::ssize(images), [&](Index i) {
     try {
-      const Prediction prediction = source(files[i]->input);
-      results[i] = score_image(*files[i], prediction, truth_source(*files[i]), options,
-                               files.size() == 1 ? threads : 1);
-    } catch (const FileError& error) {
-      results[i].error = error.what();
+      results[i].problems.record(
+          [&] { results[i] = score_image(images[i], options, images.size() == 1 ? threads : 1); });
     } catch (const Error& error) {
-      results[i].error = fmt::format("{}: {}", files[i]->input.string(), error.what());
+      const detail::Origin& origin = images[i].prediction.origin;
+      results[i].problems.add(fmt::format("{}: {}", origin.name, error.what()), origin.is_file);
     }
     const std::lock_guard lock(progress_mutex);
-    if (progress) progress(++done, files.size());
+    if (progress) progress(++done, images.size());
   });
-  throw_problems(problems_of(files, results));
+  problems_of(images, results).throw_if_any();
 
-  std::vector<ImageCounts> counts;
-  for (const auto& image : data_set.images) {
-    counts.push_back(results[counts.size()].counts);
-    counts.back().name = image.first;
-  }
+  std::vector<ImageCounts> counts(results.size());
+  std::ranges::transform(results, counts.begin(), &ImageResult::counts);
   std::vector<double> thresholds =
       even_thresholds(static_cast<int>(counts.front().boundaries.size()));
   if (results.front().from_label_maps) std::iota(thresholds.begin(), thresholds.end(), 1);
   Scores scores = summarise(counts, thresholds);
   scores.options = options;
   scores.options.thresholds = static_cast<int>(thresholds.size());
-  scores.warnings = data_set.warnings;
-  add_warnings(files, results, scores);
+  scores.warnings = std::move(warnings);
+  add_warnings(images, results, scores);
   return scores;
-}
-
-Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
-             const ScoreOptions& options, const Progress& progress) {
-  return score_data_set(pair_files(predictions_in(predictions), ground_truth), read_prediction,
-                        options, progress);
 }
 
 }  // namespace damascene::bsds

@@ -1,4 +1,4 @@
-#include "bsds/summary.hpp"
+#include "summary.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // From each image's counts to the benchmark's figures.
 #pragma once
-#include "bsds/boundaries.hpp"
-#include "bsds/regions.hpp"
+#include "boundaries.hpp"
+#include "regions.hpp"
 
 namespace damascene::bsds {
 

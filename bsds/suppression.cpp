@@ -1,4 +1,4 @@
-#include "bsds/suppression.hpp"
+#include "suppression.hpp"
 
 #include <algorithm>
 #include <cmath>

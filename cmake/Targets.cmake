@@ -1,7 +1,6 @@
 # What all of the project's targets share.
 
 function(damascene_configure_target target)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_compile_definitions(${target} PRIVATE DAMASCENE_WITH_CUDA=$<BOOL:${DAMASCENE_WITH_CUDA}>)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CUDA_STANDARD 20
@@ -10,7 +9,7 @@ function(damascene_configure_target target)
   # Fused multiply-adds on the CPU round as the GPU's do, so both find the same textons.
   set(host_options -Wall -Wextra -Wshadow -Wno-psabi -Wno-unknown-pragmas
     -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
-  set(cuda_options --expt-relaxed-constexpr -lineinfo 
+  set(cuda_options --expt-relaxed-constexpr -lineinfo
     -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     # A parent project without a build type would get stages that are many times slower.
@@ -36,9 +35,21 @@ function(damascene_compile_as_one target)
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
-# Adds the library damascene::<room>, whose public headers lie in ./include.
+# Links rooms to a target, which then also sees the headers in their internal/ folders.
+function(damascene_use_rooms target scope)
+  foreach(room IN LISTS ARGN)
+    target_link_libraries(${target} ${scope} damascene_${room}_internal)
+  endforeach()
+endfunction()
+
+# Adds the library damascene::<room>. Its users see the headers in ./include, the rooms that use it
+# also see those in ./internal, and no other target sees the rest.
+#
+# EXPOSES names the rooms that its public headers include, and USES the other rooms that it calls.
+# LINKS names other people's libraries. FILE_SOURCES need the room io, and are left out without it.
 function(damascene_add_room room)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CUDA_SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" ""
+    "SOURCES;CUDA_SOURCES;FILE_SOURCES;EXPOSES;USES;LINKS")
   set(target damascene_${room})
   add_library(${target} STATIC ${arg_SOURCES})
   add_library(damascene::${room} ALIAS ${target})
@@ -46,10 +57,20 @@ function(damascene_add_room room)
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   damascene_configure_target(${target})
-  target_include_directories(${target} PUBLIC
-    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
   target_compile_features(${target} INTERFACE cxx_std_20)
-  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  target_include_directories(${target}
+    PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE internal)
+  add_library(${target}_internal INTERFACE)
+  target_include_directories(${target}_internal INTERFACE internal)
+  target_link_libraries(${target}_internal INTERFACE ${target})
+
+  damascene_use_rooms(${target} PRIVATE ${arg_EXPOSES} ${arg_USES})
+  list(TRANSFORM arg_EXPOSES PREPEND damascene::)
+  target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_LINKS})
+  if(DAMASCENE_FILES AND arg_FILE_SOURCES)
+    target_sources(${target} PRIVATE ${arg_FILE_SOURCES})
+    damascene_use_rooms(${target} PRIVATE io)
+  endif()
   if(DAMASCENE_WITH_CUDA AND arg_CUDA_SOURCES)
     target_sources(${target} PRIVATE ${arg_CUDA_SOURCES})
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)

@@ -1,4 +1,4 @@
 damascene_add_room(contours
-  SOURCES contours.cpp edges.cpp skeleton.cpp
+  SOURCES contours.cpp edges.cpp fields.cpp skeleton.cpp
   CUDA_SOURCES contours_cuda.cu
-  PUBLIC damascene::core)
+  EXPOSES core)

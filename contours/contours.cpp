@@ -1,9 +1,11 @@
 #include <damascene/contours.hpp>
 
-#include "contours/contour_ops.hpp"
+#include "contour_ops.hpp"
+#include "contours/steps.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
+#include "core/workspace.hpp"
 
 namespace damascene {
 namespace {
@@ -58,6 +60,10 @@ void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 
   const Array<Ridge, 2> ridges(context, thinned.shape());
   for_each_pixel(context, ridges.shape(), FindRidges{mpb, ridges});
   for_each_pixel(context, ridges.shape(), SuppressNonmaxima{ridges, thinned});
+}
+
+Index detail::suppress_nonmaxima_bytes(const Shape<2>& size) {
+  return plane_bytes<Ridge>(size);
 }
 
 void keep_on_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,

@@ -1,7 +1,9 @@
-#include "contours/contour_ops.hpp"
-#include "contours/edge_ops.hpp"
-#include "contours/skeleton_ops.hpp"
+#include "contour_ops.hpp"
 #include "core/for_each.cuh"
+#include "edge_ops.hpp"
+#include "field_ops.hpp"
+#include "ridge_ops.hpp"
+#include "skeleton_ops.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -17,5 +19,12 @@ DAMASCENE_INSTANTIATE_MAXIMA(Weakness);
 DAMASCENE_INSTANTIATE_FOR_EACH(PackPixels);
 DAMASCENE_INSTANTIATE_FOR_EACH(ThinOnce);
 DAMASCENE_INSTANTIATE_FOR_EACH(KeepPixels);
+DAMASCENE_INSTANTIATE_FOR_EACH(DropFlatContours);
+DAMASCENE_INSTANTIATE_FOR_EACH(ClampMap);
+DAMASCENE_INSTANTIATE_FOR_EACH(CombineEdgesAndSpb);
+DAMASCENE_INSTANTIATE_FOR_EACH(ShiftDownAndRight);
+DAMASCENE_INSTANTIATE_FOR_EACH(Probabilities);
+DAMASCENE_INSTANTIATE_FOR_EACH(FindCrests);
+DAMASCENE_INSTANTIATE_FOR_EACH(OrientRidges);
 
 }  // namespace damascene::detail::cuda

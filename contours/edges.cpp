@@ -1,9 +1,11 @@
 #include <damascene/contours.hpp>
 
-#include "contours/edge_ops.hpp"
+#include "contours/steps.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
+#include "core/workspace.hpp"
+#include "edge_ops.hpp"
 
 namespace damascene {
 namespace {
@@ -55,6 +57,11 @@ void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> o
   const Array<float, 2> fine = blurred(context, edges, floor, fine_radius);
   const Array<float, 2> broad = blurred(context, edges, floor, Blur::max_radius);
   for_each_pixel(context, edges.shape(), OrientEdges{fine, broad, oriented, crests});
+}
+
+Index detail::orient_edges_bytes(const Shape<2>& size) {
+  // They are the fine blur, and the broad one with its first pass.
+  return plane_bytes(size, 3);
 }
 
 }  // namespace damascene

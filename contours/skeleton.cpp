@@ -1,9 +1,11 @@
 #include <damascene/contours.hpp>
 
-#include "contours/skeleton_ops.hpp"
+#include "contours/steps.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
+#include "core/workspace.hpp"
+#include "skeleton_ops.hpp"
 
 namespace damascene {
 
@@ -28,6 +30,10 @@ void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2>
     }
   } while (download_vector(context, changed).back() != 0);
   for_each_pixel(context, map.shape(), KeepPixels{map, bits, thin});
+}
+
+Index detail::thin_to_skeleton_bytes(const Shape<2>& size) {
+  return plane_bytes<std::uint32_t>({size[0], divide_up(size[1], pixels_per_word)}, 2);
 }
 
 }  // namespace damascene

@@ -1,8 +1,9 @@
 damascene_add_room(core
   SOURCES array.cpp checks.cpp context.cpp cpu_executor.cpp cuda_status.cpp executor.cpp
-    instruction_set.cpp launch_plan.cpp parallel.cpp stage_timer.cpp team.cpp
+    file_bytes.cpp instruction_set.cpp launch_plan.cpp origin.cpp parallel.cpp stage_timer.cpp
+    team.cpp
   CUDA_SOURCES cuda_check.cpp cuda_executor.cpp cuda_probe.cpp cuda_ranking.cpp core_kernels.cu
-  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  LINKS Threads::Threads ${CMAKE_DL_LIBS})
 
 if(DAMASCENE_WITH_CUDA)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)

@@ -7,7 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
-#include "core/strided_copy.hpp"
+#include "strided_copy.hpp"
 
 namespace damascene::detail {
 namespace {

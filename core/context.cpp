@@ -31,7 +31,7 @@ bool may_fall_back(const ContextOptions& options) {
 
 Context::Context(const ContextOptions& options) : state_(std::make_unique<detail::ContextState>()) {
   detail::require_range("context", "threads", options.threads, 0, 4096);
-  state_->threads = options.threads > 0 ? options.threads : detail::available_cores();
+  state_->threads = detail::threads_or_cores(options.threads);
   if (options.backend != Backend::cpu) {
     try {
       state_->executor = open_card(options);
@@ -72,6 +72,24 @@ const std::string& Context::fallback_reason() const {
 
 void Context::synchronize() {
   state_->executor->synchronize();
+}
+
+std::vector<int> detail::usable_cards([[maybe_unused]] std::size_t most,
+                                      [[maybe_unused]] std::vector<std::string>& problems) {
+  std::vector<int> numbers;
+  if constexpr (with_cuda) {
+    const CudaInstallation installation = probe_installation();
+    for (int number = 0; number < installation.cards && numbers.size() < most; ++number) {
+      const std::string problem = card_problem(installation, probe_card(number));
+      problem.empty() ? numbers.push_back(number) : problems.push_back(problem);
+    }
+  }
+  return numbers;
+}
+
+std::vector<int> usable_devices() {
+  std::vector<std::string> problems;
+  return detail::usable_cards(SIZE_MAX, problems);
 }
 
 }  // namespace damascene

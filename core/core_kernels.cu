@@ -1,6 +1,6 @@
 #include "core/fill.hpp"
 #include "core/for_each.cuh"
-#include "core/strided_copy.hpp"
+#include "strided_copy.hpp"
 
 namespace damascene::detail {
 namespace cuda {

@@ -97,6 +97,8 @@ class CpuExecutor : public Executor {
                                                                : installed;
   }
 
+  std::size_t overhead_bytes() const override { return 500'000; }
+
   void copy(const void* source, void* destination, std::size_t bytes, Memory /*memory*/) override {
     const auto* from = static_cast<const char*>(source);
     auto* to = static_cast<char*>(destination);

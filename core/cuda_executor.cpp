@@ -1,6 +1,5 @@
 #include "core/cuda_executor.hpp"
 
-#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -35,11 +34,6 @@ class CudaTimeline : public Timeline {
   std::vector<std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>> events_;
 };
 
-bool sync_requested() {
-  const char* value = std::getenv("DAMASCENE_SYNC");
-  return value != nullptr && std::string_view(value) == "1";
-}
-
 std::vector<int> candidate_cards(const ContextOptions& options, int cards) {
   int current = 0;
   if (options.device) return {*options.device};
@@ -73,7 +67,7 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
     : Executor(options.memory_budget),
       device_(card.number),
       limits_(card.limits),
-      waits_after_launches_(sync_requested()) {
+      waits_after_launches_(waits_after_launches()) {
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
   } else {
@@ -145,16 +139,16 @@ std::size_t CudaExecutor::capacity() const {
   return free_bytes + held_bytes();
 }
 
-void* CudaExecutor::mailbox(std::size_t bytes) {
-  if (bytes > mailbox_bytes_) {
+void* CudaExecutor::pinned_buffer(std::size_t bytes) {
+  if (bytes > pinned_bytes_) {
     const std::size_t size = round_up(bytes, std::size_t{64} * 1024);
     void* memory = nullptr;
     stream();  // Makes the card current.
     check(cudaMallocHost(&memory, size), "pinning host memory");
-    mailbox_.reset(memory);
-    mailbox_bytes_ = size;
+    pinned_buffer_.reset(memory);
+    pinned_bytes_ = size;
   }
-  return mailbox_.get();
+  return pinned_buffer_.get();
 }
 
 void CudaExecutor::copy(const void* source, void* destination, std::size_t bytes,
@@ -176,16 +170,16 @@ std::unique_ptr<Timeline> CudaExecutor::make_timeline() {
 }
 
 void CudaExecutor::order(cudaStream_t earlier, cudaStream_t later) {
-  if (!handover_) {
+  if (!ordering_event_) {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
-    handover_.reset(event);
+    ordering_event_.reset(event);
   }
-  check(cudaEventRecord(handover_.get(), earlier), "marking a stream");
-  check(cudaStreamWaitEvent(later, handover_.get()), "ordering two streams");
+  check(cudaEventRecord(ordering_event_.get(), earlier), "marking a stream");
+  check(cudaStreamWaitEvent(later, ordering_event_.get()), "ordering two streams");
 }
 
-void CudaExecutor::run_aside(const std::function<void()>& work) {
+void CudaExecutor::run_on_side_stream(const std::function<void()>& work) {
   cudaStream_t main_stream = stream();
   if (!side_stream_) {
     cudaStream_t side = nullptr;
@@ -203,11 +197,11 @@ void CudaExecutor::run_aside(const std::function<void()>& work) {
   stream_ = main_stream;
 }
 
-void CudaExecutor::join_aside() noexcept {
+void CudaExecutor::wait_for_side_stream() noexcept {
   // These fail only after a fault, which the next checked call reports.
-  if (handover_ && side_stream_ && cudaSetDevice(device_) == cudaSuccess &&
-      cudaEventRecord(handover_.get(), side_stream_.get()) == cudaSuccess) {
-    cudaStreamWaitEvent(stream_, handover_.get());
+  if (ordering_event_ && side_stream_ && cudaSetDevice(device_) == cudaSuccess &&
+      cudaEventRecord(ordering_event_.get(), side_stream_.get()) == cudaSuccess) {
+    cudaStreamWaitEvent(stream_, ordering_event_.get());
   }
 }
 

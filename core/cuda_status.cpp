@@ -1,6 +1,7 @@
 #include "core/cuda_status.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -96,6 +97,11 @@ std::string memory_problem(const CardStatus& card) {
   return fmt::format("{} has too little free memory: {} MB, and a 321x481 image needs {} MB. {}",
                      title(card), card.free_bytes / megabyte, photograph_bytes / megabyte,
                      free_memory_cure);
+}
+
+bool waits_after_launches() {
+  const char* value = std::getenv("DAMASCENE_SYNC");
+  return value != nullptr && std::string_view(value) == "1";
 }
 
 }  // namespace damascene::detail

@@ -8,7 +8,7 @@
 #include <sched.h>
 
 #include "core/context_state.hpp"
-#include "core/team.hpp"
+#include "team.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -83,6 +83,10 @@ int available_cores() {
   return static_cast<int>(std::thread::hardware_concurrency());  // More than the set holds.
 }
 
+int threads_or_cores(int threads) {
+  return threads > 0 ? threads : available_cores();
+}
+
 void parallel_for(int threads, Index count, const std::function<void(Index)>& body) {
   share_out(threads, 1, count, [&](int /*step*/, Index index, int /*thread*/) { body(index); });
 }
@@ -99,6 +103,11 @@ void parallel_with_scratch(Context& context, Index count, std::size_t bytes,
   share_out(threads, 1, count, [&](int /*step*/, Index index, int thread) {
     body(index, scratch.data() + thread * pitch);
   });
+}
+
+Index scratch_bytes(const Context& context, Index count, std::size_t bytes) {
+  return smaller(count, context.state().threads) *
+         static_cast<Index>(round_up(bytes, sharing_distance));
 }
 
 void parallel_pieces(Context& context, Index count, Index piece,

@@ -1,6 +1,6 @@
 // Not OpenMP, whose GNU runtime hangs in a forked child and hides its ordering from
 // ThreadSanitizer.
-#include "core/team.hpp"
+#include "team.hpp"
 
 #include <pthread.h>
 
@@ -31,13 +31,13 @@ class Team {
     for (auto member = static_cast<int>(helpers_.size()) + 1; member < size; ++member)
       helpers_.emplace_back([this, member] { serve(member); });
     job_ = &job;
-    door_ += open;
+    active_workers_ += open;
     begin_round();
     is_in_a_job = true;
     job(0);
     is_in_a_job = false;
-    door_ -= open;
-    for (long turn = 0; door_ != 0; ++turn) wait_a_moment(turn);
+    active_workers_ -= open;
+    for (long turn = 0; active_workers_ != 0; ++turn) wait_a_moment(turn);
   }
 
  private:
@@ -51,10 +51,10 @@ class Team {
 
   /// Loops follow each other closely, and waking a thread takes longer than many of them.
   void await_round_after(unsigned seen) {
-    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    const auto spin_deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
     for (long turn = 0; round_ == seen; ++turn) {
       wait_a_moment(turn);
-      if (turn % 64 != 0 || std::chrono::steady_clock::now() < bedtime) continue;
+      if (turn % 64 != 0 || std::chrono::steady_clock::now() < spin_deadline) continue;
       std::unique_lock lock(mutex_);
       round_began_.wait(lock, [&] { return round_ != seen; });
     }
@@ -63,8 +63,8 @@ class Team {
   void serve(int member) {
     is_in_a_job = true;
     for (unsigned seen = round_; !is_dismissed_; seen = round_) {
-      if (++door_ > open) (*job_)(member);
-      --door_;
+      if (++active_workers_ > open) (*job_)(member);
+      --active_workers_;
       await_round_after(seen);
     }
   }
@@ -76,7 +76,7 @@ class Team {
   alignas(128) std::atomic<unsigned> round_ = 0;
   std::atomic<bool> is_dismissed_ = false;
   /// `open` while there is a job, plus the number of helpers that are looking at it.
-  alignas(128) std::atomic<unsigned> door_ = 0;
+  alignas(128) std::atomic<unsigned> active_workers_ = 0;
 };
 
 thread_local std::unique_ptr<Team> own_team;

@@ -3,8 +3,8 @@ damascene_add_room(eigensolver
     plans.cpp products_cpu.cpp rayleigh_ritz.cpp small_dense.cpp stencil.cpp two_level.cpp
   CUDA_SOURCES coarse_cuda.cu combine_cuda.cu cuda_libraries.cpp gram_cuda.cu graph_ops_cuda.cu
     sparse_cuda.cu stencil_cuda.cu
-  PUBLIC damascene::core
-  PRIVATE Eigen3::Eigen)
+  EXPOSES core
+  LINKS Eigen3::Eigen)
 
 if(DAMASCENE_WITH_CUDA)
   # cuBLAS and cuSOLVER are loaded on first use, from the toolkit that the build used.

@@ -1,6 +1,6 @@
 // Forming aggregates, and moving blocks between them and the pixels.
 #pragma once
-#include "eigensolver/coarse.hpp"
+#include "coarse.hpp"
 
 namespace damascene::detail {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/launch_plan.hpp"
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail {
 
@@ -40,10 +40,12 @@ struct CombineProblem {
 
 // `gram` returns [pair][left column][right column], and waits.
 namespace cpu {
+Index block_algebra_bytes(const Context& context, Index nodes, Index width);
 std::vector<double> gram(Context& context, const GramProblem& problem);
 void combine(Context& context, const CombineProblem& problem);
 }  // namespace cpu
 namespace cuda {
+Index block_algebra_bytes(const Context& context, Index nodes, Index width);
 std::vector<double> gram(Context& context, const GramProblem& problem);
 void combine(Context& context, const CombineProblem& problem);
 }  // namespace cuda

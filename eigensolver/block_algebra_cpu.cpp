@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "block_algebra.hpp"
+#include "columns_cpu.hpp"
 #include "core/parallel.hpp"
-#include "eigensolver/block_algebra.hpp"
-#include "eigensolver/columns_cpu.hpp"
+#include "core/workspace.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -105,14 +106,34 @@ void combine_slab(const CombineProblem& problem, Index first, Index count, float
   }
 }
 
+/// Each piece of `gram` has its own `sums`, which bounds their number for wide blocks.
+Index gram_piece(Index nodes, Index sums) {
+  constexpr Index most_sums = Index{1} << 19;
+  const Index most_pieces = std::clamp<Index>(most_sums / sums, 64, 256);
+  return round_up(divide_up(nodes, most_pieces), 4 * slab_rows);
+}
+
+constexpr Index combine_piece = 8 * slab_rows;
+
+std::size_t slab_bytes(Index outputs, Index width) {
+  return sizeof(float) * slab_rows * outputs * width;
+}
+
 }  // namespace
 
+Index block_algebra_bytes(const Context& context, Index nodes, Index width) {
+  Index most = scratch_bytes(context, divide_up(nodes, combine_piece),
+                             slab_bytes(CombineProblem::max_outputs, width));
+  for (Index pairs = 1; pairs <= GramProblem::max_pairs; ++pairs) {
+    const Index sums = pairs * width * width;
+    most = larger(most, plane_bytes<double>({divide_up(nodes, gram_piece(nodes, sums)), sums}));
+  }
+  return most;
+}
+
 std::vector<double> gram(Context& context, const GramProblem& problem) {
-  // Each piece has its own sums, which bounds their number for wide blocks.
-  constexpr Index most_sums = Index{1} << 19;
   const Index size = Index{problem.pair_count} * problem.width * problem.width;
-  const Index most_pieces = std::clamp<Index>(most_sums / size, 64, 256);
-  const Index piece = round_up(divide_up(problem.nodes, most_pieces), 4 * slab_rows);
+  const Index piece = gram_piece(problem.nodes, size);
   const Array<double, 2> partial_sums(context, {divide_up(problem.nodes, piece), size});
   parallel_pieces(context, problem.nodes, piece, [&](Index first, Index end) {
     double* sums = &partial_sums(first / piece, 0);
@@ -131,8 +152,8 @@ std::vector<double> gram(Context& context, const GramProblem& problem) {
 }
 
 void combine(Context& context, const CombineProblem& problem) {
-  constexpr Index piece = 8 * slab_rows;
-  const std::size_t bytes = sizeof(float) * slab_rows * problem.output_count * problem.width;
+  constexpr Index piece = combine_piece;
+  const std::size_t bytes = slab_bytes(problem.output_count, problem.width);
   parallel_with_scratch(context, divide_up(problem.nodes, piece), bytes,
                         [&](Index index, void* scratch) {
                           const Index end = smaller((index + 1) * piece, problem.nodes);

@@ -1,7 +1,7 @@
 // Filling blocks, and reading the eigenvectors out of them.
 #pragma once
 #include "core/launch_plan.hpp"
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail {
 

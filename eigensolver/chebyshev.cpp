@@ -1,4 +1,4 @@
-#include "eigensolver/chebyshev.hpp"
+#include "chebyshev.hpp"
 
 #include <algorithm>
 #include <vector>

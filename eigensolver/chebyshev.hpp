@@ -1,7 +1,7 @@
 // Chebyshev polynomials in a sparse graph's Laplacian. They need no inner products, so many steps
 // run without a trip to the host.
 #pragma once
-#include "eigensolver/sparse.hpp"
+#include "sparse.hpp"
 
 namespace damascene::detail {
 

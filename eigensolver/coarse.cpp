@@ -1,11 +1,12 @@
-#include "eigensolver/coarse.hpp"
+#include "coarse.hpp"
 
 #include <limits>
 
+#include "aggregate_ops.hpp"
+#include "coarse_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
-#include "eigensolver/aggregate_ops.hpp"
-#include "eigensolver/coarse_ops.hpp"
+#include "core/workspace.hpp"
 
 namespace damascene::detail {
 
@@ -42,6 +43,27 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
                           root_masses.data()});
   for_each(context, {cell_pixels, cells_.shape(0), cells_.shape(1)},
            FinishRows{cells_, root_masses.data(), matrix_});
+}
+
+CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
+  // An aggregate is linked to all those in the 3x3 cells around it, and at worst each pixel is one.
+  constexpr Index most_links = Index{9} * cell_pixels;
+  // This is no strict bound, but it holds for photographs and their mosaics. A small grid that was
+  // pooled can be contours all over, so it gets a fixed allowance on top.
+  const Index pixels = fine[0] * fine[1];
+  const Index allowance = density > 1 ? 400'000 : 0;
+  const Index entries =
+      smaller(smaller(15 + 7 * density, most_links) * pixels + allowance, most_links * pixels);
+  // The entries grow with the square of the aggregates in a cell.
+  const double share =
+      std::sqrt(static_cast<double>(entries) / static_cast<double>(most_links * pixels));
+  return {std::llround(share * static_cast<double>(pixels)), entries};
+}
+
+Index CoarseGraph::bytes(const Shape<2>& fine, const CoarseSize& size) {
+  return plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
+         plane_bytes(fine) + plane_bytes<SparseRow>({1, size.aggregates}) +
+         plane_bytes<SparseEntry>({1, size.entries});
 }
 
 void CoarseGraph::restrict_to(Context& context, BlockView fine, BlockView coarse) const {

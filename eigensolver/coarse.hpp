@@ -1,8 +1,8 @@
 // The coarse graph. Its nodes are aggregates: the strongly linked pieces of 4x4 cells of pixels.
 // They follow the contours, which a regular grid would average away.
 #pragma once
-#include "eigensolver/sparse.hpp"
-#include "eigensolver/stencil.hpp"
+#include "sparse.hpp"
+#include "stencil.hpp"
 
 namespace damascene::detail {
 
@@ -52,6 +52,11 @@ class CoarseGraph {
  public:
   /// Waits. @throws InvalidArgument if the fine graph has a bad weight.
   CoarseGraph(Context& context, const StencilOperator& fine);
+
+  /// Estimates the size for the graph of an image. See `stencil_solver_bytes` for `density`.
+  static CoarseSize expected_size(const Shape<2>& fine, Index density);
+  /// Returns what a coarse graph of this size holds.
+  static Index bytes(const Shape<2>& fine, const CoarseSize& size);
 
   const SparseView& matrix() const { return matrix_; }
   /// coarse = P^T fine.

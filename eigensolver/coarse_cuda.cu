@@ -1,6 +1,6 @@
+#include "aggregate_ops.hpp"
+#include "coarse_ops.hpp"
 #include "core/for_each.cuh"
-#include "eigensolver/aggregate_ops.hpp"
-#include "eigensolver/coarse_ops.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(numbering_threads)
 }  // namespace
 
 CoarseSize number_cells(Context& context, View<Cell, 2> cells) {
-  const View<CoarseSize, 1> size = mailbox<CoarseSize>(context, 1);
+  const View<CoarseSize, 1> size = pinned_buffer<CoarseSize>(context, 1);
   launch(context, {{"eigensolver", "number_cells"}, {1, 1, 1}, {numbering_threads, 1}},
          number_cells_kernel, cells.data(), cells.size(), size.data());
   context.synchronize();

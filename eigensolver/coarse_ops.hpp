@@ -1,6 +1,6 @@
 // The coarse matrix. An aggregate's row has a slot for each aggregate of the 3x3 cells around.
 #pragma once
-#include "eigensolver/coarse.hpp"
+#include "coarse.hpp"
 
 namespace damascene::detail {
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "core/simd.hpp"
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail::cpu {
 

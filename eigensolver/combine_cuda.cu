@@ -1,9 +1,9 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "core/launch.cuh"
-#include "eigensolver/cuda_libraries.hpp"
-#include "eigensolver/plans.hpp"
-#include "eigensolver/quad.cuh"
+#include "cuda_libraries.hpp"
+#include "plans.hpp"
+#include "quad.cuh"
 
 namespace damascene::detail::cuda {
 namespace {

@@ -1,11 +1,11 @@
-#include "eigensolver/csr.hpp"
+#include "csr.hpp"
 
 #include <fmt/format.h>
 
+#include "block_ops.hpp"
+#include "chebyshev.hpp"
 #include "core/for_each.hpp"
-#include "eigensolver/block_ops.hpp"
-#include "eigensolver/chebyshev.hpp"
-#include "eigensolver/csr_ops.hpp"
+#include "csr_ops.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 #include <damascene/eigensolver.hpp>
 
-#include "eigensolver/laplacian.hpp"
-#include "eigensolver/sparse.hpp"
+#include "laplacian.hpp"
+#include "sparse.hpp"
 
 namespace damascene::detail {
 

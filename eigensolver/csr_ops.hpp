@@ -2,7 +2,7 @@
 #include <damascene/eigensolver.hpp>
 
 #include "core/launch_plan.hpp"
-#include "eigensolver/sparse.hpp"
+#include "sparse.hpp"
 
 namespace damascene::detail {
 

@@ -1,4 +1,4 @@
-#include "eigensolver/cuda_libraries.hpp"
+#include "cuda_libraries.hpp"
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/cuda_executor.hpp"
+#include "core/workspace.hpp"
 
 /// Calls a function of a `Library` with its handle, and checks the status.
 #define DAMASCENE_CALL(library, function, ...) \
@@ -78,12 +79,23 @@ struct Cusolver : Library {
 constexpr float zero = 0;
 constexpr float one = 1;
 
+/// Short float32 sums keep the accuracy that the Rayleigh-Ritz step counts on.
+constexpr Index piece_nodes = 2048;
+
 }  // namespace
+
+Index library_bytes(Index nodes, Index width) {
+  const Index gram =
+      plane_bytes({width, width}, divide_up(nodes, piece_nodes) * GramProblem::max_pairs);
+  const Index combine = plane_bytes({nodes, width}, CombineProblem::max_outputs);
+  // cuSOLVER names its workspace only once it is loaded. This many matrices leave room for it.
+  constexpr Index dense_matrices = 32;
+  const Index order = CombineProblem::max_inputs * width;
+  return std::max({gram, combine, plane_bytes<double>({order, order}, dense_matrices)});
+}
 
 // cuBLAS is column-major, so it sees each block as [vector][node].
 Array<float, 2> cublas_partial_gram(Context& context, const GramProblem& problem) {
-  // Short float32 sums keep the accuracy that the Rayleigh-Ritz step counts on.
-  constexpr Index piece_nodes = 2048;
   const Cublas& cublas = resource<Cublas>(context);
   const int width = problem.width;
   const Index square = Index{width} * width;

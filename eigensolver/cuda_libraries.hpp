@@ -3,7 +3,7 @@
 // Both are loaded on first use. Linking them would add a fifth of a second to the start of every
 // program, and the detector's models never need them.
 #pragma once
-#include "eigensolver/block_algebra.hpp"
+#include "block_algebra.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -14,5 +14,8 @@ void cublas_combine(Context& context, const CombineProblem& problem);
 /// Replaces a symmetric matrix in host memory with its eigenvectors, one to a row, and returns the
 /// eigenvalues in ascending order.
 std::vector<double> cusolver_eigenpairs(Context& context, View<double, 2> matrix);
+
+/// Returns the workspace that any of these calls takes, for blocks of this shape.
+Index library_bytes(Index nodes, Index width);
 
 }  // namespace damascene::detail::cuda

@@ -2,13 +2,14 @@
 
 #include <limits>
 
+#include "block_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
-#include "eigensolver/block_ops.hpp"
-#include "eigensolver/csr.hpp"
-#include "eigensolver/lobpcg.hpp"
-#include "eigensolver/two_level.hpp"
+#include "csr.hpp"
+#include "eigensolver/workspace.hpp"
+#include "lobpcg.hpp"
+#include "two_level.hpp"
 
 namespace damascene {
 namespace {
@@ -39,6 +40,12 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
 }
 
 }  // namespace
+
+Index detail::stencil_solver_bytes(const Context& context, const Shape<2>& size, Index pairs,
+                                   Index density) {
+  return TwoLevelOperator::bytes(size, density, lobpcg_width(pairs)) +
+         lobpcg_bytes(context, size[0] * size[1], pairs);
+}
 
 EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
                                 const EigenOptions& options) {

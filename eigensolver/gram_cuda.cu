@@ -2,9 +2,10 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "core/launch.cuh"
-#include "eigensolver/cuda_libraries.hpp"
-#include "eigensolver/plans.hpp"
-#include "eigensolver/quad.cuh"
+#include "core/workspace.hpp"
+#include "cuda_libraries.hpp"
+#include "plans.hpp"
+#include "quad.cuh"
 
 namespace damascene::detail::cuda {
 namespace {
@@ -132,11 +133,18 @@ Array<float, 2> own_partial_gram(Context& context, const GramProblem& problem) {
 
 }  // namespace
 
+Index block_algebra_bytes(const Context& context, Index nodes, Index width) {
+  if (width > widest_own_block) return library_bytes(nodes, width);
+  // Each multiprocessor forms its own partial sums.
+  const auto& executor = static_cast<const CudaExecutor&>(*context.state().executor);
+  return plane_bytes({width, width}, executor.limits().multiprocessors * GramProblem::max_pairs);
+}
+
 std::vector<double> gram(Context& context, const GramProblem& problem) {
   const Array<float, 2> partial = problem.width > widest_own_block
                                       ? cublas_partial_gram(context, problem)
                                       : own_partial_gram(context, problem);
-  const View<double, 1> sums = mailbox<double>(context, partial.shape(1));
+  const View<double, 1> sums = pinned_buffer<double>(context, partial.shape(1));
   const LaunchPlan plan{
       {"eigensolver", "sum_pieces"}, {sums.size() / warp_size, 1, 1}, {warp_size, summing_warps}};
   launch(context, plan, sum_pieces, partial.view(), sums.data());

@@ -1,7 +1,7 @@
+#include "block_ops.hpp"
 #include "core/for_each.cuh"
-#include "eigensolver/block_ops.hpp"
-#include "eigensolver/csr_ops.hpp"
-#include "eigensolver/stencil_ops.hpp"
+#include "csr_ops.hpp"
+#include "stencil_ops.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail {
 

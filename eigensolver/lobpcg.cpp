@@ -1,14 +1,20 @@
-// Each iteration takes the best vectors X within the span of X, their last steps P, and their
-// preconditioned residuals W. P is kept orthonormal and orthogonal to X, which keeps float32 stable
-// and makes the products of P with X, P and A P known without computing them.
-#include "eigensolver/lobpcg.hpp"
+// Each iteration takes the best vectors X within the span of the basis S = [X W P], where W holds
+// X's preconditioned residuals R and P its last steps. That is the small Rayleigh-Ritz problem
+//
+//     (S^T A S) c = theta (S^T S) c,
+//
+// whose Gram matrices are named for their factors: `xt_aw` is X^T A W. P is kept orthonormal and
+// orthogonal to X, which keeps float32 stable and makes P^T X, P^T P and P^T A P known without
+// computing them.
+#include "lobpcg.hpp"
 
 #include <algorithm>
 #include <numeric>
 
+#include "block_ops.hpp"
 #include "core/for_each.hpp"
-#include "eigensolver/block_ops.hpp"
-#include "eigensolver/rayleigh_ritz.hpp"
+#include "core/workspace.hpp"
+#include "rayleigh_ritz.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -34,6 +40,11 @@ std::vector<Index> first_indices(Index count) {
   return indices;
 }
 
+/// The Gram matrices that involve W. Those with P are 0 while there is none.
+struct GramsWithW {
+  Matrix xt_w, xt_aw, wt_w, wt_aw, pt_w, pt_aw;
+};
+
 class Iteration {
  public:
   Iteration(Context& context, Laplacian& op, Index wanted, std::uint64_t seed)
@@ -41,7 +52,7 @@ class Iteration {
         op_(op),
         seed_(seed),
         wanted_(wanted),
-        width_(round_up(wanted + guard_vectors(wanted), block_step)),
+        width_(lobpcg_width(wanted)),
         x_(context, {op.root_degrees().size(), width_}),
         p_(context, x_.shape()),
         residuals_(context, x_.shape()),
@@ -68,14 +79,18 @@ class Iteration {
     const auto products =
         has_p() ? inner_products(context_, {x_, residuals_, p_}, {{0, 0}, {0, 1}, {1, 1}, {2, 2}})
                 : inner_products(context_, {x_, residuals_}, {{0, 0}, {0, 1}, {1, 1}});
-    x_overlap_ = products[0];
-    x_energy_ = products[1] + products[0] * rounded.cast<double>().asDiagonal();
-    residual_norms_ = products[2].diagonal().cwiseSqrt();
+    xt_x_ = products[0];
+    const Matrix& xt_r = products[1];
+    const Matrix& rt_r = products[2];
+    // The residuals are R = A X - X diag(values).
+    xt_ax_ = xt_r + xt_x_ * rounded.cast<double>().asDiagonal();
+    residual_norms_ = rt_r.diagonal().cwiseSqrt();
+    if (!has_p()) return;
 
     // What is taken as known of P drifts along with its orthonormality. Then P starts anew.
-    const Index steps = p_energy_.rows();
-    if (has_p() && !products[3].topLeftCorner(steps, steps).isIdentity(most_drift))
-      p_energy_.resize(0, 0);
+    const Matrix& pt_p = products[3];
+    const Index steps = pt_ap_.rows();
+    if (!pt_p.topLeftCorner(steps, steps).isIdentity(most_drift)) pt_ap_.resize(0, 0);
   }
 
   double largest_wanted() const { return values_(wanted_ - 1); }
@@ -85,23 +100,24 @@ class Iteration {
     op_.precondition(context_, largest_wanted(), residuals_, w_, a_w_);
     if (values_.maxCoeff() < least_value) return take_fixed_step();
     const std::vector<Index> moving = moving_columns(bound);
-    std::vector<Matrix> products = products_with_w();
-    if (project_w(products, moving)) products = products_with_w();
-    const Matrix overlap = whole_basis(x_overlap_, Matrix::Identity(width_, width_), products, 0);
-    const Matrix energy = whole_basis(x_energy_, p_energy_, products, 1);
+    GramsWithW grams = grams_with_w();
+    if (project_w(grams, moving)) grams = grams_with_w();
+    const Matrix st_s = basis_gram(xt_x_, Matrix::Identity(width_, width_),
+                                   {&grams.xt_w, &grams.wt_w, &grams.pt_w});
+    const Matrix st_as = basis_gram(xt_ax_, pt_ap_, {&grams.xt_aw, &grams.wt_aw, &grams.pt_aw});
 
     std::vector<Index> candidates = first_indices(width_);
-    for (Index column = 0; column < p_energy_.rows(); ++column)
+    for (Index column = 0; column < pt_ap_.rows(); ++column)
       candidates.push_back(2 * width_ + column);
     for (const Index column : moving) candidates.push_back(width_ + column);
-    const RitzPairs ritz(context_, overlap, energy, candidates, width_, locked_columns());
+    const RitzPairs ritz(context_, st_s, st_as, candidates, width_, locked_columns());
     take_values(ritz);
     if (!keep_steps) return combine_basis(ritz.coefficients(width_), {x_});
     const RitzPairs::Directions steps = ritz.steps_taken(width_, moving);
     Matrix coefficients(3 * width_, 2 * width_);
     coefficients << ritz.coefficients(width_), steps.coefficients;
     combine_basis(coefficients, {x_, p_});
-    p_energy_ = steps.energy;
+    pt_ap_ = steps.pt_ap;
   }
 
   BlockSolution finish(EigenResult result) {
@@ -113,19 +129,21 @@ class Iteration {
   }
 
  private:
-  bool has_p() const { return p_energy_.rows() > 0; }
+  bool has_p() const { return pt_ap_.rows() > 0; }
 
   RitzPairs pairs_within_x() {
     op_.apply(context_, product_of(x_, a_w_));
     const auto products = inner_products(context_, {x_, a_w_}, {{0, 0}, {0, 1}});
-    return {context_, products[0], products[1], first_indices(width_), width_};
+    const Matrix& xt_x = products[0];
+    const Matrix& xt_ax = products[1];
+    return {context_, xt_x, xt_ax, first_indices(width_), width_};
   }
 
   /// For a graph with more pieces than X has columns. All Ritz values are rounding errors then, and
   /// choosing by them would trade settled vectors for others without end.
   void take_fixed_step() {
     constexpr double safe_length = 0.6;
-    p_energy_.resize(0, 0);
+    pt_ap_.resize(0, 0);
     Matrix coefficients(2 * width_, width_);
     coefficients << Matrix::Identity(width_, width_),
         -safe_length * Matrix::Identity(width_, width_);
@@ -169,30 +187,29 @@ class Iteration {
     return columns;
   }
 
-  /// X with W and with A W, then W with both, then P if there is one.
-  std::vector<Matrix> products_with_w() {
+  GramsWithW grams_with_w() {
     op_.apply(context_, product_of(w_, a_w_));
-    if (has_p()) {
-      return inner_products(context_, {x_, w_, a_w_, p_},
-                            {{0, 1}, {0, 2}, {1, 1}, {1, 2}, {3, 1}, {3, 2}});
-    }
-    auto products = inner_products(context_, {x_, w_, a_w_}, {{0, 1}, {0, 2}, {1, 1}, {1, 2}});
-    products.resize(6, Matrix::Zero(width_, width_));
-    return products;
+    std::vector<Matrix> found =
+        has_p() ? inner_products(context_, {x_, w_, a_w_, p_},
+                                 {{0, 1}, {0, 2}, {1, 1}, {1, 2}, {3, 1}, {3, 2}})
+                : inner_products(context_, {x_, w_, a_w_}, {{0, 1}, {0, 2}, {1, 1}, {1, 2}});
+    found.resize(6, Matrix::Zero(width_, width_));
+    return {std::move(found[0]), std::move(found[1]), std::move(found[2]),
+            std::move(found[3]), std::move(found[4]), std::move(found[5])};
   }
 
   /// Takes X and P out of W where they make up nearly all of it, as they do at tight tolerances:
   /// what is new in W would drown in the rounding of its products. Returns whether W changed.
-  bool project_w(const std::vector<Matrix>& products, const std::vector<Index>& moving) {
+  bool project_w(const GramsWithW& grams, const std::vector<Index>& moving) {
     const bool needed = std::ranges::any_of(moving, [&](Index column) {
       const double known =
-          products[0].col(column).squaredNorm() + products[4].col(column).squaredNorm();
-      return known > most_known_share * products[2](column, column);
+          grams.xt_w.col(column).squaredNorm() + grams.pt_w.col(column).squaredNorm();
+      return known > most_known_share * grams.wt_w(column, column);
     });
     if (!needed) return false;
     Matrix coefficients(3 * width_, width_);
-    coefficients << -products[0], Matrix::Identity(width_, width_), -products[4];
-    coefficients.bottomRows(width_ - p_energy_.rows()).setZero();
+    coefficients << -grams.xt_w, Matrix::Identity(width_, width_), -grams.pt_w;
+    coefficients.bottomRows(width_ - pt_ap_.rows()).setZero();
     combine_basis(coefficients, {w_});
     return true;
   }
@@ -203,15 +220,15 @@ class Iteration {
     values_.head(count) = ritz.values().head(count);
   }
 
-  /// A symmetric matrix over [X W P], from every second product with W, from `first` on.
-  Matrix whole_basis(const Matrix& x_with_x, const Matrix& p_with_p,
-                     const std::vector<Matrix>& with_w, Index first) const {
+  /// Assembles a symmetric matrix over S. `with_w` holds its blocks for X, W and P against W.
+  Matrix basis_gram(const Matrix& x_with_x, const Matrix& p_with_p,
+                    const std::array<const Matrix*, 3>& with_w) const {
     Matrix matrix = Matrix::Zero(3 * width_, 3 * width_);
     matrix.topLeftCorner(width_, width_) = x_with_x;
     matrix.block(2 * width_, 2 * width_, p_with_p.rows(), p_with_p.cols()) = p_with_p;
     for (Index block = 0; block < 3; ++block) {
-      matrix.block(width_, block * width_, width_, width_) = with_w[first + 2 * block].transpose();
-      matrix.block(block * width_, width_, width_, width_) = with_w[first + 2 * block];
+      matrix.block(width_, block * width_, width_, width_) = with_w[block]->transpose();
+      matrix.block(block * width_, width_, width_, width_) = *with_w[block];
     }
     return matrix;
   }
@@ -228,12 +245,23 @@ class Iteration {
   Block a_w_;
   Vector values_;
   Vector residual_norms_;
-  Matrix x_overlap_;
-  Matrix x_energy_;
-  Matrix p_energy_;  ///< Its order is the number of P's columns in use.
+  Matrix xt_x_;
+  Matrix xt_ax_;
+  Matrix pt_ap_;  ///< Its order is the number of P's columns in use.
 };
 
 }  // namespace
+
+Index lobpcg_width(Index wanted) {
+  return round_up(wanted + guard_vectors(wanted), block_step);
+}
+
+Index lobpcg_bytes(const Context& context, Index nodes, Index wanted) {
+  // They are X, P, R, W and A W.
+  constexpr Index blocks = 5;
+  const Index width = lobpcg_width(wanted);
+  return plane_bytes({nodes, width}, blocks) + dense_algebra_bytes(context, nodes, width);
+}
 
 BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options) {
   Iteration iteration(context, op, wanted, options.seed);

@@ -1,7 +1,7 @@
 #pragma once
 #include <damascene/eigensolver.hpp>
 
-#include "eigensolver/laplacian.hpp"
+#include "laplacian.hpp"
 
 namespace damascene::detail {
 
@@ -9,6 +9,11 @@ struct BlockSolution {
   EigenResult result;
   Block vectors;  ///< Of the normalised problem. The wanted ones come first.
 };
+
+/// Returns the number of columns in each of the iteration's blocks.
+Index lobpcg_width(Index wanted);
+/// Returns the workspace of `lobpcg` with its result, but without what the operator allocates.
+Index lobpcg_bytes(const Context& context, Index nodes, Index wanted);
 
 /// Knyazev's locally optimal block preconditioned conjugate gradient method.
 BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options);

@@ -1,4 +1,4 @@
-#include "eigensolver/plans.hpp"
+#include "plans.hpp"
 
 namespace damascene::detail {
 namespace {

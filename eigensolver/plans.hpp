@@ -1,9 +1,9 @@
 // The solver's launches and their shared-memory layouts.
 #pragma once
+#include "block_algebra.hpp"
 #include "core/launch_plan.hpp"
-#include "eigensolver/block_algebra.hpp"
-#include "eigensolver/sparse.hpp"
-#include "eigensolver/stencil.hpp"
+#include "sparse.hpp"
+#include "stencil.hpp"
 
 namespace damascene::detail {
 

@@ -1,7 +1,7 @@
+#include "columns_cpu.hpp"
 #include "core/parallel.hpp"
-#include "eigensolver/columns_cpu.hpp"
-#include "eigensolver/sparse.hpp"
-#include "eigensolver/stencil.hpp"
+#include "sparse.hpp"
+#include "stencil.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -135,9 +135,9 @@ class WeightPrefetcher {
 
 /// What the pixels from `node` on are the first to touch.
 template <int Pixels, int Width>
-void prefetch_nodes(const Product& product, Index node, Index reach, int column) {
+void prefetch_nodes(const Product& product, Index node, Index halo, int column) {
   const Index first = node * product.width + column;
-  prefetch<Pixels * Width>(product.x + first + reach * product.width);
+  prefetch<Pixels * Width>(product.x + first + halo * product.width);
   prefetch<Pixels * Width>(product.out + first);
   for (const Term& term : product.terms) {
     if (term.block != nullptr) prefetch<Pixels * Width>(term.block + first);
@@ -152,17 +152,17 @@ void stencil_row(const StencilView& stencil, const Links& links, const Product p
   constexpr Index nodes_ahead = 32;
   WeightPrefetcher next_weights(stencil, y + 1);
   const Index nodes = stencil.height * stencil.width;
-  const Index reach = stencil_radius * larger(stencil.width, stencil_radius);
+  const Index halo = stencil_radius * larger(stencil.width, stencil_radius);
   for (Index x = 0; x < stencil.width;) {
     const Index node = y * stencil.width + x;
     const float* pixel = stencil.pixel(y, x);
-    if (node < reach || node + pixels + reach > nodes || x + pixels > stencil.width) {
+    if (node < halo || node + pixels + halo > nodes || x + pixels > stencil.width) {
       outer_pixel<Sums>(pixel, links, product, node, nodes, column);
       ++x;
       continue;
     }
     next_weights.fetch(divide_up((forward_links + 1) * pixels, floats_per_line) + 1);
-    prefetch_nodes<pixels, Width>(product, node + nodes_ahead, reach, column);
+    prefetch_nodes<pixels, Width>(product, node + nodes_ahead, halo, column);
     inner_pixels<pixels, Sums>(pixel, links, product, node, column);
     x += pixels;
   }

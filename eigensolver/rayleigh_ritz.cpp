@@ -1,9 +1,10 @@
-#include "eigensolver/rayleigh_ritz.hpp"
+#include "rayleigh_ritz.hpp"
 
 #include <algorithm>
 
 #include "core/context_state.hpp"
-#include "eigensolver/cuda_libraries.hpp"
+#include "core/workspace.hpp"
+#include "cuda_libraries.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -54,15 +55,21 @@ Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix
   return small_eigenpairs(matrix);
 }
 
-RitzPairs::RitzPairs(Context& context, const Matrix& overlap, const Matrix& energy,
+Index dense_algebra_bytes(const Context& context, Index nodes, Index width) {
+  const Index coefficients =
+      plane_bytes({width, width}, CombineProblem::max_inputs * CombineProblem::max_outputs);
+  return coefficients + DAMASCENE_DISPATCH(block_algebra_bytes, context, nodes, width);
+}
+
+RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
                      const std::vector<Index>& candidates, Index preferred,
                      const std::vector<Index>& locked)
-    : basis_size_(overlap.rows()) {
+    : basis_size_(st_s.rows()) {
   // A Cholesky factorisation that takes the most independent column next. Inner products of float32
   // blocks are right to about 1e-7, so a column with much less than this share left is noise.
   constexpr double least_new_share = 1e-4;
   const Index count = std::ssize(candidates);
-  const Matrix among = overlap(candidates, candidates);
+  const Matrix among = st_s(candidates, candidates);
   const Vector norms = among.diagonal();
   Vector left = norms;
   Matrix factor = Matrix::Zero(count, count);
@@ -91,7 +98,7 @@ RitzPairs::RitzPairs(Context& context, const Matrix& overlap, const Matrix& ener
   }
   factor_ = factor(order, Eigen::seqN(0, std::ssize(order)));
 
-  Matrix reduced = reduce_by_factor(energy(used_, used_), factor_);
+  Matrix reduced = reduce_by_factor(st_as(used_, used_), factor_);
   // Within a repeated eigenvalue, rounding errors would pick new directions over settled vectors.
   constexpr double handicap = 1e-6;
   reduced.diagonal().tail(reduced.rows() - preferred_used_).array() += handicap;

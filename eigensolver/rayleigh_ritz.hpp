@@ -3,8 +3,8 @@
 #include <initializer_list>
 #include <vector>
 
-#include "eigensolver/block_algebra.hpp"
-#include "eigensolver/small_dense.hpp"
+#include "block_algebra.hpp"
+#include "small_dense.hpp"
 
 namespace damascene::detail {
 
@@ -18,13 +18,16 @@ void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
 
 Eigenpairs symmetric_eigenpairs(Context& context, Matrix matrix);
 
+/// Returns the workspace that any of the three calls above takes, for blocks of this shape.
+Index dense_algebra_bytes(const Context& context, Index nodes, Index width);
+
 /// The best approximations to eigenpairs within the span of a basis S.
 class RitzPairs {
  public:
-  /// `overlap` is S^T S and `energy` is S^T A S. Only the `candidates` among S's columns are used,
+  /// `st_s` is S^T S and `st_as` is S^T A S. Only the `candidates` among S's columns are used,
   /// and of those only as many as float32 can tell apart; the `preferred` first ones go first.
   /// The `locked` among these, which must be orthonormal to the rest of them, stay as they are.
-  RitzPairs(Context& context, const Matrix& overlap, const Matrix& energy,
+  RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
             const std::vector<Index>& candidates, Index preferred,
             const std::vector<Index>& locked = {});
 
@@ -35,7 +38,7 @@ class RitzPairs {
 
   struct Directions {
     Matrix coefficients;
-    Matrix energy;
+    Matrix pt_ap;  ///< This is P^T A P for the directions P.
   };
   /// An orthonormal basis, orthogonal to the first `count` vectors, of the steps that the `moving`
   /// ones among them took out of the preferred columns' span.
@@ -48,7 +51,7 @@ class RitzPairs {
   Index basis_size_;
   Index preferred_used_ = 0;
   std::vector<Index> used_;
-  Matrix factor_;  ///< The Cholesky factor of the used columns' overlap.
+  Matrix factor_;  ///< The Cholesky factor of the used columns' st_s.
   Eigenpairs pairs_;
 };
 

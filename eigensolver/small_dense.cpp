@@ -1,4 +1,4 @@
-#include "eigensolver/small_dense.hpp"
+#include "small_dense.hpp"
 
 #include <algorithm>
 #include <numeric>

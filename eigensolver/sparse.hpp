@@ -1,6 +1,6 @@
 // The operator on any graph, and polynomials in it.
 #pragma once
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail {
 

@@ -1,8 +1,8 @@
 #include <cooperative_groups.h>
 
 #include "core/launch.cuh"
-#include "eigensolver/plans.hpp"
-#include "eigensolver/quad.cuh"
+#include "plans.hpp"
+#include "quad.cuh"
 
 namespace damascene::detail::cuda {
 namespace {

@@ -1,10 +1,11 @@
-#include "eigensolver/stencil.hpp"
+#include "stencil.hpp"
 
 #include <fmt/format.h>
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
-#include "eigensolver/stencil_ops.hpp"
+#include "core/workspace.hpp"
+#include "stencil_ops.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -12,6 +13,11 @@ namespace {
 constexpr const char* stage = "eigensolver";
 /// Puts the first pixel of each row at the start of a 32-byte memory sector.
 constexpr Index left_margin = 8;
+
+Shape<2> padded_size(const Shape<2>& size) {
+  return {stencil_radius + round_up(size[0], stencil_rows),
+          left_margin + round_up(size[1] + stencil_radius, left_margin)};
+}
 
 GivenGraph in_stencil_order(const StencilGraph& graph) {
   require_range(stage, "self_weight", graph.self_weight, 0, largest_weight);
@@ -43,10 +49,9 @@ StencilOperator::StencilOperator(Context& context, const StencilGraph& graph)
   const GivenGraph given = in_stencil_order(graph);
   const Index height = graph.weights.shape(1);
   const Index width = graph.weights.shape(2);
+  const Shape<2> padded = padded_size({height, width});
   root_degrees_ = {context, {height, width}};
-  weights_ = {context,
-              {forward_links + 1, stencil_radius + round_up(height, stencil_rows),
-               left_margin + round_up(width + stencil_radius, left_margin)}};
+  weights_ = {context, {forward_links + 1, padded[0], padded[1]}};
   const Rect rect{stencil_radius, left_margin, height, width};
   const View<float, 3> inside = weights_.crop(rect);
   view_ = {inside.data(), inside.stride(0), inside.stride(1), height, width};
@@ -55,6 +60,10 @@ StencilOperator::StencilOperator(Context& context, const StencilGraph& graph)
   for_each(context,
            {forward_links / NormaliseWeights::planes_at_once, weights_.shape(1), weights_.shape(2)},
            NormaliseWeights{given, root_degrees_, weights_, rect});
+}
+
+Index StencilOperator::bytes(const Shape<2>& size) {
+  return plane_bytes(size) + plane_bytes(padded_size(size), forward_links + 1);
 }
 
 void StencilOperator::require_valid_weights(Context& context) const {

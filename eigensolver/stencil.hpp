@@ -3,7 +3,7 @@
 #include <damascene/eigensolver.hpp>
 
 #include "core/launch_plan.hpp"
-#include "eigensolver/product.hpp"
+#include "product.hpp"
 
 namespace damascene::detail {
 
@@ -46,6 +46,9 @@ class StencilOperator {
  public:
   /// @throws InvalidArgument for a bad offset.
   StencilOperator(Context& context, const StencilGraph& graph);
+
+  /// Returns what an operator for a grid of this size holds.
+  static Index bytes(const Shape<2>& size);
 
   /// Apart from the constructor, so that more work can be queued before the wait.
   void require_valid_weights(Context& context) const;

@@ -1,15 +1,15 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "core/launch.cuh"
-#include "eigensolver/plans.hpp"
-#include "eigensolver/quad.cuh"
+#include "plans.hpp"
+#include "quad.cuh"
 
 namespace damascene::detail::cuda {
 namespace {
 
 /// The disc is a 9x9 square without its corners, plus four tips.
-constexpr int square_reach = stencil_radius - 1;
-constexpr int square_side = 2 * square_reach + 1;
+constexpr int square_radius = stencil_radius - 1;
+constexpr int square_side = 2 * square_radius + 1;
 /// Leaves registers for three blocks on a multiprocessor.
 constexpr int resident_threads = 3 * StencilLayout::max_warps * warp_size;
 
@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(resident_threads, 1)
     for (int row = 0; row < stencil_rows + square_side - 1; ++row) {
       DAMASCENE_UNROLL
       for (int quad = 0; quad < quads; ++quad) {
-        const Quad value = read(row - square_reach, column - square_reach, quad);
+        const Quad value = read(row - square_radius, column - square_radius, quad);
         DAMASCENE_UNROLL
         for (int i = 0; i < stencil_rows; ++i) {
           if (within(row - i, square_side))
@@ -154,10 +154,10 @@ void apply_stencil(Context& context, const StencilView& stencil, const Product& 
   const StencilPlan plan =
       plan_stencil({stencil.height, stencil.width}, product.width, limits_of(context));
   StencilArguments args{stencil, product, plan.layout};
-  for (int dx = -square_reach; dx <= square_reach; ++dx) {
-    for (int dy = -square_reach; dy <= square_reach; ++dy) {
+  for (int dx = -square_radius; dx <= square_radius; ++dx) {
+    for (int dy = -square_radius; dy <= square_radius; ++dy) {
       if (in_stencil(dy, dx))
-        args.links[dx + square_reach][dy + square_reach] = stencil.link(dy, dx);
+        args.links[dx + square_radius][dy + square_radius] = stencil.link(dy, dx);
     }
   }
   const std::array kernels{stencil_product<8>, stencil_product<16>, stencil_product<24>};

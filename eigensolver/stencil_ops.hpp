@@ -1,6 +1,6 @@
 // From the caller's graph to the normalised stencil.
 #pragma once
-#include "eigensolver/stencil.hpp"
+#include "stencil.hpp"
 
 namespace damascene::detail {
 

@@ -1,7 +1,8 @@
-#include "eigensolver/two_level.hpp"
+#include "two_level.hpp"
 
+#include "block_ops.hpp"
 #include "core/for_each.hpp"
-#include "eigensolver/block_ops.hpp"
+#include "core/workspace.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -21,6 +22,14 @@ double guess_cut(BlockView block) {
 }
 
 }  // namespace
+
+Index TwoLevelOperator::bytes(const Shape<2>& size, Index density, Index width) {
+  // The preconditioner holds its source, its solution and the recurrence's previous step.
+  constexpr Index coarse_blocks = 3;
+  const CoarseSize coarse = CoarseGraph::expected_size(size, density);
+  return StencilOperator::bytes(size) + CoarseGraph::bytes(size, coarse) +
+         plane_bytes({coarse.aggregates, width}, coarse_blocks);
+}
 
 void TwoLevelOperator::smooth(Context& context, const float* source, Block& x, Block& spare) const {
   for (const float jacobi_weight : jacobi_weights) {

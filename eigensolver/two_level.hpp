@@ -1,8 +1,8 @@
 #pragma once
-#include "eigensolver/chebyshev.hpp"
-#include "eigensolver/coarse.hpp"
-#include "eigensolver/laplacian.hpp"
-#include "eigensolver/stencil.hpp"
+#include "chebyshev.hpp"
+#include "coarse.hpp"
+#include "laplacian.hpp"
+#include "stencil.hpp"
 
 namespace damascene::detail {
 
@@ -11,6 +11,9 @@ class TwoLevelOperator : public Laplacian {
  public:
   TwoLevelOperator(Context& context, const StencilGraph& graph)
       : fine_(context, graph), coarse_(context, fine_) {}
+
+  /// Returns what the operator holds while it works on blocks with `width` columns.
+  static Index bytes(const Shape<2>& size, Index density, Index width);
 
   View<const float, 2> root_degrees() const override { return fine_.root_degrees(); }
   void apply(Context& context, const Product& product) const override {

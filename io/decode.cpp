@@ -1,4 +1,4 @@
-#include "io/decode.hpp"
+#include "decode.hpp"
 
 #include <limits>
 #include <optional>
@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <opencv2/imgcodecs.hpp>
 
+#include "core/advice.hpp"
 #include "io/files.hpp"
 
 namespace damascene::detail {
@@ -112,9 +113,9 @@ cv::Mat decode(const fs::path& path, const std::string& bytes, Index max_pixels)
             : "the image cannot be decoded: " + error.err;
   }
   if (const auto size = gate.refused) {
-    failure =
-        fmt::format("the image is {}x{}, past the limit of {} pixels; it needs --max-pixels {}",
-                    size->width, size->height, max_pixels, Index{size->width} * size->height);
+    failure = fmt::format("the image is {}x{}, past the limit of {} pixels; {} {}", size->width,
+                          size->height, max_pixels, advice::raise_pixel_limit,
+                          Index{size->width} * size->height);
   }
   throw_file_error(path, failure);
 }

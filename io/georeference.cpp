@@ -9,9 +9,10 @@
 #include "io/files.hpp"
 #include "io/text.hpp"
 
-namespace damascene::detail {
+namespace damascene {
 namespace {
 
+using namespace detail;
 namespace fs = std::filesystem;
 
 /// Such as .jgw for .jpeg.
@@ -73,9 +74,9 @@ std::optional<Georeference> read_georeference(const fs::path& image) {
   return found;
 }
 
-void write_georeferenced(const fs::path& image, MapFormat format,
-                         const std::optional<Georeference>& georeference,
-                         const std::function<void(const fs::path&)>& write) {
+void detail::write_georeferenced(const fs::path& image, MapFormat format,
+                                 const std::optional<Georeference>& georeference,
+                                 const std::function<void(const fs::path&)>& write) {
   if (!georeference || format == MapFormat::npy || format == MapFormat::mat) return write(image);
   if constexpr (reads_geotiff) {
     const auto write_geotiff = [&](const fs::path& partial) {
@@ -95,4 +96,4 @@ void write_georeferenced(const fs::path& image, MapFormat format,
   write(image);
 }
 
-}  // namespace damascene::detail
+}  // namespace damascene

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include "core/advice.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
-#include "io/decode.hpp"
+#include "decode.hpp"
 #include "io/files.hpp"
 #include "io/photo.hpp"
-#include "io/pixels.hpp"
 #include "io/read_map.hpp"
+#include "pixels.hpp"
 
 namespace damascene {
 namespace detail {
@@ -159,17 +160,17 @@ void require_unit_range(const fs::path& path, View<const float, 3> values, std::
       path, fmt::format("the value at row {}, column {} is {}, and values must lie in [0, 1]{}",
                         pixel / values.shape(1), pixel % values.shape(1),
                         std::isnan(*bad) ? "NaN" : fmt::format("{}", *bad),
-                        std::isnan(*bad) && !cure.empty() ? "; --mask leaves pixels out" : cure));
+                        std::isnan(*bad) && !cure.empty() ? fmt::format("; {}", advice::use_a_mask)
+                                                          : std::string(cure)));
 }
 
 Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::path& mask) {
   const Decoded image = decode_image(path, options.max_pixels);
   Photo photo{.mask = kept_pixels(image, mask)};
   const SampleRange found = extremes_of(image, photo.mask);
-  const std::string advice =
-      fmt::format("its values run from {:g} to {:g}: give --range LO:HI or --range auto", found.low,
-                  found.high);
-  const SampleRange range = !options.range ? full_range(path, image, advice)
+  const std::string cure = fmt::format("its values run from {:g} to {:g}: {}", found.low,
+                                       found.high, advice::give_a_range);
+  const SampleRange range = !options.range ? full_range(path, image, cure)
                             : options.range->low < options.range->high ? *options.range
                                                                        : found;
   photo.pixels = convert(image, image.colours(), range, photo.mask, options.threads);
@@ -179,7 +180,7 @@ Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::pa
       value = std::clamp(value, 0.0F, 1.0F);
   }
   if (image.maximum == 1 || found.high > range.high)
-    require_unit_range(path, photo.pixels, "; " + advice);
+    require_unit_range(path, photo.pixels, "; " + cure);
 
   if (!photo.mask.empty() && std::count(photo.mask.data(), photo.mask.data() + photo.mask.size(),
                                         0) == photo.mask.size()) {
@@ -188,7 +189,7 @@ Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::pa
              4 * (found.high - found.low) <= range.high) {
     photo.warning =
         fmt::format("the image uses a sliver of the range 0 to {:g}, so contours will be faint; {}",
-                    range.high, advice);
+                    range.high, cure);
   }
   return photo;
 }

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <opencv2/imgcodecs.hpp>
 
-#include "io/decode.hpp"
+#include "decode.hpp"
 #include "io/files.hpp"
-#include "io/pixels.hpp"
+#include "pixels.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -1,6 +1,9 @@
 #include "io/text.hpp"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include "core/portable.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -35,6 +38,20 @@ std::string csv_field(const std::string& text) {
   std::string field = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
   for (const char letter : as_utf8(text)) field.append(letter == '"' ? 2 : 1, letter);
   return field + '"';
+}
+
+Colour colour_of(std::span<const double> channels) {
+  Colour colour{};
+  for (std::size_t i = 0; i < colour.size(); ++i)
+    colour[i] = static_cast<float>(channels[i % channels.size()]);
+  return colour;
+}
+
+std::string hex_of(const Colour& colour) {
+  std::string text = "#";
+  for (const float value : colour)
+    text += fmt::format("{:02x}", std::lround(255 * clamp_to_unit(value)));
+  return text;
 }
 
 std::string base64_of(std::span<const unsigned char> bytes) {

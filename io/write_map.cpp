@@ -1,13 +1,15 @@
 #include <limits>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <opencv2/imgcodecs.hpp>
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
-#include "io/pixels.hpp"
 #include "io/text.hpp"
+#include "pixels.hpp"
 
 namespace damascene {
 namespace detail {
@@ -65,6 +67,20 @@ bool holds_integers(MapFormat format) {
 }
 
 }  // namespace
+
+const std::vector<std::string>& format_names() {
+  static const std::vector<std::string> names{"pgm", "png", "png16", "tiff", "npy", "mat"};
+  return names;
+}
+
+MapFormat format_named(std::string_view name) {
+  const auto found = std::ranges::find(format_names(), name);
+  if (found == format_names().end()) {
+    throw InvalidArgument(fmt::format("the format must be one of {}, but is '{}'",
+                                      fmt::join(format_names(), ", "), name));
+  }
+  return static_cast<MapFormat>(found - format_names().begin());
+}
 
 const char* extension_of(MapFormat format) {
   constexpr const char* extensions[] = {".pgm", ".png", ".png", ".tiff", ".npy", ".mat"};

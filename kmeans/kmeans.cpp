@@ -9,7 +9,7 @@
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
 #include "kmeans/lloyd.hpp"
-#include "kmeans/seeding_ops.hpp"
+#include "seeding_ops.hpp"
 
 namespace damascene {
 namespace detail {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/context_state.hpp"
+#include "core/workspace.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -35,6 +36,14 @@ Lloyd::Lloyd(Context& context, View<const float, 2> points, Index clusters,
   const std::vector<float> far_away(centres_.size(), std::numeric_limits<float>::infinity());
   copy(context, View<const float, 2>(far_away.data(), centres_.shape()), centres_);
   fill_bytes(context, labels_, 0xff);
+}
+
+Index Lloyd::bytes(Index points, Index dimensions, Index clusters) {
+  const Index centres = plane_bytes({dimensions, round_up(clusters, centre_batch)});
+  const Index labels_and_sizes = plane_bytes<std::int32_t>({1, points + clusters});
+  const Index sums_and_scratch = plane_bytes<std::int64_t>({clusters + 1, dimensions + 1}, 2);
+  // A card's rounds allocate nothing, and the CPU's too little to tell the two apart.
+  return centres + labels_and_sizes + sums_and_scratch + cpu::round_bytes(points);
 }
 
 void Lloyd::iterate(Context& context, const LloydRound& round) const {

@@ -128,6 +128,10 @@ std::int32_t iterate(Context& context, const LloydViews& views, Index points) {
 
 }  // namespace
 
+Index round_bytes(Index points) {
+  return Index{sizeof(Moves)} * divide_up(points, piece_points);
+}
+
 void run_round(Context& context, const LloydViews& views, const LloydRound& round) {
   for (Index iteration = 0; iteration < round.changes.size(); ++iteration) {
     round.changes(iteration) = iterate(context, views, round.points);

@@ -1,6 +1,6 @@
 #include "core/for_each.cuh"
-#include "kmeans/nearest.cuh"
-#include "kmeans/seeding_ops.hpp"
+#include "nearest.cuh"
+#include "seeding_ops.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -1,4 +1,4 @@
-#include "kmeans/lloyd_plan.hpp"
+#include "lloyd_plan.hpp"
 
 namespace damascene::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 #include "core/launch.cuh"
-#include "kmeans/lloyd_plan.hpp"
+#include "lloyd_plan.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -4,7 +4,7 @@
 // slow ones can still read the other, so an iteration needs only one wait for the grid.
 #include <cooperative_groups.h>
 
-#include "kmeans/nearest.cuh"
+#include "nearest.cuh"
 
 namespace damascene::detail::cuda {
 namespace {

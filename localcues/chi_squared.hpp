@@ -4,20 +4,20 @@
 // from one orientation to the next by two wedges.
 #pragma once
 #include "core/portable.hpp"
-#include "localcues/disc.hpp"
+#include "disc.hpp"
 
 namespace damascene::detail {
 
 /// Counters are bytes, and the GPU keeps this many bins in a word.
 inline constexpr int bins_per_word = 4;
 inline constexpr int max_smoothed_bins = 32;
-inline constexpr int max_smoothing_reach = 8;
+inline constexpr int max_smoothing_radius = 8;
 
 struct HistogramSmoothing {
-  float taps[max_smoothing_reach + 1];  ///< By distance in bins.
-  float kept_mass[max_smoothed_bins];   ///< What stays within the bins of one count in each bin.
+  float taps[max_smoothing_radius + 1];  ///< By distance in bins.
+  float kept_mass[max_smoothed_bins];    ///< What stays within the bins of one count in each bin.
   int bins;
-  int reach;  ///< 0 for no smoothing.
+  int radius;  ///< 0 for no smoothing.
 };
 
 template <class Value>
@@ -57,7 +57,7 @@ DAMASCENE_PORTABLE void add_bin(const Value (&shares)[wedges], Value (&sums)[ori
 
 /// Smoothing is linear, so only the total and the eight differences are smoothed, not 16 wedges.
 /// `occupied` has a bit for each word of bins that may hold counts; the others are never read.
-template <int Bins, int Reach, class Value>
+template <int Bins, int Radius, class Value>
 class SmoothedHistograms {
  public:
   DAMASCENE_PORTABLE SmoothedHistograms(const HistogramSmoothing& smoothing, unsigned occupied)
@@ -131,7 +131,7 @@ class SmoothedHistograms {
     for (int bin = 0; bin < Bins; ++bin) smoothed[bin] = Value{};
     for_occupied_bins([&](int bin) {
       DAMASCENE_UNROLL
-      for (int step = -Reach; step <= Reach; ++step) {
+      for (int step = -Radius; step <= Radius; ++step) {
         if (within(bin + step, Bins)) {
           smoothed[bin + step] += source[bin] * smoothing_.taps[step < 0 ? -step : step];
         }

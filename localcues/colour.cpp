@@ -1,9 +1,9 @@
 #include <damascene/localcues.hpp>
 
+#include "colour_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
-#include "localcues/colour_ops.hpp"
 
 namespace damascene {
 namespace {

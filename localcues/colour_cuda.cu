@@ -1,5 +1,5 @@
+#include "colour_ops.hpp"
 #include "core/for_each.cuh"
-#include "localcues/colour_ops.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -1,4 +1,4 @@
-#include "localcues/disc.hpp"
+#include "disc.hpp"
 
 #include <cmath>
 #include <numbers>

@@ -6,10 +6,11 @@
 
 #include <damascene/view.hpp>
 
+#include "localcues/limits.hpp"
+
 namespace damascene::detail {
 
 inline constexpr int wedges = 16;
-inline constexpr int max_radius = 30;  ///< A wedge's pixels can still be counted in a byte.
 inline constexpr int max_radii = 4;
 
 int wedge_of(int dy, int dx);

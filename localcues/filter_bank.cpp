@@ -1,4 +1,4 @@
-#include "localcues/filter_bank.hpp"
+#include "filter_bank.hpp"
 
 #include <bit>
 
@@ -9,24 +9,24 @@ namespace {
 
 constexpr double elongation = 3;
 
-/// A function on the integers from -reach to reach, read by linear interpolation.
+/// A function on the integers from -radius to radius, read by linear interpolation.
 class Profile {
  public:
   template <class Value>
-  Profile(int reach, const Value& value) : reach_(reach) {
-    for (int i = -reach; i <= reach; ++i) samples_.push_back(value(i));
+  Profile(int radius, const Value& value) : radius_(radius) {
+    for (int i = -radius; i <= radius; ++i) samples_.push_back(value(i));
   }
 
   void remove_mean() { samples_ = with_zero_mean(samples_); }
 
   double operator()(double position) const {
-    const double index = smaller(larger(position + reach_, 0.0), 2.0 * reach_);
+    const double index = smaller(larger(position + radius_, 0.0), 2.0 * radius_);
     const auto left = smaller(static_cast<std::size_t>(index), samples_.size() - 2);
     return std::lerp(samples_[left], samples_[left + 1], index - static_cast<double>(left));
   }
 
  private:
-  int reach_;
+  int radius_;
   std::vector<double> samples_;
 };
 
@@ -47,12 +47,12 @@ double hilbert_of_second_derivative(int position, double sigma, int half_period)
   return sum / half_period;
 }
 
-std::vector<double> oriented_filter(double sigma, int reach, int orientation, bool odd) {
+std::vector<double> oriented_filter(double sigma, int radius, int orientation, bool odd) {
   const BoundaryFrame frame(orientation);
   const int extent =
       orientation % 4 == 0
-          ? reach
-          : static_cast<int>(std::ceil(reach * (std::abs(frame.cos) + std::abs(frame.sin))));
+          ? radius
+          : static_cast<int>(std::ceil(radius * (std::abs(frame.cos) + std::abs(frame.sin))));
   const auto half_period = static_cast<int>(std::bit_ceil(static_cast<unsigned>(extent) + 1));
   const Profile along(extent, [&](int i) { return gaussian(i * i, sigma); });
   Profile across(extent, [&](int i) {
@@ -60,15 +60,15 @@ std::vector<double> oriented_filter(double sigma, int reach, int orientation, bo
                : second_derivative(i, sigma / elongation);
   });
   across.remove_mean();
-  return tabulate_square(reach, [&](int dy, int dx) {
+  return tabulate_square(radius, [&](int dy, int dx) {
     return along(frame.along(dy, dx)) * across(frame.across(dy, dx));
   });
 }
 
-std::vector<double> centre_surround_filter(double sigma, int reach) {
+std::vector<double> centre_surround_filter(double sigma, int radius) {
   const auto blob = [&](double width) {
-    return with_unit_mass(
-        tabulate_square(reach, [&](int dy, int dx) { return gaussian(dy * dy + dx * dx, width); }));
+    return with_unit_mass(tabulate_square(
+        radius, [&](int dy, int dx) { return gaussian(dy * dy + dx * dx, width); }));
   };
   std::vector<double> filter = blob(sigma);
   const std::vector<double> centre = blob(sigma / std::numbers::sqrt2);
@@ -81,12 +81,12 @@ std::vector<double> centre_surround_filter(double sigma, int reach) {
 std::vector<double> texton_filter(int filter) {
   const bool large = filter >= filters_per_scale;
   const double sigma = large ? 2 * std::numbers::sqrt2 : 2;
-  const int reach = large ? large_filter_reach : small_filter_reach;
+  const int radius = large ? large_filter_radius : small_filter_radius;
   const int kind = filter % filters_per_scale;
   return with_unit_mass(with_zero_mean(
       kind == 2 * orientations
-          ? centre_surround_filter(sigma, reach)
-          : oriented_filter(sigma, reach, kind % orientations, kind >= orientations)));
+          ? centre_surround_filter(sigma, radius)
+          : oriented_filter(sigma, radius, kind % orientations, kind >= orientations)));
 }
 
 std::vector<FilterTap> filter_taps() {

@@ -8,8 +8,8 @@ namespace damascene::detail {
 
 inline constexpr int filters_per_scale = 17;
 inline constexpr int filter_count = 2 * filters_per_scale;
-inline constexpr int small_filter_reach = 6;
-inline constexpr int large_filter_reach = 9;
+inline constexpr int small_filter_radius = 6;
+inline constexpr int large_filter_radius = 9;
 
 /// One filter as a square, row by row.
 std::vector<double> texton_filter(int filter);
@@ -26,12 +26,12 @@ std::vector<FilterTap> filter_taps();
 /// One scale's responses. `Value` is a float or a vector of them, and `at(dy, dx)` reads the image.
 /// Subtracting the centre pixel changes nothing, as the filters sum to 0, but it makes the response
 /// to a flat patch exactly 0.
-template <int Reach, class Value, class Read>
+template <int Radius, class Value, class Read>
 DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Value* responses) {
   const Value centre = at(0, 0);
   Value sums[filters_per_scale] = {};
-  for (int dy = 0; dy <= Reach; ++dy) {
-    for (int dx = dy == 0 ? 1 : -Reach; dx <= Reach; ++dx, ++tap) {
+  for (int dy = 0; dy <= Radius; ++dy) {
+    for (int dx = dy == 0 ? 1 : -Radius; dx <= Radius; ++dx, ++tap) {
       const Value before = at(-dy, -dx) - centre;
       const Value after = at(dy, dx) - centre;
       const Value even = before + after;
@@ -49,9 +49,9 @@ DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Va
 template <class Value, class Read>
 DAMASCENE_PORTABLE void apply_filter_bank(const FilterTap* taps, const Read& at,
                                           Value (&responses)[filter_count]) {
-  constexpr int small_taps = 2 * small_filter_reach * (small_filter_reach + 1);
-  filter_at_scale<small_filter_reach>(taps, at, responses);
-  filter_at_scale<large_filter_reach>(taps + small_taps, at, responses + filters_per_scale);
+  constexpr int small_taps = 2 * small_filter_radius * (small_filter_radius + 1);
+  filter_at_scale<small_filter_radius>(taps, at, responses);
+  filter_at_scale<large_filter_radius>(taps + small_taps, at, responses + filters_per_scale);
 }
 
 }  // namespace damascene::detail

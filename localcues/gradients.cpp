@@ -1,4 +1,4 @@
-#include "localcues/gradients.hpp"
+#include "gradients.hpp"
 
 #include <damascene/localcues.hpp>
 
@@ -14,14 +14,14 @@ namespace {
 constexpr const char* stage = "gradients";
 
 HistogramSmoothing make_smoothing(int bins, float sigma) {
-  HistogramSmoothing smoothing{.bins = bins, .reach = static_cast<int>(std::ceil(3 * sigma))};
-  if (smoothing.reach == 0) return smoothing;
-  for (int step = 0; step <= smoothing.reach; ++step) {
+  HistogramSmoothing smoothing{.bins = bins, .radius = static_cast<int>(std::ceil(3 * sigma))};
+  if (smoothing.radius == 0) return smoothing;
+  for (int step = 0; step <= smoothing.radius; ++step) {
     smoothing.taps[step] = static_cast<float>(gaussian(step * step, sigma));
   }
   for (int bin = 0; bin < bins; ++bin) {
     double kept = 0;
-    for (int step = -smoothing.reach; step <= smoothing.reach; ++step) {
+    for (int step = -smoothing.radius; step <= smoothing.radius; ++step) {
       if (within(bin + step, bins)) kept += smoothing.taps[std::abs(step)];
     }
     smoothing.kept_mass[bin] = static_cast<float>(kept);

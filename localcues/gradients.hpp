@@ -1,15 +1,14 @@
 #pragma once
 #include <cstdint>
 
-#include <damascene/context.hpp>
+#include <damascene/localcues.hpp>
 
-#include "localcues/chi_squared.hpp"
+#include "chi_squared.hpp"
 
 namespace damascene::detail {
 
-/// gPb's colour histograms, for which the kernels have their own instances.
-inline constexpr int colour_bins = 25;
-inline constexpr int short_smoothing_reach = 4;
+/// The kernels have their own instances for `colour_bins` and for this smoothing of a and b.
+inline constexpr int short_smoothing_radius = 4;
 
 struct GradientProblem {
   View<const std::uint8_t, 2> labels;
@@ -21,7 +20,7 @@ struct GradientProblem {
   /// One over each wedge's number of pixels; 0 for a wedge without any.
   float wedge_scales[max_radii][wedges];
 
-  DAMASCENE_PORTABLE int reach() const { return radii[radius_count - 1]; }
+  DAMASCENE_PORTABLE int halo() const { return radii[radius_count - 1]; }
 
   /// `y` and `x` count from the region's corner.
   DAMASCENE_PORTABLE int label(Index y, Index x) const {
@@ -32,8 +31,9 @@ struct GradientProblem {
 };
 
 namespace cpu {
+Index gradients_bytes(const Context& context, const Shape<2>& region, Index halo);
 void compute_gradients(Context& context, const GradientProblem& problem);
-}
+}  // namespace cpu
 namespace cuda {
 void compute_gradients(Context& context, const GradientProblem& problem);
 }

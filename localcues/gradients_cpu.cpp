@@ -6,7 +6,8 @@
 #include "core/context_state.hpp"
 #include "core/parallel.hpp"
 #include "core/simd.hpp"
-#include "localcues/gradients.hpp"
+#include "core/workspace.hpp"
+#include "gradients.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -58,19 +59,22 @@ struct DiscTerms {
   std::array<Terms, wedges> borders;
 };
 
+Shape<2> padded_size(const Shape<2>& region, Index halo) {
+  return {round_up(region[0], tile_height) + 2 * halo, round_up(region[1], widest_tile) + pitch};
+}
+
 /// The region's labels inside their mirrored halo, rounded up to whole tiles.
 Array<std::uint8_t, 2> padded_labels(Context& context, const GradientProblem& problem) {
-  const Index reach = problem.reach();
+  const Index halo = problem.halo();
   const Rect& region = problem.region;
-  Array<std::uint8_t, 2> padded(context, {round_up(region.height, tile_height) + 2 * reach,
-                                          round_up(region.width, widest_tile) + pitch});
+  Array<std::uint8_t, 2> padded(context, padded_size({region.height, region.width}, halo));
   parallel_pieces(context, padded.shape(0), 4, [&](Index first, Index end) {
     const GradientProblem own = problem;  // A store of a byte could change the original.
     const Index width = padded.shape(1);
     for (Index row = first; row < end; ++row) {
       std::uint8_t* out = &padded(row, 0);
       for (Index column = 0; column < width; ++column)
-        out[column] = static_cast<std::uint8_t>(own.label(row - reach, column - reach));
+        out[column] = static_cast<std::uint8_t>(own.label(row - halo, column - halo));
     }
   });
   return padded;
@@ -90,10 +94,10 @@ class Tile {
         label_pitch_(padded.stride(0)),
         y_(y),
         x_(x) {
-    const Index halo = 2 * problem.reach();
-    for (Index row = 0; row < tile_height + halo; ++row) {
+    const Index both_halos = 2 * problem.halo();
+    for (Index row = 0; row < tile_height + both_halos; ++row) {
       const std::uint8_t* labels = labels_ + row * label_pitch_;
-      for (Index column = 0; column < width + halo; ++column) present_[labels[column]] = true;
+      for (Index column = 0; column < width + both_halos; ++column) present_[labels[column]] = true;
     }
   }
 
@@ -118,7 +122,7 @@ class Tile {
     }
   }
 
-  template <int Bins, int Reach>
+  template <int Bins, int SmoothingRadius>
   void smoothed_gradients() {
     unsigned occupied = 0;
     for (int bin = 0; bin < Bins; ++bin) {
@@ -129,7 +133,8 @@ class Tile {
     for (int bin = 0; bin < Bins; ++bin) {
       if (!present_[bin] && (occupied >> (bin / bins_per_word) & 1) != 0) clear_counts(bin);
     }
-    const SmoothedHistograms<Bins, Reach, Values> histograms(problem_.smoothing, occupied);
+    const SmoothedHistograms<Bins, SmoothingRadius, Values> histograms(problem_.smoothing,
+                                                                       occupied);
     for (int radius = 0; radius < problem_.radius_count; ++radius) {
       for (int bin = 0; bin < Bins; ++bin) {
         if (present_[bin]) count_wedges(radius, column_sums_[bin], bin);
@@ -179,13 +184,13 @@ class Tile {
   /// Row r of the sums counts the rows above r.
   void sum_columns(int bin, std::uint8_t* sums) const {
     const Counts wanted = Counts{} + static_cast<std::uint8_t>(bin);
-    const Index halo = 2 * problem_.reach();
+    const Index both_halos = 2 * problem_.halo();
     const Index label_pitch = label_pitch_;
-    for (Index column = 0; column < width + halo; column += width) {
+    for (Index column = 0; column < width + both_halos; column += width) {
       const std::uint8_t* labels = labels_ + column;
       Counts sum{};
       store(sums + column, sum);
-      for (Index row = 0; row < tile_height + halo; ++row) {
+      for (Index row = 0; row < tile_height + both_halos; ++row) {
         sum = load<Counts>(labels + row * label_pitch) == wanted ? sum + 1 : sum;
         store(sums + (row + 1) * pitch + column, sum);
       }
@@ -208,7 +213,7 @@ class Tile {
 
   /// The bytes wrap around on the way, but every count fits.
   void count_wedges(int radius, const std::uint8_t* sums, int bin) {
-    const std::uint8_t* centre = sums + problem_.reach() * (pitch + 1);
+    const std::uint8_t* centre = sums + problem_.halo() * (pitch + 1);
     const DiscTerms& disc = discs_[radius];
     Counts counts[tile_height] = {};
     for (int wedge = 0; wedge < wedges; ++wedge) {
@@ -262,6 +267,12 @@ class Tile {
   alignas(64) RowValues sums_[max_radii][tile_height];
 };
 
+constexpr std::size_t tile_bytes = sizeof(Tile<widest_tile / phases>);
+
+Index tile_count(const Shape<2>& region) {
+  return divide_up(region[0], tile_height) * divide_up(region[1], widest_tile);
+}
+
 /// Calls `compute(tile)` for each tile of the region.
 template <class Compute>
 void for_each_tile(Context& context, const GradientProblem& problem, const Compute& compute) {
@@ -271,8 +282,8 @@ void for_each_tile(Context& context, const GradientProblem& problem, const Compu
     discs.push_back(resource<DiscTerms>(context, problem.radii[i]));
   const Array<std::uint8_t, 2> padded = padded_labels(context, problem);
   const Index across = divide_up(problem.region.width, widest_tile);
-  parallel_with_scratch(context, divide_up(problem.region.height, tile_height) * across,
-                        sizeof(Tile<widest_tile / phases>), [&](Index task, void* scratch) {
+  parallel_with_scratch(context, tile_count({problem.region.height, problem.region.width}),
+                        tile_bytes, [&](Index task, void* scratch) {
                           const Index y = task / across * tile_height;
                           const Index first = task % across * widest_tile;
                           const Index end = smaller(first + widest_tile, problem.region.width);
@@ -284,24 +295,29 @@ void for_each_tile(Context& context, const GradientProblem& problem, const Compu
                         });
 }
 
-template <int Bins, int Reach>
+template <int Bins, int SmoothingRadius>
 void smoothed_gradients(Context& context, const GradientProblem& problem) {
   for_each_tile(context, problem,
-                [](auto& tile) { tile.template smoothed_gradients<Bins, Reach>(); });
+                [](auto& tile) { tile.template smoothed_gradients<Bins, SmoothingRadius>(); });
 }
 
 }  // namespace
 
+Index gradients_bytes(const Context& context, const Shape<2>& region, Index halo) {
+  return plane_bytes<std::uint8_t>(padded_size(region, halo)) +
+         scratch_bytes(context, tile_count(region), tile_bytes);
+}
+
 void compute_gradients(Context& context, const GradientProblem& problem) {
   const HistogramSmoothing& smoothing = problem.smoothing;
-  if (smoothing.reach == 0) {
+  if (smoothing.radius == 0) {
     for_each_tile(context, problem, [](auto& tile) { tile.plain_gradients(); });
   } else if (smoothing.bins > colour_bins) {
-    smoothed_gradients<max_smoothed_bins, max_smoothing_reach>(context, problem);
-  } else if (smoothing.reach > short_smoothing_reach) {
-    smoothed_gradients<colour_bins, max_smoothing_reach>(context, problem);
+    smoothed_gradients<max_smoothed_bins, max_smoothing_radius>(context, problem);
+  } else if (smoothing.radius > short_smoothing_radius) {
+    smoothed_gradients<colour_bins, max_smoothing_radius>(context, problem);
   } else {
-    smoothed_gradients<colour_bins, short_smoothing_reach>(context, problem);
+    smoothed_gradients<colour_bins, short_smoothing_radius>(context, problem);
   }
 }
 

@@ -1,8 +1,8 @@
 // Each pixel has byte counters of its own in shared memory. A warp is 32 neighbouring pixels that
 // walk the same offsets, and the radii are nested, so each adds only its ring.
 #include "core/launch.cuh"
-#include "localcues/gradients.hpp"
-#include "localcues/gradients_plan.hpp"
+#include "gradients.hpp"
+#include "gradients_plan.hpp"
 
 namespace damascene::detail::cuda {
 namespace {
@@ -18,7 +18,7 @@ struct Rings {
 
 struct RingTable {
   RingTable(Context& context, const std::vector<int>& radii) {
-    const int pitch = GradientLayout{.reach = radii.back()}.pitch();
+    const int pitch = GradientLayout{.halo = radii.back()}.pitch();
     std::vector<int> table;
     for (std::size_t ring = 0; ring < radii.size(); ++ring) {
       const auto offsets = ring_offsets(ring > 0 ? radii[ring - 1] : -1, radii[ring]);
@@ -64,7 +64,7 @@ __device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
   for (int row = threadIdx.y; row < layout.tile_rows(); row += blockDim.y) {
     for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
       const unsigned bin =
-          args.problem.label(corner.y + row - layout.reach, corner.x + column - layout.reach) -
+          args.problem.label(corner.y + row - layout.halo, corner.x + column - layout.halo) -
           args.first_bin;
       const unsigned word =
           bin < static_cast<unsigned>(args.bins) ? bin / bins_per_word : layout.words - 1;
@@ -80,7 +80,7 @@ __device__ void count_ring(const Arguments& args, int ring, int wedge, int row, 
   const GradientLayout& layout = args.layout;
   const int centre =
       layout.labels_at() + int{sizeof(std::uint16_t)} *
-                               ((row + layout.reach) * layout.pitch() + layout.reach + threadIdx.x);
+                               ((row + layout.halo) * layout.pitch() + layout.halo + threadIdx.x);
   const auto label_at = [&](int offset) -> unsigned {
     return *shared_at<std::uint16_t>(centre + offset);
   };
@@ -114,7 +114,7 @@ __device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
 }
 
 /// A thread is one pixel, with all of its histogram arithmetic in registers.
-template <int Bins, int Reach>
+template <int Bins, int SmoothingRadius>
 __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
     smoothed_gradients(const __grid_constant__ Arguments args) {
   const GradientLayout& layout = args.layout;
@@ -138,7 +138,8 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 
   for (int word = 0; word < wedges * layout.words; ++word) {
     *shared_at<unsigned>(counters + word * word_bytes) = 0;
   }
-  const SmoothedHistograms<Bins, Reach, float> histograms(args.problem.smoothing, *occupied);
+  const SmoothedHistograms<Bins, SmoothingRadius, float> histograms(args.problem.smoothing,
+                                                                    *occupied);
   for (int ring = 0; ring < args.problem.radius_count; ++ring) {
     for (int wedge = 0; wedge < wedges; ++wedge) {
       count_ring(args, ring, wedge, threadIdx.y, counters + wedge * wedge_bytes);
@@ -223,12 +224,12 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::plain_warps, 4)
 }
 
 auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
-  if (smoothing.reach == 0) return plain_gradients;
+  if (smoothing.radius == 0) return plain_gradients;
   if (smoothing.bins > colour_bins)
-    return smoothed_gradients<max_smoothed_bins, max_smoothing_reach>;
-  if (smoothing.reach > short_smoothing_reach)
-    return smoothed_gradients<colour_bins, max_smoothing_reach>;
-  return smoothed_gradients<colour_bins, short_smoothing_reach>;
+    return smoothed_gradients<max_smoothed_bins, max_smoothing_radius>;
+  if (smoothing.radius > short_smoothing_radius)
+    return smoothed_gradients<colour_bins, max_smoothing_radius>;
+  return smoothed_gradients<colour_bins, short_smoothing_radius>;
 }
 
 }  // namespace
@@ -236,8 +237,8 @@ auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
 void compute_gradients(Context& context, const GradientProblem& problem) {
   const int bins = problem.smoothing.bins;
   const GradientPlan plan =
-      plan_gradients({problem.region.height, problem.region.width}, bins, problem.reach(),
-                     problem.smoothing.reach > 0, limits_of(context));
+      plan_gradients({problem.region.height, problem.region.width}, bins, problem.halo(),
+                     problem.smoothing.radius > 0, limits_of(context));
   const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
   const Rings& rings = resource<RingTable>(context, radii).rings;
   for (int first = 0; first < bins; first += plan.bins_per_launch) {

@@ -1,16 +1,16 @@
-#include "localcues/gradients_plan.hpp"
+#include "gradients_plan.hpp"
 
 namespace damascene::detail {
 namespace {
 
 /// Takes the tile height that keeps the most warps on a multiprocessor.
-GradientLayout smoothed_layout(int words, int reach, const DeviceLimits& limits) {
+GradientLayout smoothed_layout(int words, int halo, const DeviceLimits& limits) {
   constexpr std::size_t driver_bytes_per_block = 1024;
   constexpr std::size_t warps_that_registers_allow = 16;
-  GradientLayout best{true, reach, 1, words};
+  GradientLayout best{true, halo, 1, words};
   std::size_t most_warps = 0;
   for (int rows = 1; rows <= GradientLayout::max_smoothed_rows; ++rows) {
-    const GradientLayout layout{true, reach, rows, words};
+    const GradientLayout layout{true, halo, rows, words};
     if (layout.bytes() > limits.shared_per_block) break;
     const std::size_t blocks =
         smaller(limits.shared_per_multiprocessor / (layout.bytes() + driver_bytes_per_block),
@@ -25,12 +25,12 @@ GradientLayout smoothed_layout(int words, int reach, const DeviceLimits& limits)
 
 }  // namespace
 
-GradientPlan plan_gradients(const Shape<2>& size, int bins, int reach, bool smoothed,
+GradientPlan plan_gradients(const Shape<2>& size, int bins, int halo, bool smoothed,
                             const DeviceLimits& limits) {
   const int words = divide_up(bins, bins_per_word);
-  GradientPlan plan{{false, reach, 4, words}, {}, bins};
+  GradientPlan plan{{false, halo, 4, words}, {}, bins};
   if (smoothed) {
-    plan.layout = smoothed_layout(words, reach, limits);
+    plan.layout = smoothed_layout(words, halo, limits);
   } else {
     for (int launches = 2; plan.layout.bytes() > limits.shared_per_block && launches <= words;
          ++launches) {

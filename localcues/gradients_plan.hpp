@@ -1,8 +1,8 @@
 #pragma once
 #include <cstdint>
 
+#include "chi_squared.hpp"
 #include "core/launch_plan.hpp"
-#include "localcues/chi_squared.hpp"
 
 namespace damascene::detail {
 
@@ -15,12 +15,12 @@ struct GradientLayout {
   static constexpr int max_smoothed_rows = 8;
 
   bool smoothed;
-  int reach;
+  int halo;
   int rows;   ///< With smoothing each has its own warp and counters; without, they take turns.
   int words;  ///< Per wedge and pixel.
 
-  constexpr int pitch() const { return warp_size + 2 * reach; }
-  constexpr int tile_rows() const { return rows + 2 * reach; }
+  constexpr int pitch() const { return warp_size + 2 * halo; }
+  constexpr int tile_rows() const { return rows + 2 * halo; }
   constexpr int row_counter_bytes() const { return wedges * words * word_bytes; }
 
   constexpr int counters_at() const { return 0; }
@@ -42,7 +42,7 @@ struct GradientPlan {
 };
 
 /// @throws DeviceLimit if even the smallest tile does not fit the card.
-GradientPlan plan_gradients(const Shape<2>& size, int bins, int reach, bool smoothed,
+GradientPlan plan_gradients(const Shape<2>& size, int bins, int halo, bool smoothed,
                             const DeviceLimits& limits);
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-#include "localcues/layered_texture.hpp"
+#include "layered_texture.hpp"
 
 #include <fmt/format.h>
 

@@ -1,32 +1,29 @@
 #include <damascene/localcues.hpp>
 
-#include <map>
-
 #include <fmt/format.h>
 
+#include "channels.hpp"
+#include "colour_ops.hpp"
 #include "core/checks.hpp"
 #include "core/fill.hpp"
 #include "core/for_each.hpp"
 #include "core/rect.hpp"
 #include "core/staging.hpp"
-#include "localcues/colour_ops.hpp"
-#include "localcues/gradients.hpp"
-#include "localcues/parabola.hpp"
-#include "localcues/weighted_cues.hpp"
+#include "core/workspace.hpp"
+#include "gradients.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
 
 constexpr const char* stage = "localcues";
-constexpr Index channels = 4;
-constexpr Index texton_channel = 3;
-constexpr Index scales = 3;
-constexpr float histogram_smoothing[channels] = {2.5F, 1.25F, 1.25F, 0};
+constexpr float histogram_smoothing[cue_channels] = {2.5F, 1.25F, 1.25F, 0};
+
+}  // namespace
 
 CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
   require_view(context, stage, "image", image);
-  CueLabels labels{.planes = {context, {channels, image.shape(0), image.shape(1)}}};
+  CueLabels labels{.planes = {context, {cue_channels, image.shape(0), image.shape(1)}}};
   const View<std::uint8_t, 3> bins = labels.planes.slice(0, 0, texton_channel);
   const Array<float, 3> lab(context, bins.shape());
   to_lab(context, image, lab);
@@ -54,83 +51,18 @@ void add_textons(Context& context, View<const float, 3> image, int textons, CueL
   labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
 }
 
-bool has_cues(const CueLabels& labels, Index channel) {
-  return !labels.gray || channel == 0 || channel == texton_channel;
+Index labelling_bytes(const Shape<2>& size, int textons) {
+  const Index lab = plane_bytes(size, texton_channel);
+  return larger(lab, plane_bytes(size) + textons_bytes(size, textons));
 }
 
 Array<float, 4> channel_gradients(Context& context, const CueLabels& labels, Index channel,
-                                  const std::array<int, scales>& radii, const Rect& rect) {
-  Array<float, 4> gradients(context, {scales, orientations, rect.height, rect.width});
+                                  const std::array<int, cue_scales>& radii, const Rect& rect) {
+  Array<float, 4> gradients(context, {cue_scales, orientations, rect.height, rect.width});
   half_disc_gradients(
       context, labels.planes[channel], gradients,
       {labels.bins[channel], {radii.begin(), radii.end()}, histogram_smoothing[channel]}, rect);
   return gradients;
-}
-
-}  // namespace
-
-Rect with_widest_halo(const Rect& region, const CueOptions& options, const Shape<2>& size) {
-  int halo = 0;
-  for (const auto& radii : options.radii) halo = larger(halo, radii.back());
-  return with_halo(region, halo, size);
-}
-
-void complete_gradients(Context& context, const CueLabels& labels, const CueOptions& options,
-                        const Rect& rect, ChannelGradients& gradients) {
-  for (Index channel = 0; channel < channels; ++channel) {
-    if (has_cues(labels, channel) && gradients[channel].empty())
-      gradients[channel] =
-          channel_gradients(context, labels, channel, options.radii[channel], rect);
-  }
-}
-
-CueLabels find_labels_and_gradients(Context& context, View<const float, 3> image, int textons,
-                                    const CueOptions& options, const Rect& rect,
-                                    ChannelGradients& gradients) {
-  if (context.backend() == Backend::cpu) return find_cue_labels(context, image, textons);
-  CueLabels labels = find_colour_bins(context, image);
-  {
-    struct Join {
-      Executor& executor;
-      ~Join() { executor.join_aside(); }
-    } const join{executor_of(context)};
-    join.executor.run_aside([&] {
-      for (Index channel = 0; channel < texton_channel; ++channel) {
-        if (has_cues(labels, channel))
-          gradients[channel] =
-              channel_gradients(context, labels, channel, options.radii[channel], rect);
-      }
-    });
-    add_textons(context, image, textons, labels);
-  }
-  return labels;
-}
-
-void weighted_cues(Context& context, const CueLabels& labels, const CueOptions& options,
-                   const Rect& region, const std::vector<CueSum>& sums,
-                   ChannelGradients gradients) {
-  const Rect outer = with_widest_halo(region, options, labels.planes[0].shape());
-  complete_gradients(context, labels, options, outer, gradients);
-  std::map<int, std::vector<Index>> cues_by_radius;
-  for (Index channel = 0; channel < channels; ++channel) {
-    if (!has_cues(labels, channel)) continue;
-    for (Index scale = 0; scale < scales; ++scale)
-      cues_by_radius[options.radii[channel][scale]].push_back(channel * scales + scale);
-  }
-
-  bool adds = false;
-  for (const auto& [radius, cues] : cues_by_radius) {
-    SummedFit problem{radius, relative_to(region, outer), std::exchange(adds, true)};
-    for (const Index cue : cues)
-      problem.terms[problem.term_count++] = gradients[cue / scales][cue % scales];
-    for (const CueSum& sum : sums) {
-      SummedFit::Sum& part = problem.sums[problem.sum_count++];
-      part.fitted = sum.sum;
-      for (int term = 0; term < problem.term_count; ++term)
-        part.weights[term] = sum.weights[cues[term]];
-    }
-    DAMASCENE_DISPATCH(fit_sums, context, problem);
-  }
 }
 
 }  // namespace detail
@@ -147,15 +79,15 @@ void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
   using namespace detail;
   const Staging staging(context, cues);
   const Shape<2> size{labels.planes.shape(1), labels.planes.shape(2)};
-  require_view(context, stage, "labels", labels.planes, {channels, size[0], size[1]});
+  require_view(context, stage, "labels", labels.planes, {cue_channels, size[0], size[1]});
   const Rect rect = checked_region(stage, region, size);
   require_view(context, stage, "cues", cues,
-               {channels * scales, orientations, rect.height, rect.width});
+               {cue_channels * cue_scales, orientations, rect.height, rect.width});
 
-  for (Index channel = 0; channel < channels; ++channel) {
-    const View<float, 4> fitted = cues.slice(0, channel * scales, scales);
+  for (Index channel = 0; channel < cue_channels; ++channel) {
+    const View<float, 4> fitted = cues.slice(0, channel * cue_scales, cue_scales);
     if (!has_cues(labels, channel)) {
-      for (Index scale = 0; scale < scales; ++scale) fill(context, fitted[scale], 0);
+      for (Index scale = 0; scale < cue_scales; ++scale) fill(context, fitted[scale], 0);
       continue;
     }
     const auto& radii = options.radii[channel];

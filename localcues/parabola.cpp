@@ -1,11 +1,12 @@
-#include "localcues/parabola.hpp"
+#include "parabola.hpp"
 
 #include <damascene/localcues.hpp>
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
-#include "localcues/disc.hpp"
+#include "core/workspace.hpp"
+#include "disc.hpp"
 
 namespace damascene {
 namespace detail {
@@ -50,8 +51,8 @@ struct FitTable {
     for (int orientation = 0; orientation < orientations; ++orientation) {
       for (const EllipseTap& tap : ellipse_taps(fit.radius, orientation)) {
         all.push_back(tap);
-        fit.reach_y[orientation] = larger(fit.reach_y[orientation], tap.dy);
-        fit.reach_x[orientation] = larger(fit.reach_x[orientation], std::abs(tap.dx));
+        fit.halo_y[orientation] = larger(fit.halo_y[orientation], tap.dy);
+        fit.halo_x[orientation] = larger(fit.halo_x[orientation], std::abs(tap.dx));
       }
       fit.first_tap[orientation + 1] = static_cast<int>(all.size());
     }
@@ -66,6 +67,13 @@ struct FitTable {
 };
 
 }  // namespace
+
+Index fit_table_bytes(int radius) {
+  const Shape<2> square = with_margin({1, 1}, radius);
+  // The taps are half of an ellipse, which fills less than the square.
+  return plane_bytes<FitWeights>(square, orientations) +
+         plane_bytes<EllipseTap>(square, orientations / 2);
+}
 
 ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size) {
   const Index side = 2 * radius + 1;

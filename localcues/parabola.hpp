@@ -49,8 +49,8 @@ struct ParabolaFit {
   int radius;
   const EllipseTap* taps;
   int first_tap[orientations + 1];
-  int reach_y[orientations];
-  int reach_x[orientations];
+  int halo_y[orientations];
+  int halo_x[orientations];
   /// [orientation][y][x] of an image with the same borders, but at most one interior pixel.
   View<FitWeights, 3> weights;
 
@@ -127,7 +127,11 @@ struct SummedFit {
   Shape<2> size() const { return {terms[0].shape(1), terms[0].shape(2)}; }
 };
 
+/// Returns the bytes of the table that the context keeps for each radius.
+Index fit_table_bytes(int radius);
+
 namespace cpu {
+Index fit_bytes(const Context& context, const Shape<2>& region, int radius);
 void compute_fits(Context& context, const ParabolaProblem& problem);
 void fit_sums(Context& context, const SummedFit& problem);
 }  // namespace cpu

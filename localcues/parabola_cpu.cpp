@@ -2,7 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "core/simd.hpp"
-#include "localcues/parabola.hpp"
+#include "parabola.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -13,8 +13,8 @@ constexpr Index most_lanes = 16;
 /// Some rows of one sum and orientation, copied into zeros that stand for what the image lacks.
 class Band {
  public:
-  static Index pitch_for(const Rect& region, Index reach_x) {
-    return round_up(region.width, most_lanes) + 2 * round_up(reach_x, most_lanes);
+  static Index pitch_for(const Rect& region, Index halo_x) {
+    return round_up(region.width, most_lanes) + 2 * round_up(halo_x, most_lanes);
   }
 
   Band(const SummedFit& problem, const ParabolaFit& fit, const SummedFit::Sum& sum, int orientation,
@@ -24,17 +24,17 @@ class Band {
         orientation_(orientation),
         first_row_(first_row),
         rows_(smaller(band_rows, problem.region.height - first_row)),
-        pitch_(pitch_for(problem.region, fit.reach_x[orientation])),
+        pitch_(pitch_for(problem.region, fit.halo_x[orientation])),
         fitted_(sum.fitted[orientation]) {
-    const Index reach_y = fit.reach_y[orientation];
-    const Index margin = round_up<Index>(fit.reach_x[orientation], most_lanes);
+    const Index halo_y = fit.halo_y[orientation];
+    const Index margin = round_up<Index>(fit.halo_x[orientation], most_lanes);
     const Index left = problem.region.x - margin;
     const Index first_x = larger(left, 0);
     const Index length = smaller(left + pitch_, problem.size()[1]) - first_x;
-    for (Index row = 0; row < rows_ + 2 * reach_y; ++row) {
+    for (Index row = 0; row < rows_ + 2 * halo_y; ++row) {
       float* padded = scratch + row * pitch_;
       std::fill_n(padded, pitch_, 0.0F);
-      const Index y = problem.region.y + first_row + row - reach_y;
+      const Index y = problem.region.y + first_row + row - halo_y;
       if (!within(y, problem.size()[0])) continue;
       for (int term = 0; term < problem.term_count; ++term) {
         const View<const float, 1> source = problem.terms[term][orientation][y];
@@ -43,7 +43,7 @@ class Band {
           padded[first_x - left + i] += weight * source(first_x + i);
       }
     }
-    centres_ = scratch + reach_y * pitch_ + margin;
+    centres_ = scratch + halo_y * pitch_ + margin;
   }
 
   /// Goes down a strip of columns at a time, whose rows stay in the first-level cache.
@@ -125,12 +125,25 @@ class Band {
   const float* centres_ = nullptr;  ///< The band's first pixel within the region.
 };
 
+Index band_count(Index region_height) {
+  return divide_up(region_height, band_rows) * orientations;
+}
+
+std::size_t band_bytes(const Rect& region, Index halo_y, Index halo_x) {
+  return sizeof(float) * (band_rows + 2 * halo_y) * Band::pitch_for(region, halo_x);
+}
+
 }  // namespace
+
+Index fit_bytes(const Context& context, const Shape<2>& region, int radius) {
+  return scratch_bytes(context, band_count(region[0]),
+                       band_bytes({0, 0, region[0], region[1]}, radius, radius));
+}
 
 void fit_sums(Context& context, const SummedFit& problem) {
   const ParabolaFit fit = parabola_fit(context, problem.radius, problem.size());
-  const Index most_rows = band_rows + 2 * std::ranges::max(fit.reach_y);
-  const Index most_pitch = Band::pitch_for(problem.region, std::ranges::max(fit.reach_x));
+  const std::size_t bytes =
+      band_bytes(problem.region, std::ranges::max(fit.halo_y), std::ranges::max(fit.halo_x));
   const auto fit_band = [&](Index task, void* scratch) {
     vectorised([&]<class Unit>(Unit) {
       for (int sum = 0; sum < problem.sum_count; ++sum) {
@@ -140,8 +153,7 @@ void fit_sums(Context& context, const SummedFit& problem) {
       }
     });
   };
-  parallel_with_scratch(context, divide_up(problem.region.height, band_rows) * orientations,
-                        sizeof(float) * most_rows * most_pitch, fit_band);
+  parallel_with_scratch(context, band_count(problem.region.height), bytes, fit_band);
 }
 
 void compute_fits(Context& context, const ParabolaProblem& problem) {

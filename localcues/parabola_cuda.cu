@@ -1,8 +1,8 @@
 #include "core/float_pair.hpp"
 #include "core/for_each.cuh"
-#include "localcues/layered_texture.hpp"
-#include "localcues/parabola.hpp"
-#include "localcues/parabola_plan.hpp"
+#include "layered_texture.hpp"
+#include "parabola.hpp"
+#include "parabola_plan.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -98,19 +98,19 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   const ParabolaLayout layout{fit.radius};
   const int pitch = layout.pitch();
   const int orientation = blockIdx.z;
-  const int reach_y = fit.reach_y[orientation];
-  const int reach_x = fit.reach_x[orientation];
+  const int halo_y = fit.halo_y[orientation];
+  const int halo_x = fit.halo_x[orientation];
   const int top = static_cast<int>(args.region.y) + blockIdx.y * side;
   const int left = static_cast<int>(args.region.x) + blockIdx.x * side;
   const auto height = static_cast<unsigned>(args.size[0]);
   const auto width = static_cast<unsigned>(args.size[1]);
 
   Value* tile = shared_at<Value>(layout.tile_at());
-  for (int column = threadIdx.x; column < side + 2 * reach_x; column += side) {
+  for (int column = threadIdx.x; column < side + 2 * halo_x; column += side) {
 #pragma unroll 4
-    for (int row = threadIdx.y; row < side + 2 * reach_y; row += warps) {
-      const unsigned y = top + row - reach_y;
-      const unsigned x = left + column - reach_x;
+    for (int row = threadIdx.y; row < side + 2 * halo_y; row += warps) {
+      const unsigned y = top + row - halo_y;
+      const unsigned x = left + column - halo_x;
       // Without a branch, so that the reads overlap.
       const Value value =
           args.planes.read(orientation, smaller(y, height - 1), smaller(x, width - 1));
@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   const Index x = blockIdx.x * side + threadIdx.x;
   if (first_y >= args.region.height || x >= args.region.width) return;
   const Value* centre =
-      tile + (threadIdx.y * rows_per_thread + reach_y) * pitch + threadIdx.x + reach_x;
+      tile + (threadIdx.y * rows_per_thread + halo_y) * pitch + threadIdx.x + halo_x;
   Moments<Value> moments[rows_per_thread];
   DAMASCENE_UNROLL
   for (int i = 0; i < rows_per_thread; ++i) moments[i].sum = centre[i * pitch];

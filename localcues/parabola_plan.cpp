@@ -1,4 +1,4 @@
-#include "localcues/parabola_plan.hpp"
+#include "parabola_plan.hpp"
 
 #include <fmt/format.h>
 

@@ -1,14 +1,14 @@
 #pragma once
 #include "core/launch_plan.hpp"
+#include "filter_bank.hpp"
 #include "kmeans/lloyd.hpp"
-#include "localcues/filter_bank.hpp"
-#include "localcues/texton_samples.hpp"
+#include "texton_samples.hpp"
 
 namespace damascene::detail {
 
 /// The gray image with its mirrored border, inside zeros as wide as the filters reach.
 struct PaddedGray {
-  static constexpr int margin = texton_border + large_filter_reach;
+  static constexpr int margin = texton_border + large_filter_radius;
   View<const float, 2> pixels;
   Index bordered_width;
   const FilterTap* taps;

@@ -1,4 +1,4 @@
-#include "localcues/texton_samples.hpp"
+#include "texton_samples.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,10 @@ namespace {
 
 constexpr Index most_reference_pixels = 500000;
 constexpr Index large_image_samples = 60000;
+
+Index bordered_pixels(Index height, Index width) {
+  return (height + 2 * texton_border) * (width + 2 * texton_border);
+}
 
 /// Gives MT19937-64 the state that its authors' array seeding makes of the reference's key.
 struct ArraySeeding {
@@ -59,8 +63,14 @@ std::vector<Index> reference_permutation(Index count, Index kept) {
 
 }  // namespace
 
+Index texton_sample_count(Index height, Index width) {
+  if (height * width > most_reference_pixels) return large_image_samples;
+  // The product is formed in floating point, because the reference rounds it so.
+  return static_cast<Index>(std::ceil(0.1 * static_cast<double>(bordered_pixels(height, width))));
+}
+
 std::vector<Index> texton_samples(Index height, Index width) {
-  const Index padded_pixels = (height + 2 * texton_border) * (width + 2 * texton_border);
+  const Index padded_pixels = bordered_pixels(height, width);
   if (height * width > most_reference_pixels) {
     // One from each stretch of pixels, so that none comes twice; then in a random order.
     std::vector<Index> samples = reference_permutation(large_image_samples, large_image_samples);
@@ -71,8 +81,7 @@ std::vector<Index> texton_samples(Index height, Index width) {
     }
     return samples;
   }
-  // In floating point, as the reference rounds it.
-  const auto count = static_cast<Index>(std::ceil(0.1 * static_cast<double>(padded_pixels)));
+  const Index count = texton_sample_count(height, width);
   const std::vector<Index> chosen = reference_permutation(padded_pixels, count);
   std::vector<Index> samples = reference_permutation(count, count);
   for (Index& sample : samples) sample = chosen[sample];

@@ -1,9 +1,11 @@
 #include <damascene/localcues.hpp>
 
+#include "channels.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
-#include "localcues/texton_ops.hpp"
+#include "core/workspace.hpp"
+#include "texton_ops.hpp"
 
 namespace damascene {
 namespace detail {
@@ -89,6 +91,19 @@ struct Dictionary {
 };
 
 }  // namespace
+
+Index textons_bytes(const Shape<2>& size, int count) {
+  const Index samples = texton_sample_count(size[0], size[1]);
+  return plane_bytes(with_margin(size, PaddedGray::margin)) + plane_bytes({samples, filter_count}) +
+         Lloyd::bytes(samples, filter_count, count) + plane_bytes<Texton>({1, count});
+}
+
+Index texton_table_bytes(const Shape<2>& size) {
+  // Each of the two scales has taps for half of a square.
+  return plane_bytes<Index>({1, texton_sample_count(size[0], size[1])}) +
+         plane_bytes<FilterTap>(with_margin({1, 1}, large_filter_radius));
+}
+
 }  // namespace detail
 
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses) {

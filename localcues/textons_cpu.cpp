@@ -1,6 +1,6 @@
 #include "core/parallel.hpp"
 #include "core/simd.hpp"
-#include "localcues/texton_ops.hpp"
+#include "texton_ops.hpp"
 
 namespace damascene::detail::cpu {
 namespace {

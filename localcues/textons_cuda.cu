@@ -1,6 +1,6 @@
 #include "core/float_pair.hpp"
 #include "core/for_each.cuh"
-#include "localcues/texton_ops.hpp"
+#include "texton_ops.hpp"
 
 namespace damascene::detail::cuda {
 

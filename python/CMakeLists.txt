@@ -13,10 +13,13 @@ function(damascene_find_nvidia_wheels target way)
 endfunction()
 
 function(damascene_add_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
   damascene_configure_target(${name})
-  target_link_libraries(${name} PRIVATE ${arg_LINK} ${CMAKE_DL_LIBS})
+  damascene_use_rooms(${name} PRIVATE ${arg_USES})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  # A module must not load the libraries of those parts of a room that it never calls.
+  target_link_options(${name} PRIVATE LINKER:--as-needed)
   # Nothing of ours or of CUDA's runtime may stand in for another package's symbols.
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(${name} PROPERTIES
@@ -27,13 +30,13 @@ function(damascene_add_module name)
   endif()
 endfunction()
 
-# Two modules, so that only those who use files load OpenCV.
-damascene_add_module(_native SOURCES native/detector.cpp native/module.cpp native/stages.cpp
-  LINK damascene::contours damascene::damascene damascene::kmeans damascene::localcues
-    damascene::spectral)
+# There are two modules, so that only those who use files load OpenCV.
+damascene_add_module(_native
+  SOURCES native/defaults.cpp native/detector.cpp native/module.cpp native/regions.cpp
+    native/stages.cpp native/training.cpp
+  USES canvas contours core damascene io kmeans learned localcues regions spectral training)
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
-damascene_add_module(_native_files SOURCES native/files.cpp
-  LINK damascene::bsds damascene::io nlohmann_json::nlohmann_json)
+damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core io training)
 
 if(SKBUILD)
   damascene_find_nvidia_wheels(damascene

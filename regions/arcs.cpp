@@ -1,7 +1,7 @@
 #include <span>
 #include <tuple>
 
-#include "regions/watershed.hpp"
+#include "watershed.hpp"
 
 namespace damascene::detail {
 namespace {

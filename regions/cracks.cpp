@@ -1,4 +1,4 @@
-#include "regions/cracks.hpp"
+#include "cracks.hpp"
 
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"

@@ -1,11 +1,11 @@
 // Labels from a hierarchy. Both calls replay its merges, and leave some out.
 #include <damascene/regions.hpp>
 
+#include "common_ancestors.hpp"
 #include "core/checks.hpp"
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
-#include "regions/common_ancestors.hpp"
-#include "regions/cracks.hpp"
+#include "cracks.hpp"
 
 namespace damascene {
 namespace {

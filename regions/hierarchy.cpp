@@ -2,8 +2,9 @@
 
 #include "core/checks.hpp"
 #include "core/staging.hpp"
-#include "regions/merging.hpp"
-#include "regions/watershed.hpp"
+#include "core/workspace.hpp"
+#include "merging.hpp"
+#include "watershed.hpp"
 
 namespace damascene {
 
@@ -46,11 +47,36 @@ std::vector<std::array<double, 4>> Hierarchy::linkage() const {
 
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented) {
   const Staging staging(context, oriented);
-  return build_masked_hierarchy(context, oriented, {}, gpb_height);
+  return build_hierarchy_in_box(context, oriented, {}, gpb_height);
 }
 
-Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> oriented,
-                                         const Cutout& cutout, const HeightOfMean& height_of) {
+Hierarchy build_masked_hierarchy(Context& context, View<const float, 3> oriented,
+                                 View<const std::uint8_t, 2> mask) {
+  const Staging staging(context, oriented);
+  const Shape<2> size{oriented.shape(1), oriented.shape(2)};
+  require_shape("regions", "mask", mask.shape(), size);
+  require(mask.data() != nullptr, "regions", "mask is empty");
+  return build_hierarchy_in_box(context, oriented,
+                                {download(context, mask), {0, 0, size[0], size[1]}}, gpb_height);
+}
+
+Hierarchy detail::restore_hierarchy(View<const std::int32_t, 2> leaves,
+                                    std::vector<std::int32_t> parents, std::vector<float> heights) {
+  return MergeTree{converted<std::int32_t>(leaves), std::move(parents), std::move(heights)}
+      .to_hierarchy();
+}
+
+Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
+  const Shape<2> with_rim = with_margin(size, 1);
+  const Index relief_and_states = plane_bytes(with_rim) + plane_bytes<std::uint8_t>(with_rim);
+  // The flooding runs on the host. Its basins and its queue take more than the arcs and the cracks.
+  const Index flooding =
+      context.memory() == Memory::host ? plane_bytes<std::int32_t>(with_rim, 2) : 0;
+  return relief_and_states + flooding;
+}
+
+Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
+                                         const MaskBox& masked, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and the ends of borders all have 32-bit numbers.
   constexpr double most_pixels = 1 << 29;
@@ -65,7 +91,7 @@ Hierarchy detail::build_masked_hierarchy(Context& context, View<const float, 3> 
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
   const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
-  return merge_regions(cracks, cutout, height_of).to_hierarchy();
+  return merge_regions(cracks, masked, height_of).to_hierarchy();
 }
 
 }  // namespace damascene

@@ -1,4 +1,4 @@
-#include "regions/merging.hpp"
+#include "merging.hpp"
 
 #include <bit>
 #include <numeric>
@@ -163,17 +163,18 @@ float gpb_height(float mean) {
   return clamp_to_unit(static_cast<float>((share - at_zero) / (1 - at_zero)));
 }
 
-MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout, const HeightOfMean& height_of) {
+MergeTree merge_regions(const Cracks& cracks, const MaskBox& masked,
+                        const HeightOfMean& height_of) {
   const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
-  const bool is_whole = cutout.mask.empty();
-  MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : cutout.mask.shape())};
+  const bool is_whole = masked.mask.empty();
+  MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : masked.mask.shape())};
   if (!is_whole) {
     for (Index y = 0; y < tree.leaves.shape(0); ++y) {
       for (Index x = 0; x < tree.leaves.shape(1); ++x)
-        tree.leaves(y, x) = cutout.mask(y, x) != 0 ? 0 : no_leaf;
+        tree.leaves(y, x) = masked.mask(y, x) != 0 ? 0 : no_leaf;
     }
   }
-  const View<std::int32_t, 2> leaves = is_whole ? tree.leaves.view() : tree.leaves.crop(cutout.box);
+  const View<std::int32_t, 2> leaves = is_whole ? tree.leaves.view() : tree.leaves.crop(masked.box);
   const std::int32_t count = label_leaves(cracks, leaves);
   if (count == 0) return tree;
   RegionGraph graph(count);

@@ -1,8 +1,8 @@
 #pragma once
 #include <vector>
 
-#include "regions/cracks.hpp"
-#include "regions/cutout.hpp"
+#include "cracks.hpp"
+#include "regions/hierarchy_parts.hpp"
 
 namespace damascene::detail {
 
@@ -15,7 +15,7 @@ struct MergeTree {
 };
 
 /// Merges, again and again, the two regions whose common cracks have the least mean.
-MergeTree merge_regions(const Cracks& cracks, const Cutout& cutout = {},
+MergeTree merge_regions(const Cracks& cracks, const MaskBox& masked = {},
                         const HeightOfMean& height_of = gpb_height);
 
 }  // namespace damascene::detail

@@ -1,10 +1,13 @@
-#include "regions/outlines.hpp"
+#include <damascene/outlines.hpp>
 
+#include "core/checks.hpp"
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
 
-namespace damascene::detail {
+namespace damascene {
 namespace {
+
+using namespace detail;
 
 std::vector<std::int32_t> number_pieces(View<const std::int32_t, 2> labels) {
   const auto width = static_cast<std::int32_t>(labels.shape(1));
@@ -52,6 +55,9 @@ std::vector<Corner> trace_ring(View<const std::int32_t, 2> pieces, Corner start,
 }  // namespace
 
 std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels) {
+  require_host_memory("regions", "labels", labels.data(), labels.memory());
+  require_range("regions", "the number of pixels", static_cast<double>(labels.size()), 1,
+                INT32_MAX);
   const std::vector<std::int32_t> numbers = number_pieces(labels);
   const View<const std::int32_t, 2> pieces(numbers.data(), labels.shape());
   std::vector<bool> passed(labels.size());
@@ -63,7 +69,8 @@ std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels) {
       polygons[pieces(y, x)].rings.push_back(trace_ring(pieces, {y, x}, passed));
     }
   }
+  std::erase_if(polygons, [](const Polygon& polygon) { return polygon.label == 0; });
   return polygons;
 }
 
-}  // namespace damascene::detail
+}  // namespace damascene

@@ -1,5 +1,5 @@
 #include "core/for_each.cuh"
-#include "regions/watershed_ops.hpp"
+#include "watershed_ops.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -1,9 +1,9 @@
 #include <damascene/regions.hpp>
 
+#include "common_ancestors.hpp"
 #include "core/checks.hpp"
 #include "core/portable.hpp"
-#include "regions/common_ancestors.hpp"
-#include "regions/cracks.hpp"
+#include "cracks.hpp"
 
 namespace damascene {
 

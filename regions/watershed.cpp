@@ -1,13 +1,13 @@
 // Flooding in order of height jumps all over the image. But a pixel's fate depends on its lower
 // neighbours alone, so nearly all pixels settle in one local sweep, each once those have. The few
 // others (ties, and pixels walled in by lines) form small patches, which are flooded with a queue.
-#include "regions/watershed.hpp"
+#include "watershed.hpp"
 
 #include <queue>
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
-#include "regions/watershed_ops.hpp"
+#include "watershed_ops.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -1,4 +1,5 @@
 damascene_add_room(spectral
-  SOURCES affinity.cpp spb.cpp spectral_cpu.cpp
+  SOURCES affinity.cpp global_cue.cpp spb.cpp spectral_cpu.cpp
   CUDA_SOURCES spectral_cuda.cu
-  PUBLIC damascene::core damascene::eigensolver)
+  EXPOSES core eigensolver
+  USES contours)

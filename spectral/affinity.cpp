@@ -1,9 +1,9 @@
 #include <damascene/spectral.hpp>
 
+#include "affinity_ops.hpp"
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
-#include "spectral/affinity_ops.hpp"
 
 namespace damascene {
 

@@ -8,8 +8,8 @@
 
 namespace damascene::detail {
 
-inline constexpr int derivative_reach = 3;
-inline constexpr int derivative_side = 2 * derivative_reach + 1;
+inline constexpr int derivative_radius = 3;
+inline constexpr int derivative_side = 2 * derivative_radius + 1;
 /// The filters are odd, so the offsets after the centre determine them.
 inline constexpr int derivative_taps = derivative_side * derivative_side / 2;
 
@@ -53,8 +53,8 @@ struct SumDerivatives {
     Index columns[derivative_side];
     DAMASCENE_UNROLL
     for (int i = 0; i < derivative_side; ++i) {
-      rows[i] = mirror(y + i - derivative_reach, vectors.shape(1)) * vectors.stride(1);
-      columns[i] = mirror(x + i - derivative_reach, vectors.shape(2)) * vectors.stride(2);
+      rows[i] = mirror(y + i - derivative_radius, vectors.shape(1)) * vectors.stride(1);
+      columns[i] = mirror(x + i - derivative_radius, vectors.shape(2)) * vectors.stride(2);
     }
     float sums[orientations] = {};
     for (Index vector = 0; vector < vectors.shape(0); ++vector) {

@@ -1,6 +1,6 @@
 #include "core/parallel.hpp"
 #include "core/simd.hpp"
-#include "spectral/spb_ops.hpp"
+#include "spb_ops.hpp"
 
 namespace damascene::detail::cpu {
 namespace {
@@ -10,12 +10,12 @@ template <int Lanes>
 void sum_inside(const SumDerivatives& op, Index y, Index x) {
   Index rows[derivative_side];
   for (int i = 0; i < derivative_side; ++i) {
-    rows[i] = mirror(y + i - derivative_reach, op.vectors.shape(1)) * op.vectors.stride(1);
+    rows[i] = mirror(y + i - derivative_radius, op.vectors.shape(1)) * op.vectors.stride(1);
   }
   Floats<Lanes> sums[orientations] = {};
   for (Index vector = 0; vector < op.vectors.shape(0); ++vector) {
     if (op.weights[vector] == 0) continue;
-    const float* window = &op.vectors(vector, 0, x - derivative_reach);
+    const float* window = &op.vectors(vector, 0, x - derivative_radius);
     Floats<Lanes> derivatives[orientations] = {};
     op.differentiate(
         [&](int row, int column) { return load<Floats<Lanes>>(window + rows[row] + column); },
@@ -34,10 +34,10 @@ void sum_inside(const SumDerivatives& op, Index y, Index x) {
 template <int Lanes>
 void sum_row(const SumDerivatives& op, Index y) {
   const Index width = op.vectors.shape(2);
-  const Index last_vector = width - derivative_reach - Lanes;
-  const bool fits_vectors = op.vectors.stride(2) == 1 && last_vector >= derivative_reach;
+  const Index last_vector = width - derivative_radius - Lanes;
+  const bool fits_vectors = op.vectors.stride(2) == 1 && last_vector >= derivative_radius;
   for (Index x = 0; x < width;) {
-    if (fits_vectors && x >= derivative_reach && x < width - derivative_reach) {
+    if (fits_vectors && x >= derivative_radius && x < width - derivative_radius) {
       x = smaller(x, last_vector);  // Overlapping the one before costs less than single pixels.
       sum_inside<Lanes>(op, y, x);
       x += Lanes;

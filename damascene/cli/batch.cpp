@@ -1,4 +1,4 @@
-#include "damascene/cli/batch.hpp"
+#include "batch.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "bsds/inputs.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/devices.hpp"
-#include "damascene/cli/interrupts.hpp"
+#include "console.hpp"
+#include "interrupts.hpp"
 #include "io/files.hpp"
+#include "io/scored_files.hpp"
+#include "overlap.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -22,11 +22,24 @@ bool takes_long_to_read(const std::filesystem::path& image) {
   return std::filesystem::file_size(image, error) > large_file && !error;
 }
 
+/// A worker sleeps while a detector has its image, so no more than readers + workers are busy.
+Overlap plan_overlap(Backend backend, std::size_t cards, const SharedOptions& shared) {
+  if (backend == Backend::cpu) {
+    // The detector alone takes all the threads that --threads allows.
+    return shared.threads > 0 ? Overlap{} : Overlap{.readers = 1, .workers = 2};
+  }
+  constexpr std::size_t most_threads_per_card = 12;
+  const std::size_t threads =
+      std::min<std::size_t>(thread_count(shared), cards * most_threads_per_card);
+  const std::size_t readers = (threads + 2) / 4;
+  return {readers, std::max(threads - readers, cards), cards * Overlap{}.bytes, cards + 1};
+}
+
 void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
   const Index height = detection.photo.pixels.shape(0);
   const Index width = detection.photo.pixels.shape(1);
-  const Array<double, 2> strengths = bsds::read_prediction(path).strengths;
+  const Array<double, 2> strengths = detail::read_prediction(path).strengths;
   if (strengths.empty()) detail::throw_file_error(path, "the file holds label maps, not edges");
   if (strengths.shape() != Shape<2>{height, width}) {
     detail::throw_file_error(
@@ -40,7 +53,7 @@ void read_edges(Detection& detection) {
     detection.warnings.push_back(path.string() +
                                  ": the map is mostly bright, but edges must be bright on black");
   }
-  detection.edges = Array<float, 3>({height, width, 1});
+  detection.edges = Array<float, 2>({height, width});
   std::ranges::copy(values, detection.edges.data());
 }
 
@@ -48,21 +61,20 @@ void read_edges(Detection& detection) {
 
 Batch::Batch(std::vector<Job> given_jobs, const SharedOptions& shared)
     : jobs(std::move(given_jobs)) {
-  find_companions(jobs, &Job::edges, shared.edges, "--edges");
-  find_companions(jobs, &Job::mask, shared.mask, "--mask");
+  find_companions(jobs, &Job::edges, shared.edges, edge_files);
+  find_companions(jobs, &Job::mask, shared.mask, mask_files);
 }
 
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                   const FinishImage& finish) {
-  std::optional<Devices> devices;
+  std::optional<DetectorPool> pool;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
     Detection detection{job, detail::read_photo(job.input, photo_options(shared), job.mask)};
-    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo.pixels,
-                      options.model.eigenvectors};
+    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo.pixels, options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write) detection.georeference = detail::read_georeference(job.input);
+    if (batch.write) detection.georeference = read_georeference(job.input);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
@@ -70,11 +82,20 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
            detection.maps.bytes();
   };
   steps.start = [&] {
-    return devices.emplace(options, shared, batch.jobs.size(), batch.is_timed).overlap();
+    PoolOptions where = pool_options(shared, batch.jobs.size());
+    // No two images then share a card, so that each report's times are its own.
+    if (batch.is_timed) where.detectors_per_device = 1;
+    warn_of_fallback(pool.emplace(options, where).fallback_reason(), shared);
+    return plan_overlap(pool->backend(), std::max<std::size_t>(where.devices.size(), 1), shared);
   };
   steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
   steps.work = [&](Detection& detection) {
-    devices->detect(detection);
+    const detail::Photo& photo = detection.photo;
+    const Maps& maps = detection.maps.views();
+    detection.report =
+        (detection.edges.empty() ? pool->submit(photo.pixels, maps, photo.mask)
+                                 : pool->submit_edges(detection.edges, maps, photo.mask))
+            .get();
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
     const Writing writing;
@@ -83,7 +104,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.finish = [&](std::size_t index, std::future<Detection>& result) {
     finish(batch.jobs[index], result);
   };
-  run_pipeline(batch.jobs.size(), steps);
+  run_overlapped(batch.jobs.size(), steps);
 }
 
 int detect_each(const Batch& batch, const SharedOptions& shared,

@@ -3,8 +3,8 @@
 #include <functional>
 #include <future>
 
-#include "damascene/cli/detection.hpp"
-#include "damascene/cli/shared_options.hpp"
+#include "detection.hpp"
+#include "shared_options.hpp"
 
 namespace damascene::cli {
 

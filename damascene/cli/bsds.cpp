@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "batch.hpp"
 #include "bsds/score.hpp"
-#include "damascene/cli/batch.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/jobs.hpp"
-#include "damascene/cli/splits.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "io/files.hpp"
+#include "jobs.hpp"
+#include "splits.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -15,19 +16,10 @@ namespace fs = std::filesystem;
 
 struct Predictions {
   std::map<fs::path, Array<float, 2>> maps;
-  UsedDevice device;
+  PoolReport last_report;
 };
 
-Array<float, 2> scored_map(MapBuffers& buffers, const std::string& name) {
-  if (name == "ucm") return buffers.ucm2();
-  const Maps maps = buffers.views();
-  const View<float, 2> map = name == "thin" ? maps.thin : name == "soft" ? maps.soft : maps.local;
-  Array<float, 2> kept(map.shape());
-  std::copy_n(map.data(), map.size(), kept.data());
-  return kept;
-}
-
-Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_name,
+Predictions detect_all(const detail::DataSet& data_set, const std::string& map_name,
                        const DetectorOptions& options, const SharedOptions& shared) {
   std::vector<Job> jobs;
   for (const auto& [name, files] : data_set.images) jobs.push_back(job_for(files.input));
@@ -39,8 +31,8 @@ Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_nam
   const auto keep = [&](const Job& job, std::future<Detection>& result) {
     Detection detection = result.get();
     print_warnings(job.input, detection.warnings);
-    predictions.maps[job.input] = scored_map(detection.maps, map_name);
-    predictions.device = detection.device;
+    predictions.maps[job.input] = detection.maps.scored_map(batch.outputs.front());
+    predictions.last_report = detection.report;
     progress(predictions.maps.size(), batch.jobs.size());
   };
   detect_batch(batch, options, shared, keep);
@@ -51,17 +43,22 @@ Predictions detect_all(const bsds::DataSet& data_set, const std::string& map_nam
 
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
   const Split split = find_split(arguments.root, arguments.split, "val");
-  const bsds::DataSet data_set = bsds::pair_files(images_in(split.images), split.ground_truth);
+  const detail::DataSet data_set =
+      detail::pair_files(detail::images_in(split.images), split.ground_truth);
   const DetectorOptions options = detector_options(shared);
   const Predictions predictions = detect_all(data_set, arguments.map, options, shared);
 
-  const auto prediction_for = [&](const fs::path& image) {
-    return bsds::prediction_of(predictions.maps.at(image));
-  };
+  bsds::PredictionSources maps;
+  bsds::TruthSources truth;
+  for (const auto& [name, files] : data_set.images) {
+    maps[name] =
+        bsds::source_of(detail::Origin::of_file(files.input), predictions.maps.at(files.input));
+    truth[name] = bsds::source_of(files.ground_truth);
+  }
   bsds::ScoreOptions scoring = arguments.scoring.options;
   scoring.threads = shared.threads;
   ProgressBar progress("scoring", shared.quiet);
-  report_scores(bsds::score_data_set(data_set, prediction_for, scoring, std::ref(progress)),
+  report_scores(bsds::score_sources(maps, truth, scoring, std::ref(progress), data_set.warnings),
                 arguments.scoring,
                 {{"split", split.name},
                  {"ground_truth", split.ground_truth.string()},
@@ -75,8 +72,8 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                  {"spectral_window", options.spectral_window},
                  {"scale", options.scale},
                  {"mask", shared.mask},
-                 {"backend", name_of(predictions.device.backend)},
-                 {"device", predictions.device.name},
+                 {"backend", name_of(predictions.last_report.backend)},
+                 {"device", predictions.last_report.device_name},
                  {"damascene", DAMASCENE_VERSION}});
   return exit_done;
 }

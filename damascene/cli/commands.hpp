@@ -6,11 +6,10 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <damascene/bsds.hpp>
+#include <damascene/training.hpp>
 
-#include "damascene/cli/jobs.hpp"
-#include "damascene/cli/shared_options.hpp"
-#include "damascene/training/recipe.hpp"
+#include "jobs.hpp"
+#include "shared_options.hpp"
 
 namespace damascene::cli {
 
@@ -50,7 +49,7 @@ struct ScoringArguments {
   bool json = false;
 };
 /// Prints the scores and writes the result folder. `source` says what was scored.
-void report_scores(const bsds::Scores& scores, const ScoringArguments& arguments,
+void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
                    const nlohmann::ordered_json& source);
 
 struct ScoreArguments {
@@ -74,7 +73,7 @@ struct TrainArguments {
   std::string split;
   std::string truth;  ///< Empty to tell it from the pictures.
   std::string output;
-  training::Recipe recipe;
+  TrainingOptions options;
   bool json = false;
 };
 int run_train(const TrainArguments& arguments, const SharedOptions& shared);

@@ -1,9 +1,10 @@
-#include "damascene/cli/console.hpp"
+#include "console.hpp"
 
 #include <unistd.h>
 
 #include <fmt/format.h>
 
+#include "flag_advice.hpp"
 #include "io/text.hpp"
 
 namespace damascene::cli {
@@ -18,12 +19,12 @@ void clear_line() {
 
 void print_error(std::string_view message) {
   clear_line();
-  fmt::print(stderr, "damascene: error: {}\n", message);
+  fmt::print(stderr, "damascene: error: {}\n", with_flags(std::string(message)));
 }
 
 void print_warning(std::string_view message) {
   clear_line();
-  fmt::print(stderr, "damascene: warning: {}\n", message);
+  fmt::print(stderr, "damascene: warning: {}\n", with_flags(std::string(message)));
 }
 
 void print_note(std::string_view message) {

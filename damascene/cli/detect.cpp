@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "damascene/cli/batch.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
+#include "batch.hpp"
+#include "commands.hpp"
+#include "console.hpp"
 #include "io/files.hpp"
 
 namespace damascene::cli {
@@ -11,15 +11,15 @@ namespace {
 namespace fs = std::filesystem;
 
 void print_report(const Detection& detection) {
-  const Report& report = detection.report;
-  const std::optional<int>& card = detection.device.card;
+  const PoolReport& report = detection.report;
+  const std::optional<int>& card = report.device;
   auto stages = nlohmann::ordered_json::object();
   for (const auto& [stage, milliseconds] : report.stages_ms) stages[stage] = milliseconds;
   print_json({{"input", detection.job.input.string()},
               {"width", detection.photo.pixels.shape(1)},
               {"height", detection.photo.pixels.shape(0)},
-              {"backend", name_of(detection.device.backend)},
-              {"device", detection.device.name},
+              {"backend", name_of(report.backend)},
+              {"device", report.device_name},
               {"card", card ? nlohmann::ordered_json(*card) : nullptr},
               {"stages_ms", stages},
               {"total_ms", report.total_ms},

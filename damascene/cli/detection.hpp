@@ -1,26 +1,21 @@
 #pragma once
-#include "damascene/cli/jobs.hpp"
-#include "damascene/cli/map_outputs.hpp"
+#include <damascene/detector_pool.hpp>
+
 #include "io/georeference.hpp"
 #include "io/photo.hpp"
+#include "jobs.hpp"
+#include "map_outputs.hpp"
 
 namespace damascene::cli {
-
-struct UsedDevice {
-  Backend backend;
-  std::optional<int> card;
-  std::string name;
-};
 
 /// One image on its way through a batch.
 struct Detection {
   Job job;
   detail::Photo photo;
   MapBuffers maps;
-  Array<float, 3> edges;  ///< One channel, if there are any.
-  std::optional<detail::Georeference> georeference;
-  Report report;
-  UsedDevice device;
+  Array<float, 2> edges;  ///< It is empty unless another detector's edges are given.
+  std::optional<Georeference> georeference;
+  PoolReport report;
   /// Printed when the image's turn comes, whichever thread added them.
   std::vector<std::string> warnings;
   std::string summary;  ///< From `Batch::write`.

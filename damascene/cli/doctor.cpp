@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "commands.hpp"
+#include "console.hpp"
 #include "core/cuda_status.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
 
 namespace damascene::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "damascene/cli/explorer.hpp"
+#include "explorer.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "damascene/cli/region_pictures.hpp"
 #include "io/map_files.hpp"
 #include "io/text.hpp"
+#include "region_pictures.hpp"
 
 namespace damascene::cli {
 namespace {

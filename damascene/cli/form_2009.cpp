@@ -3,10 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "commands.hpp"
+#include "console.hpp"
 #include "core/portable.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/interrupts.hpp"
+#include "detector/models.hpp"
+#include "interrupts.hpp"
 #include "io/map_files.hpp"
 
 namespace damascene::cli {
@@ -28,7 +29,7 @@ void print_timings(const Report& report) {
 }  // namespace
 
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
-  shared.model = "classic";
+  shared.model = detail::classic_model;
   shared.eigenvectors = arguments.eigenvectors;
   shared.detector.tolerance = std::min(50 * arguments.tolerance, 1.0);
   shared.textons = 32 * arguments.texton_choice;
@@ -36,7 +37,7 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   const detail::Photo photo =
       detail::read_photo(arguments.image, photo_options(shared), shared.mask);
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
-  Detector detector(detector_options(shared), std::move(open_contexts(shared, 1).front()));
+  Detector detector(detector_options(shared), open_context(shared));
   fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
              size[1], size[0]);
 

@@ -1,4 +1,4 @@
-#include "damascene/cli/interrupts.hpp"
+#include "interrupts.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "damascene/cli/jobs.hpp"
+#include "jobs.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,13 +6,15 @@
 
 #include <fmt/format.h>
 
-#include "bsds/data_set.hpp"
-#include "damascene/cli/console.hpp"
+#include "console.hpp"
 #include "io/files.hpp"
+#include "io/pairing.hpp"
 
 namespace damascene::cli {
 
 namespace fs = std::filesystem;
+using detail::is_folder;
+using detail::list_images;
 
 namespace {
 
@@ -21,20 +23,6 @@ fs::path identity_of(const fs::path& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? path : resolved;
-}
-
-/// What is wrong with anything else shows when it is read.
-bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return !detail::is_standard_stream(path) && fs::is_directory(path, ignored);
-}
-
-std::vector<fs::path> list_images(const fs::path& folder,
-                                  const std::vector<std::string_view>& also = {}) {
-  std::vector<std::string_view> extensions{".bmp", ".jpeg", ".jpg", ".pbm",  ".pgm", ".png",
-                                           ".pnm", ".ppm",  ".tif", ".tiff", ".webp"};
-  extensions.insert(extensions.end(), also.begin(), also.end());
-  return detail::list_files(folder, extensions);
 }
 
 /// `avoided` are the folders on the way here, to which a link may lead back, and the output folder.
@@ -111,12 +99,6 @@ Job job_for(const fs::path& input) {
   return {input, detail::is_standard_stream(input) ? "stdin" : input.stem()};
 }
 
-std::vector<fs::path> images_in(const fs::path& folder) {
-  std::vector<fs::path> images = list_images(folder);
-  if (images.empty()) detail::throw_file_error(folder, "the folder holds no images");
-  return images;
-}
-
 std::vector<Job> list_jobs(const FileArguments& arguments) {
   std::vector<Job> jobs;
   for (const fs::path input : arguments.inputs) {
@@ -138,35 +120,16 @@ std::vector<Job> list_jobs(const FileArguments& arguments) {
 }
 
 void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs::path& given,
-                     std::string_view option) {
-  if (!is_folder(given)) {
-    if (!given.empty() && jobs.size() > 1 && companion != &Job::mask) {
-      throw UsageError(fmt::format("{} needs a folder for several images, and {} is none", option,
-                                   given.string()));
-    }
-    for (Job& job : jobs) job.*companion = given;
-    return;
+                     const CompanionKind& kind) {
+  if (!given.empty() && !is_folder(given) && jobs.size() > 1 && !kind.one_serves_all) {
+    throw UsageError(fmt::format("{} needs a folder for several images, and {} is none", kind.flag,
+                                 given.string()));
   }
-  std::set<fs::path> ways;
-  for (const Job& job : jobs) ways.insert(job.name.parent_path());
-  std::multimap<fs::path, fs::path> by_name;
-  for (const fs::path& way : ways) {
-    const fs::path folder = way.empty() ? given : given / way;
-    for (const fs::path& file :
-         companion == &Job::edges ? bsds::predictions_in(folder) : list_images(folder, {".npy"}))
-      by_name.emplace(way / bsds::image_name(file), file);
-  }
-  std::vector<std::string> problems;
-  for (Job& job : jobs) {
-    if (const std::size_t count = by_name.count(job.name); count != 1) {
-      problems.push_back(fmt::format("{}: {} is named like {}", given.string(),
-                                     count == 0 ? "no file" : "more than one file",
-                                     job.input.string()));
-    } else {
-      job.*companion = by_name.find(job.name)->second;
-    }
-  }
-  bsds::throw_problems(problems);
+  std::vector<detail::NamedFile> inputs;
+  inputs.reserve(jobs.size());
+  for (const Job& job : jobs) inputs.push_back({job.input, job.name});
+  const std::vector<fs::path> found = detail::find_companions(inputs, given, kind.list);
+  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].*companion = found[i];
 }
 
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "io/pairing.hpp"
+
 namespace damascene::cli {
 
 /// One image, and the files that go with it.
@@ -28,17 +30,24 @@ struct FileArguments {
 
 Job job_for(const std::filesystem::path& input);
 
-/// A folder's images, by name. @throws FileError if it has none.
-std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
-
 /// Files as given, and each folder's images.
 std::vector<Job> list_jobs(const FileArguments& arguments);
 
+/// Describes a kind of file that goes with each image.
+struct CompanionKind {
+  const char* flag;
+  detail::ListFolder list;
+  bool one_serves_all = false;
+};
+inline constexpr CompanionKind mask_files{"--mask", detail::pictures_in, true};
+inline constexpr CompanionKind edge_files{"--edges", detail::predictions_in};
+inline constexpr CompanionKind seed_files{"--seeds", detail::pictures_in};
+
 /// Sets each job's `companion`. `given` is empty for none, a file, or a folder of files named like
-/// the jobs. Only a mask can serve several.
+/// the jobs.
 /// @throws FileError that names every input that has none there, or several.
 void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*companion,
-                     const std::filesystem::path& given, std::string_view option);
+                     const std::filesystem::path& given, const CompanionKind& kind);
 
 /// One result, under each of the names that it may get.
 using Output = std::vector<std::filesystem::path>;

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/interrupts.hpp"
-#include "damascene/cli/map_outputs.hpp"
-#include "damascene/cli/option_groups.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupts.hpp"
+#include "io/map_files.hpp"
+#include "map_outputs.hpp"
+#include "option_groups.hpp"
+#include "regions/hierarchy_parts.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -34,7 +36,7 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
       ->check(CLI::IsMember(map_names()))
       ->default_str("thin");
   command->add_option("--format", arguments.format, "Default: pgm; npy for stacks; png for overlay")
-      ->check(CLI::IsMember(format_names()));
+      ->check(CLI::IsMember(detail::format_names()));
   command->add_option("--report", arguments.report, "Print one line about each image")
       ->check(CLI::IsMember({"json"}));
   add_detection_options(*command, shared);
@@ -50,7 +52,8 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
                                            "A picture of scribbles to spread, or a folder of them");
   command
       ->add_option("--threshold", arguments.threshold,
-                   "Remove boundaries up to this strength (default: 0.2)")
+                   fmt::format("Remove boundaries up to this strength (default: {})",
+                               detail::default_cut_threshold))
       ->check(between(0, 1))
       ->excludes(seeds);
   command
@@ -107,7 +110,7 @@ void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
       .add_option_function<std::string>(
           "--max-dist", [&](const std::string& text) { parse_max_distance(text, options); },
           "How far apart a pair may be: a share of the diagonal, or pixels (2px)")
-      ->default_str("0.0075");
+      ->default_str(fmt::format("{}", options.max_distance));
   command
       .add_flag("--nms{1}", options.nms_distance,
                 "Suppress non-maxima in thick maps first; --nms=2 looks two pixels across")
@@ -135,7 +138,7 @@ CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& share
   command->add_option("ROOT", arguments.root, "Any level of the unpacked archive")->required();
   command->add_option("--split", arguments.split, "train, val or test")->default_str("val");
   command->add_option("--map", arguments.map)
-      ->check(CLI::IsMember({"thin", "soft", "local", "ucm"}))
+      ->check(CLI::IsMember(scored_map_names()))
       ->capture_default_str();
   add_scoring_options(*command, arguments.scoring);
   add_detection_options(*command, shared);
@@ -155,17 +158,17 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
       ->excludes(split);
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
       ->check(CLI::IsMember({"boundaries", "labels"}));
-  training::Recipe& recipe = arguments.recipe;
-  command->add_option("--steps", recipe.steps, "Of gradient descent, for both networks together")
+  TrainingOptions& options = arguments.options;
+  command->add_option("--steps", options.steps, "Of gradient descent, for both networks together")
       ->check(CLI::Range(Index{2}, Index{INT32_MAX}))
       ->capture_default_str();
-  command->add_option("--seed", recipe.seed)->capture_default_str();
+  command->add_option("--seed", options.seed)->capture_default_str();
   command
-      ->add_option("--hold-out", recipe.held_out_share,
+      ->add_option("--hold-out", options.hold_out,
                    "The share of the images that calibrates and scores the model")
       ->check(between(0, 0.9))
       ->capture_default_str();
-  command->add_flag("--keep-colours", recipe.keeps_colours,
+  command->add_flag("--keep-colours", options.keep_colours,
                     "Never swap red, green and blue: for stains and land cover, say");
   command->add_flag("--json", arguments.json, "Print one JSON object");
   add_device_options(*command, shared);

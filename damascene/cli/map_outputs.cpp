@@ -1,4 +1,4 @@
-#include "damascene/cli/map_outputs.hpp"
+#include "map_outputs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,24 +7,23 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/portable.hpp"
-#include "damascene/cli/console.hpp"
+#include "console.hpp"
+#include "core/context_state.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 
 namespace damascene::cli {
 namespace {
 
-template <class Enum>
-Enum parse(const std::vector<std::string>& names, const std::string& name) {
-  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
-}
+using detail::MapRow;
+
+constexpr const char* overlay = "overlay";
 
 /// The default comes first.
-std::vector<std::string> formats_for(MapKind kind) {
-  if (kind == MapKind::oriented || kind == MapKind::eigenvectors) return {"npy", "tiff", "mat"};
-  if (kind == MapKind::overlay) return {"png", "png16", "tiff"};
-  return format_names();
+std::vector<std::string> formats_for(const MapOutput& output) {
+  if (output.is_overlay) return {"png", "png16", "tiff"};
+  if (output.map->is<MapRow::Stack>()) return {"npy", "tiff", "mat"};
+  return detail::format_names();
 }
 
 /// The contours in yellow over the dimmed photograph.
@@ -47,14 +46,18 @@ Array<float, 3> draw_overlay(View<const float, 3> image, View<const float, 2> th
 
 }  // namespace
 
-const std::vector<std::string>& map_names() {
-  static const std::vector<std::string> names{"thin",     "soft",    "local",        "ucm",
-                                              "oriented", "textons", "eigenvectors", "overlay"};
+std::vector<std::string> map_names() {
+  std::vector<std::string> names;
+  for (const MapRow& row : detail::map_table()) names.emplace_back(row.name);
+  names.emplace_back(overlay);
   return names;
 }
 
-const std::vector<std::string>& format_names() {
-  static const std::vector<std::string> names{"pgm", "png", "png16", "tiff", "npy", "mat"};
+std::vector<std::string> scored_map_names() {
+  std::vector<std::string> names;
+  for (const MapRow& row : detail::map_table()) {
+    if (row.is<MapRow::Plane>() || row.is<MapRow::Regions>()) names.emplace_back(row.name);
+  }
   return names;
 }
 
@@ -69,83 +72,56 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
   const std::set<std::string> distinct(maps.begin(), maps.end());
   std::vector<MapOutput> outputs;
   for (const std::string& name : distinct) {
-    const auto kind = parse<MapKind>(map_names(), name);
-    const std::vector<std::string> formats = formats_for(kind);
+    MapOutput output{.map = &detail::map_named(name == overlay ? "thin" : name),
+                     .is_overlay = name == overlay,
+                     .folder = distinct.size() > 1 ? folder / name : folder};
+    const std::vector<std::string> formats = formats_for(output);
     const std::string& chosen = format.empty() ? formats.front() : format;
     if (std::find(formats.begin(), formats.end(), chosen) == formats.end()) {
       throw UsageError(fmt::format("--format {} cannot hold --map {}, which takes {}", format, name,
                                    fmt::join(formats, ", ")));
     }
-    outputs.push_back({kind, parse<MapFormat>(format_names(), chosen),
-                       distinct.size() > 1 ? folder / name : folder});
+    output.format = detail::format_named(chosen);
+    outputs.push_back(output);
   }
   return outputs;
 }
 
 MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-                       View<const float, 3> image, int eigenvectors)
+                       View<const float, 3> image, const Model& model)
     : image_(image) {
   const Shape<2> size{image.shape(0), image.shape(1)};
-  const auto wants = [&](MapKind kind) {
-    return std::any_of(outputs.begin(), outputs.end(),
-                       [&](const MapOutput& output) { return output.kind == kind; });
+  for (const MapOutput& output : outputs) storage_.add(*output.map, size, model);
+  if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size, model);
+}
+
+Array<float, 2> MapBuffers::ucm(bool double_size) const {
+  const auto side = [&](int axis) {
+    return double_size ? 2 * image_.shape(axis) + 1 : image_.shape(axis);
   };
-  if (wants(MapKind::thin) || wants(MapKind::overlay)) thin_ = Array<float, 2>(size);
-  needs_hierarchy_ = needs_hierarchy || wants(MapKind::ucm);
-  if (wants(MapKind::soft)) soft_ = Array<float, 2>(size);
-  if (wants(MapKind::local)) local_ = Array<float, 2>(size);
-  if (wants(MapKind::textons)) textons_ = Array<std::uint8_t, 2>(size);
-  if (wants(MapKind::oriented))
-    oriented_ = Array<float, 3>({detail::orientations, size[0], size[1]});
-  if (wants(MapKind::eigenvectors))
-    eigenvectors_ = Array<float, 3>({eigenvectors - 1, size[0], size[1]});
-}
-
-Maps MapBuffers::views() {
-  return {.thin = thin_,
-          .soft = soft_,
-          .local = local_,
-          .oriented = oriented_,
-          .eigenvectors = eigenvectors_,
-          .textons = textons_,
-          .hierarchy = needs_hierarchy_ ? &hierarchy_ : nullptr};
-}
-
-Array<float, 2> MapBuffers::ucm2() const {
-  Array<float, 2> map({2 * image_.shape(0) + 1, 2 * image_.shape(1) + 1});
-  draw_ucm(hierarchy_, map);
+  Array<float, 2> map({side(0), side(1)});
+  draw_ucm(hierarchy(), map);
   return map;
 }
 
-std::size_t MapBuffers::bytes() const {
-  const Index floats =
-      thin_.size() + soft_.size() + local_.size() + oriented_.size() + eigenvectors_.size();
-  return sizeof(float) * floats + textons_.size();
+Array<float, 2> MapBuffers::scored_map(const MapOutput& output) const {
+  if (output.map->is<MapRow::Regions>()) return ucm(true);
+  return detail::converted<float>(views().*std::get<MapRow::Plane>(output.map->member));
 }
 
 void MapBuffers::write(const MapOutput& output, const std::filesystem::path& path) const {
-  switch (output.kind) {
-    case MapKind::thin:
-      return write_map(path, thin_, output.format);
-    case MapKind::soft:
-      return write_map(path, soft_, output.format);
-    case MapKind::local:
-      return write_map(path, local_, output.format);
-    case MapKind::ucm: {
-      if (output.format == MapFormat::mat) return detail::write_ucm2(path, ucm2());
-      const Array<float, 2> ucm(hierarchy_.leaves().shape());
-      draw_ucm(hierarchy_, ucm);
-      return write_map(path, ucm, output.format);
-    }
-    case MapKind::oriented:
-      return detail::write_stack(path, oriented_, output.format);
-    case MapKind::eigenvectors:
-      return detail::write_stack(path, eigenvectors_, output.format);
-    case MapKind::textons:
-      return detail::write_labels(path, textons_, output.format);
-    case MapKind::overlay:
-      return detail::write_picture(path, draw_overlay(image_, thin_), output.format);
-  }
+  const auto& member = output.map->member;
+  const MapFormat format = output.format;
+  if (output.is_overlay)
+    return detail::write_picture(path, draw_overlay(image_, views().thin), format);
+  if (const auto* plane = std::get_if<MapRow::Plane>(&member))
+    return write_map(path, views().**plane, format);
+  if (const auto* stack = std::get_if<MapRow::Stack>(&member))
+    return detail::write_stack(path, views().**stack, format);
+  if (const auto* labels = std::get_if<MapRow::Labels>(&member))
+    return detail::write_labels(path, views().**labels, format);
+  if (format == MapFormat::mat) return detail::write_ucm2(path, ucm(true));
+  write_map(path, ucm(false), format);
 }
 
 }  // namespace damascene::cli

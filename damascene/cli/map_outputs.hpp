@@ -4,19 +4,20 @@
 #include <string>
 #include <vector>
 
-#include <damascene/detector.hpp>
 #include <damascene/io.hpp>
+
+#include "detector/map_table.hpp"
 
 namespace damascene::cli {
 
-enum class MapKind { thin, soft, local, ucm, oriented, textons, eigenvectors, overlay };
-
-/// In the order of `MapKind` and of `MapFormat`.
-const std::vector<std::string>& map_names();
-const std::vector<std::string>& format_names();
+/// Returns the library's maps, and the overlay, which is a picture of `thin`.
+std::vector<std::string> map_names();
+/// Returns those among them that hold one strength for each pixel.
+std::vector<std::string> scored_map_names();
 
 struct MapOutput {
-  MapKind kind;
+  const detail::MapRow* map;
+  bool is_overlay;
   MapFormat format;
   std::filesystem::path folder;
 
@@ -27,30 +28,25 @@ struct MapOutput {
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
                                     const std::filesystem::path& folder);
 
-/// Host memory for one image's maps.
+/// Holds one image's maps in host memory, and writes them.
 class MapBuffers {
  public:
   MapBuffers() = default;
   MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-             View<const float, 3> image, int eigenvectors);
+             View<const float, 3> image, const Model& model);
 
-  Maps views();
-  const Hierarchy& hierarchy() const { return hierarchy_; }
-  /// Berkeley's double-size form.
-  Array<float, 2> ucm2() const;
-  std::size_t bytes() const;
+  const Maps& views() const { return storage_.maps(); }
+  const Hierarchy& hierarchy() const { return *views().hierarchy; }
+  std::size_t bytes() const { return storage_.bytes(); }
+  /// Returns a copy of the map, and the UCM in Berkeley's double size, which region scores need.
+  Array<float, 2> scored_map(const MapOutput& output) const;
   void write(const MapOutput& output, const std::filesystem::path& path) const;
 
  private:
+  Array<float, 2> ucm(bool double_size) const;
+
   View<const float, 3> image_;
-  Array<float, 2> thin_;
-  Array<float, 2> soft_;
-  Array<float, 2> local_;
-  Array<float, 3> oriented_;
-  Array<float, 3> eigenvectors_;
-  Array<std::uint8_t, 2> textons_;
-  bool needs_hierarchy_ = false;
-  Hierarchy hierarchy_;
+  detail::MapStorage storage_;
 };
 
 }  // namespace damascene::cli

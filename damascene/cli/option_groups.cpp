@@ -1,6 +1,9 @@
-#include "damascene/cli/option_groups.hpp"
+#include "option_groups.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "detector/models.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -133,7 +136,9 @@ void add_detection_options(CLI::App& command, SharedOptions& options) {
 }
 
 void add_model_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--model", options.model, "learned, reference, classic or a model file")
+  command
+      .add_option("--model", options.model,
+                  fmt::format("{} or a model file", fmt::join(detail::model_names(), ", ")))
       ->capture_default_str();
   command.add_option("--textons", options.textons, "In place of the model's number")
       ->check(CLI::Range(1, 256));

@@ -2,8 +2,8 @@
 #pragma once
 #include <CLI/CLI.hpp>
 
-#include "damascene/cli/jobs.hpp"
-#include "damascene/cli/shared_options.hpp"
+#include "jobs.hpp"
+#include "shared_options.hpp"
 
 namespace damascene::cli {
 

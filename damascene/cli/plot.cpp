@@ -1,7 +1,7 @@
 #include "bsds/result_files.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/interrupts.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupts.hpp"
 #include "io/files.hpp"
 
 namespace damascene::cli {

@@ -1,38 +1,19 @@
-#include "damascene/cli/region_pictures.hpp"
+#include "region_pictures.hpp"
 
-#include <cmath>
 #include <map>
 
-#include <fmt/format.h>
+#include <damascene/outlines.hpp>
+
+#include "io/text.hpp"
 
 namespace damascene::cli {
 
-std::vector<Region> measure_regions(View<const float, 3> image, LabelView labels) {
-  const std::int32_t last = *std::max_element(labels.data(), labels.data() + labels.size());
-  std::vector<Region> regions(last + 1);
-  std::vector<std::array<double, 3>> sums(last + 1);
-  for (Index y = 0; y < labels.shape(0); ++y) {
-    for (Index x = 0; x < labels.shape(1); ++x) {
-      ++regions[labels(y, x)].pixels;
-      for (Index channel = 0; channel < 3; ++channel)
-        sums[labels(y, x)][channel] += image(y, x, channel % image.shape(2));
-    }
+Array<float, 3> draw_mean_colours(View<const float, 3> image, LabelView labels) {
+  std::vector<detail::Colour> colours;
+  for (const RegionStatistics& region : measure_regions(labels, image)) {
+    colours.resize(region.label + 1);
+    colours.back() = detail::colour_of(region.mean);
   }
-  for (std::int32_t label = 0; label <= last; ++label) {
-    const auto pixels = static_cast<double>(std::max<Index>(regions[label].pixels, 1));
-    for (int channel = 0; channel < 3; ++channel)
-      regions[label].mean[channel] = static_cast<float>(sums[label][channel] / pixels);
-  }
-  return regions;
-}
-
-std::string hex_of(const Colour& colour) {
-  std::string text = "#";
-  for (const float value : colour) text += fmt::format("{:02x}", std::lround(255 * value));
-  return text;
-}
-
-Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& regions) {
   const auto [height, width] = labels.shape();
   Array<float, 3> picture({height, width, 3});
   for (Index y = 0; y < height; ++y) {
@@ -41,7 +22,7 @@ Array<float, 3> draw_mean_colours(LabelView labels, const std::vector<Region>& r
       const auto is_other = [&](std::int32_t next) { return next != label && next != 0; };
       if (label != 0 && !is_other(labels(std::min(y + 1, height - 1), x)) &&
           !is_other(labels(y, std::min(x + 1, width - 1)))) {
-        std::ranges::copy(regions[label].mean, &picture(y, x, 0));
+        std::ranges::copy(colours[label], &picture(y, x, 0));
       }
     }
   }

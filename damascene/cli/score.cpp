@@ -2,15 +2,19 @@
 #include <nlohmann/json.hpp>
 
 #include "bsds/result_files.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/interrupts.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "flag_advice.hpp"
+#include "interrupts.hpp"
 
 namespace damascene::cli {
 
-void report_scores(const bsds::Scores& scores, const ScoringArguments& arguments,
+void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
                    const nlohmann::ordered_json& source) {
-  for (const std::string& warning : scores.warnings) print_warning(warning);
+  for (std::string& warning : scores.warnings) {
+    print_warning(warning);
+    warning = with_flags(warning);
+  }
   // Printed first, so that a folder that cannot be written does not cost the result.
   if (arguments.json) {
     print_json(bsds::to_json(scores, source));
@@ -41,10 +45,10 @@ int run_score(const ScoreArguments& arguments, const SharedOptions& shared) {
   bsds::ScoreOptions options = arguments.scoring.options;
   options.threads = shared.threads;
   ProgressBar progress("scoring", shared.quiet);
-  const bsds::Scores scores =
-      bsds::score(arguments.predictions, arguments.ground_truth, options, std::ref(progress));
-  report_scores(scores, arguments.scoring,
-                {{"predictions", arguments.predictions}, {"ground_truth", arguments.ground_truth}});
+  report_scores(
+      bsds::score(arguments.predictions, arguments.ground_truth, options, std::ref(progress)),
+      arguments.scoring,
+      {{"predictions", arguments.predictions}, {"ground_truth", arguments.ground_truth}});
   return exit_done;
 }
 

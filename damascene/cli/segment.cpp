@@ -1,22 +1,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "damascene/cli/batch.hpp"
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/explorer.hpp"
-#include "damascene/cli/geojson.hpp"
-#include "damascene/cli/scribbles.hpp"
+#include "batch.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "explorer.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
+#include "region_pictures.hpp"
+#include "regions/hierarchy_parts.hpp"
 
 namespace damascene::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Near the one at which BSDS train's regions are covered best.
-constexpr float default_threshold = 0.2F;
 
 /// Stdout then takes the labels alone.
 bool is_for_stdout(const SegmentArguments& arguments) {
@@ -59,9 +56,8 @@ class Segmentation {
 
   /// This and `spread` return a line for the user.
   std::string cut() {
-    const CutOptions options{
-        arguments_.threshold.value_or(arguments_.regions > 0 ? 0 : default_threshold),
-        arguments_.regions, arguments_.min_area};
+    const CutOptions options =
+        detail::cut_options(arguments_.threshold, arguments_.regions, arguments_.min_area);
     const Index count = cut_hierarchy(detection_.maps.hierarchy(), labels_, options);
     write_regions(count);
     return fmt::format(
@@ -70,7 +66,7 @@ class Segmentation {
   }
 
   std::string spread(const fs::path& path) {
-    const Scribbles scribbles = read_scribbles(path, detection_.photo);
+    const Scribbles scribbles = detail::read_scribbles_over(path, detection_.photo);
     spread_seeds(detection_.maps.hierarchy(), scribbles.seeds, labels_);
     std::vector<std::int32_t> removed = arguments_.background;
     if (removed.empty()) removed = {background_of(labels_)};
@@ -117,18 +113,17 @@ class Segmentation {
   }
 
   void write_regions(Index count) const {
-    const std::vector<Region> regions = measure_regions(detection_.photo.pixels, labels_);
-    const MapFormat format = label_format(std::ssize(regions) - 1);
+    const MapFormat format =
+        label_format(*std::max_element(labels_.data(), labels_.data() + labels_.size()));
     detail::write_georeferenced(
         path_of("labels", detail::extension_of(format)), format, detection_.georeference,
         [&](const fs::path& path) { detail::write_regions(path, labels_, format); });
     if (is_for_stdout(arguments_)) return;
-    write_picture("colours", draw_mean_colours(labels_, regions),
+    write_picture("colours", draw_mean_colours(detection_.photo.pixels, labels_),
                   is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
     if (arguments_.polygons) {
-      detail::write_file(path_of("polygons", ".geojson"),
-                         geojson_of(detection_.job.name.filename().string(), labels_, regions,
-                                    detection_.georeference.value_or(detail::Georeference())));
+      write_geojson(path_of("polygons", ".geojson"), labels_, detection_.photo.pixels,
+                    detection_.georeference.value_or(Georeference()));
     }
     if (arguments_.explore) {
       detail::write_file(
@@ -148,7 +143,7 @@ class Segmentation {
 int run_segment(const SegmentArguments& arguments, const SharedOptions& shared) {
   Batch batch(list_jobs(arguments.files), shared);
   batch.needs_hierarchy = true;
-  find_companions(batch.jobs, &Job::seeds, arguments.seeds, "--seeds");
+  find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
   select_jobs(batch.jobs, arguments.files,
               [&](const Job& job) { return outputs_of(arguments, job); });
   if (!detail::reads_geotiff && !shared.quiet &&

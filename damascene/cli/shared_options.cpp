@@ -1,40 +1,13 @@
-#include "damascene/cli/shared_options.hpp"
+#include "shared_options.hpp"
 
+#include "console.hpp"
 #include "core/cuda_status.hpp"
 #include "core/parallel.hpp"
-#include "damascene/cli/console.hpp"
 
 namespace damascene::cli {
-namespace {
-
-Context open_context(const SharedOptions& options, std::optional<int> device) {
-  Backend backend = Backend::automatic;
-  for (const Backend named : {Backend::cuda, Backend::cpu}) {
-    if (options.backend == name_of(named)) backend = named;
-  }
-  Context context({.backend = backend,
-                   .device = device,
-                   .threads = options.threads,
-                   .memory_budget = options.memory});
-  if (!context.fallback_reason().empty() && !options.quiet) {
-    print_warning("using the CPU, because " + context.fallback_reason());
-  }
-  return context;
-}
-
-int count_cards() {
-  if constexpr (detail::with_cuda) return detail::probe_installation().cards;
-  return 0;
-}
-
-}  // namespace
-
-const char* name_of(Backend backend) {
-  return backend == Backend::cuda ? "cuda" : "cpu";
-}
 
 int thread_count(const SharedOptions& options) {
-  return options.threads > 0 ? options.threads : detail::available_cores();
+  return detail::threads_or_cores(options.threads);
 }
 
 DetectorOptions detector_options(const SharedOptions& options) {
@@ -51,22 +24,31 @@ detail::PhotoOptions photo_options(const SharedOptions& options) {
   return result;
 }
 
-std::vector<Context> open_contexts(const SharedOptions& options, std::size_t most) {
-  std::vector<Context> contexts;
-  for (const int device : options.devices) {
-    contexts.push_back(open_context(options, device));
-    if (contexts.size() == most || contexts.back().backend() == Backend::cpu) break;
+PoolOptions pool_options(const SharedOptions& options, std::size_t images) {
+  PoolOptions pool{detail::backend_named(options.backend), options.devices, options.threads,
+                   options.memory};
+  if (pool.devices.size() > images) pool.devices.resize(images);
+  if (options.all_devices && images > 1 && pool.backend != Backend::cpu) {
+    std::vector<std::string> problems;
+    pool.devices = detail::usable_cards(images, problems);
+    for (const std::string& problem : problems) print_warning(problem);
   }
-  const int cards = options.all_devices && most > 1 && options.backend != "cpu" ? count_cards() : 0;
-  for (int device = 0; device < cards && contexts.size() < most; ++device) {
-    try {
-      contexts.push_back(open_context(options, device));
-    } catch (const DeviceError& error) {
-      print_warning(error.what());
-    }
-  }
-  if (contexts.empty()) contexts.push_back(open_context(options, {}));
-  return contexts;
+  return pool;
+}
+
+void warn_of_fallback(const std::string& reason, const SharedOptions& options) {
+  if (!reason.empty() && !options.quiet) print_warning("using the CPU, because " + reason);
+}
+
+Context open_context(const SharedOptions& options) {
+  const PoolOptions pool = pool_options(options, 1);
+  Context context(
+      {.backend = pool.backend,
+       .device = pool.devices.empty() ? std::nullopt : std::optional(pool.devices.front()),
+       .threads = pool.threads,
+       .memory_budget = pool.memory_budget});
+  warn_of_fallback(context.fallback_reason(), options);
+  return context;
 }
 
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report) {

@@ -3,21 +3,24 @@
 #include <optional>
 #include <string>
 
-#include <damascene/detector.hpp>
+#include <damascene/detector_pool.hpp>
 
+#include "core/backend_names.hpp"
 #include "io/photo.hpp"
 
 namespace damascene::cli {
 
+using detail::name_of;
+
 /// The options of every command that detects.
 struct SharedOptions {
-  std::string backend = "auto";
+  std::string backend = name_of(Backend::automatic);
   std::vector<int> devices;  ///< Empty for the card with the most free memory.
   bool all_devices = false;
   int threads = 0;
   std::size_t memory = 0;
   bool quiet = false;
-  std::string model = "learned";
+  std::string model = detail::default_model;
   std::optional<int> textons;
   std::optional<int> eigenvectors;
   DetectorOptions detector{.model = {}};  ///< But for its model.
@@ -27,15 +30,16 @@ struct SharedOptions {
   std::string mask;
 };
 
-const char* name_of(Backend backend);
-
 int thread_count(const SharedOptions& options);
 DetectorOptions detector_options(const SharedOptions& options);
 detail::PhotoOptions photo_options(const SharedOptions& options);
 
-/// One for each card that is asked for, but no more than `most`. Says so where `auto` has to take
-/// the CPU, or `all` has to pass a card over.
-std::vector<Context> open_contexts(const SharedOptions& options, std::size_t most);
+/// Opens the first device that is asked for. It says so where `auto` has to take the CPU.
+Context open_context(const SharedOptions& options);
+/// Describes a pool with the cards that are asked for, but no more of them than there are `images`.
+/// It says so where `all` has to pass a card over.
+PoolOptions pool_options(const SharedOptions& options, std::size_t images);
+void warn_of_fallback(const std::string& reason, const SharedOptions& options);
 
 /// What there is to say about an image's reading and detection.
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report);

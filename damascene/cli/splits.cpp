@@ -1,8 +1,8 @@
-#include "damascene/cli/splits.hpp"
+#include "splits.hpp"
 
 #include <fmt/format.h>
 
-#include "damascene/cli/console.hpp"
+#include "console.hpp"
 #include "io/files.hpp"
 
 namespace damascene::cli {

@@ -1,20 +1,17 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "damascene/cli/commands.hpp"
-#include "damascene/cli/console.hpp"
-#include "damascene/cli/interrupts.hpp"
-#include "damascene/cli/jobs.hpp"
-#include "damascene/cli/splits.hpp"
-#include "damascene/model_checks.hpp"
-#include "damascene/training/training.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "detector/models.hpp"
+#include "interrupts.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
+#include "splits.hpp"
+#include "training/truth_names.hpp"
 
 namespace damascene::cli {
 namespace {
-
-using training::TruthKind;
 
 /// Finds out now, and not after the training, that the model cannot be written.
 void check_model_path(const std::filesystem::path& output) {
@@ -26,30 +23,22 @@ void check_model_path(const std::filesystem::path& output) {
   remove(probe);
 }
 
-training::TrainingSet find_training_set(const TrainArguments& arguments,
-                                        const SharedOptions& shared) {
+TrainingSet find_training_set(const TrainArguments& arguments, const SharedOptions& shared) {
   const Split split = arguments.ground_truth.empty()
                           ? find_split(arguments.root, arguments.split, "train")
                           : Split{"", arguments.root, arguments.ground_truth};
-  training::TrainingSet set{.files = bsds::pair_files(images_in(split.images), split.ground_truth),
-                            .photo = photo_options(shared)};
-  std::vector<Job> jobs;
-  for (const auto& [name, files] : set.files.images)
-    jobs.push_back({.input = files.input, .name = name});
-  find_companions(jobs, &Job::mask, shared.mask, "--mask");
-  for (const Job& job : jobs) set.masks[job.input] = job.mask;
-  set.truth = arguments.truth.empty()       ? set.find_truth_kind()
-              : arguments.truth == "labels" ? TruthKind::labels
-                                            : TruthKind::boundaries;
-  return set;
+  TrainingFolders folders{
+      split.images, split.ground_truth, shared.mask, {}, shared.photo.max_pixels};
+  if (const auto& range = shared.photo.range) folders.range = {range->low, range->high};
+  return TrainingSet::from_folders(folders, detail::truth_named(arguments.truth));
 }
 
 /// A bar on a terminal, and anywhere a line for each tenth of a network's steps.
-class TrainingProgress {
+class ProgressPrinter {
  public:
-  explicit TrainingProgress(bool quiet) : quiet_(quiet) {}
+  explicit ProgressPrinter(bool quiet) : quiet_(quiet) {}
 
-  void operator()(const training::Progress& progress) {
+  void operator()(const TrainingProgress& progress) {
     if (progress.done == 1) bar_.emplace(progress.activity, quiet_);
     if (progress.loss && !quiet_) {
       print_note(fmt::format("{}: step {} of {}, loss {:.4f}", progress.activity, progress.done,
@@ -64,14 +53,14 @@ class TrainingProgress {
   std::optional<ProgressBar> bar_;
 };
 
-nlohmann::ordered_json held_out_scores(const training::Training& training, const Model& model) {
+nlohmann::ordered_json held_out_scores(const Trainer& trainer, const Model& model) {
   const auto json_of = [](const bsds::Scores& scores) {
     return nlohmann::ordered_json{{"ods", scores.ods.f},
                                   {"ois", scores.ois.f},
                                   {"ap", scores.ap},
                                   {"threshold", scores.ods.threshold}};
   };
-  const training::MapScores scores = training.score(model);
+  const HeldOutScores scores = trainer.score(model);
   return {{"thin", json_of(scores.thin)},
           {"ucm", json_of(scores.ucm)},
           {"local", json_of(scores.local)}};
@@ -94,40 +83,29 @@ void print_training(const nlohmann::ordered_json& result) {
 }  // namespace
 
 int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
-  training::TrainingSet set = find_training_set(arguments, shared);
+  const TrainingSet set = find_training_set(arguments, shared);
   check_model_path(arguments.output);
-  const char* truth = set.truth == TruthKind::labels ? "labels" : "boundaries";
-  const Context context = std::move(open_contexts(shared, 1).front());
-  const training::Training training(std::move(set), arguments.recipe,
-                                    {.backend = context.backend(),
-                                     .device = context.device(),
-                                     .threads = shared.threads,
-                                     .memory_budget = shared.memory},
-                                    TrainingProgress(shared.quiet));
-  for (const std::string& warning : training.warnings()) print_warning(warning);
+  const Context context = open_context(shared);
+  TrainingOptions options = arguments.options;
+  options.progress = ProgressPrinter(shared.quiet);
+  const Trainer trainer(set, options,
+                        {context.backend(), context.device(), shared.threads, shared.memory});
+  for (const std::string& warning : trainer.warnings()) print_warning(warning);
   if (!shared.quiet) {
     print_note(fmt::format("training on {}; the ground truth is read as {}", context.device_name(),
-                           truth));
+                           detail::name_of(set.truth())));
   }
 
-  const Model model = training.train();
-  nlohmann::ordered_json result{{"damascene", DAMASCENE_VERSION},
-                                {"device", context.device_name()},
-                                {"truth", truth},
-                                {"steps", arguments.recipe.steps},
-                                {"seed", arguments.recipe.seed},
-                                {"keep_colours", arguments.recipe.keeps_colours},
-                                {"images", training.trained_count()},
-                                {"held_out_images", training.held_out_count()}};
+  const Model model = trainer.train();
   {
-    // Before the scoring, whose failure must not cost the model.
+    // The model is saved before the scoring, whose failure must not cost it.
     const Writing writing;
-    detail::write_file(arguments.output,
-                       detail::json_text(detail::learned_model_json(model, result)) + "\n");
+    save_model(arguments.output, model);
   }
-  if (training.held_out_count() > 0) {
-    result["held_out"] = held_out_scores(training, model);
-    result["reference"] = held_out_scores(training, load_model("reference"));
+  auto result = nlohmann::ordered_json::parse(detail::training_record(model));
+  if (trainer.held_out_count() > 0) {
+    result["held_out"] = held_out_scores(trainer, model);
+    result["reference"] = held_out_scores(trainer, load_model(detail::reference_model));
   }
   arguments.json ? print_json(result) : print_training(result);
   return exit_done;

@@ -22,8 +22,16 @@ from ._contours import (
     weigh_cues,
 )
 from ._detector import Detector, Report, detect, segment
-from ._files import read_image, write_map
+from ._files import (
+    Georeference,
+    read_georeference,
+    read_image,
+    read_scribbles,
+    write_geojson,
+    write_map,
+)
 from ._kmeans import KMeansResult, kmeans
+from ._learned import learned_pb
 from ._localcues import (
     filter_responses,
     find_textons,
@@ -34,8 +42,11 @@ from ._localcues import (
     to_gray,
     to_lab,
 )
+from ._models import Model, load_model
+from ._outlines import Polygon, RegionStatistics, measure_regions, trace_polygons
+from ._pool import DetectorPool
 from ._regions import Hierarchy, build_hierarchy
-from ._scoring import CurvePoint, Scores, match_boundaries, score
+from ._scoring import Annotation, CurvePoint, Scores, match_boundaries, score
 from ._spectral import (
     EigenResult,
     StencilGraph,
@@ -44,17 +55,25 @@ from ._spectral import (
     smallest_eigenpairs,
     spectral_pb,
 )
+from ._training import Trainer
 
 __version__: str = _native.version
 __all__ = [
+    "Annotation",
     "CurvePoint",
     "Detector",
+    "DetectorPool",
     "EigenResult",
+    "Georeference",
     "Hierarchy",
     "KMeansResult",
+    "Model",
+    "Polygon",
+    "RegionStatistics",
     "Report",
     "Scores",
     "StencilGraph",
+    "Trainer",
     "add_cue",
     "build_hierarchy",
     "detect",
@@ -65,12 +84,17 @@ __all__ = [
     "intervening_contour",
     "keep_on_contours",
     "kmeans",
+    "learned_pb",
+    "load_model",
     "local_cues",
     "match_boundaries",
     "max_over_orientations",
+    "measure_regions",
     "orient_edges",
     "quantise",
+    "read_georeference",
     "read_image",
+    "read_scribbles",
     "rescale_eigenvectors",
     "score",
     "segment",
@@ -80,6 +104,8 @@ __all__ = [
     "thin_to_skeleton",
     "to_gray",
     "to_lab",
+    "trace_polygons",
     "weigh_cues",
+    "write_geojson",
     "write_map",
 ]

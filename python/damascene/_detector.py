@@ -1,29 +1,22 @@
-"""The whole pipeline."""
+"""The detector, which runs all stages from an image to its maps."""
 
-import os
 import threading
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
+from typing import Any, Literal, TypedDict, Unpack
 
 from . import _native
-from ._arrays import Array, place_of
+from ._arrays import Array, Place, is_array, place_of
+from ._detection import HIERARCHY, Detection, names_of, options_state, warn_unless
 from ._engines import Backend, Engines
+from ._models import ModelLike, as_model
 from ._regions import Hierarchy
-
-MapName: TypeAlias = Literal[
-    "thin", "unthinned", "soft", "local", "oriented", "eigenvectors", "textons", "ucm"
-]
-
-MAP_NAMES = get_args(MapName)
 
 
 class DetectorOptions(TypedDict, total=False):
     """The arguments of `Detector`, as `detect` and `segment` pass them on."""
 
-    model: str | os.PathLike[str]
+    model: ModelLike
     backend: Backend
     device: int | None
     threads: int | None
@@ -51,18 +44,6 @@ class Report:
     converged: bool
 
 
-@dataclass(frozen=True)
-class Detection:
-    maps: dict[MapName, Array]
-    hierarchy: Hierarchy
-
-
-def _text_of(model: str | os.PathLike[str]) -> bytes:
-    """Of a model file, which a worker on another machine may not have. Empty for a name."""
-    is_file = model not in ("learned", "reference", "classic") and os.path.isfile(model)
-    return Path(model).read_bytes() if is_file else b""
-
-
 class Detector:
     """The boundary detector, which keeps its memory and tables between images.
 
@@ -75,7 +56,7 @@ class Detector:
     opens no device before its first image.
 
     Args:
-        model: "learned", "reference", "classic" or a model file.
+        model: A built-in model's name, a model file, or a `Model`.
         backend: "auto" takes the CPU only where no GPU is usable.
         device: The card. By default it is the image's, or else the one with the most free memory.
         threads: CPU threads; by default all cores.
@@ -90,7 +71,7 @@ class Detector:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "learned",
+        model: ModelLike = _native.defaults["model"],
         *,
         backend: Backend = "auto",
         device: int | None = None,
@@ -98,20 +79,13 @@ class Detector:
         memory: int | None = None,
         textons: int | None = None,
         eigenvectors: int | None = None,
-        tolerance: float = 0.05,
-        spectral_pixels: int = 500_000,
+        tolerance: float = _native.defaults["tolerance"],
+        spectral_pixels: int = _native.defaults["spectral_pixels"],
         spectral_window: int | None = None,
-        scale: float = 1,
+        scale: float = _native.defaults["scale"],
     ) -> None:
-        options = (
-            os.fspath(model),
-            _text_of(model),
-            textons,
-            eigenvectors,
-            tolerance,
-            int(spectral_pixels),
-            spectral_window or 0,
-            scale,
+        options = options_state(
+            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale
         )
         self.__setstate__(
             {"options": options, "place": (backend, device, threads or 0, int(memory or 0))}
@@ -134,7 +108,7 @@ class Detector:
     def detect(
         self,
         image: Array,
-        map: MapName = "thin",
+        map: str = "thin",
         *,
         mask: Array | None = None,
         from_edges: bool = False,
@@ -149,61 +123,38 @@ class Detector:
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.
         """
-        return self._run(image, [map], mask, from_edges).maps[map]
+        place = place_of(image, "the image")
+        return self._run(place, image, [str(map)], mask, from_edges).maps(place)[map]
 
     def maps(
         self,
         image: Array,
-        names: Sequence[MapName],
+        names: Sequence[str],
         *,
         mask: Array | None = None,
         from_edges: bool = False,
-    ) -> dict[MapName, Array]:
+    ) -> dict[str, Array]:
         """Several of `detect`'s maps from one run."""
-        return self._run(image, [names] if isinstance(names, str) else names, mask, from_edges).maps
+        place = place_of(image, "the image")
+        return self._run(place, image, names_of(names), mask, from_edges).maps(place)
 
     def hierarchy(
         self, image: Array, *, mask: Array | None = None, from_edges: bool = False
     ) -> Hierarchy:
         """The image's regions at every scale, to cut or to spread seeds through."""
-        return self._run(image, [], mask, from_edges, needs_regions=True).hierarchy
+        place = place_of(image, "the image")
+        return self._run(place, image, [HIERARCHY], mask, from_edges).hierarchy(place)
 
     def _run(
-        self,
-        image: Array,
-        names: Sequence[Any],
-        mask: Array | None,
-        from_edges: bool,
-        needs_regions: bool = False,
+        self, place: Place, image: Array, names: list[str], mask: Array | None, from_edges: bool
     ) -> Detection:
-        if unknown := [name for name in names if name not in MAP_NAMES]:
-            raise ValueError(f"a map must be one of {', '.join(MAP_NAMES)}, but is {unknown[0]!r}")
-        place = place_of(image, "the image")
-        if from_edges:
-            image, function = place.unit_floats(image, "the edge map", "H×W"), _native.detect_edges
-        else:
-            image = place.image(image, keep_bytes=True)
-            function = (
-                _native.detect_bytes if place.type_of(image) == "uint8" else _native.detect_floats
-            )
-        mask = None if mask is None else place.flags(mask, "the mask")
-
-        planes = {"oriented": [8], "eigenvectors": [self._options.eigenvectors - 1]}
-        maps = {
-            name: place.empty(
-                [*planes.get(name, []), *image.shape[:2]],
-                "uint8" if name == "textons" else "float32",
-            )
-            for name in names
-            if name != "ucm"
+        detection = Detection(self._options, place, image, names, mask, from_edges)
+        outputs = {
+            name: place.export(output) if is_array(output) else output
+            for name, output in detection.outputs.items()
         }
-        tree = _native.Hierarchy()
-        outputs = [
-            *(maps.get(name) for name in MAP_NAMES[:-1]),
-            tree if needs_regions or "ucm" in names else None,
-        ]
         stages, total, peak, eigenvalues, scale, converged = self._engines.call(
-            place, function, image, mask, *outputs
+            place, _native.detect, detection.input, detection.mask, outputs
         )
 
         engine = self._engines.engine_for(place)
@@ -217,15 +168,8 @@ class Detector:
             spectral_scale=scale,
             converged=converged,
         )
-        if not converged:
-            message = (
-                "the eigensolver did not reach the tolerance; the maps come from its best vectors"
-            )
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
-        hierarchy = Hierarchy(tree, place)
-        if "ucm" in names:
-            maps["ucm"] = hierarchy.ucm()
-        return Detection(maps, hierarchy)
+        warn_unless(converged, stacklevel=3)
+        return detection
 
 
 _last_used = threading.local()
@@ -234,7 +178,7 @@ _last_used = threading.local()
 def _detector_with(options: DetectorOptions) -> Detector:
     """The thread's last detector if it is alike, since that one is warm."""
     model = options.get("model")
-    key = (options, model and _text_of(model))
+    key = (options, model and as_model(model))
     if getattr(_last_used, "key", None) != key:
         _last_used.detector, _last_used.key = Detector(**options), key
     detector: Detector = _last_used.detector
@@ -243,7 +187,7 @@ def _detector_with(options: DetectorOptions) -> Detector:
 
 def detect(
     image: Array,
-    map: MapName = "thin",
+    map: str = "thin",
     *,
     mask: Array | None = None,
     from_edges: bool = False,

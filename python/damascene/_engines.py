@@ -14,8 +14,17 @@ Backend: TypeAlias = Literal["auto", "cuda", "cpu"]
 
 
 @functools.cache
-def _say_once(message: str) -> None:
-    logging.getLogger("damascene").warning(message)
+def warn_of_fallback(reason: str) -> None:
+    """Says once why the CPU is used, if there is a reason."""
+    if reason:
+        logging.getLogger("damascene").warning(f"damascene is using the CPU, because {reason}")
+
+
+def check_place(backend: Backend, *counts: int) -> None:
+    """Refuses a bad back end or a negative number before any device is opened."""
+    _native.check_backend(str(backend))
+    if min(counts) < 0:
+        raise ValueError("device, threads and memory must not be negative")
 
 
 class Engines:
@@ -23,16 +32,13 @@ class Engines:
 
     def __init__(
         self,
-        options: _native.Options,
+        options: _native.Options | None,
         backend: Backend,
         device: int | None = None,
         threads: int = 0,
         memory: int = 0,
     ) -> None:
-        if backend not in ("auto", "cuda", "cpu"):
-            raise ValueError(f"backend must be 'auto', 'cuda' or 'cpu', but is {backend!r}")
-        if min(device or 0, threads, memory) < 0:
-            raise ValueError("device, threads and memory must not be negative")
+        check_place(backend, device or 0, threads, memory)
         self._open = functools.partial(_native.Engine, options, threads=threads, memory=memory)
         self._backend = backend
         self._device = device
@@ -55,8 +61,7 @@ class Engines:
             if place.card is None
             else self._open("cuda", place.card)
         )
-        if engine.fallback_reason:
-            _say_once(f"damascene is using the CPU, because {engine.fallback_reason}")
+        warn_of_fallback(engine.fallback_reason)
         self._engines.append(engine)
         return engine
 
@@ -78,6 +83,5 @@ def call_stage(
 ) -> Any:
     """Each thread has engines of its own, so that stages run side by side."""
     if backend not in _per_thread.engines:
-        unused = _native.Options("reference", b"", None, None, 0.05, 500_000, 0, 1)
-        _per_thread.engines[backend] = Engines(unused, backend)
+        _per_thread.engines[backend] = Engines(None, backend)
     return _per_thread.engines[backend].call(place, function, *arguments)

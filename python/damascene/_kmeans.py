@@ -25,7 +25,7 @@ def kmeans(
     clusters: int,
     *,
     start: Array | None = None,
-    max_iterations: int = 100,
+    max_iterations: int = _native.defaults["kmeans_iterations"],
     seed: int = 0,
     backend: Backend = "auto",
 ) -> KMeansResult:

@@ -9,7 +9,6 @@ from ._arrays import Array, in_unit_range, place_of
 from ._engines import Backend, call_stage
 
 FILTERS = 34
-REFERENCE_RADII = ((3, 5, 10), (5, 10, 20), (5, 10, 20), (5, 10, 20))
 
 
 def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
@@ -30,7 +29,9 @@ def to_lab(image: Array, *, backend: Backend = "auto") -> Array:
     return result
 
 
-def quantise(values: Array, bins: int = 25, *, backend: Backend = "auto") -> Array:
+def quantise(
+    values: Array, bins: int = _native.defaults["colour_bins"], *, backend: Backend = "auto"
+) -> Array:
     """Sorts values in [0, 1] (H×W or C×H×W) into 1 to 256 equal bins, as uint8."""
     place = place_of(values, "values")
     planes = place.floats(values[None] if values.ndim == 2 else values, "values", "C×H×W")
@@ -48,7 +49,9 @@ def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:
     return result
 
 
-def find_textons(gray: Array, count: int = 64, *, backend: Backend = "auto") -> tuple[Array, Array]:
+def find_textons(
+    gray: Array, count: int = _native.defaults["textons"], *, backend: Backend = "auto"
+) -> tuple[Array, Array]:
     """Each pixel's texton (H×W, uint8), and the at most `count` textons' responses (K×34)."""
     place = place_of(gray, "gray")
     gray = in_unit_range(place.unit_floats(gray, "gray", "H×W"))
@@ -60,7 +63,7 @@ def find_textons(gray: Array, count: int = 64, *, backend: Backend = "auto") -> 
 def half_disc_gradients(
     labels: Array,
     bins: int,
-    radii: Sequence[int] = (5, 10, 20),
+    radii: Sequence[int] = _native.defaults["gradient_radii"],
     *,
     smoothing: float = 0,
     backend: Backend = "auto",
@@ -81,7 +84,10 @@ def half_disc_gradients(
 
 
 def fit_parabolas(
-    gradients: Array, radii: Sequence[int] = (5, 10, 20), *, backend: Backend = "auto"
+    gradients: Array,
+    radii: Sequence[int] = _native.defaults["gradient_radii"],
+    *,
+    backend: Backend = "auto",
 ) -> Array:
     """Sharpens `gradients` (radius×8×H×W) by fitting a parabola across each boundary."""
     place = place_of(gradients, "gradients")
@@ -94,8 +100,8 @@ def fit_parabolas(
 def local_cues(
     image: Array,
     *,
-    textons: int = 64,
-    radii: Sequence[Sequence[int]] = REFERENCE_RADII,
+    textons: int = _native.defaults["textons"],
+    radii: Sequence[Sequence[int]] = _native.defaults["cue_radii"],
     backend: Backend = "auto",
 ) -> Array:
     """gPb's twelve fitted gradients, 12×8×H×W: three `radii` each for L, a, b and the textons.

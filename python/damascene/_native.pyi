@@ -1,10 +1,18 @@
 from collections.abc import Callable
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 version: str
+defaults: dict[str, Any]
+model_names: list[str]
+
+class Model:
+    def __init__(self, name: str, json: bytes, /) -> None: ...
+    def json(self) -> bytes: ...
+    def save(self, path: str | PathLike[str], /) -> None: ...
 
 class Options:
     def __init__(
@@ -18,12 +26,11 @@ class Options:
         window: int,
         scale: float,
     ) -> None: ...
-    @property
-    def eigenvectors(self) -> int: ...
+    def layout(self, name: str, /) -> tuple[tuple[int, ...], str] | None: ...
 
 class Engine:
     def __init__(
-        self, options: Options, backend: str, device: int | None, threads: int, memory: int
+        self, options: Options | None, backend: str, device: int | None, threads: int, memory: int
     ) -> None: ...
     @property
     def card(self) -> int | None: ...
@@ -31,6 +38,49 @@ class Engine:
     def name(self) -> str: ...
     @property
     def fallback_reason(self) -> str: ...
+
+class Pool:
+    def __init__(
+        self,
+        options: Options,
+        backend: str,
+        devices: list[int] | None,
+        threads: int,
+        memory: int,
+        detectors: int,
+    ) -> None: ...
+    @property
+    def concurrency(self) -> int: ...
+    @property
+    def fallback_reason(self) -> str: ...
+    def detect(
+        self, input: NDArray[Any], mask: NDArray[np.uint8] | None, outputs: dict[str, Any]
+    ) -> bool: ...
+
+class TrainingSet:
+    @property
+    def truth(self) -> str: ...
+
+class Trainer:
+    def __init__(
+        self,
+        set: TrainingSet,
+        steps: int,
+        seed: int,
+        hold_out: float,
+        keep_colours: bool,
+        progress: Callable[[str, int, int, float | None], object] | None,
+        backend: str,
+        device: int | None,
+        threads: int,
+        memory: int,
+    ) -> None: ...
+    @property
+    def held_out_count(self) -> int: ...
+    @property
+    def warnings(self) -> list[str]: ...
+    def train(self) -> Model: ...
+    def score(self, model: Model, /) -> tuple[dict[str, Any], ...]: ...
 
 class Hierarchy:
     def restore(
@@ -42,24 +92,29 @@ class Hierarchy:
     def linkage(self) -> list[list[float]]: ...
     def draw(self, ucm: NDArray[np.float32], /) -> None: ...
     def cut(
-        self, labels: NDArray[np.int32], threshold: float, regions: int, min_area: int, /
+        self, labels: NDArray[np.int32], threshold: float | None, regions: int, min_area: int, /
     ) -> None: ...
     def spread(self, seeds: NDArray[np.int32], labels: NDArray[np.int32], /) -> None: ...
+
+def check_backend(name: str, /) -> None: ...
+def measure_regions(labels: NDArray[np.int32], image: NDArray[np.float32] | None) -> list[Any]: ...
+def trace_polygons(labels: NDArray[np.int32], /) -> list[Any]: ...
+def training_set(images: list[Any], truth: str, /) -> TrainingSet: ...
 
 # Each of these takes an engine, a stream, and then its C++ function's arguments.
 _Stage = Callable[..., Any]
 add_cue: _Stage
 build_hierarchy: _Stage
+build_masked_hierarchy: _Stage
 csr_eigenpairs: _Stage
-detect_bytes: _Stage
-detect_edges: _Stage
-detect_floats: _Stage
+detect: _Stage
 filter_responses: _Stage
 find_textons: _Stage
 fit_parabolas: _Stage
 half_disc_gradients: _Stage
 intervening_contour: _Stage
 kmeans: _Stage
+learned_pb: _Stage
 local_cues: _Stage
 keep_on_contours: _Stage
 max_over_orientations: _Stage

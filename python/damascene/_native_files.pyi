@@ -1,15 +1,38 @@
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._native import TrainingSet
+
 _Path = str | PathLike[str]
 
 def read_image(path: _Path, max_pixels: int, /) -> NDArray[np.float32]: ...
-def write_map(path: _Path, map: NDArray[np.float32], format: int, /) -> None: ...
-def score(
-    predictions: _Path,
+def write_map(path: _Path, map: NDArray[np.float32], format: str, /) -> None: ...
+def read_scribbles(
+    path: _Path, image: NDArray[np.float32], mask: NDArray[np.uint8] | None
+) -> tuple[NDArray[np.int32], dict[int, str]]: ...
+def read_georeference(path: _Path, /) -> tuple[tuple[float, ...], str, str] | None: ...
+def write_geojson(
+    path: _Path,
+    labels: NDArray[np.int32],
+    image: NDArray[np.float32] | None,
+    transform: list[float],
+    wkt: bytes,
+    urn: str,
+) -> None: ...
+def training_set(
+    images: _Path,
     ground_truth: _Path,
+    masks: _Path,
+    range: list[float] | None,
+    max_pixels: int,
+    truth: str,
+) -> TrainingSet: ...
+def score(
+    predictions: _Path | dict[str, Any],
+    ground_truth: _Path | dict[str, Any],
     thresholds: int,
     max_distance: float,
     in_pixels: bool,
@@ -18,7 +41,7 @@ def score(
     invert: bool,
     threads: int,
     /,
-) -> str: ...
+) -> dict[str, Any]: ...
 def match_boundaries(
     detected: NDArray[np.uint8], truth: NDArray[np.uint8], radius: float, /
 ) -> list[tuple[int, int]]: ...

@@ -67,8 +67,6 @@ class Hierarchy:
         """
         if regions is not None and regions < 1:
             raise ValueError(f"regions must be 1 or more, but is {regions}")
-        if threshold is None:
-            threshold = 0 if regions else 0.2
         labels = np.empty(self.leaves.shape, np.int32)
         self._tree.cut(labels, threshold, regions or 0, min_area)
         return self._place.from_numpy(labels)
@@ -84,14 +82,22 @@ class Hierarchy:
         return self._place.from_numpy(labels)
 
 
-def build_hierarchy(oriented: Array, *, backend: Backend = "auto") -> Hierarchy:
+def build_hierarchy(
+    oriented: Array, *, mask: Array | None = None, backend: Backend = "auto"
+) -> Hierarchy:
     """The oriented watershed of gPb (8×H×W), or of one H×W map for all orientations.
 
-    Strengths should be like gPb's, about 0 to 1: from there on, all merges have the height 1.
+    Strengths should be like gPb's, about 0 to 1: from there on, all merges have the height 1. Where
+    `mask` (H×W) is 0, pixels belong to no region.
     """
     place = place_of(oriented, "oriented")
     if oriented.ndim == 2:
         oriented = place.floats(oriented, "oriented", "H×W")[None]
     else:
         oriented = place.floats(oriented, "oriented", "8×H×W")
-    return Hierarchy(call_stage(place, backend, _native.build_hierarchy, oriented), place)
+    if mask is None:
+        return Hierarchy(call_stage(place, backend, _native.build_hierarchy, oriented), place)
+    flags = place.flags(mask, "mask")
+    return Hierarchy(
+        call_stage(place, backend, _native.build_masked_hierarchy, oriented, flags), place
+    )

@@ -1,18 +1,17 @@
 """The BSDS benchmark. It runs on the CPU."""
 
-import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Array, Place, is_array, to_numpy
+from . import _native
+from ._arrays import FLOATS, Array, Place, is_array, to_numpy
+from ._regions import Hierarchy
 
 
 class CurvePoint(NamedTuple):
@@ -35,7 +34,7 @@ class Scores:
     threshold: float
     """Of ODS."""
     covering: float | None
-    """This, `pri` and `vi` are at their ODS, and need hierarchies and Berkeley's ground truth."""
+    """This, `pri` and `vi` are at their ODS, and need regions on both sides."""
     pri: float | None
     vi: float | None
     curve: list[CurvePoint] = field(repr=False)
@@ -43,23 +42,80 @@ class Scores:
     """Each image's best point."""
 
 
-def _file_name(name: str) -> str:
-    if not isinstance(name, str) or not name or name.startswith(".") or "/" in name:
-        raise ValueError(f"an image's name must be a file's stem, such as '3096', but is {name!r}")
-    return name
+@dataclass(frozen=True, kw_only=True)
+class Annotation:
+    """One annotator's ground truth, for region scores too. Either H×W array may be left out."""
+
+    boundaries: Array | None = None
+    """It is not 0 on lines that are one pixel wide. Without it, the regions' outlines serve."""
+    regions: Array | None = None
+    """It has an integer label for each region."""
 
 
-def _save(path: Path, array: Array, name: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    np.save(path, to_numpy(array, name), allow_pickle=False)
+def scores_from(result: dict[str, Any]) -> Scores:
+    """Takes the bindings' result, and passes over its warnings."""
+    numbers = {key: value for key, value in result.items() if not isinstance(value, list | dict)}
+    return Scores(
+        **numbers,
+        curve=[CurvePoint(*point) for point in result["curve"]],
+        per_image={name: CurvePoint(*point) for name, point in result["per_image"].items()},
+    )
+
+
+def _labels(array: Array, name: str) -> Array:
+    return Place().integers(to_numpy(array, name), name, "H×W", "int32")
+
+
+def _prediction(given: Any, image: str) -> Array | list[Array]:
+    name = f"the prediction for {image}"
+    if isinstance(given, list | tuple):
+        return [_labels(labels, name) for labels in given]
+    strengths = to_numpy(
+        given.ucm(double_size=True) if isinstance(given, Hierarchy) else given, name
+    )
+    # Networks leave axes of 1 for the batch and the channel.
+    for axis in (0, -1):
+        while strengths.ndim > 2 and strengths.shape[axis] == 1:
+            strengths = strengths.squeeze(axis)
+    Place().check(strengths, name, "H×W", ("bool", "uint8", "uint16", *FLOATS))
+    dtype = strengths.dtype.name
+    return Place().convert(strengths, "float32" if dtype in ("bool", "float16") else dtype)
+
+
+def _annotations(given: Any, image: str) -> list[tuple[Array | None, Array | None]]:
+    name = f"the ground truth of {image}"
+    is_single = isinstance(given, Annotation) or (is_array(given) and given.ndim == 2)
+    annotations = [
+        one if isinstance(one, Annotation) else Annotation(boundaries=one)
+        for one in ([given] if is_single else given)
+    ]
+    return [
+        (
+            None if one.boundaries is None else Place().flags(to_numpy(one.boundaries, name), name),
+            None if one.regions is None else _labels(one.regions, name),
+        )
+        for one in annotations
+    ]
+
+
+def _converted(given: Any, convert: Callable[[Any, str], Any]) -> Any:
+    """Converts each image's arrays, and leaves a folder as it is."""
+    if not isinstance(given, Mapping):
+        return given
+    for name in given:
+        if not isinstance(name, str):
+            raise ValueError(f"an image's name must be a text, such as '3096', but is {name!r}")
+    return {name: convert(arrays, name) for name, arrays in given.items()}
 
 
 def score(
-    predictions: str | os.PathLike[str] | Mapping[str, Array],
-    ground_truth: str | os.PathLike[str] | Mapping[str, Array | Sequence[Array]],
+    predictions: str | os.PathLike[str] | Mapping[str, Array | Hierarchy | Sequence[Array]],
+    ground_truth: str
+    | os.PathLike[str]
+    | Mapping[str, Array | Annotation | Sequence[Array | Annotation]],
     *,
-    thresholds: int = 99,
-    max_distance: float = 0.0075,
+    thresholds: int = _native.defaults["thresholds"],
+    max_distance: float = _native.defaults["max_distance"],
     nms: int = 0,
     thin: bool = True,
     invert: bool = False,
@@ -69,8 +125,9 @@ def score(
 
     Args:
         predictions: A folder, or each image's name with its map: floats in [0, 1], uint8 or uint16.
-            A map of (2H+1)×(2W+1) is a hierarchy.
-        ground_truth: A folder, or each image's name with one boundary map for each annotator.
+            A `Hierarchy`, a UCM of (2H+1)×(2W+1) and a list of label maps also get region scores.
+        ground_truth: A folder, or each image's name with a boundary map or an `Annotation` for
+            each annotator.
         thresholds: How many, evenly spaced in (0, 1).
         max_distance: Between a pair: below 1 a share of the diagonal, and from 1 on pixels.
         nms: Suppresses non-maxima first, looking this many pixels across. Thick maps need 1.
@@ -82,51 +139,20 @@ def score(
     """
     from . import _native_files
 
-    # Through files, so that arrays meet the very checks that files do.
-    with TemporaryDirectory() as scratch:
-        if isinstance(predictions, Mapping):
-            for name, prediction in predictions.items():
-                _save(Path(scratch, "predictions", f"{_file_name(name)}.npy"), prediction, name)
-            predictions = Path(scratch, "predictions")
-        if isinstance(ground_truth, Mapping):
-            for name, maps in ground_truth.items():
-                is_single = is_array(maps) and maps.ndim == 2
-                for number, boundaries in enumerate([maps] if is_single else maps):
-                    flags = Place().flags(to_numpy(boundaries, name), name)
-                    _save(
-                        Path(scratch, "ground_truth", _file_name(name), f"{number}.npy"),
-                        flags,
-                        name,
-                    )
-            ground_truth = Path(scratch, "ground_truth")
-        try:
-            result = json.loads(
-                _native_files.score(
-                    predictions,
-                    ground_truth,
-                    thresholds,
-                    max_distance,
-                    max_distance >= 1,
-                    int(nms),
-                    thin,
-                    invert,
-                    threads or 0,
-                )
-            )
-        except OSError as error:
-            if scratch not in str(error):
-                raise
-            raise ValueError(str(error).replace(scratch + os.sep, "")) from None
-    for warning in result["warnings"]:
-        warnings.warn(warning.replace(scratch + os.sep, ""), stacklevel=2)
-    return Scores(
-        **{
-            key: result.get(key)
-            for key in ("ods", "ois", "ap", "r50", "threshold", "covering", "pri", "vi")
-        },
-        curve=[CurvePoint(*point) for point in result["curve"]],
-        per_image={name: CurvePoint(*point) for name, point in result["per_image"].items()},
+    result = _native_files.score(
+        _converted(predictions, _prediction),
+        _converted(ground_truth, _annotations),
+        thresholds,
+        max_distance,
+        max_distance >= 1,
+        int(nms),
+        thin,
+        invert,
+        threads or 0,
     )
+    for warning in result["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return scores_from(result)
 
 
 def match_boundaries(detected: Array, truth: Array, radius: float) -> NDArray[np.int64]:

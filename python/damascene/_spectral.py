@@ -64,8 +64,8 @@ def smallest_eigenpairs(
     graph: StencilGraph | Any,
     count: int,
     *,
-    tolerance: float = 0.05,
-    max_iterations: int = 100,
+    tolerance: float = _native.defaults["eigen_tolerance"],
+    max_iterations: int = _native.defaults["eigen_iterations"],
     seed: int = 0,
     backend: Backend = "auto",
 ) -> EigenResult:

@@ -1,12 +1,13 @@
 // How arrays and errors cross between Python and C++.
 #pragma once
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include <damascene/error.hpp>
-#include <damascene/view.hpp>
+#include <damascene/array.hpp>
 
 namespace nanobind::detail {
 
@@ -17,6 +18,7 @@ struct type_caster<damascene::View<T, Rank>> {
   NB_TYPE_CASTER(View, const_name("Array"))
 
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value = {};
     if (source.is_none()) return true;
     if (!try_cast(source, array, false)) return false;
     damascene::Shape<Rank> sizes{};
@@ -38,9 +40,39 @@ namespace damascene::python {
 
 namespace nb = nanobind;
 
-/// A file's name in a message need not be UTF-8.
+/// Makes a call without the GIL.
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release unlocked;
+  return work();
+}
+
+/// A file's name in a text need not be UTF-8.
+inline nb::object text_of(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));
+}
+
+inline nb::list texts_of(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
+/// Hands an array in host memory over to NumPy, without a copy.
+template <class T, std::size_t Rank>
+nb::ndarray<nb::numpy, T> to_numpy(Array<T, Rank> array) {
+  std::array<std::size_t, Rank> shape{};
+  std::ranges::copy(array.shape(), shape.begin());
+  T* elements = array.data();
+  const nb::capsule owner(new Array<T, Rank>(std::move(array)),
+                          [](void* owned) noexcept { delete static_cast<Array<T, Rank>*>(owned); });
+  return {elements, Rank, shape.data(), owner};
+}
+
 inline void raise_as(PyObject* type, const Error& error) {
-  PyErr_SetObject(type, nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
+  PyErr_SetObject(type, text_of(error.what()).ptr());
 }
 
 /// Other errors become `RuntimeError`.

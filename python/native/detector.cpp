@@ -1,21 +1,60 @@
 #include <sstream>
 
-#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "damascene/model_checks.hpp"
-#include "python/native/engine.hpp"
-#include "regions/merging.hpp"
+#include <damascene/detector_pool.hpp>
+
+#include "core/backend_names.hpp"
+#include "detector/driver.hpp"
+#include "detector/map_table.hpp"
+#include "detector/models.hpp"
+#include "engine.hpp"
 
 namespace damascene::python {
 namespace {
 
 using namespace nb::literals;
-using Plane = View<float, 2>;
-using Stack = View<float, 3>;
+using detail::MapRow;
 using Mask = View<const std::uint8_t, 2>;
+using Edges = View<const float, 2>;
+using Input = std::variant<View<const std::uint8_t, 3>, View<const float, 3>, Edges>;
+using Pool = OnDevice<DetectorPool>;
+
+/// `json` is the text of a model's file, or empty for the model of that name.
+Model model_of(const std::string& name, const nb::bytes& json) {
+  if (json.size() == 0) return load_model(name);
+  std::istringstream text(std::string(json.c_str(), json.size()));
+  return detail::model_from_json(text, name);
+}
+
+void bind_model(nb::module_& module) {
+  module.attr("model_names") = detail::model_names();
+  nb::class_<Model>(module, "Model")
+      .def("__init__", [](Model* self, const std::string& name,
+                          const nb::bytes& json) { new (self) Model(model_of(name, json)); })
+      .def("json",
+           [](const Model& self) {
+             const std::string text = detail::model_to_json(self);
+             return nb::bytes(text.data(), text.size());
+           })
+      .def(
+          "save",
+          [](const Model& self, const std::filesystem::path& path) { save_model(path, self); },
+          Unlocked());
+}
+
+/// Returns the axes before H and W, and the element type. A hierarchy is no array, and gives None.
+nb::object layout_of(const DetectorOptions& options, const std::string& name) {
+  const MapRow& row = detail::map_named(name);
+  if (row.is<MapRow::Regions>()) return nb::none();
+  return nb::make_tuple(
+      row.is<MapRow::Stack>() ? nb::make_tuple(row.planes(options.model)) : nb::make_tuple(),
+      row.is<MapRow::Labels>() ? "uint8" : "float32");
+}
 
 void bind_options(nb::module_& module) {
   nb::class_<DetectorOptions>(module, "Options")
@@ -24,10 +63,7 @@ void bind_options(nb::module_& module) {
           [](DetectorOptions* self, const std::string& name, const nb::bytes& json,
              std::optional<int> textons, std::optional<int> eigenvectors, double tolerance,
              Index pixels, Index window, double scale) {
-            std::istringstream text(std::string(json.c_str(), json.size()));
-            DetectorOptions options{
-                json.size() > 0 ? detail::model_from_json(text, name) : load_model(name), tolerance,
-                pixels, window, scale};
+            DetectorOptions options{model_of(name, json), tolerance, pixels, window, scale};
             options.model.textons = textons.value_or(options.model.textons);
             options.model.eigenvectors = eigenvectors.value_or(options.model.eigenvectors);
             detail::check_options(options);
@@ -35,96 +71,98 @@ void bind_options(nb::module_& module) {
           },
           "name"_a, "json"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
           "pixels"_a, "window"_a, "scale"_a)
-      .def_prop_ro("eigenvectors",
-                   [](const DetectorOptions& self) { return self.model.eigenvectors; });
+      .def("layout", layout_of);
 }
 
-template <class Input, class Detect>
-void bind_detect(nb::module_& module, const char* name, Detect detect) {
-  module.def(
-      name,
-      [=](Engine& engine, Stream stream, Input input, Mask mask, Plane thin, Plane unthinned,
-          Plane soft, Plane local, Stack oriented, Stack eigenvectors,
-          View<std::uint8_t, 2> textons, Hierarchy* hierarchy) {
-        const Report report = engine.run(stream, [&](Detector& detector) {
-          return detect(
-              detector, input,
-              Maps{thin, unthinned, soft, local, oriented, eigenvectors, textons, hierarchy}, mask);
-        });
-        return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes,
-                              report.eigenvalues, report.spectral_scale, report.converged);
-      },
-      "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "thin"_a.none(), "unthinned"_a.none(),
-      "soft"_a.none(), "local"_a.none(), "oriented"_a.none(), "eigenvectors"_a.none(),
-      "textons"_a.none(), "hierarchy"_a.none());
+/// `outputs` has an array or a hierarchy under each wanted map's name. The caller keeps them alive.
+Maps maps_of(const nb::dict& outputs) {
+  Maps maps;
+  for (const auto& output : outputs) {
+    const auto take = [&]<class Member>(Member Maps::*member) {
+      maps.*member = nb::cast<Member>(output.second);
+    };
+    std::visit(take, detail::map_named(nb::cast<std::string>(output.first)).member);
+  }
+  return maps;
 }
 
-void bind_hierarchy(nb::module_& module) {
-  using Labels = View<std::int32_t, 2>;
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
-  nb::class_<Hierarchy>(module, "Hierarchy")
-      .def(nb::init<>())
+nb::tuple tuple_of(const Report& report) {
+  return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes, report.eigenvalues,
+                        report.spectral_scale, report.converged);
+}
+
+nb::tuple detect(Engine& engine, Stream stream, const Input& input, Mask mask,
+                 const nb::dict& outputs) {
+  const Maps maps = maps_of(outputs);
+  const auto run = [&]<class Given>(const Given& given) {
+    if constexpr (std::is_same_v<Given, Edges>) {
+      return engine.detector().detect_from_edges(given, maps, mask);
+    } else {
+      return engine.detector().detect(given, maps, mask);
+    }
+  };
+  return tuple_of(engine.run(stream, [&] { return std::visit(run, input); }));
+}
+
+/// Waits for the maps, so that the arrays outlive the work whatever Python does meanwhile.
+bool detect_in_pool(Pool& pool, const Input& input, Mask mask, const nb::dict& outputs) {
+  const Maps maps = maps_of(outputs);
+  const auto submit = [&]<class Given>(const Given& given) {
+    if constexpr (std::is_same_v<Given, Edges>) {
+      return pool.get().submit_edges(given, maps, mask);
+    } else {
+      return pool.get().submit(given, maps, mask);
+    }
+  };
+  return without_gil([&] { return std::visit(submit, input).get().converged; });
+}
+
+void bind_engine(nb::module_& module) {
+  nb::class_<Engine>(module, "Engine")
       .def(
-          "leaves",
-          [](const Hierarchy& self) {
-            const View<const std::int32_t, 2> leaves = self.leaves();
-            return nb::ndarray<nb::numpy, const std::int32_t>(
-                leaves.data(), {static_cast<std::size_t>(leaves.shape(0)),
-                                static_cast<std::size_t>(leaves.shape(1))});
+          "__init__",
+          [](Engine* self, const DetectorOptions* options, const std::string& backend,
+             std::optional<int> device, int threads, std::size_t memory) {
+            const nb::gil_scoped_release unlocked;
+            new (self) Engine(options, {detail::backend_named(backend), device, threads, memory});
           },
-          nb::rv_policy::reference_internal)
-      .def("restore",
-           [](Hierarchy& self, View<const std::int32_t, 2> leaves,
-              std::vector<std::int32_t> parents, std::vector<float> heights) {
-             Context host(Backend::cpu);
-             self =
-                 detail::MergeTree{download(host, leaves), std::move(parents), std::move(heights)}
-                     .to_hierarchy();
-           })
-      .def("parents", &Hierarchy::parents)
-      .def("heights", &Hierarchy::heights)
-      .def("linkage", &Hierarchy::linkage)
-      .def("draw", &draw_ucm, Unlocked())
+          "options"_a.none(), "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
+      .def_prop_ro("card", [](Engine& self) { return self.context().device(); })
+      .def_prop_ro("name", [](Engine& self) { return self.context().device_name(); })
+      .def_prop_ro("fallback_reason",
+                   [](Engine& self) { return self.context().fallback_reason(); });
+  module.def("check_backend", [](const std::string& name) { detail::backend_named(name); });
+  module.def("detect", detect, "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "outputs"_a);
+}
+
+void bind_pool(nb::module_& module) {
+  nb::class_<Pool>(module, "Pool")
       .def(
-          "cut",
-          [](const Hierarchy& self, Labels labels, float threshold, Index regions, Index min_area) {
-            cut_hierarchy(self, labels, {threshold, regions, min_area});
+          "__init__",
+          [](Pool* self, const DetectorOptions& options, const std::string& backend,
+             const std::optional<std::vector<int>>& devices, int threads, std::size_t memory,
+             int detectors) {
+            const nb::gil_scoped_release unlocked;
+            PoolOptions pool{detail::backend_named(backend), {}, threads, memory, detectors};
+            new (self) Pool(pool.backend, [&] {
+              if (pool.backend != Backend::cpu)
+                pool.devices = devices ? *devices : usable_devices();
+              return std::make_unique<DetectorPool>(options, pool);
+            });
           },
-          Unlocked())
-      .def("spread", &spread_seeds, Unlocked());
+          "options"_a, "backend"_a, "devices"_a.none(), "threads"_a, "memory"_a, "detectors"_a)
+      .def_prop_ro("concurrency", [](Pool& self) { return self.get().concurrency(); })
+      .def_prop_ro("fallback_reason", [](Pool& self) { return self.get().fallback_reason(); })
+      .def("detect", detect_in_pool, "input"_a, "mask"_a.none(), "outputs"_a);
 }
 
 }  // namespace
 
 void bind_detector(nb::module_& module) {
+  bind_model(module);
   bind_options(module);
-  bind_hierarchy(module);
-  nb::class_<Engine>(module, "Engine")
-      .def(
-          "__init__",
-          [](Engine* self, const DetectorOptions& options, const std::string& backend,
-             std::optional<int> device, int threads, std::size_t memory) {
-            const nb::gil_scoped_release unlocked;
-            const Backend chosen = backend == "cpu"    ? Backend::cpu
-                                   : backend == "cuda" ? Backend::cuda
-                                                       : Backend::automatic;
-            new (self) Engine(options, {chosen, device, threads, memory});
-          },
-          "options"_a, "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
-      .def_prop_ro("card", [](Engine& self) { return self.context().device(); })
-      .def_prop_ro("name", [](Engine& self) { return self.context().device_name(); })
-      .def_prop_ro("fallback_reason",
-                   [](Engine& self) { return self.context().fallback_reason(); });
-
-  const auto detect = [](Detector& detector, const auto&... arguments) {
-    return detector.detect(arguments...);
-  };
-  bind_detect<View<const std::uint8_t, 3>>(module, "detect_bytes", detect);
-  bind_detect<View<const float, 3>>(module, "detect_floats", detect);
-  bind_detect<View<const float, 2>>(module, "detect_edges",
-                                    [](Detector& detector, const auto&... arguments) {
-                                      return detector.detect_from_edges(arguments...);
-                                    });
+  bind_engine(module);
+  bind_pool(module);
 }
 
 }  // namespace damascene::python

@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include <mutex>
+#include <variant>
 
 #include <nanobind/stl/optional.h>
 
 #include <damascene/detector.hpp>
 
+#include "conversions.hpp"
 #include "core/context_state.hpp"
-#include "python/native/conversions.hpp"
 
 namespace damascene::python {
 
@@ -38,50 +39,74 @@ class KeepCurrentCard {
   int (*restore_)(void*) = nullptr;
 };
 
-/// A detector and its context, which any of Python's threads may use in turn.
-class Engine {
+/// Holds something that may use a card, and is careful in opening and closing it.
+template <class Held>
+class OnDevice {
  public:
-  Engine(const DetectorOptions& options, const ContextOptions& where) {
-    const KeepCurrentCard keep(where.backend != Backend::cpu);
-    detector_ = std::make_unique<Detector>(options, Context(where));
+  template <class Open>
+  OnDevice(Backend backend, const Open& open) : may_use_cuda_(backend != Backend::cpu) {
+    const KeepCurrentCard keep(may_use_cuda_);
+    held_ = open();
   }
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
 
-  ~Engine() {
+  ~OnDevice() {
     // A forked child must not touch what a thread of its parent may have been using.
     if (getpid() != owner_) {
-      [[maybe_unused]] const Detector* abandoned = detector_.release();
+      [[maybe_unused]] const Held* abandoned = held_.release();
       return;
     }
-    const KeepCurrentCard keep(is_on_card());
-    detector_.reset();
+    const KeepCurrentCard keep(may_use_cuda_);
+    held_.reset();
   }
 
-  Context& context() { return detector_->context(); }
+  Held& get() { return *held_; }
 
-  /// Calls `work(detector)` without the GIL, as if on `stream`.
+ private:
+  pid_t owner_ = getpid();
+  bool may_use_cuda_;
+  std::unique_ptr<Held> held_;
+};
+
+/// Is a context, with a detector on it unless it serves single stages. Any of Python's threads may
+/// use it in turn.
+class Engine {
+ public:
+  Engine(const DetectorOptions* options, const ContextOptions& where)
+      : held_(where.backend, [&] {
+          return options != nullptr ? std::make_unique<Held>(Detector(*options, Context(where)))
+                                    : std::make_unique<Held>(Context(where));
+        }) {}
+
+  Detector& detector() { return std::get<Detector>(held_.get()); }
+  Context& context() {
+    Context* own = std::get_if<Context>(&held_.get());
+    return own != nullptr ? *own : detector().context();
+  }
+
+  /// Calls `work()` without the GIL, as if on `stream`.
   template <class Work>
   auto run(Stream stream, const Work& work) {
     const nb::gil_scoped_release unlocked;
     const std::lock_guard lock(mutex_);
     const KeepCurrentCard keep(is_on_card());
     const InStream order(detail::executor_of(context()), stream);
-    return work(*detector_);
+    return work();
   }
 
  private:
   class InStream {
    public:
     InStream(detail::Executor& executor, Stream stream) : executor_(executor), stream_(stream) {
-      if (stream_ >= 0) executor_.follow(handle());
+      if (stream_ >= 0) executor_.wait_for_stream(handle());
     }
     InStream(const InStream&) = delete;
     InStream& operator=(const InStream&) = delete;
     /// Also after an error, as the caller then frees arrays that queued work may use.
     ~InStream() noexcept(false) {
       try {
-        if (stream_ >= 0) executor_.lead(handle());
+        if (stream_ >= 0) executor_.signal_stream(handle());
       } catch (const Error&) {
         if (std::uncaught_exceptions() == 0) throw;
       }
@@ -97,12 +122,16 @@ class Engine {
 
   bool is_on_card() { return context().backend() == Backend::cuda; }
 
-  pid_t owner_ = getpid();
+  using Held = std::variant<Context, Detector>;
+
   std::mutex mutex_;
-  std::unique_ptr<Detector> detector_;
+  OnDevice<Held> held_;
 };
 
+void bind_defaults(nb::module_& module);
 void bind_detector(nb::module_& module);
+void bind_regions(nb::module_& module);
 void bind_stages(nb::module_& module);
+void bind_training(nb::module_& module);
 
 }  // namespace damascene::python

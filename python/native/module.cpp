@@ -1,10 +1,13 @@
 // Thin bindings. The Python package checks the arguments and allocates the results.
-#include "python/native/engine.hpp"
+#include "engine.hpp"
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace damascene::python;
   translate_errors();
   module.attr("version") = DAMASCENE_VERSION;
+  bind_defaults(module);
+  bind_regions(module);
   bind_detector(module);
   bind_stages(module);
+  bind_training(module);
 }

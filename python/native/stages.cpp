@@ -5,10 +5,11 @@
 
 #include <damascene/contours.hpp>
 #include <damascene/kmeans.hpp>
+#include <damascene/learned.hpp>
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
 
-#include "python/native/engine.hpp"
+#include "engine.hpp"
 
 namespace damascene::python {
 namespace {
@@ -23,8 +24,7 @@ using Offsets = std::vector<std::pair<int, int>>;
 template <class Result, class... Arguments>
 void bind(nb::module_& module, const char* name, Result (*stage)(Context&, Arguments...)) {
   module.def(name, [=](Engine& engine, Stream stream, Arguments... arguments) {
-    return engine.run(stream,
-                      [&](Detector& detector) { return stage(detector.context(), arguments...); });
+    return engine.run(stream, [&] { return stage(engine.context(), arguments...); });
   });
 }
 
@@ -112,6 +112,13 @@ void bind_stages(nb::module_& module) {
   bind(module, "keep_on_contours", keep_on_contours);
   bind(module, "thin_to_skeleton", thin_to_skeleton);
   bind(module, "build_hierarchy", build_hierarchy);
+  bind(module, "build_masked_hierarchy", build_masked_hierarchy);
+  bind(
+      module, "learned_pb",
+      +[](Context& context, const Model& model, In<3> image, Out<2> pb, Out<2> crests) {
+        learned_pb(context, model.networks, image, find_cue_labels(context, image, model.textons),
+                   pb, crests, {model.radii});
+      });
 }
 
 }  // namespace damascene::python

@@ -29,13 +29,13 @@ std::vector<Index> pixels_of(const Mask& mask) {
 /// The protocol's costs on a grid of some width.
 struct Costs {
   Index width;
-  double reach;
+  double radius;
 
   double distance(Index a, Index b) const {
     return std::hypot(a / width - b / width, a % width - b % width);
   }
   Index pair(Index a, Index b) const { return std::lround(100 * distance(a, b)); }
-  Index leftover() const { return static_cast<Index>(std::ceil(100 * 100 * reach)); }
+  Index leftover() const { return static_cast<Index>(std::ceil(100 * 100 * radius)); }
 };
 
 /// Tries every subset of the true pixels for every detection.
@@ -47,7 +47,7 @@ Outcome brute_force(const Mask& detected, const Mask& truth, const Costs& costs)
   for (const Index found : pixels_of(detected)) {
     for (std::size_t used = cheapest.size(); used-- > 0;) {
       for (std::size_t i = 0; i < real.size(); ++i) {
-        if ((used >> i & 1) == 0 || costs.distance(found, real[i]) > costs.reach) continue;
+        if ((used >> i & 1) == 0 || costs.distance(found, real[i]) > costs.radius) continue;
         cheapest[used] =
             std::min(cheapest[used],
                      cheapest[used ^ 1U << i] + costs.pair(found, real[i]) - costs.leftover());
@@ -68,7 +68,7 @@ Outcome outcome_of(const std::vector<bsds::PixelPair>& pairs, const Mask& detect
   Outcome outcome{0, std::ssize(pairs)};
   for (const auto& [found, real] : pairs) {
     EXPECT_EQ(free_detected.erase(found) + free_true.erase(real), 2);
-    EXPECT_LE(costs.distance(found, real), costs.reach);
+    EXPECT_LE(costs.distance(found, real), costs.radius);
     outcome.cost += costs.pair(found, real);
   }
   outcome.cost += std::ssize(free_true) * costs.leftover();
@@ -104,7 +104,7 @@ TEST(Matcher, AgreesWithBruteForce) {
     const Mask truth = scattered(size, random() % 10, random);
     const Mask detected = scattered(size, random() % 14, random);
     ASSERT_EQ(
-        outcome_of(bsds::match_boundaries(detected, truth, costs.reach), detected, truth, costs),
+        outcome_of(bsds::match_boundaries(detected, truth, costs.radius), detected, truth, costs),
         brute_force(detected, truth, costs))
         << "trial " << trial;
   }
@@ -116,7 +116,7 @@ TEST(Matcher, AgreesWithBruteForceAsDetectionsComeAndGo) {
     const Costs costs{7, 1.5 + trial % 3};
     const Mask truth = scattered({3, 7}, 9, random);
     const Mask detected({3, 7});
-    bsds::Matcher matcher(truth, costs.reach);
+    bsds::Matcher matcher(truth, costs.radius);
     for (int change = 0; change < 40; ++change) {
       toggle(matcher, detected, static_cast<Index>(random() % 21));
       ASSERT_EQ(outcome_of(pairs_of(matcher), detected, truth, costs),
@@ -130,13 +130,13 @@ TEST(Matcher, EndsAsWellAfterAnyHistoryOnLargeMaps) {
   const Costs costs{90, 4.337};
   const Mask truth = scattered({60, 90}, 1500, random);
   const Mask detected({60, 90});
-  bsds::Matcher matcher(truth, costs.reach);
+  bsds::Matcher matcher(truth, costs.radius);
   for (int round = 0; round < 8; ++round) {
     for (int change = 0; change < 500; ++change)
       toggle(matcher, detected, static_cast<Index>(random() % truth.size()));
     ASSERT_EQ(
         outcome_of(pairs_of(matcher), detected, truth, costs),
-        outcome_of(bsds::match_boundaries(detected, truth, costs.reach), detected, truth, costs));
+        outcome_of(bsds::match_boundaries(detected, truth, costs.radius), detected, truth, costs));
   }
 }
 

@@ -185,7 +185,7 @@ TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
   options.thin = false;
   EXPECT_DOUBLE_EQ(score("thick").ods.precision, 1 / 3.0);
   EXPECT_THAT(score("thick").warnings,
-              ElementsAre(AllOf(HasSubstr("thick/a.pgm"), HasSubstr("--nms"))));
+              ElementsAre(AllOf(HasSubstr("thick/a.pgm"), HasSubstr("non-maximum suppression"))));
   options.nms_distance = 1;
   EXPECT_EQ(score("thick").ods.precision, 1);
   EXPECT_THAT(score("thick").warnings, IsEmpty());
@@ -194,7 +194,7 @@ TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
                  [](float value) { return 1 - value; });
   folder.write("dark/a.pgm", pgm_of(prediction));
   options = {.thresholds = 6};
-  EXPECT_THAT(score("dark").warnings, ElementsAre(HasSubstr("with --invert")));
+  EXPECT_THAT(score("dark").warnings, ElementsAre(HasSubstr("with the option to invert")));
   options.invert = true;
   expect_usual_curve(score("dark"));
   EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("drop it")));

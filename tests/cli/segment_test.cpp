@@ -126,7 +126,7 @@ TEST_F(Segment, KeepsTheGeoreference) {
   EXPECT_EQ(polygons["features"][0]["geometry"]["coordinates"],
             json::parse("[[[1128,5000],[1000,5000],[1000,4920],[1128,4920],[1128,5000]]]"));
   for (const char* name : {"out/labels/a.png", "out/colours/a.png", "out/a.tiff"}) {
-    EXPECT_THAT(detail::read_georeference(folder / name).value_or(detail::Georeference()).transform,
+    EXPECT_THAT(read_georeference(folder / name).value_or(Georeference()).transform,
                 ElementsAre(1000, 2, 0, 5000, 0, -2));
   }
 }
@@ -135,7 +135,7 @@ TEST_F(Segment, KeepsAGeoTiffsCoordinateSystem) {
   if (!detail::reads_geotiff) GTEST_SKIP() << "built without GDAL";
   detail::write_georeferenced(
       folder / "g.tif", MapFormat::tiff,
-      detail::Georeference{
+      Georeference{
           {13, 0.001, 0, 52, 0, -0.001},
           R"(GEOGCS["ETRS89",DATUM["European_Terrestrial_Reference_System_1989",SPHEROID["GRS 1980",6378137,298.257222101]],)"
           R"(PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4258"]])"},
@@ -145,7 +145,7 @@ TEST_F(Segment, KeepsAGeoTiffsCoordinateSystem) {
   EXPECT_EQ(json::parse(bytes_of(folder / "out/polygons/g.geojson"))["crs"]["properties"]["name"],
             urn);
   for (const char* name : {"out/labels/g.tiff", "out/colours/g.tiff"})
-    EXPECT_EQ(detail::read_georeference(folder / name).value_or(detail::Georeference()).urn, urn);
+    EXPECT_EQ(read_georeference(folder / name).value_or(Georeference()).urn, urn);
 }
 
 TEST_F(Segment, ScribblesGiveTheSameLabelsOnAnyGround) {

@@ -4,7 +4,7 @@
 #include <damascene/spectral.hpp>
 
 #include "core/instruction_set.hpp"
-#include "damascene/learned_stages.hpp"
+#include "learned/learned_cue.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -109,9 +109,7 @@ TEST_P(InstructionSets, AgreeOnSpb) {
 TEST_P(InstructionSets, AgreeOnANetworksLogits) {
   const Model model = load_model("learned");
   const auto features = random_array<std::uint8_t>(Shape<3>{16, 37, 45}, 4, 0, 256);
-  EXPECT_LE(difference([&] {
-              return detail::local_logits(context, model, features, {{0, 0, 37, 45}});
-            }),
+  EXPECT_LE(difference([&] { return detail::local_logits(context, model.networks, features, 45); }),
             1e-3);
 }
 

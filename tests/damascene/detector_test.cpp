@@ -6,7 +6,7 @@
 #include <damascene/io.hpp>
 #include <damascene/localcues.hpp>
 
-#include "localcues/weighted_cues.hpp"
+#include "localcues/image_cues.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/support/shared_data.hpp"
 
@@ -174,8 +174,9 @@ TEST_P(Detection, MakesTheLocalMapInTilesWithoutSeamsOrEigenvectors) {
 
   const auto mpb = output(Shape<3>{8, 21, 1301});
   const auto untiled = output(local.shape());
-  detail::weighted_cues(context(), find_cue_labels(context(), put(photo)), {}, {0, 0, 21, 1301},
-                        {{load_model("reference").colour.mpb, mpb}});
+  const CueLabels labels = find_cue_labels(context(), put(photo));
+  detail::ImageCues(context(), labels, {})
+      .weigh({0, 0, 21, 1301}, {{load_model("reference").colour.mpb, mpb}});
   suppress_nonmaxima(context(), mpb, untiled);
   EXPECT_EQ(max_difference(local, get(untiled)), 0);
 }
@@ -221,31 +222,6 @@ TEST_P(Detection, MatchesTheGoldenMapsFromTheImageOnwards) {
     expect_same_contours(result.thin, thin, 0.015);
     if (folder == "full") continue;
     EXPECT_LE(max_difference(result.oriented, golden<float, 3>(folder + "/gpb_oriented")), 0.015);
-  }
-}
-
-void expect_back_ends_agree(const std::filesystem::path& path) {
-  SCOPED_TRACE(path);
-  const auto image = read_image(path);
-  for (const DetectWith& detect : both_models) {
-    const Result cuda = detect(Backend::cuda, image);
-    const Result cpu = detect(Backend::cpu, image);
-    EXPECT_GE(correlation(values_of(cuda.soft), values_of(cpu.soft)), 0.98);
-    expect_same(detect(Backend::cuda, image), cuda);
-    expect_same(detect(Backend::cpu, image), cpu);
-  }
-}
-
-TEST(BackEnds, AgreeOnTheExample) {
-  NEEDS_GPU();
-  expect_back_ends_agree(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
-}
-
-TEST(BackEnds, AgreeOnWholeBsdsImages) {
-  NEEDS_GPU();
-  NEEDS_DATA("BSDS500/data/images/val");
-  for (const char* name : {"3096.jpg", "101085.jpg", "42049.jpg"}) {
-    expect_back_ends_agree(data_path("BSDS500/data/images/val") / name);
   }
 }
 

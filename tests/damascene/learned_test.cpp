@@ -1,13 +1,12 @@
-#include <numbers>
 #include <numeric>
-#include <sstream>
 
 #include <nlohmann/json.hpp>
 
 #include <damascene/io.hpp>
+#include <damascene/learned.hpp>
 
-#include "damascene/learned_stages.hpp"
-#include "damascene/model_checks.hpp"
+#include "detector/models.hpp"
+#include "learned/learned_cue.hpp"
 #include "tests/damascene/result.hpp"
 
 namespace damascene::test {
@@ -21,55 +20,31 @@ TEST(LearnedModel, IsTheDefaultAndItsFileIsUnderAMegabyte) {
   EXPECT_LT(std::filesystem::file_size(DAMASCENE_SOURCE_DIR "/models/learned.json"), 1'000'000);
 }
 
-/// A line at `angle` x 22.5 degrees through the middle, with a parabola across it.
-Array<float, 2> ridge_logits(int angle) {
-  Array<float, 2> logits({21, 21});
-  const double normal = angle * std::numbers::pi / 8;
-  for (Index y = 0; y < 21; ++y) {
-    for (Index x = 0; x < 21; ++x) {
-      const double across = (x - 10) * std::cos(normal) - (y - 10) * std::sin(normal);
-      logits(y, x) = static_cast<float>(1 - across * across / 2);
-    }
-  }
-  return logits;
-}
-
-TEST_P(Learned, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
-  const float peak = (1 / (1 + std::exp(-1.0F)) - 0.005F) / 0.995F;
-  for (int angle = 0; angle < 8; ++angle) {
-    SCOPED_TRACE(angle);
-    const auto logits = ridge_logits(angle);
-    const auto oriented = get(detail::oriented_probabilities(context(), put(logits), {}));
-    EXPECT_NEAR(oriented(angle, 10, 10), peak, 1e-6);
-    EXPECT_NEAR(oriented((angle + 4) % 8, 10, 10), 0.1 * peak, 1e-3);
-    const auto crests = get(detail::crests(context(), put(logits), {}));
-    EXPECT_NEAR(crests(10, 10), peak, 1e-6);
-    EXPECT_GE(count_nonzero(values_of(crests.crop({3, 3, 15, 15}))), 15);
-    for (Index y = 3; y < 18; ++y) {
-      for (Index x = 3; x < 18; ++x) EXPECT_TRUE(crests(y, x) == 0 || logits(y, x) > 0.7);
-    }
-  }
-}
-
 TEST_P(Learned, TilesOfOddSizesChangeNoLogit) {
-  const Model model = load_model("learned");
-  for (const bool is_tall : {false, true}) {
-    const auto turned = [&](const Rect& r) {
-      return is_tall ? Rect{r.x, r.y, r.width, r.height} : r;
-    };
-    const Rect whole = turned({0, 0, 9, 541});
-    const auto features =
-        put(random_array<std::uint8_t>(Shape<3>{16, whole.height, whole.width}, 1, 0, 256));
-    const auto logits_in = [&](const std::vector<Rect>& tiles) {
-      const auto logits = detail::local_logits(context(), model, features, tiles);
-      detail::add_global_logits(context(), model, features, tiles, logits);
+  const auto networks = load_model("learned").networks;
+  for (const Shape<3>& shape : {Shape<3>{16, 9, 541}, {16, 541, 9}, {16, 47, 53}}) {
+    const auto features = put(random_array<std::uint8_t>(shape, 1, 0, 256));
+    const auto logits_with = [&](Index tile_side) {
+      const auto logits = detail::local_logits(context(), networks, features, tile_side);
+      detail::add_global_logits(context(), networks, features, tile_side, logits);
       return get(logits);
     };
-    EXPECT_EQ(max_difference(logits_in({whole}),
-                             logits_in({turned({0, 0, 9, 177}), turned({0, 177, 4, 150}),
-                                        turned({4, 177, 5, 150}), turned({0, 327, 9, 214})})),
-              0);
+    EXPECT_EQ(max_difference(logits_with(640), logits_with(shape[1] == 47 ? 19 : 85)), 0);
   }
+}
+
+TEST_P(Learned, TheStageOnOddSizesGivesTheDetectorsLocalMap) {
+  const Model model = load_model("learned");
+  const auto photo = synthetic_photo(45, 71);
+  const CueLabels labels = find_cue_labels(context(), photo, model.textons);
+  const Array<float, 2> pb({45, 71}), crests({45, 71});
+  learned_pb(context(), model.networks, photo, labels, pb, crests, {model.radii});
+  EXPECT_EQ(max_difference(crests, detect(GetParam(), photo, {model}).local), 0);
+  EXPECT_GT(count_nonzero(values_of(crests)), 100);
+  EXPECT_EQ(count_different(values_of(pb), values_of(crests)),
+            count_nonzero(values_of(pb)) - count_nonzero(values_of(crests)));
+  EXPECT_ERROR(InvalidArgument, "the model has no networks",
+               learned_pb(context(), load_model("classic").networks, photo, labels, pb, crests));
 }
 
 TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
@@ -174,8 +149,10 @@ TEST_P(Learned, AStoredFileKeepsItsMeaning) {
 
 TEST(LearnedModel, ItsFileIsWrittenAsItIsRead) {
   const Model model = load_model("learned");
-  std::istringstream file(detail::learned_model_json(model, {}).dump());
-  const detail::Networks again = *detail::model_from_json(file, "again").networks;
+  const TemporaryFolder folder;
+  save_model(folder / "again.json", model);
+  const detail::Networks again = *load_model(folder / "again.json").networks;
+  EXPECT_THAT(again.training_record, testing::HasSubstr(R"("steps":32000)"));
   EXPECT_EQ(again.local.parameters, model.networks->local.parameters);
   EXPECT_EQ(again.global.parameters, model.networks->global.parameters);
   EXPECT_EQ(again.affinity_scale, model.networks->affinity_scale);

@@ -1,20 +1,16 @@
 #include <regex>
 
 #include "tests/damascene/result.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace damascene::test {
 namespace {
 
 using detail::executor_of;
 
-Detector detector_within(Backend backend, std::size_t budget, const DetectorOptions& options) {
-  return Detector(options, Context({.backend = backend, .memory_budget = budget}));
-}
-
 /// The size that a refusal asks for. Nothing but a mask may have been allocated by then.
 template <class Work>
-std::size_t bytes_asked_for(Backend backend, const DetectorOptions& options, const Work& work) {
-  Detector detector = detector_within(backend, 1'000'000, options);
+std::size_t bytes_asked_for(Detector detector, const Work& work) {
   try {
     work(detector);
   } catch (const OutOfMemory& error) {
@@ -27,18 +23,20 @@ std::size_t bytes_asked_for(Backend backend, const DetectorOptions& options, con
   return 1;
 }
 
-ON_BOTH_BACKENDS(Budget);
+ON_EVERY_THREAD_COUNT(Budget);
 
 TEST_P(Budget, ChangesTheTilesButNeverTheResult) {
   for (const Model& model : {load_model("reference"), light_learned_model()}) {
     const auto photo = synthetic_photo(230, 310);
     const DetectorOptions options{.model = model, .spectral_pixels = 5000};
-    const Result roomy = detect(GetParam(), photo, options);
-    const std::size_t least = bytes_asked_for(
-        GetParam(), options, [&](Detector& detector) { return Result(detector, photo); });
+    Detector unbounded(options, open());
+    const Result roomy(unbounded, photo);
+    const std::size_t least =
+        bytes_asked_for(Detector(options, open(1'000'000)),
+                        [&](Detector& detector) { return Result(detector, photo); });
     ASSERT_LT(least, roomy.report.peak_bytes * 2 / 3);
     for (const std::size_t budget : {least, least * 3 / 2}) {
-      Detector detector = detector_within(GetParam(), budget, options);
+      Detector detector(options, open(budget));
       const Result tight(detector, photo);
       EXPECT_LE(tight.report.peak_bytes, budget);
       expect_same(tight, roomy);
@@ -68,15 +66,55 @@ TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
         return detector.detect_from_edges(random_array(size, 1), {.thin = map}, mask);
       return Result(detector, photo, mask).report;
     };
-    const std::size_t asked = bytes_asked_for(GetParam(), options, work);
-    Detector detector = detector_within(GetParam(), asked, options);
+    const std::size_t asked = bytes_asked_for(Detector(options, open(1'000'000)), work);
+    Detector detector(options, open(asked));
     EXPECT_GE(2 * work(detector).peak_bytes + 8'000'000, asked) << trial;
   }
 }
 
+TEST_P(Budget, ThatServesOneImageServesABatchOfThem) {
+  const DetectorOptions options{.model = load_model("learned"), .spectral_pixels = 2000};
+  const auto work_on = [](Index height, Index width) {
+    return [=](Detector& detector) {
+      const Array<float, 2> thin({height, width});
+      return detector.detect(synthetic_photo(height, width), {.thin = thin}).peak_bytes;
+    };
+  };
+  const std::size_t asked = bytes_asked_for(Detector(options, open(1'000'000)), work_on(120, 120));
+  Detector detector(options, open(asked));
+  // Each new size leaves another table in the context.
+  for (const Index width : {120, 120, 119, 118, 117, 116, 120})
+    EXPECT_LE(work_on(120, width)(detector), asked) << width;
+}
+
+TEST_P(Budget, DenseContoursGetASizeThatIsEnoughForThemToo) {
+  const DetectorOptions options{
+      .model = load_model("classic"), .tolerance = 1, .spectral_pixels = 40'000};
+  const auto edges = random_array(Shape<2>{400, 400}, 1);
+  const Array<float, 2> thin(edges.shape());
+  const auto refusal_within = [&](std::size_t megabytes) -> std::string {
+    try {
+      Detector(options, open(megabytes * 1'000'000)).detect_from_edges(edges, {.thin = thin});
+      return "";
+    } catch (const OutOfMemory& error) {
+      return error.what();
+    }
+  };
+  const std::string first = refusal_within(1);
+  std::smatch sizes;
+  ASSERT_TRUE(std::regex_search(first, sizes, std::regex("needs ([0-9]+) MB.*up to ([0-9]+) MB")))
+      << first;
+  const std::string second = refusal_within(std::stoul(sizes[1]));
+  // A card has more room to spare, so the first size may do there.
+  if (GetParam() != 0 || !second.empty()) {
+    EXPECT_THAT(second, testing::HasSubstr("dense contours, so it needs " + sizes.str(2) + " MB"));
+  }
+  EXPECT_EQ(refusal_within(std::stoul(sizes[2])), "");
+}
+
 TEST_P(Budget, APhotographOfBsdsSizeFitsIn200Megabytes) {
   for (const char* model : {"reference", "learned"}) {
-    Detector detector = detector_within(GetParam(), 200'000'000, {load_model(model)});
+    Detector detector({load_model(model)}, open(200'000'000));
     const Array<float, 2> thin({321, 481});
     EXPECT_LE(detector.detect(synthetic_photo(321, 481), {.thin = thin}).peak_bytes, 200'000'000);
   }
@@ -86,7 +124,7 @@ TEST_P(Budget, WithoutOneAnImpossibleImageIsStillRefusedAtOnce) {
   const float gray = 0.5F;
   float ignored = 0;
   const Index side = 1'000'000;
-  Detector detector({}, Context(GetParam()));
+  Detector detector({}, open());
   EXPECT_ERROR(OutOfMemory, "the 1000000x1000000 image needs",
                detector.detect(View<const float, 3>(&gray, {side, side, 1}, {0, 0, 0}),
                                {.thin = {&ignored, {side, side}, {0, 0}}}));

@@ -56,5 +56,25 @@ TEST(Model, NamesTheFileAndWhatIsWrongInIt) {
   EXPECT_ERROR(InvalidArgument, "textons is 0", Detector({.model = {}}, Context(Backend::cpu)));
 }
 
+TEST(SavedModels, KeepEveryWeightAndAreRefusedWhenOutOfRange) {
+  const TemporaryFolder folder;
+  Model model = load_model("classic");
+  model.gray.spb = 0.1F / 3;
+  model.radii[2] = {1, 2, 30};
+  save_model(folder / "new/mine.json", model);
+  const Model again = load_model(folder / "new/mine.json");
+  EXPECT_EQ(std::tie(again.textons, again.eigenvectors, again.radii),
+            std::tie(model.textons, model.eigenvectors, model.radii));
+  for (const auto member : {&Model::colour, &Model::gray}) {
+    const CueWeights &found = again.*member, &saved = model.*member;
+    EXPECT_EQ(std::tie(found.mpb, found.gpb, found.spb), std::tie(saved.mpb, saved.gpb, saved.spb));
+  }
+  EXPECT_ERROR(FileError, "cannot be written",
+               save_model(folder / "new/mine.json/below.json", model));
+  model.textons = 0;
+  EXPECT_ERROR(InvalidArgument, "textons is 0", save_model(folder / "bad.json", model));
+  EXPECT_THAT(folder.files(), testing::ElementsAre("new/mine.json"));
+}
+
 }  // namespace
 }  // namespace damascene::test

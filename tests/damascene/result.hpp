@@ -2,7 +2,7 @@
 #pragma once
 #include <damascene/detector.hpp>
 
-#include "damascene/networks.hpp"
+#include "learned/networks.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -41,7 +41,7 @@ inline Result detect(Backend backend, View<const float, 3> image,
   return {detector, image, mask};
 }
 
-/// Untrained, with little reach and few cues, but with every kind of step.
+/// Untrained, with a small receptive field and few cues, but with every kind of step.
 inline Model light_learned_model() {
   Model model{.textons = 4, .eigenvectors = 3};
   model.radii.fill({2, 3, 4});

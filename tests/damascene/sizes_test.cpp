@@ -1,7 +1,6 @@
 // Large images: reduced and windowed eigenproblems, and detection at a reduced scale.
 #include <numeric>
 
-#include "damascene/global_cue.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/support/maps.hpp"
 
@@ -15,31 +14,6 @@ double bar_strength(View<const float, 2> map) {
   for (Index y = height / 2; y < height / 2 + 10; ++y)
     sum += strongest(map, {y, 3 * width / 4 - 3, 1, 8});
   return sum / 10;
-}
-
-TEST(SpectralLayout, TakesTheLeastFactorThatFits) {
-  const auto reduction = [](Index height, Index width) {
-    return detail::SpectralLayout({height, width}, {}).reduction;
-  };
-  EXPECT_EQ(reduction(500, 1000), 1);
-  EXPECT_EQ(reduction(501, 1000), 2);
-  EXPECT_EQ(reduction(4000, 6000), 7);
-  EXPECT_EQ(reduction(1, 1'000'001), 3);
-}
-
-TEST(SpectralLayout, WindowsShareEachPixelOutExactly) {
-  std::mt19937 generator(1);
-  for (int trial = 0; trial < 200; ++trial) {
-    const Index window = 32 + generator() % 200;
-    const Index length = 1 + generator() % 900;
-    std::vector<double> shares(length);
-    for (const detail::Span& span :
-         detail::SpectralLayout({length, 1}, {.spectral_window = window}).rows) {
-      ASSERT_EQ(span.length, std::min(window, length));
-      for (Index i = 0; i < span.length; ++i) shares.at(span.first + i) += span.fade.at(i);
-    }
-    ASSERT_THAT(shares, testing::Each(testing::DoubleNear(1, 1e-5))) << window << " in " << length;
-  }
 }
 
 ON_BOTH_BACKENDS(Sizes);

@@ -1,5 +1,7 @@
 #include "io/georeference.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "io/map_files.hpp"
 #include "io/text.hpp"
 #include "tests/support/support.hpp"
@@ -7,7 +9,6 @@
 namespace damascene::test {
 namespace {
 
-using detail::read_georeference;
 using testing::ElementsAre;
 
 TEST(Georeference, ReadsAWorldFileInItsUsualSpellings) {
@@ -18,7 +19,7 @@ TEST(Georeference, ReadsAWorldFileInItsUsualSpellings) {
       EXPECT_FALSE(read_georeference(folder / "a.jpeg"));
       folder.write(name, text);
       folder.write("a.prj", "LOCAL_CS[\"x\"]\r\n");
-      const auto found = read_georeference(folder / "a.jpeg").value_or(detail::Georeference());
+      const auto found = read_georeference(folder / "a.jpeg").value_or(Georeference());
       EXPECT_THAT(found.transform, ElementsAre(100, 0.5, 0, 200, 0, -0.5));
       EXPECT_EQ(found.wkt, "LOCAL_CS[\"x\"]");
     }
@@ -35,14 +36,14 @@ TEST(Georeference, RefusesADamagedWorldFile) {
 
 TEST(Georeference, SurvivesAPngAndATiff) {
   const TemporaryFolder folder;
-  const detail::Georeference turned{{100, 0.5, 0.125, 200, 0.25, -0.5}};
+  const Georeference turned{{100, 0.5, 0.125, 200, 0.25, -0.5}};
   for (const MapFormat format : {MapFormat::png, MapFormat::tiff}) {
     const auto path = folder / (std::string("a") + detail::extension_of(format));
     detail::write_georeferenced(path, format, turned, [&](const std::filesystem::path& file) {
       write_map(file, Array<float, 2>({4, 5}), format);
     });
     std::filesystem::remove(path.string() + ".aux.xml");
-    EXPECT_EQ(read_georeference(path).value_or(detail::Georeference()).transform, turned.transform);
+    EXPECT_EQ(read_georeference(path).value_or(Georeference()).transform, turned.transform);
   }
   EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::reads_geotiff);
 }
@@ -52,6 +53,28 @@ TEST(Base64, PadsTheLastGroup) {
   EXPECT_EQ(detail::base64_of({bytes, 3}), "Zm9v");
   EXPECT_EQ(detail::base64_of({bytes, 4}), "Zm9v+w==");
   EXPECT_EQ(detail::base64_of(bytes), "Zm9v+/8=");
+}
+
+TEST(GeoJson, HasAFeatureForEachLabelInTheMapsCoordinates) {
+  const TemporaryFolder folder;
+  const std::int32_t labels[] = {7, 0, 7, 2};
+  const float gray[] = {0.2F, 0, 0.6F, 1};
+  write_geojson(folder / "a \"b\".geojson", {labels, {1, 4}}, {gray, {1, 4, 1}},
+                {{100, 10, 0, 50, 0, -10}, "", "urn:ogc:def:crs:EPSG::32633"});
+  const auto json = nlohmann::json::parse(bytes_of(folder / "a \"b\".geojson"));
+  EXPECT_EQ(json["name"], "a \"b\"");
+  EXPECT_EQ(json["crs"]["properties"]["name"], "urn:ogc:def:crs:EPSG::32633");
+  ASSERT_EQ(json["features"].size(), 2);
+  EXPECT_EQ(json["features"][0]["geometry"]["coordinates"].dump(),
+            "[[[140.0,50.0],[130.0,50.0],[130.0,40.0],[140.0,40.0],[140.0,50.0]]]");
+  EXPECT_EQ(json["features"][1]["geometry"]["type"], "MultiPolygon");
+  EXPECT_EQ(json["features"][1]["properties"].dump(),
+            R"({"colour":"#666666","label":7,"pixels":2})");
+
+  write_geojson(folder / "plain.geojson", {labels, {1, 4}});
+  EXPECT_THAT(bytes_of(folder / "plain.geojson"), testing::Not(testing::HasSubstr("colour")));
+  EXPECT_ERROR(InvalidArgument, "gray or RGB",
+               write_geojson(folder / "bad.geojson", {labels, {1, 2}}, {gray, {1, 2, 2}}));
 }
 
 }  // namespace

@@ -119,27 +119,27 @@ TEST_F(Photos, SpreadAGivenOrFoundRangeOverBlackToWhite) {
 }
 
 TEST_F(Photos, NameTheRangeOptionWhereItWouldHelp) {
-  const auto advice = HasSubstr("--range");
+  const auto advice = HasSubstr("give the range");
   EXPECT_THAT(read(tiff_of<std::uint16_t>({0, 4095})).warning, advice);
   EXPECT_THAT(read(tiff_of<std::uint16_t>({0, 16383})).warning, advice);
   EXPECT_THAT(read(tiff_of<std::uint16_t>({32768, 36000})).warning, advice);
   EXPECT_THAT(read(tiff_of<float>({0, 0.01F})).warning, advice);
   EXPECT_EQ(read(tiff_of<std::uint16_t>({300, 30000})).warning, "");
   EXPECT_EQ(read(tiff_of<std::uint16_t>({9, 9})).warning, "");
-  EXPECT_ERROR(FileError, "from 0 to 255: give --range", read(tiff_of<float>({0, 255})));
-  EXPECT_ERROR(FileError, "from -5 to 5: give --range", read(tiff_of<std::int16_t>({-5, 5})));
+  EXPECT_ERROR(FileError, "from 0 to 255: give the range", read(tiff_of<float>({0, 255})));
+  EXPECT_ERROR(FileError, "from -5 to 5: give the range", read(tiff_of<std::int16_t>({-5, 5})));
 }
 
 TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {
   for (const std::string extension : {".ppm", ".png", ".jpg", ".bmp", ".tif", ".webp"}) {
     const std::string bytes = encoded(extension, noise(CV_8UC3));
     EXPECT_EQ(read(bytes, {.max_pixels = 33 * 47}).pixels.shape(1), 47);
-    EXPECT_ERROR(FileError, "47x33, past the limit of 1550 pixels; it needs --max-pixels 1551",
+    EXPECT_ERROR(FileError, "47x33, past the limit of 1550 pixels; it needs a pixel limit of 1551",
                  read(bytes, {.max_pixels = 1550}));
   }
   // Nothing but the header says how large these are.
   std::string bitmap = encoded(".bmp", noise(CV_8UC3));
-  EXPECT_ERROR(FileError, "--max-pixels 900000000",
+  EXPECT_ERROR(FileError, "a pixel limit of 900000000",
                read(bitmap.replace(18, 8, from_hex("3075000030750000"))));
   EXPECT_ERROR(FileError, "more than can be decoded",
                read(bitmap.replace(18, 8, from_hex("60ea000060ea0000"))));

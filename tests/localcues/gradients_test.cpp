@@ -9,11 +9,11 @@ namespace {
 using Histogram = std::vector<double>;
 
 Histogram smoothed_to_unit_mass(const Histogram& counts, double sigma) {
-  const auto reach = static_cast<int>(std::ceil(3 * sigma));
+  const auto halo = static_cast<int>(std::ceil(3 * sigma));
   Histogram shares(counts.size());
   double mass = 0;
   for (int bin = 0; bin < std::ssize(counts); ++bin) {
-    for (int step = -reach; step <= reach; ++step) {
+    for (int step = -halo; step <= halo; ++step) {
       if (!detail::within(bin + step, std::ssize(counts))) continue;
       shares[bin] +=
           counts[bin + step] * (step == 0 ? 1 : std::exp(-step * step / (2 * sigma * sigma)));
@@ -170,10 +170,10 @@ TEST(Wedges, MatchTheGoldenOnes) {
 
 TEST(GradientPlans, FitEveryCardAndCoverAllBins) {
   for (const auto& card : known_cards()) {
-    for (const int reach : {1, 10, 20, 30}) {
+    for (const int halo : {1, 10, 20, 30}) {
       for (const auto& [bins, smoothed] :
            {std::pair{25, true}, {32, true}, {1, false}, {64, false}, {256, false}}) {
-        const auto plan = detail::plan_gradients({10000, 10000}, bins, reach, smoothed, card);
+        const auto plan = detail::plan_gradients({10000, 10000}, bins, halo, smoothed, card);
         EXPECT_LE(plan.launch.shared_bytes, card.shared_per_block) << card.name;
         EXPECT_EQ(plan.launch.shared_bytes, plan.layout.bytes());
         EXPECT_GE(plan.layout.words * 4,

@@ -1,7 +1,8 @@
 #include <damascene/localcues.hpp>
 
-#include "localcues/weighted_cues.hpp"
+#include "localcues/image_cues.hpp"
 #include "tests/support/shared_data.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace damascene::test {
 namespace {
@@ -71,9 +72,9 @@ TEST_P(LocalCues, SummedBeforeTheFitOnAnOddRegionEqualThoseSummedAfter) {
     const auto sums = output(Shape<4>{3, 8, region.height, region.width});
     const std::array<float, 12> weights[] = {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
                                              {0, 0, -1, 0, 5, 1}};
-    detail::weighted_cues(context(), labels, options, region,
-                          {{weights[0], sums[0]}, {weights[1], sums[1]}});
-    detail::weighted_cues(context(), labels, options, region, {{weights[0], sums[2]}});
+    detail::ImageCues(context(), labels, options)
+        .weigh(region, {{weights[0], sums[0]}, {weights[1], sums[1]}});
+    detail::ImageCues(context(), labels, options).weigh(region, {{weights[0], sums[2]}});
     EXPECT_EQ(max_difference(get(sums[2]), get(sums[0])), 0);
     const std::vector<double> values = values_of(get(cues));
     for (Index sum = 0; sum < 2; ++sum) {
@@ -113,6 +114,29 @@ TEST(LocalCuesOnTheCpu, RefuseAViewInDeviceMemory) {
   EXPECT_ERROR(
       InvalidArgument, "but the context works in",
       find_cue_labels(context, View<const float, 3>(photo.data(), photo.shape(), Memory::device)));
+}
+
+ON_EVERY_THREAD_COUNT(CueMemory);
+
+TEST_P(CueMemory, IsNoMoreThanTheySay) {
+  using detail::ImageCues;
+  for (const Shape<2>& size : {Shape<2>{130, 270}, {3, 2000}}) {
+    for (const CueOptions& options :
+         {CueOptions{}, {{{{1, 2, 3}, {1, 2, 3}, {1, 2, 3}, {1, 2, 30}}}}}) {
+      Context context = open();
+      const auto photo = upload(context, synthetic_photo(size[0], size[1]));
+      const Array<float, 3> sum(context, {8, size[0], size[1]});
+      const Rect whole{0, 0, size[0], size[1]};
+      const Index held = ImageCues::label_bytes(size) + ImageCues::table_bytes(size, options);
+      const Index constructing = ImageCues::constructor_bytes(context, size, 64, size);
+      expect_workspace(context, held + constructing, 0.5,
+                       [&] { const ImageCues cues(context, photo, 64, options, whole); });
+      const Index weighing = ImageCues::weigh_bytes(context, size, options);
+      expect_workspace(context, held + std::max(constructing, weighing), 0.7, [&] {
+        ImageCues(context, photo, 64, options, whole).weigh(whole, {{{1}, sum}});
+      });
+    }
+  }
 }
 
 }  // namespace

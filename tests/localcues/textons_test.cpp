@@ -18,11 +18,11 @@ Array<float, 3> responses_of(Context& context, View<const float, 2> gray) {
 
 double convolve(View<const float, 2> gray, Index y, Index x, int filter) {
   const std::vector<double> kernel = detail::texton_filter(filter);
-  const Index reach = filter < 17 ? 6 : 9;
+  const Index radius = filter < 17 ? 6 : 9;
   auto weight = kernel.begin();
   double sum = 0;
-  for (Index dy = -reach; dy <= reach; ++dy) {
-    for (Index dx = -reach; dx <= reach; ++dx) {
+  for (Index dy = -radius; dy <= radius; ++dy) {
+    for (Index dx = -radius; dx <= radius; ++dx) {
       sum += *weight++ *
              gray(detail::mirror(y - dy, gray.shape(0)), detail::mirror(x - dx, gray.shape(1)));
     }

@@ -44,14 +44,36 @@ def test_suspicious_maps_warn_and_wrong_ones_are_named():
     truth = {"a": lines(one=(5, 1))}
     with pytest.warns(UserWarning, match="inverted"):
         damascene.score({"a": 1 - truth["a"]}, truth)
-    with pytest.raises(ValueError, match=r"^predictions/a.npy: .*\[0, 1\]"):
+    with pytest.raises(ValueError, match=r"^the prediction for a: .*\[0, 1\]"):
         damascene.score({"a": 9 * truth["a"]}, truth)
-    with pytest.raises(ValueError, match="no file named a"):
+    with pytest.raises(ValueError, match="no prediction named a"):
         damascene.score({"b": truth["a"]}, truth)
-    with pytest.raises(ValueError, match="stem"):
-        damascene.score({"../a": truth["a"]}, truth)
+    with pytest.raises(ValueError, match="must be a text"):
+        damascene.score({7: truth["a"]}, truth)
     with pytest.raises(OSError, match="gone"):
         damascene.score(truth, "gone")
+
+
+def test_arrays_of_any_stored_form_score_alike_and_touch_no_file(monkeypatch):
+    monkeypatch.setenv("TMPDIR", "/no/such/folder")
+    strengths, truth = lines(hit=(5, 1), false=(25, 1)), {"a/b": lines(one=(5, 1))}
+    forms = [strengths[None, None], strengths[..., None], np.asfortranarray(strengths)]
+    forms += [strengths.astype(dtype) for dtype in (bool, "float16", ">f4", "float64")]
+    forms += [(strengths * np.iinfo(dtype).max).astype(dtype) for dtype in ("uint8", "uint16")]
+    for form in forms:
+        assert damascene.score({"a/b": form}, truth).ods == pytest.approx(2 / 3)
+    with pytest.raises(ValueError, match="holds int64"):
+        damascene.score({"a/b": strengths.astype("int64")}, truth)
+
+
+def test_regions_in_memory_get_region_scores():
+    labels = np.broadcast_to(np.arange(30) // 10, (20, 30))
+    truth = {"a": damascene.Annotation(regions=labels > 0)}
+    scores = damascene.score({"a": [labels, labels * 0]}, truth)
+    assert (scores.covering, scores.vi) == pytest.approx((2 / 3, 2 / 3))
+    hierarchy = damascene.build_hierarchy(lines(strong=(10, 0.5), weak=(20, 0.2)))
+    scores = damascene.score({"a": hierarchy}, truth)
+    assert (scores.ods, scores.covering, scores.pri, scores.vi) == pytest.approx((1, 1, 1, 0))
 
 
 def test_matching_pairs_neighbours():

@@ -143,3 +143,11 @@ def test_a_solver_that_stops_early_warns_and_gives_its_best():
 def test_a_wrong_argument_says_what_was_expected(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_the_learned_cue_gives_the_local_map(photo, library):
+    pb, crests = map(library.get, damascene.learned_pb(library.put(photo), "learned"))
+    assert (crests == damascene.detect(photo, "local", model="learned")).all()
+    assert (pb[crests > 0] == crests[crests > 0]).all() and pb.sum() > crests.sum() > 0
+    with pytest.raises(ValueError, match="no networks"):
+        damascene.learned_pb(photo, "reference")

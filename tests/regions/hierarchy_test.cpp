@@ -4,6 +4,7 @@
 #include "regions/watershed.hpp"
 #include "tests/regions/pictures.hpp"
 #include "tests/support/shared_data.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace damascene::test {
 namespace {
@@ -220,6 +221,26 @@ TEST(Hierarchy, DrawsTheSmallMapAsTheLargeOnesCorners) {
   EXPECT_EQ(max_difference(ucm, View<float, 2>(&ucm2(2, 2), {21, 17}, {2 * ucm2.stride(0), 2})), 0);
   EXPECT_ERROR(InvalidArgument, "21x17", draw_ucm(hierarchy, ucm.slice(0, 0, 20)));
   EXPECT_ERROR(InvalidArgument, "empty", draw_ucm(Hierarchy(), ucm));
+}
+
+ON_EVERY_THREAD_COUNT(MaskedHierarchy);
+
+TEST_P(MaskedHierarchy, KeepsMaskedPixelsOutAndTakesTheMemoryThatItSays) {
+  Context context = open();
+  const auto oriented = upload(context, walls({{50, 0.5F}, {250, 0.9F}}, {200, 300}));
+  const Array<std::uint8_t, 2> mask({200, 300});
+  for (Index i = 0; i < mask.size(); ++i) mask.data()[i] = i % 300 / 10 != 15;
+  Hierarchy hierarchy;
+  expect_workspace(context, detail::hierarchy_bytes(context, mask.shape()), 0.99,
+                   [&] { hierarchy = build_masked_hierarchy(context, oriented, mask); });
+  const auto labels_at = [&](float threshold) {
+    const Labels labels = cut(hierarchy, {threshold});
+    return std::array{labels(9, 0), labels(9, 100), labels(9, 155), labels(9, 200), labels(9, 299)};
+  };
+  EXPECT_THAT(labels_at(0), testing::ElementsAre(1, 2, 0, 3, 4));
+  EXPECT_THAT(labels_at(1), testing::ElementsAre(1, 1, 0, 2, 2));
+  EXPECT_ERROR(InvalidArgument, "mask has the shape 9x300",
+               build_masked_hierarchy(context, oriented, mask.slice(0, 0, 9)));
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
-#include "regions/outlines.hpp"
+#include <damascene/outlines.hpp>
 
 #include "tests/regions/pictures.hpp"
 
 namespace damascene::test {
 namespace {
-
-using detail::Corner;
 
 Index area_of(const std::vector<Corner>& ring) {
   Index twice = 0;
@@ -16,7 +14,7 @@ Index area_of(const std::vector<Corner>& ring) {
 
 TEST(Outlines, KeepOnlyCornersAndJunctions) {
   const std::int32_t labels[] = {1, 1, 1, 2, 3, 3};
-  const auto polygons = detail::trace_polygons({labels, {2, 3}});
+  const auto polygons = trace_polygons({labels, {2, 3}});
   ASSERT_EQ(polygons.size(), 3);
   EXPECT_TRUE(polygons[0].rings.at(0) ==
               (std::vector<Corner>{{0, 3}, {1, 3}, {1, 1}, {1, 0}, {0, 0}, {0, 3}}));
@@ -26,9 +24,9 @@ TEST(Outlines, AreSimpleRingsThatHoldEachPiecesPixels) {
   std::size_t holes = 0;
   for (unsigned seed = 0; seed < 30; ++seed) {
     const auto labels =
-        random_array<std::int32_t>(Shape<2>{1 + seed % 13, 1 + seed}, seed, 0, 1.3 + seed % 3);
+        random_array<std::int32_t>(Shape<2>{1 + seed % 13, 1 + seed}, seed, 1, 2.3 + seed % 3);
     const std::vector<double> pieces = values_of(connected_pieces(labels));
-    const auto polygons = detail::trace_polygons(labels);
+    const auto polygons = trace_polygons(labels);
     ASSERT_EQ(polygons.size(), std::ranges::max(pieces));
     for (std::size_t piece = 0; piece < polygons.size(); ++piece) {
       Index area = 0;
@@ -43,6 +41,48 @@ TEST(Outlines, AreSimpleRingsThatHoldEachPiecesPixels) {
     }
   }
   EXPECT_GT(holes, 20);
+}
+
+TEST(Outlines, LeaveOutMaskedPixelsAndRefuseAnEmptyMap) {
+  const std::int32_t labels[] = {0, -7, 0};
+  const auto polygons = trace_polygons({labels, {1, 3}});
+  ASSERT_EQ(polygons.size(), 1);
+  EXPECT_EQ(polygons[0].label, -7);
+  EXPECT_ERROR(InvalidArgument, "labels must lie in host memory", trace_polygons({}));
+}
+
+TEST(RegionStatistics, AreThoseOfEachLabelsPixels) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    // The view skips every second column, so that it has strides.
+    const auto wide = random_array<std::int32_t>(Shape<2>{3 + seed, 14}, seed, -3, 9);
+    const View<const std::int32_t, 2> labels(wide.data(), {3 + seed, 7}, {14, 2});
+    const auto image = random_array(Shape<3>{3 + seed, 7, 5}, seed);
+    std::map<std::int32_t, std::vector<std::array<Index, 2>>> pixels;
+    for (Index i = 0; i < labels.size(); ++i)
+      pixels[labels(i / 7, i % 7)].push_back({i / 7, i % 7});
+    pixels.erase(0);
+
+    const auto regions = measure_regions(labels, image);
+    ASSERT_EQ(regions.size(), pixels.size());
+    EXPECT_TRUE(std::ranges::is_sorted(regions, {}, &RegionStatistics::label));
+    for (const auto& [label, count, box, centroid, mean] : regions) {
+      const auto& own = pixels.at(label);
+      const auto [left, right] = std::ranges::minmax(own, {}, [](auto at) { return at[1]; });
+      EXPECT_EQ(count, own.size());
+      EXPECT_EQ(std::tie(box.y, box.x), std::tie(own.front()[0], left[1]));
+      EXPECT_EQ(std::pair(box.y + box.height, box.x + box.width),
+                std::pair(own.back()[0] + 1, right[1] + 1));
+      std::vector<double> expected(3);
+      for (const auto& [y, x] : own) {
+        expected[0] += static_cast<double>(y) / count;
+        expected[1] += static_cast<double>(x) / count;
+        expected[2] += static_cast<double>(image(y, x, 4)) / count;
+      }
+      EXPECT_LE(max_difference({centroid[0], centroid[1], mean.at(4)}, expected), 1e-12);
+    }
+    EXPECT_THAT(measure_regions(labels).front().mean, testing::IsEmpty());
+    EXPECT_ERROR(InvalidArgument, "image has the shape", measure_regions(wide, image));
+  }
 }
 
 }  // namespace

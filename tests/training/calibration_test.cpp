@@ -1,4 +1,4 @@
-#include "damascene/training/calibration.hpp"
+#include "training/calibration_fit.hpp"
 
 #include "tests/support/maps.hpp"
 
@@ -28,14 +28,14 @@ TEST(CalibrationFit, FindsTheCurveThatTheAnnotatorsFollow) {
       }
     }
   }
-  training::CalibrationFit fit;
+  detail::CalibrationFit fit;
   fit.add(contours, truth);
   EXPECT_NEAR(fit.result().slope, wanted.slope, 0.05);
   EXPECT_NEAR(fit.result().offset, wanted.offset, 0.05);
 }
 
 TEST(CalibrationFit, StaysSoundWithoutContoursOrWithoutErrors) {
-  training::CalibrationFit fit;
+  detail::CalibrationFit fit;
   EXPECT_EQ(std::pair(fit.result().slope, fit.result().offset), std::pair(1.0F, 0.0F));
   bsds::GroundTruth truth;
   truth.push_back({Array<std::uint8_t, 2>({500, 9})});

@@ -1,4 +1,4 @@
-#include "damascene/training/truth.hpp"
+#include "training/truth.hpp"
 
 #include <damascene/io.hpp>
 
@@ -8,7 +8,19 @@
 namespace damascene::test {
 namespace {
 
-using training::TruthKind;
+using detail::truth_in_file;
+
+/// Tells the kind of one file, whose image is masked from two columns past the `known_columns` on.
+TruthKind kind_of(const std::filesystem::path& file, Index known_columns = 60) {
+  const auto read_photo = [=] {
+    detail::TrainingPhoto photo{Array<float, 3>({40, 60, 1}), Array<std::uint8_t, 2>({40, 60})};
+    for (Index pixel = 0; pixel < photo.mask.size(); ++pixel)
+      photo.mask.data()[pixel] = pixel % 60 < known_columns + 2;
+    return photo;
+  };
+  return detail::find_truth_kind(
+      {{{"a", {"a.png"}, read_photo, {truth_in_file(file)}}}, detail::Origin::of_file("truth")});
+}
 
 class Truth : public testing::Test {
  protected:
@@ -21,9 +33,8 @@ class Truth : public testing::Test {
 
   /// The columns with a line in the middle row, as the file is understood.
   std::vector<Index> columns_in(const std::filesystem::path& file) const {
-    const TruthKind kind = training::find_truth_kind({{{"a", {"a.png", {file}}}}},
-                                                     [&](const auto&) { return unknown(); });
-    const bsds::GroundTruth truth = training::read_truth({file}, kind, unknown());
+    const TruthKind kind = kind_of(file, known_columns);
+    const bsds::GroundTruth truth = detail::read_truth({truth_in_file(file)}, kind, unknown());
     std::vector<Index> columns;
     for (Index x = 0; x < 60; ++x) {
       if (truth[0].boundaries(20, x) != 0) columns.push_back(x);
@@ -102,7 +113,7 @@ TEST_F(Truth, SmallObjectsAreNoLines) {
       for (Index x = 0; x < 60; ++x) dots(y, x) = std::hypot(y % 20 - 9, x % 20 - 9) < radius;
     }
     const std::filesystem::path file = folder.write("dots.pgm", pgm_of(dots));
-    EXPECT_EQ(training::find_truth_kind({{{"a", {"a.png", {file}}}}}), TruthKind::labels) << radius;
+    EXPECT_EQ(kind_of(file), TruthKind::labels) << radius;
   }
 }
 
@@ -113,14 +124,14 @@ TEST_F(Truth, WhatCouldBeEitherIsRefused) {
                columns_in(bands({{0, 0}, {20, 1}, {25, 0}})));
   EXPECT_ERROR(FileError, "anti-aliased", columns_in(lines({{19, 0.5F}, {20, 1}}, {40, 60})));
   EXPECT_ERROR(FileError, "a.pgm: lines as ground truth must be two-valued, but the picture has 3",
-               training::read_truth({folder / "a.pgm"}, TruthKind::boundaries));
+               detail::read_truth({truth_in_file(folder / "a.pgm")}, TruthKind::boundaries));
 }
 
 TEST_F(Truth, AnnotatorsMustAgreeOnTheSize) {
   EXPECT_ERROR(FileError, "a_2.pgm: it is 30x20, but",
-               training::read_truth({folder.write("a_1.pgm", pgm_of(bands({{0, 0}}))),
-                                     folder.write("a_2.pgm", pgm_of(lines({})))},
-                                    TruthKind::labels));
+               detail::read_truth({truth_in_file(folder.write("a_1.pgm", pgm_of(bands({{0, 0}})))),
+                                   truth_in_file(folder.write("a_2.pgm", pgm_of(lines({}))))},
+                                  TruthKind::labels));
 }
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <damascene/error.hpp>
@@ -95,5 +97,33 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 /// @throws FileError that names every file that is missing, unreadable or of the wrong size.
 Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
              const ScoreOptions& options = {}, const Progress& progress = {});
+
+/// Holds one image's prediction in host memory: a map of strengths, or label maps that take the
+/// place of the thresholds. Floats lie in [0, 1], and integers are divided by their type's maximum.
+/// A map with 2H+1 rows and 2W+1 columns is a hierarchy, as `draw_ucm` writes it.
+using PredictionView =
+    std::variant<View<const float, 2>, View<const double, 2>, View<const std::uint8_t, 2>,
+                 View<const std::uint16_t, 2>, std::vector<View<const std::int32_t, 2>>>;
+
+/// Holds one annotator's ground truth in host memory. Either view may be empty.
+struct AnnotationView {
+  /// It is not 0 on lines that are one pixel wide. Without it, the regions' outlines serve.
+  View<const std::uint8_t, 2> boundaries;
+  View<const std::int32_t, 2> regions;  ///< Region scores need it from every annotator.
+};
+
+// The keys of both are the images' names.
+using PredictionViews = std::map<std::string, PredictionView>;
+using AnnotationViews = std::map<std::string, std::vector<AnnotationView>>;
+
+/// Scores arrays exactly as `score` would their files. Either side may also be a folder.
+/// @throws InvalidArgument that names every array that is missing, out of range or of the wrong
+/// size.
+Scores score_arrays(const PredictionViews& predictions, const AnnotationViews& ground_truth,
+                    const ScoreOptions& options = {}, const Progress& progress = {});
+Scores score_arrays(const PredictionViews& predictions, const std::filesystem::path& ground_truth,
+                    const ScoreOptions& options = {}, const Progress& progress = {});
+Scores score_arrays(const std::filesystem::path& predictions, const AnnotationViews& ground_truth,
+                    const ScoreOptions& options = {}, const Progress& progress = {});
 
 }  // namespace damascene::bsds

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <damascene/error.hpp>
 #include <damascene/view.hpp>
@@ -67,5 +68,8 @@ class Context {
  private:
   std::unique_ptr<detail::ContextState> state_;
 };
+
+/// Returns the numbers of the CUDA cards that can be used. This opens each card.
+std::vector<int> usable_devices();
 
 }  // namespace damascene

@@ -12,7 +12,7 @@
 namespace damascene {
 
 struct DetectorOptions {
-  Model model = load_model("learned");
+  Model model = load_model(detail::default_model);
   double tolerance = 0.05;  ///< The eigensolver's, relative to the largest wanted eigenvalue.
   /// A larger image's eigenproblem is reduced by the least whole factor that brings it to this
   /// size.
@@ -51,8 +51,8 @@ struct Report {
   bool converged = true;      ///< If not, the maps come from the solver's best vectors.
 };
 
-/// The whole pipeline. It keeps its memory and tables between images, which may differ in size.
-/// One thread at a time may use it.
+/// Runs all stages from an image to its maps. It keeps its memory and tables between images, which
+/// may differ in size. One thread at a time may use it.
 class Detector {
  public:
   explicit Detector(const DetectorOptions& options = {}, Context context = Context());
@@ -78,8 +78,8 @@ class Detector {
   const DetectorOptions& options() const;
 
  private:
-  class Pipeline;
-  std::unique_ptr<Pipeline> pipeline_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace damascene

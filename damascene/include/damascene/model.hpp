@@ -1,5 +1,6 @@
 #pragma once
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -7,7 +8,9 @@ namespace damascene {
 
 namespace detail {
 struct Networks;
-}
+/// This names the model that the library, the program and Python take unless told otherwise.
+inline constexpr const char* default_model = "learned";
+}  // namespace detail
 
 /// Twelve cues: three radii each for L, a, b and the textons.
 struct CueWeights {
@@ -31,5 +34,9 @@ struct Model {
 /// setting), or else the one in that JSON file.
 /// @throws FileError if there is no such model, or the file is damaged or of a later version.
 Model load_model(const std::string& name_or_path);
+
+/// Writes a model as a JSON file that `load_model` reads. The file appears whole or not at all.
+/// @throws InvalidArgument if a field is out of range, and FileError if it cannot be written.
+void save_model(const std::filesystem::path& path, const Model& model);
 
 }  // namespace damascene

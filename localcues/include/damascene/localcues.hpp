@@ -12,6 +12,12 @@
 
 namespace damascene {
 
+namespace detail {
+/// These are gPb's own numbers, which the calls below take by default.
+inline constexpr int colour_bins = 25;
+inline constexpr int default_textons = 64;
+}  // namespace detail
+
 /// Writes the brightness that the textons are found in.
 void to_gray(Context& context, View<const float, 3> image, View<float, 2> gray);
 
@@ -20,7 +26,7 @@ void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab);
 
 /// Sorts values in [0, 1] into `bins` (1 to 256) equal bins; others go to the nearest.
 void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels,
-              int bins = 25);
+              int bins = detail::colour_bins);
 
 /// Writes the responses of the texton filters to `responses` [y][x][34]. Borders are mirrored.
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses);
@@ -35,11 +41,11 @@ struct Textons {
 /// Clusters the filter responses into at most `count` (1 to 256) textons, and labels each pixel
 /// with its own. `gray` lies in [0, 1]. Waits for the device.
 Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
-                     int count = 64);
+                     int count = detail::default_textons);
 
 struct GradientOptions {
   /// 1 to 256, or to 32 with smoothing. Larger labels count towards the last bin.
-  int bins = 25;
+  int bins = detail::colour_bins;
   /// One to four radii from 1 to 30, ascending.
   std::vector<int> radii{5, 10, 20};
   /// The histograms' Gaussian blur in bins, at most 2.66; 0 for none.
@@ -69,7 +75,8 @@ struct CueLabels {
 
 /// Finds an image's colour bins and textons. Waits for the device.
 /// @throws InvalidArgument if a value lies outside [0, 1] or is NaN.
-CueLabels find_cue_labels(Context& context, View<const float, 3> image, int textons = 64);
+CueLabels find_cue_labels(Context& context, View<const float, 3> image,
+                          int textons = detail::default_textons);
 
 struct CueOptions {
   /// Three ascending radii for each of L, a, b and the textons.

@@ -1,6 +1,6 @@
 // From boundaries to regions: the oriented watershed, its merge tree, and what is read from that.
 //
-// Only `build_hierarchy` uses the device. A hierarchy, and the other calls' views, lie in host
+// Only building a hierarchy uses the device. A hierarchy, and the other calls' views, lie in host
 // memory. Any number of threads may read one hierarchy.
 #pragma once
 #include <array>
@@ -45,6 +45,11 @@ class Hierarchy {
 /// orientations. A value belongs to its pixel's top left corner. Heights are calibrated for
 /// strengths up to about 1. Waits for the device.
 Hierarchy build_hierarchy(Context& context, View<const float, 3> oriented);
+
+/// Does the same for the pixels where `mask` [y][x] is not 0. The others belong to no region, and
+/// nothing merges across them. `oriented` must be finite there too.
+Hierarchy build_masked_hierarchy(Context& context, View<const float, 3> oriented,
+                                 View<const std::uint8_t, 2> mask);
 
 /// Writes the ultrametric contour map. With 2H+1 rows and 2W+1 columns it is Berkeley's `ucm2`,
 /// whose odd rows and columns are the pixels. With H and W it holds their bottom right corners.

@@ -1,0 +1,169 @@
+#include "canvas/canvas.hpp"
+
+#include "core/for_each.hpp"
+#include "core/workspace.hpp"
+#include "mask_ops.hpp"
+#include "resampling_ops.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// Where nothing is kept, one pixel stands in.
+Rect box_around(Context& context, View<const std::uint8_t, 2> mask) {
+  const auto [height, width] = mask.shape();
+  const auto found =
+      download_vector(context, plane_maxima(context, {4, height, width}, MaskExtents{mask}));
+  const std::vector<Index> extents(found.begin(), found.end());
+  if (extents[0] == 0) return {0, 0, 1, 1};
+  const Index top = height - extents[2];
+  const Index left = width - extents[3];
+  return {top, left, extents[0] - top, extents[1] - left};
+}
+
+template <class Sample>
+View<const Sample, 3> crop_image(View<const Sample, 3> image, const Rect& box) {
+  return image.slice(0, box.y, box.height).slice(1, box.x, box.width);
+}
+
+}  // namespace
+
+Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uint8_t, 2> mask,
+               double scale)
+    : context_(context),
+      image_size_(image_size),
+      callers_mask_(mask),
+      box_{0, 0, image_size[0], image_size[1]} {
+  if (mask.data() != nullptr) {
+    mask_ = upload(context, mask);
+    box_ = box_around(context, mask_);
+  }
+  const auto scaled = [&](Index side) {
+    return larger<Index>(std::llround(scale * static_cast<double>(side)), 1);
+  };
+  size_ = {scaled(box_.height), scaled(box_.width)};
+}
+
+/// It is reduced where it lies, so that the card need not hold a large image.
+template <class Sample>
+Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
+  const Shape<3> shape{size_[0], size_[1], part.shape(2)};
+  const Shape<3> extent{part.shape(2), size_[0], size_[1]};
+  const auto mask = has_mask() ? callers_mask_.crop(box_) : callers_mask_;
+  if (part.memory() == context_.memory()) {
+    Array<float, 3> reduced(context_, shape);
+    for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced, input == Input::edges});
+    return reduced;
+  }
+  const Array<float, 3> reduced(shape);
+  cpu::for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced, input == Input::edges});
+  return upload(context_, reduced);
+}
+
+View<const float, 3> Canvas::take(View<const float, 3> image, Input input) {
+  const View<const float, 3> part = crop_image(image, box_);
+  if (is_reduced()) return hold(reduce(part, input), input);
+  return has_mask() || part.memory() != context_.memory() ? hold(upload(context_, part), input)
+                                                          : part;
+}
+
+View<const float, 3> Canvas::take(View<const std::uint8_t, 3> image, Input input) {
+  const View<const std::uint8_t, 3> part = crop_image(image, box_);
+  if (is_reduced()) return hold(reduce(part, input), input);
+  const auto bytes = upload(context_, part);
+  Array<float, 3> floats(context_, part.shape());
+  for_each(context_, {1, 1, bytes.size()}, BytesToFloats{bytes.data(), floats.data()});
+  return hold(std::move(floats), input);
+}
+
+View<const float, 3> Canvas::hold(Array<float, 3> image, Input input) {
+  image_ = std::move(image);
+  if (!has_mask()) return image_;
+  const Array<std::uint8_t, 2> mask(context_, size_);
+  for_each_pixel(context_, size_, ReduceMask{mask_.crop(box_), mask});
+  const Array<std::int8_t, 2> steps(context_, size_);
+  for_each_pixel(context_, size_, NearestInColumn{mask, steps});
+  offsets_ = {context_, size_};
+  for_each_pixel(context_, size_, FindNearestValid{steps, offsets_});
+  const auto extremes = plane_maxima(context_, {2 * image_.shape(2), size_[0], size_[1]},
+                                     ValidExtremes{mask, image_});
+  for_each_pixel(context_, size_,
+                 FillImage{offsets_, image_, extremes.data(), input == Input::edges ? 0 : 0.5F});
+  return image_;
+}
+
+void Canvas::fill_masked(View<std::uint8_t, 2> labels) {
+  if (has_mask()) for_each_pixel(context_, size_, FillLabels{offsets_, labels});
+}
+
+void Canvas::drop_image() {
+  image_ = {};
+  offsets_ = {};
+}
+
+/// A value belongs to its pixel's top left corner, so the corners of the two grids coincide.
+Sampling Canvas::from_box(const Sampling& from_canvas) const {
+  Sampling sampling = from_canvas;
+  sampling.rows.step *= static_cast<float>(size_[0]) / static_cast<float>(box_.height);
+  sampling.columns.step *= static_cast<float>(size_[1]) / static_cast<float>(box_.width);
+  return sampling;
+}
+
+template <class T, class Enlarger>
+void Canvas::deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& enlarge) {
+  if (is_final(result.shape())) return copy(context_, result, map);
+  const Array<T, 2> whole(context_, image_size_);
+  const View<T, 2> part = whole.crop(box_);
+  if (result.shape() == part.shape()) {
+    copy(context_, result, part);
+  } else {
+    for_each_pixel(context_, part.shape(), enlarge(part));
+  }
+  if (has_mask()) for_each_pixel(context_, image_size_, ClearMasked<T>{mask_, whole});
+  copy(context_, whole, map);
+}
+
+void Canvas::deliver_plane(View<const float, 2> plane, View<float, 2> map,
+                           const Sampling& sampling) {
+  deliver(plane, map, [&](View<float, 2> part) {
+    return Enlarge{as_stack(plane), from_box(sampling), as_stack(part)};
+  });
+}
+
+void Canvas::deliver_contours(View<const float, 2> contours, View<float, 2> map) {
+  deliver(contours, map, [&](View<float, 2> part) { return EnlargeContours{contours, part}; });
+}
+
+void Canvas::deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map) {
+  deliver(labels, map, [&](View<std::uint8_t, 2> part) { return EnlargeLabels{labels, part}; });
+}
+
+/// The watershed runs at full size, so that the outlines have no steps.
+Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of) {
+  Array<float, 3> enlarged;
+  if (is_reduced()) {
+    enlarged = {context_, {oriented.shape(0), box_.height, box_.width}};
+    for_each(context_, enlarged.shape(), Enlarge{oriented, from_box({}), enlarged});
+    oriented = enlarged;
+  }
+  return build_hierarchy_in_box(context_, oriented, {download(context_, mask_), box_}, height_of);
+}
+
+Index Canvas::image_bytes(Index channels) const {
+  return plane_bytes(size_, channels) + (has_mask() ? plane_bytes<NearestValid>(size_) : 0);
+}
+
+Index Canvas::take_bytes(Index channels) const {
+  // An image of bytes is uploaded as it is. Filling takes a reduced mask and each column's steps.
+  return plane_bytes<std::uint8_t>(size_, channels + (has_mask() ? 2 : 0));
+}
+
+Index Canvas::delivery_bytes(const Shape<2>& plane) const {
+  return is_final(plane) ? 0 : plane_bytes(image_size_);
+}
+
+Index Canvas::hierarchy_bytes() const {
+  return (is_reduced() ? plane_bytes(box_size(), orientations) : 0) +
+         detail::hierarchy_bytes(context_, box_size());
+}
+
+}  // namespace damascene::detail

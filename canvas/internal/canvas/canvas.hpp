@@ -1,0 +1,82 @@
+#pragma once
+#include <damascene/array.hpp>
+
+#include "core/sampling.hpp"
+#include "regions/hierarchy_parts.hpp"
+
+namespace damascene::detail {
+
+/// Says what the caller gave: a picture, or another detector's map of its edges.
+enum class Input { image, edges };
+
+/// Is the offset from a pixel to the nearest one that is not masked.
+struct alignas(2) NearestValid {
+  /// The cues of a kept pixel look about 40 pixels far, and ever more faintly.
+  static constexpr int max_distance = 64;
+  static constexpr int fading_from = 32;
+  static constexpr std::int8_t too_far = max_distance + 1;
+  std::int8_t dy;
+  std::int8_t dx;
+
+  constexpr int squared_length() const { return dy * dy + dx * dx; }
+  constexpr bool is_short() const { return squared_length() <= max_distance * max_distance; }
+};
+
+/// Is the grid that the stages work on: the box around the pixels that are not masked, at a reduced
+/// scale. It takes the caller's image there, and brings the maps back to the full size.
+class Canvas {
+ public:
+  /// `mask` is empty, or has the image's size. If there is one, this waits for the device.
+  Canvas(Context& context, const Shape<2>& image_size, View<const std::uint8_t, 2> mask,
+         double scale);
+
+  const Shape<2>& image_size() const { return image_size_; }
+  const Shape<2>& size() const { return size_; }
+  bool has_mask() const { return !mask_.empty(); }
+  bool is_reduced() const { return size_ != box_size(); }
+
+  /// Returns the image on the canvas. It stays in the context's memory until `drop_image`.
+  View<const float, 3> take(View<const float, 3> image, Input input);
+  View<const float, 3> take(View<const std::uint8_t, 3> image, Input input);
+  /// Gives masked pixels the labels of their mirror images.
+  void fill_masked(View<std::uint8_t, 2> labels);
+  void drop_image();
+
+  // Each of these writes a result on the canvas to the caller's `map`. To enlarge, they read a
+  // value as its pixel's top left corner. `sampling` reads a `plane` that is smaller than the
+  // canvas.
+  void deliver_plane(View<const float, 2> plane, View<float, 2> map, const Sampling& sampling = {});
+  void deliver_contours(View<const float, 2> contours, View<float, 2> map);
+  void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
+  Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
+
+  /// Returns what is held from `take` until `drop_image`, for an image with so many channels.
+  Index image_bytes(Index channels) const;
+  /// Returns what `take` needs beside that.
+  Index take_bytes(Index channels) const;
+  /// Returns the workspace for delivering a plane of this size.
+  Index delivery_bytes(const Shape<2>& plane) const;
+  Index hierarchy_bytes() const;
+
+ private:
+  Shape<2> box_size() const { return {box_.height, box_.width}; }
+  /// A result of this size is the map itself.
+  bool is_final(const Shape<2>& result) const { return !has_mask() && result == image_size_; }
+  template <class Sample>
+  Array<float, 3> reduce(View<const Sample, 3> part, Input input);
+  View<const float, 3> hold(Array<float, 3> image, Input input);
+  Sampling from_box(const Sampling& from_canvas) const;
+  template <class T, class Enlarger>
+  void deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& enlarge);
+
+  Context& context_;
+  Shape<2> image_size_;
+  View<const std::uint8_t, 2> callers_mask_;
+  Array<std::uint8_t, 2> mask_;
+  Rect box_;
+  Shape<2> size_{};
+  Array<float, 3> image_;
+  Array<NearestValid, 2> offsets_;
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,166 @@
+#pragma once
+#include "core/launch_plan.hpp"
+#include "core/sampling.hpp"
+
+namespace damascene::detail {
+
+/// A true division, so that bytes give the very floats that reading a file gives.
+DAMASCENE_PORTABLE float unit_value(std::uint8_t sample) {
+  return static_cast<float>(sample) / 255.0F;
+}
+DAMASCENE_PORTABLE float unit_value(float sample) {
+  return sample;
+}
+
+struct BytesToFloats {
+  static constexpr KernelName name{"upload", "bytes_to_floats"};
+  const std::uint8_t* bytes;
+  float* floats;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index sample) const {
+    floats[sample] = unit_value(bytes[sample]);
+  }
+};
+
+/// Calls `visit(y, x, area)` for the pixels of a `large` grid that a `small` grid's pixel covers.
+template <class Visit>
+DAMASCENE_PORTABLE void for_each_covered(const Shape<2>& large, const Shape<2>& small, Index y,
+                                         Index x, const Visit& visit) {
+  const auto overlap = [&](int axis, Index outer, Index inner) {
+    return static_cast<float>(smaller((outer + 1) * large[axis], (inner + 1) * small[axis]) -
+                              larger(outer * large[axis], inner * small[axis]));
+  };
+  const Index first_column = x * large[1] / small[1];
+  for (Index row = y * large[0] / small[0]; row * small[0] < (y + 1) * large[0]; ++row) {
+    for (Index column = first_column; column * small[1] < (x + 1) * large[1]; ++column)
+      visit(row, column, overlap(0, y, row) * overlap(1, x, column));
+  }
+}
+
+struct ReduceMask {
+  static constexpr KernelName name{"upload", "reduce_mask"};
+  View<const std::uint8_t, 2> mask;
+  View<std::uint8_t, 2> reduced;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    std::uint8_t any = 0;
+    for_each_covered(mask.shape(), reduced.shape(), y, x,
+                     [&](Index row, Index column, float /*area*/) { any |= mask(row, column); });
+    reduced(y, x) = any;
+  }
+};
+
+/// The mean of the kept pixels or, since that would fade thin edges, their maximum.
+template <class Sample>
+struct ReduceImage {
+  static constexpr KernelName name{"upload", "reduce_image"};
+  View<const Sample, 3> image;
+  View<const std::uint8_t, 2> mask;
+  View<float, 3> reduced;
+  bool takes_maximum;
+
+  DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
+    float sum = 0;
+    float areas = 0;
+    float lowest = INFINITY;
+    float highest = -INFINITY;
+    for_each_covered({image.shape(0), image.shape(1)}, {reduced.shape(0), reduced.shape(1)}, y, x,
+                     [&](Index row, Index column, float area) {
+                       if (mask.data() != nullptr && mask(row, column) == 0) return;
+                       const float value = unit_value(image(row, column, channel));
+                       sum += area * value;
+                       areas += area;
+                       lowest = smaller(lowest, value);
+                       highest = larger(highest, value);
+                     });
+    // Rounding must not give a flat patch a texture, and a bad value must still be found.
+    const float mean = smaller(larger(sum / areas, lowest), highest);
+    reduced(y, x, channel) = areas == 0                     ? 0
+                             : lowest < 0                   ? lowest
+                             : highest > 1 || takes_maximum ? highest
+                                                            : mean;
+  }
+};
+
+struct Enlarge {
+  static constexpr KernelName name{"download", "enlarge"};
+  View<const float, 3> planes;
+  Sampling sampling;
+  View<float, 3> enlarged;
+
+  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
+    enlarged(plane, y, x) = sampling.read(planes[plane], y, x);
+  }
+};
+
+struct EnlargeLabels {
+  static constexpr KernelName name{"download", "enlarge_labels"};
+  View<const std::uint8_t, 2> labels;
+  View<std::uint8_t, 2> enlarged;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    enlarged(y, x) = labels((2 * y + 1) * labels.shape(0) / (2 * enlarged.shape(0)),
+                            (2 * x + 1) * labels.shape(1) / (2 * enlarged.shape(1)));
+  }
+};
+
+/// Joins neighbouring contour pixels by straight lines, so that contours stay one pixel wide.
+struct EnlargeContours {
+  static constexpr KernelName name{"download", "enlarge_contours"};
+  View<const float, 2> map;
+  View<float, 2> enlarged;
+
+  /// A pixel lies `offset` past the place of the map's pixel `before`, which is `length` before the
+  /// next one's.
+  struct Gap {
+    Index before, offset, length;
+  };
+
+  DAMASCENE_PORTABLE Gap gap_of(int axis, Index pixel) const {
+    const auto place = [&](Index i) {
+      return divide_up(i * enlarged.shape(axis), map.shape(axis));
+    };
+    const Index before = pixel * map.shape(axis) / enlarged.shape(axis);
+    return {before, pixel - place(before), place(before + 1) - place(before)};
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const Gap row = gap_of(0, y);
+    const Gap column = gap_of(1, x);
+    const auto corner = [&](Index dy, Index dx) {
+      return row.before + dy < map.shape(0) && column.before + dx < map.shape(1)
+                 ? map(row.before + dy, column.before + dx)
+                 : 0.0F;
+    };
+    const auto link = [](float a, float b) { return a > 0 && b > 0 ? (a + b) / 2 : 0.0F; };
+    const Gap along = row.length >= column.length ? row : column;
+    const Gap across = row.length >= column.length ? column : row;
+    const Index falling = (2 * along.offset * across.length + along.length) / (2 * along.length);
+    const auto lies_at = [&](Index offset) {
+      return along.offset > 0 && across.offset == smaller(offset, across.length - 1);
+    };
+
+    float value = 0;
+    if (row.offset == 0)
+      value = column.offset == 0 ? corner(0, 0) : link(corner(0, 0), corner(0, 1));
+    if (row.offset > 0 && column.offset == 0) value = link(corner(0, 0), corner(1, 0));
+    if (lies_at(falling) && corner(0, 1) == 0 && corner(1, 0) == 0)
+      value = link(corner(0, 0), corner(1, 1));
+    if (lies_at(across.length - falling) && corner(0, 0) == 0 && corner(1, 1) == 0)
+      value = link(corner(0, 1), corner(1, 0));
+    enlarged(y, x) = value;
+  }
+};
+
+template <class T>
+struct ClearMasked {
+  static constexpr KernelName name{"download", "clear_masked"};
+  View<const std::uint8_t, 2> mask;
+  View<T, 2> map;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    if (mask(y, x) == 0) map(y, x) = 0;
+  }
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,107 @@
+#include "contours/fields.hpp"
+
+#include <damascene/contours.hpp>
+
+#include "contours/steps.hpp"
+#include "core/for_each.hpp"
+#include "core/workspace.hpp"
+#include "field_ops.hpp"
+#include "ridge_ops.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// The watershed and the canvas both read a value as its pixel's top left corner. A centre lies
+/// between two corners, and moves only for the watershed: a UCM is drawn at bottom right corners,
+/// so it then lies on the field's own pixels.
+constexpr bool must_shift(Anchor anchor, Purpose purpose) {
+  if (purpose == Purpose::watershed) return anchor != Anchor::top_left;
+  return purpose == Purpose::enlarging && anchor == Anchor::bottom_right;
+}
+
+}  // namespace
+
+template <std::size_t Rank>
+MaybeOwned<Rank> ContourSource::placed(Context& context, View<const float, Rank> values,
+                                       Purpose purpose) const {
+  if (!must_shift(anchor_, purpose)) return values;
+  Array<float, Rank> shifted(context, values.shape());
+  if constexpr (Rank == 2) {
+    for_each_pixel(context, values.shape(),
+                   ShiftDownAndRight{as_stack(values), as_stack(shifted.view())});
+  } else {
+    for_each(context, values.shape(), ShiftDownAndRight{values, shifted});
+  }
+  return shifted;
+}
+
+Array<float, 2> ThinContours::contours(Context& context, Purpose purpose) const {
+  return upload(context, placed(context, values_, purpose));
+}
+
+Array<float, 2> OrientedField::contours(Context& context, Purpose purpose) const {
+  Array<float, 2> map(context, thinned_mpb_.shape());
+  max_over_orientations(context, oriented(context, purpose), map);
+  keep_on_contours(context, map, placed(context, thinned_mpb_, purpose), map);
+  return map;
+}
+
+Array<float, 2> OrientedField::soft(Context& context, Purpose purpose) const {
+  const Array<float, 2> map(context, thinned_mpb_.shape());
+  max_over_orientations(context, oriented(context, purpose), map);
+  return clamped(context, map);
+}
+
+MaybeOwned<3> OrientedField::oriented(Context& context, Purpose purpose) const {
+  return placed(context, strengths_, purpose);
+}
+
+Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
+  return must_shift(anchor, Purpose::watershed) ? plane_bytes(size, orientations) : 0;
+}
+
+Array<float, 2> RidgeField::contours(Context& context, Purpose purpose) const {
+  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  Array<float, 2> map(context, logits.shape());
+  for_each_pixel(context, map.shape(), FindCrests{{logits, calibration_}, crest_scale_, map});
+  return map;
+}
+
+Array<float, 2> RidgeField::soft(Context& context, Purpose purpose) const {
+  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  Array<float, 2> map(context, logits.shape());
+  for_each_pixel(context, map.shape(), Probabilities{{logits, calibration_}, map});
+  return map;
+}
+
+MaybeOwned<3> RidgeField::oriented(Context& context, Purpose purpose) const {
+  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  Array<float, 3> stack(context, {orientations, logits.shape(0), logits.shape(1)});
+  for_each_pixel(context, logits.shape(), OrientRidges{{logits, calibration_}, stack});
+  return stack;
+}
+
+Index RidgeField::oriented_bytes(const Shape<2>& size) {
+  return plane_bytes(size, 1 + orientations);
+}
+
+Index plane_reading_bytes(const Shape<2>& size) {
+  // Beside the result there is a shifted or an unclamped plane.
+  return plane_bytes(size, 2);
+}
+
+void drop_flat_contours(Context& context, View<const float, 3> image, View<float, 2> thinned_mpb) {
+  for_each_pixel(context, thinned_mpb.shape(), DropFlatContours{image, thinned_mpb});
+}
+
+void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented) {
+  for_each(context, oriented.shape(), CombineEdgesAndSpb{spb, oriented});
+}
+
+Array<float, 2> clamped(Context& context, View<const float, 2> map) {
+  Array<float, 2> result(context, map.shape());
+  for_each_pixel(context, map.shape(), ClampMap{map, result});
+  return result;
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,23 @@
+#pragma once
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+/// Turns a logit into the share of people who draw a boundary there.
+struct Calibration {
+  /// Taken off, so that where nothing is seen a map is 0.
+  static constexpr float floor = 0.005F;
+  float slope = 1;
+  float offset = 0;
+
+  DAMASCENE_PORTABLE float probability(float logit) const {
+    return larger(logistic(slope * logit + offset) - floor, 0.0F) / (1 - floor);
+  }
+  /// Undoes the default calibration.
+  static float logit_of(float probability) {
+    const float share = floor + (1 - floor) * smaller(probability, 0.9999F);
+    return std::log(share / (1 - share));
+  }
+};
+
+}  // namespace damascene::detail

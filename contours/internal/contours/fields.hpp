@@ -1,0 +1,110 @@
+// A field gives the strength of the boundary at every pixel, and the maps are read from it. It only
+// looks at its arrays, which lie in the context's memory and must outlive it.
+#pragma once
+#include <damascene/array.hpp>
+
+#include "contours/calibration.hpp"
+
+namespace damascene::detail {
+
+/// Says which point of its pixel a value belongs to. A step between the columns 9 and 10 peaks on
+/// column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
+enum class Anchor { top_left, centre, bottom_right };
+
+/// Says what a map is read for, which decides whether its values must move to another corner.
+enum class Purpose { output, enlarging, watershed };
+
+/// Is a view that may own its memory.
+template <std::size_t Rank>
+struct MaybeOwned : View<const float, Rank> {
+  MaybeOwned(View<const float, Rank> view) : View<const float, Rank>(view) {}
+  MaybeOwned(Array<float, Rank> array) : View<const float, Rank>(array), owner(std::move(array)) {}
+
+  Array<float, Rank> owner;
+};
+
+/// Gives contours, which are not thinned or clamped yet, and 0 between them.
+class ContourSource {
+ public:
+  explicit ContourSource(Anchor anchor) : anchor_(anchor) {}
+  virtual ~ContourSource() = default;
+
+  virtual Array<float, 2> contours(Context& context, Purpose purpose) const = 0;
+
+ protected:
+  /// Returns `values` at the corner that the purpose needs.
+  template <std::size_t Rank>
+  MaybeOwned<Rank> placed(Context& context, View<const float, Rank> values, Purpose purpose) const;
+
+ private:
+  Anchor anchor_;
+};
+
+class Field : public ContourSource {
+ public:
+  using ContourSource::ContourSource;
+
+  /// Returns the strongest orientation's strength, in [0, 1].
+  virtual Array<float, 2> soft(Context& context, Purpose purpose) const = 0;
+  /// Returns the strength for each orientation, as [8][y][x].
+  virtual MaybeOwned<3> oriented(Context& context, Purpose purpose) const = 0;
+};
+
+/// Holds contours that are already found, such as thinned mPb.
+class ThinContours : public ContourSource {
+ public:
+  ThinContours(View<const float, 2> values, Anchor anchor)
+      : ContourSource(anchor), values_(values) {}
+
+  Array<float, 2> contours(Context& context, Purpose purpose) const override;
+
+ private:
+  View<const float, 2> values_;
+};
+
+/// Holds a strength for each orientation, as gPb does. Its contours are those of thinned mPb.
+class OrientedField : public Field {
+ public:
+  OrientedField(View<const float, 3> strengths, View<const float, 2> thinned_mpb, Anchor anchor)
+      : Field(anchor), strengths_(strengths), thinned_mpb_(thinned_mpb) {}
+
+  Array<float, 2> contours(Context& context, Purpose purpose) const override;
+  Array<float, 2> soft(Context& context, Purpose purpose) const override;
+  MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
+
+  /// Returns the most that reading `oriented` takes, with its result.
+  static Index oriented_bytes(const Shape<2>& size, Anchor anchor);
+
+ private:
+  View<const float, 3> strengths_;
+  View<const float, 2> thinned_mpb_;
+};
+
+/// Holds a network's logits, whose boundaries are smooth ridges. Its contours are their crests.
+class RidgeField : public Field {
+ public:
+  /// This logit marks an area of one flat colour, which has no boundary.
+  static constexpr float flat_logit = -30;
+
+  /// The contours have `crest_scale` times the probability, but at most 1.
+  RidgeField(View<const float, 2> logits, const Calibration& calibration, Anchor anchor,
+             float crest_scale = 1)
+      : Field(anchor), logits_(logits), calibration_(calibration), crest_scale_(crest_scale) {}
+
+  Array<float, 2> contours(Context& context, Purpose purpose) const override;
+  Array<float, 2> soft(Context& context, Purpose purpose) const override;
+  MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
+
+  /// Returns the most that reading `oriented` takes, with its result.
+  static Index oriented_bytes(const Shape<2>& size);
+
+ private:
+  View<const float, 2> logits_;
+  Calibration calibration_;
+  float crest_scale_;
+};
+
+/// Returns the most that reading `contours` or `soft` takes from any source, with the result.
+Index plane_reading_bytes(const Shape<2>& size);
+
+}  // namespace damascene::detail

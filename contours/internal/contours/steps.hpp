@@ -1,0 +1,20 @@
+// The detector's steps beside the public ones, and the workspaces of those that need any.
+#pragma once
+#include <damascene/array.hpp>
+
+namespace damascene::detail {
+
+/// Clears `thinned_mpb` where the image has one flat colour all around.
+void drop_flat_contours(Context& context, View<const float, 3> image, View<float, 2> thinned_mpb);
+
+/// Turns another detector's `oriented` edges into gPb, by adding a bounded share of `spb`.
+void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented);
+
+/// Returns a copy whose values are clamped to [0, 1].
+Array<float, 2> clamped(Context& context, View<const float, 2> map);
+
+Index suppress_nonmaxima_bytes(const Shape<2>& size);
+Index orient_edges_bytes(const Shape<2>& size);
+Index thin_to_skeleton_bytes(const Shape<2>& size);
+
+}  // namespace damascene::detail

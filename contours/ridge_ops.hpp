@@ -1,0 +1,133 @@
+// From a network's logits, whose boundaries are smooth ridges, to maps.
+#pragma once
+#include "contours/fields.hpp"
+#include "core/launch_plan.hpp"
+#include "core/rect.hpp"
+
+namespace damascene::detail {
+
+struct Ridges {
+  /// Logits are raised to this, or else the drop to a flat area would outweigh the ridges beside
+  /// it.
+  static constexpr float ground = -8;
+  View<const float, 2> logits;
+  Calibration calibration;
+
+  DAMASCENE_PORTABLE float probability(Index y, Index x) const {
+    return calibration.probability(logits(y, x));
+  }
+  DAMASCENE_PORTABLE float height(Index y, Index x) const {
+    return larger(logits(smaller(larger(y, 0), logits.shape(0) - 1),
+                         smaller(larger(x, 0), logits.shape(1) - 1)),
+                  ground);
+  }
+
+  /// A vector at twice the angle of the ridge, which is 0 for | and grows as the orientations do.
+  struct Direction {
+    float cos, sin;
+  };
+  DAMASCENE_PORTABLE Direction direction(Index y, Index x) const {
+    constexpr float mean[] = {1, 4, 6, 4, 1};
+    constexpr float slope[] = {-1, -2, 0, 2, 1};
+    constexpr float bend[] = {1, 0, -2, 0, 1};
+    Direction sum{};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 25; ++i) {
+      const int row = i / 5, column = i % 5;
+      const float value = height(y + row - 2, x + column - 2);
+      sum.cos += (bend[row] * mean[column] - mean[row] * bend[column]) * value;
+      sum.sin += 2 * slope[row] * slope[column] * value;
+    }
+    const float length = sqrtf(sum.cos * sum.cos + sum.sin * sum.sin);
+    return length > 0 ? Direction{sum.cos / length, sum.sin / length} : Direction{1, 0};
+  }
+};
+
+struct Probabilities {
+  static constexpr KernelName name{"contours", "probabilities"};
+  Ridges ridges;
+  View<float, 2> map;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    map(y, x) = ridges.probability(y, x);
+  }
+};
+
+/// Keeps what is no lower than the logits one pixel across the ridge.
+struct FindCrests {
+  static constexpr KernelName name{"contours", "find_crests"};
+  static constexpr float rounding_margin = 1e-3F;
+  /// Keeps broad, faint ridges whole. Tuned on BSDS train.
+  static constexpr float slack = 0.02F;
+  Ridges ridges;
+  float scale;
+  View<float, 2> crests;
+
+  /// The logit one pixel away, in the direction of a unit vector.
+  DAMASCENE_PORTABLE float beside(Index y, Index x, float dy, float dx) const {
+    const auto in_row = [&](Index row) {
+      return (1 - fabsf(dx)) * ridges.height(row, x) +
+             fabsf(dx) * ridges.height(row, dx > 0 ? x + 1 : x - 1);
+    };
+    return (1 - fabsf(dy)) * in_row(y) + fabsf(dy) * in_row(dy > 0 ? y + 1 : y - 1);
+  }
+
+  /// The rim of a flat area has crests of its own, which are no boundaries.
+  DAMASCENE_PORTABLE bool is_near_flat(Index y, Index x) const {
+    const Rect near = with_halo({y, x, 1, 1}, 2, crests.shape());
+    for (Index row = near.y; row < near.y + near.height; ++row) {
+      for (Index column = near.x; column < near.x + near.width; ++column) {
+        if (ridges.logits(row, column) <= RidgeField::flat_logit / 2) return true;
+      }
+    }
+    return false;
+  }
+
+  DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
+    const Ridges::Direction direction = ridges.direction(y, x);
+    const float dx = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
+    const float dy = copysignf(sqrtf(clamp_to_unit((1 - direction.cos) / 2)), -direction.sin);
+    // A slope that rises to the image's border has no crest.
+    const int axis = direction.cos > 0 ? 1 : 0;
+    if (const Index at = axis == 1 ? x : y; at == 0 || at == crests.shape(axis) - 1) return false;
+    const float own = ridges.height(y, x);
+    const float before = beside(y, x, -dy, -dx), after = beside(y, x, dy, dx);
+    return own + slack >= larger(before, after) && own > smaller(before, after) + rounding_margin &&
+           !is_near_flat(y, x);
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const float probability = ridges.probability(y, x);
+    crests(y, x) = probability > 0 && is_crest(y, x) ? smaller(scale * probability, 1.0F) : 0.0F;
+  }
+};
+
+/// The probability for the orientation nearest to the ridge's own, and less for the others, so that
+/// a weak boundary gains nothing from a strong one that it meets.
+struct OrientRidges {
+  static constexpr KernelName name{"contours", "orient_ridges"};
+  /// Tuned on BSDS train.
+  static constexpr float loss_at_right_angles = 0.9F;
+  Ridges ridges;
+  View<float, 3> oriented;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    constexpr float half_root = 0.70710678F;
+    constexpr float cosines[orientations] = {1,  half_root,  0, -half_root,
+                                             -1, -half_root, 0, half_root};
+    const float probability = ridges.probability(y, x);
+    const Ridges::Direction own = probability > 0 ? ridges.direction(y, x) : Ridges::Direction{};
+    float alike[orientations];
+    float most = 0;
+    DAMASCENE_UNROLL
+    for (int o = 0; o < orientations; ++o) {
+      alike[o] = own.cos * cosines[o] + own.sin * cosines[(o + 6) % orientations];
+      most = larger(most, alike[o]);
+    }
+    DAMASCENE_UNROLL
+    for (int o = 0; o < orientations; ++o)
+      oriented(o, y, x) = probability * (1 - loss_at_right_angles / 2 * (most - alike[o]));
+  }
+};
+
+}  // namespace damascene::detail

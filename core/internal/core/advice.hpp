@@ -1,0 +1,16 @@
+// The cures that the library's messages suggest. They stand here once, so that the program can put
+// its own flags in their place.
+#pragma once
+#include <string_view>
+
+namespace damascene::detail::advice {
+
+inline constexpr std::string_view raise_pixel_limit = "it needs a pixel limit of";
+inline constexpr std::string_view use_a_mask = "a mask leaves pixels out";
+inline constexpr std::string_view give_a_range = "give the range of values that it should span";
+inline constexpr std::string_view invert_option = "the option to invert";
+inline constexpr std::string_view nms_option = "the option of non-maximum suppression";
+inline constexpr std::string_view say_labels = "say that they hold labels";
+inline constexpr std::string_view say_which_truth = "say whether they hold boundaries or labels";
+
+}  // namespace damascene::detail::advice

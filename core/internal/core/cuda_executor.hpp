@@ -1,0 +1,91 @@
+#pragma once
+#include <string_view>
+
+#include <cuda_runtime_api.h>
+
+#include "core/context_state.hpp"
+#include "core/cuda_status.hpp"
+#include "core/launch_plan.hpp"
+
+namespace damascene::detail {
+
+class CudaExecutor : public Executor {
+ public:
+  explicit CudaExecutor(const ContextOptions& options);
+  CudaExecutor(const CudaExecutor&) = delete;
+  CudaExecutor& operator=(const CudaExecutor&) = delete;
+  /// Waits, so that the pool's memory is back with the card on return.
+  ~CudaExecutor() override { drain(); }
+
+  std::string name() const override { return limits_.name; }
+  std::optional<int> card() const override { return device_; }
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) noexcept override;
+  std::size_t held_bytes() const override;
+  std::size_t capacity() const override;
+  std::size_t overhead_bytes() const override { return 4'000'000; }
+  void copy(const void* source, void* destination, std::size_t bytes,
+            Memory destination_memory) override;
+  void fill(void* destination, unsigned char byte, std::size_t bytes) override;
+  void synchronize() override;
+  std::unique_ptr<Timeline> make_timeline() override;
+  void run_on_side_stream(const std::function<void()>& work) override;
+  void wait_for_side_stream() noexcept override;
+  void wait_for_stream(void* other) override { order(static_cast<cudaStream_t>(other), stream()); }
+  void signal_stream(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }
+
+  void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
+
+  const DeviceLimits& limits() const { return limits_; }
+  /// Makes the card current, as every use of the stream requires.
+  cudaStream_t stream() const;
+  /// Waits for the stream, for destructors: a fault is left to the next checked call.
+  void drain() const noexcept;
+
+  /// Host memory that kernels write to, which spares a small result its copy. It is valid until the
+  /// next call, and no kernel that writes to it may be under way then.
+  void* pinned_buffer(std::size_t bytes);
+
+  /// Throws unless `status` is success. A kernel's fault is never laid on `action`.
+  void check(cudaError_t status, std::string_view action) const;
+  /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
+  void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
+  /// Under DAMASCENE_SYNC=1 this waits, so that a fault names its own kernel.
+  void check_launch(const LaunchPlan& plan, cudaError_t status);
+
+ private:
+  CudaExecutor(const ContextOptions& options, const CardStatus& card);
+  void order(cudaStream_t earlier, cudaStream_t later);
+
+  int device_;
+  DeviceLimits limits_;
+  bool waits_after_launches_;
+  cudaStream_t stream_ = nullptr;
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> own_stream_{nullptr,
+                                                                          cudaStreamDestroy};
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> side_stream_{nullptr,
+                                                                           cudaStreamDestroy};
+  std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> ordering_event_{nullptr,
+                                                                            cudaEventDestroy};
+  std::unique_ptr<CUmemPoolHandle_st, cudaError_t (*)(cudaMemPool_t)> pool_{nullptr,
+                                                                            cudaMemPoolDestroy};
+  std::unique_ptr<void, cudaError_t (*)(void*)> pinned_buffer_{nullptr, cudaFreeHost};
+  std::size_t pinned_bytes_ = 0;
+  KernelName last_launched_{"this context", "none"};
+  /// The account of a fault whose kernel is known. Every later call repeats it.
+  std::string known_fault_;
+};
+
+inline CudaExecutor& cuda_executor_of(Context& context) {
+  return static_cast<CudaExecutor&>(executor_of(context));
+}
+
+template <class T>
+View<T, 1> pinned_buffer(Context& context, Index count) {
+  return {static_cast<T*>(cuda_executor_of(context).pinned_buffer(count * sizeof(T))), {count}};
+}
+
+/// An empty kernel, to ask the driver whether this build has code for a card.
+const void* probe_kernel();
+
+}  // namespace damascene::detail

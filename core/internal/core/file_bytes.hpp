@@ -1,0 +1,33 @@
+// Reads whole files, and writes them so that they appear whole or not at all.
+#pragma once
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <damascene/error.hpp>
+
+namespace damascene::detail {
+
+/// `-`: stdin for what reads, and stdout for what writes.
+inline bool is_standard_stream(const std::filesystem::path& path) {
+  return path == "-";
+}
+
+[[noreturn]] void throw_file_error(const std::filesystem::path& path, std::string_view cause);
+
+/// @throws FileError if the file is missing, unreadable or empty.
+std::string read_file(const std::filesystem::path& path);
+
+/// Has `write` fill a hidden file with the same extension beside `path`, then renames that.
+/// `write` returns whether it succeeded. Missing folders are made. For stdout, the file is a
+/// temporary one with the given `extension`.
+void write_by_rename(const std::filesystem::path& path,
+                     const std::function<bool(const std::filesystem::path&)>& write,
+                     std::string_view extension = {});
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// Removes the hidden files that a killed process left while it wrote one of `paths`.
+void remove_partial_files(const std::vector<std::filesystem::path>& paths);
+
+}  // namespace damascene::detail

@@ -1,0 +1,26 @@
+#include "flag_advice.hpp"
+
+#include <utility>
+
+#include "core/advice.hpp"
+
+namespace damascene::cli {
+
+std::string with_flags(std::string message) {
+  namespace advice = detail::advice;
+  constexpr std::pair<std::string_view, std::string_view> flags[] = {
+      {advice::raise_pixel_limit, "it needs --max-pixels"},
+      {advice::use_a_mask, "--mask leaves pixels out"},
+      {advice::give_a_range, "give --range LO:HI or --range auto"},
+      {advice::invert_option, "--invert"},
+      {advice::nms_option, "--nms"},
+      {advice::say_labels, "give --truth labels"},
+      {advice::say_which_truth, "give --truth boundaries or --truth labels"}};
+  for (const auto& [words, flag] : flags) {
+    for (auto at = message.find(words); at != std::string::npos; at = message.find(words, at))
+      message.replace(at, words.size(), flag);
+  }
+  return message;
+}
+
+}  // namespace damascene::cli

@@ -1,0 +1,31 @@
+#pragma once
+#include "methods/method.hpp"
+
+namespace damascene::detail {
+
+/// Reads the wanted maps from what a method gives, and has the canvas write them to the caller.
+class Delivery {
+ public:
+  Delivery(Context& context, StageTimer& timer, Canvas& canvas, const Maps& maps)
+      : context_(context), timer_(timer), canvas_(canvas), maps_(maps) {}
+
+  void textons(View<const std::uint8_t, 2> labels);
+  void local(const LocalResult& result);
+  void eigenvectors(View<const float, 3> vectors, const Sampling& sampling);
+  void combined(const CombinedResult& result);
+
+  /// Returns the workspace of `local`, or of `combined` without the hierarchy.
+  static Index bytes(const Canvas& canvas);
+
+ private:
+  Purpose purpose() const { return canvas_.is_reduced() ? Purpose::enlarging : Purpose::output; }
+  void contours(View<const float, 2> unclamped, View<float, 2> map);
+  void stack(View<const float, 3> planes, View<float, 3> map, const Sampling& sampling = {});
+
+  Context& context_;
+  StageTimer& timer_;
+  Canvas& canvas_;
+  const Maps& maps_;
+};
+
+}  // namespace damascene::detail

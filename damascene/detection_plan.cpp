@@ -1,0 +1,111 @@
+#include "detection_plan.hpp"
+
+#include <fmt/format.h>
+
+#include "core/context_state.hpp"
+#include "core/tiles.hpp"
+#include "delivery.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// Asking the card takes time, and a pool that is large enough already need not.
+std::size_t room_for(Executor& executor, std::size_t bytes) {
+  const std::size_t held = executor.held_bytes();
+  return smaller(executor.budget(), bytes <= held ? held : executor.capacity());
+}
+
+}  // namespace
+
+SpectralOptions spectral_options(const DetectorOptions& options) {
+  return {options.model.eigenvectors, options.tolerance, options.spectral_pixels,
+          options.spectral_window};
+}
+
+DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const DetectorOptions& options,
+                             const Canvas& canvas, const Method& method, const Maps& maps,
+                             Index channels, std::string_view cure)
+    : options_(options),
+      canvas_(canvas),
+      method_(method),
+      maps_(maps),
+      channels_(channels),
+      cure_(cure),
+      run_{context, timer, canvas.size(), method.stages(), 0} {
+  Executor& executor = executor_of(context);
+  std::size_t room = 0;
+  for (const bool drops_tables : {false, true}) {
+    // Earlier images' tables can be made again, so a budget that serves one image serves a batch.
+    if (drops_tables) context.state().resources.clear();
+    held_before_ = executor.used_bytes() + executor.overhead_bytes();
+    for (const Index side : tile_sides) {
+      const std::size_t needed = bytes(side, Contours::as_in_photographs);
+      if (side == tile_sides.front()) room = room_for(executor, needed);
+      run_.tile_side = side;
+      if (needed <= room) return;
+    }
+  }
+  refuse(Contours::as_in_photographs, room);
+}
+
+void DetectionPlan::blame_dense_contours() const {
+  const std::size_t budget = executor_of(run_.context).budget();
+  if (least_bytes(Contours::densest) > budget) refuse(Contours::densest, budget);
+}
+
+std::size_t DetectionPlan::bytes(Index tile_side, Contours contours) const {
+  Run run = run_;
+  run.tile_side = tile_side;
+  const Stages& stages = run.stages;
+  const MethodBytes own = stages.local ? method_.bytes(run) : MethodBytes{};
+  Index tables = own.tables;
+  Index most = 0;
+  // The calls below follow the driver's steps, with all that is held during each.
+  const auto step = [&](Index held) { most = larger(most, held); };
+
+  Index image = canvas_.image_bytes(channels_);
+  step(image + canvas_.take_bytes(channels_));
+  if (stages.cues) {
+    const Shape<2> first_tile =
+        stages.local ? tile_size_with_halo(run.size, run.tile_side, method_.cue_halo())
+                     : Shape<2>{};
+    tables += ImageCues::table_bytes(run.size, {options_.model.radii});
+    image += ImageCues::label_bytes(run.size);
+    step(image +
+         ImageCues::constructor_bytes(run.context, run.size, options_.model.textons, first_tile) +
+         (wanted(maps_.textons) ? canvas_.delivery_bytes(run.size) : 0));
+  }
+  step(image + own.local);
+  if (wanted(maps_.local)) step(own.kept + Delivery::bytes(canvas_));
+  if (stages.spectral) {
+    const SpectralOptions spectral = spectral_options(options_);
+    const Shape<2> grid = SpectralLayout(run.size, spectral).problem_size();
+    step(own.kept +
+         global_cue_bytes(run.context, run.size, spectral, contours,
+                          wanted(maps_.eigenvectors) ? canvas_.delivery_bytes(grid) : 0));
+  }
+  if (stages.combine) step(own.combine + Delivery::bytes(canvas_));
+  if (maps_.hierarchy != nullptr) step(own.combine + canvas_.hierarchy_bytes());
+  return held_before_ + tables + most;
+}
+
+std::size_t DetectionPlan::least_bytes(Contours contours) const {
+  std::size_t least = SIZE_MAX;
+  for (const Index side : tile_sides) least = smaller(least, bytes(side, contours));
+  return least;
+}
+
+void DetectionPlan::refuse(Contours contours, std::size_t room) const {
+  const Executor& executor = executor_of(run_.context);
+  const std::string needed = megabytes_text(least_bytes(contours));
+  const std::string at_most = megabytes_text(least_bytes(Contours::densest));
+  throw OutOfMemory(fmt::format(
+      "detector: the {}x{} image {}needs {}, and {} {} MB. Allow more memory{}, or {}.",
+      canvas_.image_size()[1], canvas_.image_size()[0],
+      contours == Contours::densest ? "has very dense contours, so it " : "", needed,
+      room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
+      room / 1000000,
+      at_most == needed ? "" : fmt::format(" (up to {} for very dense contours)", at_most), cure_));
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,113 @@
+#include <damascene/detector_pool.hpp>
+
+#include "core/checks.hpp"
+#include "core/cuda_status.hpp"
+#include "core/parallel.hpp"
+#include "detector/driver.hpp"
+#include "detector/map_table.hpp"
+#include "detector/scheduler.hpp"
+
+namespace damascene {
+namespace {
+
+using namespace detail;
+using Mask = View<const std::uint8_t, 2>;
+using Detectors = Scheduler<Detector, PoolReport>;
+
+constexpr const char* stage = "pool";
+
+int default_detectors(Backend backend, int cards, const PoolOptions& pool) {
+  // More than these gain nothing, even for small images.
+  constexpr int most_detectors = 3;
+  // The CPU's one detector takes all threads, and a divided budget would refuse larger images.
+  // Where a kernel's fault is being sought, it could be blamed on another detector's kernel.
+  if (backend == Backend::cpu || pool.memory_budget > 0 || waits_after_launches()) return 1;
+  // Each keeps a core busy while it waits for the card.
+  return std::clamp((threads_or_cores(pool.threads) / cards + 1) / 2, 1, most_detectors);
+}
+
+template <class Input, class Detect>
+std::future<PoolReport> queue(Detectors& detectors, Input input, const Maps& maps, Mask mask,
+                              Detect detect) {
+  return detectors.submit(input.shape(0) * input.shape(1), [=](Detector& detector) {
+    // Nobody knows beforehand which card an image will get.
+    require(input.memory() == Memory::host && all_on_host(maps), stage,
+            "the image and its maps must lie in host memory");
+    const Context& context = detector.context();
+    return PoolReport{(detector.*detect)(input, maps, mask), context.backend(), context.device(),
+                      context.device_name()};
+  });
+}
+
+template <class Input>
+using Detect = Report (Detector::*)(Input, const Maps&, Mask);
+
+}  // namespace
+
+struct DetectorPool::State {
+  Backend backend = Backend::cpu;
+  std::string fallback_reason;
+  int concurrency = 0;
+  std::optional<Detectors> detectors;
+};
+
+DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& pool)
+    : state_(std::make_unique<State>()) {
+  check_options(options);
+  require_range(stage, "detectors_per_device", pool.detectors_per_device, 0, 64);
+  require_range(stage, "threads", pool.threads, 0, 4096);
+  std::vector<std::optional<int>> devices(pool.devices.begin(), pool.devices.end());
+  if (devices.empty()) devices.emplace_back();
+  const int sharers = larger(pool.detectors_per_device, 1);
+
+  std::vector<Detectors::Opening> openings;
+  for (const std::optional<int>& device : devices) {
+    ContextOptions own{pool.backend, device, divide_up(threads_or_cores(pool.threads), sharers),
+                       divide_up(pool.memory_budget, sharers)};
+    Context context(own);
+    state_->backend = own.backend = context.backend();
+    state_->fallback_reason = context.fallback_reason();
+    own.device = context.device();
+    openings.push_back({Detector(options, std::move(context)),
+                        [options, own] { return Detector(options, Context(own)); }});
+    if (own.backend == Backend::cpu) break;
+  }
+  const auto cards = static_cast<int>(openings.size());
+  const int each = pool.detectors_per_device > 0 ? pool.detectors_per_device
+                                                 : default_detectors(state_->backend, cards, pool);
+  state_->concurrency = cards * each;
+  state_->detectors.emplace(std::move(openings), each);
+}
+
+DetectorPool::DetectorPool(DetectorPool&&) noexcept = default;
+DetectorPool& DetectorPool::operator=(DetectorPool&&) noexcept = default;
+DetectorPool::~DetectorPool() = default;
+
+std::future<PoolReport> DetectorPool::submit(View<const std::uint8_t, 3> image, const Maps& maps,
+                                             Mask mask) {
+  return queue(*state_->detectors, image, maps, mask, Detect<decltype(image)>{&Detector::detect});
+}
+
+std::future<PoolReport> DetectorPool::submit(View<const float, 3> image, const Maps& maps,
+                                             Mask mask) {
+  return queue(*state_->detectors, image, maps, mask, Detect<decltype(image)>{&Detector::detect});
+}
+
+std::future<PoolReport> DetectorPool::submit_edges(View<const float, 2> edges, const Maps& maps,
+                                                   Mask mask) {
+  return queue(*state_->detectors, edges, maps, mask, &Detector::detect_from_edges);
+}
+
+Backend DetectorPool::backend() const {
+  return state_->backend;
+}
+
+const std::string& DetectorPool::fallback_reason() const {
+  return state_->fallback_reason;
+}
+
+int DetectorPool::concurrency() const {
+  return state_->concurrency;
+}
+
+}  // namespace damascene

@@ -1,0 +1,125 @@
+#include "detector/driver.hpp"
+
+#include <chrono>
+
+#include "core/checks.hpp"
+#include "core/context_state.hpp"
+#include "core/rect.hpp"
+#include "core/tiles.hpp"
+#include "delivery.hpp"
+#include "detection_plan.hpp"
+#include "detector/models.hpp"
+
+namespace damascene::detail {
+namespace {
+
+using Mask = View<const std::uint8_t, 2>;
+
+constexpr const char* stage = "detector";
+
+template <class Sample>
+void check_image(const Context& context, View<const Sample, 3> image, Mask mask) {
+  const auto [height, width, channels] = image.shape();
+  require(height > 0 && width > 0 && wanted(image), stage, "the image has no pixels");
+  if (channels != 1) require_shape(stage, "image", image.shape(), Shape<3>{height, width, 3});
+  if (image.memory() == Memory::device) require_view(context, stage, "image", image);
+  if (!wanted(mask)) return;
+  require_shape(stage, "mask", mask.shape(), Shape<2>{height, width});
+  require(mask.memory() == image.memory(), stage,
+          "the mask must lie in the same memory as the image");
+}
+
+/// Takes an image that lies on the canvas through the stages that the run names.
+void drive(const Run& run, const DetectorOptions& options, Method& method, Canvas& canvas,
+           View<const float, 3> image, const Maps& maps, Report& report) {
+  Delivery delivery(run.context, run.timer, canvas, maps);
+  std::optional<ImageCues> cues;
+  if (run.stages.cues) {
+    run.timer.begin("textons");
+    const Rect first_tile =
+        with_halo(tiles_of(run.size, run.tile_side).front(), method.cue_halo(), run.size);
+    cues.emplace(run.context, image, options.model.textons, CueOptions{options.model.radii},
+                 run.stages.local ? std::optional(first_tile) : std::nullopt);
+    canvas.fill_masked(cues->textons());
+    report.gray = cues->labels().gray;
+    report.texton_changes = cues->labels().textons.changes;
+    delivery.textons(cues->textons());
+  }
+  if (!run.stages.local) return;
+
+  const LocalResult local = method.local(run, image, cues ? &*cues : nullptr);
+  cues.reset();
+  canvas.drop_image();
+  delivery.local(local);
+
+  if (run.stages.spectral) {
+    SpectralResult spectral = add_global_cue(
+        run.context, run.timer, local.contours, spectral_options(options),
+        {local.spb_sum, local.spb_weight, std::bind_front(&Delivery::eigenvectors, &delivery)});
+    report.eigenvalues = std::move(spectral.eigenvalues);
+    report.converged = spectral.converged;
+    report.spectral_scale = options.scale / static_cast<double>(spectral.reduction);
+  }
+  if (run.stages.combine) delivery.combined(method.combine(run));
+}
+
+}  // namespace
+
+void check_options(const DetectorOptions& options) {
+  check_model(options.model);
+  require_range(stage, "tolerance", options.tolerance, 0, 1);
+  require_range(stage, "scale", options.scale, 0.01, 1);
+  require_range(stage, "spectral_pixels", static_cast<double>(options.spectral_pixels), 1024,
+                INT32_MAX);
+  if (options.spectral_window != 0)
+    require_range(stage, "spectral_window", static_cast<double>(options.spectral_window), 32,
+                  32768);
+}
+
+Driver::Driver(Context& context, const DetectorOptions& options)
+    : context_(context), options_(options), timer_(context) {
+  check_options(options);
+}
+
+template <class Sample>
+Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& outputs, Mask mask) {
+  const auto start = std::chrono::steady_clock::now();
+  const Shape<2> size{image.shape(0), image.shape(1)};
+  const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
+  check_image(context_, image, mask);
+  check_maps(size, outputs, options_);
+  executor_of(context_).reset_peak();
+  timer_.reset();
+  timer_.begin("upload");
+
+  Canvas canvas(context_, size, mask, options_.scale);
+  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, image.shape(2),
+                           "lower the spectral pixels or the scale");
+  Report report;
+  try {
+    drive(plan.run(), options_, *method, canvas, canvas.take(image, input), outputs, report);
+  } catch (const OutOfMemory&) {
+    plan.blame_dense_contours();
+    throw;
+  } catch (const InvalidArgument& error) {
+    if (canvas.size() == size) throw;
+    throw InvalidArgument(error.what() + std::string(" (after cropping to the mask and scaling)"));
+  }
+  report.stages_ms = timer_.finish();
+  report.peak_bytes = executor_of(context_).peak_bytes();
+  report.total_ms =
+      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+template Report Driver::detect(Input, View<const float, 3>, const Outputs&, Mask);
+template Report Driver::detect(Input, View<const std::uint8_t, 3>, const Outputs&, Mask);
+
+void Driver::require_room(const Shape<2>& size, const Outputs& outputs, std::string_view cure) {
+  constexpr Index channels = 3;
+  const Canvas canvas(context_, size, {}, options_.scale);
+  const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
+  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, cure);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,42 @@
+#pragma once
+#include <damascene/detector.hpp>
+
+#include "canvas/canvas.hpp"
+#include "core/stage_timer.hpp"
+
+namespace damascene::detail {
+
+/// Says where all results of one image go.
+struct Outputs : Maps {
+  /// Training has a learned model write what its networks see here, in the context's memory and at
+  /// the canvas's size. If this lacks the last plane, which is sPb's, no network runs.
+  View<std::uint8_t, 3> features;
+};
+
+/// @throws InvalidArgument that names the option.
+void check_options(const DetectorOptions& options);
+
+/// Takes an image through the stages, whatever the method: the canvas, the cues, the method's local
+/// step, sPb, the method's combining step, and the delivery of the maps.
+class Driver {
+ public:
+  /// The context must outlive the driver.
+  Driver(Context& context, const DetectorOptions& options);
+
+  /// `Sample` is a float or a byte. An edge map has one channel.
+  template <class Sample>
+  Report detect(Input input, View<const Sample, 3> image, const Outputs& outputs,
+                View<const std::uint8_t, 2> mask = {});
+
+  /// Does no work, but throws the `OutOfMemory` that `detect` would, with another `cure`.
+  void require_room(const Shape<2>& size, const Outputs& outputs, std::string_view cure);
+
+  const DetectorOptions& options() const { return options_; }
+
+ private:
+  Context& context_;
+  DetectorOptions options_;
+  StageTimer timer_;
+};
+
+}  // namespace damascene::detail

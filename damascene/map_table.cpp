@@ -1,0 +1,92 @@
+#include "detector/map_table.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/checks.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+namespace {
+
+constexpr const char* stage = "detector";
+
+constexpr MapRow rows[] = {
+    {"thin", &Maps::thin},
+    {"unthinned", &Maps::unthinned},
+    {"soft", &Maps::soft},
+    {"local", &Maps::local},
+    {"oriented", &Maps::oriented, [](const Model& /*model*/) -> Index { return orientations; }},
+    {"eigenvectors", &Maps::eigenvectors,
+     [](const Model& model) -> Index { return model.eigenvectors - 1; }},
+    {"textons", &Maps::textons},
+    {"ucm", &Maps::hierarchy}};
+
+template <std::size_t Rank>
+Shape<Rank> shape_of(const MapRow& row, const Shape<2>& size, const Model& model) {
+  if constexpr (Rank == 2) {
+    return size;
+  } else {
+    return {row.planes(model), size[0], size[1]};
+  }
+}
+
+/// Calls `visit` with the row's view among `maps`. A hierarchy is no view.
+template <class AnyMaps, class Visit>
+void with_view(const MapRow& row, AnyMaps& maps, const Visit& visit) {
+  std::visit(
+      [&]<class Member>(Member member) {
+        if constexpr (!std::is_same_v<Member, MapRow::Regions>) visit(maps.*member);
+      },
+      row.member);
+}
+
+}  // namespace
+
+std::span<const MapRow> map_table() {
+  return rows;
+}
+
+const MapRow& map_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const MapRow& row : rows) {
+    if (name == names.emplace_back(row.name)) return row;
+  }
+  throw InvalidArgument(
+      fmt::format("a map must be one of {}, but is '{}'", fmt::join(names, ", "), name));
+}
+
+void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options) {
+  for (const MapRow& row : rows) {
+    with_view(row, maps, [&]<class T, std::size_t Rank>(const View<T, Rank>& map) {
+      if (wanted(map))
+        require_shape(stage, row.name, map.shape(), shape_of<Rank>(row, size, options.model));
+    });
+  }
+  require(options.spectral_window == 0 || !wanted(maps.eigenvectors), stage,
+          "with a spectral window the image has no eigenvectors of its own");
+}
+
+bool all_on_host(const Maps& maps) {
+  bool on_host = true;
+  for (const MapRow& row : rows)
+    with_view(row, maps, [&](const auto& map) { on_host &= map.memory() == Memory::host; });
+  return on_host;
+}
+
+void MapStorage::add(const MapRow& row, const Shape<2>& size, const Model& model) {
+  if (row.is<MapRow::Regions>() && maps_.hierarchy == nullptr) {
+    auto hierarchy = std::make_shared<Hierarchy>();
+    maps_.hierarchy = hierarchy.get();
+    owners_.push_back(std::move(hierarchy));
+  }
+  with_view(row, maps_, [&]<class T, std::size_t Rank>(View<T, Rank>& map) {
+    if (wanted(map)) return;
+    auto array = std::make_shared<Array<T, Rank>>(shape_of<Rank>(row, size, model));
+    map = *array;
+    bytes_ += sizeof(T) * map.size();
+    owners_.push_back(std::move(array));
+  });
+}
+
+}  // namespace damascene::detail

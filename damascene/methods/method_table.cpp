@@ -1,0 +1,27 @@
+#include <algorithm>
+
+#include "method.hpp"
+
+namespace damascene::detail {
+namespace {
+
+struct MethodRow {
+  bool (*takes)(Input input, const Model& model);
+  std::unique_ptr<Method> (*make)(const Model& model, const Outputs& outputs);
+};
+
+constexpr MethodRow method_table[] = {
+    {[](Input input, const Model& /*model*/) { return input == Input::edges; }, make_edges_method},
+    {[](Input /*input*/, const Model& model) { return model.networks != nullptr; },
+     make_learned_method},
+    // Every model has weights for the cues, so this row takes whatever is left.
+    {[](Input /*input*/, const Model& /*model*/) { return true; }, make_gpb_method}};
+
+}  // namespace
+
+std::unique_ptr<Method> choose_method(Input input, const Model& model, const Outputs& outputs) {
+  const auto takes = [&](const MethodRow& row) { return row.takes(input, model); };
+  return std::ranges::find_if(method_table, takes)->make(model, outputs);
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,32 @@
+// An image's place on a map, and its regions as GeoJSON. Views lie in host memory.
+#pragma once
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <damascene/error.hpp>
+#include <damascene/view.hpp>
+
+namespace damascene {
+
+/// By default its coordinates are the pixels' own: x to the right, and y downwards.
+struct Georeference {
+  /// The corner (y, x) lies at t0 + t1 x + t2 y east, and t3 + t4 x + t5 y north, as in GDAL.
+  std::array<double, 6> transform{0, 1, 0, 0, 0, 1};
+  std::string wkt;  ///< This describes the coordinate system, if it is known.
+  std::string urn;  ///< This names it, if it has a name.
+};
+
+/// Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image. A build without GDAL
+/// reads only the latter.
+/// @throws FileError if the world file is damaged.
+std::optional<Georeference> read_georeference(const std::filesystem::path& image);
+
+/// Writes one feature for each label but 0, with the properties `label` and `pixels`. With a gray
+/// or RGB `image` [y][x][channel] in [0, 1], it also has the region's mean `colour`.
+void write_geojson(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
+                   View<const float, 3> image = {}, const Georeference& georeference = {});
+
+}  // namespace damascene

@@ -1,0 +1,42 @@
+// Lists files, and reads and writes the numbers in their bytes.
+#pragma once
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/file_bytes.hpp"
+
+namespace damascene::detail {
+
+/// The folder's files with one of these extensions in any case, sorted by name. Hidden files, such
+/// as the `._*` that macOS leaves, are passed over.
+std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
+                                              const std::vector<std::string_view>& extensions);
+/// Lists a folder's images in the same way, and `also` its files with these extensions.
+std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
+                                               const std::vector<std::string_view>& also = {});
+/// Lists a folder's images. @throws FileError if it has none.
+std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
+/// Never throws, since whatever is wrong with anything but a folder shows when it is read.
+bool is_folder(const std::filesystem::path& path);
+std::string lower_case_extension(const std::filesystem::path& path);
+bool has_tiff_extension(const std::filesystem::path& path);
+
+/// Appends a number as it lies in memory.
+template <class T>
+void append_bytes(std::string& bytes, T value) {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file formats are little-endian");
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// The caller has checked that the bytes are there.
+template <class T>
+T number_at(std::string_view bytes, std::size_t offset) {
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  return value;
+}
+
+}  // namespace damascene::detail

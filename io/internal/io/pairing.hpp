@@ -1,0 +1,55 @@
+// Finds which files belong to which image, by their names.
+#pragma once
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace damascene::detail {
+
+using FilesByName = std::map<std::string, std::vector<std::filesystem::path>>;
+
+struct ImageFiles {
+  std::filesystem::path input;  ///< This is a prediction, or a photograph that one is made from.
+  std::vector<std::filesystem::path> ground_truth;
+};
+
+struct DataSet {
+  std::map<std::string, ImageFiles> images;  ///< The keys are the images' names.
+  std::vector<std::string> warnings;
+};
+
+/// Returns a file's stem, except that the 2009 form's "7.thin.pb" is a map of image "7" too.
+std::string image_name(const std::filesystem::path& input);
+
+/// Lists the files in `folder` that may hold predictions. @throws FileError if there are none.
+std::vector<std::filesystem::path> predictions_in(const std::filesystem::path& folder);
+/// Lists the files in `folder` that may hold masks or scribbles.
+std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& folder);
+using ListFolder = std::vector<std::filesystem::path> (*)(const std::filesystem::path&);
+
+/// Gives each image in `ground_truth` its one file among `inputs`, which all lie in one folder.
+/// @throws FileError that names all images that have none, or several.
+DataSet pair_files(const std::vector<std::filesystem::path>& inputs,
+                   const std::filesystem::path& ground_truth);
+
+/// Returns the files of each image in a folder of ground truth, and adds to `warnings`. The `names`
+/// of the images in question decide whether "7_2" is an image or annotator 2 of image "7".
+/// @throws FileError if the folder holds none, or some files could belong to two images.
+FilesByName find_ground_truth(const std::filesystem::path& folder,
+                              const std::vector<std::string>& names,
+                              std::vector<std::string>& warnings);
+
+struct NamedFile {
+  std::filesystem::path file;
+  std::filesystem::path name;  ///< This is its stem, after any subfolders that it was found in.
+};
+
+/// Returns the file that goes with each input, such as its mask. That is `given` itself unless it
+/// is a folder, and otherwise the file of the same name among those that `list` finds there.
+/// @throws FileError that names every input that has none there, or several.
+std::vector<std::filesystem::path> find_companions(const std::vector<NamedFile>& inputs,
+                                                   const std::filesystem::path& given,
+                                                   ListFolder list);
+
+}  // namespace damascene::detail

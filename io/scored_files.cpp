@@ -1,0 +1,75 @@
+#include "io/scored_files.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/origin.hpp"
+#include "io/files.hpp"
+
+namespace damascene::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+StoredPrediction strengths_of(const fs::path& path, MapSamples map) {
+  scale_to_strengths(Origin::of_file(path), std::span(map.samples.data(), map.samples.size()),
+                     map.maximum);
+  return {std::move(map.samples)};
+}
+
+/// MATLAB's users store one entry without a cell array around it.
+std::span<MatValue> entries_of(MatValue& list) {
+  return list.cells.empty() ? std::span(&list, 1) : std::span(list.cells);
+}
+
+[[noreturn]] void throw_missing_variable(const fs::path& path, const char* wanted,
+                                         const std::map<std::string, MatValue>& variables) {
+  std::vector<std::string> names;
+  names.reserve(variables.size());
+  for (const auto& variable : variables) names.push_back(variable.first);
+  throw_file_error(
+      path, fmt::format("there is no {} in the file, only {}", wanted, fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+StoredPrediction read_prediction(const fs::path& path) {
+  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path));
+  auto variables = read_mat(path);
+  for (const char* name : {"ucm2", "map"}) {
+    if (variables.contains(name)) return strengths_of(path, std::move(variables.at(name).matrix));
+  }
+  if (!variables.contains("segs")) throw_missing_variable(path, "ucm2, segs or map", variables);
+  StoredPrediction prediction;
+  for (MatValue& cell : entries_of(variables.at("segs"))) {
+    if (cell.matrix.samples.size() < 2) {
+      throw_file_error(path,
+                       "segs must be one label map or a cell array of them; for scipy.io.savemat, "
+                       "put each into its own entry of numpy.empty(N, dtype=object)");
+    }
+    prediction.segmentations.push_back(std::move(cell.matrix.samples));
+    if (prediction.segmentations.back().shape() != prediction.segmentations.front().shape())
+      throw_file_error(path, "the label maps in segs differ in size");
+  }
+  return prediction;
+}
+
+std::vector<StoredAnnotation> read_annotations(const fs::path& path) {
+  std::vector<StoredAnnotation> annotations;
+  if (lower_case_extension(path) != ".mat") {
+    annotations.push_back({read_map(path)});
+    return annotations;
+  }
+  auto variables = read_mat(path);
+  if (!variables.contains("groundTruth")) throw_missing_variable(path, "groundTruth", variables);
+  for (MatValue& entry : entries_of(variables.at("groundTruth"))) {
+    if (!entry.fields.contains("Boundaries"))
+      throw_file_error(path, "an entry of groundTruth has no Boundaries");
+    annotations.push_back({std::move(entry.fields.at("Boundaries").matrix)});
+    if (entry.fields.contains("Segmentation"))
+      annotations.back().regions = std::move(entry.fields.at("Segmentation").matrix.samples);
+  }
+  return annotations;
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,201 @@
+#include <damascene/scribbles.hpp>
+
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/checks.hpp"
+#include "core/disjoint_sets.hpp"
+#include "core/portable.hpp"
+#include "io/files.hpp"
+#include "io/photo.hpp"
+#include "io/text.hpp"
+#include "pixels.hpp"
+
+namespace damascene {
+namespace {
+
+using detail::Colour;
+using detail::throw_file_error;
+
+/// 16 bits for each of red, green and blue.
+using Paint = std::int64_t;
+constexpr Paint unmarked = -1;
+constexpr Paint full = 65535;
+
+Paint paint_at(View<const float, 3> picture, Index pixel) {
+  const float* values = picture.data() + pixel * picture.shape(2);
+  Paint paint = 0;
+  for (Index channel = 0; channel < 3; ++channel)
+    paint = paint << 16 | std::lround(values[picture.shape(2) < 3 ? 0 : channel] * full);
+  return paint;
+}
+
+Colour paint_colour(Paint paint) {
+  const auto channel = [&](int shift) { return static_cast<float>(paint >> shift & full) / full; };
+  return {channel(32), channel(16), channel(0)};
+}
+
+float contrast(Paint a, Paint b) {
+  float most = 0;
+  for (int channel = 0; channel < 3; ++channel)
+    most = std::max(most, std::abs(paint_colour(a)[channel] - paint_colour(b)[channel]));
+  return most;
+}
+
+template <class Number>
+Paint commonest(const std::map<Paint, Number>& counts) {
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+struct Mark {
+  Paint paint = unmarked;
+  float contrast = 0;  ///< To the ground.
+};
+
+/// How far each pixel is from the photograph: as it is stored or as its range shows it, whichever
+/// the picture resembles more.
+std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3> picture) {
+  const auto measure = [&](detail::SampleRange range) {
+    std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
+    for (Index pixel = 0; pixel < std::ssize(contrasts); ++pixel) {
+      Colour colour = paint_colour(paint_at(photo.pixels, pixel));
+      for (float& value : colour)
+        value = detail::clamp_to_unit(static_cast<float>(std::lerp(range.low, range.high, value)));
+      contrasts[pixel] =
+          contrast(paint_at(picture, pixel), paint_at({colour.data(), {1, 1, 3}}, 0));
+    }
+    return contrasts;
+  };
+  const auto total = [](const std::vector<float>& contrasts) {
+    return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
+  };
+  std::vector<float> as_shown = measure({0, 1});
+  if (photo.shown.low == 0 && photo.shown.high == 1) return as_shown;
+  const std::vector<float> as_stored = measure(photo.shown);
+  return total(as_shown) <= total(as_stored) ? as_shown : as_stored;
+}
+
+std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& photo) {
+  // Two programs' decodings of one JPEG differ by less.
+  constexpr float least_contrast_to_photograph = 0.1F;
+  const std::vector<float> to_photograph = contrasts_to(photo, picture);
+  const auto opacity = [&](Index pixel) {
+    return picture.shape(2) == 4 ? picture.data()[4 * pixel + 3] : 1;
+  };
+  std::vector<Index> kept;
+  for (Index pixel = 0; pixel < std::ssize(to_photograph); ++pixel) {
+    if (photo.mask.empty() || photo.mask.data()[pixel] != 0) kept.push_back(pixel);
+  }
+  std::vector<Mark> marks(to_photograph.size());
+  std::map<Paint, Index> counts{{unmarked, 0}};
+  const bool is_transparent =
+      std::ranges::any_of(kept, [&](Index pixel) { return opacity(pixel) == 0; });
+  Index as_photograph = 0;
+  for (const Index pixel : kept) {
+    if (is_transparent) break;
+    if (to_photograph[pixel] < least_contrast_to_photograph) ++as_photograph;
+    ++counts[paint_at(picture, pixel)];
+  }
+  const Paint ground = commonest(counts);
+  const bool is_plain = !is_transparent && counts.at(ground) >= as_photograph;
+  for (const Index pixel : kept) {
+    const Paint paint = paint_at(picture, pixel);
+    const float strength = is_transparent ? opacity(pixel)
+                           : is_plain     ? contrast(paint, ground)
+                                          : to_photograph[pixel];
+    if (strength > (is_transparent || is_plain ? 0 : least_contrast_to_photograph))
+      marks[pixel] = {paint, strength};
+  }
+  return marks;
+}
+
+/// A soft brush blends its colour with the ground. What counts then is each stroke's main colour,
+/// and any that fills 3x3 pixels.
+std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& size) {
+  constexpr std::size_t most_hard_colours = 8;
+  std::set<Paint> all;
+  for (const Mark& mark : marks) all.insert(mark.paint);
+  all.erase(unmarked);
+  if (all.size() <= most_hard_colours) return all;
+
+  const auto width = static_cast<std::int32_t>(size[1]);
+  std::set<Paint> brushes;
+  detail::DisjointSets strokes(marks.size());
+  for (std::int32_t pixel = 0; pixel < strokes.size(); ++pixel) {
+    if (marks[pixel].paint == unmarked) continue;
+    int alike = 0;
+    for (int i = 0; i < 9; ++i) {
+      const std::int32_t y = pixel / width + i / 3 - 1;
+      const std::int32_t x = pixel % width + i % 3 - 1;
+      if (!detail::within(y, size[0]) || !detail::within(x, width)) continue;
+      const Paint other = marks[y * width + x].paint;
+      if (other != unmarked) strokes.join(pixel, y * width + x);
+      alike += other == marks[pixel].paint ? 1 : 0;
+    }
+    if (alike == 9) brushes.insert(marks[pixel].paint);
+  }
+  std::map<std::int32_t, std::map<Paint, double>> votes;
+  for (std::int32_t pixel = 0; pixel < strokes.size(); ++pixel) {
+    const Mark& mark = marks[pixel];
+    if (mark.paint != unmarked)
+      votes[strokes.root_of(pixel)][mark.paint] += std::pow(mark.contrast, 4);
+  }
+  for (const auto& stroke : votes) brushes.insert(commonest(stroke.second));
+  return brushes;
+}
+
+}  // namespace
+
+Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
+                                      const detail::Photo& photo) {
+  constexpr std::size_t most_labels = 1000;
+  const auto [picture, maximum, is_jpeg] = detail::read_pixels(path, detail::Alpha::keep);
+  if (is_jpeg) throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
+  detail::require_unit_range(path, picture);
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  if (picture.shape(0) != size[0] || picture.shape(1) != size[1]) {
+    throw_file_error(path, fmt::format("the scribbles are {}x{}, but the image is {}x{}",
+                                       picture.shape(1), picture.shape(0), size[1], size[0]));
+  }
+  const std::vector<Mark> marks = find_marks(picture, photo);
+  const std::set<Paint> brushes = brush_colours(marks, size);
+  if (brushes.size() < 2 || brushes.size() > most_labels) {
+    throw_file_error(
+        path,
+        fmt::format("the number of the scribbles' colours is {}, and must be 2 to {}; give the "
+                    "background and each object one, on a transparent or plain ground",
+                    brushes.size(), most_labels));
+  }
+
+  const bool are_numbers = maximum > 1 && std::ranges::all_of(brushes, [](Paint paint) {
+                             return paint != 0 && paint == (paint & full) * 0x100010001;
+                           });
+  Scribbles scribbles{Array<std::int32_t, 2>(size)};
+  std::map<Paint, std::int32_t> labels;
+  for (const Paint paint : brushes) {
+    const auto label = static_cast<std::int32_t>(
+        are_numbers ? std::lround(paint_colour(paint)[0] * maximum) : std::ssize(labels) + 1);
+    labels[paint] = label;
+    scribbles.colours[label] = hex_of(paint_colour(paint));
+  }
+  std::ranges::transform(marks, scribbles.seeds.data(), [&](const Mark& mark) {
+    return labels.contains(mark.paint) ? labels.at(mark.paint) : 0;
+  });
+  return scribbles;
+}
+
+Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3> image,
+                         View<const std::uint8_t, 2> mask) {
+  constexpr const char* stage = "scribbles";
+  const auto [height, width, channels] = image.shape();
+  detail::require_host_view(stage, "image", image, {height, width, channels == 1 ? 1 : 3});
+  if (mask.data() != nullptr) detail::require_host_view(stage, "mask", mask, {height, width});
+  Context host({.backend = Backend::cpu, .threads = 1});
+  return detail::read_scribbles_over(path, {download(host, image), download(host, mask)});
+}
+
+}  // namespace damascene

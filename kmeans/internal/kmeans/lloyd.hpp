@@ -1,0 +1,78 @@
+// Lloyd iterations that need no trip to the host. `kmeans` and the textons are loops over them.
+#pragma once
+#include <cstdint>
+#include <vector>
+
+#include <damascene/array.hpp>
+
+#include "core/launch_plan.hpp"
+#include "core/portable.hpp"
+
+namespace damascene::detail {
+
+/// Kernels compare a point with this many centres at a time.
+inline constexpr int centre_batch = 64;
+
+struct LloydViews {
+  View<const float, 2> points;
+  /// [dimension][cluster], padded with infinities to a multiple of `centre_batch`.
+  View<float, 2> centres;
+  View<std::int32_t, 1> labels;  ///< -1 until a point is first assigned.
+  View<std::int32_t, 1> sizes;
+  /// [cluster][dimension], in fixed point. Integer sums are exact in any order, so runs repeat,
+  /// and an iteration touches only the points whose label changed.
+  View<std::int64_t, 2> sums;
+  const double* scales;  ///< Fixed-point units per unit of each dimension.
+  /// For the GPU, and zero between rounds: as many as there are sums and sizes.
+  std::int64_t* scratch;
+
+  DAMASCENE_PORTABLE std::int64_t fixed_point(Index point, Index dimension) const {
+    return llrint(points(point, dimension) * scales[dimension]);
+  }
+
+  static DAMASCENE_PORTABLE float mean(std::int64_t sum, std::int32_t size, double scale) {
+    return static_cast<float>(static_cast<double>(sum) / (scale * size));
+  }
+};
+
+/// Iterations until one changes no label, or leaves a watched cluster empty.
+struct LloydRound {
+  Index points = 0;  ///< Only the first so many take part.
+  /// A zeroed counter for each iteration that may run, in the context's memory.
+  View<std::int32_t, 1> changes;
+  Index watched_clusters = 0;  ///< The first so many.
+};
+
+class Lloyd {
+ public:
+  /// `magnitudes` bounds the absolute values in each dimension. All centres start at infinity.
+  Lloyd(Context& context, View<const float, 2> points, Index clusters,
+        const std::vector<float>& magnitudes);
+
+  /// Returns the most memory that an instance and its iterations hold.
+  static Index bytes(Index points, Index dimensions, Index clusters);
+
+  /// An iteration assigns points to their nearest centres, then moves each centre that has members
+  /// to their mean.
+  void iterate(Context& context, const LloydRound& round) const;
+  const LloydViews& views() const { return views_; }
+
+ private:
+  Array<float, 2> centres_;
+  Array<std::int32_t, 1> labels_;
+  Array<std::int32_t, 1> sizes_;
+  Array<std::int64_t, 2> sums_;
+  Array<double, 1> scales_;
+  Array<std::int64_t, 1> scratch_;
+  LloydViews views_;
+};
+
+namespace cpu {
+Index round_bytes(Index points);
+void run_round(Context& context, const LloydViews& views, const LloydRound& round);
+}  // namespace cpu
+namespace cuda {
+void run_round(Context& context, const LloydViews& views, const LloydRound& round);
+}
+
+}  // namespace damascene::detail

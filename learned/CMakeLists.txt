@@ -1,0 +1,6 @@
+damascene_add_room(learned
+  SOURCES learned_cue.cpp learned_pb.cpp networks_file.cpp
+  CUDA_SOURCES learned_cuda.cu
+  EXPOSES core localcues
+  USES contours network
+  LINKS nlohmann_json::nlohmann_json)

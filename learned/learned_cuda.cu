@@ -1,0 +1,13 @@
+#include "core/for_each.cuh"
+#include "logit_ops.hpp"
+
+namespace damascene::detail::cuda {
+
+DAMASCENE_INSTANTIATE_FOR_EACH(ColourFeatures);
+DAMASCENE_INSTANTIATE_FOR_EACH(CueFeatures);
+DAMASCENE_INSTANTIATE_FOR_EACH(SpbFeature);
+DAMASCENE_INSTANTIATE_FOR_EACH(NetworkInput);
+DAMASCENE_INSTANTIATE_FOR_EACH(BlendLogits);
+DAMASCENE_INSTANTIATE_FOR_EACH(ClearFlat);
+
+}  // namespace damascene::detail::cuda

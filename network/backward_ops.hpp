@@ -1,0 +1,119 @@
+// Each gradient passes the ReLU behind it at once: it is 0 wherever the value was.
+#pragma once
+#include "forward_ops.hpp"
+#include "network/forward.hpp"
+
+namespace damascene::detail {
+
+/// Cross-entropy. The gradient is magnified, so that float16 keeps its small values.
+struct LossGradient {
+  static constexpr KernelName name{"training", "loss_gradient"};
+  static constexpr float magnification = 64;
+  View<const float, 3> logits;
+  View<const float, 3> targets;
+  Quads last;
+  Quads gradient;
+  View<float, 3> losses;  ///< Added to.
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index index) const {
+    const int x = last.column_of(index);
+    const int quad = last.quad_of(index);
+    const float target = targets(image, y, x);
+    const float logit = logits(image, y, x);
+    const float slope = target < 0 ? 0 : magnification * (logistic(logit) - target);
+    const Channels channels = last(image, y, x, quad);
+    gradient(image, y, x, quad) =
+        Channels::of([&](int i) { return channels[i] > 0 ? slope * head_weight(i) : 0.0F; });
+    if (quad == 0 && target >= 0) losses(image, y, x) += log1pf(expf(logit)) - target * logit;
+  }
+};
+
+/// Adds to the gradient that came by the skip connection.
+struct PoolGradient {
+  static constexpr KernelName name{"training", "pool_gradient"};
+  Quads fine;
+  Quads pooled;
+  Quads pooled_gradient;
+  Quads fine_gradient;
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index index) const {
+    const int x = fine.column_of(index);
+    const int quad = fine.quad_of(index);
+    const Channels own = fine(image, y, x, quad);
+    const Channels largest = pooled(image, y / 2, x / 2, quad);
+    const Channels from_below = pooled_gradient(image, y / 2, x / 2, quad);
+    const Channels from_skip = fine_gradient(image, y, x, quad);
+    fine_gradient(image, y, x, quad) = Channels::of([&](int i) {
+      return own[i] > 0 ? from_skip[i] + (own[i] == largest[i] ? from_below[i] : 0) : 0.0F;
+    });
+  }
+};
+
+struct UpsampleAddGradient {
+  static constexpr KernelName name{"training", "upsample_add_gradient"};
+  Quads coarse;
+  Quads sum_gradient;
+  Quads coarse_gradient;
+
+  /// What `pixel` takes from `cell` along one axis. A cell at the border stands in for the next.
+  static DAMASCENE_PORTABLE float share(int pixel, int pixels, int cell, int cells) {
+    if (!within(pixel, pixels)) return 0;
+    if (pixel / 2 != cell) return 0.25F;
+    return cell == (pixel % 2 == 0 ? 0 : cells - 1) ? 1 : 0.75F;
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index row, Index index) const {
+    const auto y = static_cast<int>(row);
+    const int x = coarse.column_of(index);
+    const int quad = coarse.quad_of(index);
+    Channels sum{};
+    DAMASCENE_UNROLL
+    for (int step = 0; step < 16; ++step) {
+      const int fine_y = 2 * y - 1 + step / 4;
+      const int fine_x = 2 * x - 1 + step % 4;
+      const float weight = share(fine_y, sum_gradient.height(), y, coarse.height()) *
+                           share(fine_x, sum_gradient.width(), x, coarse.width());
+      const Channels part = sum_gradient.near(image, fine_y, fine_x, quad);
+      sum = Channels::of([&](int i) { return sum[i] + weight * part[i]; });
+    }
+    const Channels own = coarse(image, y, x, quad);
+    coarse_gradient(image, y, x, quad) =
+        Channels::of([&](int i) { return own[i] > 0 ? sum[i] : 0.0F; });
+  }
+};
+
+/// The weights that carry a gradient back through a convolution.
+struct FlipKernel {
+  static constexpr KernelName name{"training", "flip_kernel"};
+  View<const float, 3> weights;
+  View<float, 3> flipped;
+
+  DAMASCENE_PORTABLE void operator()(Index tap, Index output, Index input) const {
+    flipped(tap, output, input) = weights(kernel_taps - 1 - tap, input, output);
+  }
+};
+
+/// Adam, with weight decay apart from the gradient.
+struct AdamStep {
+  static constexpr KernelName name{"training", "adam_step"};
+  static constexpr float mean_memory = 0.9F;
+  static constexpr float square_memory = 0.99F;
+  const std::int64_t* sums;
+  float gradient_per_sum;
+  float* means;
+  float* squares;
+  float rate;  ///< With the correction for the moments' start at 0.
+  float kept_share;
+  float* parameters;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*row*/, Index i) const {
+    const float gradient = gradient_per_sum * static_cast<float>(sums[i]);
+    // The floor keeps the moments of an idle weight out of the slow subnormal numbers.
+    means[i] = mean_memory * means[i] + (1 - mean_memory) * gradient + 1e-30F;
+    squares[i] = square_memory * squares[i] + (1 - square_memory) * gradient * gradient + 1e-20F;
+    const float value = kept_share * parameters[i] - rate * means[i] / sqrtf(squares[i]);
+    parameters[i] = fabsf(value) < 1e-10F ? 0 : value;
+  }
+};
+
+}  // namespace damascene::detail

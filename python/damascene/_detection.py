@@ -1,0 +1,84 @@
+"""One image's arrays on their way to and from the bindings, which a detector and a pool share."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from . import _native
+from ._arrays import Array, Place
+from ._models import ModelLike, model_state
+from ._regions import Hierarchy
+
+HIERARCHY = "ucm"
+"""The bindings take a hierarchy under the name of the map that is drawn from it."""
+
+
+def options_state(
+    model: ModelLike,
+    textons: int | None,
+    eigenvectors: int | None,
+    tolerance: float,
+    spectral_pixels: int,
+    spectral_window: int | None,
+    scale: float,
+) -> tuple[Any, ...]:
+    """Returns the arguments of the bindings' options, in the order that stored pickles have."""
+    return (
+        *model_state(model),
+        textons,
+        eigenvectors,
+        tolerance,
+        int(spectral_pixels),
+        spectral_window or 0,
+        scale,
+    )
+
+
+def names_of(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+class Detection:
+    """Checks and converts an image, and allocates its maps at the same place."""
+
+    def __init__(
+        self,
+        options: _native.Options,
+        place: Place,
+        image: Array,
+        names: list[str],
+        mask: Array | None,
+        from_edges: bool,
+    ) -> None:
+        layouts = {name: options.layout(name) for name in names}
+        self._place = place
+        self.input = (
+            place.unit_floats(image, "the edge map", "H×W")
+            if from_edges
+            else place.image(image, keep_bytes=True)
+        )
+        self.mask = None if mask is None else place.flags(mask, "the mask")
+        self.outputs: dict[str, Any] = {
+            name: _native.Hierarchy()
+            if layout is None
+            else place.empty([*layout[0], *self.input.shape[:2]], layout[1])
+            for name, layout in layouts.items()
+        }
+
+    def maps(self, place: Place) -> dict[str, Array]:
+        """Returns the maps as arrays of the caller's place, which may differ from their own."""
+        maps = {name: output for name, output in self.outputs.items() if name != HIERARCHY}
+        if place is not self._place:
+            maps = {name: place.from_numpy(output) for name, output in maps.items()}
+        if HIERARCHY in self.outputs:
+            maps[HIERARCHY] = self.hierarchy(place).ucm()
+        return maps
+
+    def hierarchy(self, place: Place) -> Hierarchy:
+        return Hierarchy(self.outputs[HIERARCHY], place)
+
+
+def warn_unless(converged: bool, stacklevel: int) -> None:
+    if not converged:
+        message = "the eigensolver did not reach the tolerance; the maps come from its best vectors"
+        warnings.warn(message, RuntimeWarning, stacklevel=stacklevel + 1)

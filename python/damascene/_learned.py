@@ -1,0 +1,19 @@
+"""The learned cue as a single stage."""
+
+from . import _native
+from ._arrays import Array, place_of
+from ._engines import Backend, call_stage
+from ._models import ModelLike, native_model
+
+
+def learned_pb(image: Array, model: ModelLike, *, backend: Backend = "auto") -> tuple[Array, Array]:
+    """Runs a learned model's local network, which stands where gPb has mPb.
+
+    It returns the probability of a boundary at every pixel, and the same on its crests alone, which
+    is the detector's "local" map. Both are H×W.
+    """
+    place = place_of(image, "image")
+    image = place.image(image)
+    pb, crests = place.empty(image.shape[:2]), place.empty(image.shape[:2])
+    call_stage(place, backend, _native.learned_pb, native_model(model), image, pb, crests)
+    return pb, crests

@@ -1,0 +1,52 @@
+"""Models: the built-in ones, files, and those that training gives."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model from `load_model` or `Trainer.train`, for any `model` argument. It pickles."""
+
+    _name: str
+    _json: bytes = field(repr=False)
+    """The text of its file, which a worker on another machine may lack. A built-in one has none."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a JSON file that `model=` and `--model` take. It appears whole or not at all."""
+        native_model(self).save(path)
+
+
+ModelLike: TypeAlias = str | os.PathLike[str] | Model
+
+
+def as_model(model: ModelLike) -> Model:
+    """Reads a model's file, but does not parse it yet."""
+    if isinstance(model, Model):
+        return model
+    is_file = model not in _native.model_names and os.path.isfile(model)
+    return Model(os.fspath(model), Path(model).read_bytes() if is_file else b"")
+
+
+def model_state(model: ModelLike) -> tuple[str, bytes]:
+    """Returns what the bindings make a model from."""
+    model = as_model(model)
+    return model._name, model._json
+
+
+def native_model(model: ModelLike) -> _native.Model:
+    return _native.Model(*model_state(model))
+
+
+def load_model(name_or_path: str | os.PathLike[str]) -> Model:
+    """Returns the built-in model of that name, or else the one in that file.
+
+    A missing or damaged file raises `OSError`.
+    """
+    model = as_model(name_or_path)
+    native_model(model)
+    return model

@@ -1,0 +1,152 @@
+"""Many images side by side, on several detectors and cards."""
+
+import itertools
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Literal, TypeAlias
+
+from . import _native
+from ._arrays import Array, Place, place_of, to_numpy
+from ._detection import HIERARCHY, Detection, names_of, options_state, warn_unless
+from ._engines import Backend, check_place, warn_of_fallback
+from ._models import ModelLike
+from ._regions import Hierarchy
+
+_Started: TypeAlias = tuple[Future[tuple[Detection, bool]], Place]
+
+
+class DetectorPool:
+    """Detects many images side by side, with several detectors on each of several cards.
+
+    Its calls take any iterable of images, of any sizes, and yield the results in the same order.
+    They read only a few images ahead. The results are those of a `Detector`, and the same kind of
+    array; arrays on a card pass through the host. An image that fails raises when its turn comes.
+
+    Threads may share a pool. It pickles as its options, and opens no device before its first image.
+
+    Args:
+        devices: The cards' numbers, or "all". By default it is the one with the most free memory.
+        detectors_per_device: By default a card gets up to three, but one if `memory` is given.
+        memory: The most bytes to allocate on each device, which its detectors divide among them.
+
+    The other arguments are those of `Detector`.
+    """
+
+    def __init__(
+        self,
+        model: ModelLike = _native.defaults["model"],
+        *,
+        backend: Backend = "auto",
+        devices: Sequence[int] | Literal["all"] = (),
+        detectors_per_device: int | None = None,
+        threads: int | None = None,
+        memory: int | None = None,
+        textons: int | None = None,
+        eigenvectors: int | None = None,
+        tolerance: float = _native.defaults["tolerance"],
+        spectral_pixels: int = _native.defaults["spectral_pixels"],
+        spectral_window: int | None = None,
+        scale: float = _native.defaults["scale"],
+    ) -> None:
+        if isinstance(devices, str) and devices != "all":
+            raise ValueError(f"devices must be the cards' numbers or 'all', but is {devices!r}")
+        cards = None if isinstance(devices, str) else [int(card) for card in devices]
+        counts = threads or 0, int(memory or 0), detectors_per_device or 0
+        check_place(backend, *counts, *(cards or []))
+        options = options_state(
+            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale
+        )
+        self.__setstate__({"options": options, "place": (backend, cards, *counts)})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._state = state
+        self._options = _native.Options(*state["options"])
+        self._lock = threading.Lock()
+        self._pools: dict[int, _native.Pool] = {}
+
+    def detect(
+        self,
+        images: Iterable[Array],
+        map: str = "thin",
+        *,
+        masks: Iterable[Array | None] | None = None,
+        from_edges: bool = False,
+    ) -> Iterator[Array]:
+        """Yields one of `Detector.detect`'s maps for each image. `masks` has an entry for each."""
+        return (maps[map] for maps in self.maps(images, map, masks=masks, from_edges=from_edges))
+
+    def maps(
+        self,
+        images: Iterable[Array],
+        names: Sequence[str],
+        *,
+        masks: Iterable[Array | None] | None = None,
+        from_edges: bool = False,
+    ) -> Iterator[dict[str, Array]]:
+        """Yields several maps for each image, from one run."""
+        results = self._run(images, names_of(names), masks, from_edges)
+        return (detection.maps(place) for detection, place in results)
+
+    def hierarchies(
+        self,
+        images: Iterable[Array],
+        *,
+        masks: Iterable[Array | None] | None = None,
+        from_edges: bool = False,
+    ) -> Iterator[Hierarchy]:
+        """Yields each image's regions at every scale."""
+        results = self._run(images, [HIERARCHY], masks, from_edges)
+        return (detection.hierarchy(place) for detection, place in results)
+
+    def _open(self) -> _native.Pool:
+        with self._lock:
+            # A forked child cannot use its parent's pool.
+            if (process := os.getpid()) not in self._pools:
+                self._pools = {process: _native.Pool(self._options, *self._state["place"])}
+                warn_of_fallback(self._pools[process].fallback_reason)
+            return self._pools[process]
+
+    def _run(
+        self,
+        images: Iterable[Array],
+        names: list[str],
+        masks: Iterable[Array | None] | None,
+        from_edges: bool,
+    ) -> Iterator[tuple[Detection, Place]]:
+        pool = self._open()
+        # With more images under way than detectors, none of those waits for Python.
+        under_way = 2 * pool.concurrency
+
+        def detect(image: Array, mask: Array | None) -> tuple[Detection, bool]:
+            detection = Detection(self._options, Place(), image, names, mask, from_edges)
+            return detection, pool.detect(detection.input, detection.mask, detection.outputs)
+
+        def start_each(callers: ThreadPoolExecutor) -> Iterator[_Started]:
+            all_masks = itertools.repeat(None) if masks is None else masks
+            try:
+                for image, mask in zip(images, all_masks, strict=masks is not None):
+                    # These are copies, since a reader of videos may fill one array with each frame.
+                    pixels = to_numpy(image, "the image").copy()
+                    flags = None if mask is None else to_numpy(mask, "the mask").copy()
+                    yield callers.submit(detect, pixels, flags), place_of(image, "the image")
+            except Exception as error:
+                # It is raised in its turn, so that the images before it still give their results.
+                failed: Future[tuple[Detection, bool]] = Future()
+                failed.set_exception(error)
+                yield failed, Place()
+
+        with ThreadPoolExecutor(under_way) as callers:
+            started = start_each(callers)
+            waiting = deque(itertools.islice(started, under_way))
+            while waiting:
+                result, place = waiting.popleft()
+                detection, converged = result.result()
+                waiting.extend(itertools.islice(started, 1))
+                warn_unless(converged, stacklevel=3)
+                yield detection, place

@@ -1,0 +1,144 @@
+"""Fitting a learned model to images with ground truth."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+from . import _native
+from ._arrays import Array, Place, is_array, to_numpy
+from ._engines import Backend, check_place
+from ._models import Model, ModelLike, native_model
+from ._scoring import Scores, scores_from
+
+Folder: TypeAlias = str | os.PathLike[str]
+
+
+def _labelled_images(images: Any, ground_truth: Any, masks: Any) -> list[Any]:
+    """Converts each image with its annotators' pictures and its mask, as the bindings take them."""
+    if isinstance(ground_truth, str | os.PathLike) or isinstance(masks, str | os.PathLike):
+        raise ValueError(
+            "the images, the ground truth and the masks must be all arrays or all files"
+        )
+    masks = [None] * len(images) if masks is None else masks
+    if not len(images) == len(ground_truth) == len(masks):
+        raise ValueError(
+            f"there are {len(images)} images, and each needs its ground truth and mask"
+        )
+    host, labelled = Place(), []
+    for number, (image, truth, mask) in enumerate(zip(images, ground_truth, masks, strict=True)):
+        name = f"the ground truth of image {number}"
+        pictures = [truth] if is_array(truth) and truth.ndim == 2 else truth
+        labelled.append(
+            (
+                host.image(to_numpy(image, f"image {number}"), keep_bytes=True),
+                [host.integers(to_numpy(one, name), name, "H×W", "int32") for one in pictures],
+                None if mask is None else host.flags(to_numpy(mask, "a mask"), "a mask"),
+            )
+        )
+    return labelled
+
+
+class Trainer:
+    """Fits a model as `damascene train` does, from arrays or from folders.
+
+        model = damascene.Trainer(images, labels).train()
+        model.save("mine.json")
+
+    It reads and checks every image at once. Ctrl-C stops the training.
+
+    Args:
+        images: A folder, or a sequence of images such as `Detector` takes.
+        ground_truth: A folder of files named like the images. For arrays it has an H×W array of
+            integers or booleans for each image, or a sequence of them with one for each annotator.
+        masks: Nothing is learned where a mask is 0. It is a file, a folder or a sequence of arrays.
+        truth: Whether the pictures hold lines or a label for each region. By default they tell.
+        steps: Steps of gradient descent, for both networks together.
+        hold_out: The share of the images that is kept apart, to calibrate and score the model.
+        keep_colours: Never swaps red, green and blue, as stains and land cover need.
+        range: The stored values that stand for black and white, or "auto" for each file's own.
+        max_pixels: A larger file is refused.
+        progress: It is called with the activity, how much of it is done, its total, and now and
+            then the loss, which is otherwise None.
+
+    The other arguments are those of `Detector`.
+    """
+
+    def __init__(
+        self,
+        images: Folder | Sequence[Array],
+        ground_truth: Folder | Sequence[Array | Sequence[Array]],
+        *,
+        masks: Folder | Sequence[Array | None] | None = None,
+        truth: Literal["boundaries", "labels"] | None = None,
+        steps: int = _native.defaults["training_steps"],
+        seed: int = _native.defaults["training_seed"],
+        hold_out: float = _native.defaults["hold_out"],
+        keep_colours: bool = False,
+        range: tuple[float, float] | Literal["auto"] | None = None,
+        max_pixels: int = _native.defaults["max_pixels"],
+        progress: Callable[[str, int, int, float | None], object] | None = None,
+        backend: Backend = "auto",
+        device: int | None = None,
+        threads: int | None = None,
+        memory: int | None = None,
+    ) -> None:
+        check_place(backend, device or 0, threads or 0, int(memory or 0))
+        if seed < 0:
+            raise ValueError("seed must not be negative")
+        # The bindings only look at the arrays and the callback, so this object keeps them alive.
+        self._progress = progress
+        if not isinstance(images, str | os.PathLike):
+            if range is not None:
+                raise ValueError("range is for files; scale arrays to [0, 1] yourself")
+            self._arrays = _labelled_images(images, ground_truth, masks)
+            self._set = _native.training_set(self._arrays, truth or "")
+        elif isinstance(ground_truth, str | os.PathLike) and (
+            masks is None or isinstance(masks, str | os.PathLike)
+        ):
+            from . import _native_files
+
+            ends = None if range is None else [0.0, 0.0] if range == "auto" else list(range)
+            self._set = _native_files.training_set(
+                images, ground_truth, masks or "", ends, max_pixels, truth or ""
+            )
+        else:
+            raise ValueError(
+                "with a folder of images, the ground truth and masks must be files too"
+            )
+        self._trainer = _native.Trainer(
+            self._set,
+            steps,
+            seed,
+            hold_out,
+            keep_colours,
+            progress,
+            backend,
+            device,
+            threads or 0,
+            int(memory or 0),
+        )
+        for warning in self._trainer.warnings:
+            warnings.warn(warning, stacklevel=2)
+
+    @property
+    def truth(self) -> str:
+        """The ground truth is read as "boundaries" or as "labels"."""
+        return self._set.truth
+
+    @property
+    def held_out_count(self) -> int:
+        """So many images are kept apart for `score`."""
+        return self._trainer.held_out_count
+
+    def train(self) -> Model:
+        """Fits a model. The same images, options and back end give the same one every time."""
+        return Model("a trained model", self._trainer.train().json())
+
+    def score(self, model: ModelLike) -> dict[str, Scores]:
+        """Scores any model's "thin", "ucm" and "local" maps on the held-out images."""
+        results = self._trainer.score(native_model(model))
+        return {
+            name: scores_from(result)
+            for name, result in zip(("thin", "ucm", "local"), results, strict=True)
+        }

@@ -1,0 +1,88 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "core/backend_names.hpp"
+#include "engine.hpp"
+#include "scores.hpp"
+#include "training/truth_names.hpp"
+
+namespace damascene::python {
+namespace {
+
+using namespace nb::literals;
+using Images =
+    std::vector<std::tuple<decltype(LabelledImage::image), decltype(LabelledImage::ground_truth),
+                           decltype(LabelledImage::mask)>>;
+
+/// The caller keeps the arrays alive.
+TrainingSet set_of_arrays(const Images& given, const std::string& truth) {
+  std::vector<LabelledImage> images;
+  for (const auto& [image, ground_truth, mask] : given)
+    images.push_back({image, ground_truth, mask});
+  return TrainingSet(images, detail::truth_named(truth));
+}
+
+/// Lets Ctrl-C stop the training, and passes the progress on unless `callback` is None. The caller
+/// keeps the callback alive.
+std::function<void(const TrainingProgress&)> progress_to(nb::handle callback) {
+  return [callback](const TrainingProgress& progress) {
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!callback.is_none())
+      callback(progress.activity, progress.done, progress.total, progress.loss);
+  };
+}
+
+/// Remembers whether its work may make a card current.
+struct PlacedTrainer {
+  Trainer trainer;
+  bool may_use_cuda;
+};
+
+template <class Work>
+auto run(bool may_use_cuda, const Work& work) {
+  const nb::gil_scoped_release unlocked;
+  const KeepCurrentCard keep(may_use_cuda);
+  return work();
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  nb::class_<TrainingSet>(module, "TrainingSet").def_prop_ro("truth", [](const TrainingSet& self) {
+    return detail::name_of(self.truth());
+  });
+  module.def("training_set", set_of_arrays, Unlocked());
+  nb::class_<PlacedTrainer>(module, "Trainer")
+      .def(
+          "__init__",
+          [](PlacedTrainer* self, const TrainingSet& set, Index steps, std::uint64_t seed,
+             double hold_out, bool keep_colours, nb::handle progress, const std::string& backend,
+             std::optional<int> device, int threads, std::size_t memory) {
+            const TrainingOptions options{steps, seed, hold_out, keep_colours,
+                                          progress_to(progress)};
+            const ContextOptions where{detail::backend_named(backend), device, threads, memory};
+            const bool may_use_cuda = where.backend != Backend::cpu;
+            new (self) PlacedTrainer{
+                run(may_use_cuda, [&] { return Trainer(set, options, where); }), may_use_cuda};
+          },
+          "set"_a, "steps"_a, "seed"_a, "hold_out"_a, "keep_colours"_a, "progress"_a.none(),
+          "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
+      .def_prop_ro("held_out_count",
+                   [](const PlacedTrainer& self) { return self.trainer.held_out_count(); })
+      .def_prop_ro("warnings",
+                   [](const PlacedTrainer& self) { return texts_of(self.trainer.warnings()); })
+      .def("train",
+           [](const PlacedTrainer& self) {
+             return run(self.may_use_cuda, [&] { return self.trainer.train(); });
+           })
+      .def("score", [](const PlacedTrainer& self, const Model& model) {
+        const HeldOutScores scores =
+            run(self.may_use_cuda, [&] { return self.trainer.score(model); });
+        return nb::make_tuple(dict_of(scores.thin), dict_of(scores.ucm), dict_of(scores.local));
+      });
+}
+
+}  // namespace damascene::python

@@ -1,0 +1,42 @@
+#pragma once
+#include <functional>
+#include <optional>
+
+#include <damascene/regions.hpp>
+
+namespace damascene::detail {
+
+/// Describes the part of an image that has regions.
+struct MaskBox {
+  View<const std::uint8_t, 2> mask;  ///< It lies in host memory, and is empty if nothing is masked.
+  Rect box;                          ///< It holds every pixel that is not masked.
+};
+
+/// Gives the height, from 0 to 1, of a boundary with this mean strength. It must not fall as the
+/// strength grows.
+using HeightOfMean = std::function<float(float)>;
+
+/// Returns Berkeley's fit of the share of people who draw a boundary of this mean gPb.
+float gpb_height(float mean);
+
+/// Builds the hierarchy of the whole mask from `oriented`, which covers only the box.
+Hierarchy build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
+                                 const MaskBox& masked, const HeightOfMean& height_of);
+
+/// Returns its workspace for a box of this size.
+Index hierarchy_bytes(const Context& context, const Shape<2>& size);
+
+/// Puts a hierarchy together again from what its accessors gave.
+Hierarchy restore_hierarchy(View<const std::int32_t, 2> leaves, std::vector<std::int32_t> parents,
+                            std::vector<float> heights);
+
+/// This threshold is near the one at which the regions of BSDS train are covered best.
+inline constexpr float default_cut_threshold = 0.2F;
+
+/// Returns the cut that the program and Python make. Without a threshold it takes the default one,
+/// or none if the number of regions is given.
+inline CutOptions cut_options(std::optional<float> threshold, Index max_regions, Index min_area) {
+  return {threshold.value_or(max_regions > 0 ? 0 : default_cut_threshold), max_regions, min_area};
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,66 @@
+#include <map>
+
+#include <damascene/outlines.hpp>
+
+#include "core/checks.hpp"
+#include "core/portable.hpp"
+
+namespace damascene {
+namespace {
+
+using namespace detail;
+
+/// Adds the pixels of row `y` from `first` to before `end`. The centroid and the means hold sums.
+void add_run(RegionStatistics& region, View<const float, 3> image, Index y, Index first,
+             Index end) {
+  const Index length = end - first;
+  Rect& box = region.box;
+  if (region.pixels == 0) box = {y, first, 1, length};
+  const Index right = larger(box.x + box.width, end);
+  box.x = smaller(box.x, first);
+  box.width = right - box.x;
+  box.height = y + 1 - box.y;
+
+  region.pixels += length;
+  region.centroid[0] += static_cast<double>(y * length);
+  region.centroid[1] += static_cast<double>((first + end - 1) * length) / 2;
+  region.mean.resize(image.shape(2));
+  for (Index x = first; x < end; ++x) {
+    for (Index channel = 0; channel < image.shape(2); ++channel)
+      region.mean[channel] += image(y, x, channel);
+  }
+}
+
+}  // namespace
+
+std::vector<RegionStatistics> measure_regions(View<const std::int32_t, 2> labels,
+                                              View<const float, 3> image) {
+  constexpr const char* stage = "regions";
+  const auto [height, width] = labels.shape();
+  require_host_memory(stage, "labels", labels.data(), labels.memory());
+  if (image.data() == nullptr) {
+    image = {};
+  } else {
+    require_host_view(stage, "image", image, {height, width, image.shape(2)});
+  }
+
+  std::map<std::int32_t, RegionStatistics> by_label;
+  for (Index y = 0; y < height; ++y) {
+    for (Index first = 0, end = 0; first < width; first = end) {
+      const std::int32_t label = labels(y, first);
+      while (end < width && labels(y, end) == label) ++end;
+      if (label != 0) add_run(by_label[label], image, y, first, end);
+    }
+  }
+  std::vector<RegionStatistics> regions;
+  regions.reserve(by_label.size());
+  for (auto& [label, region] : by_label) {
+    region.label = label;
+    for (double& sum : region.centroid) sum /= static_cast<double>(region.pixels);
+    for (double& sum : region.mean) sum /= static_cast<double>(region.pixels);
+    regions.push_back(std::move(region));
+  }
+  return regions;
+}
+
+}  // namespace damascene

@@ -1,0 +1,88 @@
+#pragma once
+#include "core/launch_plan.hpp"
+#include "core/sampling.hpp"
+#include "spectral/global_cue.hpp"
+
+namespace damascene::detail {
+
+struct AnyContour {
+  static constexpr KernelName name{"contours", "any_contour"};
+  View<const float, 2> thinned_mpb;
+
+  DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index y, Index x) const {
+    return thinned_mpb(y, x) > 0 ? 1 : 0;
+  }
+};
+
+/// A contour parts its pixel from the next one, so a cell takes those around its far side.
+struct PoolContours {
+  static constexpr KernelName name{"affinities", "pool_contours"};
+  View<const float, 2> thinned_mpb;
+  Index factor;
+  View<float, 2> pooled;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const auto start = [&](Index cell, int axis) {
+      return cell == 0 ? 0 : smaller(cell * factor + factor / 2, thinned_mpb.shape(axis));
+    };
+    float strongest = 0;
+    for (Index row = start(y, 0); row < start(y + 1, 0); ++row) {
+      for (Index column = start(x, 1); column < start(x + 1, 1); ++column)
+        strongest = larger(strongest, thinned_mpb(row, column));
+    }
+    pooled(y, x) = strongest;
+  }
+};
+
+/// An enlarged ridge is broad, and would draw the watershed off its contour. This factor narrows it
+/// to the contours that were pooled, and leaves a part of it to close their gaps. Tuned on BSDS
+/// train.
+struct Focus {
+  static constexpr float kept_everywhere = 0.25F;
+  static constexpr float faint_contour = 0.05F;
+  View<const float, 2> thinned_mpb;
+  View<const float, 2> pooled;  ///< Empty at full scale.
+
+  DAMASCENE_PORTABLE float at(const Sampling& sampling, Index y, Index x) const {
+    if (pooled.empty()) return 1;
+    // At full scale, sPb peaks half a pixel past a contour.
+    const auto nearness = [](Index steps_past) {
+      return steps_past == 0 || steps_past == 1 ? 1.0F : 0.5F;
+    };
+    float near = 0;
+    for (Index row = larger(y - 2, 0); row <= smaller(y + 1, thinned_mpb.shape(0) - 1); ++row) {
+      for (Index column = larger(x - 2, 0); column <= smaller(x + 1, thinned_mpb.shape(1) - 1);
+           ++column)
+        near = larger(near, nearness(y - row) * nearness(x - column) * thinned_mpb(row, column));
+    }
+    const Index cell_y = Sampling::place_of(y, sampling.rows, pooled.shape(0)).before;
+    const Index cell_x = Sampling::place_of(x, sampling.columns, pooled.shape(1)).before;
+    float strongest = faint_contour;
+    for (Index row = larger(cell_y - 1, 0); row <= smaller(cell_y + 1, pooled.shape(0) - 1);
+         ++row) {
+      for (Index column = larger(cell_x - 1, 0); column <= smaller(cell_x + 1, pooled.shape(1) - 1);
+           ++column)
+        strongest = larger(strongest, pooled(row, column));
+    }
+    return kept_everywhere + (1 - kept_everywhere) * smaller(near / strongest, 1.0F);
+  }
+};
+
+struct BlendSpb {
+  static constexpr KernelName name{"spb", "blend_spb"};
+  View<const float, 3> spb;
+  Sampling sampling;
+  Fade rows;
+  Fade columns;
+  Focus focus;
+  float weight;
+  View<float, 3> sum;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const float share = weight * rows.at(y) * columns.at(x) * focus.at(sampling, y, x);
+    DAMASCENE_UNROLL
+    for (int o = 0; o < orientations; ++o) sum(o, y, x) += share * sampling.read(spb[o], y, x);
+  }
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,98 @@
+#include <damascene/bsds.hpp>
+#include <damascene/io.hpp>
+
+#include "tests/support/maps.hpp"
+
+namespace damascene::test {
+namespace {
+
+using bsds::AnnotationViews;
+using bsds::PredictionViews;
+using detail::converted;
+
+/// Labels the columns up to each of `ends` with the next of some numbers that have gaps.
+Array<std::int32_t, 2> bands_ending_at(const std::vector<Index>& ends) {
+  Array<std::int32_t, 2> labels({20, 30});
+  for (Index i = 0; i < labels.size(); ++i)
+    labels.data()[i] =
+        -1000 * static_cast<int>(std::ranges::lower_bound(ends, i % 30) - ends.begin());
+  return labels;
+}
+
+TEST(ScoredArrays, OfEveryTypeScoreAsTheirFilesDoOnEitherSide) {
+  const TemporaryFolder folder;
+  // A fifth of 255 is a tie with a threshold, which must fall the same way.
+  const auto bytes = converted<std::uint8_t>(lines({{5, 51}, {14, 200}, {25, 90}}));
+  const auto truth = converted<std::uint8_t>(lines({{5, 1}, {15, 1}}));
+  folder.write("maps/a.b.pgm", pgm_of(converted<float>(bytes), 1));
+  folder.write("truth/a.b_1.pgm", pgm_of(converted<float>(truth)));
+  const bsds::ScoreOptions options{.max_distance = 2, .max_distance_in_pixels = true};
+  const auto curve_of = [](const bsds::Scores& scores) {
+    std::vector<double> values;
+    for (const bsds::CurvePoint& point : scores.curve) values.push_back(point.f);
+    return values;
+  };
+  const bsds::Scores from_files = bsds::score(folder / "maps", folder / "truth", options);
+  EXPECT_NEAR(from_files.ods.f, 0.8, 1e-12);
+
+  const auto words =
+      converted<std::uint16_t>(lines({{5, 51 * 257}, {14, 200 * 257}, {25, 90 * 257}}));
+  const Array<double, 2> doubles = converted<double>(bytes);
+  for (double& value : std::span(doubles.data(), doubles.size())) value /= 255;
+  const AnnotationViews annotations{{"a.b", {{truth}}}};
+  for (const bsds::PredictionView& map : std::vector<bsds::PredictionView>{bytes, words, doubles}) {
+    const PredictionViews maps{{"a.b", map}};
+    EXPECT_EQ(curve_of(bsds::score_arrays(maps, annotations, options)), curve_of(from_files));
+    EXPECT_EQ(curve_of(bsds::score_arrays(maps, folder / "truth", options)), curve_of(from_files));
+  }
+  EXPECT_EQ(curve_of(bsds::score_arrays(folder / "maps", annotations, options)),
+            curve_of(from_files));
+}
+
+TEST(ScoredArrays, OfRegionsGetRegionScoresAsCountedByHand) {
+  const auto truth = bands_ending_at({9});
+  const auto coarse = bands_ending_at({});
+  const auto fine = bands_ending_at({9, 19});
+  const AnnotationViews annotations{{"a", {{.regions = truth}}}};
+  const bsds::Scores scores = bsds::score_arrays(
+      {{"a", std::vector<View<const std::int32_t, 2>>{fine, coarse}}}, annotations);
+  ASSERT_TRUE(scores.regions);
+  // The true regions take a third and two thirds of the image.
+  EXPECT_NEAR(scores.regions->covering.by_threshold[0], 1.0 / 3 + 2.0 / 3 / 2, 1e-12);
+  EXPECT_NEAR(scores.regions->covering.by_threshold[1], 1.0 / 9 + 4.0 / 9, 1e-12);
+  EXPECT_NEAR(scores.regions->vi.ods, 2.0 / 3, 1e-12);
+  EXPECT_EQ(std::pair(scores.curve[0].recall, scores.curve[0].precision), std::pair(1.0, 0.5));
+
+  const auto ucm2 = lines({{20, 0.8F}, {40, 0.3F}}, {41, 61});
+  const bsds::Scores of_hierarchy = bsds::score_arrays({{"a", ucm2}}, annotations);
+  EXPECT_EQ(of_hierarchy.ods.f, 1);
+  EXPECT_EQ(of_hierarchy.regions.value_or(bsds::RegionScores()).covering.ods, 1);
+}
+
+TEST(ScoredArrays, ThatCannotServeAreAllNamed) {
+  const auto map = lines({{5, 0.5F}});
+  const auto too_strong = lines({{5, 2}});
+  const auto truth = converted<std::uint8_t>(lines({{5, 1}}));
+  const AnnotationViews both{{"a", {{truth}}}, {"b", {{truth}}}};
+  const auto fails_with = [](const char* words, const PredictionViews& maps,
+                             const AnnotationViews& all) {
+    EXPECT_ERROR(InvalidArgument, words, bsds::score_arrays(maps, all));
+  };
+  const PredictionViews two_bad{{"a", too_strong}, {"b", map.slice(0, 0, 9)}};
+  fails_with("the prediction for a: the map's values run from 0 to 2", two_bad, both);
+  fails_with("the prediction for b: the map has 9 rows", two_bad, both);
+  fails_with("there is no prediction named b", {{"a", map}}, both);
+  fails_with("there is no ground truth", {{"a", map}}, {});
+  fails_with("the ground truth of a: there is no annotator", {{"a", map}}, {{"a", {}}});
+  fails_with("the ground truth of a: an array is empty", {{"a", map}},
+             {{"a", {bsds::AnnotationView()}}});
+  fails_with("an annotation is 9x30", {{"a", map}}, {{"a", {{truth}, {truth.slice(0, 0, 9)}}}});
+  fails_with("must lie in host memory",
+             {{"a", View<const float, 2>(map.data(), map.shape(), Memory::device)}},
+             {{"a", {{truth}}}});
+  EXPECT_THAT(bsds::score_arrays({{"a", map}, {"b", map}, {"c", map}}, both).warnings,
+              testing::ElementsAre(testing::HasSubstr("such as c, have no ground truth")));
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,68 @@
+#include "contours/fields.hpp"
+
+#include <numbers>
+
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+using detail::Anchor;
+using detail::Purpose;
+using detail::RidgeField;
+
+ON_BOTH_BACKENDS(Fields);
+
+/// A line at `angle` x 22.5 degrees through the middle, with a parabola across it.
+Array<float, 2> ridge_logits(int angle) {
+  Array<float, 2> logits({21, 21});
+  const double normal = angle * std::numbers::pi / 8;
+  for (Index y = 0; y < 21; ++y) {
+    for (Index x = 0; x < 21; ++x) {
+      const double across = (x - 10) * std::cos(normal) - (y - 10) * std::sin(normal);
+      logits(y, x) = static_cast<float>(1 - across * across / 2);
+    }
+  }
+  return logits;
+}
+
+TEST_P(Fields, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
+  const float peak = (1 / (1 + std::exp(-1.0F)) - 0.005F) / 0.995F;
+  for (int angle = 0; angle < 8; ++angle) {
+    SCOPED_TRACE(angle);
+    const auto logits = ridge_logits(angle);
+    const auto held = put(logits);
+    const RidgeField field(held, {}, Anchor::bottom_right);
+    const auto oriented = get(field.oriented(context(), Purpose::output));
+    EXPECT_NEAR(oriented(angle, 10, 10), peak, 1e-6);
+    EXPECT_NEAR(oriented((angle + 4) % 8, 10, 10), 0.1 * peak, 1e-3);
+    const auto crests = get(field.contours(context(), Purpose::output));
+    EXPECT_NEAR(crests(10, 10), peak, 1e-6);
+    EXPECT_GE(count_nonzero(values_of(crests.crop({3, 3, 15, 15}))), 15);
+    for (Index y = 3; y < 18; ++y) {
+      for (Index x = 3; x < 18; ++x) EXPECT_TRUE(crests(y, x) == 0 || logits(y, x) > 0.7);
+    }
+  }
+}
+
+TEST_P(Fields, OfOddSizesMoveOnlyWhereTheirReaderNeedsAnotherCorner) {
+  const Array<float, 3> strengths({8, 7, 9});
+  strengths(2, 3, 4) = 0.5F;
+  const auto held = put(strengths);
+  const std::tuple<Anchor, Purpose, Index> shifts[] = {
+      {Anchor::top_left, Purpose::enlarging, 0},     {Anchor::top_left, Purpose::watershed, 0},
+      {Anchor::centre, Purpose::output, 0},          {Anchor::centre, Purpose::enlarging, 0},
+      {Anchor::centre, Purpose::watershed, 1},       {Anchor::bottom_right, Purpose::output, 0},
+      {Anchor::bottom_right, Purpose::enlarging, 1}, {Anchor::bottom_right, Purpose::watershed, 1}};
+  for (const auto& [anchor, purpose, shift] : shifts) {
+    const detail::OrientedField field(held, held[2], anchor);
+    EXPECT_EQ(get(field.oriented(context(), purpose))(2, 3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(field.soft(context(), purpose))(3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(field.contours(context(), purpose))(3 + shift, 4 + shift), 0.5F);
+    const detail::ThinContours thin(held[2], anchor);
+    EXPECT_EQ(get(thin.contours(context(), purpose))(3 + shift, 4 + shift), 0.5F);
+  }
+}
+
+}  // namespace
+}  // namespace damascene::test

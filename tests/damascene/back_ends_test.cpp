@@ -1,0 +1,54 @@
+// The CPU and CUDA give the same answers, up to rounding, for every map of every model.
+#include <damascene/io.hpp>
+
+#include "detector/models.hpp"
+#include "tests/damascene/result.hpp"
+#include "tests/support/shared_data.hpp"
+
+namespace damascene::test {
+namespace {
+
+template <class T, std::size_t Rank>
+void expect_correlated(const char* map, const Array<T, Rank>& cuda, const Array<T, Rank>& cpu,
+                       double least) {
+  const double found = correlation(values_of(cuda), values_of(cpu));
+  std::printf("MEASURED %s %.7f\n", map, found);
+  EXPECT_GE(found, least) << map;
+}
+
+void expect_back_ends_agree(const std::filesystem::path& path) {
+  const auto image = read_image(path);
+  for (const std::string& model : detail::model_names()) {
+    SCOPED_TRACE(path.string() + " with " + model);
+    std::printf("MEASURED model %s\n", model.c_str());
+    const DetectorOptions options{load_model(model)};
+    const Result cuda = detect(Backend::cuda, image, options);
+    const Result cpu = detect(Backend::cpu, image, options);
+    expect_correlated("soft", cuda.soft, cpu.soft, 0.9999);
+    expect_correlated("oriented", cuda.oriented, cpu.oriented, 0.9999);
+    expect_correlated("textons", cuda.textons, cpu.textons, 0.9999);
+    expect_correlated("eigenvectors", cuda.eigenvectors, cpu.eigenvectors, 0.999);
+    // A near tie moves a whole pixel of a contour, which costs more than rounding a value does.
+    expect_correlated("local", cuda.local, cpu.local, 0.999);
+    expect_correlated("unthinned", cuda.unthinned, cpu.unthinned, 0.999);
+    expect_correlated("thin", cuda.thin, cpu.thin, 0.995);
+    expect_correlated("ucm", cuda.ucm, cpu.ucm, 0.99);
+    expect_same(detect(Backend::cuda, image, options), cuda);
+    expect_same(detect(Backend::cpu, image, options), cpu);
+  }
+}
+
+TEST(BackEnds, AgreeOnTheExample) {
+  NEEDS_GPU();
+  expect_back_ends_agree(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
+}
+
+TEST(BackEnds, AgreeOnWholeBsdsImages) {
+  NEEDS_GPU();
+  NEEDS_DATA("BSDS500/data/images/val");
+  for (const char* name : {"3096.jpg", "101085.jpg", "42049.jpg"})
+    expect_back_ends_agree(data_path("BSDS500/data/images/val") / name);
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,66 @@
+import _thread
+import pickle
+import threading
+
+import numpy as np
+import pytest
+from conftest import save_pnm
+
+import damascene
+
+
+@pytest.fixture
+def boxes():
+    labels = np.zeros((3, 30, 32), np.uint8)
+    for i in range(3):
+        labels[i, 6 + i : 22, 8 : 23 + i] = 9
+    return labels * 20 + np.random.default_rng(1).integers(0, 40, labels.shape, np.uint8), labels
+
+
+def test_arrays_folders_and_the_program_give_one_model(boxes, program, tmp_path):
+    for i, (image, labels) in enumerate(zip(*boxes, strict=True)):
+        save_pnm(tmp_path / f"images/{i}.pgm", image)
+        save_pnm(tmp_path / f"groundTruth/{i}.pgm", labels)
+    program("train", tmp_path, "-o", tmp_path / "program.json", "--steps", 2)
+    folders = damascene.Trainer(tmp_path / "images", tmp_path / "groundTruth", steps=2)
+    steps = []
+    arrays = damascene.Trainer(*boxes, steps=2, progress=lambda *now: steps.append(now))
+    assert (arrays.truth, arrays.held_out_count) == ("labels", 1)
+
+    expected = damascene.detect(boxes[0][0], "soft", model=tmp_path / "program.json")
+    for trainer in (folders, arrays):
+        model = pickle.loads(pickle.dumps(trainer.train()))
+        assert (damascene.detect(boxes[0][0], "soft", model=model) == expected).all()
+    assert ("global network", 1, 1) in [step[:3] for step in steps if step[3] is not None]
+    model.save(tmp_path / "mine.json")
+    assert (damascene.detect(boxes[0][0], "soft", model=tmp_path / "mine.json") == expected).all()
+    assert arrays.score("reference")["thin"].ods > 0.9
+
+
+def test_ctrl_c_stops_it(boxes):
+    trainer = damascene.Trainer(*boxes, steps=1_000_000)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        trainer.train()
+
+
+def test_what_cannot_serve_is_named(boxes, tmp_path):
+    images, labels = boxes
+    with pytest.raises(ValueError, match="3 images"):
+        damascene.Trainer(images, labels[:2])
+    with pytest.raises(ValueError, match="image 0: the image is 32x30, but"):
+        damascene.Trainer(images, labels[:, :9], truth="labels")
+    with pytest.raises(ValueError, match="truth must be"):
+        damascene.Trainer(images, labels, truth="lines")
+    with pytest.raises(ValueError, match="all arrays or all files"):
+        damascene.Trainer(images, tmp_path)
+    with pytest.raises(OSError, match="holds no images"):
+        damascene.Trainer(tmp_path, tmp_path)
+
+
+def test_a_built_in_model_saves_and_loads(photo, tmp_path):
+    damascene.load_model("classic").save(tmp_path / "classic.json")
+    again = damascene.load_model(tmp_path / "classic.json")
+    assert (damascene.detect(photo, model=again) == damascene.detect(photo, model="classic")).all()
+    with pytest.raises(OSError, match="no model has this name"):
+        damascene.load_model("clasic")

@@ -1,0 +1,146 @@
+#include "detector/scheduler.hpp"
+
+#include <atomic>
+#include <latch>
+#include <set>
+
+#include "tests/support/support.hpp"
+
+namespace damascene::test {
+namespace {
+
+using testing::ElementsAre;
+
+/// Detectors that do what a test says, numbered from 0 in the order of opening.
+class Scheduler : public testing::Test {
+ protected:
+  struct Scripted {
+    int number;
+    std::shared_ptr<int> memory;
+  };
+
+  using Pool = detail::Scheduler<Scripted, std::size_t>;
+
+  /// Returns the number of the detector that did it.
+  std::size_t detect(Index pixels) { return submit(pool, pixels).get(); }
+  std::future<std::size_t> submit(Pool& to, Index pixels) {
+    return to.submit(pixels, [this, pixels](const Scripted& detector) {
+      script(detector.number, pixels);
+      return detector.number;
+    });
+  }
+  Pool::Opening device(int number) {
+    return {{number}, [this] {
+              before_opening();
+              return Scripted{++opened, extras_memory};
+            }};
+  }
+  std::vector<std::size_t> detect_at_once(const std::vector<Index>& sizes) {
+    std::vector<std::future<std::size_t>> calls(sizes.size());
+    std::ranges::transform(sizes, calls.begin(), [this](Index pixels) {
+      return std::async(std::launch::async, [this, pixels] { return detect(pixels); });
+    });
+    std::vector<std::size_t> numbers(sizes.size());
+    std::ranges::transform(calls, numbers.begin(), [](auto& call) { return call.get(); });
+    return numbers;
+  }
+  bool extras_hold_memory() const { return extras_memory.use_count() > 1; }
+  /// Only three detectors at once get past the latch.
+  std::vector<std::size_t> open_all() {
+    std::latch all_are_busy(3);
+    script = [&](int /*number*/, Index /*pixels*/) { all_are_busy.arrive_and_wait(); };
+    return detect_at_once({small, small, small});
+  }
+
+  static constexpr Index small = detail::most_shared_pixels;
+  static constexpr Index large = small + 1;
+  std::function<void(int number, Index pixels)> script = [](int /*number*/, Index /*pixels*/) {};
+  std::function<void()> before_opening = [] {};
+  std::atomic<int> opened = 0;
+  std::shared_ptr<int> extras_memory = std::make_shared<int>();
+  Pool pool{{device(0)}, 3};
+};
+
+TEST_F(Scheduler, OpensExtraDetectorsOnlyForImagesThatWait) {
+  for (int image = 0; image < 50; ++image) EXPECT_EQ(detect(small), 0U);
+  EXPECT_EQ(opened, 0);
+  EXPECT_THAT(open_all(), testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST_F(Scheduler, ALargeImageRunsAloneOnTheFirst) {
+  open_all();
+  std::atomic<int> running = 0;
+  script = [&](int number, Index pixels) {
+    ++running;
+    for (int look = 0; look < 20; ++look) {
+      EXPECT_TRUE(pixels == small || (number == 0 && running == 1));
+      std::this_thread::yield();
+    }
+    --running;
+  };
+  for (int round = 0; round < 20; ++round)
+    detect_at_once({small, small, large, small, small, large, large, small});
+}
+
+TEST_F(Scheduler, AnExtraThatCannotBeOpenedFailsNoImage) {
+  std::atomic<bool> refused = false;
+  before_opening = [&] {
+    refused = true;
+    refused.notify_all();
+    throw DeviceError("no room for a stream");
+  };
+  script = [&](int /*number*/, Index /*pixels*/) { refused.wait(false); };
+  EXPECT_THAT(detect_at_once({small, small, small, small}), testing::Each(0));
+}
+
+TEST_F(Scheduler, AnExtraThatRunsOutOfMemoryHandsItsImageToTheFirst) {
+  std::latch both_are_busy(2);
+  std::atomic<int> calls = 0;
+  script = [&](int number, Index /*pixels*/) {
+    if (++calls <= 2) both_are_busy.arrive_and_wait();
+    if (number > 0) throw OutOfMemory("the card is full");
+  };
+  EXPECT_THAT(detect_at_once({small, small}), ElementsAre(0, 0));
+  EXPECT_EQ(calls, 3);
+}
+
+TEST_F(Scheduler, TheExtrasGiveUpTheirMemoryWhenTheFirstNeedsIt) {
+  open_all();
+  ASSERT_TRUE(extras_hold_memory());
+  script = [&](int /*number*/, Index /*pixels*/) {
+    if (extras_hold_memory()) throw OutOfMemory("the card is full");
+  };
+  EXPECT_EQ(detect(large), 0U);
+}
+
+TEST_F(Scheduler, AFailureThatOneDetectorHasTooReachesTheCaller) {
+  open_all();
+  script = [](int /*number*/, Index /*pixels*/) { throw DeviceError("a kernel faulted"); };
+  EXPECT_ERROR(DeviceError, "a kernel faulted", detect_at_once({small, small, large, small}));
+}
+
+TEST_F(Scheduler, EveryDeviceGetsAnImageBeforeAnyGetsASecond) {
+  Pool two({device(100), device(200)}, 3);
+  std::latch both_are_busy(2);
+  script = [&](int /*number*/, Index /*pixels*/) { both_are_busy.arrive_and_wait(); };
+  auto first = submit(two, small);
+  auto second = submit(two, small);
+  EXPECT_EQ(first.get() + second.get(), 300);
+  EXPECT_EQ(opened, 0);
+}
+
+TEST_F(Scheduler, ASlowDeviceDoesNotHoldUpTheOthers) {
+  Pool two({device(100), device(200)}, 1);
+  std::latch others_are_done(1);
+  script = [&](int /*number*/, Index pixels) {
+    if (pixels == large) others_are_done.wait();
+  };
+  auto slow = submit(two, large);
+  std::set<std::size_t> used;
+  for (int image = 0; image < 20; ++image) used.insert(submit(two, small).get());
+  others_are_done.count_down();
+  EXPECT_THAT(used, ElementsAre(300 - slow.get()));
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,90 @@
+#include <damascene/detector.hpp>
+#include <damascene/io.hpp>
+#include <damascene/training.hpp>
+
+#include "tests/support/maps.hpp"
+
+namespace damascene::test {
+namespace {
+
+/// Holds three gray pictures of a box with their labels, as arrays and as files.
+class Trainers : public OnBackend {
+ protected:
+  Trainers() {
+    for (Index i = 0; i < 3; ++i) {
+      const auto& image =
+          images.emplace_back(random_array<std::uint8_t>(Shape<3>{30, 32, 1}, i, 20, 60));
+      const auto& own = labels.emplace_back(Shape<2>{30, 32});
+      for (Index y = 6 + i; y < 22; ++y) {
+        std::fill_n(&image(y, 8, 0), 15 + i, 200);
+        std::fill_n(&own(y, 8), 15 + i, 9);
+      }
+      arrays.push_back({image, {own}});
+      const std::string name = std::to_string(i) + ".pgm";
+      const View<const std::uint8_t, 2> plane(image.data(), own.shape());
+      folder.write("images/" + name, pgm_of(detail::converted<float>(plane), 1));
+      folder.write("truth/" + name, pgm_of(detail::converted<float>(own), 1));
+    }
+  }
+
+  Trainer trainer_of(const TrainingSet& set, const TrainingOptions& options = {.steps = 2}) {
+    return Trainer(set, options, {GetParam()});
+  }
+
+  TemporaryFolder folder;
+  std::vector<Array<std::uint8_t, 3>> images;
+  std::vector<Array<std::int32_t, 2>> labels;
+  std::vector<LabelledImage> arrays;
+};
+INSTANTIATE_TEST_SUITE_P(, Trainers, testing::Values(Backend::cpu, Backend::cuda), backend_name);
+
+TEST_P(Trainers, GiveTheSameModelFromArraysAsFromFiles) {
+  const TrainingSet set(arrays);
+  EXPECT_EQ(std::pair(set.size(), set.truth()), std::pair(Index{3}, TruthKind::labels));
+  std::set<std::string> activities;
+  const Trainer trainer = trainer_of(
+      set, {.steps = 2,
+            .progress = [&](const TrainingProgress& now) { activities.insert(now.activity); }});
+  EXPECT_EQ(trainer.held_out_count(), 1);
+  save_model(folder / "arrays.json", trainer.train());
+  save_model(folder / "files.json",
+             trainer_of(TrainingSet::from_folders({folder / "images", folder / "truth"})).train());
+  EXPECT_TRUE(bytes_of(folder / "arrays.json") == bytes_of(folder / "files.json"));
+  EXPECT_THAT(bytes_of(folder / "arrays.json").substr(0, 200),
+              testing::HasSubstr(R"("truth":"labels")"));
+  EXPECT_GT(trainer.score(load_model("reference")).thin.ods.f, 0.9);
+  EXPECT_THAT(activities, testing::ElementsAre("calibrating", "global network", "local network",
+                                               "reading", "scoring"));
+}
+
+TEST_P(Trainers, StopWhenTheProgressThrows) {
+  const auto stop = [](const TrainingProgress& now) {
+    if (now.activity == std::string("local network")) throw Error("enough");
+  };
+  EXPECT_ERROR(Error, "enough",
+               trainer_of(TrainingSet(arrays), {.steps = 100, .progress = stop}).train());
+}
+
+TEST_P(Trainers, NameEveryArrayThatCannotServe) {
+  const TrainingSet sound(arrays);
+  EXPECT_ERROR(InvalidArgument, "steps is 1", trainer_of(sound, {.steps = 1}));
+  EXPECT_ERROR(InvalidArgument, "hold_out is 1", trainer_of(sound, {.hold_out = 1}));
+  EXPECT_ERROR(InvalidArgument, "no image is held out",
+               trainer_of(sound, {.hold_out = 0}).score(load_model("classic")));
+  EXPECT_ERROR(InvalidArgument, "there are no images", TrainingSet(std::vector<LabelledImage>()));
+
+  const auto bright = random_array(Shape<3>{30, 32, 3}, 1, 2, 3);
+  arrays[0].image = bright;
+  arrays[1].ground_truth.push_back(labels[1].slice(0, 0, 9));
+  const Array<std::uint8_t, 2> mask({3, 3});
+  arrays[2].mask = mask;
+  for (const char* words :
+       {"image 0: the pixel at row 0, column 0 is NaN or outside",
+        "ground truth 1 of image 1: it is 32x9", "image 2: the mask has another size"})
+    EXPECT_ERROR(InvalidArgument, words, trainer_of(TrainingSet(arrays, TruthKind::labels)));
+  arrays[2].ground_truth.clear();
+  EXPECT_ERROR(InvalidArgument, "image 2: it has no ground truth", TrainingSet(arrays));
+}
+
+}  // namespace
+}  // namespace damascene::test

@@ -1,0 +1,61 @@
+#include "examples.hpp"
+
+#include "core/rect.hpp"
+#include "sample_ops.hpp"
+
+namespace damascene::detail {
+
+Array<float, 2> agreement(const bsds::GroundTruth& truth, Index radius,
+                          const std::function<float(Index)>& profile) {
+  const Shape<2> size = truth.front().boundaries.shape();
+  Array<float, 2> mean(size);
+  for (const bsds::Annotation& annotation : truth) {
+    const Array<float, 2> own(size);
+    for (Index pixel = 0; pixel < own.size(); ++pixel) {
+      if (annotation.boundaries.data()[pixel] == 0) continue;
+      const Rect centre{pixel / size[1], pixel % size[1], 1, 1};
+      const Rect near = with_halo(centre, radius, size);
+      for (Index y = near.y; y < near.y + near.height; ++y) {
+        for (Index x = near.x; x < near.x + near.width; ++x) {
+          const Index squared = (y - centre.y) * (y - centre.y) + (x - centre.x) * (x - centre.x);
+          if (squared <= radius * radius) own(y, x) = larger(own(y, x), profile(squared));
+        }
+      }
+    }
+    for (Index pixel = 0; pixel < own.size(); ++pixel)
+      mean.data()[pixel] += own.data()[pixel] / static_cast<float>(truth.size());
+  }
+  return mean;
+}
+
+Array<std::uint8_t, 2> unknown_pixels(const TrainingPhoto& photo) {
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  Array<std::uint8_t, 2> unknown(size);
+  if (photo.mask.empty()) return unknown;
+  for (Index pixel = 0; pixel < unknown.size(); ++pixel) {
+    if (photo.mask.data()[pixel] != 0) continue;
+    const Rect near = with_halo({pixel / size[1], pixel % size[1], 1, 1}, 2, size);
+    for (Index y = near.y; y < near.y + near.height; ++y)
+      std::fill_n(&unknown(y, near.x), near.width, 1);
+  }
+  return unknown;
+}
+
+Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth) {
+  // Widened by a Gaussian of one pixel, since annotators draw no better than that.
+  const Array<float, 2> target =
+      agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
+  const Array<std::uint8_t, 2> unknown = unknown_pixels(photo);
+  Example example({Feature::colours + 1, target.shape(0), target.shape(1)});
+  const ColourFeatures colours{photo.pixels, example};
+  for (Index y = 0; y < target.shape(0); ++y) {
+    for (Index x = 0; x < target.shape(1); ++x) {
+      for (Index colour = 0; colour < Feature::colours; ++colour) colours(colour, y, x);
+      example(Target::plane, y, x) =
+          unknown(y, x) != 0 ? Target::unknown : Target::byte_of(target(y, x));
+    }
+  }
+  return example;
+}
+
+}  // namespace damascene::detail

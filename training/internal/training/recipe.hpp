@@ -1,0 +1,26 @@
+#pragma once
+#include <damascene/training.hpp>
+
+#include "network/network.hpp"
+
+namespace damascene::detail {
+
+struct NetworkConfig {
+  Architecture architecture;
+  /// The network must do without these features, so that an ablation can measure what they add.
+  std::vector<int> withheld{};
+};
+
+/// These defaults and the training's constants were chosen on a held-out fifth of BSDS train.
+struct Recipe {
+  TrainingOptions options;
+  NetworkConfig local{{{16, 32, 32, 48, 48}}};
+  NetworkConfig global{{{16, 32, 32, 48}}};
+  float affinity_scale = 1;
+
+  void report(const TrainingProgress& progress) const {
+    if (options.progress) options.progress(progress);
+  }
+};
+
+}  // namespace damascene::detail

@@ -1,0 +1,48 @@
+// The images to learn from, as training sees them whether they come from files or from arrays.
+#pragma once
+#include <damascene/training.hpp>
+
+#include "bsds/inputs.hpp"
+
+namespace damascene::detail {
+
+struct TrainingPhoto {
+  Array<float, 3> pixels;       ///< They are gray or RGB in [0, 1], and 0 where they are masked.
+  Array<std::uint8_t, 2> mask;  ///< It is empty if nothing is masked.
+  std::string warning;
+};
+
+/// Gives one annotator's picture, or else the finished annotations of a `.mat` file.
+struct TruthReader {
+  Origin origin;
+  std::function<Array<double, 2>()> picture;
+  std::function<bsds::GroundTruth()> annotations;
+};
+
+struct LabelledPhoto {
+  TrainingPhoto photo;
+  bsds::GroundTruth truth;
+};
+
+/// Several threads read different images at once.
+struct TrainingImage {
+  std::string name;
+  Origin origin;
+  std::function<TrainingPhoto()> read_photo;
+  std::vector<TruthReader> truth;
+
+  /// The truth has no boundary on or beside masked pixels, where labels merely end.
+  LabelledPhoto read(TruthKind kind) const;
+};
+
+struct TrainingImages {
+  std::vector<TrainingImage> images;
+  Origin truth_origin;  ///< This names all of the ground truth.
+  TruthKind truth = TruthKind::boundaries;
+  std::vector<std::string> warnings;
+};
+
+/// Pairs the files by name, and leaves the kind of the ground truth open. It needs `io`.
+TrainingImages images_in_folders(const TrainingFolders& folders);
+
+}  // namespace damascene::detail

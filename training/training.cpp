@@ -1,0 +1,212 @@
+#include "training/training.hpp"
+
+#include <mutex>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "bsds/score.hpp"
+#include "calibration_fit.hpp"
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "detector/driver.hpp"
+#include "fitting.hpp"
+#include "sample_ops.hpp"
+#include "training/truth_names.hpp"
+
+namespace damascene::detail {
+namespace {
+
+constexpr const char* stage = "training";
+
+/// Spreads the chosen ones evenly over the set, so that every seed is scored on the same images.
+bool is_among(Index index, Index chosen, Index all) {
+  return index * chosen % all < chosen;
+}
+
+struct Reading {
+  Example example;
+  std::string warning;
+  Problems problems;
+};
+
+std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& recipe, int threads) {
+  const Index all = std::ssize(set.images);
+  std::vector<Reading> readings(all);
+  std::mutex mutex;
+  Index done = 0;
+  parallel_for(threads_or_cores(threads), all, [&](Index index) {
+    const TrainingImage& image = set.images[index];
+    Reading& reading = readings[index];
+    reading.problems.record([&] {
+      const auto [photo, truth] = image.read(set.truth);
+      reading.example = make_example(photo, truth);
+      if (!photo.warning.empty()) reading.warning = image.origin.name + ": " + photo.warning;
+    });
+    const std::lock_guard lock(mutex);
+    recipe.report({"reading", ++done, all});
+  });
+  return readings;
+}
+
+bool has_boundary(const Example& example) {
+  const View<const std::uint8_t, 2> target = example[Target::plane];
+  return std::any_of(target.data(), target.data() + target.size(),
+                     [](std::uint8_t byte) { return byte > 0 && byte != Target::unknown; });
+}
+
+/// The steps take small samples, but calibrating and scoring take whole images.
+void check_room(Driver& driver, const Origin& origin, Reading& reading) {
+  if (!reading.problems.empty()) return;
+  Hierarchy hierarchy;
+  float map = 0;
+  const View<float, 2> wanted(&map, reading.example[0].shape(), {0, 0});
+  try {
+    driver.require_room(wanted.shape(),
+                        {{.thin = wanted, .local = wanted, .hierarchy = &hierarchy}},
+                        "cut the image into parts");
+  } catch (const OutOfMemory& error) {
+    reading.problems.add(fmt::format("{}: {}", origin.name, error.what()), origin.is_file);
+  }
+}
+
+struct ScoredMaps {
+  Array<float, 2> local, thin, ucm;
+};
+
+ScoredMaps detect(Detector& detector, const TrainingPhoto& photo) {
+  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  ScoredMaps maps{Array<float, 2>(size), Array<float, 2>(size), Array<float, 2>(size)};
+  Hierarchy hierarchy;
+  detector.detect(photo.pixels, {.thin = maps.thin, .local = maps.local, .hierarchy = &hierarchy},
+                  photo.mask);
+  draw_ucm(hierarchy, maps.ucm);
+  return maps;
+}
+
+}  // namespace
+
+Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
+                   const ContextOptions& context)
+    : set_(std::move(set)),
+      recipe_(std::move(recipe)),
+      context_(context),
+      warnings_(set_->warnings) {
+  const double share = recipe_.options.hold_out;
+  require_range(stage, "steps", static_cast<double>(recipe_.options.steps), 2, INT32_MAX);
+  require_range(stage, "hold_out", share, 0, 0.9);
+  Context planning(context_);
+  // Each step opens a context of its own, and all must be on one device.
+  context_.backend = planning.backend();
+  context_.device = planning.device();
+
+  const std::vector<TrainingImage>& images = set_->images;
+  const Index all = std::ssize(images);
+  const Index wished = std::llround(share * static_cast<double>(all));
+  const Index held = share > 0 ? smaller(larger(wished, 1), all - 1) : 0;
+  std::vector<Reading> readings = read_examples(*set_, recipe_, context.threads);
+
+  Driver driver(planning, {untrained_model(recipe_)});
+  std::vector<Index> candidates;  // The images that calibrate are drawn from these.
+  Problems problems;
+  for (Index index = 0; index < all; ++index) {
+    Reading& reading = readings[index];
+    if (is_among(index, held, all)) held_out_.push_back(&images[index]);
+    if (is_among(index, held, all) || held == 0) {
+      candidates.push_back(index);
+      check_room(driver, images[index].origin, reading);
+    }
+    problems.add(reading.problems);
+    if (!reading.warning.empty()) warnings_.push_back(reading.warning);
+  }
+  problems.throw_if_any();
+
+  constexpr Index enough_to_calibrate = 40;
+  const Index count = std::ssize(candidates);
+  bool can_calibrate = false;
+  for (Index i = 0; i < count; ++i) {
+    if (!is_among(i, smaller(count, enough_to_calibrate), count)) continue;
+    calibrating_.push_back(&images[candidates[i]]);
+    can_calibrate |= has_boundary(readings[candidates[i]].example);
+  }
+  for (Index index = 0; index < all; ++index) {
+    if (!is_among(index, held, all)) examples_.push_back(std::move(readings[index].example));
+  }
+  if (std::ranges::none_of(examples_, has_boundary))
+    set_->truth_origin.fail("the ground truth of the images to train on has no boundary");
+  if (!can_calibrate) {
+    calibrating_.front()->truth.front().origin.fail(
+        "neither this nor any other image that calibrates the model has a boundary; hold out "
+        "another share");
+  }
+}
+
+void Training::calibrate(Model& model) const {
+  Networks networks = *model.networks;
+  Index done = 0;
+  // The regions are made from calibrated probabilities, so they need a pass of their own.
+  for (const bool for_regions : {false, true}) {
+    Detector detector({.model = model}, Context(context_));
+    CalibrationFit local, last;
+    for (const TrainingImage* image : calibrating_) {
+      const auto [photo, truth] = image->read(set_->truth);
+      const ScoredMaps maps = detect(detector, photo);
+      last.add(for_regions ? maps.ucm : maps.thin, truth);
+      if (!for_regions) local.add(maps.local, truth);
+      recipe_.report({"calibrating", ++done, 2 * std::ssize(calibrating_)});
+    }
+    (for_regions ? networks.region_calibration : networks.global_calibration) = last.result();
+    if (!for_regions) networks.local_calibration = local.result();
+    model.networks = std::make_shared<Networks>(networks);
+  }
+}
+
+std::string Training::record(const Context& context) const {
+  const TrainingOptions& options = recipe_.options;
+  return nlohmann::ordered_json{
+      {"damascene", DAMASCENE_VERSION}, {"device", context.device_name()},
+      {"truth", name_of(set_->truth)},  {"steps", options.steps},
+      {"seed", options.seed},           {"keep_colours", options.keep_colours},
+      {"images", examples_.size()},     {"held_out_images", held_out_.size()}}
+      .dump();
+}
+
+Model Training::train() const {
+  Model model;
+  {
+    Context context(context_);
+    model = fit_networks(context, examples_, recipe_);
+    auto networks = std::make_shared<Networks>(*model.networks);
+    networks->training_record = record(context);
+    model.networks = std::move(networks);
+  }
+  calibrate(model);
+  return model;
+}
+
+HeldOutScores Training::score(const Model& model) const {
+  require(!held_out_.empty(), stage, "no image is held out");
+  Detector detector({.model = model}, Context(context_));
+  std::map<const TrainingImage*, ScoredMaps> maps;
+  bsds::TruthSources truth;
+  for (const TrainingImage* image : held_out_) {
+    maps[image] = detect(detector, image->read_photo());
+    truth[image->name] = {{image->truth.front().origin},
+                          [this, image] { return image->read(set_->truth).truth; }};
+    recipe_.report({"scoring", std::ssize(maps), held_out_count()});
+  }
+  // This is BSDS's tolerance in pixels, since a share of a small tile's diagonal is under one
+  // pixel.
+  const double distance = bsds::ScoreOptions{}.max_distance * std::hypot(321, 481);
+  const bsds::ScoreOptions options{
+      .max_distance = distance, .max_distance_in_pixels = true, .threads = context_.threads};
+  const auto score_of = [&](Array<float, 2> ScoredMaps::*member) {
+    bsds::PredictionSources predictions;
+    for (const auto& [image, own] : maps)
+      predictions[image->name] = bsds::source_of(image->origin, own.*member);
+    return bsds::score_sources(predictions, truth, options, {});
+  };
+  return {score_of(&ScoredMaps::thin), score_of(&ScoredMaps::ucm), score_of(&ScoredMaps::local)};
+}
+
+}  // namespace damascene::detail
