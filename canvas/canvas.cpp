@@ -8,7 +8,7 @@
 namespace damascene::detail {
 namespace {
 
-/// Where nothing is kept, one pixel stands in.
+/// Returns the bounding box of the valid pixels, or a box of one pixel if all are masked.
 Rect box_around(Context& context, View<const std::uint8_t, 2> mask) {
   const auto [height, width] = mask.shape();
   const auto found =
@@ -43,7 +43,7 @@ Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uin
   size_ = {scaled(box_.height), scaled(box_.width)};
 }
 
-/// It is reduced where it lies, so that the card need not hold a large image.
+/// Reduces the image in the memory where it lies, so that the card need not hold a large image.
 template <class Sample>
 Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
   const Shape<3> shape{size_[0], size_[1], part.shape(2)};
@@ -153,7 +153,8 @@ Index Canvas::image_bytes(Index channels) const {
 }
 
 Index Canvas::take_bytes(Index channels) const {
-  // An image of bytes is uploaded as it is. Filling takes a reduced mask and each column's steps.
+  // An image of bytes is uploaded before it is converted. Filling masked pixels also takes a
+  // reduced mask and the vertical offsets to valid pixels.
   return plane_bytes<std::uint8_t>(size_, channels + (has_mask() ? 2 : 0));
 }
 

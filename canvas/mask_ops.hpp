@@ -1,5 +1,5 @@
-// Pixels that a mask leaves out are filled with the mirror image of the others, as the space beyond
-// an image's border is. The rim then looks alike from both sides, so no cue sees it.
+// Masked pixels are filled with the mirror image of the valid ones, as the space beyond an image's
+// border is. The mask's edge then looks alike from both sides, so no cue responds to it.
 #pragma once
 #include "canvas/canvas.hpp"
 #include "core/launch_plan.hpp"
@@ -7,8 +7,8 @@
 
 namespace damascene::detail {
 
-/// Planes 0 to 3 give the distances from the opposite side to the box around the kept pixels: its
-/// bottom, right, top and left.
+/// The maxima of planes 0 to 3 give the bottom, right, top and left of the valid pixels' bounding
+/// box, each as a distance from the image's opposite side.
 struct MaskExtents {
   static constexpr KernelName name{"mask", "mask_extents"};
   View<const std::uint8_t, 2> mask;
@@ -59,7 +59,7 @@ struct Pixel {
   Index y, x;
 };
 
-/// The kept pixel that is as far inside the rim as (y, x) is outside, or as near to that as exists.
+/// Returns the valid pixel that mirrors (y, x) in the mask's edge, or else one nearer to that edge.
 DAMASCENE_PORTABLE Pixel mirror_pixel(const View<const NearestValid, 2>& offsets, Index y,
                                       Index x) {
   const NearestValid offset = offsets(y, x);
@@ -73,7 +73,7 @@ DAMASCENE_PORTABLE Pixel mirror_pixel(const View<const NearestValid, 2>& offsets
   }
 }
 
-/// Planes 2c and 2c + 1 give the keys of channel c's greatest and negated least kept value.
+/// Planes 2c and 2c + 1 give the sort keys of channel c's valid maximum and negated minimum.
 struct ValidExtremes {
   static constexpr KernelName name{"mask", "valid_extremes"};
   View<const std::uint8_t, 2> mask;
@@ -85,13 +85,15 @@ struct ValidExtremes {
   }
 };
 
-/// The mirror image fades out: an edge at its end would take textons from the picture.
+/// Fills masked pixels with a mirror image that fades to a constant,
+/// because an edge where it ends would take textons away from the picture.
 struct FillImage {
   static constexpr KernelName name{"mask", "fill_image"};
   View<const NearestValid, 2> offsets;
   View<float, 3> image;
   const std::uint64_t* extremes;
-  float ground_share;  ///< Where the ground lies between them.
+  /// The constant lies this share of the way from the least valid value to the greatest.
+  float ground_share;
 
   DAMASCENE_PORTABLE float ground_of(Index channel) const {
     if (extremes[2 * channel] == 0) return 0;
@@ -114,7 +116,8 @@ struct FillImage {
   }
 };
 
-/// A mirrored texture is turned the other offset, and would have other textons.
+/// Mirrors the labels themselves, because a mirrored texture has other orientations and
+/// would get other textons.
 struct FillLabels {
   static constexpr KernelName name{"mask", "fill_labels"};
   View<const NearestValid, 2> offsets;

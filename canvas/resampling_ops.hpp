@@ -4,7 +4,7 @@
 
 namespace damascene::detail {
 
-/// A true division, so that bytes give the very floats that reading a file gives.
+/// Uses a true division, so that bytes give exactly the floats that reading a file gives.
 DAMASCENE_PORTABLE float unit_value(std::uint8_t sample) {
   return static_cast<float>(sample) / 255.0F;
 }
@@ -50,7 +50,8 @@ struct ReduceMask {
   }
 };
 
-/// The mean of the kept pixels or, since that would fade thin edges, their maximum.
+/// Takes the mean of the valid pixels, or for an edge map their maximum,
+/// so that thin edges do not fade.
 template <class Sample>
 struct ReduceImage {
   static constexpr KernelName name{"upload", "reduce_image"};
@@ -73,7 +74,8 @@ struct ReduceImage {
                        lowest = smaller(lowest, value);
                        highest = larger(highest, value);
                      });
-    // Rounding must not give a flat patch a texture, and a bad value must still be found.
+    // Rounding must not give a flat patch a texture, and a value outside [0,
+    // 1] must survive so that it is reported.
     const float mean = smaller(larger(sum / areas, lowest), highest);
     reduced(y, x, channel) = areas == 0                     ? 0
                              : lowest < 0                   ? lowest
@@ -110,8 +112,8 @@ struct EnlargeContours {
   View<const float, 2> map;
   View<float, 2> enlarged;
 
-  /// A pixel lies `offset` past the place of the map's pixel `before`, which is `length` before the
-  /// next one's.
+  /// A `Gap` places an enlarged pixel along one axis. It lies `offset` past the position of the
+  /// map's pixel `before`, and the map's next pixel lies `length` past that position.
   struct Gap {
     Index before, offset, length;
   };

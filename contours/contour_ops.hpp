@@ -9,7 +9,7 @@ struct WeighCues {
   static constexpr int max_cues = 32;
   View<const float, 4> cues;
   View<float, 3> sum;
-  /// Only the cues with a weight.
+  /// Only the cues with a non-zero weight are counted and listed.
   int count;
   Index offsets[max_cues];
   float weights[max_cues];
@@ -75,7 +75,7 @@ struct SuppressNonmaxima {
   static constexpr int horizontal = 4;
   static constexpr float tan_of_step = 0.41421356F;
 
-  /// The point across a boundary lies between a straight and a diagonal neighbour.
+  /// A `Normal` interpolates the point across a boundary from a straight and a diagonal neighbour.
   struct Normal {
     int straight_y, straight_x, diagonal_y, diagonal_x;
     float diagonal_share;
@@ -86,7 +86,7 @@ struct SuppressNonmaxima {
   Normal normals[orientations] = {
       {0, 1, 0, 1, 0}, {0, 1, -1, 1, tan_of_step}, {0, 1, -1, 1, 1}, {1, 0, 1, -1, tan_of_step},
       {1, 0, 1, 0, 0}, {1, 0, 1, 1, tan_of_step},  {1, 0, 1, 1, 1},  {0, 1, 1, 1, tan_of_step}};
-  /// A neighbour counts less the more it is turned away: cos((steps - 1) pi / 8), by steps.
+  /// A neighbour whose orientation differs by n > 0 steps is weighted by |cos((n - 1) pi / 8)|.
   float agreement[orientations] = {1,           1,           0.92387953F, 0.70710678F,
                                    0.38268343F, 0.70710678F, 0.92387953F, 1};
 

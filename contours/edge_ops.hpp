@@ -4,7 +4,7 @@
 
 namespace damascene::detail {
 
-/// The largest key belongs to the weakest pixel.
+/// Gives the weakest pixel the largest sort key, and flags values outside [0, 1].
 struct Weakness {
   static constexpr KernelName name{"contours", "weakness"};
   View<const float, 2> edges;
@@ -16,7 +16,7 @@ struct Weakness {
   }
 };
 
-/// One direction of a Gaussian, after `floor` is taken off.
+/// Subtracts `floor`, and applies one pass of a separable Gaussian blur.
 struct Blur {
   static constexpr KernelName name{"contours", "blur"};
   static constexpr int max_radius = 12;
@@ -47,7 +47,7 @@ struct OrientEdges {
   View<const float, 2> broad;
   View<float, 3> oriented;
   View<float, 2> crests;
-  /// By the steps between two orientations.
+  /// These weights are indexed by the number of steps between two orientations.
   float agreement[orientations] = {1, 1, 0.85F, 0.6F, 0.4F, 0.6F, 0.85F, 1};
 
   DAMASCENE_PORTABLE static float at(const View<const float, 2>& map, Index y, Index x) {
@@ -70,7 +70,7 @@ struct OrientEdges {
     for (int orientation = 0; orientation < orientations; ++orientation)
       oriented(orientation, y, x) = strength * agreement[(orientation - own) & (orientations - 1)];
 
-    // Across by whole rows or columns, which leaves an 8-connected crest.
+    // The maximum is sought along a row or a column, which leaves an 8-connected crest.
     const Index dy = own > 2 || own < -2 ? 1 : 0;
     const Index dx = 1 - dy;
     const float before = ridge(y - dy, x - dx);

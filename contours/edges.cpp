@@ -14,7 +14,7 @@ using namespace detail;
 
 constexpr const char* stage = "contours";
 
-/// A detector's constant background is no boundary.
+/// Returns the edge map's minimum, because a detector's constant background is no boundary.
 float weakest_of(Context& context, View<const float, 2> edges) {
   const auto out_of_range = zeros<std::int32_t, 1>(context, {1});
   const auto key = plane_maxima(context, {1, edges.shape(0), edges.shape(1)},
@@ -23,7 +23,7 @@ float weakest_of(Context& context, View<const float, 2> edges) {
   return -from_sort_key(download_vector(context, key)[0]);
 }
 
-/// The Gaussian's radius is four times its deviation.
+/// Subtracts `floor`, and blurs with a Gaussian whose standard deviation is `radius` / 4.
 Array<float, 2> blurred(Context& context, View<const float, 2> map, float floor, int radius) {
   const Array<float, 2> rows(context, map.shape());
   Array<float, 2> result(context, map.shape());
@@ -60,7 +60,7 @@ void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> o
 }
 
 Index detail::orient_edges_bytes(const Shape<2>& size) {
-  // They are the fine blur, and the broad one with its first pass.
+  // The three planes are the fine blur, the broad blur and the broad blur's first pass.
   return plane_bytes(size, 3);
 }
 

@@ -4,8 +4,8 @@
 
 namespace damascene::detail {
 
-/// The widest discs, mirrored at the border or ringing in the fit, leave faint ridges far from any
-/// edge. In a photograph they drown; in a drawing they would show.
+/// Clears contours in areas of one flat colour. The widest discs, by mirroring at the border or
+/// ringing in the fit, leave faint ridges far from any edge, which would show in a drawing.
 struct DropFlatContours {
   static constexpr KernelName name{"contours", "drop_flat_contours"};
   static constexpr Index radius = 3;
@@ -36,13 +36,13 @@ struct ClampMap {
   }
 };
 
-/// gPb from another detector's edges. Tuned on BSDS train.
+/// Makes gPb from another detector's edges and their sPb. The constants were tuned on BSDS train.
 struct CombineEdgesAndSpb {
   static constexpr KernelName name{"contours", "combine_edges_and_spb"};
   static constexpr float edge_weight = 0.3F;
-  /// The eigenvectors also vary within regions, which would divide even those of a clean map.
+  /// The eigenvectors also vary within regions, so weaker sPb is ignored or it would split them.
   static constexpr float spb_floor = 4;
-  /// Saturated edges all but cut the graph, and then sPb has no bound.
+  /// sPb's term is capped, because saturated edges all but cut the graph and make sPb unbounded.
   static constexpr float spb_ceiling = 0.3F;
   static constexpr float spb_half_way = 8;
   View<const float, 3> spb;

@@ -86,7 +86,7 @@ Index RidgeField::oriented_bytes(const Shape<2>& size) {
 }
 
 Index plane_reading_bytes(const Shape<2>& size) {
-  // Beside the result there is a shifted or an unclamped plane.
+  // The two planes are the result and a shifted or unclamped intermediate.
   return plane_bytes(size, 2);
 }
 

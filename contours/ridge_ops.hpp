@@ -1,4 +1,4 @@
-// From a network's logits, whose boundaries are smooth ridges, to maps.
+// These operations make maps from a network's logits, in which boundaries are smooth ridges.
 #pragma once
 #include "contours/fields.hpp"
 #include "core/launch_plan.hpp"
@@ -7,8 +7,8 @@
 namespace damascene::detail {
 
 struct Ridges {
-  /// Logits are raised to this, or else the drop to a flat area would outweigh the ridges beside
-  /// it.
+  /// Lower logits are raised to this value, or else the drop to a flat area would
+  /// outweigh the ridges beside it.
   static constexpr float ground = -8;
   View<const float, 2> logits;
   Calibration calibration;
@@ -22,7 +22,8 @@ struct Ridges {
                   ground);
   }
 
-  /// A vector at twice the angle of the ridge, which is 0 for | and grows as the orientations do.
+  /// A `Direction` is a unit vector at twice the ridge's angle.
+  /// That angle is 0 for a vertical ridge, and grows as the orientations do.
   struct Direction {
     float cos, sin;
   };
@@ -53,17 +54,17 @@ struct Probabilities {
   }
 };
 
-/// Keeps what is no lower than the logits one pixel across the ridge.
+/// Keeps the pixels whose logits are no lower than those one pixel away across the ridge.
 struct FindCrests {
   static constexpr KernelName name{"contours", "find_crests"};
   static constexpr float rounding_margin = 1e-3F;
-  /// Keeps broad, faint ridges whole. Tuned on BSDS train.
+  /// This tolerance keeps broad, faint ridges whole. It was tuned on BSDS train.
   static constexpr float slack = 0.02F;
   Ridges ridges;
   float scale;
   View<float, 2> crests;
 
-  /// The logit one pixel away, in the direction of a unit vector.
+  /// Returns the interpolated logit one pixel away, along the unit vector (dy, dx).
   DAMASCENE_PORTABLE float beside(Index y, Index x, float dy, float dx) const {
     const auto in_row = [&](Index row) {
       return (1 - fabsf(dx)) * ridges.height(row, x) +
@@ -102,11 +103,11 @@ struct FindCrests {
   }
 };
 
-/// The probability for the orientation nearest to the ridge's own, and less for the others, so that
-/// a weak boundary gains nothing from a strong one that it meets.
+/// Writes the probability for the orientation nearest to the ridge's own, and less for the others,
+/// so that a weak boundary gains nothing from a strong one that it meets.
 struct OrientRidges {
   static constexpr KernelName name{"contours", "orient_ridges"};
-  /// Tuned on BSDS train.
+  /// This share was tuned on BSDS train.
   static constexpr float loss_at_right_angles = 0.9F;
   Ridges ridges;
   View<float, 3> oriented;

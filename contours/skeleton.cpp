@@ -19,7 +19,7 @@ void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2>
   const Array<std::uint32_t, 2> spare(context, words);
   for_each_pixel(context, words, PackPixels{map, bits});
 
-  // A pass costs less than asking whether it is needed.
+  // Passes run in batches, because one costs less than asking the device whether it is needed.
   constexpr Index passes = 4;
   const Array<std::int32_t, 1> changed(context, {passes});
   do {

@@ -21,7 +21,7 @@ struct PackPixels {
   }
 };
 
-/// Which of the 3x3 neighbours, as bits in row order, must be set and which must be clear.
+/// A `Pattern` says which 3x3 neighbours must be set and which clear, as bits in row order.
 struct Pattern {
   unsigned set;
   unsigned clear;
@@ -51,8 +51,8 @@ constexpr Pattern pattern_of_step(int step) {
   return pattern_of(step == 0 ? "000.1.111" : ".00110.1.");
 }
 
-/// Two patterns in four turns. Each step looks one pixel further, so a window that reaches as many
-/// pixels around a word as there are steps decides it.
+/// Applies two hit-or-miss patterns in four rotations each. Each of these steps looks one pixel
+/// further, so a word is decided by the window that extends `steps` pixels around it.
 struct ThinOnce {
   static constexpr KernelName name{"thinning", "thin_once"};
   static constexpr int steps = 8;

@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// Reads the wanted maps from what a method gives, and has the canvas write them to the caller.
+/// A `Delivery` reads the wanted maps from a method's results, and has the canvas write them out.
 class Delivery {
  public:
   Delivery(Context& context, StageTimer& timer, Canvas& canvas, const Maps& maps)

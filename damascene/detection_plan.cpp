@@ -9,7 +9,8 @@
 namespace damascene::detail {
 namespace {
 
-/// Asking the card takes time, and a pool that is large enough already need not.
+/// Returns the bytes available. A query of the card is slow,
+/// so it is skipped if the memory pool already holds `bytes`.
 std::size_t room_for(Executor& executor, std::size_t bytes) {
   const std::size_t held = executor.held_bytes();
   return smaller(executor.budget(), bytes <= held ? held : executor.capacity());
@@ -35,7 +36,8 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
   Executor& executor = executor_of(context);
   std::size_t room = 0;
   for (const bool drops_tables : {false, true}) {
-    // Earlier images' tables can be made again, so a budget that serves one image serves a batch.
+    // Earlier images' tables can be rebuilt, so they are dropped if need be.
+    // A budget that serves one image then serves a batch.
     if (drops_tables) context.state().resources.clear();
     held_before_ = executor.used_bytes() + executor.overhead_bytes();
     for (const Index side : tile_sides) {

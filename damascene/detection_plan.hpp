@@ -6,10 +6,10 @@ namespace damascene::detail {
 
 SpectralOptions spectral_options(const DetectorOptions& options);
 
-/// Settles an image's tiles before any work, from the memory that each stage says it needs.
+/// A `DetectionPlan` chooses an image's tile size before any work, from each stage's stated memory.
 class DetectionPlan {
  public:
-  /// Takes the largest tiles that the context's memory allows. The image has so many `channels`.
+  /// Chooses the largest tiles that the context's memory allows for an image with these `channels`.
   /// @throws OutOfMemory with the size needed and the `cure`, if no tiles fit.
   DetectionPlan(Context& context, StageTimer& timer, const DetectorOptions& options,
                 const Canvas& canvas, const Method& method, const Maps& maps, Index channels,
@@ -22,7 +22,7 @@ class DetectionPlan {
   void blame_dense_contours() const;
 
  private:
-  /// Returns the most that the context holds at once, with tiles of this side.
+  /// Returns the context's peak bytes with tiles of this side.
   std::size_t bytes(Index tile_side, Contours contours) const;
   std::size_t least_bytes(Contours contours) const;
   [[noreturn]] void refuse(Contours contours, std::size_t room) const;

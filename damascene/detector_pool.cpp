@@ -17,12 +17,12 @@ using Detectors = Scheduler<Detector, PoolReport>;
 constexpr const char* stage = "pool";
 
 int default_detectors(Backend backend, int cards, const PoolOptions& pool) {
-  // More than these gain nothing, even for small images.
+  // More detectors on one card gain nothing, even for small images.
   constexpr int most_detectors = 3;
   // The CPU's one detector takes all threads, and a divided budget would refuse larger images.
-  // Where a kernel's fault is being sought, it could be blamed on another detector's kernel.
+  // When launches are checked one by one, a fault could be blamed on another detector's kernel.
   if (backend == Backend::cpu || pool.memory_budget > 0 || waits_after_launches()) return 1;
-  // Each keeps a core busy while it waits for the card.
+  // Each detector keeps a core busy while it waits for the card.
   return std::clamp((threads_or_cores(pool.threads) / cards + 1) / 2, 1, most_detectors);
 }
 

@@ -31,7 +31,7 @@ Shape<Rank> shape_of(const MapRow& row, const Shape<2>& size, const Model& model
   }
 }
 
-/// Calls `visit` with the row's view among `maps`. A hierarchy is no view.
+/// Calls `visit` with the row's view among `maps`, and does nothing for the hierarchy's row.
 template <class AnyMaps, class Visit>
 void with_view(const MapRow& row, AnyMaps& maps, const Visit& visit) {
   std::visit(

@@ -1,4 +1,4 @@
-// The one table of the built-in models. A named model keeps its results for good.
+// The built-in models are listed only here. A named model's results never change.
 #include <algorithm>
 #include <fstream>
 #include <sstream>
@@ -26,7 +26,7 @@ Model parse(const char* json) {
 }
 
 Model learned() {
-  // Its file takes milliseconds to parse, and copies share the networks.
+  // The JSON takes milliseconds to parse, so it is parsed once and copies share the networks.
   static const Model model = parse(learned_json);
   return model;
 }

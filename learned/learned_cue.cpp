@@ -19,12 +19,12 @@ struct UploadedNetworks {
   Array<float, 1> global;
 };
 
-/// A network has a wider halo than the cues, and fewer bytes for each pixel.
+/// A network gets larger tiles than the cues, as it has a wider halo and fewer bytes per pixel.
 Index network_tile_side(Index tile_side) {
   return tile_side * 8 / 5;
 }
 
-/// Returns all that affects a tile's logits, widened so that it is pooled as the whole image is.
+/// Returns a tile's receptive field, aligned to the stride so it is pooled as the whole image is.
 Rect seen_from(const Rect& tile, const Architecture& architecture, const Shape<2>& size) {
   const Rect near = with_halo(tile, architecture.receptive_radius(), size);
   const Index above = near.y % architecture.stride();
@@ -36,8 +36,8 @@ View<const float, 2> transposed(View<const float, 2> map) {
   return {map.data(), {map.shape(1), map.shape(0)}, {map.stride(1), map.stride(0)}, map.memory()};
 }
 
-/// A network also sees the image transposed, and `logits` becomes the mean of all passes so far. Of
-/// the reflections, only this one keeps the corner that tiles and logits count from.
+/// Runs a network on the image and on its transpose, and makes `logits` the mean of all passes so
+/// far. No other reflection preserves the corners that tiles and logits are anchored to.
 void blend_network(Context& context, const SharedNetworks& networks, bool is_global,
                    View<const std::uint8_t, 3> features, Index tile_side, View<float, 2> logits) {
   const Architecture& architecture = (is_global ? networks->global : networks->local).architecture;

@@ -4,7 +4,7 @@
 
 namespace damascene::detail {
 
-/// Moves `logits` by `share` of the way to another pass's.
+/// Moves `logits` by `share` of the way towards those of another pass, for a running mean.
 struct BlendLogits {
   static constexpr KernelName name{"network", "blend_logits"};
   View<const float, 2> other;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* stage = "model";
 
-/// A changed digit leaves a file that still parses.
+/// A layer has a checksum, because a file with a changed digit still parses.
 int checksum_of(const RoundedLayer& layer) {
   auto sum = static_cast<std::uint32_t>(layer.exponent);
   for (const int multiple : layer.multiples) sum = 31 * sum + static_cast<std::uint32_t>(multiple);

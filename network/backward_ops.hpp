@@ -1,11 +1,11 @@
-// Each gradient passes the ReLU behind it at once: it is 0 wherever the value was.
+// Each gradient includes the preceding ReLU's mask, so it is 0 wherever the activation was 0.
 #pragma once
 #include "forward_ops.hpp"
 #include "network/forward.hpp"
 
 namespace damascene::detail {
 
-/// Cross-entropy. The gradient is magnified, so that float16 keeps its small values.
+/// Computes the cross-entropy and its gradient, which is scaled up so as not to underflow float16.
 struct LossGradient {
   static constexpr KernelName name{"training", "loss_gradient"};
   static constexpr float magnification = 64;
@@ -13,7 +13,7 @@ struct LossGradient {
   View<const float, 3> targets;
   Quads last;
   Quads gradient;
-  View<float, 3> losses;  ///< Added to.
+  View<float, 3> losses;  ///< Each pixel's loss is added to this map.
 
   DAMASCENE_PORTABLE void operator()(Index image, Index y, Index index) const {
     const int x = last.column_of(index);
@@ -28,7 +28,7 @@ struct LossGradient {
   }
 };
 
-/// Adds to the gradient that came by the skip connection.
+/// Adds max pooling's gradient to the gradient that came by the skip connection.
 struct PoolGradient {
   static constexpr KernelName name{"training", "pool_gradient"};
   Quads fine;
@@ -55,7 +55,8 @@ struct UpsampleAddGradient {
   Quads sum_gradient;
   Quads coarse_gradient;
 
-  /// What `pixel` takes from `cell` along one axis. A cell at the border stands in for the next.
+  /// Returns the bilinear weight of `cell` for `pixel` along one axis.
+  /// A cell at the border also stands in for its missing neighbour.
   static DAMASCENE_PORTABLE float share(int pixel, int pixels, int cell, int cells) {
     if (!within(pixel, pixels)) return 0;
     if (pixel / 2 != cell) return 0.25F;
@@ -82,7 +83,7 @@ struct UpsampleAddGradient {
   }
 };
 
-/// The weights that carry a gradient back through a convolution.
+/// Writes the flipped kernel, which carries a gradient back through a convolution.
 struct FlipKernel {
   static constexpr KernelName name{"training", "flip_kernel"};
   View<const float, 3> weights;
@@ -93,7 +94,7 @@ struct FlipKernel {
   }
 };
 
-/// Adam, with weight decay apart from the gradient.
+/// Takes one step of Adam with decoupled weight decay (AdamW).
 struct AdamStep {
   static constexpr KernelName name{"training", "adam_step"};
   static constexpr float mean_memory = 0.9F;
@@ -102,7 +103,7 @@ struct AdamStep {
   float gradient_per_sum;
   float* means;
   float* squares;
-  float rate;  ///< With the correction for the moments' start at 0.
+  float rate;  ///< The learning rate includes Adam's bias correction.
   float kept_share;
   float* parameters;
 

@@ -11,7 +11,8 @@ namespace {
 
 constexpr Index most_lines = 12;
 
-/// Rows of one image with a rim of zeros, and room for a last block of lines to run over.
+/// A `Band` copies rows of one image with zero padding,
+/// and with room for the last block of lines to overrun.
 class Band {
  public:
   static constexpr Index rows = 8;

@@ -9,8 +9,8 @@ namespace {
 using Tile = ConvolutionTile;
 constexpr int quads_per_group = channel_group / 4;
 
-/// Copies `Quads` fours of channels of a square of `Side` pixels to `place(pixel, quad)`, in
-/// float16. `first` is the first of those channels in the image's first pixel.
+/// Copies 4 x `Quads` channels of a square with `Side` pixels a side to `place(pixel, quad)` in
+/// shared memory, as float16. `first` points to the first such channel of the image's first pixel.
 template <int Side, int Quads, class Place>
 __device__ __forceinline__ void load_square(const float* first, const Shape<4>& shape, int top,
                                             int left, const Place& place) {
@@ -43,9 +43,9 @@ __device__ __forceinline__ void load_square(const float* first, const Shape<4>& 
   }
 }
 
-/// A warp makes one group of outputs for four rows. Within a group the channels are dealt so that
-/// each lane has four neighbouring ones, of the input as of the output: no shuffle is needed, and
-/// the weights are read as they lie.
+/// A warp computes one group of output channels for four rows. Within a group the channels are
+/// permuted so that each lane has four adjacent ones, of both input and output. No shuffle is then
+/// needed, and the weights are read in their stored order.
 template <int Groups>
 __global__ void __launch_bounds__(warp_size* Tile::warps_per_group* max_width / channel_group)
     convolve_kernel(const __grid_constant__ Convolution problem) {
@@ -122,8 +122,9 @@ __global__ void __launch_bounds__(warp_size* Tile::warps_per_group* max_width / 
   }
 }
 
-/// A block sums one group of inputs against one of outputs, over some tiles. The inner index of
-/// its products is a row's pixels. The biases' warp has ones for its input.
+/// A block sums the weight gradients for one group of inputs and one of outputs, over some tiles.
+/// The inner index of its products runs over a row's pixels.
+/// The warp for the biases takes ones as its input.
 __global__ void __launch_bounds__(warp_size* LayerGradientLayout::warps)
     layer_gradient_kernel(const __grid_constant__ LayerGradient problem) {
   using Layout = LayerGradientLayout;

@@ -20,7 +20,7 @@ LaunchPlan plan_convolution(const Shape<4>& shape, Index outputs, const DeviceLi
 }
 
 LaunchPlan plan_layer_gradient(const Shape<4>& shape, Index outputs, const DeviceLimits& limits) {
-  // Not taken from the card, because it decides how the sums are rounded.
+  // The block count is the same on every card, because it decides how the sums are rounded.
   constexpr Index blocks = 1024;
   constexpr Index least_tiles_per_block = 2;
   const auto [images, height, width, inputs] = shape;

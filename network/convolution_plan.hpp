@@ -4,7 +4,7 @@
 
 namespace damascene::detail {
 
-/// A block's square of pixels, whose rows are each one tensor-core tile.
+/// A `ConvolutionTile` is a block's square of pixels. Each of its rows is one tensor-core tile.
 struct ConvolutionTile {
   static constexpr int side = 16;
   static constexpr int pitch = side + 2;
@@ -13,7 +13,7 @@ struct ConvolutionTile {
   static constexpr int warps_per_group = side / rows_per_warp;
 };
 
-/// The tile of a convolution's input in float16, as [group][pixel][channel].
+/// Shared memory holds a tile of a convolution's input in float16, as [group][pixel][channel].
 struct ConvolutionLayout {
   static constexpr int pixel_bytes = 2 * channel_group;
   static constexpr int group_bytes = ConvolutionTile::pixels_with_rim * pixel_bytes;
@@ -25,19 +25,20 @@ struct ConvolutionLayout {
   constexpr std::size_t bytes() const { return at(groups, 0, 0); }
 };
 
-/// One group of a layer's input and one of its output's gradient, as [pixel][channel] in float16.
+/// Shared memory holds one channel group of a layer's input and one of its output's gradient,
+/// as [pixel][channel] in float16.
 struct LayerGradientLayout {
-  /// The gap keeps eight pixels in different banks.
+  /// The padding keeps eight pixels in different banks.
   static constexpr int pixel_bytes = 2 * channel_group + 16;
   static constexpr int input_at = 0;
   static constexpr int gradient_at = ConvolutionTile::pixels_with_rim * pixel_bytes;
   static constexpr std::size_t bytes =
       gradient_at + ConvolutionTile::side * ConvolutionTile::side * pixel_bytes;
-  /// One for each row of taps, and one for the biases.
+  /// Each row of taps has one warp, and the biases have another.
   static constexpr int warps = 4;
 };
 
-// Both take the shape of the input.
+// In both plans, `shape` is the shape of the layer's input.
 LaunchPlan plan_convolution(const Shape<4>& shape, Index outputs, const DeviceLimits& limits);
 LaunchPlan plan_layer_gradient(const Shape<4>& shape, Index outputs, const DeviceLimits& limits);
 

@@ -18,7 +18,8 @@ struct Pool {
   }
 };
 
-/// Enlarges bilinearly: a pixel takes 3/4 from its own cell and 1/4 from the nearer neighbour.
+/// Adds `coarse`, upsampled bilinearly, to `fine`.
+/// Along each axis a pixel takes 3/4 from its own cell and 1/4 from the nearer neighbour.
 struct UpsampleAdd {
   static constexpr KernelName name{"network", "upsample_add"};
   Quads coarse;
@@ -58,7 +59,8 @@ struct OutputHead {
       const Channels channels = last(image, y, static_cast<int>(x), quad);
       for (int i = 0; i < 4; ++i) logit += head_weight(i) * channels[i];
     }
-    // Written so that NaN, which a file's weights can cause, gives the lowest.
+    // The order of the arguments turns NaN, which a file's weights can cause,
+    // into the lowest logit.
     logits(image, y, x) = smaller(larger(-largest_logit, logit), largest_logit);
   }
 };

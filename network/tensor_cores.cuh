@@ -1,10 +1,11 @@
-// Products of 16x16 and 16x8 tiles. A lane's `row` is its number / 4, and its `pair` the remainder.
+// Tensor cores multiply 16x16 by 16x8 tiles. Below, a lane's `row` is its number divided by 4,
+// and its `pair` is the remainder.
 #pragma once
 #include <cuda_fp16.h>
 
 namespace damascene::detail::cuda {
 
-/// A value too large for float16 must not become infinite, as 0 times that is NaN.
+/// Packs two values as float16. It saturates, because 0 times infinity would be NaN.
 __device__ __forceinline__ unsigned as_halves(float low, float high) {
   constexpr float largest = 65504;
   const __half2 halves = __floats2half2_rn(fmaxf(fminf(low, largest), -largest),
@@ -12,7 +13,7 @@ __device__ __forceinline__ unsigned as_halves(float low, float high) {
   return *reinterpret_cast<const unsigned*>(&halves);
 }
 
-/// The same for values that are known to fit.
+/// Packs two values that are known to fit float16.
 __device__ __forceinline__ unsigned as_small_halves(float low, float high) {
   const __half2 halves = __floats2half2_rn(low, high);
   return *reinterpret_cast<const unsigned*>(&halves);

@@ -6,7 +6,7 @@
 namespace damascene::detail {
 namespace {
 
-/// What a pixel of the lines is.
+/// A `Role` says what part a pixel plays in the watershed lines.
 enum Role : std::uint8_t { none, untraced, vertex, traced };
 
 struct Point {
@@ -16,17 +16,17 @@ struct Point {
   auto operator<=>(const Point&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-/// Both ends included, as positions in the traced points.
+/// An `Arc` is a range of indices into the traced points, with both ends included.
 struct Arc {
   std::size_t first;
   std::size_t last;
-  std::size_t farthest = 0;  ///< From the chord.
+  std::size_t farthest = 0;  ///< The point with this index lies farthest from the chord.
   double squared_bulge = 0;
   bool is_straight = true;
 };
 
 int orientation_of(Point from, Point to) {
-  // tan((k + 1/2) pi / 8)
+  // The slopes tan((k + 1/2) pi / 8) separate the orientations.
   constexpr double slopes[] = {0.19891236737965800, 0.66817863791929892, 1.4966057626654890,
                                5.0273394921258481};
   const double dy = to.y - from.y;
@@ -62,11 +62,12 @@ class Tracer {
     points_.clear();
     arcs_.clear();
     for (const Point next : neighbours(start)) {
-      // Two vertices side by side are an arc too, which the earlier one takes.
+      // Two adjacent vertices form an arc too, which is traced from the earlier one.
       if (role(next) == untraced || (role(next) == vertex && start < next))
         add_straight_parts(trace(start, next));
     }
-    // Arcs with the same ends would get one orientation. Only those of one vertex can have them.
+    // Arcs with the same ends would get one orientation, so all but the straightest are split.
+    // Such arcs are always traced from the same vertex.
     const auto ends = [&](const Arc& arc) {
       return std::minmax({points_[arc.first], points_[arc.last]});
     };
@@ -95,7 +96,7 @@ class Tracer {
     points_.push_back(start);
     while (role(at) == untraced) {
       role(at) = traced;
-      // Of the two neighbours on the line, this takes the last one away.
+      // The next point is the sum of the two neighbours on the line, minus the previous point.
       const Point last = points_.back();
       const auto is_line = [&](int dy, int dx) {
         return role({at.y + dy, at.x + dx}) != none ? 1 : 0;
@@ -115,7 +116,7 @@ class Tracer {
     const double chord_y = points_[arc.last].y - origin.y;
     const double chord_x = points_[arc.last].x - origin.x;
     const double chord = chord_y * chord_y + chord_x * chord_x;
-    // Squared distances times this are whole numbers, so ties are exact.
+    // Squared distances times `scale` are whole numbers, so ties are exact.
     const double scale = larger(chord, 1.0);
     double most = 0;
     for (std::size_t i = arc.first + 1; i < arc.last; ++i) {
@@ -177,7 +178,7 @@ Array<std::uint8_t, 2> orient_arcs(Context& context, View<const std::uint8_t, 2>
       if (row[x] == vertex) tracer.orient_arcs_from({y, x});
     }
   }
-  // What is left are loops without a vertex.
+  // The lines that are still untraced are loops without a vertex.
   for (std::int32_t y = height - 1; y >= 0; --y) {
     std::uint8_t* row = &roles(y, 0);
     if (std::memchr(row, untraced, width) == nullptr) continue;

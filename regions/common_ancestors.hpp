@@ -3,8 +3,8 @@
 
 namespace damascene::detail {
 
-/// Finds where two leaves meet in logarithmic time, however deep the tree is. The merges are
-/// replayed as unions by size, in which each link remembers the node that made it.
+/// `CommonAncestors` finds where two leaves meet in logarithmic time, however deep the tree is. It
+/// replays the merges as unions by size, in which each link remembers the node that made it.
 class CommonAncestors {
  public:
   explicit CommonAncestors(const Hierarchy& hierarchy) : links_(hierarchy.leaf_count()) {
@@ -24,7 +24,7 @@ class CommonAncestors {
     }
   }
 
-  /// The lowest node that holds both.
+  /// Returns the lowest common ancestor of two leaves.
   std::int32_t operator()(std::int32_t a, std::int32_t b) const {
     std::int32_t node = a;
     while (a != b) {

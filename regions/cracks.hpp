@@ -1,4 +1,4 @@
-// Boundaries as strengths on the cracks between pixels, and the finest regions that they enclose.
+// Boundaries are stored as strengths on the cracks between pixels, and enclose the finest regions.
 #pragma once
 #include <vector>
 
@@ -6,22 +6,24 @@
 
 namespace damascene::detail {
 
-/// Each pixel's upper and left crack. A further row and column hold the image's other two sides.
+/// `Cracks` has the strength of each pixel's upper and left side.
+/// An extra row and column hold the image's bottom and right sides.
 struct Cracks {
   Array<float, 2> above;
   Array<float, 2> left;
 };
 
-/// From strengths at the pixels' top left corners. No single pixel is left enclosed.
+/// Finds the cracks from strengths at the pixels' top left corners,
+/// and leaves no single pixel enclosed.
 Cracks find_cracks(Context& host, View<const float, 2> strengths);
 
 inline constexpr std::int32_t no_leaf = -1;
 
-/// Numbers the pixels that are joined across cracks of 0, in row order, but for those that hold
-/// `no_leaf`. Returns the regions' count.
+/// Numbers, in row order, the regions that are connected across cracks of strength 0, and returns
+/// their count. Pixels that hold `no_leaf` are skipped.
 std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves);
 
-/// The upper or the left side of a pixel, where another leaf lies beyond.
+/// A `Crack` is the upper or left side of a pixel, where another leaf lies beyond.
 struct Crack {
   Index y;
   Index x;
@@ -38,7 +40,7 @@ void for_each_crack(View<const std::int32_t, 2> leaves, const Visit& visit) {
     const std::int32_t* row = &leaves(y, 0);
     const auto visit_side = [&](bool is_above) {
       const Index step = is_above ? leaves.stride(0) : 1;
-      // Listed first, as a branch for each pixel would often be mispredicted.
+      // The columns are listed first, as a branch for each pixel would often be mispredicted.
       Index count = 0;
       for (Index x = is_above ? 0 : 1; x < width; ++x) {
         columns[count] = x;

@@ -1,4 +1,4 @@
-// Labels from a hierarchy. Both calls replay its merges, and leave some out.
+// Cutting a hierarchy and spreading seeds both replay its merges, and skip some of them.
 #include <damascene/regions.hpp>
 
 #include "common_ancestors.hpp"
@@ -14,9 +14,9 @@ using namespace detail;
 
 constexpr const char* stage = "regions";
 
-/// For each merge, a crack between its two parts: the first of the two leaves that share the most.
-/// Regions that are joined across these stay connected, whichever merges are left out. Between
-/// the pieces of a mask it has `no_leaf`.
+/// Returns for each merge a crack between its two parts: the first one between the two leaves with
+/// the longest common border. Regions that are joined across these stay connected, whichever merges
+/// are skipped. A merge of a mask's separate pieces gets `no_leaf`.
 std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   const auto leaves_of = [](const Crack& crack) {
     return std::minmax({crack.leaf, crack.earlier_leaf});
@@ -38,7 +38,7 @@ std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   return bridges;
 }
 
-/// The pixels of each merge's smaller part.
+/// Returns the area in pixels of each merge's smaller part.
 std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
   const std::vector<std::int32_t>& parents = hierarchy.parents();
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
@@ -55,7 +55,7 @@ std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
   return least;
 }
 
-/// Gives each pixel of a leaf with seeds the nearest of them, so a leaf may hold several labels.
+/// Labels each pixel of a seeded leaf by its nearest seed there, so a leaf may hold several labels.
 void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2> labels) {
   const auto [height, width] = leaves.shape();
   std::vector<std::pair<std::int32_t, std::int32_t>> reached;

@@ -78,7 +78,7 @@ Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
 Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
                                          const MaskBox& masked, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
-  // Pixels, nodes and the ends of borders all have 32-bit numbers.
+  // Pixels, nodes and half-edges all have 32-bit indices.
   constexpr double most_pixels = 1 << 29;
   require_view(context, stage, "oriented", oriented);
   const auto [planes, height, width] = oriented.shape();

@@ -11,13 +11,13 @@ namespace {
 
 constexpr std::int32_t none = -1;
 
-/// The regions and their borders. A merge renames the borders of the region that has had fewer, so
-/// each border is renamed a logarithmic number of times at most.
+/// A `RegionGraph` is the region adjacency graph. A merge relabels the borders of the region that
+/// has had fewer, so each border is relabelled at most a logarithmic number of times.
 class RegionGraph {
  public:
   explicit RegionGraph(std::int32_t regions)
       : regions_(regions), buckets_(std::bit_ceil(4 * static_cast<std::size_t>(regions)), none) {
-    borders_.reserve(3 * regions_.size());  // The graph is planar.
+    borders_.reserve(3 * regions_.size());  // A planar graph has under three edges per vertex.
     for (std::int32_t region = 0; region < regions; ++region) regions_[region].node = region;
   }
 
@@ -57,12 +57,12 @@ class RegionGraph {
   }
 
  private:
-  /// An end is twice its border's index, plus the side.
+  /// A `Border` has two ends (half-edges), numbered as twice its index plus the side.
   struct Border {
     std::int32_t regions[2];
-    std::int32_t next_ends[2];  ///< In each region's list.
+    std::int32_t next_ends[2];  ///< Each end links to the next one in its region's list.
     std::int32_t next_in_bucket = none;
-    std::int32_t cracks = 0;  ///< 0 once it is gone.
+    std::int32_t cracks = 0;  ///< The count is 0 once the border is removed.
     double sum = 0;
   };
 
@@ -72,7 +72,7 @@ class RegionGraph {
     std::int32_t node = 0;
   };
 
-  /// The pieces of a mask share no border.
+  /// Joins the separate pieces of a mask, which share no border, at height 1.
   static void join_pieces(MergeTree& tree) {
     const auto first_join = static_cast<std::int32_t>(tree.heights.size());
     std::int32_t joined = none;
@@ -94,8 +94,8 @@ class RegionGraph {
            static_cast<std::uint32_t>(index);
   }
 
-  /// Where the border between two regions is, or would be, named. Leaves are numbered in row order,
-  /// and this hash keeps those that are near in the image near in memory.
+  /// Returns the hash slot that holds, or would hold, the border between two regions. Leaves are
+  /// numbered in row order, and this hash keeps those that are near in the image near in memory.
   std::int32_t& slot_of(std::int32_t a, std::int32_t b) {
     const auto low = static_cast<std::uint32_t>(smaller(a, b));
     const auto high = static_cast<std::uint32_t>(larger(a, b));
@@ -151,7 +151,8 @@ class RegionGraph {
   std::vector<Region> regions_;
   std::vector<Border> borders_;
   std::vector<std::int32_t> buckets_;
-  /// Keys hold a border's mean in the upper half and its index in the lower. Old ones stay behind.
+  /// A key has a border's mean in its upper half and its index in the lower.
+  /// Stale keys stay in the queue, and are skipped.
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> revised_;
 };
 

@@ -14,7 +14,7 @@ struct MergeTree {
   Hierarchy to_hierarchy() &&;
 };
 
-/// Merges, again and again, the two regions whose common cracks have the least mean.
+/// Repeatedly merges the two regions whose common cracks have the least mean strength.
 MergeTree merge_regions(const Cracks& cracks, const MaskBox& masked = {},
                         const HeightOfMean& height_of = gpb_height);
 

@@ -25,11 +25,12 @@ std::int32_t piece_at(View<const std::int32_t, 2> pieces, Index y, Index x) {
   return within(y, pieces.shape(0)) && within(x, pieces.shape(1)) ? pieces(y, x) : -1;
 }
 
-/// Walks from a pixel's top side with its piece on the right, and notes the top sides that it
-/// passes.
+/// Follows a ring from a pixel's top side, with the pixel's piece on the right,
+/// and marks the top sides that it passes.
 std::vector<Corner> trace_ring(View<const std::int32_t, 2> pieces, Corner start,
                                std::vector<bool>& passed) {
-  // East, south, west and north; and from a corner, the pixel ahead on the right.
+  // The headings are east, south, west and north. For each,
+  // `ahead` leads from a corner to the pixel ahead on the right.
   constexpr Corner steps[] = {{0, 1}, {1, 0}, {0, -1}, {-1, 0}};
   constexpr Corner ahead[] = {{0, 0}, {0, -1}, {-1, -1}, {-1, 0}};
   const std::int32_t piece = pieces(start.y, start.x);

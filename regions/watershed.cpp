@@ -23,7 +23,7 @@ class Flood {
         states_(states.data()),
         pitch_(static_cast<Pixel>(relief.shape(1))) {}
 
-  /// Each pixel's basin from 1, or 0 on a line.
+  /// Returns each pixel's basin, numbered from 1, or 0 on a watershed line.
   Array<std::uint32_t, 2> run() && {
     const auto pixels = static_cast<Pixel>(basins_.size());
     for (Pixel pixel = 0; pixel < pixels; ++pixel) {
@@ -38,7 +38,7 @@ class Flood {
  private:
   struct Verdict {
     bool is_reached;
-    std::uint32_t basin;  ///< 0 where basins meet.
+    std::uint32_t basin;  ///< The basin is 0 where several basins meet.
   };
 
   static std::array<Pixel, 8> neighbours(Pixel pixel, Pixel pitch) {
@@ -59,7 +59,7 @@ class Flood {
 
   bool is_lowest(Pixel pixel) const { return states_[pixel] > flood_state::lowest / 2; }
 
-  /// Does nothing where the pixel's plateau has a lower neighbour somewhere.
+  /// Starts a basin on the pixel's plateau, unless the plateau has a lower neighbour somewhere.
   void start_basin(Pixel first) {
     patch_.assign(1, first);
     states_[first] = 1;
@@ -87,7 +87,7 @@ class Flood {
   }
 
   void settle_above(const std::vector<Pixel>& minimum) {
-    // Locals, because a store to a byte may change any member.
+    // The members are copied to locals, because a store to a byte may alias any of them.
     std::uint32_t* basins = basins_.data();
     std::uint8_t* states = states_;
     const Pixel pitch = pitch_;
@@ -150,7 +150,7 @@ class Flood {
   Pixel pitch_;
   std::uint32_t basin_count_ = 0;
   std::vector<Pixel> patch_;
-  /// The height in the upper half, and the order of arrival in the lower.
+  /// A key has the height in its upper half, and the order of arrival in the lower.
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> queue_;
 };
 

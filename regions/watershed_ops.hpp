@@ -1,4 +1,4 @@
-// The watershed's per-pixel work. Its planes have a rim of one pixel, which saves border tests.
+// The watershed's per-pixel operations use planes with a rim of one pixel, to save border tests.
 #pragma once
 #include "core/launch_plan.hpp"
 #include "core/portable.hpp"
@@ -6,18 +6,18 @@
 namespace damascene::detail {
 
 /// A pixel's state is a byte that each settled neighbour counts down, so states lie far apart.
-/// Up to 8 it is the number of neighbours that are not higher and not settled.
+/// A state of up to 8 is the number of neighbours that are neither higher nor settled.
 namespace flood_state {
 inline constexpr std::uint8_t most_waiting = 8;
 inline constexpr std::uint8_t collected = 16;
 inline constexpr std::uint8_t settled = 32;
-inline constexpr std::uint8_t lowest = 128;  ///< No neighbour is lower.
+inline constexpr std::uint8_t lowest = 128;  ///< A pixel in this state has no lower neighbour.
 }  // namespace flood_state
 
 struct FindRelief {
   static constexpr KernelName name{"regions", "find_relief"};
   View<const float, 3> oriented;
-  View<float, 2> relief;  ///< Without its rim.
+  View<float, 2> relief;  ///< This view excludes the rim.
   std::int32_t* not_finite;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -28,7 +28,7 @@ struct FindRelief {
       highest = larger(highest, oriented(orientation, y, x));
       zero_if_finite += 0 * oriented(orientation, y, x);
     }
-    relief(y, x) = highest + 0.0F;  // Turns -0 into 0.
+    relief(y, x) = highest + 0.0F;  // Adding 0 turns -0 into 0.
     if (zero_if_finite != 0) raise_flag(*not_finite);
   }
 };
@@ -36,7 +36,7 @@ struct FindRelief {
 /// The relief's rim is NaN, which is neither lower nor equal.
 struct CountLowerNeighbours {
   static constexpr KernelName name{"regions", "count_lower_neighbours"};
-  View<const float, 2> relief;  ///< Both without their rims.
+  View<const float, 2> relief;  ///< This view and `states` both exclude their rims.
   View<std::uint8_t, 2> states;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -57,7 +57,7 @@ struct CountLowerNeighbours {
 struct WeighLines {
   static constexpr KernelName name{"regions", "weigh_lines"};
   View<const float, 3> oriented;
-  View<const std::uint8_t, 2> arc_orientations;  ///< One bit for each.
+  View<const std::uint8_t, 2> arc_orientations;  ///< Each orientation has one bit.
   View<float, 2> strengths;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {

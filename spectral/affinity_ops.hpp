@@ -12,7 +12,7 @@ namespace damascene::detail {
 inline constexpr int link_radius = 5;
 inline constexpr int link_count = 40;
 
-/// The offsets after the centre, in row order.
+/// Returns a link's offset. The links are the disc's offsets after its centre, in row order.
 constexpr Offset link_offset(int link) {
   for (int dy = 0;; ++dy) {
     for (int dx = dy == 0 ? 1 : -link_radius; dx <= link_radius; ++dx) {
@@ -21,8 +21,8 @@ constexpr Offset link_offset(int link) {
   }
 }
 
-/// Of the offsets on a window's rim, the one whose direction is nearest to `target`'s. All three
-/// are sizes without signs, and `room` is how far the window reaches on the target's side.
+/// Returns the offset on a window's rim whose direction is nearest to `target`'s. All offsets here
+/// are absolute values, and `room` is how far the window extends on the target's side.
 constexpr Offset rim_towards(Offset target, Offset room) {
   const bool leaves_by_a_row = target.dy > 0 && target.dy * room.dx >= target.dx * room.dy;
   const Offset before = leaves_by_a_row ? Offset{room.dy, room.dy * target.dx / target.dy}
@@ -65,7 +65,7 @@ struct Crossings {
   Offset pixels[3 * link_radius];
 };
 
-/// Where the image's border does not clip the window.
+/// Returns a path's crossings for a window that the image's border does not clip.
 constexpr Crossings crossings(Offset start, Offset target) {
   Crossings crossed;
   for_each_crossing(start, target, {link_radius, link_radius},
@@ -73,7 +73,7 @@ constexpr Crossings crossings(Offset start, Offset target) {
   return crossed;
 }
 
-/// Writes the affinity across each pixel's own contour, with a margin so that paths need no test.
+/// Writes the affinity across each pixel's own contour, padded so that paths need no bounds test.
 struct PixelAffinity {
   static constexpr KernelName name{"affinities", "pixel_affinity"};
   View<const float, 2> thinned_mpb;
@@ -92,7 +92,7 @@ struct PixelAffinity {
 
 struct LinkAffinities {
   static constexpr KernelName name{"affinities", "link_affinities"};
-  View<const float, 2> pixels;  ///< Inside its margin.
+  View<const float, 2> pixels;  ///< This view excludes the padding.
   View<float, 3> weights;
 
   /// The paths are constants, so the compiler loads each pixel once for all of them.
@@ -133,8 +133,8 @@ struct LinkAffinities {
   }
 };
 
-/// Redoes a strip's links with the paths that a clipped window gives. On a small image they move
-/// the eigenvalues by more than 1 %.
+/// Recomputes a strip's links with the paths that a clipped window gives.
+/// On a small image those paths move the eigenvalues by more than 1 %.
 struct BorderAffinities {
   static constexpr KernelName name{"affinities", "border_affinities"};
   View<const float, 2> pixels;

@@ -21,7 +21,7 @@ std::vector<Span> spans_along(Index length, Index window) {
     Span& before = spans.back();
     const Index first = std::ssize(spans) * (length - window) / (count - 1);
     const auto step = static_cast<float>(first - before.first);
-    // The fade lies in the middle of what the two share.
+    // The fade lies in the middle of the two windows' overlap.
     const float rises_from = (static_cast<float>(window - overlap) - step) / 2;
     before.fade.falls_from = step + rises_from;
     spans.push_back({first, window, {rises_from, INFINITY, before.fade.length}});
@@ -29,15 +29,16 @@ std::vector<Span> spans_along(Index length, Index window) {
   return spans;
 }
 
-/// Eigenvalues fall as a grid grows, and sPb divides by their roots. This brings it to the strength
-/// that the weights were trained on: that of a BSDS image, or of the whole image if it is smaller.
+/// Eigenvalues fall as a grid grows, and sPb divides by their roots. This factor restores the
+/// strength that the weights were trained on: that of a BSDS image,
+/// or of the whole image if it is smaller.
 float size_correction(Index image_pixels, Index window_pixels, Index problem_pixels) {
   constexpr Index bsds_pixels = Index{321} * 481;
   const auto share = [](Index part, Index whole) {
     return static_cast<double>(smaller(part, bsds_pixels)) / static_cast<double>(whole);
   };
-  // The first keeps the best threshold on BSDS train. The second is for pooling, which thickens
-  // walls.
+  // The first factor preserves the best threshold on BSDS train.
+  // The second corrects for pooling, which thickens the contours.
   return static_cast<float>(std::pow(share(image_pixels, problem_pixels), 0.3) *
                             std::pow(share(window_pixels, window_pixels), 0.075));
 }
@@ -76,8 +77,8 @@ SpectralLayout::SpectralLayout(const Shape<2>& size, const SpectralOptions& opti
   while (problem_size()[0] * problem_size()[1] > options.max_pixels) ++reduction;
 }
 
-/// At full scale the vectors step half a pixel past a contour. A cell's step is put half a pixel
-/// past the middle of the pixels that it pools.
+/// At full scale the eigenvectors jump half a pixel past a contour. The sampling therefore puts a
+/// cell's jump half a pixel past the middle of the pixels that the cell pools.
 Sampling SpectralLayout::sampling() const {
   const float step = 1 / static_cast<float>(reduction);
   const Index first_pooled = reduction / 2;

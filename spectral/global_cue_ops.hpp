@@ -14,7 +14,8 @@ struct AnyContour {
   }
 };
 
-/// A contour parts its pixel from the next one, so a cell takes those around its far side.
+/// Max-pools the contours. A contour separates its pixel from the next one,
+/// so a cell pools those around its far side.
 struct PoolContours {
   static constexpr KernelName name{"affinities", "pool_contours"};
   View<const float, 2> thinned_mpb;
@@ -34,14 +35,14 @@ struct PoolContours {
   }
 };
 
-/// An enlarged ridge is broad, and would draw the watershed off its contour. This factor narrows it
-/// to the contours that were pooled, and leaves a part of it to close their gaps. Tuned on BSDS
-/// train.
+/// An enlarged ridge of sPb is broad, and would pull the watershed off its contour. `Focus` gives a
+/// factor that narrows it to the contours that were pooled, and leaves a part of it to close their
+/// gaps. The constants were tuned on BSDS train.
 struct Focus {
   static constexpr float kept_everywhere = 0.25F;
   static constexpr float faint_contour = 0.05F;
   View<const float, 2> thinned_mpb;
-  View<const float, 2> pooled;  ///< Empty at full scale.
+  View<const float, 2> pooled;  ///< This view is empty at full scale.
 
   DAMASCENE_PORTABLE float at(const Sampling& sampling, Index y, Index x) const {
     if (pooled.empty()) return 1;

@@ -10,7 +10,7 @@ namespace damascene {
 namespace detail {
 
 std::vector<double> derivative_filter(int orientation) {
-  // The reference samples the filter finely, on a grid of this spacing.
+  // Berkeley's code samples the filter finely, on a grid of this spacing.
   constexpr double spacing = 3.45 * std::numbers::sqrt2 * 1.01 / 246;
   constexpr int subdivisions = 10;
   const BoundaryFrame frame(orientation);

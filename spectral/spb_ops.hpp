@@ -13,10 +13,10 @@ inline constexpr int derivative_side = 2 * derivative_radius + 1;
 /// The filters are odd, so the offsets after the centre determine them.
 inline constexpr int derivative_taps = derivative_side * derivative_side / 2;
 
-/// One oriented derivative filter as a square, row by row.
+/// Returns one oriented derivative filter as a square, row by row.
 std::vector<double> derivative_filter(int orientation);
 
-/// Planes 2k and 2k + 1 give the keys of vector k's maximum and of its negated minimum.
+/// Planes 2k and 2k + 1 give the sort keys of vector k's maximum and of its negated minimum.
 struct VectorExtremes {
   static constexpr KernelName name{"spb", "vector_extremes"};
   View<const float, 3> vectors;
@@ -70,7 +70,7 @@ struct SumDerivatives {
     for (int o = 0; o < orientations; ++o) spb(o, y, x) = sums[o];
   }
 
-  /// `at(row, column)` reads the 7x7 window, as a float or as a vector of them.
+  /// `at(row, column)` reads the 7x7 window, as a float or as a SIMD vector of floats.
   template <class Value, class Read>
   DAMASCENE_PORTABLE void differentiate(const Read& at, Value (&derivatives)[orientations]) const {
     constexpr int last = derivative_side - 1;

@@ -5,7 +5,7 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// Pixels `x` to `x + Lanes`, whose windows lie within their rows.
+/// Writes sPb for the `Lanes` pixels from `x` on, whose windows must lie within their rows.
 template <int Lanes>
 void sum_inside(const SumDerivatives& op, Index y, Index x) {
   Index rows[derivative_side];
@@ -38,7 +38,8 @@ void sum_row(const SumDerivatives& op, Index y) {
   const bool fits_vectors = op.vectors.stride(2) == 1 && last_vector >= derivative_radius;
   for (Index x = 0; x < width;) {
     if (fits_vectors && x >= derivative_radius && x < width - derivative_radius) {
-      x = smaller(x, last_vector);  // Overlapping the one before costs less than single pixels.
+      // Overlapping the previous vector costs less than finishing with single pixels.
+      x = smaller(x, last_vector);
       sum_inside<Lanes>(op, y, x);
       x += Lanes;
     } else {

@@ -1,4 +1,4 @@
-// A training set from the caller's arrays.
+// This file makes a training set from the caller's arrays.
 #include <fmt/format.h>
 
 #include "core/checks.hpp"

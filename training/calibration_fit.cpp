@@ -16,7 +16,7 @@ void CalibrationFit::add(View<const float, 2> contours, const bsds::GroundTruth&
 }
 
 Calibration CalibrationFit::result() const {
-  // Pulls towards the default, which matters where the samples are few or all right.
+  // A prior pulls the fit towards the default, which matters if the samples are few or all correct.
   constexpr double prior = 10;
   constexpr int newton_steps = 40;
   double slope = 1, offset = 0;

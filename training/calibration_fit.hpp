@@ -4,11 +4,11 @@
 
 namespace damascene::detail {
 
-/// Fits a calibration to contours, by logistic regression on the share of the annotators who drew a
-/// boundary within two pixels.
+/// A `CalibrationFit` calibrates contours by logistic regression on the share of the annotators who
+/// drew a boundary within two pixels.
 class CalibrationFit {
  public:
-  /// `contours` has the default calibration, and is 0 beside them.
+  /// `contours` must have the default calibration, and be 0 off the contours.
   void add(View<const float, 2> contours, const bsds::GroundTruth& truth);
   Calibration result() const;
 

@@ -42,7 +42,7 @@ Array<std::uint8_t, 2> unknown_pixels(const TrainingPhoto& photo) {
 }
 
 Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth) {
-  // Widened by a Gaussian of one pixel, since annotators draw no better than that.
+  // The lines are widened by a Gaussian of one pixel, since annotators draw no better than that.
   const Array<float, 2> target =
       agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
   const Array<std::uint8_t, 2> unknown = unknown_pixels(photo);

@@ -5,15 +5,15 @@
 
 namespace damascene::detail {
 
-/// The annotators' mean of `profile`, which falls with the squared distance to the nearest boundary
-/// pixel and is 0 past `radius`.
+/// Returns the mean over the annotators of `profile`, which falls with the squared distance to the
+/// nearest boundary pixel. It is taken as 0 past `radius`.
 Array<float, 2> agreement(const bsds::GroundTruth& truth, Index radius,
                           const std::function<float(Index)>& profile);
 
-/// 1 where nothing can be learned: on the pixels that are left out, and within two of them.
+/// Returns 1 where nothing can be learned: on masked pixels, and within two pixels of them.
 Array<std::uint8_t, 2> unknown_pixels(const TrainingPhoto& photo);
 
-/// Both have the same size.
+/// `photo` and `truth` must have the same size.
 Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth);
 
 }  // namespace damascene::detail

@@ -13,7 +13,7 @@ namespace {
 constexpr float peak_rate = 2e-3F;
 constexpr float weight_decay = 0.3F;
 
-/// Rises quickly, and then falls evenly to 0.
+/// Returns the learning rate as a share of its peak. It warms up quickly, and decays linearly to 0.
 float share_of_rate(Index step, Index steps) {
   const float done = (static_cast<float>(step) + 0.5F) / static_cast<float>(steps);
   return smaller(25 * done, 1 - done);

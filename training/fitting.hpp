@@ -6,11 +6,11 @@
 
 namespace damascene::detail {
 
-/// `reference`'s cues under random networks of the recipe's sizes.
+/// Returns a model with the `reference` model's cues and random networks of the recipe's sizes.
 Model untrained_model(const Recipe& recipe);
 
-/// Fits the local network, and then the global one to what that gives. They are rounded as a file
-/// holds them, and not calibrated.
+/// Fits the local network, and then the global one on the sPb of the local one's contours. Both are
+/// quantised as in a model file, and neither is calibrated.
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe);
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// A training set from folders of files.
+// This file makes a training set from folders of files.
 #include <cmath>
 
 #include "io/files.hpp"

@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// A probability as a byte.
+/// A `Target` encodes a boundary's probability as a byte.
 struct Target {
   static constexpr Index plane = Feature::colours;
   static constexpr std::uint8_t unknown = 255;
@@ -20,10 +20,10 @@ struct ColourChange {
   float offset = 0;
 };
 
-/// Draws an example turned, scaled and recoloured. Beyond its border it is mirrored.
+/// Resamples an example rotated, scaled and recoloured. Beyond its border the example is mirrored.
 struct AugmentSample {
   static constexpr KernelName name{"training", "augment"};
-  /// A coordinate in the example, as a function of those in the sample. Pixel centres are whole.
+  /// An `Axis` maps a sample's pixel to one coordinate in the example. Pixel centres are integers.
   struct Axis {
     float per_row, per_column, start;
 
@@ -45,7 +45,8 @@ struct AugmentSample {
                    mirror(static_cast<Index>(x), example.shape(2)));
   }
 
-  /// Bicubic, since a blurred sample would differ from the images that the networks later see.
+  /// The interpolation is bicubic, since a blurred sample would differ from the images that
+  /// the networks later see.
   static DAMASCENE_PORTABLE float cubic(float distance) {
     const float d = fabsf(distance);
     return d < 1 ? (1.25F * d - 2.25F) * d * d + 1 : ((-0.75F * d + 3.75F) * d - 6) * d + 3;

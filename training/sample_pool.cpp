@@ -15,7 +15,7 @@ constexpr Index batches_per_sample = 6;
 constexpr Index crops_per_batch = Crops::most;
 constexpr Index largest_crop = 256;
 
-/// A square of the examples' mean area, but of no more than a BSDS image's.
+/// Returns the side of a square of about the examples' mean area, but at most a BSDS image's.
 Index sample_side(const std::vector<Example>& examples) {
   double area = 0;
   for (const Example& example : examples) area += static_cast<double>(example[0].size());
@@ -45,8 +45,8 @@ Index SamplePool::draw_below(Index count) {
   return smaller(static_cast<Index>(draw() * static_cast<float>(count)), count - 1);
 }
 
-/// Each round takes all of them once, from a start of its own. Folders are often sorted by kind, so
-/// it strides over them fast enough that the pool always holds some from everywhere.
+/// Each epoch takes every example once, from a random start. Folders are often sorted by kind, so
+/// the stride is long enough that the pool always holds samples from all parts of the set.
 const Example& SamplePool::next_example() {
   const auto count = static_cast<std::uint64_t>(examples_.size());
   const auto sample = static_cast<std::uint64_t>(samples_);
@@ -57,7 +57,7 @@ const Example& SamplePool::next_example() {
 
 ColourChange SamplePool::draw_colours() {
   constexpr float gray_share = 0.12F;
-  // With their own colours, the networks would tell the images apart and learn each by heart.
+  // Channels are shuffled, or the networks would tell the images apart by colour and memorise them.
   constexpr float shuffled_share = 0.6F;
   constexpr float luminance[] = {0.299F, 0.587F, 0.114F};
   const bool is_gray = draw() < gray_share;

@@ -8,7 +8,7 @@
 
 namespace damascene::detail {
 
-/// Says which of a model's two networks is being fitted.
+/// `Fitted` says which of a model's two networks is being fitted.
 enum class Fitted { local, global };
 
 class SamplePool {
@@ -20,7 +20,7 @@ class SamplePool {
   TrainingBatch next_batch();
 
  private:
-  /// Uniform in (0, 1), and the same with every standard library.
+  /// Returns a uniform random number in (0, 1), which is the same with every standard library.
   float draw() { return random_unit(seed_, draws_++); }
   float draw_around_zero(float bound) { return bound * (2 * draw() - 1); }
   Index draw_below(Index count);

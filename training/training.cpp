@@ -19,7 +19,8 @@ namespace {
 
 constexpr const char* stage = "training";
 
-/// Spreads the chosen ones evenly over the set, so that every seed is scored on the same images.
+/// Returns whether `index` is among `chosen` indices that are spread evenly over `all`. No seed is
+/// involved, so every seed is scored on the same images.
 bool is_among(Index index, Index chosen, Index all) {
   return index * chosen % all < chosen;
 }
@@ -55,7 +56,8 @@ bool has_boundary(const Example& example) {
                      [](std::uint8_t byte) { return byte > 0 && byte != Target::unknown; });
 }
 
-/// The steps take small samples, but calibrating and scoring take whole images.
+/// Checks that a whole image fits in memory. Gradient steps take small samples,
+/// but calibrating and scoring take whole images.
 void check_room(Driver& driver, const Origin& origin, Reading& reading) {
   if (!reading.problems.empty()) return;
   Hierarchy hierarchy;
@@ -96,7 +98,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   require_range(stage, "steps", static_cast<double>(recipe_.options.steps), 2, INT32_MAX);
   require_range(stage, "hold_out", share, 0, 0.9);
   Context planning(context_);
-  // Each step opens a context of its own, and all must be on one device.
+  // Each phase of training opens a context of its own, and all must be on one device.
   context_.backend = planning.backend();
   context_.device = planning.device();
 
@@ -195,8 +197,8 @@ HeldOutScores Training::score(const Model& model) const {
                           [this, image] { return image->read(set_->truth).truth; }};
     recipe_.report({"scoring", std::ssize(maps), held_out_count()});
   }
-  // This is BSDS's tolerance in pixels, since a share of a small tile's diagonal is under one
-  // pixel.
+  // BSDS's matching tolerance is taken in pixels, since the same share of a small tile's diagonal
+  // would be under one pixel.
   const double distance = bsds::ScoreOptions{}.max_distance * std::hypot(321, 481);
   const bsds::ScoreOptions options{
       .max_distance = distance, .max_distance_in_pixels = true, .threads = context_.threads};

@@ -42,7 +42,7 @@ Lines all_but(View<const double, 2> picture, double ground) {
   return marked;
 }
 
-/// The rarer of two values, so lines may have any colour on any ground.
+/// Takes the rarer of two values as the lines, so they may have any colour on any background.
 Lines drawn_lines(const TruthReader& reader, Unknown unknown) {
   const Array<double, 2> picture = reader.picture();
   const Census census = census_of(picture, unknown);
@@ -60,10 +60,10 @@ void erase(const Lines& lines, Unknown unknown) {
       [](std::uint8_t line, std::uint8_t is_unknown) { return line != 0 && is_unknown == 0; });
 }
 
-/// Of the known pixels that lack their picture's commonest value.
+/// `Marks` counts the known pixels that differ from their picture's commonest value.
 struct Marks {
   double count = 0;
-  double beside_others = 0;  ///< Those next to any other value.
+  double beside_others = 0;  ///< This many marked pixels lie next to a different value.
   double beside_ground = 0;
   double skeleton = 0;
   std::size_t most_values = 0;
@@ -105,7 +105,7 @@ TruthKind find_truth_kind(const TrainingImages& set) {
   const auto is_picture = [](const TruthReader& reader) { return reader.picture != nullptr; };
   for (const TrainingImage& image : set.images) {
     if (std::ranges::none_of(image.truth, is_picture)) continue;
-    // Faults are passed over here, because reading the examples names all of them at once.
+    // Errors are ignored here, because reading the examples reports all of them at once.
     Problems().record([&] {
       const Array<std::uint8_t, 2> unknown = unknown_pixels(image.read_photo());
       for (const TruthReader& reader : image.truth) {

@@ -19,7 +19,7 @@ class EdgesMethod : public Method {
   Stages stages() const override {
     Stages stages = chained_stages(outputs_);
     stages.cues = false;
-    // The edges' values are checked there, even if no map is wanted.
+    // The local step checks the edges' values, so it runs even if no map is wanted.
     stages.local = true;
     return stages;
   }

@@ -1,5 +1,5 @@
-// gPb is a weighted sum of the twelve local cues and sPb. Another such sum, mPb, gives its
-// contours.
+// gPb is a weighted sum of the twelve local cues and sPb. Its contours come from mPb,
+// which is another weighted sum of the local cues.
 #include <damascene/contours.hpp>
 
 #include "contours/steps.hpp"

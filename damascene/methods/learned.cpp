@@ -31,7 +31,7 @@ class LearnedMethod : public Method {
     const Index network = logits_bytes(run.context, *model_.networks, run.size, run.tile_side);
     const Index kept = features + logits + contours_and_spb;
     const Index running = features + logits + network;
-    // The field holds only the logits, so its `oriented` takes the place of the features and sPb.
+    // The field needs only the logits, so `oriented` reuses the memory of the features and sPb.
     return {.tables = parameter_bytes(*model_.networks),
             .local = std::max({features + extracting, running, kept}),
             .kept = kept,

@@ -8,7 +8,7 @@
 
 namespace damascene::detail {
 
-/// Says which of the driver's steps an image needs.
+/// `Stages` says which of the driver's steps an image needs.
 struct Stages {
   bool cues = false;      ///< The colour bins and the textons are found, for `ImageCues`.
   bool local = false;     ///< `Method::local` is called.
@@ -31,38 +31,40 @@ inline Stages chained_stages(const Maps& maps) {
   return stages;
 }
 
-/// Holds what is settled about one image before its work begins.
+/// A `Run` records what is decided about one image before its work begins.
 struct Run {
   Context& context;
   StageTimer& timer;
-  Shape<2> size;  ///< This is the canvas's size, which all of a method's arrays have.
+  Shape<2> size;  ///< All of a method's arrays have this size, which is the canvas's.
   Stages stages;
-  Index tile_side;  ///< Work that takes much memory for each pixel is done in such tiles.
+  Index tile_side;  ///< Work that takes much memory for each pixel is done in tiles of this side.
 };
 
-/// States a method's own memory. The driver adds that of the canvas, the labels and sPb's solver.
+/// `MethodBytes` states a method's own memory. The plan adds that of the canvas,
+/// the labels and sPb's solver.
 struct MethodBytes {
-  Index tables = 0;   ///< This stays in the context from the first use on.
-  Index local = 0;    ///< This is the most that is held during `local`.
-  Index kept = 0;     ///< This is held from the end of `local` until `combine`.
-  Index combine = 0;  ///< This is the most from then on, with reading the field's `oriented`.
+  Index tables = 0;  ///< Tables stay in the context from their first use on.
+  Index local = 0;   ///< At most this much is held during `Method::local`.
+  Index kept = 0;    ///< This much is held from the end of `local` until `combine`.
+  /// At most this much is held from `combine` on, even while `oriented` is read.
+  Index combine = 0;
 };
 
-/// Its views look at arrays that the method owns.
+/// A `LocalResult` refers to arrays that the method owns.
 struct LocalResult {
   std::unique_ptr<ContourSource> source;  ///< The `local` map is read from this.
-  View<const float, 2> contours;          ///< These cut the graph, if the spectral stage runs.
+  View<const float, 2> contours;          ///< The spectral stage makes its affinities from these.
   View<float, 3> spb_sum;                 ///< The driver adds sPb to this, unless it is empty.
   float spb_weight = 1;
 };
 
-/// Its field looks at arrays that the method owns.
+/// A `CombinedResult` refers to arrays that the method owns.
 struct CombinedResult {
-  std::unique_ptr<Field> field;  ///< It may be null unless `needs_field`.
-  HeightOfMean height_of;        ///< It calibrates the heights of the regions' hierarchy.
+  std::unique_ptr<Field> field;  ///< The field may be null unless `needs_field` is true.
+  HeightOfMean height_of;        ///< This function calibrates the heights of the region hierarchy.
 };
 
-/// An instance serves one image, and holds that image's arrays between the steps.
+/// A `Method` object serves one image, and holds that image's arrays between the steps.
 class Method {
  public:
   virtual ~Method() = default;
@@ -70,7 +72,7 @@ class Method {
   /// Says which steps the wanted outputs need.
   virtual Stages stages() const = 0;
 
-  /// Says how far beyond a tile it needs the cues' gradients, so that a card can start them early.
+  /// Returns how far beyond a tile the cues' gradients are needed, so a card can start them early.
   virtual Index cue_halo() const { return 0; }
   virtual MethodBytes bytes(const Run& run) const = 0;
 

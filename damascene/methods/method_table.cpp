@@ -14,7 +14,7 @@ constexpr MethodRow method_table[] = {
     {[](Input input, const Model& /*model*/) { return input == Input::edges; }, make_edges_method},
     {[](Input /*input*/, const Model& model) { return model.networks != nullptr; },
      make_learned_method},
-    // Every model has weights for the cues, so this row takes whatever is left.
+    // A model without networks has weights for the cues, so this row takes whatever is left.
     {[](Input /*input*/, const Model& /*model*/) { return true; }, make_gpb_method}};
 
 }  // namespace

@@ -6,12 +6,12 @@
 
 namespace damascene::detail {
 
-/// Says what the caller gave: a picture, or another detector's map of its edges.
+/// The caller's input is either an image or another detector's edge map.
 enum class Input { image, edges };
 
-/// Is the offset from a pixel to the nearest one that is not masked.
+/// A `NearestValid` is the offset from a pixel to the nearest pixel that is not masked.
 struct alignas(2) NearestValid {
-  /// The cues of a kept pixel look about 40 pixels far, and ever more faintly.
+  /// A valid pixel's cues depend, ever more faintly, on pixels up to about 40 away.
   static constexpr int max_distance = 64;
   static constexpr int fading_from = 32;
   static constexpr std::int8_t too_far = max_distance + 1;
@@ -22,11 +22,11 @@ struct alignas(2) NearestValid {
   constexpr bool is_short() const { return squared_length() <= max_distance * max_distance; }
 };
 
-/// Is the grid that the stages work on: the box around the pixels that are not masked, at a reduced
-/// scale. It takes the caller's image there, and brings the maps back to the full size.
+/// A `Canvas` is the grid that the stages work on: the bounding box of the valid pixels, possibly
+/// at a reduced scale. It resamples the image onto that grid, and the maps back to full size.
 class Canvas {
  public:
-  /// `mask` is empty, or has the image's size. If there is one, this waits for the device.
+  /// `mask` is empty or has the image's size. With a mask, the constructor waits for the device.
   Canvas(Context& context, const Shape<2>& image_size, View<const std::uint8_t, 2> mask,
          double scale);
 
@@ -42,17 +42,17 @@ class Canvas {
   void fill_masked(View<std::uint8_t, 2> labels);
   void drop_image();
 
-  // Each of these writes a result on the canvas to the caller's `map`. To enlarge, they read a
-  // value as its pixel's top left corner. `sampling` reads a `plane` that is smaller than the
-  // canvas.
+  // Each `deliver_` function writes a result from the canvas to the caller's `map`. Enlarging takes
+  // a value to lie at its pixel's top left corner.
+  // `sampling` says how to read a `plane` that is smaller than the canvas.
   void deliver_plane(View<const float, 2> plane, View<float, 2> map, const Sampling& sampling = {});
   void deliver_contours(View<const float, 2> contours, View<float, 2> map);
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
   Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
 
-  /// Returns what is held from `take` until `drop_image`, for an image with so many channels.
+  /// Returns the bytes that are held from `take` until `drop_image`.
   Index image_bytes(Index channels) const;
-  /// Returns what `take` needs beside that.
+  /// Returns the workspace that `take` needs in addition to `image_bytes`.
   Index take_bytes(Index channels) const;
   /// Returns the workspace for delivering a plane of this size.
   Index delivery_bytes(const Shape<2>& plane) const;
@@ -60,7 +60,7 @@ class Canvas {
 
  private:
   Shape<2> box_size() const { return {box_.height, box_.width}; }
-  /// A result of this size is the map itself.
+  /// Returns whether a result of this size needs neither enlarging nor masking.
   bool is_final(const Shape<2>& result) const { return !has_mask() && result == image_size_; }
   template <class Sample>
   Array<float, 3> reduce(View<const Sample, 3> part, Input input);

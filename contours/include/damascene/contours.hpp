@@ -1,4 +1,4 @@
-// From cues to contour maps: mPb, its non-maximum suppression, gPb and thinning.
+// These functions turn cues into contour maps: mPb, its non-maximum suppression, gPb and thinning.
 //
 // Views lie in host memory or on the context's card. Oriented maps are [8][y][x]. Values are raw:
 // only `suppress_nonmaxima` clamps.
@@ -11,7 +11,7 @@
 namespace damascene {
 
 /// Writes the weighted sum of `cues` [cue][8][y][x], of which there may be 1 to 32.
-/// With mPb's weights this is mPb; with gPb's, its local part.
+/// mPb's weights give mPb, and gPb's weights give the local part of gPb.
 void weigh_cues(Context& context, View<const float, 4> cues, const std::vector<float>& weights,
                 View<float, 3> sum);
 
@@ -26,8 +26,8 @@ void max_over_orientations(Context& context, View<const float, 3> oriented, View
 void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned);
 
 /// Stands in for the local cues, given another detector's `edges` in [0, 1], which may be up to 20
-/// pixels thick. Writes their strength above the weakest pixel's, slightly blurred: for each
-/// orientation, and on their crests alone. Waits for the device.
+/// pixels thick. Writes their slightly blurred strength above the weakest pixel's to `oriented` for
+/// each orientation, and to `crests` on their crests alone. Waits for the device.
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
                   View<float, 2> crests);
 

@@ -3,9 +3,9 @@
 
 namespace damascene::detail {
 
-/// Turns a logit into the share of people who draw a boundary there.
+/// A `Calibration` turns a logit into the share of annotators who draw a boundary there.
 struct Calibration {
-  /// Taken off, so that where nothing is seen a map is 0.
+  /// The floor is subtracted from each probability, so that a map is 0 where nothing is seen.
   static constexpr float floor = 0.005F;
   float slope = 1;
   float offset = 0;

@@ -1,5 +1,5 @@
-// A field gives the strength of the boundary at every pixel, and the maps are read from it. It only
-// looks at its arrays, which lie in the context's memory and must outlive it.
+// A field gives the strength of the boundary at every pixel, and the maps are read from it. It does
+// not own its arrays, which lie in the context's memory and must outlive it.
 #pragma once
 #include <damascene/array.hpp>
 
@@ -7,14 +7,14 @@
 
 namespace damascene::detail {
 
-/// Says which point of its pixel a value belongs to. A step between the columns 9 and 10 peaks on
-/// column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
+/// An `Anchor` is the point of its pixel that a value belongs to. A step between the columns 9 and
+/// 10 peaks on column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
 enum class Anchor { top_left, centre, bottom_right };
 
-/// Says what a map is read for, which decides whether its values must move to another corner.
+/// The purpose for which a map is read decides whether its values must move to another corner.
 enum class Purpose { output, enlarging, watershed };
 
-/// Is a view that may own its memory.
+/// A `MaybeOwned` is a view that may own its memory.
 template <std::size_t Rank>
 struct MaybeOwned : View<const float, Rank> {
   MaybeOwned(View<const float, Rank> view) : View<const float, Rank>(view) {}
@@ -23,7 +23,7 @@ struct MaybeOwned : View<const float, Rank> {
   Array<float, Rank> owner;
 };
 
-/// Gives contours, which are not thinned or clamped yet, and 0 between them.
+/// A `ContourSource` gives a map that is 0 off the contours, and is not yet thinned or clamped.
 class ContourSource {
  public:
   explicit ContourSource(Anchor anchor) : anchor_(anchor) {}
@@ -50,7 +50,7 @@ class Field : public ContourSource {
   virtual MaybeOwned<3> oriented(Context& context, Purpose purpose) const = 0;
 };
 
-/// Holds contours that are already found, such as thinned mPb.
+/// `ThinContours` wraps contours that are already found, such as thinned mPb.
 class ThinContours : public ContourSource {
  public:
   ThinContours(View<const float, 2> values, Anchor anchor)
@@ -62,7 +62,8 @@ class ThinContours : public ContourSource {
   View<const float, 2> values_;
 };
 
-/// Holds a strength for each orientation, as gPb does. Its contours are those of thinned mPb.
+/// An `OrientedField` has a strength for each orientation, as gPb does.
+/// Its contours are those of thinned mPb.
 class OrientedField : public Field {
  public:
   OrientedField(View<const float, 3> strengths, View<const float, 2> thinned_mpb, Anchor anchor)
@@ -72,7 +73,7 @@ class OrientedField : public Field {
   Array<float, 2> soft(Context& context, Purpose purpose) const override;
   MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
 
-  /// Returns the most that reading `oriented` takes, with its result.
+  /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size, Anchor anchor);
 
  private:
@@ -80,7 +81,8 @@ class OrientedField : public Field {
   View<const float, 2> thinned_mpb_;
 };
 
-/// Holds a network's logits, whose boundaries are smooth ridges. Its contours are their crests.
+/// A `RidgeField` wraps a network's logits, in which boundaries are smooth ridges.
+/// Its contours are their crests.
 class RidgeField : public Field {
  public:
   /// This logit marks an area of one flat colour, which has no boundary.
@@ -95,7 +97,7 @@ class RidgeField : public Field {
   Array<float, 2> soft(Context& context, Purpose purpose) const override;
   MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
 
-  /// Returns the most that reading `oriented` takes, with its result.
+  /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size);
 
  private:
@@ -104,7 +106,7 @@ class RidgeField : public Field {
   float crest_scale_;
 };
 
-/// Returns the most that reading `contours` or `soft` takes from any source, with the result.
+/// Returns the peak bytes of any source's `contours` or `soft`, including the result.
 Index plane_reading_bytes(const Shape<2>& size);
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// The detector's steps beside the public ones, and the workspaces of those that need any.
+// This header declares the detector's internal contour steps, and the public steps' workspaces.
 #pragma once
 #include <damascene/array.hpp>
 

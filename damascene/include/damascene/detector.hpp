@@ -13,9 +13,10 @@ namespace damascene {
 
 struct DetectorOptions {
   Model model = load_model(detail::default_model);
-  double tolerance = 0.05;  ///< The eigensolver's, relative to the largest wanted eigenvalue.
-  /// A larger image's eigenproblem is reduced by the least whole factor that brings it to this
-  /// size.
+  /// The eigensolver's tolerance is relative to the largest wanted eigenvalue.
+  double tolerance = 0.05;
+  /// A larger image's eigenproblem is reduced by the least whole factor that leaves it at
+  /// most this many pixels.
   Index spectral_pixels = 500'000;
   /// If not 0, overlapping squares of this side (32 or more) are solved at full scale and blended.
   /// There are then no `eigenvectors`.
@@ -24,35 +25,40 @@ struct DetectorOptions {
   double scale = 1;
 };
 
-/// Where the results go, in host or device memory. Only what the non-empty views need is computed.
-/// The first four are [y][x] and lie in [0, 1]. A learned model gives probabilities, and its
-/// contours are their crests. gPb's contours are where `local` exceeds 0.05.
+/// `Maps` says where the results go, in host or device memory. Only what the non-empty views need
+/// is computed. The first four are [y][x] and lie in [0, 1]. A learned model gives probabilities,
+/// and its contours are their crests. gPb's contours are where `local` exceeds 0.05.
 struct Maps {
-  View<float, 2> thin;       ///< `soft` on the skeleton of `unthinned`.
-  View<float, 2> unthinned;  ///< `soft` on the contours.
-  View<float, 2> soft;       ///< `oriented`'s maximum over the orientations.
-  View<float, 2> local;      ///< Thinned mPb, or the local network's crests. Needs no eigensolver.
-  View<float, 3> oriented;   ///< [8][y][x]. gPb's is not clamped.
-  /// [the model's eigenvectors - 1][y][x]: all but the constant one, each rescaled to [0, 1].
+  View<float, 2> thin;       ///< The thin map is `soft` on the skeleton of `unthinned`.
+  View<float, 2> unthinned;  ///< The unthinned map is `soft` on the contours.
+  View<float, 2> soft;       ///< The soft map is the maximum of `oriented` over the orientations.
+  /// The local map is thinned mPb, or the local network's crests. It needs no eigensolver.
+  View<float, 2> local;
+  View<float, 3> oriented;  ///< The oriented map is [8][y][x]. For gPb it is not clamped.
+  /// All eigenvectors but the constant one are written as [the model's eigenvectors - 1][y][x],
+  /// each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;
-  Hierarchy* hierarchy = nullptr;  ///< Receives the regions, from which the UCM is drawn.
+  /// The hierarchy receives the regions, from which the UCM is drawn.
+  Hierarchy* hierarchy = nullptr;
 };
 
 struct Report {
   std::vector<std::pair<std::string, double>> stages_ms;
   double total_ms = 0;
-  std::size_t peak_bytes = 0;         ///< The most of the context's memory in use at once.
-  bool gray = false;                  ///< Whether the image had no colour.
-  std::vector<Index> texton_changes;  ///< Labels changed by each k-means iteration.
-  /// From 0 upwards, of the first window where there are several; none if no map needed them.
+  std::size_t peak_bytes = 0;  ///< At most this much of the context's memory was in use at once.
+  bool gray = false;           ///< The image had no colour if this is set.
+  std::vector<Index> texton_changes;  ///< Each k-means iteration changed this many labels.
+  /// The eigenvalues ascend from 0, and are the first window's if there are several.
+  /// There are none if no map needed them.
   std::vector<double> eigenvalues;
-  double spectral_scale = 1;  ///< The eigenproblem's sides as a share of the image's.
-  bool converged = true;      ///< If not, the maps come from the solver's best vectors.
+  double spectral_scale = 1;  ///< The eigenproblem's sides are this share of the image's.
+  /// If the eigensolver did not converge, the maps come from its best vectors.
+  bool converged = true;
 };
 
-/// Runs all stages from an image to its maps. It keeps its memory and tables between images, which
-/// may differ in size. One thread at a time may use it.
+/// A `Detector` runs all stages from an image to its maps. It keeps its memory and tables between
+/// images, which may differ in size. One thread at a time may use it.
 class Detector {
  public:
   explicit Detector(const DetectorOptions& options = {}, Context context = Context());
@@ -61,8 +67,8 @@ class Detector {
   ~Detector();
 
   /// `image` is [y][x][channel], gray or RGB, in host or device memory; floats lie in [0, 1].
-  /// `mask` [y][x] lies in the same memory. Where it is 0, pixels are left out: they are not read,
-  /// every map is 0 there, and their rim is no boundary. Waits for the device.
+  /// `mask` [y][x] lies in the same memory. Where it is 0, pixels are masked: they are not read,
+  /// every map is 0 there, and the mask's edge is no boundary. Waits for the device.
   /// @throws OutOfMemory with the size needed, before any work, if the context cannot hold the job.
   Report detect(View<const std::uint8_t, 3> image, const Maps& maps,
                 View<const std::uint8_t, 2> mask = {});

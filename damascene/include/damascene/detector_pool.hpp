@@ -7,28 +7,29 @@ namespace damascene {
 
 struct PoolOptions {
   Backend backend = Backend::automatic;
-  /// These are the CUDA cards' numbers, such as `usable_devices()` gives. Without any, the pool
-  /// takes the card with the most free memory.
+  /// The pool uses the CUDA cards with these numbers, such as `usable_devices()` gives. If the list
+  /// is empty, it takes the card with the most free memory.
   std::vector<int> devices;
   int threads = 0;  ///< This many CPU threads serve the pool; 0 means all cores.
-  /// The most of each device's memory to hold at once, in bytes, or 0 for all that is free. A
-  /// device's detectors divide it among them.
+  /// The pool holds at most this many bytes on each device, or all that is free if this is 0. A
+  /// device's detectors divide the budget among them.
   std::size_t memory_budget = 0;
-  /// The most detectors for each device. 0 gives a card up to three, and gives one to the CPU or to
-  /// a card with a budget.
+  /// Each device gets at most this many detectors. With 0 a card gets up to three,
+  /// but the CPU or a card with a budget gets one.
   int detectors_per_device = 0;
 };
 
-/// Also says where the image was detected.
+/// A `PoolReport` also says which device processed the image.
 struct PoolReport : Report {
   Backend backend = Backend::cpu;
   std::optional<int> device;
   std::string device_name;
 };
 
-/// Detects many images side by side, with several detectors on each of several cards. A small image
-/// leaves much of a card idle, which the others then use; one of over 500,000 pixels has its card
-/// to itself. The maps are those that a `Detector` gives. Any number of threads may use a pool.
+/// A `DetectorPool` processes many images at once, with several detectors on each of several cards.
+/// A small image leaves much of a card idle, which other images then use; one of over 500,000
+/// pixels has its card to itself. The maps are those that a `Detector` gives.
+/// Any number of threads may use a pool.
 class DetectorPool {
  public:
   /// Opens one detector on each device. Further ones open when images have to wait.
@@ -46,7 +47,7 @@ class DetectorPool {
                                  View<const std::uint8_t, 2> mask = {});
   std::future<PoolReport> submit(View<const float, 3> image, const Maps& maps,
                                  View<const std::uint8_t, 2> mask = {});
-  /// Does the same for `Detector::detect_from_edges`.
+  /// Queues an edge map for `Detector::detect_from_edges`, as `submit` queues an image.
   std::future<PoolReport> submit_edges(View<const float, 2> edges, const Maps& maps,
                                        View<const std::uint8_t, 2> mask = {});
 

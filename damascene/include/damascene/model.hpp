@@ -8,11 +8,11 @@ namespace damascene {
 
 namespace detail {
 struct Networks;
-/// This names the model that the library, the program and Python take unless told otherwise.
+/// The library, the program and Python use this model unless told otherwise.
 inline constexpr const char* default_model = "learned";
 }  // namespace detail
 
-/// Twelve cues: three radii each for L, a, b and the textons.
+/// `CueWeights` weighs sPb and twelve local cues: three radii each for L, a, b and the textons.
 struct CueWeights {
   std::array<float, 12> mpb{};
   std::array<float, 12> gpb{};
@@ -20,18 +20,18 @@ struct CueWeights {
 };
 
 struct Model {
-  int textons = 0;       ///< 1 to 256.
-  int eigenvectors = 0;  ///< 2 to 256, the constant one included.
-  /// Three ascending radii, from 1 to 30, for each of L, a, b and the textons.
+  int textons = 0;       ///< A model has 1 to 256 textons.
+  int eigenvectors = 0;  ///< A model has 2 to 256 eigenvectors, the constant one included.
+  /// L, a, b and the textons each have three ascending radii, from 1 to 30.
   std::array<std::array<int, 3>, 4> radii{};
   CueWeights colour;
   CueWeights gray;
-  /// A learned model has these in place of the weights. Copies share them.
+  /// A learned model has networks in place of the weights. Its copies share them.
   std::shared_ptr<const detail::Networks> networks;
 };
 
-/// The model named `learned`, `reference` (Berkeley's gPb) or `classic` (the 2009 program's lighter
-/// setting), or else the one in that JSON file.
+/// Returns the model named `learned`, `reference` (Berkeley's gPb) or `classic` (the 2009 program's
+/// lighter setting), or else reads the JSON file at that path.
 /// @throws FileError if there is no such model, or the file is damaged or of a later version.
 Model load_model(const std::string& name_or_path);
 

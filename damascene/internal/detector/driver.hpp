@@ -6,18 +6,18 @@
 
 namespace damascene::detail {
 
-/// Says where all results of one image go.
+/// `Outputs` says where all results of one image go.
 struct Outputs : Maps {
-  /// Training has a learned model write what its networks see here, in the context's memory and at
-  /// the canvas's size. If this lacks the last plane, which is sPb's, no network runs.
+  /// For training, a learned model writes its networks' input features here, in the context's
+  /// memory and at the canvas's size. If the last plane, sPb's, is missing, no network need run.
   View<std::uint8_t, 3> features;
 };
 
-/// @throws InvalidArgument that names the option.
+/// @throws InvalidArgument that names the option, if one is out of range.
 void check_options(const DetectorOptions& options);
 
-/// Takes an image through the stages, whatever the method: the canvas, the cues, the method's local
-/// step, sPb, the method's combining step, and the delivery of the maps.
+/// The `Driver` takes an image through the stages, whatever the method: the canvas, the cues, the
+/// method's local step, sPb, the method's combining step, and the delivery of the maps.
 class Driver {
  public:
   /// The context must outlive the driver.
@@ -28,7 +28,7 @@ class Driver {
   Report detect(Input input, View<const Sample, 3> image, const Outputs& outputs,
                 View<const std::uint8_t, 2> mask = {});
 
-  /// Does no work, but throws the `OutOfMemory` that `detect` would, with another `cure`.
+  /// Throws the `OutOfMemory` that `detect` would, with `cure` as its advice, but detects nothing.
   void require_room(const Shape<2>& size, const Outputs& outputs, std::string_view cure);
 
   const DetectorOptions& options() const { return options_; }

@@ -1,4 +1,4 @@
-// The one table of the maps. The detector's checks, the program and Python all go by it.
+// The maps are listed in one table, which the detector's checks, the program and Python all use.
 #pragma once
 #include <span>
 #include <string_view>
@@ -16,7 +16,8 @@ struct MapRow {
 
   const char* name;
   std::variant<Plane, Stack, Labels, Regions> member;
-  Index (*planes)(const Model&) = nullptr;  ///< Only a stack has this.
+  /// Only a stack has this function, which counts its planes.
+  Index (*planes)(const Model&) = nullptr;
 
   template <class Member>
   bool is() const {
@@ -25,7 +26,7 @@ struct MapRow {
 };
 
 std::span<const MapRow> map_table();
-/// @throws InvalidArgument that lists the names.
+/// @throws InvalidArgument that lists the maps' names, if none has this one.
 const MapRow& map_named(std::string_view name);
 
 /// The caller asks for a map by giving memory for it.
@@ -40,7 +41,7 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
 /// Returns whether no map lies on a card.
 bool all_on_host(const Maps& maps);
 
-/// Owns host memory for some of one image's maps.
+/// A `MapStorage` owns host memory for some of one image's maps.
 class MapStorage {
  public:
   /// Makes room for a map, unless there is room for it already.

@@ -1,4 +1,4 @@
-// The built-in models and the text of a model's file.
+// This header names the built-in models, and converts a model to and from JSON.
 #pragma once
 #include <iosfwd>
 #include <string_view>
@@ -11,15 +11,15 @@ namespace damascene::detail {
 /// Returns the names of the built-in models.
 std::vector<std::string> model_names();
 
-/// This is the model whose cues training starts from, and that it is compared with.
+/// Training starts from this model's cues, and its result is compared with this model.
 inline constexpr const char* reference_model = "reference";
-/// This is the model of the 2009 command line.
+/// The 2009 command line uses this model.
 inline constexpr const char* classic_model = "classic";
 
-/// @throws InvalidArgument that names the field.
+/// @throws InvalidArgument that names the field, if one is out of range.
 void check_model(const Model& model);
 
-/// @throws FileError that begins with `origin`.
+/// @throws FileError that begins with `origin`, if the text is no valid model.
 Model model_from_json(std::istream& json, const std::string& origin);
 std::string model_to_json(const Model& model);
 

@@ -1,5 +1,5 @@
-// Shares a queue of images out among several detectors on each of several devices. It is a
-// template, so that tests can script the detectors.
+// The scheduler shares a queue of images among several detectors on each of several devices. It is
+// a template, so that tests can use mock detectors.
 #pragma once
 #include <algorithm>
 #include <condition_variable>
@@ -20,9 +20,10 @@ namespace damascene::detail {
 /// A larger image fills a card by itself, and may need most of its memory.
 inline constexpr Index most_shared_pixels = 500'000;
 
-/// Gives each detector a thread. A device's first detector is always open, and an extra one opens
-/// only when an image finds no first one free. If a device fails a detector, its extra ones close
-/// for good and the image is tried again, so that sharing never fails an image.
+/// A `Scheduler` gives each detector a thread. A device's first detector is always open, and an
+/// extra one opens only when an image finds no first one free. If a detector fails on a shared
+/// device, the extra ones there close for good and the image is tried again,
+/// so that sharing never fails an image.
 template <class AnyDetector, class Result>
 class Scheduler {
  public:
@@ -116,7 +117,7 @@ class Scheduler {
       });
       --device.busy_extras;
     }
-    // Its memory must be back before the first detector tries alone.
+    // This detector's memory must be freed before the first detector retries alone.
     detector.reset();
     if (is_counted) --device.open_extras;
     changed_.notify_all();
@@ -138,12 +139,12 @@ class Scheduler {
     } catch (const InvalidArgument&) {
       failure = std::current_exception();
     } catch (...) {
-      // Any error counts, because on a full card a library that cannot start gives a DeviceError.
+      // Any other error is retried, as on a full card a library fails to start with a DeviceError.
       failure = std::current_exception();
       tries_again = was_shared;
     }
 
-    // The answer is given under the lock, so that the caller's next image finds this detector free.
+    // The result is set under the lock, so that the caller's next image finds this detector free.
     lock.lock();
     if (tries_again) {
       device.is_shared = false;

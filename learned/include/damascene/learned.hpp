@@ -1,4 +1,4 @@
-// The learned cue: boundary probabilities from an image's pixels and its local cues.
+// The learned cue gives boundary probabilities from an image's pixels and its local cues.
 //
 // Views lie in host memory or on the context's card.
 #pragma once
@@ -16,9 +16,9 @@ struct Networks;
 /// `networks` is the model's member of that name. `labels` come from `find_cue_labels` with the
 /// model's number of textons, and `options` hold the model's radii.
 ///
-/// It writes the probability of a boundary to `pb` [y][x], and the same on its crests alone to
-/// `crests`, which is the detector's `local` map. A value belongs to its pixel's bottom right
-/// corner.
+/// Writes the probability of a boundary to `pb` [y][x], and the same on its crests alone to
+/// `crests`, which is the detector's `local` map.
+/// Each value belongs to the bottom right corner of its pixel.
 void learned_pb(Context& context, const std::shared_ptr<const detail::Networks>& networks,
                 View<const float, 3> image, const CueLabels& labels, View<float, 2> pb,
                 View<float, 2> crests, const CueOptions& options = {});

@@ -1,15 +1,15 @@
-// What the networks see. It is kept as bytes, so that a large image's features fit.
+// The features are the networks' input. They are stored as bytes, so that a large image's fit.
 #pragma once
 #include "learned/networks.hpp"
 #include "network/quads.hpp"
 
 namespace damascene::detail {
 
-/// The planes of an image's features.
+/// `Feature` numbers the planes of an image's features.
 struct Feature {
   static constexpr int colours = 3;  ///< Red, green and blue come first.
   static constexpr int first_cue = colours;
-  static constexpr int cues = 12;  ///< In `local_cues`' order.
+  static constexpr int cues = 12;  ///< The cues are in the order that `local_cues` gives.
   static constexpr int spb = first_cue + cues;
   static constexpr int count = spb + 1;
 };
@@ -35,7 +35,7 @@ struct ColourFeatures {
   }
 };
 
-/// The strongest orientation stands for all, so that a turned image has the same features.
+/// Keeps only the strongest orientation, so that a rotated image has the same features.
 struct CueFeatures {
   static constexpr KernelName name{"features", "cue_features"};
   static constexpr float largest_gradient = 8;
@@ -48,7 +48,7 @@ struct CueFeatures {
   }
 };
 
-/// By its logarithm, since sPb has no bound where contours all but cut the graph.
+/// Stores sPb's logarithm, since sPb has no bound where contours all but cut the graph.
 struct SpbFeature {
   static constexpr KernelName name{"features", "spb_feature"};
   View<const float, 3> spb;
@@ -59,13 +59,13 @@ struct SpbFeature {
   }
 };
 
-/// A rectangle of one of several images, in one of its eight reflections.
+/// A `Crop` is a rectangle of one of several images, in one of its eight flips and rotations.
 struct Crop {
   struct Pixel {
     Index y, x;
   };
   Index image = 0;
-  Pixel first{};  ///< The image's pixel at the crop's top left.
+  Pixel first{};  ///< This pixel of the image lies at the crop's top left.
   int step_y = 1;
   int step_x = 1;
   bool is_transposed = false;
@@ -73,7 +73,7 @@ struct Crop {
   DAMASCENE_PORTABLE Pixel pixel(Index y, Index x) const {
     return {first.y + step_y * (is_transposed ? x : y), first.x + step_x * (is_transposed ? y : x)};
   }
-  /// For a boundary map, whose values lie at the pixels' bottom right corners.
+  /// Returns the pixel to read in a boundary map, whose values lie at bottom right corners.
   DAMASCENE_PORTABLE Pixel corner(Index y, Index x) const {
     const Pixel at = pixel(y, x);
     return {larger(at.y + smaller(step_y, 0), 0), larger(at.x + smaller(step_x, 0), 0)};
@@ -85,7 +85,7 @@ struct Crops {
   Crop each[most];
 };
 
-/// Centres the features, and starts the logits.
+/// Centres the features, and initialises the logits with the prior for a boundary.
 struct NetworkInput {
   static constexpr KernelName name{"network", "network_input"};
   static constexpr float rarity_of_boundaries = -3;

@@ -1,4 +1,4 @@
-// Reads a model file's values, and names the one that has the wrong type.
+// These functions read a model file's values, and name any that has the wrong type.
 #pragma once
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
-// The learned cue's steps: features from an image and its cues, and logits from the features. All
-// views lie in the context's memory. Tiles have sides of up to `tile_side`, and change no result.
+// The learned cue makes features from an image and its cues, and logits from the features. All
+// views lie in the context's memory. `tile_side` sets the size of the tiles, and changes no result.
 #pragma once
 #include "contours/fields.hpp"
 #include "learned/networks.hpp"

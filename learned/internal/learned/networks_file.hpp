@@ -1,4 +1,4 @@
-// The fields that a model file of version 2 has for its networks.
+// These functions read and write the networks' fields in a model file of version 2.
 #pragma once
 #include <nlohmann/json_fwd.hpp>
 
@@ -6,10 +6,10 @@
 
 namespace damascene::detail {
 
-/// @throws std::exception that names the field.
+/// @throws std::exception that names the field, if one is missing or invalid.
 Networks read_networks(const nlohmann::json& file);
 
-/// The parameters are rounded, unless they are already.
+/// Writes the parameters quantised, which changes nothing if they are quantised already.
 void write_networks(const Networks& networks, nlohmann::ordered_json& file);
 
 }  // namespace damascene::detail

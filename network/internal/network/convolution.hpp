@@ -1,4 +1,4 @@
-// 3x3 convolutions with zeros beyond the border. A card multiplies in float16 and sums in float32.
+// The convolutions are 3x3 with zero padding. A card multiplies in float16 and sums in float32.
 #pragma once
 #include <damascene/context.hpp>
 
@@ -6,17 +6,17 @@
 
 namespace damascene::detail {
 
-/// [image][y][x][channel], without gaps.
+/// A `Tensor` is contiguous, and laid out as [image][y][x][channel].
 using Tensor = View<float, 4>;
 using ConstTensor = View<const float, 4>;
 
-/// On the way forward it has biases and a ReLU. On the way back it has a ReLU mask instead, and is
-/// 0 wherever that is.
+/// In the forward pass a `Convolution` has biases and a ReLU. In the backward pass it has a ReLU
+/// mask instead, and its output is 0 wherever the mask is 0.
 struct Convolution {
   ConstTensor input;
-  const float* weights;  ///< [tap][input][output].
+  const float* weights;  ///< The weights are [tap][input][output].
   const float* biases;
-  const float* relu_mask;  ///< Laid out as `output`.
+  const float* relu_mask;  ///< The mask is laid out like `output`.
   Tensor output;
 };
 
@@ -35,7 +35,7 @@ DAMASCENE_PORTABLE void add_gradient(std::int64_t& sum, float value) {
 struct LayerGradient {
   ConstTensor input;
   ConstTensor output_gradient;
-  std::int64_t* sums;  ///< Added to. Laid out as the layer's parameters.
+  std::int64_t* sums;  ///< The gradient is added to these, in the order of the layer's parameters.
 };
 
 namespace cpu {

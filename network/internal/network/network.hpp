@@ -1,4 +1,4 @@
-// A U-Net of 3x3 convolutions with ReLUs, from 16 channels to one logit for each pixel.
+// The network is a U-Net of 3x3 convolutions with ReLUs, from 16 channels to one logit per pixel.
 #pragma once
 #include <cstdint>
 #include <vector>
@@ -14,11 +14,12 @@ inline constexpr int max_width = 4 * channel_group;
 inline constexpr int max_levels = 6;
 inline constexpr int kernel_taps = 9;
 
-/// A convolution's parameters: weights [tap][input][output], and then a bias for each output.
+/// A `Layer` locates a convolution's parameters, which are its weights [tap][input][output] and
+/// then a bias for each output.
 struct Layer {
   int inputs = 0;
   int outputs = 0;
-  Index first = 0;  ///< Among the network's parameters.
+  Index first = 0;  ///< The layer starts at this index among the network's parameters.
 
   constexpr Index weight_count() const { return Index{kernel_taps} * inputs * outputs; }
   constexpr Index size() const { return weight_count() + outputs; }
@@ -28,23 +29,24 @@ struct Layer {
 struct Step {
   enum class Kind {
     convolve,
-    pool,         ///< It halves the sides, and starts a skip connection from its input.
-    upsample_add  ///< It doubles the sides, and adds the latest skip connection.
+    pool,         ///< Pooling halves the sides, and starts a skip connection from its input.
+    upsample_add  ///< Upsampling doubles the sides, and adds the latest skip connection.
   };
   Kind kind;
   Layer layer{};
 };
 
 struct Architecture {
-  /// The channels at each level, from full size down. A level has half the sides of the one above.
+  /// The widths count each level's channels, from full size down. Each level halves the sides.
   std::vector<int> widths;
 
-  /// @throws InvalidArgument that names the cause.
+  /// @throws InvalidArgument that names the cause, if the widths are not supported.
   void check() const;
   std::vector<Step> steps() const;
   std::vector<Layer> layers() const;
   Index parameter_count() const { return layers().back().first + layers().back().size(); }
-  /// A part of an image is pooled as the whole is, if its corner lies at multiples of this.
+  /// Returns the total stride. A crop that starts at multiples of it is pooled
+  /// as the whole image is.
   Index stride() const { return Index{1} << (widths.size() - 1); }
   /// Returns the radius of the receptive field: no pixel further away affects a logit.
   Index receptive_radius() const;
@@ -55,10 +57,12 @@ struct Network {
   std::vector<float> parameters;
 };
 
-/// Keeps the signal's size from layer to layer, but starts with logits near 0.
+/// Returns random weights that preserve the signal's variance between layers,
+/// but give logits near 0.
 Network random_network(const Architecture& architecture, std::uint64_t seed);
 
-/// A layer's parameters as whole multiples of a power of two: short as text, and exact in float16.
+/// A `RoundedLayer` quantises a layer's parameters to whole multiples of a power of two,
+/// which are short as text and exact in float16.
 struct RoundedLayer {
   static constexpr int largest_weight = 160;
   int exponent = 0;

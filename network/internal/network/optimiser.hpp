@@ -3,32 +3,33 @@
 
 namespace damascene::detail {
 
-/// All in the context's memory.
+/// A batch's arrays all lie in the context's memory.
 struct TrainingBatch {
   Array<float, 4> input;
-  Array<float, 3> logits;   ///< What the network adds its answer to.
-  Array<float, 3> targets;  ///< Probabilities, or negative where nothing is known.
+  Array<float, 3> logits;   ///< The network adds its output to these initial logits.
+  Array<float, 3> targets;  ///< A target is a probability, or is negative where it is unknown.
 };
 
-/// Fits a network by gradient descent. The same batches give the same bytes on one back end.
+/// An `Optimiser` fits a network with AdamW. The same batches give the same bytes on one back end.
 class Optimiser {
  public:
   Optimiser(Context& context, const Network& start);
 
-  /// The gradient of the batch's mean loss. Waits. `step` does not need it.
+  /// Returns the gradient of the batch's mean loss, and waits for the device.
+  /// `step` does not need this call.
   std::vector<float> gradient(TrainingBatch batch);
-  /// One step of about `rate` for each parameter, which also loses the share `rate` x `decay`.
+  /// Moves each parameter by about `rate`, and shrinks it by the share `rate` x `decay`.
   void step(TrainingBatch batch, float rate, float decay);
   /// Zeroes the weights of some input channels.
   void ignore_inputs(int first, int count);
 
-  /// The mean since the last call, for batches of one shape. Waits.
+  /// Returns the mean loss since the last call, over batches of one shape. Waits for the device.
   double take_loss();
-  /// Waits.
+  /// Returns the network with its current parameters. Waits for the device.
   Network network() const;
 
  private:
-  /// Returns what turns `sums_` into the gradient.
+  /// Backpropagates into `sums_`, and returns the factor that turns them into the gradient.
   float sum_gradient(TrainingBatch batch);
   Array<float, 4> backpropagate(const Layer& layer, ConstTensor input, ConstTensor gradient);
   View<float, 3> weights_of(const Layer& layer) const;

@@ -1,4 +1,4 @@
-// Tensors as fours of channels, which is what one thread of a simple layer takes.
+// A quad is four adjacent channels of a tensor. One thread of an elementwise layer takes one quad.
 #pragma once
 #include "core/launch_plan.hpp"
 #include "network/convolution.hpp"
@@ -8,7 +8,7 @@ namespace damascene::detail {
 struct alignas(16) Channels {
   float values[4];
 
-  /// The four of `value(0)` to `value(3)`.
+  /// Returns the quad of `value(0)` to `value(3)`.
   template <class Value>
   static DAMASCENE_PORTABLE Channels of(const Value& value) {
     return {{value(0), value(1), value(2), value(3)}};
@@ -25,7 +25,7 @@ class Quads {
         width_(static_cast<int>(tensor.shape(2))),
         depth_(static_cast<int>(tensor.shape(3) / 4)) {}
 
-  /// For `for_each`, whose last index then counts a row's quads.
+  /// Returns the extent for `for_each`, whose last index then counts a row's quads.
   Shape<3> extent() const { return {images_, height_, Index{width_} * depth_}; }
   DAMASCENE_PORTABLE int height() const { return height_; }
   DAMASCENE_PORTABLE int width() const { return width_; }
@@ -35,7 +35,7 @@ class Quads {
   DAMASCENE_PORTABLE Channels& operator()(Index image, Index y, int x, int quad) const {
     return data_[((image * height_ + y) * width_ + x) * depth_ + quad];
   }
-  /// The nearest pixel that exists.
+  /// Reads a quad with the coordinates clamped to the image.
   DAMASCENE_PORTABLE Channels near(Index image, Index y, int x, int quad) const {
     return (*this)(image, smaller(larger(static_cast<int>(y), 0), height_ - 1),
                    smaller(larger(x, 0), width_ - 1), quad);

@@ -1,5 +1,5 @@
-// Describes the regions of a label map, such as `cut_hierarchy` writes: their polygons and their
-// statistics. Views lie in host memory. The label 0 marks masked pixels, and is no region.
+// These functions give the polygons and statistics of a label map, such as `cut_hierarchy` writes.
+// Views lie in host memory. The label 0 marks masked pixels, and is no region.
 #pragma once
 #include <array>
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace damascene {
 
-/// Is the top left corner of the pixel with these coordinates.
+/// A `Corner` is the top left corner of the pixel with these coordinates.
 struct Corner {
   std::int32_t y = 0;
   std::int32_t x = 0;
@@ -18,7 +18,7 @@ struct Corner {
   bool operator==(const Corner&) const = default;
 };
 
-/// Outlines one 4-connected piece of a region.
+/// A `Polygon` outlines one 4-connected piece of a region.
 struct Polygon {
   std::int32_t label = 0;
   /// The outer ring comes first, clockwise on the screen, and then the holes. A ring's last corner
@@ -32,9 +32,9 @@ std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels);
 struct RegionStatistics {
   std::int32_t label = 0;
   Index pixels = 0;
-  Rect box;                          ///< It is the least rectangle that holds the region.
-  std::array<double, 2> centroid{};  ///< These are the means of its pixels' rows and columns.
-  std::vector<double> mean;          ///< It has an entry for each of the image's channels.
+  Rect box;                          ///< The box is the least rectangle that holds the region.
+  std::array<double, 2> centroid{};  ///< The centroid is the pixels' mean row and mean column.
+  std::vector<double> mean;          ///< Each of the image's channels has one mean.
 };
 
 /// Measures each region that occurs, and returns them by ascending label. `image` is

@@ -6,14 +6,15 @@
 
 namespace damascene::detail {
 
-/// Describes the part of an image that has regions.
+/// A `MaskBox` describes the part of an image that has regions.
 struct MaskBox {
-  View<const std::uint8_t, 2> mask;  ///< It lies in host memory, and is empty if nothing is masked.
-  Rect box;                          ///< It holds every pixel that is not masked.
+  /// The mask lies in host memory, and is empty if nothing is masked.
+  View<const std::uint8_t, 2> mask;
+  Rect box;  ///< The box contains every valid pixel.
 };
 
-/// Gives the height, from 0 to 1, of a boundary with this mean strength. It must not fall as the
-/// strength grows.
+/// A `HeightOfMean` gives the height, from 0 to 1, of a boundary with this mean strength.
+/// The height must not fall as the strength grows.
 using HeightOfMean = std::function<float(float)>;
 
 /// Returns Berkeley's fit of the share of people who draw a boundary of this mean gPb.
@@ -23,7 +24,7 @@ float gpb_height(float mean);
 Hierarchy build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
                                  const MaskBox& masked, const HeightOfMean& height_of);
 
-/// Returns its workspace for a box of this size.
+/// Returns the workspace of `build_hierarchy_in_box` for a box of this size.
 Index hierarchy_bytes(const Context& context, const Shape<2>& size);
 
 /// Puts a hierarchy together again from what its accessors gave.

@@ -1,4 +1,4 @@
-// Makes sPb for an image of any size: from one eigenproblem, a reduced one, or many windows.
+// For an image of any size, sPb is made from one eigenproblem, a reduced one, or many windows.
 #pragma once
 #include <functional>
 #include <vector>
@@ -11,19 +11,20 @@
 namespace damascene::detail {
 
 struct SpectralOptions {
-  int eigenvectors = 0;  ///< The constant one counts too.
+  int eigenvectors = 0;  ///< The count includes the constant eigenvector.
   double tolerance = 0;
   Index max_pixels = 0;  ///< A larger eigenproblem is reduced by a whole factor.
   Index window = 0;      ///< If not 0, overlapping squares of this side are solved at full scale.
 };
 
 struct SpectralResult {
-  std::vector<double> eigenvalues;  ///< They are the first window's, where there are several.
+  std::vector<double> eigenvalues;  ///< With several windows, these are the first solved one's.
   bool converged = true;
   Index reduction = 1;  ///< The image's sides are this many times the eigenproblem's.
 };
 
-/// A window's share along one axis. It rises where the window before it falls, so shares sum to 1.
+/// A `Fade` is a window's blending weight along one axis.
+/// It rises where the previous window's falls, so the weights sum to 1.
 struct Fade {
   float rises_from = -INFINITY;
   float falls_from = INFINITY;
@@ -36,14 +37,14 @@ struct Fade {
   }
 };
 
-/// Places a window along one axis.
+/// A `Span` places a window along one axis.
 struct Span {
   Index first;
   Index length;
-  Fade fade;  ///< It counts from `first`.
+  Fade fade;  ///< The fade's positions count from `first`.
 };
 
-/// Says which eigenproblems an image of some size is divided into or reduced to.
+/// A `SpectralLayout` says which eigenproblems an image is divided into or reduced to.
 struct SpectralLayout {
   SpectralLayout(const Shape<2>& size, const SpectralOptions& options);
 
@@ -52,7 +53,7 @@ struct SpectralLayout {
   Shape<2> problem_size() const {
     return {divide_up(rows[0].length, reduction), divide_up(columns[0].length, reduction)};
   }
-  /// Returns the sampling that reads that grid at a window's pixels.
+  /// Returns the sampling that reads an eigenproblem's grid at a window's pixels.
   Sampling sampling() const;
 
   std::vector<Span> rows;
@@ -60,10 +61,10 @@ struct SpectralLayout {
   Index reduction = 1;
 };
 
-/// Says where the results of `add_global_cue` go.
+/// `SpectralOutputs` says where the results of `add_global_cue` go.
 struct SpectralOutputs {
   View<float, 3> sum;  ///< sPb is added to this [8][y][x], unless it is empty.
-  float weight = 1;    ///< sPb is multiplied by this first.
+  float weight = 1;    ///< sPb is multiplied by this weight before it is added.
   /// If set, this receives each problem's rescaled vectors after the constant one, and the sampling
   /// that reads them at the image's pixels. Vectors that a tiny problem lacks are 0.
   std::function<void(View<const float, 3>, const Sampling&)> on_vectors;
@@ -76,10 +77,10 @@ SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const fl
 /// The solver's memory grows with the number of contours, which nobody knows beforehand.
 enum class Contours {
   as_in_photographs,
-  densest  ///< A size for these is enough for any image.
+  densest  ///< Memory for the densest contours is enough for any image.
 };
 
-/// Returns its workspace, given that `on_vectors` itself takes `callback_bytes`.
+/// Returns the workspace of `add_global_cue`, given that `on_vectors` takes `callback_bytes`.
 Index global_cue_bytes(const Context& context, const Shape<2>& size, const SpectralOptions& options,
                        Contours contours, Index callback_bytes);
 

@@ -1,4 +1,4 @@
-// Fits a learned model to images with ground truth, from arrays or from files.
+// Training fits a learned model to images with ground truth, from arrays or from files.
 #pragma once
 #include <filesystem>
 #include <functional>
@@ -19,37 +19,37 @@ struct TrainingImages;
 class Training;
 }  // namespace detail
 
-/// Says what pictures of ground truth hold. A `.mat` file says so itself.
+/// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
 enum class TruthKind {
-  boundaries,  ///< They have two values, of which the rarer marks lines. The lines may be thick.
+  boundaries,  ///< A picture has two values, and the rarer marks lines, which may be thick.
   labels,      ///< Each value is a region, and the boundaries lie between them.
 };
 
-/// Its views lie in host memory, and all have one height and width.
+/// The views of a `LabelledImage` lie in host memory, and all have the same height and width.
 struct LabelledImage {
-  /// It is [y][x][channel], gray or RGB. Floats lie in [0, 1].
+  /// The image is [y][x][channel], gray or RGB. Floats lie in [0, 1].
   std::variant<View<const std::uint8_t, 3>, View<const float, 3>> image;
-  std::vector<View<const std::int32_t, 2>> ground_truth;  ///< It has a picture for each annotator.
+  std::vector<View<const std::int32_t, 2>> ground_truth;  ///< Each annotator has one picture.
   View<const std::uint8_t, 2> mask;                       ///< Nothing is learned where this is 0.
 };
 
 struct TrainingFolders {
   std::filesystem::path images;
-  std::filesystem::path ground_truth;  ///< Its files are named like the images.
-  /// This is empty, one mask for all images, or a folder of masks that are named like them.
+  std::filesystem::path ground_truth;  ///< The files in this folder are named like the images.
+  /// This path is empty, or names one mask for all images or a folder of masks named like them.
   std::filesystem::path masks;
-  /// These stored values stand for black and white. Two equal ones ask for each image's own least
-  /// and greatest.
+  /// These stored values stand for black and white. If they are equal,
+  /// each image's own minimum and maximum are used.
   std::optional<std::array<double, 2>> range;
-  std::optional<Index> max_pixels;  ///< This takes the place of `default_max_pixels`.
+  std::optional<Index> max_pixels;  ///< This limit replaces `default_max_pixels`.
 };
 
-/// Says where the images to train on are. Copies share them.
+/// A `TrainingSet` says where the images to train on are. Copies share them.
 class TrainingSet {
  public:
-  /// Keeps the views, whose memory must outlive all training on this set. Without a `truth` it
-  /// tells lines from labels by looking at them.
-  /// @throws InvalidArgument if they could be either.
+  /// Keeps the views, whose memory must outlive all training on this set.
+  /// If `truth` is not given, it is inferred from the pictures.
+  /// @throws InvalidArgument if the ground truth could be either kind.
   explicit TrainingSet(const std::vector<LabelledImage>& images,
                        std::optional<TruthKind> truth = {});
   /// Pairs the files by name, and reads them again whenever they are needed.
@@ -69,25 +69,25 @@ class TrainingSet {
 };
 
 struct TrainingProgress {
-  /// This is "reading", "local network", "global network", "calibrating" or "scoring".
+  /// The activity is "reading", "local network", "global network", "calibrating" or "scoring".
   const char* activity = "";
   Index done = 0;
   Index total = 0;
-  std::optional<double> loss;  ///< It comes ten times for each network.
+  std::optional<double> loss;  ///< The mean loss is reported ten times for each network.
 };
 
 struct TrainingOptions {
   Index steps = 32'000;  ///< Each of the two networks gets half of these steps of gradient descent.
   std::uint64_t seed = 1;
-  /// This share of the images, from 0 to 0.9, is kept apart to calibrate and score the model.
+  /// This share of the images, from 0 to 0.9, is held out to calibrate and score the model.
   double hold_out = 0.1;
   /// Training swaps red, green and blue at random unless this is set, as it should be for stains.
   bool keep_colours = false;
-  /// One thread at a time calls this. It stops the work by throwing.
+  /// One thread at a time calls this function, which may stop the work by throwing.
   std::function<void(const TrainingProgress&)> progress;
 };
 
-/// Holds the boundary scores of three of a model's maps.
+/// `HeldOutScores` has the boundary scores of three of a model's maps.
 struct HeldOutScores {
   bsds::Scores thin;
   bsds::Scores ucm;
@@ -97,13 +97,13 @@ struct HeldOutScores {
 /// The same set, options and back end give the same model on every run.
 class Trainer {
  public:
-  /// Reads every image, so that none can fail after the steps.
-  /// @throws FileError or, for arrays, InvalidArgument that names all that cannot serve.
+  /// Reads every image, so that a bad one is found before training starts.
+  /// @throws FileError or, for arrays, InvalidArgument that names every unusable input.
   explicit Trainer(const TrainingSet& set, const TrainingOptions& options = {},
                    const ContextOptions& context = {});
 
   Index held_out_count() const;
-  /// Returns signs that the data is not what was meant. Show them.
+  /// Returns warnings that the data may not be what was meant. Show them to the user.
   const std::vector<std::string>& warnings() const;
 
   /// Fits a model, for `Detector` or `save_model`. It is calibrated on the held-out images or,

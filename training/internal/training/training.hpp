@@ -6,10 +6,10 @@
 
 namespace damascene::detail {
 
-/// Holds an image and what should be found in it, in host memory: [red, green, blue, target][y][x].
+/// An `Example` is an image and its target in host memory, as [red, green, blue, target][y][x].
 using Example = Array<std::uint8_t, 3>;
 
-/// Does the work of `Trainer`, but takes a whole recipe, which the ablations vary.
+/// `Training` does the work of `Trainer`, but takes a whole recipe, which the ablations vary.
 class Training {
  public:
   Training(std::shared_ptr<const TrainingImages> set, Recipe recipe, const ContextOptions& context);

@@ -1,4 +1,4 @@
-// The images to learn from, as training sees them whether they come from files or from arrays.
+// Training reads its images through these types, whether they come from files or from arrays.
 #pragma once
 #include <damascene/training.hpp>
 
@@ -7,12 +7,13 @@
 namespace damascene::detail {
 
 struct TrainingPhoto {
-  Array<float, 3> pixels;       ///< They are gray or RGB in [0, 1], and 0 where they are masked.
-  Array<std::uint8_t, 2> mask;  ///< It is empty if nothing is masked.
+  Array<float, 3> pixels;       ///< The pixels are gray or RGB in [0, 1], and 0 where masked.
+  Array<std::uint8_t, 2> mask;  ///< The mask is empty if nothing is masked.
   std::string warning;
 };
 
-/// Gives one annotator's picture, or else the finished annotations of a `.mat` file.
+/// A `TruthReader` gives one annotator's picture,
+/// or else the finished annotations of a `.mat` file.
 struct TruthReader {
   Origin origin;
   std::function<Array<double, 2>()> picture;
@@ -37,12 +38,12 @@ struct TrainingImage {
 
 struct TrainingImages {
   std::vector<TrainingImage> images;
-  Origin truth_origin;  ///< This names all of the ground truth.
+  Origin truth_origin;  ///< Messages use this name for the ground truth as a whole.
   TruthKind truth = TruthKind::boundaries;
   std::vector<std::string> warnings;
 };
 
-/// Pairs the files by name, and leaves the kind of the ground truth open. It needs `io`.
+/// Pairs the files by name, but does not infer the kind of ground truth. It needs the `io` library.
 TrainingImages images_in_folders(const TrainingFolders& folders);
 
 }  // namespace damascene::detail

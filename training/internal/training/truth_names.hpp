@@ -1,4 +1,4 @@
-// The words for the kinds of ground truth, as the program, Python and a model's file have them.
+// The program, Python and a model's file share these names for the kinds of ground truth.
 #pragma once
 #include <damascene/training.hpp>
 
@@ -8,7 +8,8 @@ inline const char* name_of(TruthKind kind) {
   return kind == TruthKind::labels ? "labels" : "boundaries";
 }
 
-/// An empty name leaves the kind open. @throws InvalidArgument that lists the names.
+/// Returns the kind with this name, or none for an empty name.
+/// @throws InvalidArgument that lists the names, if the name is unknown.
 inline std::optional<TruthKind> truth_named(const std::string& name) {
   if (name.empty()) return std::nullopt;
   for (const TruthKind kind : {TruthKind::boundaries, TruthKind::labels}) {
