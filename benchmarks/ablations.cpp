@@ -1,5 +1,5 @@
-// Trains the learned model without one input after another, and prints a Markdown table of its
-// scores on a held-out fifth of the images.
+// This program trains the learned model without each input in turn, and prints a Markdown table of
+// its scores on a held-out fifth of the images.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
@@ -53,7 +53,7 @@ int run(int argc, char** argv) {
       std::make_shared<detail::TrainingImages>(detail::images_in_folders({images, ground_truth}));
   const auto variants = variants_of(recipe);
   std::vector<std::string> rows(variants.size() + 1);
-  // Side by side, since one training leaves a card partly idle.
+  // The variants train concurrently, since one training leaves a card partly idle.
   detail::parallel_for(static_cast<int>(rows.size()), std::ssize(rows), [&](Index i) {
     const bool is_reference = i == std::ssize(variants);
     const detail::Training training(set, is_reference ? recipe : variants[i].second, {});

@@ -1,4 +1,4 @@
-// damascene_benchmarks [Google Benchmark's options] [IMAGE]
+// usage: damascene_benchmarks [Google Benchmark's options] [IMAGE]
 #include "benchmarks/harness.hpp"
 
 #include <map>
@@ -13,7 +13,7 @@ namespace damascene::bench {
 namespace {
 
 std::string image_path = DAMASCENE_EXAMPLE;
-/// Made on first use, so that a filter spares the other back end's set-up.
+/// Each scene is made on first use, so that a filter spares the other back end's set-up.
 std::map<Backend, Scene> scenes;
 
 }  // namespace
@@ -81,7 +81,7 @@ int main(int argc, char** argv) try {
   }
   bench::add_scorer();
   benchmark::RunSpecifiedBenchmarks();
-  bench::scenes.clear();  // While CUDA is still there.
+  bench::scenes.clear();  // The scenes must be freed before CUDA shuts down.
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

@@ -8,8 +8,8 @@
 
 namespace damascene::bench {
 
-/// One photograph with every intermediate of the `reference` model, so that each stage is timed on
-/// its real input. All arrays but `host_image` lie in the context's memory.
+/// A `Scene` holds one photograph with every intermediate of the `reference` model, so that each
+/// stage is timed on its real input. All arrays but `host_image` lie in the context's memory.
 struct Scene {
   Scene(Backend backend, const std::string& path);
 
@@ -28,12 +28,12 @@ struct Scene {
   Array<float, 2> thinned_mpb;
   Array<float, 3> affinities;
   StencilGraph graph;
-  Array<float, 3> vectors;  ///< Rescaled.
+  Array<float, 3> vectors;  ///< The eigenvectors are rescaled to [0, 1].
   std::vector<double> eigenvalues;
   Array<float, 2> masked_gpb;
 };
 
-/// Runs its argument warm and repeatedly, and waits for the device after each `batch` runs.
+/// A `Measure` times warm runs of its argument, and waits for the device after each `batch` runs.
 using Measure = std::function<void(const std::function<void()>&)>;
 
 /// Registers "<backend>/<name>". `body` sets up, then passes the work to its second argument.

@@ -1,4 +1,4 @@
-// Large and mixed images made of BSDS photographs, and how well a mosaic's parts are detected.
+// This program tiles BSDS photographs into large and mixed images, and scores detection on mosaics.
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 #include <opencv2/imgcodecs.hpp>
@@ -56,7 +56,7 @@ void save(const fs::path& path, const cv::Mat& picture) {
   if (!cv::imwrite(path, picture)) throw FileError(path.string() + ": cannot be written");
 }
 
-/// Each side is from 16 to 2048 pixels, evenly in its logarithm.
+/// Writes images whose sides are log-uniform from 16 to 2048 pixels.
 void write_mixed(const Arguments& arguments) {
   const std::vector<cv::Mat> parts = read_parts(arguments);
   detail::parallel_for(detail::available_cores(), arguments.count, [&](Index index) {
@@ -68,7 +68,7 @@ void write_mixed(const Arguments& arguments) {
   });
 }
 
-/// Scores squares of `count` x `count` images, and each image but for a margin along its joins.
+/// Scores mosaics of `count` x `count` images, and ignores a margin along each image's seams.
 void score_mosaics(const Arguments& arguments) {
   constexpr int margin = 20;
   const cv::Rect inner(margin, margin, part_size.width - 2 * margin, part_size.height - 2 * margin);

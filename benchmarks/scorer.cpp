@@ -10,7 +10,7 @@ namespace damascene::bench {
 
 void add_scorer() {
   const auto run = [](benchmark::State& state) {
-    // The official matcher on one core: matching alone, at 99 thresholds, on these maps.
+    // On these maps, the official matcher alone takes this long on one core at 99 thresholds.
     constexpr double official_seconds_per_image = 88;
     const char* variable = std::getenv("DAMASCENE_DATA");
     const std::filesystem::path data = variable != nullptr ? variable : "";

@@ -1,4 +1,4 @@
-// The eigensolver's parts and, on CUDA, cuBLAS and cuSOLVER on the same work as baselines.
+// These benchmarks time the eigensolver's parts. On CUDA, cuBLAS and cuSOLVER are the baselines.
 #include "benchmarks/harness.hpp"
 #include "core/for_each.hpp"
 #include "eigensolver/block_ops.hpp"
@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;
 
-constexpr int width = 24;  // That of the reference model's blocks.
+constexpr int width = 24;  // The reference model's blocks have this many vectors.
 constexpr int batch = 10;
 
 Block noise(Context& context, Index nodes, std::uint64_t seed) {
@@ -21,7 +21,7 @@ Block noise(Context& context, Index nodes, std::uint64_t seed) {
   return block;
 }
 
-/// The dense work of one iteration.
+/// `DenseWork` holds the operands of one iteration's dense linear algebra.
 struct DenseWork {
   explicit DenseWork(Scene& scene) : coefficients(noise(scene.context, Index{6} * width, 0)) {
     const Index nodes = scene.gray.size();

@@ -1,5 +1,5 @@
-// The library's side of speed-table. Each command prints one JSON value. Arrays go to a folder as
-// bare float32 or int32, so that the peers get the very same input.
+// This program times the library for speed-table. Each command prints one JSON value. Arrays go to
+// a folder as bare float32 or int32, so that the peers get the very same input.
 #include <chrono>
 #include <cmath>
 #include <fstream>
@@ -41,7 +41,7 @@ double milliseconds_of(const Work& work) {
       .count();
 }
 
-/// After a first run that does not count.
+/// Returns the times of `repeats` runs, after a warm-up run that does not count.
 template <class Prepare, class Work>
 std::vector<double> warm_times(int repeats, const Prepare& prepare, const Work& work) {
   std::vector<double> times(repeats + 1);
@@ -116,8 +116,8 @@ Array<float, 3> mosaic_of(const std::vector<Array<float, 3>>& parts) {
   return mosaic;
 }
 
-/// From gPb in the context's memory to a UCM in host memory: for each image that is not upright,
-/// and for a mosaic of the first `count` of them.
+/// Times the way from gPb in the context's memory to a UCM in host memory. It does so for each
+/// landscape image, and for a mosaic of the first `count` of them.
 ordered_json time_regions(const Arguments& arguments) {
   Detector detector({load_model("reference")}, Context(arguments.context));
   Context& context = detector.context();

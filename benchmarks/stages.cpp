@@ -9,7 +9,7 @@
 namespace damascene::bench {
 namespace {
 
-/// From bytes in host memory to a map in host memory.
+/// Adds a benchmark of the whole detector, from bytes in host memory to a map in host memory.
 void add_whole(Backend backend, const std::string& name, const char* model,
                View<float, 2> Maps::*wanted) {
   add(backend, "whole/" + name, [=](Scene& scene, const Measure& measure) {

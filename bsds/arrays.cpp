@@ -1,4 +1,4 @@
-// Scores the caller's arrays.
+// These functions score the caller's arrays.
 #include <limits>
 
 #include "bsds/score.hpp"

@@ -17,7 +17,7 @@ class MapSequence {
   void append(BitMap map) {
     if (thin_) map.thin();
     MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
-    // Added along a contour, each pixel could shift all the pairs before it.
+    // The order is shuffled, since along a contour each new pixel could shift all earlier pairs.
     std::ranges::sort(change.added, {}, [](Index pixel) { return detail::scramble(pixel); });
     last_ = std::move(map);
   }
@@ -29,7 +29,7 @@ class MapSequence {
   bool thin_;
 };
 
-/// For each map, the detections that this annotator pairs.
+/// `Pairings` lists, for each map, the detections that match one annotator's pixels.
 struct Pairings {
   Index true_pixels = 0;
   std::vector<std::vector<std::int32_t>> detections;

@@ -1,4 +1,4 @@
-// Scores folders of files.
+// These functions score folders of files.
 #include <set>
 
 #include <fmt/format.h>

@@ -5,7 +5,7 @@ namespace {
 
 using Word = std::uint64_t;
 
-/// Counts four flags for 64 pixels at once.
+/// A `Count` adds up four flags for each of 64 pixels at once.
 struct Count {
   void add(Word flags) {
     four = three & flags;
@@ -13,11 +13,11 @@ struct Count {
     two |= one & flags;
     one |= flags;
   }
-  /// At least so many.
+  /// A pixel's bit is set if at least that many of its flags were set.
   Word one = 0, two = 0, three = 0, four = 0;
 };
 
-/// `x` holds the neighbours counter-clockwise from east.
+/// Marks the pixels that may be deleted. `x` holds their neighbours, counter-clockwise from east.
 Word deletable(const Word (&x)[8], bool second) {
   Count crossings;
   Count pairs;

@@ -13,7 +13,7 @@ namespace damascene::bsds {
 namespace {
 
 constexpr const char* stage = "matcher";
-/// Keeps prices and distances well within an int.
+/// This limit on the radius keeps prices and path lengths well within an int.
 constexpr double farthest_pair = 1000;
 
 }  // namespace
@@ -24,7 +24,7 @@ Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
   detail::require_range(stage, "the number of pixels", static_cast<double>(truth.size()), 1,
                         std::numeric_limits<int>::max() / 2.0);
   whole_radius_ = static_cast<int>(radius);
-  // At least 1, so that pixels that coincide still pair where no distance is allowed.
+  // The cost is at least 1, so that coinciding pixels still match when the radius is 0.
   const double leftover_cost = std::max(std::ceil(100 * 100 * radius), 1.0);
   for (int squared = 0; squared <= radius * radius; ++squared) {
     weights_.push_back(static_cast<int>(leftover_cost - std::round(100 * std::sqrt(squared))));
@@ -94,9 +94,9 @@ void Matcher::remove(Index pixel) {
   if (vertices_[partner].price > 0) settle(partner);
 }
 
-// Dijkstra's search over alternating paths, with each edge as long as its slack. It ends at an
-// unpaired vertex on the other side, or at one on the root's side whose price runs out, which then
-// gives up its partner.
+// Runs Dijkstra's search over alternating paths, with each edge as long as its slack. It ends at an
+// unmatched vertex on the other side, or at one on the root's side whose price falls to 0, which
+// then gives up its partner.
 void Matcher::settle(int root) {
   ++search_;
   queue_.clear();

@@ -17,7 +17,7 @@ constexpr double legend_top = top + side + 64;
 constexpr double legend_row = 20;
 constexpr CurvePoint human{.recall = 0.7235, .precision = 0.9014, .f = 0.803};
 constexpr const char* human_colour = "#007a3d";
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
+/// Colour-blind readers can tell these colours of Okabe and Ito's apart.
 constexpr std::array colours{"#d55e00", "#0072b2", "#000000", "#e69f00", "#cc79a7", "#56b4e9"};
 constexpr std::array dashes{"none", "8 4", "2 3"};
 
@@ -66,7 +66,7 @@ std::string iso_f_curves() {
     const double f = tenth / 10.0;
     std::vector<CurvePoint> points;
     for (int step = 0; step <= segments; ++step) {
-      // Even steps in the ratio of precision to recall, which keep the bend smooth.
+      // Even steps in the log of precision over recall keep the bend smooth.
       const double ratio = std::pow((2 - f) / f, 1 - 2.0 * step / segments);
       points.push_back({.recall = f * (1 + ratio) / (2 * ratio), .precision = f * (1 + ratio) / 2});
     }

@@ -18,7 +18,7 @@ struct Overlap {
   double area;
 };
 
-/// Sorted, with one entry for each pair of regions.
+/// Returns the overlaps sorted, with one entry for each pair of regions.
 std::vector<Overlap> merged(std::vector<Overlap> overlaps) {
   const auto key = [](const Overlap& overlap) {
     return std::int64_t{overlap.region} << 32 | overlap.true_region;
@@ -35,7 +35,7 @@ std::vector<Overlap> merged(std::vector<Overlap> overlaps) {
   return table;
 }
 
-/// Adds up overlaps with all annotators, one segmentation after another.
+/// A `Comparison` scores one segmentation after another against all annotators.
 class Comparison {
  public:
   explicit Comparison(const GroundTruth& truth)
@@ -65,7 +65,7 @@ class Comparison {
     }
   }
 
-  /// Compares the segmentation that `region_of` makes of the labels last taken.
+  /// Scores the segmentation that results when `region_of` merges the labels from `take_labels`.
   void compare(const std::vector<std::int32_t>& region_of) {
     std::vector<double> areas(std::ranges::max(region_of) + 1);
     for (const Overlap& overlap : tables_.front()) areas[region_of[overlap.region]] += overlap.area;
@@ -128,7 +128,7 @@ class Comparison {
   ImageRegionCounts counts_;
 };
 
-/// The 8-connected components of a grid whose cells open one by one.
+/// `Components` tracks the 8-connected components of a grid whose cells open one by one.
 class Components {
  public:
   explicit Components(const Shape<2>& size)

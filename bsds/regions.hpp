@@ -3,9 +3,10 @@
 
 namespace damascene::bsds {
 
-/// One segmentation against all annotators.
+/// `RegionCounts` compares one segmentation with all annotators.
 struct RegionCounts {
-  double covered_area = 0;  ///< Each true region's area times its best overlap, summed.
+  /// `covered_area` sums each true region's area times its best intersection over union.
+  double covered_area = 0;
   double reverse_covering = 0;
   double pri = 0;
   double vi = 0;
@@ -13,11 +14,11 @@ struct RegionCounts {
 
 struct ImageRegionCounts {
   std::vector<RegionCounts> by_threshold;
-  double true_area = 0;  ///< The image's, times the annotators.
+  double true_area = 0;  ///< The true area is the image's area times the number of annotators.
   double best_covered_area = 0;
 };
 
-/// `ucm2` is (2 height + 1) x (2 width + 1).
+/// Scores the cut at each threshold. `ucm2` is (2 height + 1) x (2 width + 1).
 ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
                                     const std::vector<double>& thresholds,
                                     const GroundTruth& truth);

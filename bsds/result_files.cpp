@@ -81,7 +81,7 @@ std::string name_of(const fs::path& folder) {
   return (whole.has_filename() ? whole : whole.parent_path()).filename().string();
 }
 
-/// The first four columns.
+/// Reads each row's first four columns: the threshold, recall, precision and F.
 std::vector<CurvePoint> read_points(const fs::path& path) {
   std::istringstream lines(detail::read_file(path));
   std::vector<CurvePoint> points;

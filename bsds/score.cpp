@@ -21,7 +21,7 @@ constexpr const char* stage = "score";
 using detail::Problems;
 namespace advice = detail::advice;
 
-/// Holds the two sides of one image.
+/// `ImageSources` pairs one image's prediction with its ground truth.
 struct ImageSources {
   const std::string& name;
   const PredictionSource& prediction;
@@ -31,7 +31,7 @@ struct ImageSources {
 struct ImageResult {
   ImageCounts counts;
   bool from_label_maps = false;
-  /// What completes "N of M images ...", and the file or array that it is about.
+  /// Each key completes the warning "N of M images ...", and its value names the file or array.
   std::map<std::string, std::string> suspicions;
   Problems problems;
 };
@@ -61,7 +61,8 @@ double share_where(const View<T, 2>& map, const Test& test) {
   return static_cast<double>(count) / static_cast<double>(map.size());
 }
 
-/// Lines that are one pixel wide fill hardly any 2x2 blocks, and those of two pixels half.
+/// Tells thick lines by their full 2x2 blocks: lines one pixel wide have hardly any, and lines two
+/// pixels wide have one for every two pixels.
 template <class T>
 bool is_thick(const View<T, 2>& map, double least_value) {
   const auto set = [&](Index y, Index x) { return map(y, x) >= least_value; };
@@ -81,7 +82,7 @@ std::string suspicion_about(const Annotation& annotation) {
                           : "";
 }
 
-/// What is likely wrong with a map as it is about to be scored, or nothing.
+/// Returns what is likely wrong with a map that is about to be scored, or an empty string.
 std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
                             const ScoreOptions& options) {
   if (share_where(map, [&](Index y, Index x) { return map(y, x) > 0.5; }) > 0.5) {
@@ -117,7 +118,7 @@ std::vector<MapChange> prepare_strengths(const ImageSources& image,
   const Shape<2> size = truth.front().boundaries.shape();
   const std::vector<double> thresholds = even_thresholds(options.thresholds);
   if (options.invert) {
-    // Rounded, so that an inverted 8-bit or 16-bit map meets the thresholds as the original does.
+    // Rounding lets an inverted 8-bit or 16-bit map meet the thresholds as the original does.
     for (double& value : std::span(strengths.data(), strengths.size())) {
       const double level = std::round(value * 65535);
       value = level / 65535 == value ? (65535 - level) / 65535 : 1 - value;
@@ -208,7 +209,8 @@ std::vector<ImageSources> pair_by_name(const PredictionSources& predictions,
   return images;
 }
 
-/// Gathers every image's error, or else an image whose thresholds are not the first one's.
+/// Gathers every image's error. If there is none, it reports the first image that differs from
+/// image 0 in its kind of prediction or its number of label maps.
 Problems problems_of(const std::vector<ImageSources>& images,
                      const std::vector<ImageResult>& results) {
   Problems problems;

@@ -30,7 +30,7 @@ std::vector<CurvePoint> curve_of(const std::vector<BoundaryCounts>& counts,
   return curve;
 }
 
-/// The first best F, with 100 points from each threshold to the next.
+/// Returns the first point with the best F, interpolating 100 points between adjacent thresholds.
 CurvePoint best_point(const std::vector<CurvePoint>& curve) {
   constexpr int points = 100;
   CurvePoint best = curve.front();
@@ -48,7 +48,7 @@ CurvePoint best_point(const std::vector<CurvePoint>& curve) {
   return best;
 }
 
-/// 0 outside the function's points.
+/// Interpolates linearly between the function's points, and returns 0 outside them.
 double interpolate(const std::map<double, double>& function, double position) {
   const auto after = function.lower_bound(position);
   if (after == function.end()) return 0;
@@ -76,7 +76,7 @@ double recall_at_half_precision(const std::vector<CurvePoint>& curve) {
   return recall.empty() ? 0 : interpolate(recall, std::max(recall.begin()->first, 0.5));
 }
 
-/// Pools `value` over the images, each with the weight `weight(image)`.
+/// Sums `value` over the images, and divides by the sum of their `weight(image)`.
 template <class Weight>
 RegionMeasure pool(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds,
                    double RegionCounts::*value, double better_sign, const Weight& weight) {

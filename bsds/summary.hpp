@@ -1,4 +1,4 @@
-// From each image's counts to the benchmark's figures.
+// The benchmark's scores are computed from each image's counts.
 #pragma once
 #include "boundaries.hpp"
 #include "regions.hpp"
@@ -12,7 +12,7 @@ struct ImageCounts {
   Index annotators = 0;
 };
 
-/// Leaves the options and warnings to the caller.
+/// Computes the scores, but leaves their `options` and `warnings` for the caller to fill in.
 Scores summarise(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds);
 
 }  // namespace damascene::bsds

@@ -13,7 +13,7 @@ using MapView = View<const double, 2>;
 
 enum class Axis { y, x };
 
-/// `value(at, position, length)` for each pixel, where `at` reads along the axis.
+/// Returns `value(at, position, length)` for each pixel, where `at` reads along the axis.
 template <class Value>
 Map along(MapView map, Axis axis, const Value& value) {
   Map result(map.shape());
@@ -38,7 +38,7 @@ Map triangle_filter(MapView map, int radius) {
   return along(along(map, Axis::y, triangle), Axis::x, triangle);
 }
 
-/// Central differences, and one-sided ones at the border.
+/// Takes central differences, and one-sided ones at the border.
 Map derivative(MapView map, Axis axis) {
   return along(map, axis, [](const auto& at, Index position, Index length) {
     const Index before = std::max<Index>(position - 1, 0);
@@ -80,7 +80,7 @@ Map suppress_thick_edges(MapView map, int distance) {
   for (Index y = 0; y < height; ++y) {
     for (Index x = 0; x < width; ++x) {
       if (edges(y, x) == 0) continue;
-      // An exactly horizontal ridge has no mixed derivative, and still a vertical normal.
+      // An exactly horizontal ridge has no mixed derivative, but must still get a vertical normal.
       const double normal = std::atan2(xy(y, x) > 0 ? -yy(y, x) : yy(y, x), xx(y, x) + 1e-5);
       bool is_crest = true;
       for (int step = -distance; step <= distance && is_crest; ++step) {

@@ -1,4 +1,4 @@
-"""Runs a folder through a Dask cluster, with one detector for each worker.
+"""This example runs a folder through a Dask cluster, with one detector for each worker.
 
 usage: python dask_folder.py SCHEDULER_ADDRESS PHOTOS MAPS
 

@@ -1,4 +1,4 @@
-// The whole detector: a boundary map, and the regions that it encloses.
+// This example runs the whole detector, for a boundary map and the regions that it encloses.
 // usage: detect_boundaries PHOTO MAP.png
 #include <iostream>
 
@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
   const Array<float, 2> thin({image.shape(0), image.shape(1)});
   Hierarchy hierarchy;
 
-  Detector detector;  // Keep it: its memory and tables serve the next image too.
+  Detector detector;  // Reuse a detector, since its memory and tables serve the next image too.
   detector.detect(image, {.thin = thin, .hierarchy = &hierarchy});
   write_map(argv[2], thin, MapFormat::png);
 

@@ -1,5 +1,5 @@
-// Spectral clustering with the eigensolver and k-means: it tells three rings apart, which k-means
-// alone cannot. It needs no OpenCV.
+// This example does spectral clustering with the eigensolver and k-means. It tells three rings
+// apart, which k-means alone cannot. It needs no OpenCV.
 #include <algorithm>
 #include <complex>
 #include <iostream>

@@ -1,4 +1,4 @@
-// Local cues in an OpenCV program: where a photograph's texture changes.
+// This example uses local cues in an OpenCV program, to find where a texture changes.
 // usage: opencv_cues PHOTO RESULT.png
 #include <iostream>
 

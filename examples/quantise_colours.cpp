@@ -1,4 +1,4 @@
-// k-means alone: a photograph in 16 colours.
+// This example uses k-means alone, to reduce a photograph to 16 colours.
 // usage: quantise_colours PHOTO RESULT.png
 #include <algorithm>
 #include <iostream>
@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   cv::Mat colours;
   photo.reshape(1, photo.rows * photo.cols).convertTo(colours, CV_32F);
 
-  Context context;  // CUDA if it is usable, otherwise the CPU.
+  Context context;  // The context uses CUDA if that is usable, and otherwise the CPU.
   const cv::Mat palette(16, 3, CV_32F);
   std::vector<std::int32_t> labels(colours.rows);
   kmeans(context, map_view<const float>(colours), map_view<float>(palette),

@@ -1,4 +1,4 @@
-"""Scores a network's maps on BSDS, straight from memory.
+"""This example scores a network's maps on BSDS, straight from memory.
 
 usage: python score_network.py BSDS500/data/images/val BSDS500/data/groundTruth/val
 """
@@ -13,7 +13,7 @@ import damascene
 
 
 def network(image: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Put yours here; it may return CUDA tensors. This one is the brightness gradient."""
+    """Put your network here; it may return CUDA tensors. This stand-in is a brightness gradient."""
     down, across = np.gradient(image.mean(axis=2))
     strength: NDArray[np.float32] = np.tanh(3 * np.hypot(down, across))
     return strength

@@ -38,7 +38,7 @@ bool is_cut_off_jpeg(std::string_view bytes) {
 struct PnmHeader {
   double width, height, maximum;
   bool is_text;
-  double sample_bytes;  ///< What the pixels take at least.
+  double sample_bytes;  ///< The pixels take at least this many bytes.
   double bytes_left;
 };
 
@@ -61,8 +61,9 @@ std::optional<PnmHeader> pnm_header(const std::string& bytes) {
   return header;
 }
 
-/// OpenCV tells an image's size only when it asks for the memory, after the header and before the
-/// pixels. It answers an exception by allocating on its own, but stops at a wrong step.
+/// A `SizeGate` refuses a large image before it is decoded. OpenCV reveals the size only when it
+/// allocates, between the header and the pixels. If an allocator throws, OpenCV allocates on its
+/// own, so the gate stops it with an invalid step (stride) instead.
 class SizeGate : public cv::MatAllocator {
  public:
   explicit SizeGate(Index max_pixels) : max_pixels_(max_pixels) {}
@@ -73,7 +74,7 @@ class SizeGate : public cv::MatAllocator {
     cv::UMatData* memory = standard_->allocate(axes, sizes, type, data, steps, access, usage);
     if (!refused) return memory;
     steps[axes - 1] = 0;
-    memory->refcount = 1;  // The matrix stops before it counts itself, but still releases.
+    memory->refcount = 1;  // `cv::Mat` throws before it adds its reference, but still releases one.
     return memory;
   }
   bool allocate(cv::UMatData* data, cv::AccessFlag access,
@@ -90,7 +91,8 @@ class SizeGate : public cv::MatAllocator {
 };
 
 cv::Mat decode(const fs::path& path, const std::string& bytes, Index max_pixels) {
-  // From memory this flag loads no GDAL. It alone both keeps alpha and applies the EXIF rotation.
+  // When decoding from memory, this flag does not load GDAL. No other flag both keeps alpha and
+  // applies the EXIF rotation.
   constexpr int as_stored_but_upright = cv::IMREAD_LOAD_GDAL;
   if (bytes.size() > std::numeric_limits<int>::max())
     throw_file_error(path, "the file is larger than 2 GB");

@@ -8,8 +8,10 @@
 namespace damascene::detail {
 
 struct Decoded {
-  cv::Mat samples;  ///< Upright, as stored: gray or BGR, and then alpha if the file has it.
-  float maximum;    ///< What stands for white: 1 for floats, and 0 for signed integers.
+  /// The samples are upright and unscaled: gray or BGR, then alpha if the file has it.
+  cv::Mat samples;
+  /// White has this value, which is 1 for floats and 0 (unknown) for signed integers.
+  float maximum;
   bool is_jpeg;
 
   int colours() const { return samples.channels() < 3 ? 1 : 3; }

@@ -15,7 +15,7 @@ using Dataset = std::unique_ptr<void, void (*)(void*)>;
 Dataset open(const std::filesystem::path& path, unsigned access) {
   static std::once_flag once;
   std::call_once(once, GDALAllRegister);
-  // Only the formats that we read; others may name further files or servers.
+  // Only these drivers are allowed, since other formats may name further files or servers.
   const char* const drivers[] = {"GTiff", "PNG", "JPEG", "PNM", "BMP", "WEBP", nullptr};
   return {GDALOpenEx(std::filesystem::absolute(path).c_str(), GDAL_OF_RASTER | access, drivers,
                      nullptr, nullptr),
@@ -27,7 +27,7 @@ std::string urn_of(OGRSpatialReferenceH system) {
   const char* code = OSRGetAuthorityCode(system, nullptr);
   if (authority == nullptr || code == nullptr) return {};
   const std::string urn = fmt::format("urn:ogc:def:crs:{}::{}", authority, code);
-  // The same system, but with the longitude first, as a raster has it.
+  // CRS84 is EPSG:4326 with the longitude first, as a raster has it.
   return urn.ends_with("EPSG::4326") ? "urn:ogc:def:crs:OGC:1.3:CRS84" : urn;
 }
 

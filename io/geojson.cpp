@@ -21,7 +21,7 @@ ordered_json coordinates_of(const Polygon& polygon, const std::array<double, 6>&
     auto& ring = rings.emplace_back();
     for (const auto [y, x] : corners)
       ring.push_back({t[0] + t[1] * x + t[2] * y, t[3] + t[4] * x + t[5] * y});
-    // Outer rings turn counterclockwise in their coordinates.
+    // GeoJSON's outer rings run counterclockwise, so a mirroring transform needs them reversed.
     if (t[1] * t[5] < t[2] * t[4]) std::ranges::reverse(ring);
   }
   return rings;

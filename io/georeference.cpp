@@ -15,7 +15,7 @@ namespace {
 using namespace detail;
 namespace fs = std::filesystem;
 
-/// Such as .jgw for .jpeg.
+/// Returns the extension of an image's world file, such as .jgw for .jpeg.
 std::string world_extension(const fs::path& image) {
   const std::string extension = lower_case_extension(image);
   return extension.size() < 3 ? ".wld" : extension.substr(0, 2) + extension.back() + 'w';
@@ -36,7 +36,7 @@ std::string read_text(const fs::path& path) {
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
-/// A world file places the first pixel's centre.
+/// Moves the origin from the first pixel's centre, where a world file has it, to its corner.
 std::array<double, 6> read_world_file(const fs::path& path) {
   std::string text = read_text(path);
   std::ranges::replace(text, ',', '.');

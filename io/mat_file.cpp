@@ -15,7 +15,7 @@ namespace {
 using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using MatVariable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 
-/// matio hands out a cut-off or damaged variable with zeros in it, and tells only its log.
+/// matio fills a truncated or damaged variable with zeros, and reports that only in its log.
 thread_local std::string first_complaint;
 
 void listen_to_matio() {
@@ -132,7 +132,7 @@ void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
 }
 
 std::map<std::string, MatValue> read_mat(const std::filesystem::path& path) {
-  read_file(path);  // For the reason, if it cannot be read.
+  read_file(path);  // This throws with the system's reason if the file cannot be read.
   listen_to_matio();
   const MatFile file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   std::map<std::string, MatValue> variables;

@@ -19,7 +19,8 @@ struct SampleType {
   int depth;
   Index bytes;
   double maximum;
-  std::string (*to_depth)(std::string_view) = nullptr;  ///< For a type that OpenCV lacks.
+  /// `to_depth` converts the bytes of a type that OpenCV lacks.
+  std::string (*to_depth)(std::string_view) = nullptr;
 };
 
 template <class T>
@@ -31,7 +32,7 @@ std::string as_doubles(std::string_view bytes) {
 }
 
 struct NpyHeader {
-  std::string type;  ///< Such as "<f4".
+  std::string type;  ///< The type is NumPy's descriptor, such as "<f4".
   bool columns_first;
   std::vector<Index> shape;
   std::size_t data_offset;
@@ -65,7 +66,7 @@ NpyHeader parse_header(const std::filesystem::path& path, std::string_view bytes
 template <class T>
 void write_array(const std::filesystem::path& path, View<const T, 3> planes, bool is_stack) {
   std::string bytes(magic);
-  bytes += {1, 0};  // The format's version.
+  bytes += {1, 0};  // The format's version is 1.0.
   std::string header = fmt::format(
       "{{'descr': '<{}4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
       std::is_integral_v<T> ? 'i' : 'f', is_stack ? fmt::format("{}, ", planes.shape(0)) : "",

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Pictures that cannot serve as ground truth join `passed_over`.
+/// Lists the ground truth files, and adds the pictures in unsuitable formats to `passed_over`.
 std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::path>& passed_over) {
   std::ranges::copy(list_files(folder, {".gif", ".jpeg", ".jpg", ".ppm", ".webp"}),
                     std::back_inserter(passed_over));
@@ -25,7 +25,7 @@ bool is_separator(char letter) {
   return letter == '_' || letter == '-' || letter == '.';
 }
 
-/// "7_2", "7-2" and "7.2" give "7"; a name without such a number gives nothing.
+/// Returns "7" for "7_2", "7-2" and "7.2", and an empty string for a stem without such a number.
 std::string without_annotator(const std::string& stem) {
   const std::size_t last = stem.find_last_not_of("0123456789");
   const bool numbered =
@@ -33,7 +33,8 @@ std::string without_annotator(const std::string& stem) {
   return numbered ? stem.substr(0, last) : "";
 }
 
-/// The length of a word such as "_mask" that ends all stems, if only without it they name inputs.
+/// Returns the length of a suffix such as "_mask" that all stems share, if they match inputs only
+/// without it. Otherwise it returns 0.
 std::size_t shared_word_length(const std::vector<fs::path>& files, const FilesByName& inputs) {
   std::vector<std::string> stems(files.size());
   std::ranges::transform(files, stems.begin(), [](const fs::path& file) { return file.stem(); });

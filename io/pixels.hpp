@@ -6,8 +6,8 @@
 namespace damascene::detail {
 
 struct Pixels {
-  Array<float, 3> values;  ///< [y][x][channel]: the samples divided by `maximum`.
-  float maximum;           ///< 1 for a file of floats.
+  Array<float, 3> values;  ///< The values are [y][x][channel], divided by `maximum`.
+  float maximum;           ///< The maximum is 1 for a file of floats.
   bool is_jpeg;
 };
 
@@ -18,8 +18,8 @@ constexpr Index opencv_channel(Index channel, Index channels) {
 
 enum class Alpha { drop, keep };
 
-/// For maps and drawings: no limit, no check of the values. Alpha, if it is kept, is a fourth
-/// channel.
+/// Reads a map or a drawing, with no limit on its size and no check of its values. With
+/// `Alpha::keep`, a colour file's alpha is a fourth channel.
 Pixels read_pixels(const std::filesystem::path& path, Alpha alpha = Alpha::drop);
 
 /// @throws FileError that gives the first of the contiguous `values` that is NaN or outside [0, 1].

@@ -43,7 +43,7 @@ bool is_kept(const Mask& mask, Index pixel) {
   return mask.data() == nullptr || mask.data()[pixel] != 0;
 }
 
-/// Of the kept pixels' finite colours.
+/// Returns the minimum and maximum of the valid pixels' finite colour samples.
 SampleRange extremes_of(const Decoded& image, const Mask& mask) {
   SampleRange range{};
   with_samples(image.samples, [&]<class Sample>(const Sample* samples) {
@@ -70,7 +70,7 @@ SampleRange extremes_of(const Decoded& image, const Mask& mask) {
   return range;
 }
 
-/// The first `channels` of the kept pixels, with `range` as 0 to 1.
+/// Converts the valid pixels' first `channels` to floats, and maps `range` to [0, 1].
 Array<float, 3> convert(const Decoded& image, Index channels, SampleRange range, const Mask& mask,
                         int threads) {
   constexpr Index pixels_worth_threads = 2'000'000;

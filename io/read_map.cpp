@@ -37,7 +37,7 @@ MapSamples read_map(const std::filesystem::path& path) {
             path, fmt::format("a map must be gray, but the pixel at row {}, column {} has a colour",
                               y, x));
       }
-      // The integer again, so that ties with a threshold go as they do in float64.
+      // Rounding restores the stored integer, so that ties with a threshold go as in float64.
       map.samples(y, x) = maximum > 1 ? std::round(value * maximum) : value;
     }
   }

@@ -17,7 +17,7 @@ StoredPrediction strengths_of(const fs::path& path, MapSamples map) {
   return {std::move(map.samples)};
 }
 
-/// MATLAB's users store one entry without a cell array around it.
+/// Returns a cell array's entries, or the value itself, since users often store one entry bare.
 std::span<MatValue> entries_of(MatValue& list) {
   return list.cells.empty() ? std::span(&list, 1) : std::span(list.cells);
 }

@@ -20,7 +20,7 @@ namespace {
 using detail::Colour;
 using detail::throw_file_error;
 
-/// 16 bits for each of red, green and blue.
+/// A `Paint` packs red, green and blue, with 16 bits for each.
 using Paint = std::int64_t;
 constexpr Paint unmarked = -1;
 constexpr Paint full = 65535;
@@ -53,11 +53,11 @@ Paint commonest(const std::map<Paint, Number>& counts) {
 
 struct Mark {
   Paint paint = unmarked;
-  float contrast = 0;  ///< To the ground.
+  float contrast = 0;  ///< The contrast is measured against the background.
 };
 
-/// How far each pixel is from the photograph: as it is stored or as its range shows it, whichever
-/// the picture resembles more.
+/// Returns each pixel's difference from the photograph. The photograph counts either as stored or
+/// as scaled to its range, whichever the picture resembles more.
 std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3> picture) {
   const auto measure = [&](detail::SampleRange range) {
     std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
@@ -80,7 +80,7 @@ std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3>
 }
 
 std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& photo) {
-  // Two programs' decodings of one JPEG differ by less.
+  // Two programs' decodings of one JPEG differ by less than this contrast.
   constexpr float least_contrast_to_photograph = 0.1F;
   const std::vector<float> to_photograph = contrasts_to(photo, picture);
   const auto opacity = [&](Index pixel) {
@@ -113,8 +113,8 @@ std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& 
   return marks;
 }
 
-/// A soft brush blends its colour with the ground. What counts then is each stroke's main colour,
-/// and any that fills 3x3 pixels.
+/// Returns the brushes' colours. A soft brush blends with the background, so among many colours
+/// only each stroke's main one counts, and any that fills 3x3 pixels.
 std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& size) {
   constexpr std::size_t most_hard_colours = 8;
   std::set<Paint> all;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `sample(y, x, channel)` for each of `channels`.
+/// Returns a matrix of `sample(y, x, channel)`, with the channels in OpenCV's order.
 template <class Sample, class Read>
 cv::Mat to_matrix(const Shape<2>& size, int channels, const Read& sample) {
   cv::Mat matrix(static_cast<int>(size[0]), static_cast<int>(size[1]),

@@ -1,1 +1,1 @@
-"""The code of benchmarks/speed-table."""
+"""This package implements benchmarks/speed-table."""

@@ -1,4 +1,4 @@
-"""What all sections share: the images, the programs, and how to run them."""
+"""All sections share these images and programs, and the code that runs them."""
 
 import json
 import os
@@ -69,7 +69,7 @@ class Bench:
         return "cpu" if self.why_no_gpu else "cuda"
 
     def spread_images(self, count: int) -> list[Path]:
-        """The middle image of each of `count` equal parts of the list."""
+        """Returns the middle image of each of `count` equal parts of the list."""
         count = min(count, len(self.images))
         return [self.images[(2 * k + 1) * len(self.images) // (2 * count)] for k in range(count)]
 

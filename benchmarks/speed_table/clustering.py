@@ -1,4 +1,4 @@
-"""A k-means problem, and how good a solution is."""
+"""This module holds a k-means problem, and judges its solutions."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ Labels = NDArray[np.integer[Any]]
 
 
 def energy_of(points: NDArray[np.float32], centres: NDArray[np.float32], labels: Labels) -> float:
-    """The sum of each point's squared distance to its centre."""
+    """Returns the sum of each point's squared distance to its centre."""
     return float(np.square(points - centres.astype(np.float64)[labels]).sum())
 
 
@@ -28,7 +28,7 @@ class Clustering:
     our_energy: float
 
     def judge(self, centres: NDArray[np.float32], labels: Labels) -> tuple[bool, str]:
-        """Whether a solution is about as good as ours, and its energy in words."""
+        """Returns whether a solution is about as good as ours, and its energy in words."""
         energy = energy_of(self.points, centres, labels)
         return energy <= ENERGY_ALLOWANCE * self.our_energy, f"energy {energy:.6g}"
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from .bench import Bench, ProgramError, run
 from .table import HEADER, Row
 
-# Imported when they run, since only some need NumPy and SciPy.
+# Sections are imported only when they run, since only some need NumPy and SciPy.
 SECTIONS = {
     "gpu": ("detector", "on_gpu"),
     "folder": ("program", "folder"),

@@ -1,4 +1,4 @@
-"""Runs peers and ranks us among them. Each has its own process, which may crash or hang alone."""
+"""This module ranks us among peers. Each runs in its own process, as it may crash or hang."""
 
 import importlib.util
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 from .bench import Bench, ProgramError, run
 from .table import Row
 
-# For a cold import and for compiling kernels, beside the time that the peer itself may take.
+# A peer gets this much extra time for a cold import and for compiling kernels.
 START_SECONDS = 60
 
 
@@ -19,12 +19,12 @@ class Peer:
     name: str
     library: str
     program: str
-    """A module of `peers`."""
+    """The program is the name of a module in `peers`."""
     needs_gpu: bool = False
 
 
 def run_peer(bench: Bench, peer: Peer, folder: Path) -> Row:
-    """`folder` holds the problem."""
+    """Runs a peer on the problem in `folder`, and returns its row."""
     if peer.needs_gpu and bench.why_no_gpu:
         return Row(peer.name, "ms", status="skipped: no GPU")
     if importlib.util.find_spec(peer.library) is None:

@@ -1,4 +1,4 @@
-"""The warm detector, from bytes in host memory to a map in host memory."""
+"""This section times the warm detector, from bytes in host memory to a map in host memory."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from .table import Row, figure
 
 MOST_THREADS = 16
 
-# The options, the row of the median, and the row of the slowest image.
+# Each setting has the options, the row of the median, and the row of the slowest image.
 SETTINGS = [
     (
         ["--model", "reference"],
@@ -75,7 +75,7 @@ def on_gpu(bench: Bench) -> Iterator[Row]:
 
 
 def cores_in_order() -> list[int]:
-    """The allowed cores, with those that share a physical core with an earlier one last."""
+    """Returns the allowed cores, with the SMT siblings of earlier ones last."""
 
     def earlier_siblings(core: int) -> int:
         try:

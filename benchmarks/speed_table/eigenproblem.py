@@ -1,4 +1,4 @@
-"""The normalised matrix D^-1/2 W D^-1/2 of a stencil graph, and how well vectors solve it."""
+"""This module builds a stencil graph's matrix D^-1/2 W D^-1/2, and judges eigenvectors of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def normalised_matrix(
         inside = (y + dy >= 0) & (y + dy < height) & (x + dx >= 0) & (x + dx < width)
         links = np.where(inside, plane.ravel(), 0).astype(np.float64)
         step = dy * width + dx
-        # SciPy files a diagonal's entries by their column.
+        # SciPy indexes a diagonal's entries by their column.
         diagonals[step] = diagonals.get(step, 0) + np.roll(links, step)
         diagonals[-step] = diagonals.get(-step, 0) + links
     steps = sorted(diagonals)
@@ -43,14 +43,15 @@ def normalised_matrix(
 @dataclass(frozen=True)
 class Accuracy:
     eigenvalues: Floats
-    """Of the normalised Laplacian, ascending: the vectors' Rayleigh quotients."""
+    """The eigenvalues are the Rayleigh quotients of the normalised Laplacian, ascending."""
     largest_residual: float
     overlap: float
-    """The largest cosine between two vectors. A repeated vector has a small residual too."""
+    """The overlap is the largest cosine between two vectors. It reveals a repeated vector, whose
+    residual is small too."""
 
 
 def accuracy_of(matrix: Any, vectors: Floats) -> Accuracy:
-    """`vectors` is [pixel][pair], in any order and scale."""
+    """Measures the accuracy of `vectors` [pixel][pair], which may have any order and scale."""
     units = np.array(vectors, dtype=np.float64, order="C")
     units /= np.linalg.norm(units, axis=0)
     products = units - matrix @ units
@@ -64,14 +65,14 @@ def accuracy_of(matrix: Any, vectors: Floats) -> Accuracy:
 class Eigenproblem:
     matrix: Any
     eigenvalues: Floats
-    """From a much tighter solution."""
+    """The reference eigenvalues come from a solution with a much tighter tolerance."""
 
     @property
     def residual_bound(self) -> float:
         return TOLERANCE * float(self.eigenvalues[-1])
 
     def judge(self, vectors: Floats) -> tuple[bool, str]:
-        """Whether `vectors` [pixel][pair] meet the tolerance, and their accuracy in words."""
+        """Returns whether `vectors` [pixel][pair] meet the tolerance, and a note on accuracy."""
         accuracy = accuracy_of(self.matrix, vectors)
         ratio = accuracy.largest_residual / self.eigenvalues[-1]
         deviation = np.abs(accuracy.eigenvalues - self.eigenvalues).max() / self.eigenvalues[-1]

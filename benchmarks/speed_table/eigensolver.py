@@ -1,4 +1,4 @@
-"""Our eigensolver beside its peers, on one image's graph."""
+"""This section compares our eigensolver with its peers, on one image's graph."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +20,7 @@ PEERS = [
 
 
 def time_ours(bench: Bench, folder: Path) -> Row:
-    """Leaves the problem in `folder`."""
+    """Times our eigensolver, and leaves the problem in `folder` for the peers."""
     [image] = bench.spread_images(1)
     ours = bench.measure(
         *("eigensolver", "--backend", bench.backend, "--image", image, "--folder", folder),

@@ -1,4 +1,4 @@
-"""Our k-means beside its peers, on one image's filter responses and from the same centres."""
+"""This section compares our k-means with its peers, on the same filter responses and start."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +17,7 @@ PEERS = [
 
 
 def time_ours(bench: Bench, folder: Path) -> Row:
-    """Leaves the problem in `folder`."""
+    """Times our k-means, and leaves the problem in `folder` for the peers."""
     [image] = bench.spread_images(1)
     ours = bench.measure(
         *("kmeans", "--backend", bench.backend, "--image", image, "--folder", folder),

@@ -1,4 +1,4 @@
-"""The real program, from its start to its exit, with its files."""
+"""This section times the real program from its start to its exit, with its file I/O."""
 
 import shutil
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the UCM adds to the detector's time, and how that grows with the image."""
+"""This section measures what the UCM adds to the detector's time, and how that grows with size."""
 
 from collections.abc import Iterator
 from statistics import mean, median

@@ -1,4 +1,4 @@
-"""Large images. They are mosaics of the photographs, so they have detail everywhere."""
+"""This section measures large images, which are mosaics so that they have detail everywhere."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""One process on thousands of images of all sizes, while its memory is watched."""
+"""This section watches the memory of one process on thousands of images of all sizes."""
 
 import os
 import subprocess
@@ -19,7 +19,7 @@ def host_megabytes(pid: int) -> float:
 
 
 def device_megabytes() -> float:
-    """Of the whole first card, so nothing else may use it."""
+    """Returns the memory in use on the whole first card, so nothing else may run on it."""
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return float(run(query).output.split()[0]) * 2**20 / 1e6
 

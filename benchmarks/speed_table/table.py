@@ -1,4 +1,4 @@
-"""A measurement, its target, and its line in the Markdown table."""
+"""Each row of the Markdown table shows a measurement and its target."""
 
 import math
 from dataclasses import asdict, dataclass, field
@@ -7,7 +7,7 @@ HEADER = "| Work | Measured | Target | Met | The 2009 program (H100) | Notes |\n
 
 
 def figure(value: float) -> str:
-    """Three significant digits, but never an exponent."""
+    """Formats a value with at least three significant digits, and never with an exponent."""
     magnitude = math.floor(math.log10(abs(value))) if value else 0
     return f"{value:.{max(0, 2 - magnitude)}f}"
 
@@ -18,14 +18,14 @@ class Row:
     unit: str = ""
     value: float | None = None
     status: str = ""
-    """Why there is no value."""
+    """The status says why there is no value."""
     is_lower_bound: bool = False
     at_most: float | None = None
     at_least: float | None = None
     program_2009: str = ""
     notes: str = ""
     details: object = field(default=None, compare=False)
-    """For the JSON alone."""
+    """The details go only into the JSON."""
 
     @property
     def met(self) -> bool | None:

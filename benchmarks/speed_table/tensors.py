@@ -1,4 +1,4 @@
-"""The installed Python package on CUDA tensors, beside the same call from C++."""
+"""This section compares the installed Python package on CUDA tensors with the same call in C++."""
 
 import sysconfig
 import time
@@ -26,7 +26,7 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
     images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
     tensors = [torch.from_numpy(image).cuda() for image in images]
     with TemporaryDirectory() as maps:
-        # The package's own, since another compiler rounds differently.
+        # The package's own program is the reference, since another compiler rounds differently.
         program = Path(sysconfig.get_path("scripts"), "damascene")
         run([program, "detect", *bench.images, "-o", maps, "--format", "npy"])
         for path, tensor in zip(bench.images, tensors, strict=True):
@@ -39,7 +39,7 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
         runs = bench.measure("detect", "--on-device", "--warm-up", len(images), *bench.images)
         cpp_ms += [result["ms"] for result in runs]
         for tensor in tensors:
-            damascene.detect(tensor)  # As warm as C++ is.
+            damascene.detect(tensor)  # Python gets the same warm-up as C++.
         for tensor in tensors:
             start = time.perf_counter()
             damascene.detect(tensor)

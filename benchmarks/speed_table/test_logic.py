@@ -1,4 +1,4 @@
-"""python3 -m unittest discover -s benchmarks"""
+"""Run these tests with `python3 -m unittest discover -s benchmarks`."""
 
 import itertools
 import unittest

@@ -15,7 +15,7 @@
 namespace damascene::cli {
 namespace {
 
-/// About as long as CUDA takes to start.
+/// Returns whether decoding the file takes at least about as long as CUDA takes to start.
 bool takes_long_to_read(const std::filesystem::path& image) {
   constexpr std::uintmax_t large_file = 1'000'000;
   std::error_code error;

@@ -1,4 +1,4 @@
-// Detection on many files, with the decoding, detection and encoding of several overlapped.
+// A batch runs the detector on many files, and overlaps their decoding, detection and encoding.
 #pragma once
 #include <functional>
 #include <future>
@@ -9,26 +9,27 @@
 namespace damascene::cli {
 
 struct Batch {
-  /// Finds each job's edges and mask.
+  /// Finds each job's edge map and mask.
   Batch(std::vector<Job> given_jobs, const SharedOptions& shared);
 
   std::vector<Job> jobs;
   std::vector<MapOutput> outputs;
   bool needs_hierarchy = false;
-  /// If set, it is called after each detection, on any thread.
+  /// If `write` is set, it is called after each detection, on any thread.
   std::function<void(Detection&)> write;
   bool is_timed = false;
 };
 
-/// `result.get()` throws what reading, detecting or writing threw. Small files that cannot be read
-/// open no device.
+/// `result.get()` throws what reading, detecting or writing threw. No device is opened until a file
+/// has been read, unless the first file is large.
 using FinishImage = std::function<void(const Job& job, std::future<Detection>& result)>;
 
 /// Calls `finish` for each job, in order and on the caller's thread. If it throws, the run stops.
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                   const FinishImage& finish);
 
-/// Names each image that fails, goes on with the others, and returns the exit status.
+/// Runs the batch, reports each image that fails without stopping, and returns the exit status. A
+/// `DeviceError` does stop it.
 int detect_each(const Batch& batch, const SharedOptions& shared,
                 const std::function<void(const Detection&)>& tell);
 

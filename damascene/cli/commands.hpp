@@ -1,4 +1,4 @@
-// Each command's arguments and entry point, which returns the exit status. main.cpp parses them.
+// Each command has arguments, which main.cpp parses, and a function that returns the exit status.
 #pragma once
 #include <optional>
 #include <string>
@@ -24,7 +24,7 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared);
 struct DetectArguments {
   FileArguments files;
   std::vector<std::string> maps{"thin"};
-  std::string format;  ///< Empty for each map's default.
+  std::string format;  ///< An empty format gives each map its default.
   std::string report;
 };
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
@@ -34,15 +34,16 @@ struct SegmentArguments {
   std::optional<float> threshold;
   Index regions = 0;
   Index min_area = 0;
-  std::string format;  ///< Empty for PNG, or TIFF from a GeoTIFF.
+  std::string format;  ///< An empty format means PNG, or TIFF for a GeoTIFF input.
   bool polygons = false;
   bool explore = false;
   std::string seeds;
-  std::vector<std::int32_t> background;  ///< Empty for the label that holds most of the rim.
+  /// If no background is given, it is the label that covers most of the image's border.
+  std::vector<std::int32_t> background;
 };
 int run_segment(const SegmentArguments& arguments, const SharedOptions& shared);
 
-/// What `score` and `bsds` share.
+/// The commands `score` and `bsds` share these arguments.
 struct ScoringArguments {
   bsds::ScoreOptions options;
   std::string output;
@@ -61,7 +62,7 @@ int run_score(const ScoreArguments& arguments, const SharedOptions& shared);
 
 struct BsdsArguments {
   std::string root;
-  std::string split;  ///< Empty for the one that `root` names, or else val.
+  std::string split;  ///< An empty split means the one that `root` names, or else val.
   std::string map = "thin";
   ScoringArguments scoring;
 };
@@ -69,9 +70,9 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared);
 
 struct TrainArguments {
   std::string root;
-  std::string ground_truth;  ///< With it, `root` is the folder of the images.
+  std::string ground_truth;  ///< If this folder is given, `root` is the folder of the images.
   std::string split;
-  std::string truth;  ///< Empty to tell it from the pictures.
+  std::string truth;  ///< If the kind of ground truth is empty, it is inferred from the pictures.
   std::string output;
   TrainingOptions options;
   bool json = false;

@@ -1,4 +1,4 @@
-// Results go to stdout; progress, warnings and errors to stderr.
+// Results go to stdout. Progress, warnings and errors go to stderr.
 #pragma once
 #include <chrono>
 #include <stdexcept>
@@ -12,7 +12,7 @@ inline constexpr int exit_done = 0;
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 
-/// The command line asks for something that cannot be done. Nothing has been done yet.
+/// A `UsageError` refuses a command line that cannot be carried out, before any file is written.
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -24,7 +24,7 @@ void print_note(std::string_view message);
 void print_line(std::string_view line);
 void print_json(const nlohmann::ordered_json& json);
 
-/// Shown only on a terminal, and only for more than one item. It vanishes when all are done.
+/// A `ProgressBar` shows only on a terminal and for several items, and vanishes when all are done.
 class ProgressBar {
  public:
   ProgressBar(std::string_view activity, bool quiet) : activity_(activity), quiet_(quiet) {}

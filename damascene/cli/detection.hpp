@@ -8,17 +8,17 @@
 
 namespace damascene::cli {
 
-/// One image on its way through a batch.
+/// A `Detection` carries one image's data through a batch.
 struct Detection {
   Job job;
   detail::Photo photo;
   MapBuffers maps;
-  Array<float, 2> edges;  ///< It is empty unless another detector's edges are given.
+  Array<float, 2> edges;  ///< The map is empty unless another detector's edges are given.
   std::optional<Georeference> georeference;
   PoolReport report;
-  /// Printed when the image's turn comes, whichever thread added them.
+  /// The warnings are printed in the images' order, whichever thread added them.
   std::vector<std::string> warnings;
-  std::string summary;  ///< From `Batch::write`.
+  std::string summary;  ///< `Batch::write` may leave a line for the user here.
 };
 
 }  // namespace damascene::cli

@@ -10,7 +10,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Detects a step between two colours. Returns what went wrong, or nothing.
+/// Detects a step edge between two colours. Returns what went wrong, or an empty string.
 std::string try_tiny_image(const ContextOptions& options) {
   constexpr Index side = 48;
   const Array<std::uint8_t, 3> image({side, side, 3});

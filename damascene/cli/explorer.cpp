@@ -13,7 +13,7 @@ constexpr std::string_view page_template =
 #include "explorer.inc"
     ;
 
-/// Each leaf, then how many pixels in row order have it.
+/// Returns the run-length encoding in row-major order, as pairs of a leaf and a pixel count.
 std::vector<std::int32_t> runs_of(LabelView leaves) {
   std::vector<std::int32_t> runs;
   for (const std::int32_t leaf : std::span(leaves.data(), leaves.size())) {
@@ -39,7 +39,8 @@ std::string explorer_page(const std::string& title, View<const float, 3> image,
   };
   fill("{{data}}", data.dump());
   fill("{{photo}}", detail::data_url_of(image));
-  fill("{{title}}", detail::xml_text(title));  // Last, as it may hold the other gaps' names.
+  // The title comes last, since it may contain the other placeholders.
+  fill("{{title}}", detail::xml_text(title));
   return page;
 }
 

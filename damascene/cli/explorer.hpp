@@ -5,7 +5,7 @@
 
 namespace damascene::cli {
 
-/// A self-contained HTML page with a slider, which starts at `regions`.
+/// Returns a self-contained HTML page with a slider, which starts at `regions`.
 std::string explorer_page(const std::string& title, View<const float, 3> image,
                           const Hierarchy& hierarchy, Index regions);
 

@@ -3,7 +3,7 @@
 
 namespace damascene::cli {
 
-/// Puts the program's flags in place of the cures that the library's messages describe in words.
+/// Rewrites the advice in a library message so that it names the program's flags.
 std::string with_flags(std::string message);
 
 }  // namespace damascene::cli

@@ -1,4 +1,4 @@
-// The 2009 program's command line, files and timing lines, which other people's scripts read.
+// This form keeps the 2009 program's arguments, files and timing lines, since scripts rely on them.
 #include <map>
 
 #include <fmt/format.h>

@@ -12,7 +12,7 @@ namespace {
 std::atomic<int> writers = 0;
 std::atomic<int> pending_signal = 0;
 
-/// By the signal itself, so that a shell sees an interrupt and stops its own loop.
+/// Ends the process by the signal itself, so that a shell sees an interrupt and stops its own loop.
 void end_by(int signal) {
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -30,9 +30,10 @@ void leave() {
 
 void finish_writes_on_interrupt() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);  // As under nohup.
+    // A signal that was ignored, as under nohup, stays ignored.
+    if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past the file size limit then fails, as on a full disk.
 }
 
 Writing::Writing() {

@@ -2,11 +2,12 @@
 
 namespace damascene::cli {
 
-/// From then on, Ctrl-C, SIGTERM and SIGHUP end the process only once no `Writing` is left. A
-/// second signal ends it at once.
+/// Makes Ctrl-C, SIGTERM and SIGHUP end the process only once no `Writing` is left. A second signal
+/// ends it at once.
 void finish_writes_on_interrupt();
 
-/// While one lives, a result's files are being written. None begins after an interrupt.
+/// A `Writing` defers interrupts while a result's files are written. After an interrupt, its
+/// constructor never returns.
 class Writing {
  public:
   Writing();

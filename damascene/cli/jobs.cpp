@@ -18,19 +18,21 @@ using detail::list_images;
 
 namespace {
 
-/// The same for all spellings of a file, links included.
+/// Returns a path that is the same for all spellings of a file, symbolic links included.
 fs::path identity_of(const fs::path& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? path : resolved;
 }
 
-/// `avoided` are the folders on the way here, to which a link may lead back, and the output folder.
+/// Adds a job for each image in or below `folder`. `avoided` holds the output folder and the
+/// ancestors, to which a link may lead back.
 void add_tree(const fs::path& folder, const fs::path& way, std::set<fs::path> avoided,
               std::vector<Job>& jobs) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
-  if (error) return jobs.push_back({folder, way / "unreadable"});  // It fails like a bad file.
+  // An unreadable folder becomes a job that fails like a bad file.
+  if (error) return jobs.push_back({folder, way / "unreadable"});
   for (const fs::path& image : list_images(folder)) jobs.push_back({image, way / image.stem()});
   avoided.insert(identity_of(folder));
   std::set<fs::path> subfolders;
@@ -78,7 +80,7 @@ bool is_written(const Output& output) {
       output, [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
 }
 
-/// Where results lie among the images, a resumed run would take them for images too.
+/// Drops inputs that are finished results, which a resumed run would otherwise take for images.
 void drop_finished_results(std::vector<Job>& jobs, const OutputsOf& outputs_of) {
   std::set<fs::path> results;
   for (const Job& job : jobs) {

@@ -1,4 +1,4 @@
-// Which files a run reads and writes, settled before any work.
+// These functions settle which files a run reads and writes, before any work starts.
 #pragma once
 #include <filesystem>
 #include <functional>
@@ -9,10 +9,10 @@
 
 namespace damascene::cli {
 
-/// One image, and the files that go with it.
+/// A `Job` names one image and the files that go with it.
 struct Job {
   std::filesystem::path input;
-  /// What its results are called: the stem, after its way down from the folder that was given.
+  /// The results get this name: the image's stem, after its subfolders below the given folder.
   std::filesystem::path name;
   std::filesystem::path edges;
   std::filesystem::path mask;
@@ -24,16 +24,16 @@ struct FileArguments {
   std::string output;
   bool recursive = false;
   bool skip_existing = false;
-  std::size_t shard = 0;  ///< Taken modulo `shards`.
+  std::size_t shard = 0;  ///< The shard's index is taken modulo `shards`.
   std::size_t shards = 1;
 };
 
 Job job_for(const std::filesystem::path& input);
 
-/// Files as given, and each folder's images.
+/// Returns a job for each given file, and for each image in the given folders.
 std::vector<Job> list_jobs(const FileArguments& arguments);
 
-/// Describes a kind of file that goes with each image.
+/// A `CompanionKind` describes a kind of file that goes with each image, such as its mask.
 struct CompanionKind {
   const char* flag;
   detail::ListFolder list;
@@ -49,13 +49,12 @@ inline constexpr CompanionKind seed_files{"--seeds", detail::pictures_in};
 void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*companion,
                      const std::filesystem::path& given, const CompanionKind& kind);
 
-/// One result, under each of the names that it may get.
+/// An `Output` lists all the paths that one result may get, depending on its format.
 using Output = std::vector<std::filesystem::path>;
 using OutputsOf = std::function<std::vector<Output>(const Job&)>;
 
 /// Keeps the jobs of this shard that are still to be done.
-/// @throws UsageError if two inputs would share an output, or an output would replace a file that
-/// is read.
+/// @throws UsageError if two inputs would share an output, or an output would replace an input.
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
                  const OutputsOf& outputs_of);
 

@@ -190,7 +190,7 @@ CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
 /// Left alone, glibc keeps blocks of up to 32 MB for each thread, so a long batch keeps growing.
 void return_large_blocks_to_the_system() {
 #ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);  // More than a BSDS image takes.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);  // The threshold is more than a BSDS image takes.
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif
 }

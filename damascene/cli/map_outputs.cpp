@@ -19,14 +19,14 @@ using detail::MapRow;
 
 constexpr const char* overlay = "overlay";
 
-/// The default comes first.
+/// Returns the formats that can hold the map, with the default first.
 std::vector<std::string> formats_for(const MapOutput& output) {
   if (output.is_overlay) return {"png", "png16", "tiff"};
   if (output.map->is<MapRow::Stack>()) return {"npy", "tiff", "mat"};
   return detail::format_names();
 }
 
-/// The contours in yellow over the dimmed photograph.
+/// Draws the contours in yellow over the dimmed photograph.
 Array<float, 3> draw_overlay(View<const float, 3> image, View<const float, 2> thin) {
   constexpr float ink[3] = {1, 0.9F, 0};
   constexpr float dimming = 0.6F;

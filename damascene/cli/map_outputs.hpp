@@ -1,4 +1,4 @@
-// The maps that `detect` can write, and their files.
+// These types describe the maps that `detect` can write, and their files.
 #pragma once
 #include <filesystem>
 #include <string>
@@ -10,9 +10,9 @@
 
 namespace damascene::cli {
 
-/// Returns the library's maps, and the overlay, which is a picture of `thin`.
+/// Returns the names of the library's maps, and "overlay", which draws `thin` over the image.
 std::vector<std::string> map_names();
-/// Returns those among them that hold one strength for each pixel.
+/// Returns the names of the maps that hold one strength for each pixel, and so can be scored.
 std::vector<std::string> scored_map_names();
 
 struct MapOutput {
@@ -24,11 +24,12 @@ struct MapOutput {
   std::filesystem::path path_for(const std::filesystem::path& name) const;
 };
 
-/// An empty `format` gives each map its default. @throws UsageError if it cannot hold a map.
+/// Chooses each map's folder and format. An empty `format` gives each map its default.
+/// @throws UsageError if `format` cannot hold one of the maps.
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
                                     const std::filesystem::path& folder);
 
-/// Holds one image's maps in host memory, and writes them.
+/// `MapBuffers` keeps one image's maps in host memory, and writes them.
 class MapBuffers {
  public:
   MapBuffers() = default;
@@ -38,7 +39,7 @@ class MapBuffers {
   const Maps& views() const { return storage_.maps(); }
   const Hierarchy& hierarchy() const { return *views().hierarchy; }
   std::size_t bytes() const { return storage_.bytes(); }
-  /// Returns a copy of the map, and the UCM in Berkeley's double size, which region scores need.
+  /// Returns a copy of the map. A UCM comes in Berkeley's double size, which region scores need.
   Array<float, 2> scored_map(const MapOutput& output) const;
   void write(const MapOutput& output, const std::filesystem::path& path) const;
 

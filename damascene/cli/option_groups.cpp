@@ -8,7 +8,7 @@
 namespace damascene::cli {
 namespace {
 
-/// `valid` reads the text, and says whether it has the `form`.
+/// Adds an option whose text `valid` parses, returning whether the text has the given `form`.
 void add_parsed(CLI::App& command, const std::string& name, const std::string& form,
                 const std::string& help, const std::function<bool(const std::string&)>& valid) {
   const auto parse = [=](const std::string& text) {

@@ -1,4 +1,4 @@
-// The options that several commands share.
+// Several commands share these groups of options.
 #pragma once
 #include <CLI/CLI.hpp>
 
@@ -7,14 +7,14 @@
 
 namespace damascene::cli {
 
-/// Unlike CLI::Range, this refuses NaN.
+/// Returns a range check that, unlike CLI::Range, refuses NaN.
 CLI::Validator between(double lowest, double highest);
 
 void add_file_options(CLI::App& command, FileArguments& arguments);
 void add_device_options(CLI::App& command, SharedOptions& options);
 void add_reading_options(CLI::App& command, SharedOptions& options);
 void add_host_options(CLI::App& command, SharedOptions& options);
-/// The back end, and how images are read and fitted to it.
+/// Adds the options for the back end, the host, and the reading and scaling of images.
 void add_detection_options(CLI::App& command, SharedOptions& options);
 void add_model_options(CLI::App& command, SharedOptions& options);
 

@@ -1,5 +1,4 @@
-// Overlaps the work on files: it reads items ahead and works on several at once, but finishes them
-// in order.
+// `run_overlapped` reads items ahead and works on several at once, but finishes them in order.
 #pragma once
 #include <deque>
 #include <functional>
@@ -8,32 +7,33 @@
 
 namespace damascene::cli {
 
-/// How many items may be under way. With no readers, one is finished before the next is read.
+/// An `Overlap` limits the items in flight. With no readers, items run strictly one at a time.
 struct Overlap {
   std::size_t readers = 0;
   std::size_t workers = 1;
-  /// What the workers' items may hold together. Of larger items, `least_workers` are worked on and
-  /// one is read.
+  /// The items in flight may hold this many bytes together. However large they are, `least_workers`
+  /// of them are worked on while one more is read.
   std::size_t bytes = std::size_t{256} << 20;
   std::size_t least_workers = 2;
 };
 
 template <class Item>
 struct Steps {
-  /// On any thread.
+  /// `read` runs on any thread.
   std::function<Item(std::size_t index)> read;
   std::function<std::size_t(const Item&)> bytes_of;
-  /// On the caller's thread, once an item has been read and all before it are finished.
+  /// `start` runs on the caller's thread, once an item is read and all earlier ones are finished.
   std::function<Overlap()> start;
-  /// Calls `start` while the first item is being read.
+  /// If this is set, `start` runs while the first item is being read.
   bool starts_early = false;
-  /// On any thread.
+  /// `work` runs on any thread.
   std::function<void(Item&)> work;
-  /// On the caller's thread, in order. `result.get()` throws what the item's other steps threw.
+  /// `finish` runs in order on the caller's thread. `result.get()` rethrows the item's error.
   std::function<void(std::size_t index, std::future<Item>& result)> finish;
 };
 
-/// If `finish` throws, no further item is begun, and those under way are waited for.
+/// Runs the steps on `count` items. If `finish` throws, it begins no further item, and waits for
+/// those in flight.
 template <class Item>
 void run_overlapped(std::size_t count, const Steps<Item>& steps) {
   struct Work {
@@ -85,7 +85,7 @@ void run_overlapped(std::size_t count, const Steps<Item>& steps) {
     held_bytes += bytes;
     if (limits.readers == 0) finish_oldest();
 
-    // An item's size shows only when it is read, so the last one stands for the next.
+    // An item's size is known only once it is read, so the last size serves as the estimate.
     while (reading.size() < limits.readers && index + 1 + reading.size() < count &&
            (reading.empty() || held_bytes + (reading.size() + 1) * bytes <= limits.bytes)) {
       reading.push_back(std::async(std::launch::async, steps.read, index + 1 + reading.size()));

@@ -52,7 +52,7 @@ Array<float, 3> draw_cutout(View<const float, 3> image, LabelView labels,
   Array<float, 3> picture({labels.shape(0), labels.shape(1), 4});
   for (Index y = 0; y < labels.shape(0); ++y) {
     for (Index x = 0; x < labels.shape(1); ++x) {
-      // What is removed stays black, so that the file does not give it away.
+      // Removed pixels stay black, so that the file does not reveal them under its alpha.
       if (labels(y, x) == 0 || std::ranges::find(removed, labels(y, x)) != removed.end()) continue;
       for (Index channel = 0; channel < 3; ++channel)
         picture(y, x, channel) = image(y, x, channel % image.shape(2));

@@ -1,4 +1,4 @@
-// Pictures of a label map whose labels are small positive numbers.
+// These functions draw label maps whose labels are small positive numbers, or 0 where masked.
 #pragma once
 #include <vector>
 
@@ -8,13 +8,13 @@ namespace damascene::cli {
 
 using LabelView = View<const std::int32_t, 2>;
 
-/// Each region in its mean colour, with dark outlines.
+/// Draws each region in its mean colour, with dark outlines.
 Array<float, 3> draw_mean_colours(View<const float, 3> image, LabelView labels);
 
-/// The label that holds most of the image's rim.
+/// Returns the label that covers most of the border of the image's valid pixels.
 std::int32_t background_of(LabelView labels);
 
-/// RGBA, and transparent where the label is one of `removed`.
+/// Returns the image as RGBA, transparent where the label is 0 or one of `removed`.
 Array<float, 3> draw_cutout(View<const float, 3> image, LabelView labels,
                             const std::vector<std::int32_t>& removed);
 

@@ -15,7 +15,7 @@ void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
     print_warning(warning);
     warning = with_flags(warning);
   }
-  // Printed first, so that a folder that cannot be written does not cost the result.
+  // The scores are printed first, so that they are not lost if the folder cannot be written.
   if (arguments.json) {
     print_json(bsds::to_json(scores, source));
   } else {

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Stdout then takes the labels alone.
+/// Returns whether the output is stdout, which takes only the labels.
 bool is_for_stdout(const SegmentArguments& arguments) {
   return detail::is_standard_stream(arguments.files.output);
 }
@@ -46,7 +46,7 @@ std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job
   return outputs;
 }
 
-/// One image's regions, and their files.
+/// A `Segmentation` divides one image into regions, and writes their files.
 class Segmentation {
  public:
   Segmentation(const SegmentArguments& arguments, Detection& detection)
@@ -54,7 +54,7 @@ class Segmentation {
         detection_(detection),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
 
-  /// This and `spread` return a line for the user.
+  /// `cut` and `spread` each write the results, and return a summary line for the user.
   std::string cut() {
     const CutOptions options =
         detail::cut_options(arguments_.threshold, arguments_.regions, arguments_.min_area);

@@ -1,4 +1,4 @@
-// Where a data set keeps its images and their ground truth.
+// A `Split` says where a data set keeps its images and their ground truth.
 #pragma once
 #include <filesystem>
 #include <string>
@@ -11,8 +11,8 @@ struct Split {
   std::filesystem::path ground_truth;
 };
 
-/// `root` is any folder on the way from the unpacked archive down to a split's files. `split` is
-/// empty for the one that `root` names, or else `usual`; a set without splits then serves whole.
+/// Finds a split from any `root` between the unpacked archive and the split's files. An empty
+/// `split` means the one that `root` names, or else `usual`, or else all of a set without splits.
 Split find_split(const std::filesystem::path& root, std::string split, const std::string& usual);
 
 }  // namespace damascene::cli

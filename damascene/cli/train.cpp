@@ -13,7 +13,7 @@
 namespace damascene::cli {
 namespace {
 
-/// Finds out now, and not after the training, that the model cannot be written.
+/// Fails before the training, rather than after it, if the model cannot be written.
 void check_model_path(const std::filesystem::path& output) {
   if (detail::lower_case_extension(output) != ".json" || is_directory(output))
     throw UsageError(output.string() + ": the output must be a file whose name ends in .json");
@@ -33,7 +33,7 @@ TrainingSet find_training_set(const TrainArguments& arguments, const SharedOptio
   return TrainingSet::from_folders(folders, detail::truth_named(arguments.truth));
 }
 
-/// A bar on a terminal, and anywhere a line for each tenth of a network's steps.
+/// A `ProgressPrinter` prints a line for each tenth of a network's steps, and a bar on a terminal.
 class ProgressPrinter {
  public:
   explicit ProgressPrinter(bool quiet) : quiet_(quiet) {}
@@ -98,7 +98,7 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
 
   const Model model = trainer.train();
   {
-    // The model is saved before the scoring, whose failure must not cost it.
+    // The model is saved first, so that it is not lost if the scoring fails.
     const Writing writing;
     save_model(arguments.output, model);
   }

@@ -1,4 +1,4 @@
-"""gPb boundary detection on a GPU or the CPU, and each of its stages.
+"""Damascene runs the gPb boundary detector, or any of its stages, on a GPU or the CPU.
 
     boundaries = damascene.detect(image)
     labels = damascene.segment(image, regions=20)

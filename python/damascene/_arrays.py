@@ -1,4 +1,4 @@
-"""The array libraries. Results are allocated by the caller's own, where its input lies."""
+"""Each result is allocated by the input's own array library, on the input's device."""
 
 import sys
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = Any
-"""A NumPy array, a PyTorch tensor or a CuPy array."""
+"""An `Array` is a NumPy array, a PyTorch tensor or a CuPy array."""
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
@@ -17,7 +17,7 @@ NO_STREAM = -1
 
 
 class Place:
-    """NumPy, and the base of the others."""
+    """A `Place` is an array library and a device. This base class stands for NumPy."""
 
     card: int | None = None
 
@@ -31,7 +31,7 @@ class Place:
         return str(array.dtype.name)
 
     def convert(self, array: Array, dtype: str) -> Array:
-        """Copies only if it must."""
+        """Converts the array to `dtype`, and copies it only if it must."""
         return np.require(np.asarray(array), dtype, "A")
 
     def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
@@ -47,7 +47,7 @@ class Place:
         return array
 
     def check(self, array: Array, name: str, axes: str, types: Sequence[str]) -> None:
-        """`axes` is such as "8×H×W"."""
+        """Checks the array's place, element type and shape, which `axes` gives as in "8×H×W"."""
         if str(given := place_of(array, name)) != str(self):
             raise ValueError(f"{name} must be {self}, like the other arrays, but is {given}")
         sizes = axes.split("×")
@@ -89,14 +89,14 @@ class Place:
         return self.convert(array != 0, "uint8")
 
     def unit_floats(self, array: Array, name: str, axes: str) -> Array:
-        """Integers are divided by their maximum, and round as they do when a file is read."""
+        """Returns float32. Integers are divided by their type's maximum, as when a file is read."""
         self.check(array, name, axes, IMAGE_TYPES)
         if (dtype := self.type_of(array)) not in FLOATS:
             array = self.convert(array, "float64") / np.iinfo(dtype).max
         return self.convert(array, "float32")
 
     def image(self, image: Array, keep_bytes: bool = False) -> Array:
-        """As H×W×C."""
+        """Checks an image, and returns it as H×W×C."""
         if image.ndim < 2 or tuple(image.shape[2:]) not in ((), (1,), (3,)) or 0 in image.shape:
             raise ValueError(
                 "the image must be H×W×3 (RGB) or H×W (gray), but has the shape "
@@ -109,7 +109,7 @@ class Place:
 
 
 def in_unit_range(image: Array) -> Array:
-    """For the stages that do not look themselves. It waits for the array."""
+    """Checks the range for stages that do not check it themselves. This synchronises the device."""
     if not 0 <= image.min() <= image.max() <= 1:
         raise ValueError("the image's floats must lie in [0, 1]")
     return image

@@ -1,4 +1,4 @@
-"""From cues to contour maps."""
+"""These stages turn cues into contour maps."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ._engines import Backend, call_stage
 
 
 def weigh_cues(cues: Array, weights: Sequence[float], *, backend: Backend = "auto") -> Array:
-    """The weighted sum (8×H×W) of 1 to 32 `cues` (N×8×H×W), such as mPb."""
+    """Returns the weighted sum (8×H×W) of 1 to 32 `cues` (N×8×H×W), such as mPb."""
     place = place_of(cues, "cues")
     cues = place.floats(cues, "cues", f"{len(weights)}×8×H×W")
     result = place.empty(cues.shape[1:])
@@ -17,7 +17,7 @@ def weigh_cues(cues: Array, weights: Sequence[float], *, backend: Backend = "aut
 
 
 def add_cue(cue: Array, weight: float, total: Array, *, backend: Backend = "auto") -> Array:
-    """`total` plus `weight` times `cue`, both 8×H×W. Adding sPb to gPb's local part gives gPb."""
+    """Returns `total` + `weight` × `cue`, all 8×H×W. Adding sPb to gPb's local part gives gPb."""
     place = place_of(cue, "cue")
     cue = place.floats(cue, "cue", "8×H×W")
     result = place.floats(total, "total", "8×H×W") + 0
@@ -26,7 +26,7 @@ def add_cue(cue: Array, weight: float, total: Array, *, backend: Backend = "auto
 
 
 def max_over_orientations(oriented: Array, *, backend: Backend = "auto") -> Array:
-    """Each pixel's maximum over the planes of `oriented` (8×H×W)."""
+    """Returns each pixel's maximum over the planes of `oriented` (8×H×W)."""
     place = place_of(oriented, "oriented")
     oriented = place.floats(oriented, "oriented", "8×H×W")
     result = place.empty(oriented.shape[1:])
@@ -35,7 +35,7 @@ def max_over_orientations(oriented: Array, *, backend: Backend = "auto") -> Arra
 
 
 def suppress_nonmaxima(mpb: Array, *, backend: Backend = "auto") -> Array:
-    """Thinned mPb, H×W: min(1, 1.2 v) where the strongest value v peaks across its boundary."""
+    """Returns thinned mPb, H×W: min(1, 1.2 v) where the strongest v peaks across its boundary."""
     place = place_of(mpb, "mpb")
     mpb = place.floats(mpb, "mpb", "8×H×W")
     result = place.empty(mpb.shape[1:])
@@ -44,7 +44,7 @@ def suppress_nonmaxima(mpb: Array, *, backend: Backend = "auto") -> Array:
 
 
 def orient_edges(edges: Array, *, backend: Backend = "auto") -> tuple[Array, Array]:
-    """Another detector's thick `edges` (H×W) by orientation (8×H×W), and their crests (H×W)."""
+    """Returns another detector's thick `edges` (H×W) by orientation (8×H×W), and thinned (H×W)."""
     place = place_of(edges, "edges")
     edges = place.unit_floats(edges, "edges", "H×W")
     oriented, crests = place.empty([8, *edges.shape]), place.empty(edges.shape)
@@ -53,7 +53,7 @@ def orient_edges(edges: Array, *, backend: Backend = "auto") -> tuple[Array, Arr
 
 
 def keep_on_contours(map: Array, thinned_mpb: Array, *, backend: Backend = "auto") -> Array:
-    """`map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. Both are H×W."""
+    """Returns `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. Both are H×W."""
     place = place_of(map, "map")
     map = place.floats(map, "map", "H×W")
     thinned_mpb = place.floats(thinned_mpb, "thinned_mpb", "H×W")
@@ -63,7 +63,7 @@ def keep_on_contours(map: Array, thinned_mpb: Array, *, backend: Backend = "auto
 
 
 def thin_to_skeleton(map: Array, *, backend: Backend = "auto") -> Array:
-    """`map` (H×W) on the skeleton of its non-zero pixels, and 0 elsewhere."""
+    """Returns `map` (H×W) on the skeleton of its non-zero pixels, and 0 elsewhere."""
     place = place_of(map, "map")
     map = place.floats(map, "map", "H×W")
     result = place.empty(map.shape)

@@ -1,4 +1,4 @@
-"""One image's arrays on their way to and from the bindings, which a detector and a pool share."""
+"""The detector and the pool share this code, which passes an image's arrays to the bindings."""
 
 import warnings
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def names_of(names: str | Sequence[str]) -> list[str]:
 
 
 class Detection:
-    """Checks and converts an image, and allocates its maps at the same place."""
+    """A `Detection` checks and converts an image, and allocates its maps at the same place."""
 
     def __init__(
         self,

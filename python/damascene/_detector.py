@@ -1,4 +1,4 @@
-"""The detector, which runs all stages from an image to its maps."""
+"""The detector runs all stages from an image to its maps."""
 
 import threading
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from ._regions import Hierarchy
 
 
 class DetectorOptions(TypedDict, total=False):
-    """The arguments of `Detector`, as `detect` and `segment` pass them on."""
+    """`detect` and `segment` pass these arguments on to `Detector`."""
 
     model: ModelLike
     backend: Backend
@@ -31,7 +31,7 @@ class DetectorOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """How a detection went."""
+    """A `Report` gives one detection's device, times, memory and convergence."""
 
     backend: Literal["cuda", "cpu"]
     device: str
@@ -40,16 +40,16 @@ class Report:
     peak_bytes: int
     eigenvalues: list[float]
     spectral_scale: float
-    """The eigenproblem's sides as a share of the image's."""
+    """The eigenproblem's sides are this fraction of the image's."""
     converged: bool
 
 
 class Detector:
-    """The boundary detector, which keeps its memory and tables between images.
+    """A `Detector` finds boundaries, and keeps its memory and tables between images.
 
     An image is H×W×3 (RGB) or H×W (gray): uint8, uint16, or floats in [0, 1], with any strides.
     Results are the same kind of array, on the same device and ordered on its current stream. Where
-    `mask` (H×W) is 0, pixels are left out. With `from_edges` the image is another detector's H×W
+    `mask` (H×W) is 0, pixels are masked. With `from_edges` the image is another detector's H×W
     edge map.
 
     Threads may share a detector, and then take turns. It pickles as its options and model, and
@@ -102,7 +102,7 @@ class Detector:
 
     @property
     def report(self) -> Report | None:
-        """Of this thread's last image."""
+        """Returns the report on this thread's last image, or None before its first."""
         return getattr(self._last, "report", None)
 
     def detect(
@@ -113,7 +113,7 @@ class Detector:
         mask: Array | None = None,
         from_edges: bool = False,
     ) -> Array:
-        """One map, as float32 in [0, 1] and H×W unless it says otherwise.
+        """Returns one map, which is H×W float32 in [0, 1] unless this list says otherwise.
 
         - "thin": the boundaries' strength, on contours one pixel wide.
         - "soft": the strength at every pixel; "unthinned": that on the contours, before thinning.
@@ -134,14 +134,14 @@ class Detector:
         mask: Array | None = None,
         from_edges: bool = False,
     ) -> dict[str, Array]:
-        """Several of `detect`'s maps from one run."""
+        """Returns several of `detect`'s maps from one run."""
         place = place_of(image, "the image")
         return self._run(place, image, names_of(names), mask, from_edges).maps(place)
 
     def hierarchy(
         self, image: Array, *, mask: Array | None = None, from_edges: bool = False
     ) -> Hierarchy:
-        """The image's regions at every scale, to cut or to spread seeds through."""
+        """Returns the image's regions at every scale, to cut or to spread seeds through."""
         place = place_of(image, "the image")
         return self._run(place, image, [HIERARCHY], mask, from_edges).hierarchy(place)
 
@@ -176,7 +176,7 @@ _last_used = threading.local()
 
 
 def _detector_with(options: DetectorOptions) -> Detector:
-    """The thread's last detector if it is alike, since that one is warm."""
+    """Reuses the thread's last detector if its options are the same, since that one is warm."""
     model = options.get("model")
     key = (options, model and as_model(model))
     if getattr(_last_used, "key", None) != key:
@@ -193,7 +193,7 @@ def detect(
     from_edges: bool = False,
     **options: Unpack[DetectorOptions],
 ) -> Array:
-    """An image's boundary map. See `Detector` for the options, and its `detect` for the maps."""
+    """Returns a boundary map. See `Detector` for the options, and its `detect` for the maps."""
     return _detector_with(options).detect(image, map, mask=mask, from_edges=from_edges)
 
 
@@ -208,7 +208,7 @@ def segment(
     from_edges: bool = False,
     **options: Unpack[DetectorOptions],
 ) -> Array:
-    """Each pixel's region, as int32 from 1. See `Detector`, `Hierarchy.cut` and its `spread`."""
+    """Returns int32 region labels from 1. See `Detector`, `Hierarchy.cut` and its `spread`."""
     if seeds is not None and (threshold is not None or regions is not None or min_area):
         raise ValueError("seeds must come without threshold, regions and min_area")
     hierarchy = _detector_with(options).hierarchy(image, mask=mask, from_edges=from_edges)

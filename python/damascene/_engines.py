@@ -1,4 +1,4 @@
-"""Where calls run. Nothing here starts CUDA before the first call."""
+"""Engines run the calls on a device. Nothing here starts CUDA before the first call."""
 
 import functools
 import logging
@@ -28,7 +28,7 @@ def check_place(backend: Backend, *counts: int) -> None:
 
 
 class Engines:
-    """A native engine for each card that arrays come from, opened on first use."""
+    """`Engines` opens a native engine for each card that arrays come from, on first use."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Engines:
         self._engines: list[_native.Engine] = []
 
     def engine_for(self, place: Place) -> _native.Engine:
-        if self._process != os.getpid():  # A forked child cannot use its parent's.
+        if self._process != os.getpid():  # A forked child cannot use its parent's engines.
             self._process, self._engines = os.getpid(), []
         if place.card is not None and (
             self._backend == "cpu" or self._device not in (None, place.card)
@@ -81,7 +81,7 @@ _per_thread = _PerThread()
 def call_stage(
     place: Place, backend: Backend, function: Callable[..., Any], *arguments: object
 ) -> Any:
-    """Each thread has engines of its own, so that stages run side by side."""
+    """Runs a stage on this thread's own engine, so that threads run stages concurrently."""
     if backend not in _per_thread.engines:
         _per_thread.engines[backend] = Engines(None, backend)
     return _per_thread.engines[backend].call(place, function, *arguments)

@@ -1,4 +1,4 @@
-"""Files of images, maps, scribbles and polygons. OpenCV is loaded by the first call."""
+"""These functions read and write images, maps, scribbles and polygons. They load OpenCV lazily."""
 
 import os
 from dataclasses import dataclass
@@ -14,22 +14,22 @@ from ._outlines import host_labels
 
 @dataclass(frozen=True)
 class Georeference:
-    """An image's place on a map. By default its coordinates are the pixels' own."""
+    """A `Georeference` places an image on a map. By default the coordinates are the pixels' own."""
 
     transform: tuple[float, ...] = (0, 1, 0, 0, 0, 1)
     """The corner (y, x) lies at t0 + t1 x + t2 y east, and t3 + t4 x + t5 y north, as in GDAL."""
     wkt: str = ""
-    """It describes the coordinate system, if that is known."""
+    """The WKT describes the coordinate system, if that is known."""
     urn: str = ""
-    """It names the system, if that has a name."""
+    """The URN names the coordinate system, if that has a name."""
 
 
 def read_image(
     path: str | os.PathLike[str], *, max_pixels: int = _native.defaults["max_pixels"]
 ) -> NDArray[np.float32]:
-    """A PNM, PNG, JPEG, TIFF, BMP or WebP file as the command line reads it, but without its alpha.
+    """Reads a PNM, PNG, JPEG, TIFF, BMP or WebP file as the command line does, but ignores alpha.
 
-    It is upright, in [0, 1], and H×W×3 (RGB) or H×W. A bad file raises `OSError`.
+    The image is upright, in [0, 1], and H×W×3 (RGB) or H×W. A bad file raises `OSError`.
     """
     from . import _native_files
 
@@ -53,8 +53,8 @@ def read_scribbles(
 ) -> tuple[NDArray[np.int32], dict[int, str]]:
     """Returns the `seeds` that a picture of scribbles gives, and each label's colour.
 
-    The scribbles lie on a transparent or plain ground, or over `image` itself. Gray ones keep their
-    values as labels, and colours are numbered from 1.
+    The scribbles lie on a transparent or plain background, or over `image` itself. Gray ones keep
+    their values as labels, and colours are numbered from 1.
     """
     from . import _native_files
 

@@ -1,4 +1,4 @@
-"""k-means of any matrix."""
+"""k-means clusters the rows of any matrix."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,15 @@ from ._engines import Backend, call_stage
 
 @dataclass(frozen=True, kw_only=True)
 class KMeansResult:
-    """What `kmeans` found."""
+    """A `KMeansResult` holds the clustering that `kmeans` found."""
 
     centres: Array
-    """K×D, float32."""
+    """The centres are K×D float32."""
     labels: Array
-    """Each point's cluster, int32."""
+    """The labels give each point's cluster as int32."""
     iterations: int
     converged: bool
-    """Whether the last iteration changed no label."""
+    """The run has converged if its last iteration changed no label."""
 
 
 def kmeans(

@@ -1,4 +1,4 @@
-"""The learned cue as a single stage."""
+"""This module runs the learned cue as a single stage."""
 
 from . import _native
 from ._arrays import Array, place_of
@@ -7,10 +7,10 @@ from ._models import ModelLike, native_model
 
 
 def learned_pb(image: Array, model: ModelLike, *, backend: Backend = "auto") -> tuple[Array, Array]:
-    """Runs a learned model's local network, which stands where gPb has mPb.
+    """Runs a learned model's local network, which takes the place of gPb's mPb.
 
-    It returns the probability of a boundary at every pixel, and the same on its crests alone, which
-    is the detector's "local" map. Both are H×W.
+    It returns the probability of a boundary at every pixel, and the same after non-maximum
+    suppression, which is the detector's "local" map. Both are H×W.
     """
     place = place_of(image, "image")
     image = place.image(image)

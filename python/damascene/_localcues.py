@@ -1,4 +1,4 @@
-"""Colour, textons, half-disc gradients and their parabola fit."""
+"""These stages compute colour, textons, half-disc gradients and their parabola fit."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ FILTERS = 34
 
 
 def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
-    """The brightness that the textons are found in, H×W."""
+    """Returns the brightness that the textons are found in, H×W."""
     place = place_of(image, "image")
     image = in_unit_range(place.image(image))
     result = place.empty(image.shape[:2])
@@ -21,7 +21,7 @@ def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
 
 
 def to_lab(image: Array, *, backend: Backend = "auto") -> Array:
-    """gPb's L, a and b, each in [0, 1], as 3×H×W."""
+    """Returns gPb's L, a and b, each in [0, 1], as 3×H×W."""
     place = place_of(image, "image")
     image = in_unit_range(place.image(image))
     result = place.empty([3, *image.shape[:2]])
@@ -41,7 +41,7 @@ def quantise(
 
 
 def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:
-    """The responses of the texton filters to an H×W image, as H×W×34."""
+    """Returns the responses of the texton filters to an H×W image, as H×W×34."""
     place = place_of(gray, "gray")
     gray = in_unit_range(place.unit_floats(gray, "gray", "H×W"))
     result = place.empty([*gray.shape, FILTERS])
@@ -52,7 +52,7 @@ def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:
 def find_textons(
     gray: Array, count: int = _native.defaults["textons"], *, backend: Backend = "auto"
 ) -> tuple[Array, Array]:
-    """Each pixel's texton (H×W, uint8), and the at most `count` textons' responses (K×34)."""
+    """Returns each pixel's texton (H×W, uint8), and the at most `count` centres (K×34)."""
     place = place_of(gray, "gray")
     gray = in_unit_range(place.unit_floats(gray, "gray", "H×W"))
     labels = place.empty(gray.shape, "uint8")
@@ -68,7 +68,7 @@ def half_disc_gradients(
     smoothing: float = 0,
     backend: Backend = "auto",
 ) -> Array:
-    """The chi-squared distance, from 0 to 8, between the histograms of each disc's halves.
+    """Returns the chi-squared distance, from 0 to 8, between the histograms of each disc's halves.
 
     `labels` is H×W, and those from `bins` on count towards the last bin. There are one to four
     ascending `radii` up to 30, and the result is radius×8×H×W. `smoothing` blurs the histograms by
@@ -104,9 +104,9 @@ def local_cues(
     radii: Sequence[Sequence[int]] = _native.defaults["cue_radii"],
     backend: Backend = "auto",
 ) -> Array:
-    """gPb's twelve fitted gradients, 12×8×H×W: three `radii` each for L, a, b and the textons.
+    """Returns gPb's twelve fitted gradients, 12×8×H×W: three `radii` each for L, a, b and textons.
 
-    Orientation o is a boundary turned by o × 22.5 degrees: 0 is upright, and 4 is level.
+    Orientation o is a boundary turned by o × 22.5 degrees: 0 is vertical, and 4 is horizontal.
     """
     if [len(three) for three in radii] != [3] * 4:
         raise ValueError(f"radii must be four lists of three, but is {radii}")

@@ -1,4 +1,4 @@
-"""Models: the built-in ones, files, and those that training gives."""
+"""A model is built in, read from a file, or trained."""
 
 import os
 from dataclasses import dataclass, field
@@ -10,11 +10,11 @@ from . import _native
 
 @dataclass(frozen=True)
 class Model:
-    """A model from `load_model` or `Trainer.train`, for any `model` argument. It pickles."""
+    """A `Model` comes from `load_model` or `Trainer.train`, fits any `model=`, and pickles."""
 
     _name: str
     _json: bytes = field(repr=False)
-    """The text of its file, which a worker on another machine may lack. A built-in one has none."""
+    """The file's text is kept, as a remote worker may lack the file. Built-ins have none."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a JSON file that `model=` and `--model` take. It appears whole or not at all."""

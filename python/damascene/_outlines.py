@@ -1,4 +1,4 @@
-"""The regions of a label map, as polygons and as statistics. The label 0 is no region."""
+"""These functions trace and measure the regions of a label map. The label 0 is no region."""
 
 from typing import NamedTuple
 
@@ -10,25 +10,26 @@ from ._arrays import FLOATS, INTEGERS, Array, Place, to_numpy
 
 
 class Polygon(NamedTuple):
-    """One 4-connected piece of a region."""
+    """A `Polygon` outlines one 4-connected component of a region."""
 
     label: int
     rings: list[NDArray[np.int32]]
-    """The outer ring, clockwise on the screen, and then the holes. Each is K×2 and closed: its rows
-    hold the y and x of pixels' top left corners. Neighbours share their border's corners."""
+    """The outer ring comes first, clockwise on the screen, and the holes follow. Each is K×2 and
+    closed: its rows hold the y and x of pixels' top left corners. Neighbours share their border's
+    corners."""
 
 
 class RegionStatistics(NamedTuple):
-    """What `measure_regions` finds for one label."""
+    """`RegionStatistics` holds what `measure_regions` finds for one label."""
 
     label: int
     pixels: int
     box: tuple[int, int, int, int]
-    """The y, x, height and width of the least rectangle that holds the region."""
+    """The bounding box is given as y, x, height and width."""
     centroid: tuple[float, float]
-    """The means of its pixels' rows and columns."""
+    """The centroid is the mean row and column of the region's pixels."""
     mean: tuple[float, ...]
-    """The mean of each of the image's channels, in the image's own units."""
+    """Each of the image's channels has its mean here, in the image's own units."""
 
 
 def host_labels(labels: Array) -> NDArray[np.int32]:

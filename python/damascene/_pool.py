@@ -1,4 +1,4 @@
-"""Many images side by side, on several detectors and cards."""
+"""A pool processes many images concurrently, on several detectors and cards."""
 
 import itertools
 import os
@@ -19,7 +19,7 @@ _Started: TypeAlias = tuple[Future[tuple[Detection, bool]], Place]
 
 
 class DetectorPool:
-    """Detects many images side by side, with several detectors on each of several cards.
+    """A `DetectorPool` processes images concurrently, with several detectors on each of its cards.
 
     Its calls take any iterable of images, of any sizes, and yield the results in the same order.
     They read only a few images ahead. The results are those of a `Detector`, and the same kind of
@@ -120,7 +120,7 @@ class DetectorPool:
         from_edges: bool,
     ) -> Iterator[tuple[Detection, Place]]:
         pool = self._open()
-        # With more images under way than detectors, none of those waits for Python.
+        # With more images under way than detectors, no detector waits for Python.
         under_way = 2 * pool.concurrency
 
         def detect(image: Array, mask: Array | None) -> tuple[Detection, bool]:
@@ -136,7 +136,7 @@ class DetectorPool:
                     flags = None if mask is None else to_numpy(mask, "the mask").copy()
                     yield callers.submit(detect, pixels, flags), place_of(image, "the image")
             except Exception as error:
-                # It is raised in its turn, so that the images before it still give their results.
+                # The error is raised in order, so that earlier images still give their results.
                 failed: Future[tuple[Detection, bool]] = Future()
                 failed.set_exception(error)
                 yield failed, Place()

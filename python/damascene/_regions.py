@@ -1,4 +1,4 @@
-"""From boundaries to regions. This runs on the host, whatever the back end."""
+"""These stages turn boundaries into regions. They run on the host, whatever the back end."""
 
 from typing import Any
 
@@ -11,7 +11,9 @@ from ._engines import Backend, call_stage
 
 
 class Hierarchy:
-    """A binary tree over an image's finest regions, from `Detector.hierarchy` or `build_hierarchy`.
+    """A `Hierarchy` is a binary merge tree over an image's finest regions.
+
+    It comes from `Detector.hierarchy` or `build_hierarchy`.
 
     The n leaves are the nodes 0 to n - 1, and merge i is node n + i. Maps come back as the kind of
     array that the image was; the tree itself is NumPy's. It pickles.
@@ -31,25 +33,25 @@ class Hierarchy:
 
     @property
     def leaves(self) -> NDArray[np.int32]:
-        """Each pixel's finest region, H×W and read-only; -1 where a mask left it out."""
+        """Returns each pixel's finest region, H×W and read-only. Masked pixels have -1."""
         return self._tree.leaves()
 
     @property
     def parents(self) -> NDArray[np.int32]:
-        """Each node's parent, as `higra.Tree` takes them. The root is its own."""
+        """Returns each node's parent, as `higra.Tree` takes them. The root is its own parent."""
         return np.array(self._tree.parents(), np.int32)
 
     @property
     def heights(self) -> NDArray[np.float32]:
-        """The strength of the boundary that each node removes: 0 for leaves, then ascending."""
+        """Returns the boundary strength that each node removes: 0 for leaves, then ascending."""
         return np.array(self._tree.heights(), np.float32)
 
     def linkage(self) -> NDArray[np.float64]:
-        """The merges as SciPy's linkage matrix."""
+        """Returns the merges as SciPy's linkage matrix."""
         return np.array(self._tree.linkage(), np.float64).reshape(-1, 4)
 
     def ucm(self, *, double_size: bool = False) -> Array:
-        """The ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
+        """Returns the ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
         ucm = np.empty(
             [2 * side + 1 if double_size else side for side in self.leaves.shape], np.float32
         )
@@ -59,7 +61,7 @@ class Hierarchy:
     def cut(
         self, *, threshold: float | None = None, regions: int | None = None, min_area: int = 0
     ) -> Array:
-        """Each pixel's region as int32, from 1; 0 where a mask left it out.
+        """Returns each pixel's region as int32, from 1. Masked pixels have 0.
 
         Regions below `min_area` pixels first join a neighbour. Boundaries up to `threshold` are
         then removed, and further ones until at most `regions` remain. The default threshold is 0.2,
@@ -85,7 +87,7 @@ class Hierarchy:
 def build_hierarchy(
     oriented: Array, *, mask: Array | None = None, backend: Backend = "auto"
 ) -> Hierarchy:
-    """The oriented watershed of gPb (8×H×W), or of one H×W map for all orientations.
+    """Builds the oriented watershed's hierarchy from gPb (8×H×W), or from one unoriented H×W map.
 
     Strengths should be like gPb's, about 0 to 1: from there on, all merges have the height 1. Where
     `mask` (H×W) is 0, pixels belong to no region.

@@ -1,4 +1,4 @@
-"""The BSDS benchmark. It runs on the CPU."""
+"""The BSDS benchmark scores boundaries and regions. It runs on the CPU."""
 
 import os
 import warnings
@@ -15,7 +15,7 @@ from ._regions import Hierarchy
 
 
 class CurvePoint(NamedTuple):
-    """The boundary scores at one threshold."""
+    """A `CurvePoint` gives the boundary scores at one threshold."""
 
     threshold: float
     recall: float
@@ -32,28 +32,28 @@ class Scores:
     ap: float
     r50: float
     threshold: float
-    """Of ODS."""
+    """ODS is reached at this threshold."""
     covering: float | None
-    """This, `pri` and `vi` are at their ODS, and need regions on both sides."""
+    """`covering`, `pri` and `vi` are ODS scores, and need both predicted and true regions."""
     pri: float | None
     vi: float | None
     curve: list[CurvePoint] = field(repr=False)
     per_image: dict[str, CurvePoint] = field(repr=False)
-    """Each image's best point."""
+    """Each image's name maps to the point with its best F."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Annotation:
-    """One annotator's ground truth, for region scores too. Either H×W array may be left out."""
+    """An `Annotation` is one annotator's ground truth. Either H×W array may be None."""
 
     boundaries: Array | None = None
-    """It is not 0 on lines that are one pixel wide. Without it, the regions' outlines serve."""
+    """Boundaries are non-zero lines, one pixel wide. Without them, the regions' outlines serve."""
     regions: Array | None = None
-    """It has an integer label for each region."""
+    """Each region has an integer label. Region scores need them from every annotator."""
 
 
 def scores_from(result: dict[str, Any]) -> Scores:
-    """Takes the bindings' result, and passes over its warnings."""
+    """Converts the bindings' result, and ignores its warnings."""
     numbers = {key: value for key, value in result.items() if not isinstance(value, list | dict)}
     return Scores(
         **numbers,
@@ -135,7 +135,7 @@ def score(
         invert: The maps are dark on white.
         threads: By default all cores.
 
-    Signs that the score is not the one that was meant give warnings.
+    It warns of any sign that the score is not the one that was meant.
     """
     from . import _native_files
 

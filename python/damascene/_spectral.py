@@ -1,4 +1,4 @@
-"""Graphs, their smallest eigenpairs, and sPb."""
+"""These stages build affinity graphs, find their smallest eigenpairs, and compute sPb."""
 
 import warnings
 from collections.abc import Sequence
@@ -15,23 +15,23 @@ from ._engines import Backend, call_stage
 
 @dataclass(frozen=True)
 class StencilGraph:
-    """An undirected graph on a grid of pixels."""
+    """A `StencilGraph` is an undirected graph on a grid of pixels."""
 
     offsets: Sequence[tuple[int, int]]
-    """One (dy, dx) of each pair of opposite offsets, at most 5 pixels long."""
+    """The list has one (dy, dx) of each pair of opposite offsets, each at most 5 pixels long."""
     weights: Array
-    """Offset×H×W: the weight between a pixel and the one at that offset from it."""
+    """The weights are offset×H×W, and each links a pixel to the one at that offset from it."""
     self_weight: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class EigenResult:
-    """What `smallest_eigenpairs` found."""
+    """An `EigenResult` holds the eigenpairs that `smallest_eigenpairs` found."""
 
     eigenvalues: NDArray[np.float64]
-    """Ascending."""
+    """The eigenvalues are in ascending order."""
     vectors: Array
-    """K×H×W for a `StencilGraph`, and otherwise K×N. They are D-orthonormal."""
+    """The vectors are D-orthonormal. They are K×H×W for a `StencilGraph`, and otherwise K×N."""
     residuals: NDArray[np.float64]
     iterations: int
     converged: bool
@@ -75,7 +75,7 @@ def smallest_eigenpairs(
     without any weight counts as linked to itself. A pair has converged when its residual is at most
     `tolerance` times the largest wanted eigenvalue, or 1e-6; otherwise there is a warning.
 
-    Weights become float32, so an outlier whose weights are all below 1e-38 is a piece of its own.
+    Weights become float32, so an outlier whose weights are all below 1e-38 becomes disconnected.
     """
     if not 1 <= count <= 256 or seed < 0:
         raise ValueError("count must be from 1 to 256, and seed must not be negative")
@@ -120,7 +120,7 @@ def intervening_contour(thinned_mpb: Array, *, backend: Backend = "auto") -> Ste
 
 
 def rescale_eigenvectors(vectors: Array, *, backend: Backend = "auto") -> Array:
-    """Each plane of `vectors` (K×H×W) stretched to [0, 1]. A constant one becomes 0."""
+    """Stretches each plane of `vectors` (K×H×W) to [0, 1], in a copy. A constant one becomes 0."""
     place = place_of(vectors, "vectors")
     result = place.floats(vectors, "vectors", "K×H×W") + 0
     call_stage(place, backend, _native.rescale_eigenvectors, result)
@@ -130,7 +130,7 @@ def rescale_eigenvectors(vectors: Array, *, backend: Backend = "auto") -> Array:
 def spectral_pb(
     vectors: Array, eigenvalues: Sequence[float] | NDArray[np.float64], *, backend: Backend = "auto"
 ) -> Array:
-    """sPb (8×H×W), from the rescaled `vectors` after the constant one and their eigenvalues."""
+    """Returns sPb (8×H×W) from the rescaled non-constant `vectors` and their eigenvalues."""
     place = place_of(vectors, "vectors")
     vectors = place.floats(vectors, "vectors", f"{len(eigenvalues)}×H×W")
     spb = place.empty([8, *vectors.shape[1:]])

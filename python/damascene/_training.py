@@ -1,4 +1,4 @@
-"""Fitting a learned model to images with ground truth."""
+"""Training fits a learned model to images with ground truth."""
 
 import os
 import warnings
@@ -40,7 +40,7 @@ def _labelled_images(images: Any, ground_truth: Any, masks: Any) -> list[Any]:
 
 
 class Trainer:
-    """Fits a model as `damascene train` does, from arrays or from folders.
+    """A `Trainer` fits a model as `damascene train` does, from arrays or from folders.
 
         model = damascene.Trainer(images, labels).train()
         model.save("mine.json")
@@ -86,7 +86,7 @@ class Trainer:
         check_place(backend, device or 0, threads or 0, int(memory or 0))
         if seed < 0:
             raise ValueError("seed must not be negative")
-        # The bindings only look at the arrays and the callback, so this object keeps them alive.
+        # The bindings only borrow the arrays and the callback, so this object keeps them alive.
         self._progress = progress
         if not isinstance(images, str | os.PathLike):
             if range is not None:
@@ -123,12 +123,12 @@ class Trainer:
 
     @property
     def truth(self) -> str:
-        """The ground truth is read as "boundaries" or as "labels"."""
+        """Returns how the ground truth is read: as "boundaries" or as "labels"."""
         return self._set.truth
 
     @property
     def held_out_count(self) -> int:
-        """So many images are kept apart for `score`."""
+        """Returns the number of images that are held out for `score`."""
         return self._trainer.held_out_count
 
     def train(self) -> Model:

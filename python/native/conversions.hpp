@@ -1,4 +1,4 @@
-// How arrays and errors cross between Python and C++.
+// These helpers convert arrays and errors between Python and C++.
 #pragma once
 #include <algorithm>
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace nanobind::detail {
 
-/// Any array that DLPack or the buffer protocol offers, without a copy; `None` is an empty view.
+/// This caster views any DLPack or buffer-protocol array without a copy. `None` is an empty view.
 template <class T, std::size_t Rank>
 struct type_caster<damascene::View<T, Rank>> {
   using View = damascene::View<T, Rank>;
@@ -40,7 +40,7 @@ namespace damascene::python {
 
 namespace nb = nanobind;
 
-/// Makes a call without the GIL.
+/// `Unlocked` releases the GIL during a bound call.
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 template <class Work>
@@ -49,7 +49,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
-/// A file's name in a text need not be UTF-8.
+/// Decodes text as Python decodes paths, since a file name in it need not be UTF-8.
 inline nb::object text_of(const std::string& text) {
   return nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));
 }
@@ -75,7 +75,7 @@ inline void raise_as(PyObject* type, const Error& error) {
   PyErr_SetObject(type, text_of(error.what()).ptr());
 }
 
-/// Other errors become `RuntimeError`.
+/// Maps the library's errors to Python's exceptions. Those not listed become `RuntimeError`.
 inline void translate_errors() {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {

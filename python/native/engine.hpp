@@ -14,11 +14,11 @@
 
 namespace damascene::python {
 
-/// The caller's `cudaStream_t`, or -1 if its arrays lie on the host.
+/// A `Stream` is the caller's `cudaStream_t`, or -1 if the arrays lie on the host.
 using Stream = std::intptr_t;
 
-/// Our calls make their card current, which PyTorch and CuPy would then allocate on. This goes back
-/// through the driver, since the runtime would open card 0 where none was current.
+/// `KeepCurrentCard` restores the caller's CUDA context, or PyTorch and CuPy would allocate on the
+/// library's card. It uses the driver API, since the runtime would open card 0 if none was current.
 class KeepCurrentCard {
  public:
   explicit KeepCurrentCard(bool may_use_cuda) {
@@ -39,7 +39,8 @@ class KeepCurrentCard {
   int (*restore_)(void*) = nullptr;
 };
 
-/// Holds something that may use a card, and is careful in opening and closing it.
+/// `OnDevice` owns an object that may use a card. It keeps the caller's CUDA context while it
+/// creates and destroys the object.
 template <class Held>
 class OnDevice {
  public:
@@ -69,8 +70,8 @@ class OnDevice {
   std::unique_ptr<Held> held_;
 };
 
-/// Is a context, with a detector on it unless it serves single stages. Any of Python's threads may
-/// use it in turn.
+/// An `Engine` is a context, with a detector on it unless it serves single stages. Python's threads
+/// may use it in turn.
 class Engine {
  public:
   Engine(const DetectorOptions* options, const ContextOptions& where)
@@ -85,7 +86,7 @@ class Engine {
     return own != nullptr ? *own : detector().context();
   }
 
-  /// Calls `work()` without the GIL, as if on `stream`.
+  /// Calls `work()` without the GIL, and orders its device work as if it ran on `stream`.
   template <class Work>
   auto run(Stream stream, const Work& work) {
     const nb::gil_scoped_release unlocked;
@@ -103,7 +104,7 @@ class Engine {
     }
     InStream(const InStream&) = delete;
     InStream& operator=(const InStream&) = delete;
-    /// Also after an error, as the caller then frees arrays that queued work may use.
+    /// Signals the stream even on error, as the caller then frees arrays that queued work may use.
     ~InStream() noexcept(false) {
       try {
         if (stream_ >= 0) executor_.signal_stream(handle());

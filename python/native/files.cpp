@@ -1,4 +1,4 @@
-// The bindings that need OpenCV and matio.
+// This module has the bindings that need OpenCV and matio.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>

@@ -1,4 +1,4 @@
-// Thin bindings. The Python package checks the arguments and allocates the results.
+// The bindings are thin, since the Python package checks the arguments and allocates the results.
 #include "engine.hpp"
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)

@@ -20,7 +20,7 @@ template <std::size_t Rank>
 using Out = View<float, Rank>;
 using Offsets = std::vector<std::pair<int, int>>;
 
-/// The Python function takes an engine and a stream in place of the context.
+/// Binds a stage as a Python function that takes an engine and a stream in place of the context.
 template <class Result, class... Arguments>
 void bind(nb::module_& module, const char* name, Result (*stage)(Context&, Arguments...)) {
   module.def(name, [=](Engine& engine, Stream stream, Arguments... arguments) {

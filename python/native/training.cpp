@@ -35,7 +35,7 @@ std::function<void(const TrainingProgress&)> progress_to(nb::handle callback) {
   };
 }
 
-/// Remembers whether its work may make a card current.
+/// A `PlacedTrainer` records whether its trainer may change the current CUDA context.
 struct PlacedTrainer {
   Trainer trainer;
   bool may_use_cuda;

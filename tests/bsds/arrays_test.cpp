@@ -10,7 +10,7 @@ using bsds::AnnotationViews;
 using bsds::PredictionViews;
 using detail::converted;
 
-/// Labels the columns up to each of `ends` with the next of some numbers that have gaps.
+/// Returns vertical bands that end at the columns `ends`. Their labels are not consecutive.
 Array<std::int32_t, 2> bands_ending_at(const std::vector<Index>& ends) {
   Array<std::int32_t, 2> labels({20, 30});
   for (Index i = 0; i < labels.size(); ++i)

@@ -26,7 +26,7 @@ std::vector<Index> pixels_of(const Mask& mask) {
   return pixels;
 }
 
-/// The protocol's costs on a grid of some width.
+/// `Costs` computes the protocol's matching costs on a grid of the given width.
 struct Costs {
   Index width;
   double radius;
@@ -58,7 +58,7 @@ Outcome brute_force(const Mask& detected, const Mask& truth, const Costs& costs)
   return {*best, std::popcount(static_cast<unsigned>(best - cheapest.begin()))};
 }
 
-/// Also checks that the pairs are a matching.
+/// Returns the outcome of `pairs`, and checks that they form a matching.
 Outcome outcome_of(const std::vector<bsds::PixelPair>& pairs, const Mask& detected,
                    const Mask& truth, const Costs& costs) {
   const std::vector<Index> all_detected = pixels_of(detected);

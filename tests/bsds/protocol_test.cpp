@@ -1,4 +1,4 @@
-// The protocol's steps, each against its definition or a worked case.
+// These tests check each step of the protocol against its definition or a worked example.
 #include <cmath>
 
 #include "bsds/guo_hall.hpp"
@@ -72,7 +72,7 @@ TEST(Summary, FollowsAWorkedExample) {
                                    {"b", {{60, 100, 20, 100}, {60, 100, 70, 80}}}},
                                   {0.25, 0.75});
   EXPECT_NEAR(scores.curve[0].f, 0.64 / 1.2, 1e-12);
-  EXPECT_NEAR(scores.ods.f, 0.6, 1e-4);  // Halfway between the thresholds.
+  EXPECT_NEAR(scores.ods.f, 0.6, 1e-4);  // The best F lies halfway between the thresholds.
   EXPECT_NEAR(scores.ods.threshold, 0.5, 0.003);
   EXPECT_DOUBLE_EQ(scores.ois.recall, 160 / 200.0);
   EXPECT_DOUBLE_EQ(scores.ois.precision, 130 / 180.0);
@@ -103,8 +103,7 @@ TEST(Regions, FollowAWorkedExample) {
   EXPECT_DOUBLE_EQ(counts.best_covered_area, 2 * (2 / 3.0) + 2);
 }
 
-/// Floods the cells at or below `threshold`. Closed pixels share one label, as in the official
-/// code.
+/// Flood-fills the cells up to `threshold`. Pixels above it share a label, as in the official code.
 Labels cut(View<const double, 2> ucm2, double threshold) {
   const Labels cells(ucm2.shape());
   for (Index start = 0; start < cells.size(); ++start) {

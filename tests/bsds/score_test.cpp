@@ -42,7 +42,7 @@ void save_mat(const fs::path& path, matvar_t* variable,
   Mat_Close(file);
 }
 
-/// Labels that change after each of `columns`.
+/// Returns labels that change after each of `columns`.
 Array<float, 2> stripes(const std::vector<Index>& columns) {
   Array<float, 2> labels({20, 30});
   for (Index i = 0; i < labels.size(); ++i) {
@@ -167,7 +167,7 @@ TEST_F(Scoring, PassesOverAWordThatEndsAllTheGroundTruthsNames) {
   EXPECT_ERROR(FileError, "no file named a-gt.* for", score("maps", "gt-gt"));
   folder.write("joined/ab.pgm", found);
   EXPECT_ERROR(FileError, "no file named ab.* for", score("maps", "joined"));
-  // A name that fits as it is, is taken as it is.
+  // If a whole stem names a prediction, no suffix is stripped from the ground truth's names.
   folder.write("maps/a.edges.pgm", pgm_of(prediction));
   EXPECT_ERROR(FileError, "no file named b.edges.* for", score("maps", "gt.edges"));
 }

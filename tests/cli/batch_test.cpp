@@ -1,4 +1,5 @@
-// Long runs: trees, shards, several cards, and resuming after an interrupt or a fault.
+// These tests cover long runs: folder trees, shards, several cards, and resuming after an interrupt
+// or a fault.
 #include <csignal>
 #include <set>
 
@@ -25,7 +26,7 @@ class Batches : public ProgramTest {
       folder.write(name, photo);
   }
 
-  /// The inputs that a run reports.
+  /// Returns the inputs that a run reports.
   std::vector<std::string> detected(const std::string& arguments) const {
     const Outcome outcome = run("detect --report json --map local -q " + arguments);
     EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -1,4 +1,4 @@
-// The program on files as users bring them.
+// These tests run the program on the kinds of files that users bring.
 #include <nlohmann/json.hpp>
 
 #include <damascene/io.hpp>

@@ -22,7 +22,7 @@ class CliScoring : public ProgramTest {
     return json::parse(outcome.out);
   }
 
-  /// A step between two colours, laid out as the official archive.
+  /// Writes an image of a step edge between two colours, in the official archive's layout.
   void write_archive(const std::string& split) const {
     const Array<float, 3> photo({40, 60, 3});
     for (Index pixel = 0; pixel < 40 * 60; ++pixel)

@@ -149,7 +149,7 @@ TEST_F(Segment, KeepsAGeoTiffsCoordinateSystem) {
 }
 
 TEST_F(Segment, ScribblesGiveTheSameLabelsOnAnyGround) {
-  // Blue in the outer stripes and red in the middle one, with soft rims.
+  // The scribbles are blue in the outer stripes and red in the middle one, with soft edges.
   const auto scribbled = [](cv::Mat ground) {
     for (const int centre : {9, 32, 55}) {
       const cv::Vec4d paint = centre == 32 ? cv::Vec4d(0, 0, 255, 255) : cv::Vec4d(255, 0, 0, 255);

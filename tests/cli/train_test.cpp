@@ -11,7 +11,7 @@ class CliTrain : public ProgramTest {
  protected:
   static constexpr Index side = 48;
 
-  /// A faint disc that is labelled, under glaring stripes that are not.
+  /// Writes a faint disc that is labelled, under glaring stripes that are not.
   void write_scene(const std::string& images, const std::string& truth, int number) const {
     const Array<float, 3> photo = random_array(Shape<3>{side, side, 3}, number, 0.2, 0.24);
     const Array<float, 2> labels({side, side});
@@ -80,7 +80,7 @@ TEST_F(CliTrain, LabelsUnderAMaskChangeNeitherTheModelNorItsScore) {
   ASSERT_EQ(whole.status, 0) << whole.err;
   for (const char* name : {"0.pgm", "1.pgm", "2.pgm"}) {
     const auto labels = read_image(folder / "set/groundTruth" / name);
-    // Stripes, which on their own would be refused as soft lines.
+    // These stripes on their own would be refused as soft boundaries.
     for (Index pixel = 30 * side; pixel < side * side; ++pixel)
       labels.data()[pixel] = static_cast<float>(pixel % 3) / 2;
     folder.write(std::string("set/groundTruth/") + name,

@@ -6,7 +6,8 @@
 namespace damascene::test {
 namespace {
 
-/// The pieces of non-zero pixels (8-connected), or of zero pixels with the outside (4-connected).
+/// Counts the 8-connected components of non-zero pixels, or the 4-connected components of zero
+/// pixels and the outside.
 int count_pieces(View<const float, 2> map, bool foreground) {
   const Array<bool, 2> open({map.shape(0) + 2, map.shape(1) + 2});
   std::fill_n(open.data(), open.size(), !foreground);

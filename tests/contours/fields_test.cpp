@@ -13,7 +13,7 @@ using detail::RidgeField;
 
 ON_BOTH_BACKENDS(Fields);
 
-/// A line at `angle` x 22.5 degrees through the middle, with a parabola across it.
+/// Returns a ridge through the middle at `angle` x 22.5 degrees, with a parabolic profile.
 Array<float, 2> ridge_logits(int angle) {
   Array<float, 2> logits({21, 21});
   const double normal = angle * std::numbers::pi / 8;

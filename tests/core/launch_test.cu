@@ -23,8 +23,8 @@ LaunchPlan plan_with(std::size_t shared_bytes) {
   return {{"test stage", "reverse_through_shared"}, {1, 1, 1}, {threads, 1}, shared_bytes};
 }
 
-/// The 2009 program's crash: no dynamic shared memory, then a copy. It ends the process's use of
-/// CUDA, so it runs in a child, which prints both steps' errors.
+/// Reproduces the 2009 program's crash: a launch without dynamic shared memory, then a copy. That
+/// ends the process's use of CUDA, so it runs in a child, which prints both steps' errors.
 [[noreturn]] void launch_without_shared_memory(const char* sync) {
   setenv("DAMASCENE_SYNC", sync, 1);
   Context context(Backend::cuda);

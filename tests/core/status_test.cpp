@@ -61,7 +61,7 @@ TEST(Installation, AForkedChildIsToldToSpawn) {
 
 TEST(Context, CudaNeverFallsBackButAutomaticDoes) {
   EXPECT_THROW(Context({.backend = Backend::cuda, .device = 999}), DeviceError);
-  if (why_no_gpu().empty()) return;  // A wrong number is then an error.
+  if (why_no_gpu().empty()) return;  // With a usable GPU, a wrong device number is an error.
   const Context context({.device = 999});
   EXPECT_EQ(context.backend(), Backend::cpu);
   EXPECT_NE(context.fallback_reason(), "");

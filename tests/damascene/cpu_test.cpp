@@ -1,4 +1,4 @@
-// The CPU's results under each instruction set and with any number of threads.
+// These tests compare the CPU's results across instruction sets and numbers of threads.
 #include <damascene/detector.hpp>
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
@@ -12,7 +12,7 @@ namespace {
 
 using detail::InstructionSet;
 
-/// Several vectors wide under every set, with a rest.
+/// The width spans several SIMD vectors under every instruction set, and leaves a remainder.
 constexpr Shape<2> photo_size{45, 149};
 
 template <class Compute>
@@ -25,7 +25,7 @@ auto under(InstructionSet set, const Compute& compute) {
   return compute();
 }
 
-/// Compares each set that the processor has with the one below it.
+/// This suite compares each instruction set that the processor has with the one below it.
 class InstructionSets : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -79,7 +79,7 @@ TEST_P(InstructionSets, AgreeOnLocalCues) {
     local_cues(context, labels, values);
     return values;
   };
-  // Other rounding is held to the bound that the gradients keep against the golden ones.
+  // Unless both sets use FMA, the bound is the one that holds against the golden gradients.
   EXPECT_LE(difference(cues), both_fuse ? 1e-5 : 5e-5);
 }
 

@@ -5,7 +5,7 @@
 namespace damascene::test {
 namespace {
 
-/// Most changes fall on the header, and many put in a number that sizes are checked against.
+/// Corrupts a file. Most changes hit the header, and many insert a value that tests a size check.
 std::string damaged(std::string bytes, std::mt19937& generator) {
   const std::vector<std::string> words{"-1",
                                        "0",

@@ -68,7 +68,7 @@ TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
 TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
   const Rect box{40, 60, 80, 100};
   const Array<float, 3> drawing({160, 220, 3});
-  // On the pixels above and left of each step, as in BSDS.
+  // The outline lies on the pixels above and left of each step edge, as in BSDS.
   const Array<float, 2> outline({160, 220});
   for (Index y = box.y - 1; y < box.y + box.height; ++y) {
     for (Index x = box.x - 1; x < box.x + box.width; ++x) {
@@ -119,8 +119,8 @@ TEST_P(Learned, EnormousWeightsStillGiveMapsInRange) {
   expect_sound(detect(GetParam(), synthetic_photo(33, 41), {model}));
 }
 
-/// Format version 2, spelled out as users have stored it. It must load in every later release.
-/// Each layer's only weight, from channel 0 to channel 0 at the middle tap, is 4 x 2^-1.
+/// Returns format version 2, spelled out as users have stored it. It must load in every later
+/// release. Each layer's only weight, from channel 0 to channel 0 at the middle tap, is 4 x 2^-1.
 nlohmann::json stored_networks() {
   std::vector<int> values(9 * 16 * 16 + 16);
   values[4 * 16 * 16] = 4;
@@ -142,7 +142,8 @@ TEST_P(Learned, AStoredFileKeepsItsMeaning) {
   const auto probability = [](double logit) {
     return (1 / (1 + std::exp(-0.5 * logit - 1)) - 0.005) / 0.995;
   };
-  // The brightness channel is 3 x 144 / 128 - 3. Four layers double it, and its vote counts half.
+  // The brightness channel is 3 x 144 / 128 - 3. Four layers each double it, and the output head
+  // gives it the weight 1/2.
   EXPECT_NEAR(result.soft(1, 2), probability(-3 + 0.375 * 16 / 2), 1e-6);
   EXPECT_NEAR(result.soft(2, 1), probability(-3), 1e-6);
 }

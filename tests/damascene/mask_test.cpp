@@ -14,7 +14,7 @@ Mask mask_of(const Shape<2>& size, const IsKept& is_kept) {
   return mask;
 }
 
-/// A turned strip with a hole, as an orthophoto has.
+/// Returns a rotated strip with a hole, like the valid pixels of an orthophoto.
 Mask flight_strip(const Shape<2>& size) {
   return mask_of(size, [&](Index y, Index x) {
     return std::abs(2 * y - size[0] - (2 * x - size[1]) / 3) < 2 * size[0] / 3 &&

@@ -8,7 +8,8 @@ namespace {
 
 using detail::executor_of;
 
-/// The size that a refusal asks for. Nothing but a mask may have been allocated by then.
+/// Returns the size that an out-of-memory error asks for. Nothing but a mask may have been
+/// allocated by then.
 template <class Work>
 std::size_t bytes_asked_for(Detector detector, const Work& work) {
   try {
@@ -135,7 +136,7 @@ ON_BOTH_BACKENDS(AFailedAllocation);
 TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
   const auto photo = synthetic_photo(34, 40);
   const Mask mask = random_array<std::uint8_t>(Shape<2>{34, 40}, 1, 0, 9);
-  // A light model makes the same allocations, and a fresh detector's tables far sooner.
+  // A light model makes the same allocations, and builds a new detector's tables far sooner.
   Model model = load_model("classic");
   model.textons = 4;
   model.eigenvectors = 3;
@@ -145,7 +146,7 @@ TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
     const std::vector<double> expected = work(healthy);
     int failures = 0;
     for (;; ++failures) {
-      // A fresh one, so that the allocations of its tables fail too.
+      // The detector is new, so that the allocations of its tables fail too.
       std::optional<Detector> detector(std::in_place, options, Context(GetParam()));
       const std::shared_ptr<detail::Executor> executor = detector->context().state().executor;
       executor->fail_allocation_after(failures);

@@ -5,7 +5,7 @@
 namespace damascene::test {
 namespace {
 
-/// Format version 1, as users have stored it. It must load in every later release.
+/// Users have stored models in format version 1, so this text must load in every later release.
 constexpr const char* stored_model = R"({
   "version": 1, "textons": 16, "eigenvectors": 5,
   "radii": [[2, 4, 8], [5, 10, 20], [5, 10, 20], [3, 6, 12]],

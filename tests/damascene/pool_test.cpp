@@ -28,7 +28,7 @@ TEST_P(Pools, GiveEachOfManyImagesWhatADetectorGives) {
         reports.push_back(pool.submit(images.back(), {.soft = maps.back()}));
       }
     }
-    // The pool has finished them all before it closed.
+    // The pool must have finished every image before it closed.
     for (std::size_t i = 0; i < images.size(); ++i) {
       const Result expected(alone, images[i]);
       EXPECT_EQ(max_difference(maps[i], expected.soft), 0) << i;

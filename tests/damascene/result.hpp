@@ -1,4 +1,4 @@
-// Every map of one detection.
+// A `Result` collects every map of one detection.
 #pragma once
 #include <damascene/detector.hpp>
 
@@ -41,7 +41,7 @@ inline Result detect(Backend backend, View<const float, 3> image,
   return {detector, image, mask};
 }
 
-/// Untrained, with a small receptive field and few cues, but with every kind of step.
+/// Returns an untrained model with a small receptive field and few cues, but every kind of layer.
 inline Model light_learned_model() {
   Model model{.textons = 4, .eigenvectors = 3};
   model.radii.fill({2, 3, 4});
@@ -50,7 +50,7 @@ inline Model light_learned_model() {
   return model;
 }
 
-/// `detect` with one model, whatever the options say.
+/// `DetectWith` calls `detect` with one model, whatever the options say.
 struct DetectWith {
   const char* model;
 
@@ -79,7 +79,8 @@ inline void expect_sound(const Result& result) {
     EXPECT_THAT(values_of(*map), in_unit_range);
   }
   EXPECT_THAT(values_of(result.eigenvectors), in_unit_range);
-  EXPECT_EQ(max_difference(result.oriented, result.oriented), 0);  // Or else NaN.
+  // This fails if any value is NaN.
+  EXPECT_EQ(max_difference(result.oriented, result.oriented), 0);
   EXPECT_TRUE(result.report.converged);
 }
 

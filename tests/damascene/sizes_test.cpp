@@ -1,4 +1,4 @@
-// Large images: reduced and windowed eigenproblems, and detection at a reduced scale.
+// These tests cover large images: reduced and windowed eigenproblems, and reduced-scale detection.
 #include <numeric>
 
 #include "tests/damascene/result.hpp"
@@ -7,7 +7,7 @@
 namespace damascene::test {
 namespace {
 
-/// The mean over the rows of the map's greatest value near the bar's left side.
+/// Returns the mean over the rows of the map's greatest value near the bar's left side.
 double bar_strength(View<const float, 2> map) {
   const auto [height, width] = map.shape();
   double sum = 0;

@@ -13,7 +13,7 @@ namespace {
 using testing::DoubleNear;
 using testing::Pointwise;
 
-/// In host memory, which a card's context must copy.
+/// A `Graph` lies in host memory, so a CUDA context must copy it.
 class Graph {
  public:
   explicit Graph(int nodes) : rows_(nodes) {}
@@ -76,7 +76,7 @@ TEST_P(CsrGraphs, RandomOddGraphsAgreeWithADenseSolver) {
     const auto draw = [&](int count) { return static_cast<int>(generator() % count); };
     const int nodes = 1 + draw(trial < 3 ? 6 : 150);
     Graph graph(nodes);
-    // From dust to dense, with loops, hubs and weights over several decades.
+    // The graphs range from edgeless to dense, with loops, hubs and weights over several decades.
     for (int links = trial == 0 ? 0 : nodes * (1 << trial % 6) / 2; links > 0; --links)
       graph.link(draw(trial % 4 == 1 ? std::min(nodes, 2) : nodes), draw(nodes),
                  std::exp2(static_cast<float>(-draw(12))));

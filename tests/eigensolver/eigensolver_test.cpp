@@ -97,7 +97,7 @@ Solution solve(Context& context, const HostGraph& graph, Index count,
   return {std::move(result), download(context, vectors)};
 }
 
-/// The vectors are D-orthonormal, and the residuals are those that the solver reports.
+/// Expects that the vectors are D-orthonormal, and have the residuals that the solver reports.
 void expect_honest(const HostGraph& graph, const Solution& solution) {
   const Index count = solution.vectors.shape(0);
   const MatrixXd vectors =

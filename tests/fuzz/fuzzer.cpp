@@ -1,4 +1,4 @@
-// The entry point for libFuzzer; scripts/fuzz runs it.
+// libFuzzer calls this entry point when scripts/fuzz runs.
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -53,7 +53,7 @@ TEST_F(Photos, LeaveOutWhatHasNoAlpha) {
               HasSubstr("every pixel"));
 }
 
-// OpenCV writes neither of these two.
+// OpenCV writes neither palette PNGs nor CMYK JPEGs, so the next two tests spell out their bytes.
 TEST_F(Photos, TakeAPaletteWithATransparentEntry) {
   const detail::Photo photo =
       read(from_hex("89504e470d0a1a0a0000000d4948445200000003000000010203000000668efc2700000009504c"
@@ -78,7 +78,7 @@ TEST_F(Photos, TakeACmykJpeg) {
 TEST_F(Photos, StandUprightAsTheirExifDataSays) {
   std::string jpeg = encoded(".jpg", noise(CV_8UC3));
   const auto lying = read(jpeg).pixels;
-  // One entry: the orientation (0x112) is 6, a quarter turn clockwise.
+  // The EXIF data has one entry: the orientation (0x112) is 6, a quarter turn clockwise.
   jpeg.insert(2, from_hex("ffe10022") + "Exif\0\0MM"s +
                      from_hex("002a000000080001011200030000000100060000"
                               "00000000"));
@@ -137,7 +137,7 @@ TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {
     EXPECT_ERROR(FileError, "47x33, past the limit of 1550 pixels; it needs a pixel limit of 1551",
                  read(bytes, {.max_pixels = 1550}));
   }
-  // Nothing but the header says how large these are.
+  // Only the headers claim these large sizes; the files do not hold the pixels.
   std::string bitmap = encoded(".bmp", noise(CV_8UC3));
   EXPECT_ERROR(FileError, "a pixel limit of 900000000",
                read(bitmap.replace(18, 8, from_hex("3075000030750000"))));

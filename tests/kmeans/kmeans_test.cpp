@@ -146,7 +146,7 @@ TEST_P(KMeans, NamesWhatIsWrongWithItsInput) {
 }
 
 TEST_P(KMeans, GivesTheSameOnOddSizesWithLittleSharedMemory) {
-  // The points no longer stay in shared memory then. The far centres start empty.
+  // With little shared memory, the points no longer stay in it. The far centres start empty.
   const auto points = random_array(Shape<2>{1503, 3}, 4);
   const auto start = random_array(Shape<2>{67, 3}, 5, 0, 2);
   const KMeansOptions options{.start_from_centres = true};

@@ -24,7 +24,7 @@ Histogram smoothed_to_unit_mass(const Histogram& counts, double sigma) {
   return shares;
 }
 
-/// The definition, step by step, for one pixel.
+/// Computes one pixel's gradients step by step from their definition.
 std::vector<double> gradients_by_definition(View<const std::uint8_t, 2> labels, Index y, Index x,
                                             int radius, const GradientOptions& options) {
   std::vector<Histogram> wedges(16, Histogram(options.bins));
@@ -58,7 +58,7 @@ void expect_definition(Context& context, View<const std::uint8_t, 2> labels,
   const Array<float, 4> result(context, {std::ssize(options.radii), 8, height, width});
   half_disc_gradients(context, upload(context, labels), result, options);
   const auto gradients = download(context, result);
-  // The last pixel, and a stride that meets every row, column and lane.
+  // The loop starts at the last pixel, with a stride that meets every row, column and lane.
   for (Index pixel = height * width - 1; pixel >= 0; pixel -= 1 + height * width / 120) {
     const Index y = pixel / width;
     const Index x = pixel % width;

@@ -30,7 +30,7 @@ double convolve(View<const float, 2> gray, Index y, Index x, int filter) {
   return sum;
 }
 
-/// The k-means energy of a labelling: the squared distances of responses from their label's mean.
+/// Returns the k-means energy: the summed squared distances of responses from their label's mean.
 double energy(View<const float, 3> responses, View<const std::uint8_t, 2> labels) {
   const Array<double, 2> sums({256, 34});
   std::array<double, 256> sizes{};
@@ -126,7 +126,7 @@ TEST_P(TextonStage, LabelsByTheNearestCentreOnOddSizes) {
   }
   // Only a sample may keep an older label, and only if k-means was still moving.
   EXPECT_LE(others, textons.changes.back() + 2);
-  EXPECT_EQ(textons.changes.front(), 118);  // The first round: a sixteenth of 1,900 samples.
+  EXPECT_EQ(textons.changes.front(), 118);  // The first round takes a sixteenth of 1,900 samples.
 }
 
 TEST_P(TextonStage, GivesAFlatImageOneLabel) {
@@ -138,7 +138,8 @@ TEST_P(TextonStage, GivesAFlatImageOneLabel) {
     const std::vector<double> found = values_of(get(labels));
     EXPECT_THAT(found, testing::Each(found[0]));
     EXPECT_LT(found[0], textons.centres.shape(0));
-    EXPECT_EQ(textons.centres.shape(0) == 1, level == 0);  // Otherwise the border meets zeros.
+    // At any level but 0, the zero padding gives the border other responses.
+    EXPECT_EQ(textons.centres.shape(0) == 1, level == 0);
   }
 }
 

@@ -10,7 +10,7 @@ using namespace detail;
 
 ON_BOTH_BACKENDS(Convolutions);
 
-/// Small whole numbers, with which float16 products and float32 sums are exact.
+/// Returns small whole numbers, with which float16 products and float32 sums are exact.
 template <std::size_t Rank>
 Array<float, Rank> whole_numbers(const Shape<Rank>& shape, unsigned seed) {
   Array<float, Rank> array = random_array(shape, seed, -3, 3);

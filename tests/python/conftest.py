@@ -37,7 +37,7 @@ def need_gpu():
 
 
 class Library:
-    """Moves NumPy arrays to an array library and back."""
+    """A `Library` moves NumPy arrays to an array library and back."""
 
     def __init__(self, name):
         self.name = name
@@ -66,7 +66,7 @@ def library(request):
 
 @pytest.fixture
 def photo():
-    """A disc and a bar on a noisy ground. The bar begins at column 46."""
+    """Returns a disc and a bar on a noisy background. The bar begins at column 46."""
     y, x = np.mgrid[:43, :61]
     image = np.full((43, 61, 3), (60, 110, 170), np.uint8)
     image[np.hypot(y - 21, x - 21) < 12] = 215, 90, 50

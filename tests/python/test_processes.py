@@ -1,4 +1,4 @@
-"""Threads, streams, forks and clusters."""
+"""These tests cover threads, streams, forks and clusters."""
 
 import multiprocessing
 import os

@@ -5,7 +5,7 @@ namespace {
 
 using testing::ElementsAre;
 
-/// The columns of the first row at which the label changes.
+/// Returns the columns of the first row at which the label changes.
 std::vector<Index> changes(const Labels& labels) {
   std::vector<Index> columns;
   for (Index x = 1; x < labels.shape(1); ++x) {

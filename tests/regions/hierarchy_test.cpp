@@ -27,7 +27,7 @@ Array<float, 2> ucm2_of(const Hierarchy& hierarchy) {
   return ucm2;
 }
 
-/// Meyer's flooding with one queue, for a relief without ties.
+/// Returns the watershed lines by Meyer's flooding with one queue, for a relief without ties.
 std::vector<double> textbook_lines(View<const float, 2> relief) {
   const Index width = relief.shape(1);
   const auto neighbours = [&](Index pixel) {

@@ -1,4 +1,4 @@
-// Boundary maps for the regions' tests, and checks of label maps.
+// These helpers make boundary maps for the regions' tests, and check label maps.
 #pragma once
 #include <map>
 #include <set>
@@ -11,7 +11,7 @@ namespace damascene::test {
 
 using Labels = Array<std::int32_t, 2>;
 
-/// One plane, for all orientations.
+/// Returns one plane of strengths, which serves for all orientations.
 template <class Strength>
 Array<float, 3> relief_of(const Shape<2>& size, const Strength& strength) {
   Array<float, 3> relief({1, size[0], size[1]});
@@ -21,7 +21,7 @@ Array<float, 3> relief_of(const Shape<2>& size, const Strength& strength) {
   return relief;
 }
 
-/// Vertical walls, column to strength. Each is the left side of its column.
+/// Returns vertical boundaries. `columns` gives the strength on each column's left side.
 inline Array<float, 3> walls(const std::map<Index, float>& columns,
                              const Shape<2>& size = {6, 30}) {
   return relief_of(size,
@@ -40,7 +40,7 @@ inline Labels cut(const Hierarchy& hierarchy, const CutOptions& options) {
   return labels;
 }
 
-/// Numbers, from 1 in row order, the pieces of pixels that `joined(y, x, dy, dx)` links.
+/// Labels the components that `joined(y, x, dy, dx)` links, from 1 in row-major order.
 template <class Joined>
 Labels pieces_of(const Shape<2>& size, const Joined& joined) {
   Labels pieces(size);
@@ -69,7 +69,7 @@ inline Labels connected_pieces(const Labels& labels) {
   });
 }
 
-/// Whether each region of `fine` lies within one of `coarse`.
+/// Returns whether each region of `fine` lies within one of `coarse`.
 inline bool is_nested(const Labels& fine, const Labels& coarse) {
   std::map<std::int32_t, std::int32_t> holders;
   for (Index i = 0; i < fine.size(); ++i) {

@@ -12,7 +12,7 @@ double affinity(double contour) {
   return std::exp(-(1 - 1 / (1 + std::exp(-1.8682 + 1.3113 * contour / 0.3130))) / 0.1);
 }
 
-/// The graph in host memory, read at any of the 121 offsets.
+/// `Affinities` copies the graph to host memory, and reads it at any of the 121 offsets.
 class Affinities {
  public:
   Affinities(Context& context, View<const float, 2> thinned_mpb) {
@@ -117,7 +117,8 @@ TEST_P(Spectral, SpbOfAVerticalStepIsStrongestAtOrientationZero) {
   const Array<float, 3> step({1, 9, 20});
   for (Index y = 0; y < 9; ++y) std::fill_n(&step(0, y, 10), 10, 1.0F);
   const auto spb = spb_of(context(), step, {0.25});
-  EXPECT_NEAR(spb(0, 4, 10), 1, 1e-6);  // Half of the filter's mass, over the root of 1/4.
+  // The value is half of the filter's mass, divided by the square root of the eigenvalue 1/4.
+  EXPECT_NEAR(spb(0, 4, 10), 1, 1e-6);
   EXPECT_NEAR(spb(4, 4, 10), 0, 1e-6);
 }
 
@@ -138,7 +139,7 @@ TEST_P(Spectral, MatchesTheGoldenAffinities) {
   for (Index i = 0; i < pixels.shape(0); ++i) {
     const Index y = pixels(i, 0);
     const Index x = pixels(i, 1);
-    // The reference has two accidents, at the corners and at the last column, which we leave out.
+    // The reference has two quirks, at the corners and at the last column, so those are skipped.
     if (x >= 123 || (x < 2 && (y < 2 || y > 93))) continue;
     EXPECT_LE(max_difference(graph.row(y, x), values_of(rows[i])), 2e-6) << y << ',' << x;
     ++compared;

@@ -1,4 +1,4 @@
-// Tiny maps, and the bytes of image files.
+// These helpers make tiny maps, and the bytes of image files.
 #pragma once
 #include <cmath>
 #include <map>
@@ -8,7 +8,7 @@
 
 namespace damascene::test {
 
-/// A map with vertical lines: column to strength.
+/// Returns a map with vertical lines. `columns` gives each line's column and strength.
 inline Array<float, 2> lines(const std::map<Index, float>& columns,
                              const Shape<2>& size = {20, 30}) {
   Array<float, 2> map(size);

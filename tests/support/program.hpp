@@ -13,7 +13,7 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs the `damascene` program in a fresh folder.
+/// A `ProgramTest` runs the `damascene` program in a fresh folder.
 class ProgramTest : public testing::Test {
  protected:
   /// Both strings go through the shell.

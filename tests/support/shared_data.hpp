@@ -1,4 +1,5 @@
-// Data that the repository may not hold: Berkeley's golden intermediates, BSDS and its benchmark.
+// These helpers read data that the repository may not hold: Berkeley's golden intermediates, BSDS
+// and its benchmark.
 #pragma once
 #include "tests/support/support.hpp"
 
@@ -10,7 +11,7 @@
 
 namespace damascene::test {
 
-/// Empty without DAMASCENE_DATA.
+/// Returns the path of `part`, or an empty path if DAMASCENE_DATA is not set.
 std::filesystem::path data_path(const std::string& part);
 
 struct NpyContent {
@@ -18,10 +19,10 @@ struct NpyContent {
   std::vector<double> values;
 };
 
-/// Independent of the product's own code for this format.
+/// Reads a `.npy` file independently of the product's own reader.
 NpyContent read_npy(const std::filesystem::path& path);
 
-/// Such as golden<float, 2>("colour/gray").
+/// Reads a golden intermediate, such as golden<float, 2>("colour/gray").
 template <class T, std::size_t Rank>
 Array<T, Rank> golden(const std::string& name) {
   const NpyContent content = read_npy(data_path("golden/" + name + ".npy"));
@@ -33,7 +34,7 @@ Array<T, Rank> golden(const std::string& name) {
   return array;
 }
 
-/// The image of "colour", "gray" or "full".
+/// Returns the input image of the golden folder "colour", "gray" or "full".
 Array<float, 3> golden_image(const std::string& folder);
 
 }  // namespace damascene::test

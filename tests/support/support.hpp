@@ -52,7 +52,7 @@ class OnBackend : public testing::TestWithParam<Backend> {
     return download(context(), view);
   }
 
-  /// Filled with ones, which as floats are NaN, so that unwritten elements show.
+  /// Returns an array with all bits set, which as floats are NaN, so that unwritten elements show.
   template <class T = float, std::size_t Rank>
   Array<T, Rank> output(const Shape<Rank>& shape) {
     Array<T, Rank> array(context(), shape);
@@ -64,10 +64,10 @@ class OnBackend : public testing::TestWithParam<Backend> {
   std::unique_ptr<Context> context_;
 };
 
-/// The limits of real cards from sm_75 to sm_120.
+/// Returns the limits of real cards from sm_75 to sm_120.
 std::vector<detail::DeviceLimits> known_cards();
 
-/// Uniform in [low, high).
+/// Returns values that are uniform in [low, high).
 template <class T = float, std::size_t Rank>
 Array<T, Rank> random_array(const Shape<Rank>& shape, unsigned seed, double low = 0,
                             double high = 1) {
@@ -78,10 +78,10 @@ Array<T, Rank> random_array(const Shape<Rank>& shape, unsigned seed, double low 
   return array;
 }
 
-/// A textured disc and a bar on a shaded ground, with a little noise.
+/// Returns a textured disc and a bar on a shaded background, with a little noise.
 Array<float, 3> synthetic_photo(Index height, Index width, unsigned seed = 1);
 
-/// A host view's elements in row order.
+/// Returns a host view's elements in row-major order.
 template <class T, std::size_t Rank>
 std::vector<double> values_of(const View<T, Rank>& view) {
   Context host(Backend::cpu);
@@ -89,7 +89,7 @@ std::vector<double> values_of(const View<T, Rank>& view) {
   return {elements.begin(), elements.end()};
 }
 
-/// NaN if any value is, and infinite if the sizes differ.
+/// Returns the largest absolute difference: NaN if any value is, and infinity if the sizes differ.
 double max_difference(const std::vector<double>& a, const std::vector<double>& b);
 double correlation(const std::vector<double>& a, const std::vector<double>& b);
 Index count_different(const std::vector<double>& a, const std::vector<double>& b);
@@ -101,10 +101,10 @@ double max_difference(const View<A, Rank>& a, const View<B, Rank>& b) {
   return max_difference(values_of(a), values_of(b));
 }
 
-/// The share of `a`'s non-zero pixels that lie within one pixel of one of `b`'s.
+/// Returns the fraction of `a`'s non-zero pixels that lie within one pixel of one of `b`'s.
 double share_near(View<const float, 2> a, View<const float, 2> b);
 
-/// A fresh folder that is removed with its content.
+/// A `TemporaryFolder` starts empty, and is removed with its content.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -114,9 +114,9 @@ class TemporaryFolder {
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
-  /// Returns the file's path. Folders on the way are made.
+  /// Writes a file, creates its parent folders, and returns its path.
   std::filesystem::path write(const std::string& name, const std::string& bytes) const;
-  /// All files below, relative and sorted.
+  /// Returns the sorted relative paths of all files below the folder.
   std::vector<std::string> files() const;
 
  private:

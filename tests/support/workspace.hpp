@@ -1,4 +1,4 @@
-// Checks of what the stages say that they need, with few threads and with many.
+// These helpers check the stages' stated workspace sizes, with few threads and with many.
 #pragma once
 #include "tests/support/support.hpp"
 
@@ -13,7 +13,7 @@
 
 namespace damascene::test {
 
-/// Its parameter is the number of the CPU's threads, whatever the machine has, or 0 for CUDA.
+/// The parameter is the number of CPU threads, whatever the machine has, or 0 for CUDA.
 class OnThreads : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
@@ -27,8 +27,7 @@ class OnThreads : public testing::TestWithParam<int> {
   }
 };
 
-/// Expects that `work` takes no more than the `stated` bytes, and not less than `least_share` of
-/// them.
+/// Expects that `work` takes at most the `stated` bytes, and at least `least_share` of them.
 template <class Work>
 void expect_workspace(Context& context, Index stated, double least_share, const Work& work) {
   // The detector allows this once for all the flags and counters that no stage lists.

@@ -11,7 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 
-/// Detectors that do what a test says, numbered from 0 in the order of opening.
+/// This suite's fake detectors do what a test says, and are numbered from 0 as they open.
 class Scheduler : public testing::Test {
  protected:
   struct Scripted {
@@ -21,7 +21,7 @@ class Scheduler : public testing::Test {
 
   using Pool = detail::Scheduler<Scripted, std::size_t>;
 
-  /// Returns the number of the detector that did it.
+  /// Returns the number of the detector that took the image.
   std::size_t detect(Index pixels) { return submit(pool, pixels).get(); }
   std::future<std::size_t> submit(Pool& to, Index pixels) {
     return to.submit(pixels, [this, pixels](const Scripted& detector) {
@@ -45,7 +45,7 @@ class Scheduler : public testing::Test {
     return numbers;
   }
   bool extras_hold_memory() const { return extras_memory.use_count() > 1; }
-  /// Only three detectors at once get past the latch.
+  /// Makes the pool open all three detectors, since only three at once get past the latch.
   std::vector<std::size_t> open_all() {
     std::latch all_are_busy(3);
     script = [&](int /*number*/, Index /*pixels*/) { all_are_busy.arrive_and_wait(); };

@@ -21,7 +21,7 @@ TEST(CalibrationFit, FindsTheCurveThatTheAnnotatorsFollow) {
       const float logit = 6 * draw(generator) - 4;
       contours(y, x) = Calibration().probability(logit);
       for (const bsds::Annotation& annotation : truth) {
-        // Two pixels away counts, and three does not.
+        // A true boundary two pixels away counts as a match, and one three away does not.
         const bool agrees =
             draw(generator) < detail::logistic(wanted.slope * logit + wanted.offset);
         annotation.boundaries(y, x + (agrees ? 2 : 3)) = 1;

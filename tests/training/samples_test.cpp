@@ -8,7 +8,7 @@ namespace {
 
 ON_BOTH_BACKENDS(Samples);
 
-/// A bright box, with its outline where BSDS would have it.
+/// Returns a bright box, with its outline where BSDS would have it.
 std::vector<detail::Example> box_example(bool is_masked = false) {
   const Shape<2> size{37, 43};
   detail::TrainingPhoto photo{Array<float, 3>({size[0], size[1], 1})};
@@ -39,7 +39,7 @@ TEST_P(Samples, OfOddSizesKeepTheTargetsOnTheImagesEdges) {
         double sum = 0;
         for (Index y = 1; y + 1 < targets.shape(1); ++y) {
           for (Index x = 1; x + 1 < targets.shape(2); ++x) {
-            // The brightness's slope at the pixel's bottom right corner.
+            // The target is weighted by the brightness gradient at the pixel's bottom right corner.
             sum += targets(crop, y + dy, x + dx) *
                    std::hypot(input(crop, y, x, 0) - input(crop, y + 1, x + 1, 0),
                               input(crop, y + 1, x, 0) - input(crop, y, x + 1, 0));

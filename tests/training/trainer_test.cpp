@@ -7,7 +7,7 @@
 namespace damascene::test {
 namespace {
 
-/// Holds three gray pictures of a box with their labels, as arrays and as files.
+/// This suite holds three gray pictures of a box with their labels, as arrays and as files.
 class Trainers : public OnBackend {
  protected:
   Trainers() {

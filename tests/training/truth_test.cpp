@@ -10,7 +10,7 @@ namespace {
 
 using detail::truth_in_file;
 
-/// Tells the kind of one file, whose image is masked from two columns past the `known_columns` on.
+/// Infers one file's kind. Its image is masked from two columns after the `known_columns`.
 TruthKind kind_of(const std::filesystem::path& file, Index known_columns = 60) {
   const auto read_photo = [=] {
     detail::TrainingPhoto photo{Array<float, 3>({40, 60, 1}), Array<std::uint8_t, 2>({40, 60})};
@@ -24,14 +24,14 @@ TruthKind kind_of(const std::filesystem::path& file, Index known_columns = 60) {
 
 class Truth : public testing::Test {
  protected:
-  /// Vertical bands: each column from which on a value holds.
+  /// Returns vertical bands. `starts` gives each band's first column and its value.
   static Array<float, 2> bands(const std::map<Index, float>& starts) {
     std::map<Index, float> columns;
     for (Index x = 0; x < 60; ++x) columns[x] = std::prev(starts.upper_bound(x))->second;
     return lines(columns, {40, 60});
   }
 
-  /// The columns with a line in the middle row, as the file is understood.
+  /// Returns the columns that have a line in the middle row, once the file is read as ground truth.
   std::vector<Index> columns_in(const std::filesystem::path& file) const {
     const TruthKind kind = kind_of(file, known_columns);
     const bsds::GroundTruth truth = detail::read_truth({truth_in_file(file)}, kind, unknown());
@@ -74,7 +74,7 @@ TEST_F(Truth, LinesMasksAndLabelsGiveTheSameBoundaries) {
 
 TEST_F(Truth, LabelsMayBeSignedWideOrOnATransparentLayer) {
   const auto both = testing::ElementsAre(19, 39);
-  // Neighbours that float32 cannot tell apart.
+  // float32 cannot tell these neighbouring labels apart.
   cv::Mat wide(40, 60, CV_32S, cv::Scalar(-1));
   wide.colRange(20, 40) = 1 << 30;
   wide.colRange(40, 60) = (1 << 30) + 1;

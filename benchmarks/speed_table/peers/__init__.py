@@ -1,1 +1,1 @@
-"""Other libraries at our stages' work. Each module is a program that `contest` runs."""
+"""Peers are other libraries that do our stages' work. `contest` runs each module as a program."""

@@ -1,4 +1,4 @@
-"""CuPy's thick-restart Lanczos."""
+"""This peer runs CuPy's thick-restart Lanczos."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from .trial import Attempt, Trial, until_one_works
 LANCZOS_VECTORS = (49, 80)
 # CuPy bounds the norm of all residuals together and we only each one, so it first gets more room.
 SHARES_OF_THE_BOUND = (3, 1.5, 1, 0.5)
-# It cannot be stopped by the clock, so this bounds a run that stalls.
+# CuPy cannot be stopped by the clock, so this bounds a run that stalls.
 MOST_PRODUCTS = 20_000
 
 
@@ -27,7 +27,7 @@ def main() -> None:
 
     def solve(basis: int, share: float, products: int) -> Any:
         tolerance = share * problem.residual_bound
-        # It overwrites its start.
+        # `eigsh` overwrites its start vector.
         _, vectors = eigsh(
             matrix, PAIRS, which="LA", v0=start.copy(), ncv=basis, maxiter=products, tol=tolerance
         )

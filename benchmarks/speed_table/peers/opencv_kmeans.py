@@ -1,4 +1,4 @@
-"""OpenCV's k-means, on all cores."""
+"""This peer runs OpenCV's k-means on all cores."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .trial import Trial
 def main() -> None:
     trial = Trial.from_arguments()
     problem = Clustering.load(trial.folder)
-    # It starts from labels, not from centres, so it gets its first assignment for nothing.
+    # OpenCV starts from labels, not from centres, so its first assignment is not timed.
     start = problem.start.astype(np.float64)
     distances = np.square(start).sum(axis=1) - 2 * problem.points @ start.T
     first_labels = distances.argmin(axis=1).astype(np.int32)[:, None]

@@ -1,4 +1,4 @@
-"""SciPy's ARPACK."""
+"""This peer runs ARPACK through SciPy."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Lloyd's algorithm in PyTorch, in float32, and without a wait for the device inside the loop."""
+"""This peer runs Lloyd's algorithm in PyTorch, in float32 and with no device sync in the loop."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""PyTorch's LOBPCG, without a preconditioner: the normalised matrix has no better diagonal one."""
+"""This peer runs PyTorch's LOBPCG unpreconditioned, since the matrix is already Jacobi-scaled."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def main() -> None:
             size=host.shape,
         )
         start = torch.randn(host.shape[0], BLOCK, dtype=precision).to(trial.device)
-        # It bounds each residual by `tol` times (this estimate of the norm + the eigenvalue).
+        # PyTorch bounds each residual by `tol` times (this estimate of the norm + the eigenvalue).
         norm = float(torch.norm(matrix @ start) / torch.norm(start))
         tolerance = problem.residual_bound / (norm + 1)
 

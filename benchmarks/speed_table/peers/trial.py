@@ -1,4 +1,4 @@
-"""What the peers' programs share: their arguments, their timing, and the choice of their best."""
+"""The peers' programs share their arguments, their timing, and the choice of the best variant."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ class OutOfTimeError(Exception):
 
 @dataclass(frozen=True)
 class Attempt:
-    """One form of a peer. Without `times_ms` it has a `failure`, or else it ran out of time."""
+    """An `Attempt` is one variant's run. Without `times_ms` it has a `failure`, or it timed out."""
 
     notes: str
     times_ms: tuple[float, ...] = ()
@@ -38,7 +38,7 @@ class Trial:
         return Trial(Path(folder), device, float(seconds))
 
     def check_time(self) -> None:
-        """For a slow peer to call between its steps."""
+        """Raises `OutOfTimeError` after the deadline. A slow peer calls it between its steps."""
         if time.perf_counter() > self.deadline:
             raise OutOfTimeError
 
@@ -69,7 +69,7 @@ class Trial:
                 timed()
         except OutOfTimeError:
             return Attempt(f"{form}; not converged")
-        except Exception as error:  # Another form may still work.
+        except Exception as error:  # Another variant may still work.
             return Attempt(form, failure=f"{type(error).__name__}: {error}")
         finally:
             self.deadline = float("inf")
@@ -92,7 +92,7 @@ class Trial:
 
 
 def until_one_works(attempts: Iterable[Attempt]) -> list[Attempt]:
-    """For forms from the cheapest to the safest."""
+    """Makes the attempts, ordered from the cheapest to the safest, until one does not fail."""
     made = []
     for attempt in attempts:
         made.append(attempt)

@@ -1,4 +1,4 @@
-// The BSDS benchmark: boundary and region scores by the official protocol. It runs on the CPU.
+// The BSDS benchmark scores boundaries and regions by the official protocol. It runs on the CPU.
 #pragma once
 #include <cstdint>
 #include <filesystem>
@@ -14,27 +14,29 @@
 
 namespace damascene::bsds {
 
-/// Pixels are row-order indices.
+/// A `PixelPair` gives two matched pixels as row-major indices.
 struct PixelPair {
   Index detected = 0;
   Index truth = 0;
 };
 
-/// Pairs the non-zero pixels of two host maps one to one, at most `radius` pixels apart: as many
-/// pairs as there can be, then the least distance. Precisely, it minimises the sum of round(100 x
-/// distance), plus ceil(10000 x `radius`) for each true pixel left over. Exact and repeatable.
+/// Pairs the non-zero pixels of two host maps one to one, at most `radius` pixels apart. It finds
+/// as many pairs as possible, and then the least distance. Precisely, it minimises the sum of
+/// round(100 x distance), plus ceil(10000 x `radius`) for each unmatched true pixel. The result is
+/// exact and deterministic.
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
                                         View<const std::uint8_t, 2> truth, double radius);
 
 struct ScoreOptions {
-  int thresholds = 99;  ///< 1 to 9999. Label maps bring their own number.
-  /// How far apart a pair may be: a share of the image's diagonal, or else pixels.
+  /// The number of thresholds is 1 to 9999. With label maps, their number replaces it.
+  int thresholds = 99;
+  /// Matched pixels lie at most this far apart, as a fraction of the image's diagonal or in pixels.
   double max_distance = 0.0075;
   bool max_distance_in_pixels = false;
-  /// Suppresses non-maxima in thick maps first, looking this many pixels across; 0 for not at all.
+  /// Non-maximum suppression first thins thick maps within this radius in pixels; 0 turns it off.
   int nms_distance = 0;
-  bool thin = true;     ///< Thins each thresholded map, as the protocol does.
-  bool invert = false;  ///< The maps are dark on white.
+  bool thin = true;     ///< Each thresholded map is thinned, as in the protocol.
+  bool invert = false;  ///< Set this if the maps are dark on white.
   int threads = 0;      ///< 0 means all cores.
 };
 
@@ -45,7 +47,8 @@ struct CurvePoint {
   double f = 0;
 };
 
-/// One region measure. ODS is at the best threshold for all images, OIS at each image's own best.
+/// A `RegionMeasure` gives one metric's scores. ODS is at the best threshold for all images, OIS at
+/// each image's own best.
 struct RegionMeasure {
   double ods = 0;
   double ods_threshold = 0;
@@ -55,16 +58,16 @@ struct RegionMeasure {
 
 struct RegionScores {
   RegionMeasure covering;
-  RegionMeasure pri;         ///< The probabilistic Rand index.
-  RegionMeasure vi;          ///< The variation of information in bits; lower is better.
-  double best_covering = 0;  ///< With each true region at its own best threshold.
+  RegionMeasure pri;         ///< PRI is the probabilistic Rand index.
+  RegionMeasure vi;          ///< VI is the variation of information in bits; lower is better.
+  double best_covering = 0;  ///< Each true region counts at its own best threshold.
 };
 
-/// Each value is at the image's own best threshold for it.
+/// Each of an image's region scores is taken at the threshold that is best for that score.
 struct ImageRegionScores {
   double covering_threshold = 0;
   double covering = 0;
-  double reverse_covering = 0;  ///< At the covering's threshold.
+  double reverse_covering = 0;  ///< The reverse covering is taken at `covering_threshold`.
   double pri = 0;
   double vi = 0;
 };
@@ -79,18 +82,18 @@ struct ImageScores {
 struct Scores {
   ScoreOptions options;
   CurvePoint ods;
-  CurvePoint ois;  ///< It has no threshold.
+  CurvePoint ois;  ///< OIS has no single threshold.
   double ap = 0;
   double r50 = 0;
   std::vector<CurvePoint> curve;
-  /// Where all predictions are hierarchies or label maps, and the ground truth has regions.
+  /// Region scores need hierarchies or label maps as predictions, and regions in all ground truth.
   std::optional<RegionScores> regions;
-  std::vector<ImageScores> images;  ///< Sorted by name.
-  /// Signs that the score may not be the one that was meant. Show them.
+  std::vector<ImageScores> images;  ///< The images are sorted by name.
+  /// Show these warnings to the user, since the score may not be the one that was meant.
   std::vector<std::string> warnings;
 };
 
-/// Called, by one thread at a time, after each image.
+/// The scorer calls a `Progress` after each image, from one thread at a time.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// Scores a folder of maps against a folder of ground truth.
@@ -98,27 +101,26 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
              const ScoreOptions& options = {}, const Progress& progress = {});
 
-/// Holds one image's prediction in host memory: a map of strengths, or label maps that take the
-/// place of the thresholds. Floats lie in [0, 1], and integers are divided by their type's maximum.
-/// A map with 2H+1 rows and 2W+1 columns is a hierarchy, as `draw_ucm` writes it.
+/// A `PredictionView` is one image's prediction in host memory: a map of strengths, or label maps
+/// that take the place of the thresholds. Floats lie in [0, 1], and integers are divided by their
+/// type's maximum. A map with 2H+1 rows and 2W+1 columns is a hierarchy, as `draw_ucm` writes it.
 using PredictionView =
     std::variant<View<const float, 2>, View<const double, 2>, View<const std::uint8_t, 2>,
                  View<const std::uint16_t, 2>, std::vector<View<const std::int32_t, 2>>>;
 
-/// Holds one annotator's ground truth in host memory. Either view may be empty.
+/// An `AnnotationView` is one annotator's ground truth in host memory. Either view may be empty.
 struct AnnotationView {
-  /// It is not 0 on lines that are one pixel wide. Without it, the regions' outlines serve.
+  /// Boundaries are non-zero lines, one pixel wide. If they are empty, the regions' outlines serve.
   View<const std::uint8_t, 2> boundaries;
-  View<const std::int32_t, 2> regions;  ///< Region scores need it from every annotator.
+  View<const std::int32_t, 2> regions;  ///< Region scores need every annotator's regions.
 };
 
-// The keys of both are the images' names.
+// Both maps are keyed by the images' names.
 using PredictionViews = std::map<std::string, PredictionView>;
 using AnnotationViews = std::map<std::string, std::vector<AnnotationView>>;
 
 /// Scores arrays exactly as `score` would their files. Either side may also be a folder.
-/// @throws InvalidArgument that names every array that is missing, out of range or of the wrong
-/// size.
+/// @throws InvalidArgument that names each array that is missing, out of range or wrongly sized.
 Scores score_arrays(const PredictionViews& predictions, const AnnotationViews& ground_truth,
                     const ScoreOptions& options = {}, const Progress& progress = {});
 Scores score_arrays(const PredictionViews& predictions, const std::filesystem::path& ground_truth,

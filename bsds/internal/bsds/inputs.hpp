@@ -1,4 +1,4 @@
-// Predictions and ground truth as the scorer holds them, whether they come from files or arrays.
+// The scorer holds predictions and ground truth in these types, whether from files or arrays.
 #pragma once
 #include <filesystem>
 #include <vector>
@@ -9,18 +9,19 @@
 
 namespace damascene::bsds {
 
-/// Its regions are numbered from 0 without gaps.
+/// `Labels` number their regions from 0 without gaps.
 using Labels = Array<std::int32_t, 2>;
-/// It is 1 on boundaries, and 0 elsewhere.
+/// `Lines` are 1 on boundaries, and 0 elsewhere.
 using Lines = Array<std::uint8_t, 2>;
 
 struct Annotation {
   Lines boundaries;
-  Labels regions;  ///< It is empty in ground truth that has boundaries only.
+  Labels regions;  ///< The regions are empty if the ground truth has only boundaries.
 };
 using GroundTruth = std::vector<Annotation>;
 
-/// Holds either strengths in [0, 1], of the image's size or a double-size hierarchy, or label maps.
+/// A `Prediction` has either label maps or strengths in [0, 1]. The strengths have the image's
+/// size, or are a double-size UCM.
 struct Prediction {
   Array<double, 2> strengths;
   std::vector<Labels> segmentations;
@@ -29,7 +30,7 @@ struct Prediction {
 /// Numbers the regions of a contiguous label map, and fails unless it holds whole numbers.
 Labels numbered_regions(const detail::Origin& origin, View<const double, 2> map);
 
-/// NaN, which marks unlabelled pixels in some rasters, is one label too.
+/// Compares two labels. NaN, which marks unlabelled pixels in some rasters, counts as one label.
 bool labels_differ(double a, double b);
 /// Marks the pixels above and to the left of each border between labels, as BSDS does.
 Lines outlines_of(View<const double, 2> labels);
@@ -40,7 +41,8 @@ Lines thinned(const Lines& lines);
 void require_one_size(const detail::Origin& origin, const detail::Origin& first,
                       const GroundTruth& truth);
 
-/// Reads one image's ground truth: a `.mat` file, or a picture for each annotator. It needs `io`.
+/// Reads one image's ground truth from a `.mat` file, or from a picture for each annotator. The
+/// caller must link the `io` library.
 GroundTruth read_ground_truth(const std::vector<std::filesystem::path>& files);
 
 }  // namespace damascene::bsds

@@ -9,7 +9,7 @@ struct LabelledCurve {
   std::vector<CurvePoint> points;
 };
 
-/// An SVG of precision against recall, with iso-F curves and the human point.
+/// Returns an SVG of precision against recall, with iso-F curves and the human point.
 std::string plot_curves(std::vector<LabelledCurve> curves);
 
 }  // namespace damascene::bsds

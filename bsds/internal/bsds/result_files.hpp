@@ -1,4 +1,4 @@
-// A result folder: the official eval_*.txt files, per_image.csv, pr.svg and result.json.
+// A result folder holds the official eval_*.txt files, per_image.csv, pr.svg and result.json.
 #pragma once
 #include <nlohmann/json_fwd.hpp>
 
@@ -6,15 +6,15 @@
 
 namespace damascene::bsds {
 
-/// `source` says what was scored, and joins the scorer's own settings.
+/// Returns the scores as JSON. `source` says what was scored, and is merged into the settings.
 nlohmann::ordered_json to_json(const Scores& scores, const nlohmann::ordered_json& source);
 
-/// Also removes an earlier run's region files if this one has no region scores.
+/// Writes a result folder, and removes an earlier run's region files if there are no region scores.
 void write_results(const std::filesystem::path& folder, const Scores& scores,
                    const nlohmann::ordered_json& source);
 
-/// From the eval_*.txt files, so the official benchmark's results serve too. The label is the
-/// folder's name.
+/// Reads a curve from the eval_*.txt files, so the official benchmark's results serve too. The
+/// label is the folder's name.
 LabelledCurve read_curve(const std::filesystem::path& folder);
 
 }  // namespace damascene::bsds

@@ -12,25 +12,25 @@ struct PredictionSource {
   std::function<Prediction()> load;
 };
 struct TruthSource {
-  std::vector<detail::Origin> origins;  ///< There is one for all annotators, or one for each.
+  std::vector<detail::Origin> origins;  ///< All annotators share one origin, or each has its own.
   std::function<GroundTruth()> load;
 };
 
-// The keys of both are the images' names.
+// Both maps are keyed by the images' names.
 using PredictionSources = std::map<std::string, PredictionSource>;
 using TruthSources = std::map<std::string, TruthSource>;
 
-/// Scores each image that has ground truth. The `warnings` so far come first among the result's.
+/// Scores each image that has ground truth. The result's warnings begin with `warnings`.
 Scores score_sources(const PredictionSources& predictions, const TruthSources& ground_truth,
                      const ScoreOptions& options, const Progress& progress,
                      std::vector<std::string> warnings = {});
 
-// These look at the caller's arrays, which must outlive them.
+// These sources refer to the caller's arrays, which must outlive them.
 PredictionSource source_of(detail::Origin origin, PredictionView view);
 PredictionSources sources_of(const PredictionViews& views);
 TruthSources sources_of(const AnnotationViews& views);
 
-/// Reads the ground truth from files. It needs `io`.
+/// Returns a source that reads the ground truth from files. The caller must link the `io` library.
 TruthSource source_of(const std::vector<std::filesystem::path>& files);
 
 }  // namespace damascene::bsds

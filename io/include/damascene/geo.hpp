@@ -1,4 +1,4 @@
-// An image's place on a map, and its regions as GeoJSON. Views lie in host memory.
+// These functions read georeferences and write regions as GeoJSON. Views lie in host memory.
 #pragma once
 #include <array>
 #include <cstdint>
@@ -11,12 +11,13 @@
 
 namespace damascene {
 
-/// By default its coordinates are the pixels' own: x to the right, and y downwards.
+/// A `Georeference` places an image on a map. By default the coordinates are the pixels' own: x to
+/// the right, and y downwards.
 struct Georeference {
   /// The corner (y, x) lies at t0 + t1 x + t2 y east, and t3 + t4 x + t5 y north, as in GDAL.
   std::array<double, 6> transform{0, 1, 0, 0, 0, 1};
-  std::string wkt;  ///< This describes the coordinate system, if it is known.
-  std::string urn;  ///< This names it, if it has a name.
+  std::string wkt;  ///< The WKT describes the coordinate system, if that is known.
+  std::string urn;  ///< The URN names the coordinate system, if that has a name.
 };
 
 /// Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image. A build without GDAL

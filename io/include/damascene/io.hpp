@@ -1,5 +1,6 @@
-// Image and map files. Views lie in host memory. A file appears whole or not at all, and every
-// failure is a `FileError` that names the file and the cause. The path `-` is stdin or stdout.
+// These functions read images and write maps. Views lie in host memory. A file appears whole or not
+// at all, and every failure is a `FileError` that names the file and the cause. The path `-` is
+// stdin or stdout.
 #pragma once
 #include <filesystem>
 
@@ -9,19 +10,19 @@ namespace damascene {
 
 inline constexpr Index default_max_pixels = 250'000'000;
 
-/// Reads a PNM, PNG, JPEG, TIFF, BMP or WebP file as [y][x][channel], gray or RGB, in [0, 1].
-/// The content decides the format, not the name. It is turned upright; alpha is ignored.
-/// A larger image than `max_pixels` is refused before it is decoded.
+/// Reads a PNM, PNG, JPEG, TIFF, BMP or WebP file as [y][x][channel], gray or RGB, in [0, 1]. The
+/// content decides the format, not the name. The image is turned upright, and alpha is ignored. A
+/// larger image than `max_pixels` is refused before it is decoded.
 Array<float, 3> read_image(const std::filesystem::path& path,
                            Index max_pixels = default_max_pixels);
 
 enum class MapFormat {
-  pgm,    ///< round(255 x strength), with the strength clamped to [0, 1].
-  png,    ///< Likewise.
-  png16,  ///< round(65535 x strength).
-  tiff,   ///< float32.
-  npy,    ///< float32, rows first.
-  mat,    ///< MATLAB's `single`, in the variable `map`.
+  pgm,    ///< A pixel is round(255 x strength), with the strength clamped to [0, 1].
+  png,    ///< The pixels are those of `pgm`.
+  png16,  ///< A pixel is round(65535 x strength), with the same clamping.
+  tiff,   ///< The pixels are float32.
+  npy,    ///< The array is float32, in row-major order.
+  mat,    ///< The variable `map` has MATLAB's class `single`.
 };
 
 void write_map(const std::filesystem::path& path, View<const float, 2> map, MapFormat format);

@@ -1,4 +1,4 @@
-// Lists files, and reads and writes the numbers in their bytes.
+// These helpers list files, and read and write the numbers in their bytes.
 #pragma once
 #include <cstring>
 #include <filesystem>
@@ -10,16 +10,16 @@
 
 namespace damascene::detail {
 
-/// The folder's files with one of these extensions in any case, sorted by name. Hidden files, such
-/// as the `._*` that macOS leaves, are passed over.
+/// Lists the folder's files with one of these extensions in any case, sorted by name. It skips
+/// hidden files, such as the `._*` that macOS leaves.
 std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
                                               const std::vector<std::string_view>& extensions);
-/// Lists a folder's images in the same way, and `also` its files with these extensions.
+/// Lists a folder's images as `list_files` does, and its files with the extensions in `also`.
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
                                                const std::vector<std::string_view>& also = {});
 /// Lists a folder's images. @throws FileError if it has none.
 std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
-/// Never throws, since whatever is wrong with anything but a folder shows when it is read.
+/// Returns false rather than throwing, since a bad path is reported when it is read as a file.
 bool is_folder(const std::filesystem::path& path);
 std::string lower_case_extension(const std::filesystem::path& path);
 bool has_tiff_extension(const std::filesystem::path& path);
@@ -31,7 +31,7 @@ void append_bytes(std::string& bytes, T value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// The caller has checked that the bytes are there.
+/// Reads a number at `offset`. The caller must have checked that the bytes are there.
 template <class T>
 T number_at(std::string_view bytes, std::size_t offset) {
   T value;

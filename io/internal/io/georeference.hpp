@@ -1,4 +1,4 @@
-// Writes images with their place on a map.
+// These functions write images with their georeference.
 #pragma once
 #include <filesystem>
 #include <functional>
@@ -11,8 +11,8 @@ namespace damascene::detail {
 
 inline constexpr bool reads_geotiff = DAMASCENE_WITH_GDAL;
 
-/// Has `write` write an image, which appears only once its georeference is in place: in a TIFF's
-/// tags, or else in a world file and an `.aux.xml`. Arrays (`npy`, `mat`) get none.
+/// Calls `write` to write an image, which appears only once its georeference is in place: in a
+/// TIFF's tags, or else in a world file and an `.aux.xml`. Arrays (`npy`, `mat`) get none.
 void write_georeferenced(const std::filesystem::path& image, MapFormat format,
                          const std::optional<Georeference>& georeference,
                          const std::function<void(const std::filesystem::path&)>& write);

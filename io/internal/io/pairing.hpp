@@ -1,4 +1,4 @@
-// Finds which files belong to which image, by their names.
+// These functions match files to images by their names.
 #pragma once
 #include <filesystem>
 #include <map>
@@ -10,7 +10,7 @@ namespace damascene::detail {
 using FilesByName = std::map<std::string, std::vector<std::filesystem::path>>;
 
 struct ImageFiles {
-  std::filesystem::path input;  ///< This is a prediction, or a photograph that one is made from.
+  std::filesystem::path input;  ///< The input is a prediction, or the photograph to make one from.
   std::vector<std::filesystem::path> ground_truth;
 };
 
@@ -42,7 +42,7 @@ FilesByName find_ground_truth(const std::filesystem::path& folder,
 
 struct NamedFile {
   std::filesystem::path file;
-  std::filesystem::path name;  ///< This is its stem, after any subfolders that it was found in.
+  std::filesystem::path name;  ///< The name is the stem, after any subfolders that the file is in.
 };
 
 /// Returns the file that goes with each input, such as its mask. That is `given` itself unless it

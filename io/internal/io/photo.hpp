@@ -1,4 +1,4 @@
-// Photographs as the program and training read them: with their alpha, a mask and a range.
+// The program and the training read photographs with their alpha, a mask and a range of values.
 #pragma once
 #include <optional>
 #include <string>
@@ -14,26 +14,26 @@ struct SampleRange {
 };
 
 struct PhotoOptions {
-  /// The stored values that stand for black and white; others are clamped. An empty range takes the
-  /// least and the greatest of the kept pixels.
+  /// These stored values stand for black and white, and those beyond are clamped. If `low` is not
+  /// below `high`, the valid pixels' minimum and maximum serve.
   std::optional<SampleRange> range;
   Index max_pixels = default_max_pixels;
   int threads = 1;
 };
 
 struct Photo {
-  Array<float, 3> pixels;       ///< As from `read_image`. Those that are left out are 0.
-  Array<std::uint8_t, 2> mask;  ///< 0 where a pixel is left out; empty if none is.
+  Array<float, 3> pixels;       ///< The pixels are as from `read_image`, but masked ones are 0.
+  Array<std::uint8_t, 2> mask;  ///< The mask is 0 at masked pixels, and empty if all are valid.
   std::string warning;
-  SampleRange shown{0, 1};  ///< What `pixels` spans of the format's whole range.
+  SampleRange shown{0, 1};  ///< `pixels` spans this part of the format's full range.
 };
 
-/// Leaves out the pixels with alpha 0, and those that are black or transparent in the mask.
+/// Reads an image, and masks the pixels with alpha 0 and those black or transparent in `mask`.
 Photo read_photo(const std::filesystem::path& path, const PhotoOptions& options,
                  const std::filesystem::path& mask = {});
 
-/// Also recognises the photograph under the scribbles as it is stored, before any range was
-/// applied.
+/// Works like `read_scribbles`, but also recognises the photograph under the scribbles as it is
+/// stored, before any range was applied.
 Scribbles read_scribbles_over(const std::filesystem::path& path, const Photo& photo);
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// Readers for maps and ground truth. Each failure is a FileError that names the file.
+// These functions read maps and ground truth. Each failure is a `FileError` that names the file.
 #pragma once
 #include <filesystem>
 #include <map>
@@ -10,25 +10,25 @@
 namespace damascene::detail {
 
 struct MapSamples {
-  Array<double, 2> samples;  ///< As stored.
-  double maximum = 1;        ///< What stands for full strength: 255, 65535, or 1 for floats.
+  Array<double, 2> samples;  ///< The samples keep their stored values.
+  double maximum = 1;        ///< Full strength has this value: 255, 65535, or 1 for floats.
 };
 
-/// A `.npy` or `.pb` file by its extension, and anything else as a gray image.
+/// Reads a `.npy` or `.pb` file by its extension, and anything else as a gray image.
 MapSamples read_map(const std::filesystem::path& path);
 /// Signed and wide integers have no value that stands for full strength; their `maximum` is 0.
 enum class NpyTypes { strengths, any_numbers };
 MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted);
 MapSamples read_pb(const std::filesystem::path& path);
 
-/// A `.npy` file or a lossless picture, with one number for each of its values or colours. What is
-/// transparent is NaN.
+/// Reads a `.npy` file or a lossless picture, and gives each of its values or colours one number.
+/// Transparent pixels become NaN.
 Array<double, 2> read_labels(const std::filesystem::path& path);
 
-/// A MATLAB value: a matrix, a cell array or a structure. What is none of these is left empty.
+/// A `MatValue` is a MATLAB matrix, cell array or structure. Any other value is left empty.
 struct MatValue {
   MapSamples matrix;
-  std::vector<MatValue> cells;  ///< Also the elements of an array of structures.
+  std::vector<MatValue> cells;  ///< The elements of a structure array are cells too.
   std::map<std::string, MatValue> fields;
 };
 

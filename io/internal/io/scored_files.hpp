@@ -1,4 +1,4 @@
-// Reads the files of a benchmark as they are stored: a detector's predictions and the ground truth.
+// These functions read a benchmark's predictions and ground truth as they are stored.
 #pragma once
 #include <optional>
 
@@ -6,9 +6,9 @@
 
 namespace damascene::detail {
 
-/// Holds either strengths or label maps.
+/// A `StoredPrediction` has either strengths or label maps.
 struct StoredPrediction {
-  Array<double, 2> strengths;  ///< They lie in [0, 1].
+  Array<double, 2> strengths;  ///< The strengths lie in [0, 1].
   std::vector<Array<double, 2>> segmentations;
 };
 
@@ -20,7 +20,7 @@ struct StoredAnnotation {
   std::optional<Array<double, 2>> regions;
 };
 
-/// Reads all annotators of a `.mat` file as BSDS has them, or the one whose picture a file is.
+/// Reads all annotators from a BSDS `.mat` file, or one annotator from any other map.
 std::vector<StoredAnnotation> read_annotations(const std::filesystem::path& path);
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// Users' text and bytes, made safe for the formats that we write.
+// These functions escape users' text and bytes for the formats that Damascene writes.
 #pragma once
 #include <array>
 #include <span>
@@ -8,18 +8,18 @@
 
 namespace damascene::detail {
 
-/// Bytes that are not UTF-8 become U+FFFD. Without an `indent` it is one line.
+/// Serialises JSON, on one line unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::ordered_json& json, int indent = -1);
 
-/// Bytes that are not UTF-8 become U+FFFD, and control characters spaces.
+/// Escapes text for XML. Invalid UTF-8 becomes U+FFFD, and control characters become spaces.
 std::string xml_text(const std::string& text);
 
-/// Quoted. What a spreadsheet would take for a formula gets an apostrophe in front.
+/// Quotes a field, and puts an apostrophe before text that a spreadsheet would take for a formula.
 std::string csv_field(const std::string& text);
 
-/// Holds red, green and blue, in [0, 1].
+/// A `Colour` has red, green and blue, each in [0, 1].
 using Colour = std::array<float, 3>;
-/// Takes one channel for gray, or three.
+/// Makes a colour from one gray channel, or from three channels.
 Colour colour_of(std::span<const double> channels);
 /// Returns a text such as #ff8000. Values outside [0, 1] are clamped.
 std::string hex_of(const Colour& colour);
