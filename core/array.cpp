@@ -31,7 +31,8 @@ void copy_elements(Context& context, const RawView& source, const RawView& desti
   }
 }
 
-/// A contiguous stand-in for a view, in the same memory. Only such can cross the bus.
+/// `Packed` is a view's contiguous stand-in, in the same memory. A transfer between the host and
+/// the device needs contiguous data.
 struct Packed {
   Packed(Context& context, const RawView& original) : view(original) {
     if (original.contiguous) return;

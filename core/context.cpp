@@ -16,7 +16,8 @@ std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
   }
 }
 
-/// Where the machine has a GPU and the caller made a mistake, the CPU would only hide that.
+/// Returns whether the CPU may replace CUDA. It may not after a caller's mistake (a fork, or a bad
+/// card number), because the fallback would hide that.
 bool may_fall_back(const ContextOptions& options) {
   if constexpr (detail::with_cuda) {
     const detail::CudaInstallation installation = detail::probe_installation();

@@ -19,11 +19,11 @@ namespace damascene::detail {
 namespace {
 
 constexpr std::size_t alignment = 64;
-/// What the pool may hold beyond its peak: enough that a photograph meets no fresh page.
+/// The pool may hold this many bytes beyond its peak, so that a photograph causes no page faults.
 constexpr std::size_t slack = std::size_t{256} << 20;
 
-/// Kernels read scores of planes at once, which are more small pages than the processor keeps track
-/// of. The system may ignore the advice.
+/// Allocates a block, on huge pages if it is large, because kernels read dozens of planes at once
+/// and small pages would overflow the TLB. The system may ignore the advice.
 void* fresh_block(std::size_t size) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{2} << 20;
@@ -51,7 +51,7 @@ class CpuTimeline : public Timeline {
   std::vector<std::chrono::steady_clock::time_point> marks_;
 };
 
-/// Keeps released blocks, because faulting fresh pages in costs as much as a stage's arithmetic.
+/// `CpuExecutor` pools released blocks, because page faults cost as much as a stage's arithmetic.
 class CpuExecutor : public Executor {
  public:
   CpuExecutor(int threads, std::size_t budget) : Executor(budget), threads_(threads) {}
@@ -89,7 +89,7 @@ class CpuExecutor : public Executor {
 
   std::size_t held_bytes() const override { return used_bytes() + spare_bytes_; }
 
-  /// Past a container's limit, the system kills the process without a word.
+  /// Respects a container's memory limit, past which the system kills the process without warning.
   std::size_t capacity() const override {
     const std::size_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     std::size_t limit = 0;
@@ -148,7 +148,7 @@ class CpuExecutor : public Executor {
 }  // namespace
 
 std::shared_ptr<Executor> make_cpu_executor(int threads, std::size_t budget) {
-  instruction_set();  // Reports a bad DAMASCENE_CPU before any work starts.
+  instruction_set();  // This call reports a bad DAMASCENE_CPU before any work starts.
   return std::make_shared<CpuExecutor>(threads, budget);
 }
 

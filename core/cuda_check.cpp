@@ -1,4 +1,4 @@
-// Turns CUDA's status codes into errors that blame the right call.
+// This file turns CUDA's status codes into errors that blame the right call.
 #include <fmt/format.h>
 
 #include "core/cuda_executor.hpp"
@@ -6,7 +6,7 @@
 namespace damascene::detail {
 namespace {
 
-/// A running kernel raises these, and whichever call comes next receives them.
+/// Returns whether a running kernel raised `status`, which the next call of any kind receives.
 bool is_kernel_fault(cudaError_t status) {
   switch (status) {
     case cudaErrorIllegalAddress:
@@ -28,7 +28,7 @@ bool is_kernel_fault(cudaError_t status) {
 
 void CudaExecutor::check(cudaError_t status, std::string_view action) const {
   if (status == cudaSuccess) return;
-  // Otherwise the caller's own cudaGetLastError would meet this error again.
+  // The error is cleared, or the caller's own cudaGetLastError would meet it again.
   cudaGetLastError();
   if (!known_fault_.empty()) throw DeviceError(known_fault_);
   const char* cause = cudaGetErrorString(status);
@@ -48,7 +48,8 @@ void CudaExecutor::check(cudaError_t status, std::string_view action) const {
 void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) const {
   require_fit(plan, limits_);
   if (!plan.needs_opt_in()) return;
-  // To the limit, not to this plan's bytes: other threads launch the same kernel with other plans.
+  // The kernel opts in to the card's limit, not to this plan's bytes, because other threads launch
+  // it with other plans.
   const cudaError_t status =
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                            static_cast<int>(limits_.shared_per_block));

@@ -71,7 +71,7 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
   } else {
-    // Ahead of the side stream. CUDA clamps the priority to what the card has.
+    // This stream outranks the side stream. CUDA clamps the priority to what the card has.
     check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, -1), "making a stream");
     own_stream_.reset(stream_);
   }
@@ -107,7 +107,7 @@ void* CudaExecutor::allocate(std::size_t bytes) {
   void* memory = nullptr;
   cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
   if (status == cudaErrorMemoryAllocation) {
-    // Earlier images may have left the pool in pieces of other sizes.
+    // Earlier images may have fragmented the pool, so it is trimmed before a second try.
     cudaGetLastError();
     synchronize();
     check(cudaMemPoolTrimTo(pool_.get(), 0), "trimming the memory pool");
@@ -134,7 +134,7 @@ std::size_t CudaExecutor::held_bytes() const {
 std::size_t CudaExecutor::capacity() const {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
-  stream();  // Makes the card current.
+  stream();  // This call makes the card current.
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring the free memory");
   return free_bytes + held_bytes();
 }
@@ -143,7 +143,7 @@ void* CudaExecutor::pinned_buffer(std::size_t bytes) {
   if (bytes > pinned_bytes_) {
     const std::size_t size = round_up(bytes, std::size_t{64} * 1024);
     void* memory = nullptr;
-    stream();  // Makes the card current.
+    stream();  // This call makes the card current.
     check(cudaMallocHost(&memory, size), "pinning host memory");
     pinned_buffer_.reset(memory);
     pinned_bytes_ = size;

@@ -1,5 +1,5 @@
-// Asks NVML, which comes with the driver. CUDA itself would first open each card, which takes a
-// third of a second and hundreds of megabytes from whoever is using it.
+// Free memory is read from NVML, which comes with the driver. CUDA itself would first open each
+// card, which takes a third of a second and hundreds of megabytes from whoever is using it.
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
@@ -8,7 +8,7 @@
 namespace damascene::detail {
 namespace {
 
-/// NVML's header is a package of its own, which many installations lack.
+/// `MemoryInfo` mirrors `nvmlMemory_t`, because many installations lack NVML's header.
 struct MemoryInfo {
   unsigned long long total, free, used;
 };

@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::string_view partial_mark = ".partial-";
 
-/// A hash, as the name itself may already be as long as a name can be.
+/// Returns how the names of `path`'s temporary files begin. The prefix holds a hash, because the
+/// file's own name may already have the greatest length allowed.
 std::string partial_prefix(const fs::path& path) {
   return fmt::format("{}{:016x}-", partial_mark, fs::hash_value(path.filename()));
 }
@@ -50,7 +51,7 @@ void write_by_rename(const fs::path& path, const std::function<bool(const fs::pa
                      std::string_view extension) {
   const bool to_stdout = is_standard_stream(path);
   const fs::path folder = to_stdout ? fs::temp_directory_path() : path.parent_path();
-  // One writer may hand its hidden file to another.
+  // Calls may nest, so `path` may already be another call's temporary file.
   const bool is_partial = path.filename().string().starts_with(partial_mark);
   const fs::path partial =
       is_partial ? path

@@ -30,7 +30,7 @@ void require_fit(const LaunchPlan& plan, const DeviceLimits& limits) {
 }
 
 ElementGrid::ElementGrid(const Shape<3>& extent, int rows_per_thread) {
-  // A warp wide where there are rows to stack, so that neighbourhoods share cache lines.
+  // A block is one warp wide if there are rows to stack, so that neighbourhoods share cache lines.
   const auto rows = static_cast<int>(smaller(extent[1], threads / warp_size));
   const int widest = threads / static_cast<int>(std::bit_floor(static_cast<unsigned>(rows)));
   block_width = static_cast<int>(std::bit_ceil(static_cast<unsigned>(smaller(extent[2], widest))));

@@ -13,16 +13,17 @@
 namespace damascene::detail {
 namespace {
 
-/// Two cache lines, as some processors fetch them in pairs.
+/// Data two cache lines apart avoids false sharing, even on processors that fetch lines in pairs.
 constexpr std::size_t sharing_distance = 128;
 
-/// One thread's stretch of a loop, from which any thread may take.
+/// A `Stretch` is one thread's range of a loop, from which any thread may steal.
 struct alignas(sharing_distance) Stretch {
   Index first = 0;
   Index length = 0;
-  std::atomic<Index> taken = 0;  ///< Over all steps, so that it needs no reset between them.
+  /// `taken` counts over all steps, so it needs no reset between them.
+  std::atomic<Index> taken = 0;
 
-  /// The next index, or -1 if the step has none left.
+  /// Claims and returns the next index, or -1 if the step has none left.
   Index take(int step) {
     Index seen = taken.load(std::memory_order_relaxed);
     while (seen < (step + 1) * length) {
@@ -80,7 +81,8 @@ void share_out(int threads, int steps, Index count, const Body& body) {
 int available_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::thread::hardware_concurrency());  // More than the set holds.
+  // The machine has more cores than a `cpu_set_t` holds.
+  return static_cast<int>(std::thread::hardware_concurrency());
 }
 
 int threads_or_cores(int threads) {

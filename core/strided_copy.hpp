@@ -6,7 +6,7 @@
 
 namespace damascene::detail {
 
-/// Copies one element between views in the same memory. The two slowest axes share `plane`.
+/// `CopyElement` copies between views in the same memory. `plane` indexes the two slowest axes.
 struct CopyElement {
   static constexpr KernelName name{"copy", "copy_element"};
   RawView source;

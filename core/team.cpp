@@ -1,5 +1,5 @@
-// Not OpenMP, whose GNU runtime hangs in a forked child and hides its ordering from
-// ThreadSanitizer.
+// This thread pool replaces OpenMP, whose GNU runtime hangs in a forked child and hides its
+// synchronisation from ThreadSanitizer.
 #include "team.hpp"
 
 #include <pthread.h>
@@ -49,7 +49,8 @@ class Team {
     round_began_.notify_all();
   }
 
-  /// Loops follow each other closely, and waking a thread takes longer than many of them.
+  /// Spins before it sleeps, because loops follow each other closely and waking a thread takes
+  /// longer than many of them.
   void await_round_after(unsigned seen) {
     const auto spin_deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
     for (long turn = 0; round_ == seen; ++turn) {
@@ -75,13 +76,13 @@ class Team {
   const std::function<void(int)>* job_ = nullptr;
   alignas(128) std::atomic<unsigned> round_ = 0;
   std::atomic<bool> is_dismissed_ = false;
-  /// `open` while there is a job, plus the number of helpers that are looking at it.
+  /// `active_workers_` counts the helpers at the job, plus `open` while a job is on offer.
   alignas(128) std::atomic<unsigned> active_workers_ = 0;
 };
 
 thread_local std::unique_ptr<Team> own_team;
 
-/// A forked child has none of the helpers, so it can neither use nor join them.
+/// Leaks the team in a forked child, which has none of its threads and so cannot use or join them.
 void abandon_team() {
   [[maybe_unused]] const Team* abandoned = own_team.release();
 }

@@ -4,13 +4,13 @@
 
 namespace damascene::detail {
 
-/// Runs `job(0)` here, and offers `job(1)` to `job(size - 1)` to the calling thread's helpers. One
-/// that comes late may miss its turn or take it twice, so `job(0)` must be able to do all the work.
-/// It must not throw. A job's own jobs get no help.
+/// Runs `job(0)` here, and offers `job(1)` to `job(size - 1)` to the calling thread's helpers. A
+/// late helper may miss its turn or take it twice, so `job(0)` must be able to do all the work.
+/// `job` must not throw. A nested call runs only `job(0)`.
 void run_with_team(int size, const std::function<void(int member)>& job);
 
-/// One turn of a loop that waits. A long wait means that the awaited thread has no core, so this
-/// one then offers its own.
+/// Pauses for one turn of a spin loop. A long wait means that the awaited thread has no core, so
+/// this thread then yields its own.
 inline void wait_a_moment(long turn) {
   constexpr long most_spins = 1000;
   if (turn >= most_spins) return std::this_thread::yield();

@@ -1,16 +1,17 @@
-// Forming aggregates, and moving blocks between them and the pixels.
+// These functors form the aggregates, and restrict and prolong blocks between them and the pixels.
 #pragma once
 #include "coarse.hpp"
 
 namespace damascene::detail {
 
-/// An aggregate is a seed pixel and those that are strongly linked to it. Connected pieces would
-/// leak through the gaps in contours, which nearly doubles the solver's iterations.
+/// An aggregate is a seed pixel and those that are strongly linked to it. Connected components
+/// would leak through the gaps in contours, which nearly doubles the solver's iterations.
 struct FindAggregates {
   static constexpr KernelName name{"eigensolver", "find_aggregates"};
-  /// A link is strong from this share of the cell's strongest one on,
+  /// A strong link exceeds this share of the cell's strongest link.
   static constexpr float least_share = 0.35F;
-  /// and of the pixel's degree: below that, a slow mode may differ between its ends.
+  /// A strong link also exceeds this share of the pixel's degree, because a smooth eigenvector may
+  /// differ between the ends of a weaker one.
   static constexpr float least_share_of_degree = 1e-3F;
   StencilView stencil;
   View<const float, 2> root_degrees;
@@ -31,7 +32,7 @@ struct FindAggregates {
       }
     }
 
-    /// Each pixel's summed links to the pixels in `set`.
+    /// Writes each pixel's total weight towards the pixels in the bit mask `set`.
     DAMASCENE_PORTABLE void sum_towards(unsigned set, PerPixel& sums) {
       PerPixel member;
       for_pixels([&](int pixel) {
@@ -65,7 +66,7 @@ struct FindAggregates {
         most = sums[pixel];
         seed = 1U << pixel;
       });
-      if (seed == 0) seed = free;  // Only with weights that are about to be refused.
+      if (seed == 0) seed = free;  // Only invalid weights, which are refused later, give no seed.
       links.sum_towards(seed, sums);
       for_pixels([&](int pixel) {
         const float link = (seed >> pixel & 1) != 0 ? INFINITY : sums[pixel];
@@ -118,7 +119,7 @@ struct FindAggregates {
   }
 };
 
-/// Four of a node's values.
+/// A `BlockPart` holds four consecutive columns of one node.
 struct alignas(16) BlockPart {
   static constexpr int size = 4;
   float values[size];
@@ -140,7 +141,7 @@ struct Restrict {
   DAMASCENE_PORTABLE void operator()(Index cell_y, Index cell_x, Index part) const {
     const Cell cell = aggregation.cells(cell_y, cell_x);
     const Shape<2>& size = aggregation.shares.shape();
-    // All loads first and without a branch, so that they overlap.
+    // All loads come first and have no branch, so that they overlap.
     float shares[cell_pixels];
     BlockPart values[cell_pixels];
     for_pixels([&](int pixel) {
@@ -161,7 +162,7 @@ struct Restrict {
   }
 };
 
-/// An element is a part of a column of a cell's pixels.
+/// `Prolong` handles one `BlockPart` for one column of a cell's pixels per call.
 struct Prolong {
   static constexpr KernelName name{"eigensolver", "prolong"};
   Aggregation aggregation;

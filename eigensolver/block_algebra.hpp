@@ -1,4 +1,4 @@
-// The dense work on tall blocks: inner products and linear combinations.
+// These functions compute Gram matrices and linear combinations of tall blocks.
 #pragma once
 #include <vector>
 
@@ -7,7 +7,8 @@
 
 namespace damascene::detail {
 
-/// The products left^T right of several pairs among a few blocks, which are read only once.
+/// A `GramProblem` asks for the Gram matrices left^T right of several pairs among a few blocks,
+/// which are read only once.
 struct GramProblem {
   static constexpr int max_blocks = 4;
   static constexpr int max_pairs = 6;
@@ -23,7 +24,8 @@ struct GramProblem {
   Pair pairs[max_pairs];
 };
 
-/// outputs = inputs x coefficients, with each side's blocks side by side. Outputs may be inputs.
+/// A `CombineProblem` asks for outputs = inputs x coefficients, where each side's blocks stand side
+/// by side. Outputs may alias inputs.
 struct CombineProblem {
   static constexpr int max_inputs = 3;
   static constexpr int max_outputs = 2;
@@ -34,11 +36,11 @@ struct CombineProblem {
   const float* inputs[max_inputs];
   int output_count;
   float* outputs[max_outputs];
-  /// [input column][output column], in the context's memory.
+  /// The coefficients lie in the context's memory, as [input column][output column].
   const float* coefficients;
 };
 
-// `gram` returns [pair][left column][right column], and waits.
+// `gram` waits for the device, and returns [pair][left column][right column].
 namespace cpu {
 Index block_algebra_bytes(const Context& context, Index nodes, Index width);
 std::vector<double> gram(Context& context, const GramProblem& problem);

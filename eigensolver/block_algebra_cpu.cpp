@@ -8,11 +8,11 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// Few enough rows that all blocks' stay in the first-level cache, and float sums stay accurate.
+/// With this few rows, all blocks' slabs stay in the L1 cache, and float sums stay accurate.
 constexpr Index slab_rows = 64;
 
-/// Adds to `sums` the products of all of `left`'s columns with `Width` of `right`'s.
-/// Meanwhile it fetches as many nodes from `upcoming` on.
+/// Adds to `sums` the products of all of `left`'s columns with `Width` of `right`'s. Meanwhile it
+/// prefetches as many nodes from `upcoming` on.
 template <class Unit, int Width>
 void add_products(const float* left, const float* right, Index nodes, Index width, double* sums,
                   const float* upcoming) {
@@ -51,7 +51,7 @@ void add_gram(const GramProblem& problem, Index first, Index end, double* sums) 
   }
 }
 
-/// `Width` columns of the outputs, side by side, for up to `slab_rows` nodes.
+/// Computes `Width` columns of the concatenated outputs, for up to `slab_rows` nodes.
 template <class Unit, int Width>
 void combine_columns(const CombineProblem& problem, Index first, Index count, int column,
                      float* combined) {
@@ -80,7 +80,7 @@ void combine_columns(const CombineProblem& problem, Index first, Index count, in
   }
 }
 
-/// Goes through `combined` because outputs may be inputs.
+/// Combines one slab through the buffer `combined`, because outputs may alias inputs.
 template <class Unit>
 void combine_slab(const CombineProblem& problem, Index first, Index count, float* combined) {
   const int out_width = problem.output_count * problem.width;
@@ -106,7 +106,8 @@ void combine_slab(const CombineProblem& problem, Index first, Index count, float
   }
 }
 
-/// Each piece of `gram` has its own `sums`, which bounds their number for wide blocks.
+/// Returns the nodes per piece of `gram`. Each piece has `sums` partial sums of its own, so wide
+/// blocks get fewer pieces.
 Index gram_piece(Index nodes, Index sums) {
   constexpr Index most_sums = Index{1} << 19;
   const Index most_pieces = std::clamp<Index>(most_sums / sums, 64, 256);

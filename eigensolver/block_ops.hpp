@@ -1,12 +1,12 @@
-// Filling blocks, and reading the eigenvectors out of them.
+// These functors fill blocks, and read the eigenvectors out of them.
 #pragma once
 #include "core/launch_plan.hpp"
 #include "product.hpp"
 
 namespace damascene::detail {
 
-/// Fills the columns from `first_column` on with noise or, where there are no more nodes than
-/// columns, with a basis of the whole space.
+/// `FillColumns` fills the columns from `first_column` on with noise or, where there are no more
+/// nodes than columns, with a basis of the whole space.
 struct FillColumns {
   static constexpr KernelName name{"eigensolver", "fill_columns"};
   BlockView block;
@@ -22,7 +22,8 @@ struct FillColumns {
   }
 };
 
-/// Writes v = D^-1/2 z, and returns a key that sorts by size and ends in the sign.
+/// `ExtractVectors` writes v = D^-1/2 z, and returns a key that sorts by magnitude and whose lowest
+/// bit is set for a positive entry.
 struct ExtractVectors {
   static constexpr KernelName name{"eigensolver", "extract_vectors"};
   BlockView block;

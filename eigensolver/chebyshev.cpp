@@ -10,19 +10,20 @@ namespace {
 
 constexpr double max_degree = 1024;
 
-// Tuned on BSDS train. The solver's answer does not depend on these, only its time.
+// The constants below were tuned on BSDS train. They affect the solver's time, not its answer.
 
-/// A smaller one would blow rounding errors in the null space up until they hide the correction.
+/// A smaller scale would amplify rounding errors in the null space until they hide the correction.
 constexpr double least_scale = 1e-4;
 constexpr double largest_scale = 0.3;
-/// The residuals hold little of the block's own modes, so the solve starts above them and
-/// spends its degree on the next ones. Both are multiples of the largest wanted eigenvalue.
+/// The residuals hold little of the block's own modes, so the solve starts above them
+/// and spends its degree on the next ones. The next two constants are multiples of the
+/// largest wanted eigenvalue.
 constexpr double solve_from = 1.5;
 constexpr double solve_shift = 0.9;
 constexpr double solve_damping = 2.4;
 
-/// The iteration that damps the band and keeps what lies at `shift`. With a source it solves
-/// (A - shift) x = source.
+/// Returns the steps of the Chebyshev iteration that damps the band and keeps the component at
+/// `shift`. Given a source, the iteration solves (A - shift) x = source.
 std::vector<Recurrence::Factors> chebyshev_steps(const Band& band, double shift) {
   const double half_width = (band.high - band.low) / 2;
   const double middle = band.low + half_width - shift;

@@ -1,5 +1,5 @@
-// Chebyshev polynomials in a sparse graph's Laplacian. They need no inner products, so many steps
-// run without a trip to the host.
+// These functions apply Chebyshev polynomials in a sparse graph's Laplacian. They need no inner
+// products, so many steps run without synchronising with the host.
 #pragma once
 #include "sparse.hpp"
 
@@ -8,18 +8,18 @@ namespace damascene::detail {
 /// No normalised Laplacian has a larger eigenvalue.
 inline constexpr double largest_eigenvalue = 2;
 
-/// The eigenvalues that a polynomial deals with. Any above `high` would blow up.
+/// A `Band` is the range of eigenvalues that a polynomial damps. Any above `high` would blow up.
 struct Band {
   double low;
   double high;
-  double damping;  ///< The logarithm of the factor by which the band shrinks.
+  double damping;  ///< The band's components shrink by a factor of about exp(damping).
 };
 
 /// Shrinks the band's components of `block`, and keeps those at 0.
 void low_pass(Context& context, const SparseView& matrix, const Band& band, Block& block);
 
-/// About (A - shift)^-1 source, with a shift just below `largest_wanted`, for the eigenvalues from
-/// there to `spectrum_end`. Below them the polynomial stays positive and moderate.
+/// Approximates (A - shift)^-1 source, with a shift just below `largest_wanted`, for the
+/// eigenvalues from there to `spectrum_end`. Below them the polynomial stays positive and moderate.
 Block solve_roughly(Context& context, const SparseView& matrix, double largest_wanted,
                     double spectrum_end, BlockView source);
 

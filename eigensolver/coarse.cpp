@@ -48,8 +48,8 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
 CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
   // An aggregate is linked to all those in the 3x3 cells around it, and at worst each pixel is one.
   constexpr Index most_links = Index{9} * cell_pixels;
-  // This is no strict bound, but it holds for photographs and their mosaics. A small grid that was
-  // pooled can be contours all over, so it gets a fixed allowance on top.
+  // This estimate is no strict bound, but it holds for photographs and their mosaics. A small grid
+  // that was pooled can be contours all over, so it gets a fixed allowance on top.
   const Index pixels = fine[0] * fine[1];
   const Index allowance = density > 1 ? 400'000 : 0;
   const Index entries =

@@ -1,5 +1,5 @@
-// The coarse graph. Its nodes are aggregates: the strongly linked pieces of 4x4 cells of pixels.
-// They follow the contours, which a regular grid would average away.
+// The coarse graph's nodes are aggregates: the strongly linked pieces of 4x4 cells of pixels. They
+// follow the contours, which a regular grid would average away.
 #pragma once
 #include "sparse.hpp"
 #include "stencil.hpp"
@@ -17,11 +17,12 @@ DAMASCENE_PORTABLE void for_pixels(const Visit& visit) {
 }
 
 struct Cell {
-  std::uint64_t pieces;  ///< Four bits for each pixel in row order.
+  /// Four bits per pixel, in row order, number its aggregate within the cell.
+  std::uint64_t pieces;
   std::uint32_t first_aggregate;
   std::uint32_t first_entry;
   std::int32_t aggregates;
-  std::int32_t row_length;  ///< The aggregates of the 3x3 cells around.
+  std::int32_t row_length;  ///< `row_length` counts the aggregates in the surrounding 3x3 cells.
 
   constexpr int piece_of(int pixel) const { return static_cast<int>(pieces >> (4 * pixel) & 15); }
   constexpr void set_piece(int pixel, int piece) {
@@ -32,7 +33,7 @@ struct Cell {
 /// The prolongation P has orthonormal columns, and the coarse operator is nearly P^T A P.
 struct Aggregation {
   View<Cell, 2> cells;
-  View<float, 2> shares;  ///< Each pixel's one entry in P.
+  View<float, 2> shares;  ///< `shares` holds each pixel's only nonzero entry in P.
 };
 
 struct CoarseSize {
@@ -40,7 +41,7 @@ struct CoarseSize {
   Index entries = 0;
 };
 
-// Gives each cell its place among the aggregates and among the matrix's entries. Waits.
+// `number_cells` sets each cell's first aggregate and first matrix entry, and waits for the device.
 namespace cpu {
 CoarseSize number_cells(Context& context, View<Cell, 2> cells);
 }
@@ -50,18 +51,19 @@ CoarseSize number_cells(Context& context, View<Cell, 2> cells);
 
 class CoarseGraph {
  public:
-  /// Waits. @throws InvalidArgument if the fine graph has a bad weight.
+  /// Builds the coarse graph, and waits for the device.
+  /// @throws InvalidArgument if the fine graph has a bad weight.
   CoarseGraph(Context& context, const StencilOperator& fine);
 
   /// Estimates the size for the graph of an image. See `stencil_solver_bytes` for `density`.
   static CoarseSize expected_size(const Shape<2>& fine, Index density);
-  /// Returns what a coarse graph of this size holds.
+  /// Returns the bytes that a coarse graph of this size holds.
   static Index bytes(const Shape<2>& fine, const CoarseSize& size);
 
   const SparseView& matrix() const { return matrix_; }
-  /// coarse = P^T fine.
+  /// Computes coarse = P^T fine.
   void restrict_to(Context& context, BlockView fine, BlockView coarse) const;
-  /// fine = coarse_factor P coarse + term.
+  /// Computes fine = coarse_factor P coarse + term.
   void prolong(Context& context, BlockView coarse, float coarse_factor, Term term,
                BlockView fine) const;
 

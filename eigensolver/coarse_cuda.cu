@@ -23,7 +23,8 @@ __device__ std::uint64_t running_sum_in_warp(std::uint64_t value) {
   return value;
 }
 
-/// One block takes the cells in rounds. Within one, both counts fit in the halves of a word.
+/// Numbers the cells with a prefix sum, which one block computes in rounds. Within a round, the
+/// counts of aggregates and of entries fit in the two halves of a 64-bit word.
 __global__ void __launch_bounds__(numbering_threads)
     number_cells_kernel(Cell* cells, Index count, CoarseSize* size) {
   __shared__ std::uint64_t warp_sums[warp_size];

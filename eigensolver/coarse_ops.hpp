@@ -1,17 +1,18 @@
-// The coarse matrix. An aggregate's row has a slot for each aggregate of the 3x3 cells around.
+// These functors build the coarse matrix. An aggregate's row has a slot for each aggregate in the
+// surrounding 3x3 cells.
 #pragma once
 #include "coarse.hpp"
 
 namespace damascene::detail {
 
-/// The cells around one, in row order.
+/// A `Neighbourhood` numbers the 3x3 cells around one cell in row order.
 struct Neighbourhood {
   static constexpr int size = 9;
   static constexpr int centre = size / 2;
   const View<Cell, 2>& cells;
   Index y, x;
 
-  /// How many slots the neighbours before `which` take.
+  /// Returns how many slots the neighbours before `which` take.
   DAMASCENE_PORTABLE int slots_before(int which) const {
     int slots = 0;
     DAMASCENE_UNROLL
@@ -37,8 +38,8 @@ struct CountSlots {
   }
 };
 
-/// Sums the links from a cell to itself or to a later neighbour, a plane for each, and fills the
-/// slots on both sides. No other thread writes these, so the order of sums is fixed.
+/// `SumCoarseLinks` sums the links from a cell to itself or to a later neighbour, one per plane,
+/// and fills both cells' slots. No other thread writes these, so the order of summation is fixed.
 struct SumCoarseLinks {
   static constexpr KernelName name{"eigensolver", "sum_coarse_links"};
   static constexpr int planes = Neighbourhood::size - Neighbourhood::centre;
@@ -86,12 +87,13 @@ struct SumCoarseLinks {
     const Index top = cell_y * cell_side;
     const Index left = cell_x * cell_side;
     for (int row = 0; row < from.aggregates; ++row) {
-      float links[cell_pixels] = {};  // From this piece to each of the other cell's pixels.
+      // `links` sums the weights from this aggregate to each of the other cell's pixels.
+      float links[cell_pixels] = {};
       float root_mass = 0;
       for_pixels([&](int source) {
         const Index y = top + source / cell_side;
         const Index x = left + source % cell_side;
-        // A factor and not a branch, so that the loads overlap.
+        // Other pixels are masked by a factor of 0, not by a branch, so that the loads overlap.
         const float share = from.piece_of(source) == row ? from_shares[source] : 0.0F;
         if (Which == Neighbourhood::centre && share > 0) root_mass += share * root_degrees(y, x);
         for_pixels([&](int target) {
@@ -116,8 +118,8 @@ struct SumCoarseLinks {
   }
 };
 
-/// Only the stencil's four tips reach past the neighbouring cells. Leaving them out there makes
-/// rows shorter, and the diagonal takes their weight, so that the eigenvalue 0 stays.
+/// Only the stencil's four tips reach past the neighbouring cells. Dropping those links shortens
+/// the rows, and `FinishRows` adds their weight to the diagonal, which keeps the eigenvalue 0.
 struct FinishRows {
   static constexpr KernelName name{"eigensolver", "finish_rows"};
   View<Cell, 2> cells;

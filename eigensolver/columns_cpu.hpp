@@ -1,4 +1,4 @@
-// A node's values in some of a block's columns, as the CPU keeps them in registers.
+// The CPU keeps a node's values for some of a block's columns in vector registers.
 #pragma once
 #include <bit>
 
@@ -7,7 +7,7 @@
 
 namespace damascene::detail::cpu {
 
-/// `Width` floats in vectors of at most `Lanes`. 24 columns are 16 and 8 under AVX-512.
+/// `Columns` holds `Width` floats in vectors of at most `Lanes`. AVX-512 splits 24 into 16 and 8.
 template <int Lanes, int Width>
 struct Columns {
   static constexpr int head_width = smaller(Lanes, Width);
@@ -22,7 +22,7 @@ struct Columns {
     tail.read(source + head_width);
   }
 
-  /// For values that are added more than once.
+  /// Loads values that are added more than once, and keeps them in registers.
   void hold(const float* source) {
     head = in_register(load<Head>(source));
     tail.hold(source + head_width);
@@ -64,12 +64,13 @@ struct Columns<Lanes, 0> {
   void for_each_vector(int /*first*/, const Visit& /*visit*/) const {}
 };
 
-/// How many sums of `Width` columns to form at once, leaving registers for what is added to them.
+/// This many sums of `Width` columns are formed at once, which leaves registers for their terms.
 template <class Unit, int Width>
 inline constexpr int sums_at_once = static_cast<int>(std::bit_floor(
     smaller<unsigned>(Unit::registers * 3 / 4 / Columns<Unit::lanes, Width>::vectors, block_step)));
 
-/// Calls `visit(column, group_width)` over a block's width, with the second as a constant.
+/// Calls `visit(column, group_width)` over a block's width, with `group_width` as
+/// a compile-time constant.
 template <class Visit>
 void for_column_groups(int width, const Visit& visit) {
   constexpr int most = 3 * block_step;

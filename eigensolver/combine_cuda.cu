@@ -8,7 +8,8 @@
 namespace damascene::detail::cuda {
 namespace {
 
-/// Each input is a group of copies of its own.
+/// Starts to copy a warp's nodes to shared memory. Each input is committed as its own batch, so
+/// that it can be awaited separately.
 template <int Width>
 __device__ void fetch_nodes(const CombineProblem& problem, const CombineLayout& layout,
                             Index first_node) {
@@ -30,8 +31,8 @@ __device__ void fetch_nodes(const CombineProblem& problem, const CombineLayout& 
   }
 }
 
-/// A warp takes 32 nodes at a time and reads them whole before it writes, so outputs may be
-/// inputs. A lane is every second quad of one output, for a few nodes.
+/// A warp takes 32 nodes at a time and reads them whole before it writes, so outputs may alias
+/// inputs. A lane computes every second quad of one output, for a few nodes.
 template <int Width, int Outputs>
 __global__ void __launch_bounds__(warp_size* CombineLayout::max_warps, 2)
     combine_blocks(const __grid_constant__ CombineProblem problem, const CombineLayout layout) {

@@ -6,11 +6,12 @@
 
 namespace damascene::detail {
 
-/// Any graph's operator. It has no grid to coarsen, so the preconditioner is a polynomial in
-/// itself.
+/// `CsrOperator` is the Laplacian of an arbitrary graph. It has no grid to coarsen, so its
+/// preconditioner is a polynomial in the Laplacian itself.
 class CsrOperator : public Laplacian {
  public:
-  /// Waits. @throws InvalidArgument that names a bad row.
+  /// Checks and normalises the graph, and waits for the device.
+  /// @throws InvalidArgument if a row is bad. The message names the row.
   CsrOperator(Context& context, const CsrGraph& graph);
 
   View<const float, 2> root_degrees() const override;

@@ -6,7 +6,7 @@
 
 namespace damascene::detail {
 
-/// One more than the last node that has each fault.
+/// Each field is one more than the last node with that fault, or 0 if no node has it.
 struct CsrFaults {
   std::uint64_t row_start, column, weight, symmetry;
 };
@@ -15,7 +15,7 @@ struct SumCsrDegrees {
   static constexpr KernelName name{"eigensolver", "sum_csr_degrees"};
   CsrGraph graph;
   View<float, 1> root_degrees;
-  View<float, 1> added_loops;  ///< 1 for a node without any weight.
+  View<float, 1> added_loops;  ///< A node without any weight gets a self-loop of weight 1.
   CsrFaults* faults;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index node) const {
@@ -39,7 +39,7 @@ struct SumCsrDegrees {
   }
 };
 
-/// Each row begins with its added loop.
+/// `NormaliseCsr` writes D^-1/2 W D^-1/2. Each row begins with its added self-loop, which may be 0.
 struct NormaliseCsr {
   static constexpr KernelName name{"eigensolver", "normalise_csr"};
   CsrGraph graph;
@@ -78,7 +78,7 @@ struct NormaliseCsr {
   }
 };
 
-/// The few products outside the polynomials, which have tuned kernels of their own.
+/// `SparseProduct` serves the few products outside the polynomials, which have tuned kernels.
 struct SparseProduct {
   static constexpr KernelName name{"eigensolver", "sparse_product"};
   SparseView matrix;
@@ -89,7 +89,7 @@ struct SparseProduct {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index node, Index column) const {
     const SparseRow row = matrix.rows[node];
     const auto x_at = [&](Index other) { return product.x[other * product.width + column]; };
-    double links = 0;  // A hub may have thousands.
+    double links = 0;  // The sum is a double because a hub may have thousands of links.
     for (std::uint32_t entry = row.first; entry < row.first + row.count; ++entry)
       links += matrix.entries[entry].weight * x_at(matrix.entries[entry].node);
     product.out[node * product.width + column] = product.result<SparseProduct>(

@@ -15,7 +15,7 @@
 namespace damascene::detail::cuda {
 namespace {
 
-/// Never unloaded: its kernels stay registered with CUDA.
+/// A `Library` is loaded at run time and never unloaded, as its kernels stay registered with CUDA.
 class Library {
  public:
   Library(Context& context, const char* stem, int major_version)
@@ -32,10 +32,10 @@ class Library {
 
   template <class Function, class... Arguments>
   void call(const char* name, Arguments... arguments) const {
-    executor_.stream();  // Makes the card current.
+    executor_.stream();  // This call makes the card current.
     const int status = find<Function>(name)(arguments...);
     if (status == 0) return;
-    executor_.synchronize();  // If a kernel faulted earlier, this says so.
+    executor_.synchronize();  // This call reports any earlier kernel fault instead.
     throw DeviceError(
         fmt::format("eigensolver: {} failed with status {} on {}", name, status, executor_.name()));
   }

@@ -1,4 +1,4 @@
-// The dense parts through cuBLAS and cuSOLVER, for blocks of many vectors.
+// cuBLAS and cuSOLVER do the dense algebra for blocks of many vectors.
 //
 // Both are loaded on first use. Linking them would add a fifth of a second to the start of every
 // program, and the detector's models never need them.

@@ -1,4 +1,5 @@
-// Narrow blocks are bound by memory, so one kernel reads each block once for all its products.
+// Narrow blocks are bound by memory bandwidth, so one kernel reads each block once for
+// all its products.
 #include <cuda_pipeline_primitives.h>
 
 #include "core/launch.cuh"
@@ -103,7 +104,8 @@ __global__ void __launch_bounds__(GramLayout::threads, 1)
 
 constexpr int summing_warps = 32;
 
-/// In float64 and in a fixed order. A product's size is a multiple of the warp's.
+/// Sums the partial Gram matrices in float64 and in a fixed order. Each matrix's size is a multiple
+/// of the warp size.
 __global__ void __launch_bounds__(warp_size* summing_warps)
     sum_pieces(const View<const float, 2> partial, double* sums) {
   __shared__ double warp_sums[summing_warps][warp_size];

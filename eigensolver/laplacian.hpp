@@ -3,13 +3,13 @@
 
 namespace damascene::detail {
 
-/// A graph's normalised Laplacian, with a start and a preconditioner for an iterative solver.
-/// `spare` is scratch of the other blocks' shape.
+/// A `Laplacian` applies a graph's normalised Laplacian A, and gives an iterative solver its
+/// initial guess and preconditioner. `spare` is scratch memory with the shape of the other blocks.
 class Laplacian {
  public:
   virtual ~Laplacian() = default;
 
-  /// D^1/2, with the nodes in row order.
+  /// Returns D^1/2, with the nodes in row order.
   virtual View<const float, 2> root_degrees() const = 0;
   virtual void apply(Context& context, const Product& product) const = 0;
 
@@ -20,7 +20,7 @@ class Laplacian {
     return false;
   }
 
-  /// correction = roughly A^-1 residuals, for a search that ends near `largest_wanted`.
+  /// Sets `correction` to roughly A^-1 residuals, for eigenvalues up to about `largest_wanted`.
   virtual void precondition(Context& context, double largest_wanted, BlockView residuals,
                             Block& correction, Block& spare) const = 0;
 };

@@ -4,8 +4,7 @@
 //     (S^T A S) c = theta (S^T S) c,
 //
 // whose Gram matrices are named for their factors: `xt_aw` is X^T A W. P is kept orthonormal and
-// orthogonal to X, which keeps float32 stable and makes P^T X, P^T P and P^T A P known without
-// computing them.
+// orthogonal to X, which keeps float32 stable and gives P^T X, P^T P and P^T A P for free.
 #include "lobpcg.hpp"
 
 #include <algorithm>
@@ -21,15 +20,18 @@ namespace {
 
 constexpr double least_residual = 1e-6;
 constexpr double least_value = 1e-7;
-/// A vector this far within the bound gets no correction, which shrinks the dense problem.
+/// A vector whose residual is within this share of the bound gets no correction (soft locking),
+/// which shrinks the dense problem.
 constexpr double resting_share = 0.9;
 constexpr double locking_share = 0.8;
 constexpr double most_known_share = 0.99;
 constexpr double most_drift = 3e-5;
-/// At first P gains less than it costs, and most photographs are done by then.
+/// In the first iterations P gains less than it costs, and most photographs need no
+/// more than these.
 constexpr int iterations_without_p = 5;
 
-/// Vectors beyond the wanted ones widen the gap that the last wanted one converges by.
+/// Guard vectors, beyond the wanted ones, widen the spectral gap that sets how fast the last
+/// wanted vector converges.
 Index guard_vectors(Index wanted) {
   return larger(wanted / 8, 2);
 }
@@ -40,7 +42,7 @@ std::vector<Index> first_indices(Index count) {
   return indices;
 }
 
-/// The Gram matrices that involve W. Those with P are 0 while there is none.
+/// `GramsWithW` holds the Gram matrices that involve W. Those with P are 0 while there is no P.
 struct GramsWithW {
   Matrix xt_w, xt_aw, wt_w, wt_aw, pt_w, pt_aw;
 };
@@ -69,7 +71,7 @@ class Iteration {
     orthonormalise(std::move(ritz));
   }
 
-  /// Measures X afresh, so that rounding errors do not add up from one iteration to the next.
+  /// Recomputes X's residuals and Gram matrices, so that rounding errors do not accumulate.
   void measure() {
     const Eigen::VectorXf rounded = values_.cast<float>();
     const auto shifts = upload(context_, View<const float, 1>(rounded.data(), {width_}));
@@ -87,7 +89,8 @@ class Iteration {
     residual_norms_ = rt_r.diagonal().cwiseSqrt();
     if (!has_p()) return;
 
-    // What is taken as known of P drifts along with its orthonormality. Then P starts anew.
+    // The Gram matrices assumed for P hold only while it is orthonormal, so P restarts
+    // if it drifts.
     const Matrix& pt_p = products[3];
     const Index steps = pt_ap_.rows();
     if (!pt_p.topLeftCorner(steps, steps).isIdentity(most_drift)) pt_ap_.resize(0, 0);
@@ -139,8 +142,9 @@ class Iteration {
     return {context_, xt_x, xt_ax, first_indices(width_), width_};
   }
 
-  /// For a graph with more pieces than X has columns. All Ritz values are rounding errors then, and
-  /// choosing by them would trade settled vectors for others without end.
+  /// Takes a step of fixed length, for a graph with more components than X has columns.
+  /// All Ritz values are rounding errors then, and choosing by them would swap converged
+  /// vectors without end.
   void take_fixed_step() {
     constexpr double safe_length = 0.6;
     pt_ap_.resize(0, 0);
@@ -151,7 +155,7 @@ class Iteration {
     orthonormalise(pairs_within_x());
   }
 
-  /// Replaces with noise what proves to be dependent.
+  /// Orthonormalises X, and replaces linearly dependent columns with noise.
   void orthonormalise(RitzPairs ritz) {
     while (true) {
       combine_blocks(context_, {x_}, ritz.coefficients(width_), {x_});
@@ -162,7 +166,7 @@ class Iteration {
     }
   }
 
-  /// outputs = [X W P] x coefficients.
+  /// Computes outputs = [X W P] x coefficients.
   void combine_basis(const Matrix& coefficients, const std::vector<BlockView>& outputs) {
     std::vector<BlockView> basis{x_, w_};
     if (has_p()) basis.push_back(p_);
@@ -178,7 +182,7 @@ class Iteration {
     return columns;
   }
 
-  /// Vectors that are as exact as float32 allows. Mixing could only spoil them again.
+  /// Returns the columns that are as exact as float32 allows. Mixing them could only spoil them.
   std::vector<Index> locked_columns() const {
     std::vector<Index> columns = first_indices(width_);
     std::erase_if(columns, [&](Index column) {
@@ -198,8 +202,8 @@ class Iteration {
             std::move(found[3]), std::move(found[4]), std::move(found[5])};
   }
 
-  /// Takes X and P out of W where they make up nearly all of it, as they do at tight tolerances:
-  /// what is new in W would drown in the rounding of its products. Returns whether W changed.
+  /// Projects X and P out of W where they make up nearly all of it, as at tight tolerances, because
+  /// rounding in the Gram matrices would hide what is new in W. Returns whether W changed.
   bool project_w(const GramsWithW& grams, const std::vector<Index>& moving) {
     const bool needed = std::ranges::any_of(moving, [&](Index column) {
       const double known =
@@ -247,7 +251,7 @@ class Iteration {
   Vector residual_norms_;
   Matrix xt_x_;
   Matrix xt_ax_;
-  Matrix pt_ap_;  ///< Its order is the number of P's columns in use.
+  Matrix pt_ap_;  ///< The order of P^T A P is the number of P's columns in use.
 };
 
 }  // namespace
@@ -257,7 +261,7 @@ Index lobpcg_width(Index wanted) {
 }
 
 Index lobpcg_bytes(const Context& context, Index nodes, Index wanted) {
-  // They are X, P, R, W and A W.
+  // The blocks are X, P, R, W and A W.
   constexpr Index blocks = 5;
   const Index width = lobpcg_width(wanted);
   return plane_bytes({nodes, width}, blocks) + dense_algebra_bytes(context, nodes, width);

@@ -7,7 +7,7 @@ namespace damascene::detail {
 
 struct BlockSolution {
   EigenResult result;
-  Block vectors;  ///< Of the normalised problem. The wanted ones come first.
+  Block vectors;  ///< The vectors solve the normalised problem. The wanted ones come first.
 };
 
 /// Returns the number of columns in each of the iteration's blocks.
@@ -15,7 +15,7 @@ Index lobpcg_width(Index wanted);
 /// Returns the workspace of `lobpcg` with its result, but without what the operator allocates.
 Index lobpcg_bytes(const Context& context, Index nodes, Index wanted);
 
-/// Knyazev's locally optimal block preconditioned conjugate gradient method.
+/// Runs Knyazev's locally optimal block preconditioned conjugate gradient method.
 BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options);
 
 }  // namespace damascene::detail

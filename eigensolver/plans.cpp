@@ -11,7 +11,8 @@ StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& li
   StencilLayout layout{StencilLayout::max_warps, StencilLayout::max_columns};
   while (width % layout.columns != 0) layout.columns -= block_step;
   while (layout.warps > 1 && layout.bytes() > limits.shared_per_block) layout.warps /= 2;
-  // The blocks that share a tile's weights are neighbours in the grid, so they meet in the cache.
+  // The blocks that share a tile's weights are neighbours in the grid, so they share them
+  // in the cache.
   const Index blocks = width / layout.columns * divide_up(size[1], StencilLayout::pixels_across) *
                        divide_up(size[0], layout.rows());
   const LaunchPlan launch{
@@ -21,7 +22,7 @@ StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& li
 }
 
 RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits) {
-  // Half of the shared memory at most: the first-level cache takes the rest, and x needs it.
+  // The kernel takes at most half of the shared memory, because x needs the rest as L1 cache.
   const auto room = static_cast<Index>(limits.shared_per_block / 2 / sizeof(SparseEntry));
   const Index threads = matrix.nodes * (width / quad_floats);
   const Index blocks =

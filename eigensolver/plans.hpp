@@ -1,4 +1,4 @@
-// The solver's launches and their shared-memory layouts.
+// This header plans the solver's launches and their shared-memory layouts.
 #pragma once
 #include "block_algebra.hpp"
 #include "core/launch_plan.hpp"
@@ -12,12 +12,12 @@ inline constexpr int quad_floats = 4;
 /// Wider blocks go to cuBLAS, whose products are then large enough to be efficient.
 inline constexpr int widest_own_block = 32;
 
-/// In floats. Four rows in a run then start in different banks.
+/// Returns a pitch, in floats, at which four consecutive rows start in different banks.
 constexpr int spread_pitch(int columns) {
   return columns | 8;
 }
 
-/// A tile of x with its halo: [row][pixel][column].
+/// `StencilLayout` places a tile of x with its halo in shared memory, as [row][pixel][column].
 struct StencilLayout {
   static constexpr int pixels_across = warp_size / 2;
   static constexpr int tile_width = pixels_across + 2 * stencil_radius;
@@ -25,7 +25,7 @@ struct StencilLayout {
   static constexpr int max_columns = 3 * block_step;
 
   int warps;
-  int columns;  ///< A wider block is taken in parts.
+  int columns;  ///< A block of vectors with more columns is taken in parts.
 
   constexpr int rows() const { return warps * stencil_rows; }
   constexpr int tile_rows() const { return rows() + 2 * stencil_radius; }
@@ -42,7 +42,7 @@ struct StencilPlan {
 
 StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& limits);
 
-/// The first of a block's rows, and of their entries.
+/// `RecurrenceLayout` caches a thread block's first rows, and their entries, in shared memory.
 struct RecurrenceLayout {
   static constexpr int max_threads = 1024;
   /// The blocks get equal shares of the entries, where each row counts as this many more.
@@ -61,13 +61,13 @@ struct RecurrencePlan {
   LaunchPlan launch;
 };
 
-/// At most one block per multiprocessor, so that all can wait for each other between steps.
+/// Plans at most one block per multiprocessor, so that the grid can synchronise between steps.
 RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits);
 
-/// Slabs of each block's rows, [stage][block][row][column], which are fetched ahead. In the end
-/// each warp's product takes their place.
+/// `GramLayout` places prefetched slabs of rows in shared memory, as [stage][block][row][column].
+/// At the end, each warp's partial Gram matrix overwrites them.
 struct GramLayout {
-  static constexpr int warps = 12;  ///< A multiple of each problem's number of pairs.
+  static constexpr int warps = 12;  ///< Each problem's number of pairs divides this.
   static constexpr int threads = warps * warp_size;
   static constexpr int rows_per_warp = 4;
   static constexpr int stages = 3;
@@ -92,7 +92,8 @@ struct GramPlan {
 
 GramPlan plan_gram(const GramProblem& problem, const DeviceLimits& limits);
 
-/// The coefficients as in global memory, then each warp's nodes: [warp][input][node][column].
+/// `CombineLayout` places the coefficients, laid out as in global memory, and then each warp's
+/// nodes, as [warp][input][node][column].
 struct CombineLayout {
   static constexpr int max_warps = 4;
 
@@ -101,7 +102,7 @@ struct CombineLayout {
   int outputs;
   int warps;
 
-  /// In floats. Eight nodes in a run then start in different banks.
+  /// Returns a pitch, in floats, at which eight consecutive nodes start in different banks.
   static constexpr int pitch(int width) { return width + quad_floats; }
   constexpr int coefficients() const { return inputs * outputs * width * width; }
   constexpr int coefficients_at() const { return 0; }

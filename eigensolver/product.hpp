@@ -13,6 +13,7 @@ using BlockView = View<float, 2>;
 /// A block's width is a multiple of this, so that kernels load whole vectors.
 inline constexpr int block_step = 8;
 
+/// Up to this weight, a pixel's 81 weights sum to a finite float.
 inline constexpr float largest_weight = 1e36F;
 
 struct Term {
@@ -20,8 +21,8 @@ struct Term {
   const float* block = nullptr;
 };
 
-/// out = a_factor A x + x_factor x - x diag(shifts) + the two terms. Each of the solver's steps is
-/// one such product. `out` may be a term's block, but not `x`.
+/// A `Product` asks for out = a_factor A x + x_factor x - x diag(shifts) + the two terms. Each of
+/// the solver's steps has this form. `out` may alias a term's block, but not `x`.
 struct Product {
   const float* x;
   float* out;
@@ -31,8 +32,8 @@ struct Product {
   const float* shifts = nullptr;
   Term terms[2];
 
-  /// The entries from `column` on, given `own` = x and `a_x` = A x there. `Vector` is a few floats
-  /// with arithmetic, and `Access` loads it.
+  /// Returns the entries from `column` on, given `own` = x and `a_x` = A x there. `Vector` is a
+  /// float or a short vector of floats, and `Access` loads it.
   template <class Access, class Vector>
   DAMASCENE_PORTABLE Vector result(Index node, int column, Vector own, Vector a_x) const {
     Vector sum = a_factor * a_x + x_factor * own;

@@ -20,7 +20,7 @@ void finish_node(const Product& product, Index node, int column, const Sums& nei
   });
 }
 
-/// The stencil's links in row order, as offsets from the pixel's own weight and node.
+/// `Links` lists the stencil's links in row order, as offsets from the pixel's own weight and node.
 struct Links {
   static constexpr int count = 2 * forward_links + 1;
 
@@ -48,7 +48,7 @@ constexpr int links_in_row(int dy) {
 template <int Dy>
 using RowLength = std::integral_constant<int, links_in_row(Dy)>;
 
-/// One row of the stencil for neighbouring pixels, which share each node's values once loaded.
+/// Adds one row of the stencil for neighbouring pixels, which share each load of a node's values.
 template <int Count, int Pixels, class Sums>
 void add_links(const float* pixel, const Index* weights, const float* values, Index width,
                Sums (&sums)[Pixels]) {
@@ -63,7 +63,7 @@ void add_links(const float* pixel, const Index* weights, const float* values, In
   }
 }
 
-/// Pixels whose links all lead to nodes that exist.
+/// Computes the product at pixels whose links all lead to nodes that exist.
 template <int Pixels, class Sums>
 void inner_pixels(const float* pixel, const Links& links, const Product& product, Index node,
                   int column) {
@@ -105,7 +105,7 @@ void outer_pixel(const float* pixel, const Links& links, const Product& product,
 }
 
 /// A row's weights are more streams than the hardware's prefetcher follows. Memory delivers them
-/// fastest plane by plane, so they are fetched in that order during the row before.
+/// fastest plane by plane, so they are prefetched in that order one row ahead.
 class WeightPrefetcher {
  public:
   WeightPrefetcher(const StencilView& stencil, Index y)
@@ -133,7 +133,7 @@ class WeightPrefetcher {
   Index x_ = 0;
 };
 
-/// What the pixels from `node` on are the first to touch.
+/// Prefetches the data that the pixels from `node` on are the first to touch.
 template <int Pixels, int Width>
 void prefetch_nodes(const Product& product, Index node, Index halo, int column) {
   const Index first = node * product.width + column;
@@ -182,7 +182,7 @@ void sparse_rows(const SparseView& matrix, const Product product, Index first, I
       values.read(x + Index{entry->node} * product.width);
       sums.add(entry++->weight, values);
     };
-    // Two sums, as one alone would wait for each addition.
+    // Two accumulators hide the latency of the additions.
     Sums sums{};
     Sums others{};
     while (row_end - entry >= 2) {

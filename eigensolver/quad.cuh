@@ -3,7 +3,7 @@
 
 namespace damascene::detail::cuda {
 
-/// Four floats that load in one instruction and calculate like the CPU's vectors.
+/// A `Quad` holds four floats that load in one instruction, and has element-wise arithmetic.
 struct alignas(16) Quad {
   float values[4];
 

@@ -43,7 +43,7 @@ void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
 
 Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix) {
   if constexpr (with_cuda) {
-    // Up to here one host core is faster.
+    // Up to this order, one host core is faster than cuSOLVER.
     constexpr Index largest_host_order = 128;
     const Index order = matrix.rows();
     if (context.backend() == Backend::cuda && order > largest_host_order) {
@@ -65,8 +65,9 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
                      const std::vector<Index>& candidates, Index preferred,
                      const std::vector<Index>& locked)
     : basis_size_(st_s.rows()) {
-  // A Cholesky factorisation that takes the most independent column next. Inner products of float32
-  // blocks are right to about 1e-7, so a column with much less than this share left is noise.
+  // This pivoted Cholesky factorisation takes the most independent column next. Inner products of
+  // float32 blocks are right to about 1e-7, so a column that keeps much less than this share of its
+  // squared norm is noise.
   constexpr double least_new_share = 1e-4;
   const Index count = std::ssize(candidates);
   const Matrix among = st_s(candidates, candidates);
@@ -99,7 +100,8 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
   factor_ = factor(order, Eigen::seqN(0, std::ssize(order)));
 
   Matrix reduced = reduce_by_factor(st_as(used_, used_), factor_);
-  // Within a repeated eigenvalue, rounding errors would pick new directions over settled vectors.
+  // New directions get a handicap, or within a repeated eigenvalue rounding errors would pick them
+  // over converged vectors.
   constexpr double handicap = 1e-6;
   reduced.diagonal().tail(reduced.rows() - preferred_used_).array() += handicap;
   for (Index position = 0; position < preferred_used_; ++position) {

@@ -28,7 +28,7 @@ Matrix padded(const Matrix& matrix) {
   return copy;
 }
 
-/// sum += the first `count` columns, each times its factor.
+/// Adds to `sum` the first `count` columns, each times its factor.
 DAMASCENE_PORTABLE void add_columns(Columns columns, const double* factors, Index count, Index rows,
                                     double* sum) {
   const auto add = [&](Index first, auto batch) {
@@ -52,8 +52,8 @@ DAMASCENE_PORTABLE double dot(const double* a, const double* b, Index rows) {
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/// Householder reflections, from the last column to the second. Each column of `matrix` ends as
-/// its reflection's v, scaled so that the reflection is I - v v^T.
+/// Tridiagonalises by Householder reflections, from the last column to the second. Each column of
+/// `matrix` ends as its reflection's v, scaled so that the reflection is I - v v^T.
 DAMASCENE_VECTORISED void tridiagonalise(Columns matrix, Index order, double* diagonal,
                                          double* beside, double* w) {
   for (Index size = order - 1; size >= 0; --size) {
@@ -100,7 +100,7 @@ DAMASCENE_VECTORISED void multiply_reflections(Columns reflections, Index order,
   }
 }
 
-/// One implicit QR step with Wilkinson's shift on the rows `first` to `last`.
+/// Takes one implicit QR step with Wilkinson's shift on the rows `first` to `last`.
 DAMASCENE_PORTABLE void chase_bulge(Index first, Index last, double* diagonal, double* beside,
                                     Columns vectors) {
   const double half_gap = (diagonal[last - 1] - diagonal[last]) / 2;
@@ -111,7 +111,8 @@ DAMASCENE_PORTABLE void chase_bulge(Index first, Index last, double* diagonal, d
   double upper = diagonal[first];
   double between = beside[first];
   for (Index k = first; k < last; ++k) {
-    // The root and the reciprocal run side by side: this chain is most of the solver's time.
+    // The square root and the reciprocal run in parallel, because this dependency chain is most of
+    // the dense solver's time.
     const double squared = lead * lead + bulge * bulge;
     const double length = std::sqrt(squared);
     const double inverse = 1 / squared;
@@ -155,7 +156,7 @@ DAMASCENE_VECTORISED void diagonalise(Index order, double negligible, double* di
   }
 }
 
-/// matrix = matrix U^-1, given the columns of -U.
+/// Computes matrix = matrix U^-1, given the columns of -U.
 DAMASCENE_VECTORISED void divide_columns(Columns matrix, Index order, Columns negated_upper) {
   for (Index column = 0; column < order; ++column) {
     add_columns(matrix, negated_upper[column], column, order, matrix[column]);

@@ -1,4 +1,4 @@
-// The operator on any graph, and polynomials in it.
+// This header describes any graph's sparse operator, and the polynomials in it.
 #pragma once
 #include "product.hpp"
 
@@ -14,7 +14,7 @@ struct alignas(8) SparseRow {
   std::uint32_t count;
 };
 
-/// D^-1/2 W D^-1/2 by rows, whose entries follow each other.
+/// A `SparseView` holds D^-1/2 W D^-1/2 in compressed sparse rows.
 struct SparseView {
   SparseRow* rows;
   SparseEntry* entries;
@@ -22,15 +22,16 @@ struct SparseView {
   Index entry_count;
 };
 
-/// Steps of x' = a A x + b x + c x_before + d source, alternating between two blocks. Chebyshev
-/// filters and solvers both have this form. The steps are short, so a back end runs many at once.
+/// A `Recurrence` lists steps of x' = a A x + b x + c x_before + d source, which alternate between
+/// two blocks. Chebyshev filters and solvers both have this form. The steps are short, so a back
+/// end runs many in one call.
 struct Recurrence {
   static constexpr int max_steps = 128;
   struct Factors {
     float a, x, before, source;
   };
 
-  float* blocks[2];  ///< x and x_before at the start. Step s writes to block (s + 1) % 2.
+  float* blocks[2];  ///< The blocks start as x and x_before. Step s writes to block (s + 1) % 2.
   const float* source;
   int width;
   int steps;

@@ -7,7 +7,8 @@
 namespace damascene::detail::cuda {
 namespace {
 
-/// A batch's loads are all in flight together; their latency is most of a step's time.
+/// Returns a row's weighted sum. A batch's loads are all in flight together, because their latency
+/// is most of a step's time.
 template <unsigned Batch>
 __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigned count,
                                              const float* x, unsigned width) {
@@ -30,7 +31,7 @@ __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigne
   return sum;
 }
 
-/// The first node of a thread block's share of the work. All its threads search together.
+/// Returns the first node of a thread block's share of the work. All its threads search together.
 __device__ Index first_node_of(const SparseView& matrix, unsigned block) {
   constexpr Index row_cost = RecurrenceLayout::row_cost;
   const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / gridDim.x;
@@ -45,8 +46,8 @@ __device__ Index first_node_of(const SparseView& matrix, unsigned block) {
   return block == gridDim.x ? matrix.nodes : first;
 }
 
-/// A thread is a quad of a node. Waiting for the grid empties the first-level cache, so each block
-/// keeps its first rows in shared memory; for a photograph those are all.
+/// A thread computes one quad of a node. A grid barrier empties the L1 cache, so each block keeps
+/// its first rows in shared memory; for a photograph, all its rows fit.
 __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
                       const RecurrenceLayout layout, int first_step, int end_step) {
@@ -90,7 +91,7 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
   const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
-  // Bounds a launch's time, for a card that drives a display.
+  // This limit keeps a launch short enough for the watchdog of a card that drives a display.
   constexpr Index most_products = Index{1} << 32;
   const auto steps_per_launch =
       static_cast<int>(std::clamp<Index>(most_products / (matrix.entry_count * recurrence.width), 1,

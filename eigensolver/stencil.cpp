@@ -11,7 +11,7 @@ namespace damascene::detail {
 namespace {
 
 constexpr const char* stage = "eigensolver";
-/// Puts the first pixel of each row at the start of a 32-byte memory sector.
+/// This margin puts the first pixel of each row at the start of a 32-byte memory sector.
 constexpr Index left_margin = 8;
 
 Shape<2> padded_size(const Shape<2>& size) {

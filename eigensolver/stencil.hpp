@@ -1,4 +1,4 @@
-// The operator on the pixel grid.
+// On the pixel grid, the Laplacian is applied as a stencil.
 #pragma once
 #include <damascene/eigensolver.hpp>
 
@@ -8,7 +8,7 @@
 namespace damascene::detail {
 
 inline constexpr int stencil_radius = 5;
-/// The offsets after the centre in row order. Symmetry gives the others.
+/// This many offsets follow the centre in row order. Symmetry gives the others.
 inline constexpr int forward_links = 40;
 /// A GPU thread takes this many rows at once, so that each value of x it loads serves several.
 inline constexpr int stencil_rows = 4;
@@ -21,20 +21,20 @@ constexpr bool is_forward(int dy, int dx) {
   return dy > 0 || (dy == 0 && dx > 0);
 }
 
-/// 0 for the centre, then 1 to 40 for the forward offsets.
+/// Returns 0 for the centre, and 1 to 40 for the forward offsets.
 constexpr int plane_of(int dy, int dx) {
   return dx + (dy == 0 ? 0 : dy < 4 ? 9 * dy + 1 : dy == 4 ? 36 : 40);
 }
 
-/// D^-1/2 W D^-1/2. Zeros surround each plane, so that kernels need no test at the border.
+/// A `StencilView` holds D^-1/2 W D^-1/2. Zeros pad each plane, so kernels need no border test.
 struct StencilView {
-  const float* weights;  ///< The first plane's pixel (0, 0).
+  const float* weights;  ///< `weights` points to pixel (0, 0) of the first plane.
   Index plane_stride;
   Index pitch;
   Index height;
   Index width;
 
-  /// Where the weight at an offset lies, from the pixel's place in the first plane.
+  /// Returns where the weight at an offset lies, relative to the pixel's place in the first plane.
   constexpr Index link(int dy, int dx) const {
     return is_forward(dy, dx) ? plane_of(dy, dx) * plane_stride
                               : plane_of(-dy, -dx) * plane_stride + dy * pitch + dx;
@@ -47,16 +47,17 @@ class StencilOperator {
   /// @throws InvalidArgument for a bad offset.
   StencilOperator(Context& context, const StencilGraph& graph);
 
-  /// Returns what an operator for a grid of this size holds.
+  /// Returns the bytes that an operator for a grid of this size holds.
   static Index bytes(const Shape<2>& size);
 
-  /// Apart from the constructor, so that more work can be queued before the wait.
+  /// Waits for the device, and throws if a weight was bad. The constructor leaves this check out so
+  /// that more work can be queued before the wait.
   void require_valid_weights(Context& context) const;
 
   void apply(Context& context, const Product& product) const;
   Index nodes() const { return view_.height * view_.width; }
   const StencilView& view() const { return view_; }
-  /// D^1/2, which is also the eigenvector of 0.
+  /// Returns the diagonal of D^1/2, which is also an eigenvector for the eigenvalue 0.
   View<const float, 2> root_degrees() const { return root_degrees_; }
 
  private:

@@ -10,14 +10,14 @@ namespace {
 /// The disc is a 9x9 square without its corners, plus four tips.
 constexpr int square_radius = stencil_radius - 1;
 constexpr int square_side = 2 * square_radius + 1;
-/// Leaves registers for three blocks on a multiprocessor.
+/// This launch bound leaves registers for three blocks on a multiprocessor.
 constexpr int resident_threads = 3 * StencilLayout::max_warps * warp_size;
 
 struct StencilArguments {
   StencilView stencil;
   Product product;
   StencilLayout layout;
-  /// [dx][dy]: where the square's weights lie.
+  /// `links` [dx][dy] says where the square's weights lie.
   Index links[square_side][square_side];
 };
 
@@ -43,8 +43,8 @@ __device__ void fetch_tile(const StencilArguments& args, Index top, Index left, 
   __pipeline_commit();
 }
 
-/// A thread is four pixels below one another, so that each value of x it reads serves several,
-/// times every second quad of the block's columns. It loads each column of weights one step ahead.
+/// A thread computes every second quad of columns for four vertically adjacent pixels, so that each
+/// value of x it reads serves several. It loads each column of weights one step ahead.
 template <int Columns>
 __global__ void __launch_bounds__(resident_threads, 1)
     stencil_product(const __grid_constant__ StencilArguments args) {

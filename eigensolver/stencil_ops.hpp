@@ -1,25 +1,26 @@
-// From the caller's graph to the normalised stencil.
+// These functors turn the caller's graph into the normalised stencil.
 #pragma once
 #include "stencil.hpp"
 
 namespace damascene::detail {
 
-/// A pixel's 81 weights then sum to a finite float.
+/// A `GivenGraph` maps the stencil's planes to the caller's. The centre's source, at 0, is unused.
 
 /// The caller's planes, in the stencil's order. The first, for the centre, is unused.
 struct GivenGraph {
   struct Source {
-    std::int8_t dy, dx;  ///< The forward offset.
+    std::int8_t dy, dx;  ///< `dy` and `dx` give the forward offset.
     bool present;
     bool reversed;  ///< The caller gave the opposite offset.
-    Index start;    ///< From a pixel's place in the caller's first plane to its forward weight.
+    /// `start` leads from a pixel's place in the caller's first plane to its forward weight.
+    Index start;
   };
 
   View<const float, 3> weights;
   float self_weight;
   Source sources[forward_links + 1];
 
-  /// The weight from (y, x) along a forward offset; 0 if either end lies outside.
+  /// Returns the weight from (y, x) along a forward offset, or 0 if either end lies outside.
   DAMASCENE_PORTABLE float forward(Index plane, Index y, Index x) const {
     const Source& source = sources[plane];
     const Index width = weights.shape(2);
@@ -35,7 +36,8 @@ struct SumDegrees {
   GivenGraph given;
   View<float, 2> diagonal;
   View<float, 2> root_degrees;
-  std::uint64_t* last_bad_pixel;  ///< One more than its index in row order.
+  /// The value is one more than the pixel's index in row order, or 0 if no weight is bad.
+  std::uint64_t* last_bad_pixel;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     float degree = given.self_weight;
@@ -55,8 +57,8 @@ struct SumDegrees {
   }
 };
 
-/// Fills the stencil's planes and their margins, all but the diagonal, which is there already.
-/// An element is one place in several planes.
+/// `NormaliseWeights` fills the stencil's planes and their margins, except for the diagonal, which
+/// `SumDegrees` wrote. Each call handles one position in several planes.
 struct NormaliseWeights {
   static constexpr KernelName name{"eigensolver", "normalise_weights"};
   static constexpr int planes_at_once = 8;

@@ -7,16 +7,18 @@
 namespace damascene::detail {
 namespace {
 
-// Tuned on BSDS train. The solver's answer does not depend on these, only its time.
+// The constants below were tuned on BSDS train. They affect the solver's time, not its answer.
 
 constexpr float first_jacobi_weight = 0.95F;
 /// The long steps suit photographs. The short one damps a bipartite graph's eigenvalues near 2.
 constexpr float jacobi_weights[] = {1.3F, 1, 0.55F};
-/// Steps between aggregates cost more energy than the slopes that they stand for.
+/// The coarse correction is scaled up, because jumps between aggregates cost more energy than the
+/// slopes that they stand for.
 constexpr float coarse_gain = 1.3F;
 constexpr double guess_damping = 13;
 
-/// On a surface eigenvalue k of n grows as k / n. This is about three times photographs' slope.
+/// Returns the cutoff of the initial guess's low-pass filter. On a surface, eigenvalue k of n grows
+/// as k / n, and this slope is about three times that of photographs.
 double guess_cut(BlockView block) {
   return 54 * static_cast<double>(block.shape(1)) / static_cast<double>(block.shape(0));
 }

@@ -6,13 +6,13 @@
 
 namespace damascene::detail {
 
-/// The grid's operator, whose start and preconditioner come from its coarse graph.
+/// `TwoLevelOperator` is the grid's Laplacian. A coarse graph gives its guess and preconditioner.
 class TwoLevelOperator : public Laplacian {
  public:
   TwoLevelOperator(Context& context, const StencilGraph& graph)
       : fine_(context, graph), coarse_(context, fine_) {}
 
-  /// Returns what the operator holds while it works on blocks with `width` columns.
+  /// Returns the bytes that the operator holds while it works on blocks with `width` columns.
   static Index bytes(const Shape<2>& size, Index density, Index width);
 
   View<const float, 2> root_degrees() const override { return fine_.root_degrees(); }
@@ -21,16 +21,16 @@ class TwoLevelOperator : public Laplacian {
   }
   void guess(Context& context, std::uint64_t seed, Block& block, Block& spare) const override;
 
-  /// The polynomials first count on the short spectrum of a photograph's graph. Where that is
-  /// wrong, the guess blows up, which its largest Ritz value shows. Then this changes to a bound
-  /// that always holds, and returns true: the guess must be made again.
+  /// The polynomials first assume the narrow spectrum of a photograph's graph. If that is wrong,
+  /// the guess blows up, as its largest Ritz value shows. This function then switches to a bound
+  /// that always holds, and returns true so that the guess is made again.
   bool revise_spectrum(BlockView guessed, double largest_ritz_value) override;
 
   void precondition(Context& context, double largest_wanted, BlockView residuals, Block& correction,
                     Block& spare) const override;
 
  private:
-  /// Jacobi steps towards A x = source, or towards 0 without one.
+  /// Takes weighted Jacobi steps towards A x = source, or towards A x = 0 if `source` is null.
   void smooth(Context& context, const float* source, Block& x, Block& spare) const;
 
   StencilOperator fine_;

@@ -16,7 +16,7 @@ namespace detail {
 namespace {
 
 constexpr const char* stage = "kmeans";
-/// Squared distances then stay finite in float32.
+/// Up to this magnitude, squared distances stay finite in float32.
 constexpr float largest_value = 1e15F;
 constexpr Index iterations_per_round = 32;
 
@@ -44,7 +44,7 @@ void place_centre(Context& context, const LloydViews& views, Index cluster,
            PlaceCentre{views.points, views.centres, winner.data(), cluster});
 }
 
-/// k-means++. Centres beyond the number of distinct points stay at infinity.
+/// Seeds the centres by k-means++. Centres beyond the number of distinct points stay at infinity.
 void choose_centres(Context& context, const LloydViews& views, std::uint64_t seed) {
   const Array<float, 1> distances(context, views.labels.shape());
   for (Index cluster = 0; cluster < views.sizes.size(); ++cluster) {
@@ -116,7 +116,7 @@ KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2
     lloyd.iterate(context, {points.shape(0), counters, usable_clusters});
     const std::vector<std::int32_t> changes = download_vector(context, counters);
     sizes = download_vector(context, views.sizes);
-    // A first 0 is an iteration that ran, unless an empty cluster ended the round before it.
+    // The first 0 is from an iteration that ran, unless an empty cluster ended the round before it.
     const bool emptied = std::count(sizes.begin(), sizes.begin() + usable_clusters, 0) > 0;
     auto end = std::ranges::find(changes, 0);
     result.converged = end == changes.begin() || (end != changes.end() && !emptied);

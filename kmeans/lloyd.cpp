@@ -9,7 +9,7 @@
 namespace damascene::detail {
 namespace {
 
-/// The largest powers of two that keep a sum over all points within 62 bits.
+/// Returns the largest powers of two that keep a sum over all points within 62 bits.
 std::vector<double> fixed_point_scales(const std::vector<float>& magnitudes, Index points) {
   const auto count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(points)));
   std::vector<double> scales;
@@ -42,7 +42,7 @@ Index Lloyd::bytes(Index points, Index dimensions, Index clusters) {
   const Index centres = plane_bytes({dimensions, round_up(clusters, centre_batch)});
   const Index labels_and_sizes = plane_bytes<std::int32_t>({1, points + clusters});
   const Index sums_and_scratch = plane_bytes<std::int64_t>({clusters + 1, dimensions + 1}, 2);
-  // A card's rounds allocate nothing, and the CPU's too little to tell the two apart.
+  // CUDA rounds allocate nothing, and CPU rounds so little that one estimate serves both.
   return centres + labels_and_sizes + sums_and_scratch + cpu::round_bytes(points);
 }
 

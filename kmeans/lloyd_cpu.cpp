@@ -14,13 +14,13 @@ struct Move {
   std::int32_t point, from, to;
 };
 
-/// The points of one piece whose label changed.
+/// `Moves` lists the points of one piece whose label changed.
 struct Moves {
   int count;
   Move moves[piece_points];
 };
 
-/// Each lane's nearest centre so far.
+/// `Nearest` tracks each SIMD lane's nearest centre so far.
 template <int Lanes>
 struct Nearest {
   Floats<Lanes> distances = Floats<Lanes>{} + std::numeric_limits<float>::infinity();
@@ -32,7 +32,8 @@ struct Nearest {
     distances = candidates < distances ? candidates : distances;
   }
 
-  /// Distances are never negative, so their bits sort as they do.
+  /// Returns the nearest label of all lanes. Distances are not negative, so they sort
+  /// as their bits.
   std::int32_t winner() const {
     std::int32_t keys[Lanes];
     std::int32_t numbers[Lanes];
@@ -45,7 +46,8 @@ struct Nearest {
   }
 };
 
-/// Takes a few points at once where the registers hold their distances to a batch of centres.
+/// Assigns points to their nearest centres, a few at once if the registers can hold their distances
+/// to a batch of centres.
 template <class Unit>
 void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
   constexpr int lanes = Unit::lanes;

@@ -14,7 +14,7 @@ constexpr int threads = LloydStepPlan::threads;
 constexpr int block_points = threads / warp_size * points_per_warp;
 constexpr int tile_dimensions = 40;
 
-/// Small problems are all latency, so a block fetches a whole tile with one round of loads.
+/// Small problems are bound by latency, so a block fetches a whole tile with one round of loads.
 struct Tile {
   float centres[tile_dimensions][centre_batch];
   float4 points[tile_dimensions][block_points / points_per_warp + 1];
@@ -53,7 +53,7 @@ __device__ void load_tile(const LloydViews& views, Index first_point, Index end_
   __syncthreads();
 }
 
-/// For this warp's points among the block's.
+/// Returns the nearest centre of this lane's point, which is one of its warp's four.
 __device__ int find_nearest(const LloydViews& views, Index first_point, Index end_point,
                             Tile& tile) {
   NearestCentres nearest;
@@ -77,7 +77,7 @@ __device__ int find_nearest(const LloydViews& views, Index first_point, Index en
 /// Returns whether this thread met a watched cluster that is empty.
 __device__ bool move_centres(const LloydViews& views, Index watched_clusters) {
   bool emptied = false;
-  constexpr unsigned batch = 9;  // All of 64 textons' sums at once.
+  constexpr unsigned batch = 9;  // One batch covers all the sums of 64 textons.
   const auto dimensions = static_cast<unsigned>(views.sums.shape(1));
   const auto entries = static_cast<unsigned>(views.sums.size());
   for (unsigned first = threadIdx.x; first < entries; first += batch * threads) {

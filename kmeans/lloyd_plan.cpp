@@ -11,7 +11,7 @@ LaunchPlan LloydStepPlan::make(Index points, const DeviceLimits& limits) {
 
 std::optional<ResidentPlan> plan_resident_round(Index points, Index dimensions, Index clusters,
                                                 const DeviceLimits& limits) {
-  // Every block reads all sums in each iteration, so a small problem takes few.
+  // Every block reads all sums in each iteration, so a small problem takes few blocks.
   constexpr Index least_groups = 8;
   const Index all_groups = divide_up(points, points_per_warp);
   const Index blocks = smaller(divide_up(all_groups, least_groups), limits.multiprocessors);

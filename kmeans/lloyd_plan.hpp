@@ -1,4 +1,4 @@
-// The two ways in which the GPU runs a round.
+// The GPU runs a round either with one launch per iteration or as one persistent kernel.
 #pragma once
 #include <optional>
 
@@ -8,7 +8,7 @@ namespace damascene::detail {
 
 inline constexpr int points_per_warp = 4;
 
-/// A launch for each iteration, for a problem of any size.
+/// `LloydStepPlan` takes one launch per iteration, and suits a problem of any size.
 struct LloydStepPlan {
   static constexpr int threads = 256;
   static constexpr int blocks_per_multiprocessor = 3;
@@ -16,26 +16,26 @@ struct LloydStepPlan {
   static LaunchPlan make(Index points, const DeviceLimits& limits);
 };
 
-/// All that a block needs for a whole round.
+/// `ResidentLayout` places in shared memory all that a block needs for a whole round.
 struct ResidentLayout {
   static constexpr int threads = 768;
 
   int dimensions;
   int clusters;
-  int groups;  ///< Of `points_per_warp` points.
+  int groups;  ///< Each group has `points_per_warp` points.
 
-  /// In floats. Neighbouring dimensions then start in different banks.
+  /// Returns a pitch, in floats, at which neighbouring dimensions start in different banks.
   constexpr int centre_pitch() const { return round_up(clusters, centre_batch) + 2; }
 
-  /// [group][dimension][point]
+  /// The points are [group][dimension][point].
   constexpr int points_at() const { return 0; }
   constexpr int labels_at() const { return groups * dimensions * points_per_warp * 4; }
   constexpr int scales_at() const { return labels_at() + groups * points_per_warp * 4; }
-  /// [cluster][dimension]
+  /// The sums are [cluster][dimension].
   constexpr int sums_at() const { return scales_at() + dimensions * 8; }
-  /// [dimension][cluster]
+  /// The centres are [dimension][cluster].
   constexpr int centres_at() const { return sums_at() + clusters * dimensions * 8; }
-  /// [half][cluster]
+  /// The sizes are [half][cluster], for the two halves of the double buffer.
   constexpr int sizes_at() const { return centres_at() + dimensions * centre_pitch() * 4; }
   constexpr int changes_at() const { return sizes_at() + 2 * clusters * 4; }
   constexpr std::size_t bytes() const { return changes_at() + 4; }
@@ -46,7 +46,7 @@ struct ResidentPlan {
   LaunchPlan launch;
 };
 
-/// One launch for the round, if the points and the centres fit the card's shared memory.
+/// Plans one launch for the round, if the points and the centres fit the card's shared memory.
 std::optional<ResidentPlan> plan_resident_round(Index points, Index dimensions, Index clusters,
                                                 const DeviceLimits& limits);
 

@@ -29,7 +29,8 @@ class NearestCentres {
     }
   }
 
-  /// That of point `lane / lanes_per_point`. Lanes first trade the points that are not theirs.
+  /// Returns the label of point `lane / lanes_per_point`. The lanes first exchange their candidates
+  /// for the other points.
   __device__ int label() const {
     const auto trade = [](Key low, Key high, int distance) {
       const bool keeps_high = (lane() & distance) != 0;
@@ -46,18 +47,18 @@ class NearestCentres {
   static __device__ int lane() { return threadIdx.x % warp_size; }
 
  private:
-  using Key = unsigned long long;  ///< A distance's bits, then a label.
+  using Key = unsigned long long;  ///< A `Key` holds a distance's bits above a label.
   float distances_[points_per_warp][2] = {};
   Key best_[points_per_warp] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
 };
 
-/// Members' sums and counts.
+/// A `Tally` points to each cluster's sums and member count.
 struct Tally {
   std::int64_t* sums;
   std::int32_t* sizes;
 
-  /// Moves the warp's points whose label changed, and returns their number. `fixed_point(point,
-  /// dimension)` reads one of them.
+  /// Moves the warp's points whose label changed to their new clusters, and returns their number.
+  /// `fixed_point(point, dimension)` reads one of their coordinates.
   template <class Read>
   __device__ int move_points(int previous, int label, int dimensions,
                              const Read& fixed_point) const {

@@ -1,7 +1,7 @@
-// A whole round in one launch. Each block keeps its points and its own copy of the centres.
+// This kernel runs a whole round. Each block keeps its points and its own copy of the centres.
 //
 // The sums are kept as two halves, to which iterations add in turn. While fast blocks add to one,
-// slow ones can still read the other, so an iteration needs only one wait for the grid.
+// slow ones can still read the other, so an iteration needs only one grid barrier.
 #include <cooperative_groups.h>
 
 #include "nearest.cuh"
@@ -107,7 +107,7 @@ class ResidentBlock {
     return __syncthreads_or(ends) == 0;
   }
 
-  /// No block may still read the halves.
+  /// Writes the results back and merges the sums' two halves, which no block may still be reading.
   __device__ void store() const {
     for (int slot = threadIdx.x; slot < layout_.groups * points_per_warp; slot += blockDim.x) {
       if (point_in(slot) < round_.points) views_.labels(point_in(slot)) = labels()[slot];
@@ -126,12 +126,14 @@ class ResidentBlock {
   }
 
  private:
-  /// The first iteration adds to the scratch, as other blocks may still be loading the sums.
+  /// Returns one half of the sums. Half 0, which the first iteration adds to, is the scratch,
+  /// because other blocks may still be loading the sums.
   __device__ Tally half(int which) const {
     if (which == 1) return {views_.sums.data(), views_.sizes.data()};
     return {views_.scratch, reinterpret_cast<std::int32_t*>(views_.scratch + entries_)};
   }
-  /// Groups are dealt out in turn, as points that are new to a round cost more than old ones.
+  /// Returns a slot's point. Groups go to the blocks round-robin, because points that are new to a
+  /// round cost more than old ones.
   __device__ Index point_in(int slot) const {
     return (Index{slot / points_per_warp} * gridDim.x + blockIdx.x) * points_per_warp +
            slot % points_per_warp;
@@ -151,7 +153,7 @@ class ResidentBlock {
   __device__ double* scales() const {
     return shared_at<double>(layout_.scales_at());
   }
-  /// The half that the running iteration does not add to.
+  /// Returns this block's copy of the half that the running iteration does not add to.
   __device__ std::int64_t* other_sums() const {
     return shared_at<std::int64_t>(layout_.sums_at());
   }

@@ -1,4 +1,4 @@
-// The per-point work of choosing centres.
+// These functors do the per-point work of seeding the centres.
 #pragma once
 #include "core/launch_plan.hpp"
 #include "kmeans/lloyd.hpp"
@@ -20,7 +20,8 @@ struct BidForCentre {
   static constexpr KernelName name{"kmeans", "bid_for_centre"};
   View<const float, 2> points;
   View<const float, 2> centres;
-  View<float, 1> nearest_distance;  ///< To the centres before `first_centre`.
+  /// On entry, the distances cover the centres before `first_centre`.
+  View<float, 1> nearest_distance;
   Index first_centre;
   Index end_centre;
   bool by_chance;
@@ -43,7 +44,7 @@ struct BidForCentre {
   }
 };
 
-/// Moves a centre onto the winning point, unless every point already has a centre on it.
+/// `PlaceCentre` moves a centre onto the winning point, unless every point already has one on it.
 struct PlaceCentre {
   static constexpr KernelName name{"kmeans", "place_centre"};
   View<const float, 2> points;

@@ -1,5 +1,5 @@
-// The steps for gPb's four channels, L, a, b and the textons, which `local_cues` and `ImageCues`
-// put together in their own ways.
+// These steps serve gPb's four channels: L, a, b and the textons. `local_cues` and `ImageCues` each
+// combine them in their own way.
 #pragma once
 #include <damascene/localcues.hpp>
 
@@ -9,7 +9,7 @@ inline constexpr Index cue_channels = 4;
 inline constexpr Index texton_channel = 3;
 inline constexpr Index cue_scales = 3;
 
-/// Fills all of the labels but the textons.
+/// Returns labels with the L, a and b planes filled. `add_textons` fills the rest.
 CueLabels find_colour_bins(Context& context, View<const float, 3> image);
 void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels);
 

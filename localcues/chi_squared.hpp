@@ -1,4 +1,5 @@
-// From wedge histograms to the eight gradients. `Value` is one pixel's float or a vector of them.
+// This header turns wedge histograms into the eight oriented gradients. `Value` is one pixel's
+// float or a vector of them.
 //
 // With u and v the two halves' histograms, u + v is the same at every orientation, and u - v moves
 // from one orientation to the next by two wedges.
@@ -14,10 +15,11 @@ inline constexpr int max_smoothed_bins = 32;
 inline constexpr int max_smoothing_radius = 8;
 
 struct HistogramSmoothing {
-  float taps[max_smoothing_radius + 1];  ///< By distance in bins.
-  float kept_mass[max_smoothed_bins];    ///< What stays within the bins of one count in each bin.
+  float taps[max_smoothing_radius + 1];  ///< The taps are indexed by distance in bins.
+  /// `kept_mass` is how much of one count in each bin stays within the histogram when smoothed.
+  float kept_mass[max_smoothed_bins];
   int bins;
-  int radius;  ///< 0 for no smoothing.
+  int radius;  ///< A radius of 0 means no smoothing.
 };
 
 template <class Value>
@@ -29,13 +31,14 @@ DAMASCENE_PORTABLE Value reciprocal_or_zero(Value value) {
 #endif
 }
 
-/// Halves a sum. Equal halves leave rounding errors near 1e-13, which must not pass for a cue.
+/// Returns half of `sum`, or 0 if it is tiny. Equal half-discs leave rounding errors near 1e-13,
+/// which must not pass for a cue.
 template <class Value>
 DAMASCENE_PORTABLE Value finish_gradient(Value sum) {
   return sum > 1e-9F ? 0.5F * sum : Value{};
 }
 
-/// Adds one bin's terms, given its share of each wedge.
+/// Adds one bin's chi-squared terms, given its share of each wedge.
 template <class Value>
 DAMASCENE_PORTABLE void add_bin(const Value (&shares)[wedges], Value (&sums)[orientations]) {
   Value imbalance[orientations];

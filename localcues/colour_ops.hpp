@@ -20,7 +20,7 @@ struct ToGray {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const Rgb pixel = pixel_at(image, y, x);
-    // Fused by hand, so that both back ends round alike and find the same textons.
+    // The FMAs are explicit, so that both back ends round alike and find the same textons.
     gray(y, x) = fmaf(0.29894F, pixel.red, fmaf(0.58704F, pixel.green, 0.11402F * pixel.blue));
   }
 };
@@ -64,11 +64,13 @@ struct Quantise {
   }
 };
 
-/// Asks one question of the image per plane. Planes 0 to 2 give the largest L, a and b bins.
+/// `SurveyImage` computes one maximum over the image per plane. Planes 0 to 2 give the largest L, a
+/// and b bins.
 struct SurveyImage {
   static constexpr KernelName name{"colour", "survey_image"};
   static constexpr Index has_colour = 3;
-  static constexpr Index last_invalid_pixel = 4;  ///< One more than its index in row order.
+  /// This plane gives one more than the pixel's index in row order, or 0 if all pixels are valid.
+  static constexpr Index last_invalid_pixel = 4;
   static constexpr Index questions = 5;
   View<const float, 3> image;
   View<const std::uint8_t, 3> bins;

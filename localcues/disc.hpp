@@ -1,4 +1,4 @@
-// The disc's geometry: 16 wedges about the centre pixel's top-left corner.
+// The disc is divided into 16 wedges about the centre pixel's top-left corner.
 #pragma once
 #include <array>
 #include <optional>
@@ -20,11 +20,12 @@ struct DiscOffset {
   int dx;
 };
 
-/// Each wedge's offsets that lie within `radius` and beyond `inner_radius` (-1 for none),
+/// Returns each wedge's offsets that lie within `radius` and beyond `inner_radius` (-1 for none),
 /// column by column.
 std::array<std::vector<DiscOffset>, wedges> ring_offsets(int inner_radius, int radius);
 
-/// `region`, or all of an image of `size`. @throws InvalidArgument if it reaches outside.
+/// Returns `region` or, if there is none, all of an image of `size`.
+/// @throws InvalidArgument if the region is empty or reaches outside the image.
 Rect checked_region(const char* stage, const std::optional<Rect>& region, const Shape<2>& size);
 
 }  // namespace damascene::detail

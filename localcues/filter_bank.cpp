@@ -9,7 +9,8 @@ namespace {
 
 constexpr double elongation = 3;
 
-/// A function on the integers from -radius to radius, read by linear interpolation.
+/// A `Profile` samples a function at the integers from -radius to radius,
+/// and interpolates linearly.
 class Profile {
  public:
   template <class Value>
@@ -34,8 +35,8 @@ double second_derivative(int position, double sigma) {
   return (position * position / (sigma * sigma) - 1) * gaussian(position * position, sigma);
 }
 
-/// The discrete Hilbert transform of the second derivative sampled on [-half_period, half_period).
-/// It is a circular convolution with a cotangent at the odd distances.
+/// Returns the discrete Hilbert transform of the Gaussian's second derivative, sampled on
+/// [-half_period, half_period). It is a circular convolution with a cotangent at the odd distances.
 double hilbert_of_second_derivative(int position, double sigma, int half_period) {
   double sum = 0;
   for (int source = -half_period; source < half_period; ++source) {

@@ -1,4 +1,4 @@
-// The 34 texton filters: at each of two scales 8 even ones, 8 odd ones and a centre-surround one.
+// The 34 texton filters come in two scales, each with 8 even, 8 odd and 1 centre-surround filter.
 #pragma once
 #include <vector>
 
@@ -11,21 +11,22 @@ inline constexpr int filter_count = 2 * filters_per_scale;
 inline constexpr int small_filter_radius = 6;
 inline constexpr int large_filter_radius = 9;
 
-/// One filter as a square, row by row.
+/// Returns one filter as a square, row by row.
 std::vector<double> texton_filter(int filter);
 
-/// All filters of a scale at one offset. Aligned so that the GPU loads four weights at once.
+/// A `FilterTap` holds the weights of all of a scale's filters at one offset. It is aligned so that
+/// the GPU loads four weights at once.
 struct alignas(16) FilterTap {
   float weights[filters_per_scale];
 };
 
-/// The offsets after the centre, in row order, for the small and then the large scale. Each filter
-/// is even or odd, which gives the rest.
+/// Returns the taps after the centre, in row order, for the small and then the large scale. Each
+/// filter is even or odd, so symmetry gives the rest.
 std::vector<FilterTap> filter_taps();
 
-/// One scale's responses. `Value` is a float or a vector of them, and `at(dy, dx)` reads the image.
-/// Subtracting the centre pixel changes nothing, as the filters sum to 0, but it makes the response
-/// to a flat patch exactly 0.
+/// Writes one scale's responses. `Value` is a float or a vector of them, and `at(dy, dx)` reads the
+/// image. Subtracting the centre pixel changes nothing, as the filters sum to 0, but it makes the
+/// response to a flat patch exactly 0.
 template <int Radius, class Value, class Read>
 DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Value* responses) {
   const Value centre = at(0, 0);

@@ -7,7 +7,7 @@
 
 namespace damascene::detail {
 
-/// The kernels have their own instances for `colour_bins` and for this smoothing of a and b.
+/// The kernels are specialised for `colour_bins` bins and for this smoothing radius of a and b.
 inline constexpr int short_smoothing_radius = 4;
 
 struct GradientProblem {
@@ -17,12 +17,12 @@ struct GradientProblem {
   HistogramSmoothing smoothing;
   int radius_count;
   int radii[max_radii];
-  /// One over each wedge's number of pixels; 0 for a wedge without any.
+  /// Each scale is 1 over the wedge's number of pixels, or 0 for an empty wedge.
   float wedge_scales[max_radii][wedges];
 
   DAMASCENE_PORTABLE int halo() const { return radii[radius_count - 1]; }
 
-  /// `y` and `x` count from the region's corner.
+  /// Returns the label at (y, x) from the region's corner, with mirrored borders.
   DAMASCENE_PORTABLE int label(Index y, Index x) const {
     const int value =
         labels(mirror(region.y + y, labels.shape(0)), mirror(region.x + x, labels.shape(1)));

@@ -1,5 +1,5 @@
-// Counts by running sums: with one bin's pixels summed down each column, a wedge's count is a
-// difference of two rows for each of its columns, and a vector of bytes serves up to 64 pixels.
+// The CPU counts by prefix sums. With one bin's pixels summed down each column, a wedge's count
+// takes a difference of two rows per column, and a vector of bytes serves up to 64 pixels.
 #include <algorithm>
 #include <new>
 
@@ -12,14 +12,14 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// A row of a tile is one vector of bytes, or this many of floats: every fourth pixel in each.
+/// A tile's row is one vector of bytes, or this many float vectors that each hold every 4th pixel.
 constexpr int phases = sizeof(float);
 constexpr Index widest_tile = 64;
 constexpr Index tile_height = 8;
 constexpr Index pitch = round_up(widest_tile + 2 * max_radius, widest_tile);
 constexpr Index max_rows = tile_height + 2 * max_radius;
 
-/// Offsets from the centre into the running sums.
+/// `Terms` lists offsets from the disc's centre into the prefix sums.
 struct Terms {
   std::vector<std::int32_t> added;
   std::vector<std::int32_t> subtracted;
@@ -63,13 +63,13 @@ Shape<2> padded_size(const Shape<2>& region, Index halo) {
   return {round_up(region[0], tile_height) + 2 * halo, round_up(region[1], widest_tile) + pitch};
 }
 
-/// The region's labels inside their mirrored halo, rounded up to whole tiles.
+/// Returns the region's labels inside their mirrored halo, rounded up to whole tiles.
 Array<std::uint8_t, 2> padded_labels(Context& context, const GradientProblem& problem) {
   const Index halo = problem.halo();
   const Rect& region = problem.region;
   Array<std::uint8_t, 2> padded(context, padded_size({region.height, region.width}, halo));
   parallel_pieces(context, padded.shape(0), 4, [&](Index first, Index end) {
-    const GradientProblem own = problem;  // A store of a byte could change the original.
+    const GradientProblem own = problem;  // A byte store could alias the original.
     const Index width = padded.shape(1);
     for (Index row = first; row < end; ++row) {
       std::uint8_t* out = &padded(row, 0);
@@ -80,7 +80,7 @@ Array<std::uint8_t, 2> padded_labels(Context& context, const GradientProblem& pr
   return padded;
 }
 
-/// Lives in a thread's scratch memory, as it is too large for some stacks.
+/// A `Tile` lives in a thread's scratch memory, because it is too large for some stacks.
 template <int Lanes>
 class Tile {
  public:
@@ -154,7 +154,7 @@ class Tile {
  private:
   using Values = Floats<Lanes>;
   using Counts = Bytes<width>;
-  /// One bin more, so that a bin's counters do not all fall into the same few sets of the cache.
+  /// A padding bin keeps a bin's counters from all falling into the same few cache sets.
   using RowCounts = Counts[wedges][max_smoothed_bins + 1];
   using RowValues = Values[phases][orientations];
 
@@ -181,7 +181,7 @@ class Tile {
     }
   }
 
-  /// Row r of the sums counts the rows above r.
+  /// Writes one bin's prefix sums down each column: row r counts the bin's pixels above row r.
   void sum_columns(int bin, std::uint8_t* sums) const {
     const Counts wanted = Counts{} + static_cast<std::uint8_t>(bin);
     const Index both_halos = 2 * problem_.halo();
@@ -211,7 +211,7 @@ class Tile {
     }
   }
 
-  /// The bytes wrap around on the way, but every count fits.
+  /// Counts one bin in each wedge. The bytes wrap around on the way, but every final count fits.
   void count_wedges(int radius, const std::uint8_t* sums, int bin) {
     const std::uint8_t* centre = sums + problem_.halo() * (pitch + 1);
     const DiscTerms& disc = discs_[radius];
@@ -256,7 +256,7 @@ class Tile {
 
   const GradientProblem& problem_;
   const std::vector<DiscTerms>& discs_;
-  const std::uint8_t* labels_;  ///< The halo's corner.
+  const std::uint8_t* labels_;  ///< `labels_` points to the top-left corner of the tile's halo.
   Index label_pitch_;
   Index y_;
   Index x_;

@@ -1,5 +1,5 @@
-// Each pixel has byte counters of its own in shared memory. A warp is 32 neighbouring pixels that
-// walk the same offsets, and the radii are nested, so each adds only its ring.
+// Each pixel has byte counters of its own in shared memory. A warp takes 32 neighbouring pixels
+// that walk the same offsets, and the radii are nested, so each adds only its ring.
 #include "core/launch.cuh"
 #include "gradients.hpp"
 #include "gradients_plan.hpp"
@@ -9,10 +9,10 @@ namespace {
 
 constexpr int word_bytes = GradientLayout::word_bytes;
 
-/// Each wedge's offsets in each ring, as byte offsets into the tile of labels.
+/// `Rings` lists each wedge's offsets in each ring, as byte offsets into the tile of labels.
 struct Rings {
   const int4* offsets;
-  short first[max_radii][wedges];  ///< In fours.
+  short first[max_radii][wedges];  ///< `first` indexes `offsets`, so it counts groups of four.
   short count[max_radii][wedges];
 };
 
@@ -56,7 +56,8 @@ __device__ Corner tile_corner(const Arguments& args) {
   return {Index{blockIdx.x / across} * args.layout.rows, Index{blockIdx.x % across} * warp_size};
 }
 
-/// Stores each label as its counter's word offset plus its byte's shift. Returns the words seen.
+/// Stores each label as its counter's word offset plus its byte's shift. Returns a bit mask of the
+/// words that this thread saw.
 __device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
   const GradientLayout& layout = args.layout;
   auto* tile = shared_at<std::uint16_t>(layout.labels_at());
@@ -84,7 +85,7 @@ __device__ void count_ring(const Arguments& args, int ring, int wedge, int row, 
   const auto label_at = [&](int offset) -> unsigned {
     return *shared_at<std::uint16_t>(centre + offset);
   };
-  // No other thread touches the counter. The atomic serves because nothing waits for its result.
+  // No other thread touches the counter. An atomic is used because nothing waits for its result.
   const auto count = [&](unsigned label) {
     atomicAdd(shared_at<unsigned>(counters + (label & ~(word_bytes - 1))), 1U << (label & 31));
   };
@@ -108,12 +109,12 @@ __device__ void count_ring(const Arguments& args, int ring, int wedge, int row, 
   }
 }
 
-/// Through the mantissa of 2^23: the conversion instruction runs at a fraction of this rate.
+/// Converts a byte through the mantissa of 2^23, because the conversion instruction is much slower.
 __device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
   return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + byte)) - 0x1p23F;
 }
 
-/// A thread is one pixel, with all of its histogram arithmetic in registers.
+/// A thread computes one pixel, with all of its histogram arithmetic in registers.
 template <int Bins, int SmoothingRadius>
 __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
     smoothed_gradients(const __grid_constant__ Arguments args) {

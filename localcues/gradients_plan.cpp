@@ -3,7 +3,7 @@
 namespace damascene::detail {
 namespace {
 
-/// Takes the tile height that keeps the most warps on a multiprocessor.
+/// Returns the layout whose tile height keeps the most warps on a multiprocessor.
 GradientLayout smoothed_layout(int words, int halo, const DeviceLimits& limits) {
   constexpr std::size_t driver_bytes_per_block = 1024;
   constexpr std::size_t warps_that_registers_allow = 16;

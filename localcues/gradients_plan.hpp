@@ -6,7 +6,7 @@
 
 namespace damascene::detail {
 
-/// The dynamic shared memory of both gradient kernels, for the host and the kernels alike.
+/// `GradientLayout` describes both gradient kernels' dynamic shared memory, for host and device.
 /// A tile is a warp wide. Its counters are [wedge][word][pixel], so no two lanes share a bank.
 struct GradientLayout {
   static constexpr int word_bytes = warp_size * sizeof(std::uint32_t);
@@ -16,15 +16,16 @@ struct GradientLayout {
 
   bool smoothed;
   int halo;
-  int rows;   ///< With smoothing each has its own warp and counters; without, they take turns.
-  int words;  ///< Per wedge and pixel.
+  /// With smoothing, each row has its own warp and counters. Without it, the rows take turns.
+  int rows;
+  int words;  ///< Each pixel has this many words of counters per wedge.
 
   constexpr int pitch() const { return warp_size + 2 * halo; }
   constexpr int tile_rows() const { return rows + 2 * halo; }
   constexpr int row_counter_bytes() const { return wedges * words * word_bytes; }
 
   constexpr int counters_at() const { return 0; }
-  /// One word of occupied bins with smoothing; each warp's eight partial sums without.
+  /// The warps exchange a bit mask of occupied bins here or, without smoothing, eight sums each.
   constexpr int exchange_at() const { return (smoothed ? rows : 1) * row_counter_bytes(); }
   constexpr int labels_at() const {
     return exchange_at() + (smoothed ? 4 : plain_warps * orientations * word_bytes);

@@ -16,10 +16,11 @@ void LayeredTexture::reserve(const Shape<3>& needed) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = larger(shape_[axis], needed[axis]);
   if (shape == shape_) return;
-  // Growing serves upright and lying photographs in turn, but must not span two long strips.
+  // The array grows to serve portrait and landscape images in turn, but not to span
+  // two long strips.
   if (bytes_of(shape) > 2 * larger(bytes_of(needed), bytes_of(shape_))) shape = needed;
 
-  executor_.synchronize();  // Which also makes the card current.
+  executor_.synchronize();  // Waiting also makes the card current.
   release();
   executor_.admit(bytes_of(shape));
   const cudaChannelFormatDesc format =

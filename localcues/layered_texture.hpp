@@ -3,7 +3,8 @@
 
 namespace damascene::detail::cuda {
 
-/// A layered cudaArray of floats, with a surface to write it and a texture object to read it.
+/// A `LayeredTexture` owns a layered cudaArray of floats, with a surface to write it and a texture
+/// object to read it.
 class LayeredTexture {
  public:
   explicit LayeredTexture(Context& context) : executor_(cuda_executor_of(context)) {}

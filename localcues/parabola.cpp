@@ -14,10 +14,11 @@ namespace {
 
 constexpr const char* stage = "parabola";
 
-/// The reference's rounded angles. They decide which offsets on the ellipse's rim belong to it.
+/// Berkeley's reference uses these rounded angles. They decide which offsets on the ellipse's rim
+/// belong to it.
 constexpr double angles[orientations] = {1.5708, 1.1781, 0.7854, 0.3927, 0, 2.7489, 2.3562, 1.9635};
 
-/// Each product is rounded, as in the reference: a fused one could move an offset across the rim.
+/// Rounds the product, as Berkeley's reference does. An FMA could move an offset across the rim.
 double rounded_product(double a, double b) {
   const volatile double product = a * b;
   return product;

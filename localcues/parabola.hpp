@@ -11,7 +11,7 @@
 
 namespace damascene::detail {
 
-/// An offset after the centre in row order. Its opposite, at -p, belongs to the ellipse too.
+/// An `EllipseTap` follows the centre in row order. Its opposite, at -p, is in the ellipse too.
 struct alignas(16) EllipseTap {
   int dy;
   int dx;
@@ -19,12 +19,13 @@ struct alignas(16) EllipseTap {
   float p_squared;
 };
 
-/// What the three sums are multiplied by. All 0 where the clipped ellipse determines no parabola.
+/// `FitWeights` multiply the three sums. All are 0 where the clipped ellipse
+/// determines no parabola.
 struct alignas(16) FitWeights {
   float sum;
   float first_moment;
   float second_moment;
-  float padding = 0;  ///< Written too, as the GPU loads all 16 bytes.
+  float padding = 0;  ///< The padding is initialised because the GPU loads all 16 bytes.
 
   DAMASCENE_PORTABLE float apply(float centre, float total, float first, float second) const {
     return sum == 0 ? centre : fmaf(sum, total, fmaf(first_moment, first, second_moment * second));
@@ -44,14 +45,15 @@ struct Moments {
   }
 };
 
-/// One radius's ellipses and weights, for images of one size.
+/// A `ParabolaFit` holds one radius's ellipses and weights, for images of one size.
 struct ParabolaFit {
   int radius;
   const EllipseTap* taps;
   int first_tap[orientations + 1];
   int halo_y[orientations];
   int halo_x[orientations];
-  /// [orientation][y][x] of an image with the same borders, but at most one interior pixel.
+  /// The weights are [orientation][y][x] for an image with the same borders, but with at most one
+  /// interior row and column.
   View<FitWeights, 3> weights;
 
   DAMASCENE_PORTABLE const FitWeights& weights_at(int orientation, Index y, Index x,
@@ -69,7 +71,7 @@ struct SolveFitWeights {
   ParabolaFit fit;
 
   DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
-    double m[5] = {1};  // The sums of p^0 to p^4.
+    double m[5] = {1};  // `m` holds the sums of p^0 to p^4.
     for (int index = fit.first_tap[orientation]; index < fit.first_tap[orientation + 1]; ++index) {
       const EllipseTap tap = fit.taps[index];
       for (Index side = -1; side <= 1; side += 2) {
@@ -83,7 +85,7 @@ struct SolveFitWeights {
         }
       }
     }
-    // The first row of the inverse of the normal equations.
+    // Divided by the determinant, a, b and c are the first row of the normal matrix's inverse.
     const double a = m[2] * m[4] - m[3] * m[3];
     const double b = m[2] * m[3] - m[1] * m[4];
     const double c = m[1] * m[3] - m[2] * m[2];
@@ -94,7 +96,8 @@ struct SolveFitWeights {
   }
 };
 
-/// Its tables last until the context is next asked for a fit.
+/// Returns the fit for a radius and an image size. Its tables are valid until the next call
+/// with this context.
 ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size);
 
 struct ParabolaProblem {
@@ -106,8 +109,8 @@ struct ParabolaProblem {
   Shape<2> size() const { return {gradients.shape(2), gradients.shape(3)}; }
 };
 
-/// Fits weighted sums of gradients that share a radius. The fit is linear, so that costs no more
-/// than fitting one of them.
+/// A `SummedFit` fits weighted sums of gradients that share a radius. The fit is linear, so a sum
+/// costs no more than one of its terms.
 struct SummedFit {
   static constexpr int max_terms = 4;
   static constexpr int max_sums = 2;
@@ -118,9 +121,10 @@ struct SummedFit {
 
   int radius;
   Rect region;
-  bool adds;  ///< To what `fitted` holds.
+  bool adds;  ///< If `adds` is set, the results are added to what `fitted` holds.
   int term_count;
-  View<const float, 3> terms[max_terms];  ///< [8][y][x], all laid out alike.
+  /// Each term is [8][y][x], and all have the same strides.
+  View<const float, 3> terms[max_terms];
   int sum_count;
   Sum sums[max_sums];
 

@@ -10,7 +10,7 @@ namespace {
 constexpr Index band_rows = 16;
 constexpr Index most_lanes = 16;
 
-/// Some rows of one sum and orientation, copied into zeros that stand for what the image lacks.
+/// A `Band` holds some rows of one sum and orientation, padded with zeros beyond the image.
 class Band {
  public:
   static Index pitch_for(const Rect& region, Index halo_x) {
@@ -46,7 +46,7 @@ class Band {
     centres_ = scratch + halo_y * pitch_ + margin;
   }
 
-  /// Goes down a strip of columns at a time, whose rows stay in the first-level cache.
+  /// Fits the band one strip of columns at a time, so that the strip's rows stay in the L1 cache.
   template <class Unit>
   void fit() const {
     constexpr int vectors = Unit::registers > 16 ? 4 : 3;
@@ -122,7 +122,7 @@ class Band {
   Index rows_;
   Index pitch_;
   View<float, 2> fitted_;
-  const float* centres_ = nullptr;  ///< The band's first pixel within the region.
+  const float* centres_ = nullptr;  ///< `centres_` points to the band's first pixel in the region.
 };
 
 Index band_count(Index region_height) {

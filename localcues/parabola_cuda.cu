@@ -22,7 +22,7 @@ struct FillLayers {
   }
 };
 
-/// One plane for each orientation, from a layered texture.
+/// `TexturePlanes` reads one plane for each orientation from a layered texture.
 struct TexturePlanes {
   using Value = float;
   cudaTextureObject_t texture;
@@ -38,7 +38,7 @@ struct TexturePlanes {
   }
 };
 
-/// One sum, or two side by side.
+/// `SummedPlanes` reads one weighted sum of gradients, or two side by side.
 template <class SumValue>
 struct SummedPlanes {
   using Value = SumValue;
@@ -86,7 +86,7 @@ struct Arguments {
   Planes planes;
 };
 
-/// Reads its tile once: a fetch per tap would take several times as long.
+/// A block loads its tile into shared memory once, as a fetch per tap takes several times as long.
 template <class Planes>
 __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
     fit_parabola(const __grid_constant__ Arguments<Planes> args) {
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
     for (int row = threadIdx.y; row < side + 2 * halo_y; row += warps) {
       const unsigned y = top + row - halo_y;
       const unsigned x = left + column - halo_x;
-      // Without a branch, so that the reads overlap.
+      // The read is clamped instead of guarded by a branch, so that the reads overlap.
       const Value value =
           args.planes.read(orientation, smaller(y, height - 1), smaller(x, width - 1));
       tile[row * pitch + column] = y < height && x < width ? value : Value{};

@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// The fit's dynamic shared memory: one square tile of a plane, with its halo.
+/// `ParabolaLayout` places one square tile of a plane, with its halo, in dynamic shared memory.
 struct ParabolaLayout {
   static constexpr int side = warp_size;
   static constexpr int warps = 8;

@@ -6,7 +6,7 @@
 
 namespace damascene::detail {
 
-/// The gray image with its mirrored border, inside zeros as wide as the filters reach.
+/// `PaddedGray` is the gray image with its mirrored border, zero-padded by the filters' radius.
 struct PaddedGray {
   static constexpr int margin = texton_border + large_filter_radius;
   View<const float, 2> pixels;
@@ -42,7 +42,7 @@ struct PadGray {
   }
 };
 
-/// The responses at each pixel or, where `samples` is set, at each sample, as one row.
+/// `FilterResponses` filters each pixel or, if `samples` is set, each sample into a single row.
 struct FilterResponses {
   static constexpr KernelName name{"textons", "filter_responses"};
   PaddedGray gray;
@@ -61,7 +61,8 @@ struct FilterResponses {
   }
 };
 
-/// Moves each centre without members, in order, onto the next sample from `first_new_sample` on.
+/// `SeedEmptyCentres` moves each empty cluster's centre, in order, onto the next sample
+/// from `first_new_sample` on.
 struct SeedEmptyCentres {
   static constexpr KernelName name{"textons", "seed_empty_centres"};
   LloydViews lloyd;
@@ -80,14 +81,14 @@ struct alignas(16) Texton {
   float responses[filter_count];
 };
 
-/// Filters and labels in one pass, so that the responses are never stored.
+/// `LabelPixels` filters and labels in one pass, so that the responses are never stored.
 struct LabelPixels {
   static constexpr KernelName name{"textons", "label_pixels"};
   PaddedGray gray;
   View<const Texton, 1> textons;
   View<std::uint8_t, 2> labels;
 
-  /// The label comes as a `Value`, so that vectors of floats need no vector of integers.
+  /// Returns the nearest texton's label as a `Value`, so that SIMD code needs no integer vector.
   template <class Value>
   DAMASCENE_PORTABLE Value nearest(const Value (&responses)[filter_count]) const {
     Value best = Value{} + INFINITY;
@@ -114,8 +115,8 @@ struct LabelPixels {
   }
 };
 
-/// Samples keep the label that k-means last gave them, as in the reference. Those in flat patches
-/// do not: a label other than their neighbours' would make texture where there is none.
+/// Samples keep the label that k-means last gave them, as in Berkeley's reference. Those in flat
+/// patches do not, because a label unlike their neighbours' would make texture where there is none.
 struct LabelSamples {
   static constexpr KernelName name{"textons", "label_samples"};
   LloydViews lloyd;

@@ -16,7 +16,8 @@ Index bordered_pixels(Index height, Index width) {
   return (height + 2 * texton_border) * (width + 2 * texton_border);
 }
 
-/// Gives MT19937-64 the state that its authors' array seeding makes of the reference's key.
+/// `ArraySeeding` seeds MT19937-64 as its authors' `init_by_array64` does, with the key
+/// of Berkeley's reference.
 struct ArraySeeding {
   using result_type = std::uint32_t;
 
@@ -48,7 +49,8 @@ struct ArraySeeding {
   }
 };
 
-/// The positions of the `kept` smallest among the generator's first `count` outputs, ascending.
+/// Returns the positions of the `kept` smallest of the generator's first `count` outputs, in
+/// ascending order of output.
 std::vector<Index> reference_permutation(Index count, Index kept) {
   ArraySeeding seeding;
   std::mt19937_64 generator(seeding);
@@ -72,7 +74,7 @@ Index texton_sample_count(Index height, Index width) {
 std::vector<Index> texton_samples(Index height, Index width) {
   const Index padded_pixels = bordered_pixels(height, width);
   if (height * width > most_reference_pixels) {
-    // One from each stretch of pixels, so that none comes twice; then in a random order.
+    // Sampling is stratified, so that no pixel comes twice, and the strata come in a random order.
     std::vector<Index> samples = reference_permutation(large_image_samples, large_image_samples);
     for (Index& sample : samples) {
       const Index first = sample * padded_pixels / large_image_samples;

@@ -38,7 +38,8 @@ struct FilterInput {
   PaddedGray view;
 };
 
-/// The reference's schedule: rounds over a sample that doubles. Returns [round][iteration] changes.
+/// Runs k-means in rounds over a sample that doubles, as Berkeley's reference does. Returns the
+/// number of changed labels as [round][iteration].
 Array<std::int32_t, 2> cluster_in_rounds(Context& context, const Lloyd& lloyd) {
   const Index clusters = lloyd.views().sizes.size();
   const Index samples = lloyd.views().labels.size();
@@ -55,7 +56,7 @@ Array<std::int32_t, 2> cluster_in_rounds(Context& context, const Lloyd& lloyd) {
   return changes;
 }
 
-/// A round ends with the first iteration that changes nothing.
+/// Returns the counts of the iterations that ran. A round ends once an iteration changes nothing.
 std::vector<Index> changes_of_iterations_run(const std::vector<std::int32_t>& changes) {
   std::vector<Index> run;
   for (std::size_t i = 0; i < changes.size(); ++i) {
@@ -64,7 +65,7 @@ std::vector<Index> changes_of_iterations_run(const std::vector<std::int32_t>& ch
   return run;
 }
 
-/// The centres that have members, renumbered.
+/// A `Dictionary` keeps the centres that have members, and renumbers them as textons.
 struct Dictionary {
   Dictionary(Context& context, const LloydViews& lloyd) {
     const Array<float, 2> centres = download(context, lloyd.centres);

@@ -5,7 +5,8 @@
 namespace damascene::detail::cpu {
 namespace {
 
-/// Points `first` to `first + Lanes` in row order. They may lie anywhere, so each load gathers.
+/// Filters `count` points, at most `Lanes`, from `first` on in row order. They may lie anywhere, so
+/// each load is a gather.
 template <int Lanes>
 void respond_at_points(const FilterResponses& op, Index first, Index count) {
   const Index width = op.responses.shape(1);
@@ -27,7 +28,7 @@ void respond_at_points(const FilterResponses& op, Index first, Index count) {
   }
 }
 
-/// The last vector of a row runs on into the border, which is wider than a vector.
+/// Labels one row. Its last vector runs on into the border, which is wider than a vector.
 template <int Lanes>
 void label_row(const LabelPixels& op, Index y) {
   static_assert(Lanes <= texton_border);

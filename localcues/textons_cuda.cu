@@ -10,7 +10,8 @@ DAMASCENE_INSTANTIATE_FOR_EACH(LabelSamples);
 
 namespace {
 
-/// Two pixels below one another. Loading the filters and the textons is what bounds one.
+/// `LabelTwoPixels` labels two vertically adjacent pixels, because a thread with one pixel is bound
+/// by loading the filters and the textons.
 struct LabelTwoPixels {
   static constexpr KernelName name = LabelPixels::name;
   LabelPixels op;

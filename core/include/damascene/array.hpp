@@ -12,7 +12,7 @@ namespace damascene {
 
 namespace detail {
 
-/// A view of any element type and of rank 4 or less, with strides in bytes.
+/// A `RawView` is a type-erased view of rank 4 or less, with strides in bytes.
 struct RawView {
   template <class T, std::size_t Rank>
   RawView(const View<T, Rank>& view)
@@ -35,22 +35,22 @@ struct RawView {
   Shape<4> strides{};
 };
 
-/// From `context`'s pool, or from the heap, zeroed, where it is null.
+/// Allocates from `context`'s pool or, if `context` is null, zeroed memory from the heap.
 std::shared_ptr<void> allocate(Context* context, std::span<const Index> shape, Index element_bytes);
 void copy(Context& context, const RawView& source, const RawView& destination);
 
 }  // namespace detail
 
-/// A contiguous view that owns its memory. It may outlive its context.
+/// An `Array` is a contiguous view that owns its memory. It may outlive its context.
 template <class T, std::size_t Rank>
 class Array : public View<T, Rank> {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
   Array() = default;
-  /// In host memory, zeroed.
+  /// Allocates a zeroed array in host memory.
   explicit Array(const Shape<Rank>& shape) : Array(nullptr, shape, Memory::host) {}
-  /// In the context's memory, uninitialised.
+  /// Allocates an uninitialised array in the context's memory.
   Array(Context& context, const Shape<Rank>& shape) : Array(&context, shape, context.memory()) {}
 
   Array(Array&& other) noexcept { *this = std::move(other); }
@@ -72,14 +72,14 @@ class Array : public View<T, Rank> {
 };
 
 /// Copies between views of one shape, with any strides, in either memory.
-/// Waits when the destination is host memory.
+/// Waits for the device when the destination is in host memory.
 template <class Source, class T, std::size_t Rank>
 void copy(Context& context, const View<Source, Rank>& source, const View<T, Rank>& destination) {
   static_assert(std::is_same_v<std::remove_const_t<Source>, T>);
   detail::copy(context, source, destination);
 }
 
-/// A copy in the context's memory.
+/// Returns a copy of `source` in the context's memory.
 template <class T, std::size_t Rank>
 Array<std::remove_const_t<T>, Rank> upload(Context& context, const View<T, Rank>& source) {
   Array<std::remove_const_t<T>, Rank> result(context, source.shape());
@@ -87,7 +87,7 @@ Array<std::remove_const_t<T>, Rank> upload(Context& context, const View<T, Rank>
   return result;
 }
 
-/// A copy in host memory. Waits.
+/// Waits for the device, and returns a copy of `source` in host memory.
 template <class T, std::size_t Rank>
 Array<std::remove_const_t<T>, Rank> download(Context& context, const View<T, Rank>& source) {
   Array<std::remove_const_t<T>, Rank> result(source.shape());

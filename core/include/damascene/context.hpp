@@ -15,49 +15,49 @@ class ContextState;
 }
 
 enum class Backend {
-  automatic,  ///< CUDA where a usable card is present, otherwise the CPU.
+  automatic,  ///< The context uses CUDA if a card is usable, and otherwise the CPU.
   cuda,
   cpu,
 };
 
 struct ContextOptions {
   Backend backend = Backend::automatic;
-  /// The CUDA card's number. Without one it is the card with the most free memory or, with a
-  /// `stream`, the calling thread's current card.
+  /// `device` is the CUDA card's number. By default the context takes the card with the most free
+  /// memory or, with a `stream`, the calling thread's current card.
   std::optional<int> device;
-  int threads = 0;  ///< CPU threads; 0 means all cores.
-  /// The most of the back end's memory to hold at once, in bytes; 0 for all that is free.
+  int threads = 0;  ///< The CPU back end uses this many threads; 0 means all cores.
+  /// The context holds at most this many bytes of the back end's memory; 0 allows all that is free.
   std::size_t memory_budget = 0;
-  /// The caller's `cudaStream_t`. It must outlive the context and its arrays. Without one, the
-  /// context makes its own.
+  /// `stream` is the caller's `cudaStream_t`, which must outlive the context and its arrays. By
+  /// default the context makes its own.
   std::optional<void*> stream;
 };
 
-/// Where stages run: a back end with its stream, memory pool and cached tables.
+/// A `Context` runs stages on one back end, and keeps its stream, memory pool and cached tables.
 ///
 /// One thread at a time may use a context; separate contexts are independent. On CUDA a call makes
 /// the context's card current, and returns once its work is queued, unless it says that it waits or
 /// is given a view in host memory, which it copies.
 class Context {
  public:
-  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used, if this process was
-  /// forked after CUDA started and the back end is not `cpu`, or if the machine has cards and
-  /// `device` names none that can.
+  /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used. Unless the back end is
+  /// `cpu`, it also throws if this process was forked after CUDA started, or if the machine has
+  /// cards and `device` names no usable one.
   explicit Context(const ContextOptions& options = {});
   explicit Context(Backend backend);
   Context(Context&&) noexcept;
   Context& operator=(Context&&) noexcept;
   ~Context();
 
-  /// `cuda` or `cpu`, never `automatic`.
+  /// Returns `cuda` or `cpu`, never `automatic`.
   Backend backend() const;
-  /// Where this context's arrays lie.
+  /// Returns the memory in which this context's arrays lie.
   Memory memory() const;
-  /// The card's number, if the back end is CUDA.
+  /// Returns the card's number, if the back end is CUDA.
   std::optional<int> device() const;
-  /// The card's name, or the CPU's thread count in words.
+  /// Returns the card's name, or a text such as "CPU, 8 threads".
   std::string device_name() const;
-  /// Why `Backend::automatic` took the CPU; empty otherwise.
+  /// Returns why `Backend::automatic` fell back to the CPU, or an empty string if it did not.
   const std::string& fallback_reason() const;
 
   /// Waits for all queued work.

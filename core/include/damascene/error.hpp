@@ -3,7 +3,7 @@
 
 namespace damascene {
 
-/// The base of all that the library throws. The message names the stage or file, and the cause.
+/// The library's exceptions derive from `Error`. Messages name the stage or file, and the cause.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -1,4 +1,5 @@
-// Views of `cv::Mat`, and back. Nothing else needs this header, and only its users need OpenCV.
+// This header converts between `cv::Mat` and views. Nothing else needs it, and only its
+// users need OpenCV.
 #pragma once
 #include <string>
 #include <type_traits>
@@ -29,7 +30,7 @@ View<T, 3> stored_view(const cv::Mat& matrix, bool has_right_channels,
 
 }  // namespace detail
 
-/// A matrix of one channel as [y][x], without a copy.
+/// Returns a [y][x] view of a one-channel matrix, without a copy.
 /// @throws InvalidArgument unless its elements are `T`.
 template <class T>
 View<T, 2> map_view(const cv::Mat& matrix) {
@@ -37,7 +38,7 @@ View<T, 2> map_view(const cv::Mat& matrix) {
   return {stored.data(), {stored.shape(0), stored.shape(1)}, {stored.stride(0), 1}};
 }
 
-/// A gray, BGR or BGRA matrix as a gray or RGB image [y][x][channel], without a copy.
+/// Returns a gray or RGB view [y][x][channel] of a gray, BGR or BGRA matrix, without a copy.
 /// @throws InvalidArgument unless its elements are `T`.
 template <class T>
 View<T, 3> image_view(const cv::Mat& matrix) {
@@ -49,7 +50,7 @@ View<T, 3> image_view(const cv::Mat& matrix) {
       stored.data() + 2, {stored.shape(0), stored.shape(1), 3}, {stored.stride(0), channels, -1}};
 }
 
-/// A copy of a gray or RGB image in host memory, as a gray or BGR matrix.
+/// Copies a gray or RGB image in host memory to a new gray or BGR matrix.
 template <class T>
 cv::Mat to_mat(const View<T, 3>& image) {
   using Element = std::remove_const_t<T>;
@@ -68,7 +69,7 @@ cv::Mat to_mat(const View<T, 3>& image) {
   return matrix;
 }
 
-/// A copy of a map in host memory.
+/// Copies a map in host memory to a new one-channel matrix.
 template <class T>
 cv::Mat to_mat(const View<T, 2>& map) {
   return to_mat(View<T, 3>(map.data(), {map.shape(0), map.shape(1), 1},

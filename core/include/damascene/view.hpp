@@ -8,13 +8,13 @@ namespace damascene {
 
 using Index = std::int64_t;
 
-/// Sizes or strides, slowest axis first.
+/// A `Shape` lists sizes or strides, with the slowest axis first.
 template <std::size_t Rank>
 using Shape = std::array<Index, Rank>;
 
 enum class Memory { host, device };
 
-/// A rectangle of pixels; `y` counts rows downwards.
+/// A `Rect` is a rectangle of pixels; `y` counts rows downwards.
 struct Rect {
   Index y = 0;
   Index x = 0;
@@ -22,7 +22,7 @@ struct Rect {
   Index width = 0;
 };
 
-/// A strided array in host or device memory that someone else owns. Strides count elements.
+/// A `View` is a non-owning strided array in host or device memory. Strides count elements.
 template <class T, std::size_t Rank>
 class View {
  public:
@@ -32,7 +32,7 @@ class View {
                  Memory memory = Memory::host)
       : data_(data), shape_(shape), strides_(strides), memory_(memory) {}
 
-  /// A view without gaps, the last axis fastest.
+  /// Makes a contiguous view whose last axis varies fastest.
   constexpr View(T* data, const Shape<Rank>& shape, Memory memory = Memory::host)
       : data_(data), shape_(shape), memory_(memory) {
     Index stride = 1;
@@ -68,7 +68,7 @@ class View {
     return true;
   }
 
-  /// One element, unchecked. Host code may read host memory only.
+  /// Returns one element, without a bounds check. Host code may read host memory only.
   template <class... Indices>
   constexpr T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank);
@@ -78,7 +78,7 @@ class View {
     return data_[offset];
   }
 
-  /// One entry of the first axis, such as a plane of a stack.
+  /// Returns one entry of the first axis, such as a plane of a stack.
   constexpr View<T, Rank - 1> operator[](Index index) const {
     Shape<Rank - 1> shape{};
     Shape<Rank - 1> strides{};
@@ -89,7 +89,7 @@ class View {
     return {data_ + index * strides_[0], shape, strides, memory_};
   }
 
-  /// `count` entries of `axis`, from `first` on.
+  /// Returns a view of `count` entries of `axis`, from `first` on.
   constexpr View slice(std::size_t axis, Index first, Index count) const {
     View part = *this;
     part.data_ += first * strides_[axis];
@@ -97,7 +97,7 @@ class View {
     return part;
   }
 
-  /// A rectangle of the last two axes.
+  /// Returns a view of a rectangle in the last two axes.
   constexpr View crop(const Rect& rect) const {
     return slice(Rank - 2, rect.y, rect.height).slice(Rank - 1, rect.x, rect.width);
   }

@@ -1,5 +1,5 @@
-// The cures that the library's messages suggest. They stand here once, so that the program can put
-// its own flags in their place.
+// The library's messages suggest these remedies. They are named so that the program can substitute
+// its own flags for them.
 #pragma once
 #include <string_view>
 

@@ -1,4 +1,4 @@
-// The back ends' names, as the program and Python take and report them.
+// The program and the Python module accept and report the back ends by these names.
 #pragma once
 #include <string>
 
@@ -10,7 +10,7 @@ inline const char* name_of(Backend backend) {
   return backend == Backend::automatic ? "auto" : backend == Backend::cuda ? "cuda" : "cpu";
 }
 
-/// @throws InvalidArgument that lists the names.
+/// @throws InvalidArgument if `name` is unknown. The message lists the valid names.
 inline Backend backend_named(const std::string& name) {
   for (const Backend backend : {Backend::automatic, Backend::cuda, Backend::cpu}) {
     if (name == name_of(backend)) return backend;

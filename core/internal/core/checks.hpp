@@ -1,4 +1,4 @@
-// Argument checks. Each throws InvalidArgument that names the stage and the argument.
+// Each of these checks throws an InvalidArgument that names the stage and the argument.
 #pragma once
 #include <span>
 #include <string_view>
@@ -9,7 +9,7 @@
 namespace damascene::detail {
 
 void require(bool condition, std::string_view stage, std::string_view complaint);
-/// Both ends are allowed; NaN is not.
+/// Requires `value` to lie in [lowest, highest], which NaN does not.
 void require_range(std::string_view stage, std::string_view name, double value, double lowest,
                    double highest);
 void require_shape(std::string_view stage, std::string_view name, std::span<const Index> shape,
@@ -19,7 +19,7 @@ void require_memory(const Context& context, std::string_view stage, std::string_
 void require_host_memory(std::string_view stage, std::string_view name, const void* data,
                          Memory memory);
 
-/// The view holds elements and lies in the context's memory.
+/// Requires that the view is not empty and lies in the context's memory.
 template <class T, std::size_t Rank>
 void require_view(const Context& context, std::string_view stage, std::string_view name,
                   const View<T, Rank>& view) {

@@ -11,8 +11,8 @@
 #include "core/executor.hpp"
 #include "core/portable.hpp"
 
-/// Calls `cuda::function` or `cpu::function`. A build without CUDA needs no definition of the
-/// first.
+/// Calls `cuda::function` or `cpu::function`, whichever suits the context. A build without CUDA
+/// need not define `cuda::function`.
 #define DAMASCENE_DISPATCH(function, context, ...)                        \
   [&] {                                                                   \
     if constexpr (::damascene::detail::with_cuda) {                       \
@@ -38,7 +38,8 @@ inline Executor& executor_of(Context& context) {
   return *context.state().executor;
 }
 
-/// The context's one `T`, made from the context on first use. Rooms keep tables and handles so.
+/// Returns the context's only `T`, which is made from the context on first use. Modules cache their
+/// tables and library handles this way.
 template <class T>
 T& resource(Context& context) {
   std::shared_ptr<void>& slot = context.state().resources[typeid(T)];
@@ -46,8 +47,8 @@ T& resource(Context& context) {
   return *static_cast<T*>(slot.get());
 }
 
-/// The context's `T` for `key`, made from the context and the key. The reference lasts until the
-/// next call for the same `T`, which may drop all entries to keep the cache small.
+/// Returns the context's `T` for `key`, made from the context and the key. The reference lasts
+/// until the next call for the same `T`, which may drop all entries to keep the cache small.
 template <class T, class Key>
 T& resource(Context& context, const Key& key) {
   struct Cache {
@@ -77,7 +78,7 @@ Array<T, 1> upload_vector(Context& context, const std::vector<T>& values) {
   return upload(context, View<const T, 1>(values.data(), {static_cast<Index>(values.size())}));
 }
 
-/// Waits.
+/// Waits for the device, and returns `source`'s elements in row order.
 template <class T, std::size_t Rank>
 std::vector<std::remove_const_t<T>> download_vector(Context& context, const View<T, Rank>& source) {
   std::vector<std::remove_const_t<T>> values(source.size());
@@ -95,7 +96,7 @@ Array<T, 2> converted(const View<Source, 2>& source) {
   return result;
 }
 
-/// `view` as the only entry of a stack.
+/// Returns `view` with a new first axis of size 1.
 template <class T, std::size_t Rank>
 constexpr View<T, Rank + 1> as_stack(const View<T, Rank>& view) {
   Shape<Rank + 1> shape{1};

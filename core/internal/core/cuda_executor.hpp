@@ -14,7 +14,7 @@ class CudaExecutor : public Executor {
   explicit CudaExecutor(const ContextOptions& options);
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
-  /// Waits, so that the pool's memory is back with the card on return.
+  /// Waits for the stream, so that the pool's memory is back with the card on return.
   ~CudaExecutor() override { drain(); }
 
   std::string name() const override { return limits_.name; }
@@ -39,18 +39,20 @@ class CudaExecutor : public Executor {
   const DeviceLimits& limits() const { return limits_; }
   /// Makes the card current, as every use of the stream requires.
   cudaStream_t stream() const;
-  /// Waits for the stream, for destructors: a fault is left to the next checked call.
+  /// Waits for the stream without throwing, as destructors must. The next checked call
+  /// reports any fault.
   void drain() const noexcept;
 
-  /// Host memory that kernels write to, which spares a small result its copy. It is valid until the
-  /// next call, and no kernel that writes to it may be under way then.
+  /// Returns pinned host memory that kernels can write to, which spares a small result its copy.
+  /// The buffer is valid until the next call, and no kernel may still be writing to it then.
   void* pinned_buffer(std::size_t bytes);
 
-  /// Throws unless `status` is success. A kernel's fault is never laid on `action`.
+  /// Throws unless `status` is success. A kernel's fault is never blamed on `action`.
   void check(cudaError_t status, std::string_view action) const;
   /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
   void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
-  /// Under DAMASCENE_SYNC=1 this waits, so that a fault names its own kernel.
+  /// Checks a launch's status. Under DAMASCENE_SYNC=1 it also waits for the kernel, so that a fault
+  /// names the right one.
   void check_launch(const LaunchPlan& plan, cudaError_t status);
 
  private:
@@ -72,7 +74,7 @@ class CudaExecutor : public Executor {
   std::unique_ptr<void, cudaError_t (*)(void*)> pinned_buffer_{nullptr, cudaFreeHost};
   std::size_t pinned_bytes_ = 0;
   KernelName last_launched_{"this context", "none"};
-  /// The account of a fault whose kernel is known. Every later call repeats it.
+  /// `known_fault_` describes a fault whose kernel is known. Every later failure repeats it.
   std::string known_fault_;
 };
 
@@ -85,7 +87,7 @@ View<T, 1> pinned_buffer(Context& context, Index count) {
   return {static_cast<T*>(cuda_executor_of(context).pinned_buffer(count * sizeof(T))), {count}};
 }
 
-/// An empty kernel, to ask the driver whether this build has code for a card.
+/// Returns an empty kernel, with which to ask the driver whether this build has code for a card.
 const void* probe_kernel();
 
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// What CUDA looks like on this machine and, in words, what keeps it from working.
+// These functions probe this machine's CUDA installation, and say what keeps it from working.
 #pragma once
 #include <cstddef>
 #include <string>
@@ -9,13 +9,14 @@
 namespace damascene::detail {
 
 struct CudaInstallation {
-  /// Versions are 1000 x major + 10 x minor. 0: a build without CUDA, or no driver.
+  /// Versions are 1000 x major + 10 x minor. The runtime's is 0 in a build without CUDA, and the
+  /// driver's is 0 if none is installed.
   int runtime_version = 0;
   int driver_version = 0;
-  std::string architectures;  ///< As CMake lists them, such as "75-real 90".
+  std::string architectures;  ///< The build's targets are in CMake's form, such as "75-real 90".
   int cards = 0;
-  bool is_forked = false;  ///< From a process in which CUDA had started.
-  std::string failure;     ///< CUDA's words where it could not count the cards.
+  bool is_forked = false;  ///< The parent process had started CUDA before the fork.
+  std::string failure;     ///< `failure` is CUDA's message if it could not count the cards.
 };
 
 struct CardStatus {
@@ -26,31 +27,32 @@ struct CardStatus {
   bool has_code = true;
   bool has_memory_pools = true;
   bool too_full_to_open = false;
-  std::string failure;  ///< CUDA's words where it could not open the card for another reason.
+  /// `failure` is CUDA's message if the card did not open for another reason.
+  std::string failure;
 };
 
-/// These three exist in CUDA builds only. The second makes the card current.
+/// The next three functions exist in CUDA builds only. `probe_card` makes the card current.
 CudaInstallation probe_installation();
 CardStatus probe_card(int number);
-/// Opens no card. 0 where the driver does not say.
+/// Returns each card's free bytes, or 0 where the driver does not say. It opens no card.
 std::vector<std::size_t> free_memory_of_cards(int cards);
 
-/// Returns the numbers of the first `most` cards that work, and adds why it passed over others.
+/// Returns the numbers of the first `most` cards that work, and adds to `problems` why it
+/// skipped any others.
 std::vector<int> usable_cards(std::size_t most, std::vector<std::string>& problems);
 
-/// The cards' numbers, the one with the most free memory first.
+/// Returns the cards' numbers in descending order of free memory.
 std::vector<int> by_free_memory(const std::vector<std::size_t>& free_bytes);
 
-/// Returns whether DAMASCENE_SYNC=1 asks to wait after each launch, so that a fault names its
-/// kernel.
+/// Returns whether DAMASCENE_SYNC=1 asks to wait after each launch, to trace faults to kernels.
 bool waits_after_launches();
 
 std::string version_text(int version);
 
-/// The cause and its cure, or nothing where all is well.
+/// Each of these two returns a problem's cause and remedy, or an empty string if all is well.
 std::string installation_problem(const CudaInstallation& installation);
 std::string card_problem(const CudaInstallation& installation, const CardStatus& card);
-/// Says so where the card works, but has too little memory free for an ordinary photograph.
+/// Returns a warning if the card has too little free memory for an ordinary photograph.
 std::string memory_problem(const CardStatus& card);
 
 }  // namespace damascene::detail

@@ -20,14 +20,14 @@ class DisjointSets {
     return member;
   }
 
-  /// A set's root is its least member.
+  /// Merges the sets of `a` and `b`. A set's root is always its least member.
   void join(std::int32_t a, std::int32_t b) {
     a = root_of(a);
     b = root_of(b);
     parents_[std::max(a, b)] = std::min(a, b);
   }
 
-  /// Each member's set, numbered from 0 in the order of their least members.
+  /// Returns each member's set. The sets are numbered from 0 in the order of their least members.
   std::vector<std::int32_t> numbered() const {
     std::vector<std::int32_t> numbers(parents_.size());
     std::int32_t sets = 0;

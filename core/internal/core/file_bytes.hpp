@@ -1,4 +1,4 @@
-// Reads whole files, and writes them so that they appear whole or not at all.
+// These functions read whole files, and write files atomically.
 #pragma once
 #include <filesystem>
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace damascene::detail {
 
-/// `-`: stdin for what reads, and stdout for what writes.
+/// Returns whether `path` is `-`, which means stdin for reading and stdout for writing.
 inline bool is_standard_stream(const std::filesystem::path& path) {
   return path == "-";
 }

@@ -3,7 +3,8 @@
 
 namespace damascene::detail {
 
-/// Two floats that calculate like one, so that a GPU thread's loads serve twice the arithmetic.
+/// A `FloatPair` is a vector of two floats, so that a GPU thread's loads serve
+/// twice the arithmetic.
 struct alignas(8) FloatPair {
   float first, second;
 

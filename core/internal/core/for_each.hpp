@@ -1,7 +1,7 @@
-// Runs one functor per element on either back end, so that simple kernels are written once.
+// `for_each` calls a functor per element on either back end, so simple kernels are written once.
 //
-// A functor has a `static constexpr KernelName name` and a portable `operator()(plane, y, x)`.
-// Some .cu file of its room instantiates it with a macro from for_each.cuh.
+// A functor has a `static constexpr KernelName name` and a portable `operator()(plane, y, x)`. A
+// .cu file in its module must instantiate it with a macro from for_each.cuh.
 #pragma once
 #include <cstdint>
 
@@ -32,7 +32,7 @@ void for_each_run(Context& context, const Shape<3>& extent, const Op& op, const 
   const Index piece = round_up(divide_up(larger(count, 1), most_pieces), least_piece);
   parallel_pieces(context, count, piece, [&](Index first, Index end) {
     vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
-      const Op own = op;  // The compiler knows that the stores leave a copy alone.
+      const Op own = op;  // The compiler knows that no store can alias a local copy.
       const auto [planes, height, width] = extent;
       Index plane = first / width / height;
       Index y = first / width % height;
@@ -79,7 +79,7 @@ void for_each_pixel(Context& context, const Shape<2>& extent, const Op& op) {
   for_each(context, {1, extent[0], extent[1]}, op);
 }
 
-/// The largest key that `op` returns on each plane, in the context's memory.
+/// Returns the largest key that `op` returns on each plane, in the context's memory.
 template <class Op>
 Array<std::uint64_t, 1> plane_maxima(Context& context, const Shape<3>& extent, const Op& op) {
   auto maxima = zeros<std::uint64_t, 1>(context, {extent[0]});

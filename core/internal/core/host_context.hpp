@@ -1,10 +1,10 @@
-// For stages that do part of their work on the host, whatever the back end.
+// These helpers serve stages that do part of their work on the host, whatever the back end.
 #pragma once
 #include "core/context_state.hpp"
 
 namespace damascene::detail {
 
-/// A context with a pool of host memory: `context` itself, or a CPU context that it keeps.
+/// Returns a context that pools host memory: `context` itself, or a CPU context that it keeps.
 inline Context& host_context(Context& context) {
   struct Companion {
     explicit Companion(Context& /*owner*/) {}
@@ -13,7 +13,7 @@ inline Context& host_context(Context& context) {
   return context.backend() == Backend::cpu ? context : resource<Companion>(context).host;
 }
 
-/// Waits.
+/// Returns `array` in host memory. If it lies on the device, this copies it and waits.
 template <class T, std::size_t Rank>
 Array<T, Rank> move_to_host(Context& context, Array<T, Rank> array) {
   if (array.memory() == Memory::host) return array;

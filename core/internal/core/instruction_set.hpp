@@ -1,4 +1,4 @@
-// Compiles CPU code once for each instruction set, and chooses among them at run time.
+// This header compiles CPU code once for each instruction set, and chooses one at run time.
 #pragma once
 #include <string_view>
 
@@ -20,17 +20,19 @@ namespace damascene::detail {
 
 enum class InstructionSet { baseline, avx2, avx512 };
 
-/// The best one that both this build and this processor have.
+/// Returns the best instruction set that both this build and this processor support.
 InstructionSet best_instruction_set();
-/// The one in use: the best, unless DAMASCENE_CPU or `limit_instruction_set` names a lesser one.
-/// @throws InvalidArgument if DAMASCENE_CPU names none.
+/// Returns the instruction set in use, which is the best unless DAMASCENE_CPU or
+/// `limit_instruction_set` names a lesser one.
+/// @throws InvalidArgument if DAMASCENE_CPU names no instruction set.
 InstructionSet instruction_set();
-/// For tests. It holds for the whole process, so no stage may be running.
+/// Caps the instruction set, for tests. The cap is process-wide, so no stage may be running.
 void limit_instruction_set(InstructionSet limit);
-/// @throws InvalidArgument
+/// @throws InvalidArgument unless `name` is "baseline", "avx2" or "avx512".
 InstructionSet instruction_set_named(std::string_view name);
 
-/// What a kernel sizes its tiles by: the floats in a vector register, and the number of those.
+/// A `VectorUnit` gives the floats per vector register and the number of those registers, by which
+/// kernels size their tiles.
 template <int Lanes, int Registers>
 struct VectorUnit {
   static constexpr int lanes = Lanes;
@@ -61,9 +63,9 @@ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma"), flatten)) void 
 }
 #endif
 
-/// Calls the generic `body(unit)`, compiled for the instruction set in use or else for `Most`.
-/// All that it calls is inlined, and so compiled alike. That is required, as the sets pass vectors
-/// differently, and GCC does it only if no function on the way is marked always_inline.
+/// Calls the generic `body(unit)`, compiled for the instruction set in use, but at most for `Most`.
+/// All that it calls must be inlined, because the sets pass vectors differently, and GCC does that
+/// only if no function on the way is marked always_inline.
 template <InstructionSet Most = InstructionSet::avx512, class Body>
 void vectorised(const Body& body) {
 #if DAMASCENE_X86_INSTANCES

@@ -1,4 +1,4 @@
-// What the makers of convolution kernels share.
+// The code that builds convolution kernels shares these helpers.
 #pragma once
 #include <cmath>
 #include <numbers>
@@ -9,7 +9,7 @@
 
 namespace damascene::detail {
 
-/// An offset seen from a boundary of some orientation.
+/// A `BoundaryFrame` splits an offset into its components along and across an oriented boundary.
 struct BoundaryFrame {
   explicit BoundaryFrame(int orientation)
       : cos(std::cos(orientation * std::numbers::pi / orientations)),
@@ -26,7 +26,7 @@ inline double gaussian(double squared_distance, double sigma) {
   return std::exp(-squared_distance / (2 * sigma * sigma));
 }
 
-/// `value(dy, dx)` for offsets from -radius to radius, row by row.
+/// Returns `value(dy, dx)` for offsets from -radius to radius, row by row.
 template <class Value>
 std::vector<double> tabulate_square(int radius, const Value& value) {
   std::vector<double> table;
@@ -43,7 +43,7 @@ inline std::vector<double> with_zero_mean(std::vector<double> values) {
   return values;
 }
 
-/// Scaled so that the absolute values sum to 1.
+/// Returns `values` scaled to an L1 norm of 1.
 inline std::vector<double> with_unit_mass(std::vector<double> values) {
   double mass = 0;
   for (const double value : values) mass += std::abs(value);

@@ -7,7 +7,8 @@ namespace damascene::detail::cuda {
 
 inline constexpr unsigned full_warp = 0xffffffffU;
 
-/// The one place where kernels are launched. A kernel with dynamic shared memory has no static.
+/// Launches a kernel; every launch goes through here. A kernel that uses dynamic shared memory must
+/// declare no static shared memory.
 template <class... Parameters, class... Arguments>
 void launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
             const Arguments&... arguments) {
@@ -23,7 +24,7 @@ void launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters.
   cooperative.val.cooperative = 1;
   config.attrs = &cooperative;
   config.numAttrs = plan.cooperative ? 1 : 0;
-  // Unlike the chevrons, this returns the launch's own status and not some older error.
+  // Unlike `<<<...>>>`, cudaLaunchKernelEx returns the launch's own status, not an older error.
   executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
@@ -31,7 +32,7 @@ inline const DeviceLimits& limits_of(Context& context) {
   return cuda_executor_of(context).limits();
 }
 
-/// The part of the block's dynamic shared memory that a layout puts at `byte_offset`.
+/// Returns a pointer to `byte_offset` in the block's dynamic shared memory.
 template <class T>
 __device__ __forceinline__ T* shared_at(int byte_offset) {
   extern __shared__ uint4 dynamic_shared[];

@@ -20,9 +20,9 @@ struct KernelName {
 
 struct DeviceLimits {
   std::string name;
-  int architecture = 0;  ///< 90 for sm_90.
+  int architecture = 0;  ///< The value is 90 for sm_90.
   int multiprocessors = 0;
-  std::size_t shared_per_block = 0;  ///< With opt-in.
+  std::size_t shared_per_block = 0;  ///< A block gets this many bytes if its kernel opts in.
   std::size_t shared_per_multiprocessor = 0;
   int threads_per_block = 1024;
   Index layered_texture_side = 32768;
@@ -31,31 +31,32 @@ struct DeviceLimits {
 
 struct LaunchPlan {
   KernelName name;
-  Shape<3> grid{1, 1, 1};        ///< x, y, z.
-  Shape<2> block{1, 1};          ///< x, y.
-  std::size_t shared_bytes = 0;  ///< Dynamic.
+  Shape<3> grid{1, 1, 1};        ///< The order is x, y, z.
+  Shape<2> block{1, 1};          ///< The order is x, y.
+  std::size_t shared_bytes = 0;  ///< Only dynamic shared memory counts.
   bool cooperative = false;      ///< All blocks run at once, and may wait for each other.
 
   bool needs_opt_in() const { return shared_bytes > default_shared_limit; }
 };
 
-/// "stage: kernel k (grid ..., block ..., N bytes of dynamic shared memory) on card".
+/// Returns "stage: kernel k (grid ..., block ..., N bytes of dynamic shared memory) on card".
 std::string describe(const LaunchPlan& plan, const DeviceLimits& limits);
 
-/// @throws DeviceLimit that names the stage, the kernel, what is needed and what the card has.
+/// @throws DeviceLimit if the plan does not fit. The message names the stage, the kernel, what is
+/// needed and what the card has.
 void require_fit(const LaunchPlan& plan, const DeviceLimits& limits);
 
-/// Covers planes of elements with a line of blocks, in as many launches as it takes.
+/// An `ElementGrid` covers planes of elements with a 1D grid, in as many launches as it takes.
 struct ElementGrid {
   static constexpr int threads = 256;
 
-  /// A card that drives a display ends a kernel that runs for seconds.
+  /// Launches are kept this short because a display's watchdog ends a kernel that runs for seconds.
   static constexpr Index most_blocks = 1 << 15;
 
   ElementGrid(const Shape<3>& extent, int rows_per_thread);
-  /// The launch that starts at `first_block`.
+  /// Returns the plan of the launch that starts at `first_block`.
   LaunchPlan plan(const KernelName& name) const;
-  /// Moves on to the next launch, if there is one.
+  /// Moves on to the next launch, and returns whether there is one.
   bool advance() { return (first_block += most_blocks) < blocks; }
 
   int block_width;

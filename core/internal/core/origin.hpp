@@ -10,7 +10,7 @@
 
 namespace damascene::detail {
 
-/// Names a file or an array in messages.
+/// An `Origin` names a file or an array in messages.
 struct Origin {
   std::string name;
   bool is_file = false;
@@ -21,7 +21,7 @@ struct Origin {
   [[noreturn]] void fail(std::string_view cause) const;
 };
 
-/// Gathers the faults of many inputs, so that one error can name them all.
+/// `Problems` gathers the faults of many inputs, so that one error can name them all.
 class Problems {
  public:
   void add(std::string message, bool is_in_a_file = true);

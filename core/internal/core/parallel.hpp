@@ -1,5 +1,5 @@
-// Loops on the CPU's threads. A thread starts on the same stretch of every loop, which keeps data
-// in its cache from one loop to the next, and then helps with the others' stretches.
+// These loops run on the CPU's threads. A thread starts on the same range of every loop, which
+// keeps its data in cache from one loop to the next, and then steals work from the others.
 #pragma once
 #include <cstddef>
 #include <functional>
@@ -29,8 +29,8 @@ Index scratch_bytes(const Context& context, Index count, std::size_t bytes);
 void parallel_pieces(Context& context, Index count, Index piece,
                      const std::function<void(Index, Index)>& body);
 
-/// `parallel_pieces` with `body(step, first, end)` for one step after the other. It costs less than
-/// a loop for each step, and waits only for threads that are in the middle of a piece.
+/// Works like `parallel_pieces`, but runs `body(step, first, end)` for one step after the other. It
+/// costs less than a loop per step, and waits only for threads that are in the middle of a piece.
 void parallel_steps(Context& context, int steps, Index count, Index piece,
                     const std::function<void(int, Index, Index)>& body);
 

@@ -1,4 +1,4 @@
-// What code that is compiled for both the host and the device may use.
+// Code that is compiled for both the host and the device may use these helpers.
 #pragma once
 #include <atomic>
 #include <bit>
@@ -37,7 +37,8 @@ constexpr T round_up(T value, std::type_identity_t<T> multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-// By value, unlike the standard ones: device code cannot take a reference to a host constant.
+// Unlike std::min and std::max, these take values, because device code cannot take a reference
+// to a host constant.
 template <class T>
 constexpr T smaller(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
@@ -66,7 +67,7 @@ constexpr Index mirror(Index index, Index size) {
   return index;
 }
 
-/// The splitmix64 finaliser: a random number that depends on its key alone, not on a thread.
+/// Returns the splitmix64 hash of `key`, a random number that does not depend on the thread.
 constexpr std::uint64_t scramble(std::uint64_t key) {
   key += 0x9e3779b97f4a7c15ULL;
   key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9ULL;
@@ -74,13 +75,13 @@ constexpr std::uint64_t scramble(std::uint64_t key) {
   return key ^ (key >> 31);
 }
 
-/// Uniform in (0, 1).
+/// Returns a uniform random number in (0, 1) that depends only on the arguments.
 constexpr float random_unit(std::uint64_t seed, Index counter) {
   const std::uint64_t bits = scramble(scramble(seed) + static_cast<std::uint64_t>(counter));
   return (static_cast<float>(bits >> 41) + 0.5F) * 0x1p-23F;
 }
 
-/// An integer that sorts as `value` does. Positive NaN sorts last.
+/// Returns an integer that sorts as `value` does. Positive NaN sorts last.
 DAMASCENE_PORTABLE std::uint32_t sort_key(float value) {
   std::uint32_t bits = 0;
   memcpy(&bits, &value, sizeof bits);
@@ -104,7 +105,7 @@ DAMASCENE_PORTABLE void raise_flag(std::int32_t& flag) {
 #endif
 }
 
-/// A maximum that many threads may raise at once.
+/// Raises `maximum` to at least `value`, atomically.
 DAMASCENE_PORTABLE void raise_to(std::uint64_t& maximum, std::uint64_t value) {
 #ifdef __CUDA_ARCH__
   atomicMax(reinterpret_cast<unsigned long long*>(&maximum), value);

@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// `rect` and what lies within `halo` of it, as far as a grid of `size` reaches.
+/// Returns `rect` grown by `halo` on each side, and clipped to a grid of `size`.
 constexpr Rect with_halo(const Rect& rect, Index halo, const Shape<2>& size) {
   const Index y = larger(rect.y - halo, 0);
   const Index x = larger(rect.x - halo, 0);

@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// Reads a smaller plane at a larger one's pixels, which lie at `pixel x step + start` in it.
+/// A `Sampling` upsamples a plane: an output pixel lies at `pixel x step + start` in the source.
 struct Sampling {
   struct Axis {
     float step = 1;
@@ -12,7 +12,7 @@ struct Sampling {
   Axis rows;
   Axis columns;
 
-  /// Bilinear, and level beyond the plane's rim.
+  /// Interpolates bilinearly, and clamps to the edge beyond the plane's border.
   DAMASCENE_PORTABLE float read(const View<const float, 2>& plane, Index y, Index x) const {
     const Place row = place_of(y, rows, plane.shape(0));
     const Place column = place_of(x, columns, plane.shape(1));

@@ -1,4 +1,4 @@
-// Vectors for the CPU kernels, in the compiler's portable notation.
+// The CPU kernels use these SIMD vectors, written with the compiler's portable vector extensions.
 #pragma once
 #include <cstdint>
 #include <type_traits>
@@ -7,9 +7,9 @@
 #include "core/instruction_set.hpp"
 #include "core/portable.hpp"
 
-/// For plain loops that the compiler vectorises: compiles a function, with all that it calls, for
-/// AVX2 with FMA as well. The loader chooses, so DAMASCENE_CPU has no say.
-/// The function must not throw: GCC cannot unwind through the choice.
+/// Compiles a function of auto-vectorised loops, with all that it calls, for AVX2 with FMA as well.
+/// The loader chooses the clone, so DAMASCENE_CPU has no effect. The function must not throw,
+/// because GCC cannot unwind through the dispatch.
 #if DAMASCENE_X86_INSTANCES && !defined(__SANITIZE_THREAD__)
 #if __GNUC__ >= 12
 #define DAMASCENE_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
@@ -20,7 +20,7 @@
 #define DAMASCENE_VECTORISED __attribute__((flatten))
 #endif
 
-/// GCC vectorises a short loop better than the statements that it would first unroll it into.
+/// Keeps the next loop rolled, because GCC vectorises a short loop better than its unrolled form.
 #define DAMASCENE_KEEP_LOOP _Pragma("GCC unroll 1")
 
 namespace damascene::detail {
@@ -53,8 +53,8 @@ DAMASCENE_PORTABLE void store(void* destination, Lanes vector) {
   static_cast<Unaligned<Lanes>*>(destination)->vector = vector;
 }
 
-/// Has the vector ready at this point. GCC otherwise loads it anew for each use, or puts its
-/// arithmetic off until the registers overflow.
+/// Forces the vector into a register at this point. GCC otherwise loads it anew for each use, or
+/// puts its arithmetic off until the registers overflow.
 template <class Lanes>
 DAMASCENE_PORTABLE Lanes in_register(Lanes vector) {
 #if DAMASCENE_X86_INSTANCES
@@ -70,10 +70,10 @@ template <int Count>
 DAMASCENE_PORTABLE void prefetch(const float* first) {
   DAMASCENE_UNROLL
   for (int i = 0; i < Count; i += floats_per_line) __builtin_prefetch(first + i);
-  asm volatile("");  // Or else GCC finds that a call has no effect, and drops it.
+  asm volatile("");  // Without this, GCC finds that a call has no effect, and drops it.
 }
 
-/// The vector of `value(0)`, `value(1)` and so on.
+/// Returns the vector of `value(0)`, `value(1)` and so on.
 template <class Lanes, class Value>
 DAMASCENE_PORTABLE Lanes from_lanes(const Value& value) {
   return [&]<int... Lane>(std::integer_sequence<int, Lane...> /*lanes*/) {

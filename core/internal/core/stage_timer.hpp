@@ -8,7 +8,7 @@
 
 namespace damascene::detail {
 
-/// Times consecutive stages along a context's queue, without making the device wait.
+/// A `StageTimer` times consecutive stages along a context's queue, without making the device wait.
 class StageTimer {
  public:
   explicit StageTimer(Context& context);
@@ -17,7 +17,7 @@ class StageTimer {
   void reset() { stages_.clear(); }
   /// Ends the running stage and begins `stage`. Visits to one stage add up.
   void begin(const char* stage);
-  /// Waits, and returns each stage's milliseconds in the order of its first visit.
+  /// Waits for the device, and returns each stage's milliseconds in the order of its first visit.
   std::vector<std::pair<std::string, double>> finish();
 
  private:

@@ -6,8 +6,8 @@
 
 namespace damascene::detail {
 
-/// Lets a stage on a card take views in host memory. While it lives, each such view points to a
-/// copy on the card: a const one is an input, and any other an output, which goes back at the end.
+/// `Staging` lets a CUDA stage take views in host memory, by pointing each at a copy on the card. A
+/// const view is an input. Any other is an output, which the destructor copies back.
 class Staging {
  public:
   template <class... Views>
@@ -17,14 +17,15 @@ class Staging {
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
-  /// Waits, if there is a copy.
+  /// Copies the outputs back and waits for the device, unless nothing was staged or
+  /// the stage threw.
   ~Staging() noexcept(false) {
     if (copies_.empty() || std::uncaught_exceptions() > exceptions_before_) return;
     for (const auto& [result, original] : outputs_) copy(context_, result, original);
     context_.synchronize();
   }
 
-  /// For an output that the stage also reads.
+  /// Stages an output that the stage also reads.
   template <class T, std::size_t Rank>
   void read_and_write(View<T, Rank>& view) {
     stage(view, true);
@@ -34,7 +35,7 @@ class Staging {
   template <class T, std::size_t Rank>
   void stage(View<T, Rank>& view, bool is_read) {
     if (context_.memory() == Memory::host || view.memory() == Memory::device) return;
-    // The stage's own check names what is empty.
+    // An empty view is left for the stage's own check to report.
     if (view.data() == nullptr || std::ranges::min(view.shape()) < 1) return;
     void* memory = copies_.emplace_back(allocate(&context_, view.shape(), sizeof(T))).get();
     const View<T, Rank> staged(static_cast<T*>(memory), view.shape(), Memory::device);

@@ -1,6 +1,6 @@
-// Each stage states the most of the context's memory that it holds at once, in a function whose
-// name ends in `_bytes` and that stands beside the code that allocates. Unless such a function says
-// otherwise, it leaves out the arguments and results, which the caller owns.
+// Each stage states its peak use of the context's memory in a function whose name ends in `_bytes`,
+// beside the code that allocates. Unless such a function says otherwise, it excludes the arguments
+// and results, which the caller owns.
 #pragma once
 #include <damascene/view.hpp>
 

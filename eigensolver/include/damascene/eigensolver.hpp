@@ -1,4 +1,4 @@
-// The smallest eigenpairs of a graph's Laplacian, as spectral clustering needs them.
+// These functions find the smallest eigenpairs of a graph's Laplacian, for spectral clustering.
 //
 // Views lie in host memory or on the context's card.
 #pragma once
@@ -15,23 +15,23 @@ struct Offset {
   int dx = 0;
 };
 
-/// An undirected graph on a grid of pixels, with the weight matrix W.
+/// A `StencilGraph` is an undirected graph on a grid of pixels, with the weight matrix W.
 struct StencilGraph {
-  /// One of each pair of opposite offsets, at most 5 pixels long.
+  /// `offsets` lists one of each pair of opposite offsets. Each is at most 5 pixels long.
   std::vector<Offset> offsets;
-  /// [offset][y][x]: the weight, finite and not negative, between a pixel and the one at that
-  /// offset from it. Entries that lead outside the grid are ignored.
+  /// `weights` [offset][y][x] gives the weight, finite and not negative, between a pixel and the
+  /// one at that offset from it. Entries that lead outside the grid are ignored.
   View<const float, 3> weights;
-  /// W's diagonal.
+  /// Every entry on W's diagonal has this value.
   float self_weight = 0;
 };
 
-/// Any undirected graph, as its weight matrix W in compressed sparse rows. W is symmetric, to 1e-4
-/// of each weight, and its weights are finite and not negative.
+/// A `CsrGraph` gives any undirected graph as its weight matrix W in compressed sparse rows. W is
+/// symmetric, to 1e-4 of each weight, and its weights are finite and not negative.
 struct CsrGraph {
-  /// Where each node's links begin: 0 first, and their whole number last.
+  /// `row_starts` says where each node's links begin. It starts with 0 and ends with their total.
   View<const std::int32_t, 1> row_starts;
-  View<const std::int32_t, 1> columns;  ///< Strictly ascending within a row.
+  View<const std::int32_t, 1> columns;  ///< The columns strictly ascend within a row.
   View<const float, 1> weights;
 };
 
@@ -44,23 +44,24 @@ struct EigenOptions {
 };
 
 struct [[nodiscard]] EigenResult {
-  std::vector<double> eigenvalues;  ///< Ascending.
-  /// The norm of (I - D^-1/2 W D^-1/2) z - eigenvalue z for each unit vector z = D^1/2 v.
+  std::vector<double> eigenvalues;  ///< The eigenvalues ascend.
+  /// Each residual is the norm of (I - D^-1/2 W D^-1/2) z - eigenvalue z, where z = D^1/2 v
+  /// is a unit vector.
   std::vector<double> residuals;
   int iterations = 0;
-  /// If not, the pairs are the best that `max_iterations` gave.
+  /// If `converged` is false, the pairs are the best found within `max_iterations`.
   bool converged = false;
 };
 
 /// Solves (D - W) v = eigenvalue D v, where D holds W's row sums, for as many of the smallest
 /// eigenvalues as `vectors` [pair][y][x] has planes: 1 to 256, and no more than there are pixels.
 ///
-/// The vectors are D-orthonormal, and each one's largest entry in size is positive. A pixel without
-/// any weight counts as linked to itself. Waits for the device.
+/// The vectors are D-orthonormal, and each one's entry of largest magnitude is positive. A pixel
+/// without any weight counts as linked to itself. Waits for the device.
 EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
                                 const EigenOptions& options = {});
 
-/// The same for any graph, with `vectors` [pair][node].
+/// Solves the same problem for any graph, and writes `vectors` as [pair][node].
 EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<float, 2> vectors,
                                 const EigenOptions& options = {});
 

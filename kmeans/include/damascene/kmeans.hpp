@@ -10,16 +10,16 @@ namespace damascene {
 struct KMeansOptions {
   int max_iterations = 100;
   std::uint64_t seed = 0;
-  /// Start from what `centres` holds, not from a k-means++ choice of points.
+  /// If this is set, the run starts from the values in `centres` instead of k-means++ seeds.
   bool start_from_centres = false;
 };
 
 struct KMeansResult {
-  /// How many labels each iteration changed. The first changes them all.
+  /// `changes` counts the labels that each iteration changed. The first changes them all.
   std::vector<Index> changes;
-  /// The number of points in each cluster.
+  /// `sizes` counts the points in each cluster.
   std::vector<Index> sizes;
-  /// Whether the last iteration changed no label.
+  /// The run has converged if its last iteration changed no label.
   bool converged = false;
 };
 
@@ -29,7 +29,8 @@ struct KMeansResult {
 /// A cluster that loses all its points moves to the point farthest from every centre. With fewer
 /// distinct points than clusters, the spare clusters end with size 0 and a finite centre.
 /// Ties go to the lowest label. Waits for the device.
-/// @throws InvalidArgument if shapes disagree, or a value is not finite or exceeds 1e15 in size.
+/// @throws InvalidArgument if shapes disagree, or a value is not finite or exceeds
+/// 1e15 in magnitude.
 KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2> centres,
                     View<std::int32_t, 1> labels, const KMeansOptions& options = {});
 

@@ -1,4 +1,4 @@
-// Lloyd iterations that need no trip to the host. `kmeans` and the textons are loops over them.
+// These Lloyd iterations never synchronise with the host. `kmeans` and the textons loop over them.
 #pragma once
 #include <cstdint>
 #include <vector>
@@ -15,15 +15,15 @@ inline constexpr int centre_batch = 64;
 
 struct LloydViews {
   View<const float, 2> points;
-  /// [dimension][cluster], padded with infinities to a multiple of `centre_batch`.
+  /// The centres are [dimension][cluster], padded with infinities to a multiple of `centre_batch`.
   View<float, 2> centres;
-  View<std::int32_t, 1> labels;  ///< -1 until a point is first assigned.
+  View<std::int32_t, 1> labels;  ///< A label is -1 until its point is first assigned.
   View<std::int32_t, 1> sizes;
-  /// [cluster][dimension], in fixed point. Integer sums are exact in any order, so runs repeat,
-  /// and an iteration touches only the points whose label changed.
+  /// The sums are [cluster][dimension], in fixed point. Integer sums are exact in any order, so
+  /// runs repeat, and an iteration touches only the points whose label changed.
   View<std::int64_t, 2> sums;
-  const double* scales;  ///< Fixed-point units per unit of each dimension.
-  /// For the GPU, and zero between rounds: as many as there are sums and sizes.
+  const double* scales;  ///< `scales` gives each dimension's fixed-point units per unit.
+  /// The GPU's scratch has an entry for each sum and size, and is zero between rounds.
   std::int64_t* scratch;
 
   DAMASCENE_PORTABLE std::int64_t fixed_point(Index point, Index dimension) const {
@@ -35,12 +35,12 @@ struct LloydViews {
   }
 };
 
-/// Iterations until one changes no label, or leaves a watched cluster empty.
+/// A `LloydRound` iterates until no label changes, a watched cluster is empty or `changes` is full.
 struct LloydRound {
-  Index points = 0;  ///< Only the first so many take part.
-  /// A zeroed counter for each iteration that may run, in the context's memory.
+  Index points = 0;  ///< Only this many leading points take part.
+  /// `changes` has a zeroed counter for each iteration that may run, in the context's memory.
   View<std::int32_t, 1> changes;
-  Index watched_clusters = 0;  ///< The first so many.
+  Index watched_clusters = 0;  ///< This many leading clusters are watched.
 };
 
 class Lloyd {

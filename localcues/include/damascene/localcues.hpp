@@ -1,4 +1,5 @@
-// gPb's local cues: colour, textons, half-disc gradients and their parabola fit.
+// These functions compute gPb's local cues: colour, textons, half-disc gradients and
+// their parabola fit.
 //
 // Views lie in host memory or on the context's card. An image is [y][x][channel], gray or RGB, in
 // [0, 1]. Orientation o of 8 is a boundary at o x 22.5 degrees: 0 is |, 2 is \, 4 is -, 6 is /.
@@ -24,7 +25,7 @@ void to_gray(Context& context, View<const float, 3> image, View<float, 2> gray);
 /// Writes gPb's L, a and b, each in [0, 1], to `lab` [3][y][x].
 void to_lab(Context& context, View<const float, 3> image, View<float, 3> lab);
 
-/// Sorts values in [0, 1] into `bins` (1 to 256) equal bins; others go to the nearest.
+/// Quantises values in [0, 1] into `bins` (1 to 256) equal bins. Values outside are clamped.
 void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 3> labels,
               int bins = detail::colour_bins);
 
@@ -32,23 +33,24 @@ void quantise(Context& context, View<const float, 3> values, View<std::uint8_t, 
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses);
 
 struct Textons {
-  /// [texton][34], in host memory. An image with few distinct responses has fewer than asked for.
+  /// The centres are [texton][34], in host memory. An image with few distinct responses has fewer
+  /// textons than were asked for.
   Array<float, 2> centres;
-  /// How many labels each k-means iteration changed.
+  /// `changes` counts the labels that each k-means iteration changed.
   std::vector<Index> changes;
 };
 
 /// Clusters the filter responses into at most `count` (1 to 256) textons, and labels each pixel
-/// with its own. `gray` lies in [0, 1]. Waits for the device.
+/// with its texton. `gray` lies in [0, 1]. Waits for the device.
 Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
                      int count = detail::default_textons);
 
 struct GradientOptions {
-  /// 1 to 256, or to 32 with smoothing. Larger labels count towards the last bin.
+  /// `bins` is 1 to 256, or at most 32 with smoothing. Larger labels count towards the last bin.
   int bins = detail::colour_bins;
-  /// One to four radii from 1 to 30, ascending.
+  /// `radii` lists one to four ascending radii, each from 1 to 30 pixels.
   std::vector<int> radii{5, 10, 20};
-  /// The histograms' Gaussian blur in bins, at most 2.66; 0 for none.
+  /// `smoothing` is the sigma of the histograms' Gaussian blur, from 0 (no blur) to 2.66 bins.
   float smoothing = 0;
 };
 
@@ -65,11 +67,14 @@ void half_disc_gradients(Context& context, View<const std::uint8_t, 2> labels,
 void fit_parabolas(Context& context, View<const float, 4> gradients, View<float, 4> fitted,
                    const std::vector<int>& radii, const std::optional<Rect>& region = {});
 
-/// All that the cues of any part of an image depend on.
+/// `CueLabels` holds all that the cues of any part of an image depend on.
 struct CueLabels {
-  Array<std::uint8_t, 3> planes;  ///< [L, a, b, texton][y][x], in the context's memory.
-  std::array<int, 4> bins{};      ///< One more than each plane's largest possible label.
-  bool gray = false;              ///< One channel, or three equal ones.
+  /// The planes are [L, a, b, texton][y][x], in the context's memory.
+  Array<std::uint8_t, 3> planes;
+  /// Each count is one more than the largest label present in that colour plane. The last is the
+  /// number of textons.
+  std::array<int, 4> bins{};
+  bool gray = false;  ///< A gray image has one channel, or three equal ones.
   Textons textons;
 };
 
@@ -79,7 +84,7 @@ CueLabels find_cue_labels(Context& context, View<const float, 3> image,
                           int textons = detail::default_textons);
 
 struct CueOptions {
-  /// Three ascending radii for each of L, a, b and the textons.
+  /// Each of L, a, b and the textons has three ascending radii.
   std::array<std::array<int, 3>, 4> radii{{{3, 5, 10}, {5, 10, 20}, {5, 10, 20}, {5, 10, 20}}};
 };
 

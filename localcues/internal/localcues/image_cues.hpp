@@ -3,20 +3,21 @@
 
 namespace damascene::detail {
 
-/// Asks for one weighted sum of the twelve cues.
+/// A `CueSum` asks for one weighted sum of the twelve cues.
 struct CueSum {
   std::array<float, 12> weights;
   View<float, 3> sum;  ///< The region's result goes here, as [8][y][x].
 };
 
-/// Holds [radius][8][y][x] for each of L, a, b and the textons. A gray image's a and b are empty.
+/// `ChannelGradients` holds [radius][8][y][x] for each of L, a, b and the textons. A gray image's a
+/// and b are empty.
 using ChannelGradients = std::array<Array<float, 4>, 4>;
 
-/// Holds one image's labels, and computes the local cues of any part of it.
+/// `ImageCues` holds one image's labels, and computes the local cues of any part of it.
 class ImageCues {
  public:
-  /// Finds the labels. `first` is the rectangle whose gradients will be asked for first, if any:
-  /// a card computes its colour gradients meanwhile, because k-means leaves most of it idle.
+  /// Finds the labels. `first` is the rectangle whose gradients will be asked for first, if any: a
+  /// card computes its colour gradients meanwhile, because k-means leaves the card mostly idle.
   ImageCues(Context& context, View<const float, 3> image, int textons, const CueOptions& options,
             const std::optional<Rect>& first);
   /// Uses labels that are already found. They must outlive this object.
