@@ -18,7 +18,7 @@ class MapSequence {
     if (thin_) map.thin();
     MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
     // The order is shuffled, since along a contour each new pixel could shift all earlier pairs.
-    std::ranges::sort(change.added, {}, [](Index pixel) { return detail::scramble(pixel); });
+    std::ranges::sort(change.added, {}, [](Index pixel) { return detail::splitmix64(pixel); });
     last_ = std::move(map);
   }
 
@@ -35,7 +35,8 @@ struct Pairings {
   std::vector<std::vector<std::int32_t>> detections;
 };
 
-Pairings follow(const std::vector<MapChange>& maps, const Annotation& annotation, double radius) {
+Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& annotation,
+                         double radius) {
   Matcher matcher(annotation.boundaries, radius);
   Pairings pairings{matcher.true_pixels()};
   for (const MapChange& change : maps) {
@@ -116,7 +117,7 @@ std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
                                         const GroundTruth& truth, double radius, int threads) {
   std::vector<Pairings> pairings(truth.size());
   detail::parallel_for(threads, std::ssize(truth), [&](Index annotator) {
-    pairings[annotator] = follow(maps, truth[annotator], radius);
+    pairings[annotator] = match_annotator(maps, truth[annotator], radius);
   });
 
   std::vector<BoundaryCounts> counts(maps.size());

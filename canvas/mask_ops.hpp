@@ -93,12 +93,12 @@ struct FillImage {
   View<float, 3> image;
   const std::uint64_t* extremes;
   /// The constant lies this share of the way from the least valid value to the greatest.
-  float ground_share;
+  float background_share;
 
-  DAMASCENE_PORTABLE float ground_of(Index channel) const {
+  DAMASCENE_PORTABLE float background_of_channel(Index channel) const {
     if (extremes[2 * channel] == 0) return 0;
     const float lowest = -from_sort_key(extremes[2 * channel + 1]);
-    return lowest + ground_share * (from_sort_key(extremes[2 * channel]) - lowest);
+    return lowest + background_share * (from_sort_key(extremes[2 * channel]) - lowest);
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -109,7 +109,7 @@ struct FillImage {
         (NearestValid::max_distance - NearestValid::fading_from));
     const Pixel source = offset.is_short() ? mirror_pixel(offsets, y, x) : Pixel{};
     for (Index channel = 0; channel < image.shape(2); ++channel) {
-      const float ground = ground_of(channel);
+      const float ground = background_of_channel(channel);
       const float value = offset.is_short() ? image(source.y, source.x, channel) : ground;
       image(y, x, channel) = clamp_to_unit(value + faded * (ground - value));
     }

@@ -5,7 +5,7 @@
 namespace damascene::detail {
 
 /// Gives the weakest pixel the largest sort key, and flags values outside [0, 1].
-struct Weakness {
+struct NegatedEdgeKey {
   static constexpr KernelName name{"contours", "weakness"};
   View<const float, 2> edges;
   std::int32_t* out_of_range;

@@ -18,7 +18,7 @@ constexpr const char* stage = "contours";
 float weakest_of(Context& context, View<const float, 2> edges) {
   const auto out_of_range = zeros<std::int32_t, 1>(context, {1});
   const auto key = plane_maxima(context, {1, edges.shape(0), edges.shape(1)},
-                                Weakness{edges, out_of_range.data()});
+                                NegatedEdgeKey{edges, out_of_range.data()});
   require(download_vector(context, out_of_range)[0] == 0, stage, "edges must lie in [0, 1]");
   return -from_sort_key(download_vector(context, key)[0]);
 }

@@ -57,7 +57,7 @@ struct CombineEdgesAndSpb {
 
 /// Moves each value from its pixel's bottom right corner to the top left corner of the next one.
 struct ShiftDownAndRight {
-  static constexpr KernelName name{"regions", "shift_down_and_right"};
+  static constexpr KernelName name{"contours", "shift_down_and_right"};
   View<const float, 3> source;
   View<float, 3> shifted;
 

@@ -22,8 +22,8 @@ constexpr bool must_shift(Anchor anchor, Purpose purpose) {
 }  // namespace
 
 template <std::size_t Rank>
-MaybeOwned<Rank> ContourSource::placed(Context& context, View<const float, Rank> values,
-                                       Purpose purpose) const {
+MaybeOwned<Rank> ContourSource::shifted_for(Context& context, View<const float, Rank> values,
+                                            Purpose purpose) const {
   if (!must_shift(anchor_, purpose)) return values;
   Array<float, Rank> shifted(context, values.shape());
   if constexpr (Rank == 2) {
@@ -36,13 +36,13 @@ MaybeOwned<Rank> ContourSource::placed(Context& context, View<const float, Rank>
 }
 
 Array<float, 2> ThinContours::contours(Context& context, Purpose purpose) const {
-  return upload(context, placed(context, values_, purpose));
+  return upload(context, shifted_for(context, values_, purpose));
 }
 
 Array<float, 2> OrientedField::contours(Context& context, Purpose purpose) const {
   Array<float, 2> map(context, thinned_mpb_.shape());
   max_over_orientations(context, oriented(context, purpose), map);
-  keep_on_contours(context, map, placed(context, thinned_mpb_, purpose), map);
+  keep_on_contours(context, map, shifted_for(context, thinned_mpb_, purpose), map);
   return map;
 }
 
@@ -53,7 +53,7 @@ Array<float, 2> OrientedField::soft(Context& context, Purpose purpose) const {
 }
 
 MaybeOwned<3> OrientedField::oriented(Context& context, Purpose purpose) const {
-  return placed(context, strengths_, purpose);
+  return shifted_for(context, strengths_, purpose);
 }
 
 Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
@@ -61,21 +61,21 @@ Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
 }
 
 Array<float, 2> RidgeField::contours(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
   Array<float, 2> map(context, logits.shape());
   for_each_pixel(context, map.shape(), FindCrests{{logits, calibration_}, crest_scale_, map});
   return map;
 }
 
 Array<float, 2> RidgeField::soft(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
   Array<float, 2> map(context, logits.shape());
   for_each_pixel(context, map.shape(), Probabilities{{logits, calibration_}, map});
   return map;
 }
 
 MaybeOwned<3> RidgeField::oriented(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = placed(context, logits_, purpose);
+  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
   Array<float, 3> stack(context, {orientations, logits.shape(0), logits.shape(1)});
   for_each_pixel(context, logits.shape(), OrientRidges{{logits, calibration_}, stack});
   return stack;

@@ -63,7 +63,7 @@ std::shared_ptr<void> allocate(Context* context, std::span<const Index> shape,
     return {memory, [](void* block) { std::free(block); }};
   }
   const std::shared_ptr<Executor>& executor = context->state().executor;
-  executor->admit(bytes);
+  executor->check_budget(bytes);
   void* memory = executor->allocate(bytes);
   executor->count_allocation(bytes);
   return {memory, [executor, bytes](void* block) {

@@ -10,7 +10,7 @@ std::string megabytes_text(std::size_t bytes) {
   return fmt::format("{} MB", divide_up(bytes, 1000000));
 }
 
-void Executor::admit(std::size_t bytes) {
+void Executor::check_budget(std::size_t bytes) {
   const bool is_made_to_fail = calls_until_failure_ >= 0 && calls_until_failure_-- == 0;
   if (!is_made_to_fail && bytes <= budget_ - used_bytes_) return;
   throw OutOfMemory(fmt::format(

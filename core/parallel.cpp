@@ -16,8 +16,8 @@ namespace {
 /// Data two cache lines apart avoids false sharing, even on processors that fetch lines in pairs.
 constexpr std::size_t sharing_distance = 128;
 
-/// A `Stretch` is one thread's range of a loop, from which any thread may steal.
-struct alignas(sharing_distance) Stretch {
+/// A `WorkRange` is one thread's range of a loop, from which any thread may steal.
+struct alignas(sharing_distance) WorkRange {
   Index first = 0;
   Index length = 0;
   /// `taken` counts over all steps, so it needs no reset between them.
@@ -36,7 +36,7 @@ struct alignas(sharing_distance) Stretch {
 
 /// Runs `body(step, index, thread)`, where `thread` is below both `threads` and `count`.
 template <class Body>
-void share_out(int threads, int steps, Index count, const Body& body) {
+void run_work_stealing(int threads, int steps, Index count, const Body& body) {
   if (threads <= 1 || count <= 1) {
     for (int step = 0; step < steps; ++step) {
       for (Index index = 0; index < count; ++index) body(step, index, 0);
@@ -44,7 +44,7 @@ void share_out(int threads, int steps, Index count, const Body& body) {
     return;
   }
   const auto workers = static_cast<int>(smaller(count, threads));
-  std::vector<Stretch> stretches(workers);
+  std::vector<WorkRange> stretches(workers);
   for (int worker = 0; worker < workers; ++worker) {
     stretches[worker].first = worker * count / workers;
     stretches[worker].length = (worker + 1) * count / workers - stretches[worker].first;
@@ -52,7 +52,7 @@ void share_out(int threads, int steps, Index count, const Body& body) {
   alignas(sharing_distance) std::atomic<Index> finished = 0;
   std::exception_ptr failure;
   std::once_flag first_failure;
-  const auto work_through = [&](Stretch& stretch, int step, int thread) {
+  const auto work_through = [&](WorkRange& stretch, int step, int thread) {
     Index done = 0;
     for (Index index = stretch.take(step); index >= 0; index = stretch.take(step), ++done) {
       try {
@@ -66,7 +66,7 @@ void share_out(int threads, int steps, Index count, const Body& body) {
   run_with_team(workers, [&](int thread) {
     for (int step = 0; step < steps && thread < workers; ++step) {
       for (long turn = 0; finished.load(std::memory_order_acquire) < step * count; ++turn)
-        wait_a_moment(turn);
+        spin_pause(turn);
       Index done = 0;
       for (int other = 0; other < workers; ++other)
         done += work_through(stretches[(thread + other) % workers], step, thread);
@@ -90,7 +90,8 @@ int threads_or_cores(int threads) {
 }
 
 void parallel_for(int threads, Index count, const std::function<void(Index)>& body) {
-  share_out(threads, 1, count, [&](int /*step*/, Index index, int /*thread*/) { body(index); });
+  run_work_stealing(threads, 1, count,
+                    [&](int /*step*/, Index index, int /*thread*/) { body(index); });
 }
 
 void parallel_for(Context& context, Index count, const std::function<void(Index)>& body) {
@@ -102,7 +103,7 @@ void parallel_with_scratch(Context& context, Index count, std::size_t bytes,
   const int threads = context.state().threads;
   const auto pitch = static_cast<Index>(round_up(bytes, sharing_distance));
   const Array<std::byte, 2> scratch(context, {smaller(count, threads), pitch});
-  share_out(threads, 1, count, [&](int /*step*/, Index index, int thread) {
+  run_work_stealing(threads, 1, count, [&](int /*step*/, Index index, int thread) {
     body(index, scratch.data() + thread * pitch);
   });
 }
@@ -120,10 +121,10 @@ void parallel_pieces(Context& context, Index count, Index piece,
 
 void parallel_steps(Context& context, int steps, Index count, Index piece,
                     const std::function<void(int, Index, Index)>& body) {
-  share_out(context.state().threads, steps, divide_up(count, piece),
-            [&](int step, Index index, int /*thread*/) {
-              body(step, index * piece, smaller((index + 1) * piece, count));
-            });
+  run_work_stealing(context.state().threads, steps, divide_up(count, piece),
+                    [&](int step, Index index, int /*thread*/) {
+                      body(step, index * piece, smaller((index + 1) * piece, count));
+                    });
 }
 
 }  // namespace damascene::detail

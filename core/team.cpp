@@ -37,7 +37,7 @@ class Team {
     job(0);
     is_in_a_job = false;
     active_workers_ -= open;
-    for (long turn = 0; active_workers_ != 0; ++turn) wait_a_moment(turn);
+    for (long turn = 0; active_workers_ != 0; ++turn) spin_pause(turn);
   }
 
  private:
@@ -54,7 +54,7 @@ class Team {
   void await_round_after(unsigned seen) {
     const auto spin_deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
     for (long turn = 0; round_ == seen; ++turn) {
-      wait_a_moment(turn);
+      spin_pause(turn);
       if (turn % 64 != 0 || std::chrono::steady_clock::now() < spin_deadline) continue;
       std::unique_lock lock(mutex_);
       round_began_.wait(lock, [&] { return round_ != seen; });

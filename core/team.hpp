@@ -11,7 +11,7 @@ void run_with_team(int size, const std::function<void(int member)>& job);
 
 /// Pauses for one turn of a spin loop. A long wait means that the awaited thread has no core, so
 /// this thread then yields its own.
-inline void wait_a_moment(long turn) {
+inline void spin_pause(long turn) {
   constexpr long most_spins = 1000;
   if (turn >= most_spins) return std::this_thread::yield();
 #if defined(__x86_64__)

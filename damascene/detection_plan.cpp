@@ -41,21 +41,21 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
     if (drops_tables) context.state().resources.clear();
     held_before_ = executor.used_bytes() + executor.overhead_bytes();
     for (const Index side : tile_sides) {
-      const std::size_t needed = bytes(side, Contours::as_in_photographs);
+      const std::size_t needed = bytes(side, ContourDensity::as_in_photographs);
       if (side == tile_sides.front()) room = room_for(executor, needed);
       run_.tile_side = side;
       if (needed <= room) return;
     }
   }
-  refuse(Contours::as_in_photographs, room);
+  refuse(ContourDensity::as_in_photographs, room);
 }
 
-void DetectionPlan::blame_dense_contours() const {
+void DetectionPlan::throw_if_contours_too_dense() const {
   const std::size_t budget = executor_of(run_.context).budget();
-  if (least_bytes(Contours::densest) > budget) refuse(Contours::densest, budget);
+  if (least_bytes(ContourDensity::densest) > budget) refuse(ContourDensity::densest, budget);
 }
 
-std::size_t DetectionPlan::bytes(Index tile_side, Contours contours) const {
+std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const {
   Run run = run_;
   run.tile_side = tile_side;
   const Stages& stages = run.stages;
@@ -91,20 +91,20 @@ std::size_t DetectionPlan::bytes(Index tile_side, Contours contours) const {
   return held_before_ + tables + most;
 }
 
-std::size_t DetectionPlan::least_bytes(Contours contours) const {
+std::size_t DetectionPlan::least_bytes(ContourDensity contours) const {
   std::size_t least = SIZE_MAX;
   for (const Index side : tile_sides) least = smaller(least, bytes(side, contours));
   return least;
 }
 
-void DetectionPlan::refuse(Contours contours, std::size_t room) const {
+void DetectionPlan::refuse(ContourDensity contours, std::size_t room) const {
   const Executor& executor = executor_of(run_.context);
   const std::string needed = megabytes_text(least_bytes(contours));
-  const std::string at_most = megabytes_text(least_bytes(Contours::densest));
+  const std::string at_most = megabytes_text(least_bytes(ContourDensity::densest));
   throw OutOfMemory(fmt::format(
       "detector: the {}x{} image {}needs {}, and {} {} MB. Allow more memory{}, or {}.",
       canvas_.image_size()[1], canvas_.image_size()[0],
-      contours == Contours::densest ? "has very dense contours, so it " : "", needed,
+      contours == ContourDensity::densest ? "has very dense contours, so it " : "", needed,
       room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
       room / 1000000,
       at_most == needed ? "" : fmt::format(" (up to {} for very dense contours)", at_most), cure_));

@@ -19,13 +19,13 @@ class DetectionPlan {
 
   /// Explains an allocation that failed during the run, if dense contours can be its cause.
   /// @throws OutOfMemory with a size that is enough for any contours.
-  void blame_dense_contours() const;
+  void throw_if_contours_too_dense() const;
 
  private:
   /// Returns the context's peak bytes with tiles of this side.
-  std::size_t bytes(Index tile_side, Contours contours) const;
-  std::size_t least_bytes(Contours contours) const;
-  [[noreturn]] void refuse(Contours contours, std::size_t room) const;
+  std::size_t bytes(Index tile_side, ContourDensity contours) const;
+  std::size_t least_bytes(ContourDensity contours) const;
+  [[noreturn]] void refuse(ContourDensity contours, std::size_t room) const;
 
   const DetectorOptions& options_;
   const Canvas& canvas_;

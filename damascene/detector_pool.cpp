@@ -60,7 +60,7 @@ DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& po
   if (devices.empty()) devices.emplace_back();
   const int sharers = larger(pool.detectors_per_device, 1);
 
-  std::vector<Detectors::Opening> openings;
+  std::vector<Detectors::DeviceDetectors> openings;
   for (const std::optional<int>& device : devices) {
     ContextOptions own{pool.backend, device, divide_up(threads_or_cores(pool.threads), sharers),
                        divide_up(pool.memory_budget, sharers)};

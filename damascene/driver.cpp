@@ -99,7 +99,7 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
   try {
     drive(plan.run(), options_, *method, canvas, canvas.take(image, input), outputs, report);
   } catch (const OutOfMemory&) {
-    plan.blame_dense_contours();
+    plan.throw_if_contours_too_dense();
     throw;
   } catch (const InvalidArgument& error) {
     if (canvas.size() == size) throw;

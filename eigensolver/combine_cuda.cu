@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(warp_size* CombineLayout::max_warps, 2)
   __pipeline_wait_prior(0);
 }
 
-static_assert(widest_own_block == 4 * block_step);
+static_assert(max_width_without_cublas == 4 * block_step);
 
 template <int Outputs>
 auto combine_kernel(int width) {
@@ -112,7 +112,7 @@ auto combine_kernel(int width) {
 }  // namespace
 
 void combine(Context& context, const CombineProblem& problem) {
-  if (problem.width > widest_own_block) return cublas_combine(context, problem);
+  if (problem.width > max_width_without_cublas) return cublas_combine(context, problem);
   const CombinePlan plan = plan_combine(problem, limits_of(context));
   launch(context, plan.launch,
          problem.output_count == 1 ? combine_kernel<1>(problem.width)

@@ -24,14 +24,14 @@ struct SumCsrDegrees {
     const Index links = graph.columns.size();
     if (first < 0 || first > end || end > links || (node == 0 && first != 0) ||
         (node + 1 == root_degrees.size() && end != links)) {
-      return raise_to(faults->row_start, node + 1);
+      return atomic_max(faults->row_start, node + 1);
     }
     double degree = 0;
     for (Index link = first, before = -1; link < end; before = graph.columns(link++)) {
       const float weight = graph.weights(link);
       if (graph.columns(link) <= before || graph.columns(link) >= root_degrees.size())
-        raise_to(faults->column, node + 1);
-      if (!(weight >= 0 && weight <= largest_weight)) raise_to(faults->weight, node + 1);
+        atomic_max(faults->column, node + 1);
+      if (!(weight >= 0 && weight <= largest_weight)) atomic_max(faults->weight, node + 1);
       degree += weight;
     }
     root_degrees(node) = degree > 0 ? static_cast<float>(sqrt(degree)) : 1.0F;
@@ -72,7 +72,7 @@ struct NormaliseCsr {
       const std::int32_t other = graph.columns(link);
       const float weight = graph.weights(link);
       if (fabsf(weight - weight_between(other, node)) > 1e-4F * weight)
-        raise_to(faults->symmetry, node + 1);
+        atomic_max(faults->symmetry, node + 1);
       matrix.entries[link + node + 1] = {other, weight / root_degrees(node) / root_degrees(other)};
     }
   }

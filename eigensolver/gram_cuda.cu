@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(warp_size* summing_warps)
   sums[entry] = sum;
 }
 
-static_assert(widest_own_block == 4 * block_step);
+static_assert(max_width_without_cublas == 4 * block_step);
 
 Array<float, 2> own_partial_gram(Context& context, const GramProblem& problem) {
   const GramPlan plan = plan_gram(problem, limits_of(context));
@@ -136,14 +136,14 @@ Array<float, 2> own_partial_gram(Context& context, const GramProblem& problem) {
 }  // namespace
 
 Index block_algebra_bytes(const Context& context, Index nodes, Index width) {
-  if (width > widest_own_block) return library_bytes(nodes, width);
+  if (width > max_width_without_cublas) return library_bytes(nodes, width);
   // Each multiprocessor forms its own partial sums.
   const auto& executor = static_cast<const CudaExecutor&>(*context.state().executor);
   return plane_bytes({width, width}, executor.limits().multiprocessors * GramProblem::max_pairs);
 }
 
 std::vector<double> gram(Context& context, const GramProblem& problem) {
-  const Array<float, 2> partial = problem.width > widest_own_block
+  const Array<float, 2> partial = problem.width > max_width_without_cublas
                                       ? cublas_partial_gram(context, problem)
                                       : own_partial_gram(context, problem);
   const View<double, 1> sums = pinned_buffer<double>(context, partial.shape(1));

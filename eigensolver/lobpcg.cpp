@@ -22,9 +22,9 @@ constexpr double least_residual = 1e-6;
 constexpr double least_value = 1e-7;
 /// A vector whose residual is within this share of the bound gets no correction (soft locking),
 /// which shrinks the dense problem.
-constexpr double resting_share = 0.9;
+constexpr double soft_lock_ratio = 0.9;
 constexpr double locking_share = 0.8;
-constexpr double most_known_share = 0.99;
+constexpr double reorthogonalise_threshold = 0.99;
 constexpr double most_drift = 3e-5;
 /// In the first iterations P gains less than it costs, and most photographs need no
 /// more than these.
@@ -177,7 +177,7 @@ class Iteration {
     std::vector<Index> columns = first_indices(wanted_ + guard_vectors(wanted_));
     std::erase_if(columns, [&](Index column) {
       return residual_norms_(column) <=
-             larger(resting_share * bound, locking_share * least_residual);
+             larger(soft_lock_ratio * bound, locking_share * least_residual);
     });
     return columns;
   }
@@ -208,7 +208,7 @@ class Iteration {
     const bool needed = std::ranges::any_of(moving, [&](Index column) {
       const double known =
           grams.xt_w.col(column).squaredNorm() + grams.pt_w.col(column).squaredNorm();
-      return known > most_known_share * grams.wt_w(column, column);
+      return known > reorthogonalise_threshold * grams.wt_w(column, column);
     });
     if (!needed) return false;
     Matrix coefficients(3 * width_, width_);

@@ -10,7 +10,7 @@ namespace damascene::detail {
 inline constexpr int quad_floats = 4;
 
 /// Wider blocks go to cuBLAS, whose products are then large enough to be efficient.
-inline constexpr int widest_own_block = 32;
+inline constexpr int max_width_without_cublas = 32;
 
 /// Returns a pitch, in floats, at which four consecutive rows start in different banks.
 constexpr int spread_pitch(int columns) {

@@ -19,9 +19,9 @@ Shape<2> padded_size(const Shape<2>& size) {
           left_margin + round_up(size[1] + stencil_radius, left_margin)};
 }
 
-GivenGraph in_stencil_order(const StencilGraph& graph) {
+InputStencil in_stencil_order(const StencilGraph& graph) {
   require_range(stage, "self_weight", graph.self_weight, 0, largest_weight);
-  GivenGraph given{graph.weights, graph.self_weight};
+  InputStencil given{graph.weights, graph.self_weight};
   for (std::size_t plane = 0; plane < graph.offsets.size(); ++plane) {
     const auto [dy, dx] = graph.offsets[plane];
     if (std::hypot(dy, dx) > stencil_radius || (dy == 0 && dx == 0)) {
@@ -29,7 +29,7 @@ GivenGraph in_stencil_order(const StencilGraph& graph) {
                                         stage, dy, dx, stencil_radius));
     }
     const int sign = is_forward(dy, dx) ? 1 : -1;
-    GivenGraph::Source& source = given.sources[plane_of(sign * dy, sign * dx)];
+    InputStencil::Source& source = given.sources[plane_of(sign * dy, sign * dx)];
     if (source.present) {
       throw InvalidArgument(
           fmt::format("{}: the offset ({}, {}) or its opposite comes twice", stage, dy, dx));
@@ -46,7 +46,7 @@ GivenGraph in_stencil_order(const StencilGraph& graph) {
 
 StencilOperator::StencilOperator(Context& context, const StencilGraph& graph)
     : last_bad_pixel_(zeros<std::uint64_t, 1>(context, {1})) {
-  const GivenGraph given = in_stencil_order(graph);
+  const InputStencil given = in_stencil_order(graph);
   const Index height = graph.weights.shape(1);
   const Index width = graph.weights.shape(2);
   const Shape<2> padded = padded_size({height, width});

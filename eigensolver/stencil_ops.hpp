@@ -4,10 +4,11 @@
 
 namespace damascene::detail {
 
-/// A `GivenGraph` maps the stencil's planes to the caller's. The centre's source, at 0, is unused.
+/// A `InputStencil` maps the stencil's planes to the caller's. The centre's source, at 0, is
+/// unused.
 
 /// The caller's planes, in the stencil's order. The first, for the centre, is unused.
-struct GivenGraph {
+struct InputStencil {
   struct Source {
     std::int8_t dy, dx;  ///< `dy` and `dx` give the forward offset.
     bool present;
@@ -33,7 +34,7 @@ struct GivenGraph {
 
 struct SumDegrees {
   static constexpr KernelName name{"eigensolver", "sum_degrees"};
-  GivenGraph given;
+  InputStencil given;
   View<float, 2> diagonal;
   View<float, 2> root_degrees;
   /// The value is one more than the pixel's index in row order, or 0 if no weight is bad.
@@ -44,14 +45,14 @@ struct SumDegrees {
     bool valid = true;
     DAMASCENE_UNROLL
     for (int plane = 1; plane <= forward_links; ++plane) {
-      const GivenGraph::Source& source = given.sources[plane];
+      const InputStencil::Source& source = given.sources[plane];
       const float forward = given.forward(plane, y, x);
       const float backward = given.forward(plane, y - source.dy, x - source.dx);
       const float given_here = source.reversed ? backward : forward;
       valid &= given_here >= 0 && given_here <= largest_weight;
       degree += forward + backward;
     }
-    if (!valid) raise_to(*last_bad_pixel, y * diagonal.shape(1) + x + 1);
+    if (!valid) atomic_max(*last_bad_pixel, y * diagonal.shape(1) + x + 1);
     diagonal(y, x) = degree > 0 ? given.self_weight / degree : 1.0F;
     root_degrees(y, x) = degree > 0 ? sqrtf(degree) : 1.0F;
   }
@@ -62,7 +63,7 @@ struct SumDegrees {
 struct NormaliseWeights {
   static constexpr KernelName name{"eigensolver", "normalise_weights"};
   static constexpr int planes_at_once = 8;
-  GivenGraph given;
+  InputStencil given;
   View<const float, 2> root_degrees;
   View<float, 3> padded;
   Rect inside;
@@ -75,7 +76,7 @@ struct NormaliseWeights {
     if (within(y, inside.height) && within(x, inside.width)) {
       DAMASCENE_UNROLL
       for (int i = 0; i < planes_at_once; ++i) {
-        const GivenGraph::Source& source = given.sources[first + i];
+        const InputStencil::Source& source = given.sources[first + i];
         const float other = root_degrees(smaller(y + source.dy, inside.height - 1),
                                          smaller(larger(x + source.dx, 0), inside.width - 1));
         weights[i] = given.forward(first + i, y, x) / (root_degrees(y, x) * other);

@@ -16,15 +16,15 @@ using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using MatVariable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 
 /// matio fills a truncated or damaged variable with zeros, and reports that only in its log.
-thread_local std::string first_complaint;
+thread_local std::string first_matio_error;
 
 void listen_to_matio() {
   static std::once_flag once;
   std::call_once(
       once, Mat_LogInitFunc, "damascene", +[](int /*level*/, char* message) {
-        if (first_complaint.empty()) first_complaint = message;
+        if (first_matio_error.empty()) first_matio_error = message;
       });
-  first_complaint.clear();
+  first_matio_error.clear();
 }
 
 template <class T>
@@ -137,12 +137,12 @@ std::map<std::string, MatValue> read_mat(const std::filesystem::path& path) {
   const MatFile file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   std::map<std::string, MatValue> variables;
   while (const MatVariable variable{file ? Mat_VarReadNext(file.get()) : nullptr, Mat_VarFree}) {
-    if (!first_complaint.empty()) break;
+    if (!first_matio_error.empty()) break;
     if (variable->name != nullptr) variables[variable->name] = to_value(variable.get());
   }
-  if (variables.empty() || !first_complaint.empty()) {
+  if (variables.empty() || !first_matio_error.empty()) {
     throw_file_error(path, "the file is cut off or damaged, or is no .mat file" +
-                               (first_complaint.empty() ? "" : " (" + first_complaint + ")"));
+                               (first_matio_error.empty() ? "" : " (" + first_matio_error + ")"));
   }
   return variables;
 }

@@ -35,7 +35,7 @@ std::string without_annotator(const std::string& stem) {
 
 /// Returns the length of a suffix such as "_mask" that all stems share, if they match inputs only
 /// without it. Otherwise it returns 0.
-std::size_t shared_word_length(const std::vector<fs::path>& files, const FilesByName& inputs) {
+std::size_t common_suffix_length(const std::vector<fs::path>& files, const FilesByName& inputs) {
   std::vector<std::string> stems(files.size());
   std::ranges::transform(files, stems.begin(), [](const fs::path& file) { return file.stem(); });
   const auto any_names_an_input = [&](std::size_t cut) {
@@ -75,7 +75,7 @@ FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs
     return std::back_inserter(truth[name]);
   };
   const std::vector<fs::path> loose_files = truth_files_in(folder, passed_over);
-  const std::size_t word_length = shared_word_length(loose_files, inputs);
+  const std::size_t word_length = common_suffix_length(loose_files, inputs);
   for (const fs::path& file : loose_files) {
     std::string stem = file.stem().string();
     stem.resize(stem.size() - word_length);

@@ -39,7 +39,7 @@ void with_samples(const cv::Mat& samples, const Visit& visit) {
   }
 }
 
-bool is_kept(const Mask& mask, Index pixel) {
+bool is_valid(const Mask& mask, Index pixel) {
   return mask.data() == nullptr || mask.data()[pixel] != 0;
 }
 
@@ -62,7 +62,8 @@ SampleRange extremes_of(const Decoded& image, const Mask& mask) {
       take(samples, pixels * image.colours());
     } else {
       for (Index pixel = 0; pixel < pixels; ++pixel) {
-        if (is_kept(mask, pixel)) take(samples + pixel * image.samples.channels(), image.colours());
+        if (is_valid(mask, pixel))
+          take(samples + pixel * image.samples.channels(), image.colours());
       }
     }
     if (low <= high) range = {static_cast<double>(low), static_cast<double>(high)};
@@ -83,7 +84,7 @@ Array<float, 3> convert(const Decoded& image, Index channels, SampleRange range,
         values.shape(0) * width > pixels_worth_threads ? threads : 1, values.shape(0),
         [&](Index y) {
           for (Index pixel = y * width; pixel < (y + 1) * width; ++pixel) {
-            if (!is_kept(mask, pixel)) continue;
+            if (!is_valid(mask, pixel)) continue;
             for (Index channel = 0; channel < channels; ++channel) {
               values.data()[pixel * channels + channel] = static_cast<float>(
                   (samples[pixel * stored + opencv_channel(channel, channels)] - range.low) / span);
@@ -126,7 +127,7 @@ Mask read_mask(const fs::path& path, const Shape<2>& size) {
   return mask;
 }
 
-Mask kept_pixels(const Decoded& image, const fs::path& mask_file) {
+Mask valid_pixels(const Decoded& image, const fs::path& mask_file) {
   if (mask_file.empty() && !image.has_alpha()) return {};
   const Shape<2> size{image.samples.rows, image.samples.cols};
   Mask mask = mask_file.empty() ? Mask(size) : read_mask(mask_file, size);
@@ -166,7 +167,7 @@ void require_unit_range(const fs::path& path, View<const float, 3> values, std::
 
 Photo read_photo(const fs::path& path, const PhotoOptions& options, const fs::path& mask) {
   const Decoded image = decode_image(path, options.max_pixels);
-  Photo photo{.mask = kept_pixels(image, mask)};
+  Photo photo{.mask = valid_pixels(image, mask)};
   const SampleRange found = extremes_of(image, photo.mask);
   const std::string cure = fmt::format("its values run from {:g} to {:g}: {}", found.low,
                                        found.high, advice::give_a_range);

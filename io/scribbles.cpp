@@ -20,25 +20,25 @@ namespace {
 using detail::Colour;
 using detail::throw_file_error;
 
-/// A `Paint` packs red, green and blue, with 16 bits for each.
-using Paint = std::int64_t;
-constexpr Paint unmarked = -1;
-constexpr Paint full = 65535;
+/// A `PackedRgb` packs red, green and blue, with 16 bits for each.
+using PackedRgb = std::int64_t;
+constexpr PackedRgb unmarked = -1;
+constexpr PackedRgb full = 65535;
 
-Paint paint_at(View<const float, 3> picture, Index pixel) {
+PackedRgb paint_at(View<const float, 3> picture, Index pixel) {
   const float* values = picture.data() + pixel * picture.shape(2);
-  Paint paint = 0;
+  PackedRgb paint = 0;
   for (Index channel = 0; channel < 3; ++channel)
     paint = paint << 16 | std::lround(values[picture.shape(2) < 3 ? 0 : channel] * full);
   return paint;
 }
 
-Colour paint_colour(Paint paint) {
+Colour paint_colour(PackedRgb paint) {
   const auto channel = [&](int shift) { return static_cast<float>(paint >> shift & full) / full; };
   return {channel(32), channel(16), channel(0)};
 }
 
-float contrast(Paint a, Paint b) {
+float contrast(PackedRgb a, PackedRgb b) {
   float most = 0;
   for (int channel = 0; channel < 3; ++channel)
     most = std::max(most, std::abs(paint_colour(a)[channel] - paint_colour(b)[channel]));
@@ -46,13 +46,13 @@ float contrast(Paint a, Paint b) {
 }
 
 template <class Number>
-Paint commonest(const std::map<Paint, Number>& counts) {
+PackedRgb commonest(const std::map<PackedRgb, Number>& counts) {
   return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
       ->first;
 }
 
 struct Mark {
-  Paint paint = unmarked;
+  PackedRgb paint = unmarked;
   float contrast = 0;  ///< The contrast is measured against the background.
 };
 
@@ -91,7 +91,7 @@ std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& 
     if (photo.mask.empty() || photo.mask.data()[pixel] != 0) kept.push_back(pixel);
   }
   std::vector<Mark> marks(to_photograph.size());
-  std::map<Paint, Index> counts{{unmarked, 0}};
+  std::map<PackedRgb, Index> counts{{unmarked, 0}};
   const bool is_transparent =
       std::ranges::any_of(kept, [&](Index pixel) { return opacity(pixel) == 0; });
   Index as_photograph = 0;
@@ -100,10 +100,10 @@ std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& 
     if (to_photograph[pixel] < least_contrast_to_photograph) ++as_photograph;
     ++counts[paint_at(picture, pixel)];
   }
-  const Paint ground = commonest(counts);
+  const PackedRgb ground = commonest(counts);
   const bool is_plain = !is_transparent && counts.at(ground) >= as_photograph;
   for (const Index pixel : kept) {
-    const Paint paint = paint_at(picture, pixel);
+    const PackedRgb paint = paint_at(picture, pixel);
     const float strength = is_transparent ? opacity(pixel)
                            : is_plain     ? contrast(paint, ground)
                                           : to_photograph[pixel];
@@ -115,15 +115,15 @@ std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& 
 
 /// Returns the brushes' colours. A soft brush blends with the background, so among many colours
 /// only each stroke's main one counts, and any that fills 3x3 pixels.
-std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& size) {
+std::set<PackedRgb> brush_colours(const std::vector<Mark>& marks, const Shape<2>& size) {
   constexpr std::size_t most_hard_colours = 8;
-  std::set<Paint> all;
+  std::set<PackedRgb> all;
   for (const Mark& mark : marks) all.insert(mark.paint);
   all.erase(unmarked);
   if (all.size() <= most_hard_colours) return all;
 
   const auto width = static_cast<std::int32_t>(size[1]);
-  std::set<Paint> brushes;
+  std::set<PackedRgb> brushes;
   detail::DisjointSets strokes(marks.size());
   for (std::int32_t pixel = 0; pixel < strokes.size(); ++pixel) {
     if (marks[pixel].paint == unmarked) continue;
@@ -132,13 +132,13 @@ std::set<Paint> brush_colours(const std::vector<Mark>& marks, const Shape<2>& si
       const std::int32_t y = pixel / width + i / 3 - 1;
       const std::int32_t x = pixel % width + i % 3 - 1;
       if (!detail::within(y, size[0]) || !detail::within(x, width)) continue;
-      const Paint other = marks[y * width + x].paint;
+      const PackedRgb other = marks[y * width + x].paint;
       if (other != unmarked) strokes.join(pixel, y * width + x);
       alike += other == marks[pixel].paint ? 1 : 0;
     }
     if (alike == 9) brushes.insert(marks[pixel].paint);
   }
-  std::map<std::int32_t, std::map<Paint, double>> votes;
+  std::map<std::int32_t, std::map<PackedRgb, double>> votes;
   for (std::int32_t pixel = 0; pixel < strokes.size(); ++pixel) {
     const Mark& mark = marks[pixel];
     if (mark.paint != unmarked)
@@ -162,7 +162,7 @@ Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
                                        picture.shape(1), picture.shape(0), size[1], size[0]));
   }
   const std::vector<Mark> marks = find_marks(picture, photo);
-  const std::set<Paint> brushes = brush_colours(marks, size);
+  const std::set<PackedRgb> brushes = brush_colours(marks, size);
   if (brushes.size() < 2 || brushes.size() > most_labels) {
     throw_file_error(
         path,
@@ -171,12 +171,12 @@ Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
                     brushes.size(), most_labels));
   }
 
-  const bool are_numbers = maximum > 1 && std::ranges::all_of(brushes, [](Paint paint) {
+  const bool are_numbers = maximum > 1 && std::ranges::all_of(brushes, [](PackedRgb paint) {
                              return paint != 0 && paint == (paint & full) * 0x100010001;
                            });
   Scribbles scribbles{Array<std::int32_t, 2>(size)};
-  std::map<Paint, std::int32_t> labels;
-  for (const Paint paint : brushes) {
+  std::map<PackedRgb, std::int32_t> labels;
+  for (const PackedRgb paint : brushes) {
     const auto label = static_cast<std::int32_t>(
         are_numbers ? std::lround(paint_colour(paint)[0] * maximum) : std::ssize(labels) + 1);
     labels[paint] = label;

@@ -37,8 +37,7 @@ std::vector<float> column_magnitudes(Context& context, View<const float, 2> matr
   return magnitudes;
 }
 
-void place_centre(Context& context, const LloydViews& views, Index cluster,
-                  const BidForCentre& bid) {
+void place_centre(Context& context, const LloydViews& views, Index cluster, const SeedScore& bid) {
   const auto winner = plane_maxima(context, {1, 1, views.points.shape(0)}, bid);
   for_each(context, {1, 1, views.points.shape(1)},
            PlaceCentre{views.points, views.centres, winner.data(), cluster});

@@ -5,7 +5,7 @@
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_MAXIMA(ColumnMagnitude);
-DAMASCENE_INSTANTIATE_MAXIMA(BidForCentre);
+DAMASCENE_INSTANTIATE_MAXIMA(SeedScore);
 DAMASCENE_INSTANTIATE_FOR_EACH(PlaceCentre);
 
 namespace {

@@ -16,7 +16,7 @@ struct ColumnMagnitude {
 
 /// Each point bids for the next centre, and the highest bid wins. A bid is the squared distance to
 /// the nearest centre. Divided by an exponential variate, it wins with the k-means++ probability.
-struct BidForCentre {
+struct SeedScore {
   static constexpr KernelName name{"kmeans", "bid_for_centre"};
   View<const float, 2> points;
   View<const float, 2> centres;
@@ -24,7 +24,7 @@ struct BidForCentre {
   View<float, 1> nearest_distance;
   Index first_centre;
   Index end_centre;
-  bool by_chance;
+  bool randomised;
   std::uint64_t seed;
 
   DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index /*y*/, Index point) const {
@@ -39,7 +39,7 @@ struct BidForCentre {
     }
     nearest_distance(point) = nearest;
     float bid = end_centre > 0 ? nearest : 1.0F;
-    if (by_chance) bid /= -logf(random_unit(seed, end_centre << 32 | point));
+    if (randomised) bid /= -logf(random_unit(seed, end_centre << 32 | point));
     return std::uint64_t{sort_key(bid)} << 32 | static_cast<std::uint32_t>(~point);
   }
 };

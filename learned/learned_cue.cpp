@@ -25,7 +25,8 @@ Index network_tile_side(Index tile_side) {
 }
 
 /// Returns a tile's receptive field, aligned to the stride so it is pooled as the whole image is.
-Rect seen_from(const Rect& tile, const Architecture& architecture, const Shape<2>& size) {
+Rect with_receptive_field(const Rect& tile, const Architecture& architecture,
+                          const Shape<2>& size) {
   const Rect near = with_halo(tile, architecture.receptive_radius(), size);
   const Index above = near.y % architecture.stride();
   const Index left = near.x % architecture.stride();
@@ -44,7 +45,7 @@ void blend_network(Context& context, const SharedNetworks& networks, bool is_glo
   const UploadedNetworks& uploaded = resource<UploadedNetworks>(context, networks);
   const float* parameters = (is_global ? uploaded.global : uploaded.local).data();
   for (const Rect& tile : tiles_of(logits.shape(), network_tile_side(tile_side))) {
-    const Rect seen = seen_from(tile, architecture, logits.shape());
+    const Rect seen = with_receptive_field(tile, architecture, logits.shape());
     float passes = is_global ? 2 : 0;
     for (const bool is_transposed : {false, true}) {
       const Index height = is_transposed ? seen.width : seen.height;

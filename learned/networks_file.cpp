@@ -8,7 +8,7 @@ namespace {
 constexpr const char* stage = "model";
 
 /// A layer has a checksum, because a file with a changed digit still parses.
-int checksum_of(const RoundedLayer& layer) {
+int checksum_of(const QuantisedLayer& layer) {
   auto sum = static_cast<std::uint32_t>(layer.exponent);
   for (const int multiple : layer.multiples) sum = 31 * sum + static_cast<std::uint32_t>(multiple);
   return static_cast<int>(sum & INT32_MAX);
@@ -23,9 +23,9 @@ Calibration read_calibration(const Json& owner) {
   return calibration;
 }
 
-RoundedLayer read_layer(const Json& json, const Layer& layer, const std::string& name) {
+QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::string& name) {
   constexpr double largest_float16 = 65504;
-  RoundedLayer rounded;
+  QuantisedLayer rounded;
   int checksum = 0;
   read_field(json, "exponent", rounded.exponent);
   read_field(json, "values", rounded.multiples);
@@ -67,7 +67,7 @@ nlohmann::ordered_json json_of(const Network& network, const Calibration& calibr
   nlohmann::ordered_json json = json_of(calibration);
   json["widths"] = network.architecture.widths;
   for (const Layer& layer : network.architecture.layers()) {
-    const RoundedLayer rounded = rounded_layer(network, layer);
+    const QuantisedLayer rounded = quantised_layer(network, layer);
     json["layers"].push_back({{"exponent", rounded.exponent},
                               {"checksum", checksum_of(rounded)},
                               {"values", rounded.multiples}});

@@ -6,6 +6,6 @@ namespace damascene::detail::cuda {
 DAMASCENE_INSTANTIATE_FOR_EACH(ToGray);
 DAMASCENE_INSTANTIATE_FOR_EACH(ToLab);
 DAMASCENE_INSTANTIATE_FOR_EACH(Quantise);
-DAMASCENE_INSTANTIATE_MAXIMA(SurveyImage);
+DAMASCENE_INSTANTIATE_MAXIMA(ImageStatistics);
 
 }  // namespace damascene::detail::cuda

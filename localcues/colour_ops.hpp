@@ -64,9 +64,9 @@ struct Quantise {
   }
 };
 
-/// `SurveyImage` computes one maximum over the image per plane. Planes 0 to 2 give the largest L, a
-/// and b bins.
-struct SurveyImage {
+/// `ImageStatistics` computes one maximum over the image per plane. Planes 0 to 2 give the largest
+/// L, a and b bins.
+struct ImageStatistics {
   static constexpr KernelName name{"colour", "survey_image"};
   static constexpr Index has_colour = 3;
   /// This plane gives one more than the pixel's index in row order, or 0 if all pixels are valid.

@@ -68,7 +68,7 @@ std::vector<double> oriented_filter(double sigma, int radius, int orientation, b
 
 std::vector<double> centre_surround_filter(double sigma, int radius) {
   const auto blob = [&](double width) {
-    return with_unit_mass(tabulate_square(
+    return l1_normalised(tabulate_square(
         radius, [&](int dy, int dx) { return gaussian(dy * dy + dx * dx, width); }));
   };
   std::vector<double> filter = blob(sigma);
@@ -84,7 +84,7 @@ std::vector<double> texton_filter(int filter) {
   const double sigma = large ? 2 * std::numbers::sqrt2 : 2;
   const int radius = large ? large_filter_radius : small_filter_radius;
   const int kind = filter % filters_per_scale;
-  return with_unit_mass(with_zero_mean(
+  return l1_normalised(with_zero_mean(
       kind == 2 * orientations
           ? centre_surround_filter(sigma, radius)
           : oriented_filter(sigma, radius, kind % orientations, kind >= orientations)));

@@ -22,7 +22,7 @@ void LayeredTexture::reserve(const Shape<3>& needed) {
 
   executor_.synchronize();  // Waiting also makes the card current.
   release();
-  executor_.admit(bytes_of(shape));
+  executor_.check_budget(bytes_of(shape));
   const cudaChannelFormatDesc format =
       cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
   const cudaExtent extent{static_cast<std::size_t>(shape[2]), static_cast<std::size_t>(shape[1]),

@@ -30,14 +30,14 @@ CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
   quantise(context, lab, bins, colour_bins);
 
   const std::vector<std::uint64_t> answers = download_vector(
-      context, plane_maxima(context, {SurveyImage::questions, image.shape(0), image.shape(1)},
-                            SurveyImage{image, bins}));
-  if (const auto invalid = static_cast<Index>(answers[SurveyImage::last_invalid_pixel]) - 1;
+      context, plane_maxima(context, {ImageStatistics::questions, image.shape(0), image.shape(1)},
+                            ImageStatistics{image, bins}));
+  if (const auto invalid = static_cast<Index>(answers[ImageStatistics::last_invalid_pixel]) - 1;
       invalid >= 0) {
     throw InvalidArgument(fmt::format("{}: the pixel at row {}, column {} is NaN or outside [0, 1]",
                                       stage, invalid / image.shape(1), invalid % image.shape(1)));
   }
-  labels.gray = answers[SurveyImage::has_colour] == 0;
+  labels.gray = answers[ImageStatistics::has_colour] == 0;
   for (Index channel = 0; channel < texton_channel; ++channel) {
     labels.bins[channel] = static_cast<int>(answers[channel]) + 1;
   }

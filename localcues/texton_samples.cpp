@@ -79,7 +79,7 @@ std::vector<Index> texton_samples(Index height, Index width) {
     for (Index& sample : samples) {
       const Index first = sample * padded_pixels / large_image_samples;
       const Index end = (sample + 1) * padded_pixels / large_image_samples;
-      sample = first + static_cast<Index>(scramble(sample) % (end - first));
+      sample = first + static_cast<Index>(splitmix64(sample) % (end - first));
     }
     return samples;
   }

@@ -8,7 +8,7 @@ namespace damascene::detail {
 /// Computes the cross-entropy and its gradient, which is scaled up so as not to underflow float16.
 struct LossGradient {
   static constexpr KernelName name{"training", "loss_gradient"};
-  static constexpr float magnification = 64;
+  static constexpr float loss_scale = 64;
   View<const float, 3> logits;
   View<const float, 3> targets;
   Quads last;
@@ -20,7 +20,7 @@ struct LossGradient {
     const int quad = last.quad_of(index);
     const float target = targets(image, y, x);
     const float logit = logits(image, y, x);
-    const float slope = target < 0 ? 0 : magnification * (logistic(logit) - target);
+    const float slope = target < 0 ? 0 : loss_scale * (logistic(logit) - target);
     const Channels channels = last(image, y, x, quad);
     gradient(image, y, x, quad) =
         Channels::of([&](int i) { return channels[i] > 0 ? slope * head_weight(i) : 0.0F; });
@@ -97,22 +97,22 @@ struct FlipKernel {
 /// Takes one step of Adam with decoupled weight decay (AdamW).
 struct AdamStep {
   static constexpr KernelName name{"training", "adam_step"};
-  static constexpr float mean_memory = 0.9F;
-  static constexpr float square_memory = 0.99F;
+  static constexpr float beta1 = 0.9F;
+  static constexpr float beta2 = 0.99F;
   const std::int64_t* sums;
   float gradient_per_sum;
   float* means;
   float* squares;
   float rate;  ///< The learning rate includes Adam's bias correction.
-  float kept_share;
+  float decay_factor;
   float* parameters;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*row*/, Index i) const {
     const float gradient = gradient_per_sum * static_cast<float>(sums[i]);
     // The floor keeps the moments of an idle weight out of the slow subnormal numbers.
-    means[i] = mean_memory * means[i] + (1 - mean_memory) * gradient + 1e-30F;
-    squares[i] = square_memory * squares[i] + (1 - square_memory) * gradient * gradient + 1e-20F;
-    const float value = kept_share * parameters[i] - rate * means[i] / sqrtf(squares[i]);
+    means[i] = beta1 * means[i] + (1 - beta1) * gradient + 1e-30F;
+    squares[i] = beta2 * squares[i] + (1 - beta2) * gradient * gradient + 1e-20F;
+    const float value = decay_factor * parameters[i] - rate * means[i] / sqrtf(squares[i]);
     parameters[i] = fabsf(value) < 1e-10F ? 0 : value;
   }
 };

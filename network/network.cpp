@@ -72,13 +72,13 @@ Network random_network(const Architecture& architecture, std::uint64_t seed) {
   return network;
 }
 
-RoundedLayer rounded_layer(const Network& network, const Layer& layer) {
+QuantisedLayer quantised_layer(const Network& network, const Layer& layer) {
   const std::span values(&network.parameters[layer.first], layer.size());
   float largest = 0x1p-12F;
   for (const float weight : values.first(layer.weight_count()))
     largest = larger(largest, std::abs(weight));
-  RoundedLayer rounded{
-      static_cast<int>(std::ceil(std::log2(largest / RoundedLayer::largest_weight)))};
+  QuantisedLayer rounded{
+      static_cast<int>(std::ceil(std::log2(largest / QuantisedLayer::largest_weight)))};
   rounded.multiples.reserve(values.size());
   for (const float value : values)
     rounded.multiples.push_back(
@@ -86,7 +86,7 @@ RoundedLayer rounded_layer(const Network& network, const Layer& layer) {
   return rounded;
 }
 
-void set_layer(Network& network, const Layer& layer, const RoundedLayer& rounded) {
+void set_layer(Network& network, const Layer& layer, const QuantisedLayer& rounded) {
   const float unit = std::ldexp(1.0F, rounded.exponent);
   for (Index i = 0; i < layer.size(); ++i)
     network.parameters[layer.first + i] = unit * static_cast<float>(rounded.multiples[i]);

@@ -64,7 +64,7 @@ float Optimiser::sum_gradient(TrainingBatch batch) {
     }
     gradient = std::move(earlier);
   }
-  return gradient_unit / LossGradient::magnification / static_cast<float>(batch.logits.size());
+  return gradient_unit / LossGradient::loss_scale / static_cast<float>(batch.logits.size());
 }
 
 std::vector<float> Optimiser::gradient(TrainingBatch batch) {
@@ -79,8 +79,8 @@ std::vector<float> Optimiser::gradient(TrainingBatch batch) {
 void Optimiser::step(TrainingBatch batch, float rate, float decay) {
   const float scale = sum_gradient(std::move(batch));
   const auto steps = static_cast<float>(++steps_);
-  const float correction = std::sqrt(1 - std::pow(AdamStep::square_memory, steps)) /
-                           (1 - std::pow(AdamStep::mean_memory, steps));
+  const float correction =
+      std::sqrt(1 - std::pow(AdamStep::beta2, steps)) / (1 - std::pow(AdamStep::beta1, steps));
   for_each(context_, {1, 1, parameters_.size()},
            AdamStep{sums_.data(), scale, moments_[0].data(), moments_[1].data(), correction * rate,
                     1 - rate * decay, parameters_.data()});

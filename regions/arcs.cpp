@@ -21,7 +21,7 @@ struct Arc {
   std::size_t first;
   std::size_t last;
   std::size_t farthest = 0;  ///< The point with this index lies farthest from the chord.
-  double squared_bulge = 0;
+  double squared_deviation = 0;
   bool is_straight = true;
 };
 
@@ -72,11 +72,11 @@ class Tracer {
       return std::minmax({points_[arc.first], points_[arc.last]});
     };
     std::ranges::sort(arcs_, {}, [&](const Arc& arc) {
-      return std::tuple(ends(arc), arc.squared_bulge, arc.first);
+      return std::tuple(ends(arc), arc.squared_deviation, arc.first);
     });
     for (std::size_t i = 0; i < arcs_.size(); ++i) {
       const Arc& arc = arcs_[i];
-      if (i > 0 && ends(arc) == ends(arcs_[i - 1]) && arc.squared_bulge > 0) {
+      if (i > 0 && ends(arc) == ends(arcs_[i - 1]) && arc.squared_deviation > 0) {
         orient(arc.first, arc.farthest);
         orient(arc.farthest, arc.last);
       } else {
@@ -130,8 +130,8 @@ class Tracer {
       arc.farthest = distance > most ? i : arc.farthest;
       most = larger(most, distance);
     }
-    arc.squared_bulge = most / scale;
-    arc.is_straight &= arc.squared_bulge <=
+    arc.squared_deviation = most / scale;
+    arc.is_straight &= arc.squared_deviation <=
                        larger(least_bulge * least_bulge, share_of_chord * share_of_chord * chord);
     return arc;
   }

@@ -68,7 +68,7 @@ class RegionGraph {
 
   struct Region {
     std::int32_t first_end = none;
-    std::int32_t ends_ever = 0;
+    std::int32_t total_half_edges = 0;
     std::int32_t node = 0;
   };
 
@@ -111,7 +111,7 @@ class RegionGraph {
     Border& border = borders_[end / 2];
     Region& region = regions_[border.regions[end % 2]];
     border.next_ends[end % 2] = std::exchange(region.first_end, end);
-    ++region.ends_ever;
+    ++region.total_half_edges;
   }
 
   void unhash(Border& border) {
@@ -121,16 +121,18 @@ class RegionGraph {
 
   void remove_border(std::int32_t index) {
     auto [kept, absorbed] = borders_[index].regions;
-    if (regions_[kept].ends_ever < regions_[absorbed].ends_ever) std::swap(kept, absorbed);
+    if (regions_[kept].total_half_edges < regions_[absorbed].total_half_edges)
+      std::swap(kept, absorbed);
     unhash(borders_[index]);
     borders_[index].cracks = 0;
-    const std::int32_t ends_ever = regions_[kept].ends_ever + regions_[absorbed].ends_ever;
+    const std::int32_t total_half_edges =
+        regions_[kept].total_half_edges + regions_[absorbed].total_half_edges;
     for (std::int32_t end = regions_[absorbed].first_end; end != none;) {
       const std::int32_t next = borders_[end / 2].next_ends[end % 2];
       if (borders_[end / 2].cracks > 0) hand_over(end, kept);
       end = next;
     }
-    regions_[kept].ends_ever = ends_ever;
+    regions_[kept].total_half_edges = total_half_edges;
   }
 
   void hand_over(std::int32_t end, std::int32_t region) {

@@ -123,8 +123,8 @@ SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const fl
         outputs.weight *
         size_correction(contours.size(), window.height * window.width, grid.size());
     for_each_pixel(context, {window.height, window.width},
-                   BlendSpb{spb, layout.sampling(), row.fade, column.fade, Focus{contours, pooled},
-                            weight, outputs.sum.crop(window)});
+                   BlendSpb{spb, layout.sampling(), row.fade, column.fade,
+                            ContourGate{contours, pooled}, weight, outputs.sum.crop(window)});
   };
   for (const Span& row : layout.rows) {
     for (const Span& column : layout.columns) add_window(row, column);
@@ -133,12 +133,12 @@ SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const fl
 }
 
 Index global_cue_bytes(const Context& context, const Shape<2>& size, const SpectralOptions& options,
-                       Contours contours, Index callback_bytes) {
+                       ContourDensity contours, Index callback_bytes) {
   const SpectralLayout layout(size, options);
   const Shape<2> grid = layout.problem_size();
   const Index pooled_and_vectors = plane_bytes(grid, 1 + options.eigenvectors);
   // Pooling keeps all contours on a smaller grid, so they lie denser.
-  const Index density = contours == Contours::densest ? greatest_density : layout.reduction;
+  const Index density = contours == ContourDensity::densest ? greatest_density : layout.reduction;
   // The solver takes far more than the padded plane that the affinities are made from.
   const Index solving = plane_bytes(grid, link_count) +
                         stencil_solver_bytes(context, grid, options.eigenvectors, density);

@@ -35,10 +35,10 @@ struct PoolContours {
   }
 };
 
-/// An enlarged ridge of sPb is broad, and would pull the watershed off its contour. `Focus` gives a
-/// factor that narrows it to the contours that were pooled, and leaves a part of it to close their
-/// gaps. The constants were tuned on BSDS train.
-struct Focus {
+/// An enlarged ridge of sPb is broad, and would pull the watershed off its contour. `ContourGate`
+/// gives a factor that narrows it to the contours that were pooled, and leaves a part of it to
+/// close their gaps. The constants were tuned on BSDS train.
+struct ContourGate {
   static constexpr float kept_everywhere = 0.25F;
   static constexpr float faint_contour = 0.05F;
   View<const float, 2> thinned_mpb;
@@ -75,7 +75,7 @@ struct BlendSpb {
   Sampling sampling;
   Fade rows;
   Fade columns;
-  Focus focus;
+  ContourGate focus;
   float weight;
   View<float, 3> sum;
 

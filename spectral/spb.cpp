@@ -14,7 +14,7 @@ std::vector<double> derivative_filter(int orientation) {
   constexpr double spacing = 3.45 * std::numbers::sqrt2 * 1.01 / 246;
   constexpr int subdivisions = 10;
   const BoundaryFrame frame(orientation);
-  return with_unit_mass(with_zero_mean(tabulate_square(derivative_radius, [&](int dy, int dx) {
+  return l1_normalised(with_zero_mean(tabulate_square(derivative_radius, [&](int dy, int dx) {
     double sum = 0;
     for (int i = 0; i < subdivisions; ++i) {
       for (int j = 0; j < subdivisions; ++j) {

@@ -14,7 +14,7 @@ constexpr float peak_rate = 2e-3F;
 constexpr float weight_decay = 0.3F;
 
 /// Returns the learning rate as a share of its peak. It warms up quickly, and decays linearly to 0.
-float share_of_rate(Index step, Index steps) {
+float learning_rate_schedule(Index step, Index steps) {
   const float done = (static_cast<float>(step) + 0.5F) / static_cast<float>(steps);
   return smaller(25 * done, 1 - done);
 }
@@ -26,10 +26,11 @@ Network fit_network(Context& context, const std::vector<Example>& examples, cons
   const NetworkConfig& config = is_local ? recipe.local : recipe.global;
   const Index steps = (recipe.options.steps + (is_local ? 1 : 0)) / 2;
   SamplePool samples(context, examples, model, fitted, recipe.options, steps);
-  Optimiser optimiser(context, random_network(config.architecture,
-                                              scramble(recipe.options.seed) + (is_local ? 2 : 3)));
+  Optimiser optimiser(context, random_network(config.architecture, splitmix64(recipe.options.seed) +
+                                                                       (is_local ? 2 : 3)));
   for (Index step = 0; step < steps; ++step) {
-    optimiser.step(samples.next_batch(), peak_rate * share_of_rate(step, steps), weight_decay);
+    optimiser.step(samples.next_batch(), peak_rate * learning_rate_schedule(step, steps),
+                   weight_decay);
     for (const int channel : config.withheld) optimiser.ignore_inputs(channel, 1);
     TrainingProgress progress{is_local ? "local network" : "global network", step + 1, steps};
     if (reports * (step + 1) / steps > reports * step / steps)
@@ -41,7 +42,7 @@ Network fit_network(Context& context, const std::vector<Example>& examples, cons
   }
   Network network = optimiser.network();
   for (const Layer& layer : config.architecture.layers())
-    set_layer(network, layer, rounded_layer(network, layer));
+    set_layer(network, layer, quantised_layer(network, layer));
   return network;
 }
 

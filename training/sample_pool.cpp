@@ -31,7 +31,7 @@ SamplePool::SamplePool(Context& context, const std::vector<Example>& examples, c
       examples_(examples),
       driver_(context, {model}),
       has_spb_(fitted == Fitted::global),
-      seed_(scramble(options.seed) + (has_spb_ ? 1 : 0)),
+      seed_(splitmix64(options.seed) + (has_spb_ ? 1 : 0)),
       keeps_colours_(options.keep_colours),
       side_(sample_side(examples)),
       crop_side_(smaller(side_, largest_crop)) {
@@ -52,7 +52,7 @@ const Example& SamplePool::next_example() {
   const auto sample = static_cast<std::uint64_t>(samples_);
   std::uint64_t stride = divide_up(std::ssize(examples_), targets_.shape(0));
   while (std::gcd(stride, count) > 1) ++stride;
-  return examples_[(sample * stride + scramble(seed_ + sample / count) % count) % count];
+  return examples_[(sample * stride + splitmix64(seed_ + sample / count) % count) % count];
 }
 
 ColourChange SamplePool::draw_colours() {

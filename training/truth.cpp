@@ -17,12 +17,12 @@ using bsds::Lines;
 using bsds::thinned;
 using Unknown = View<const std::uint8_t, 2>;
 
-struct Census {
+struct ValueCounts {
   std::size_t values;
   double commonest;
 };
 
-Census census_of(View<const double, 2> labels, Unknown unknown) {
+ValueCounts count_values(View<const double, 2> labels, Unknown unknown) {
   const bool all_known = unknown.shape() != labels.shape();
   std::unordered_map<double, Index> areas;
   for (Index pixel = 0; pixel < labels.size(); ++pixel) {
@@ -35,7 +35,7 @@ Census census_of(View<const double, 2> labels, Unknown unknown) {
   return {areas.size(), commonest == INFINITY ? NAN : commonest};
 }
 
-Lines all_but(View<const double, 2> picture, double ground) {
+Lines foreground_of(View<const double, 2> picture, double ground) {
   Lines marked(picture.shape());
   std::transform(picture.data(), picture.data() + picture.size(), marked.data(),
                  [&](double value) { return labels_differ(value, ground); });
@@ -45,12 +45,12 @@ Lines all_but(View<const double, 2> picture, double ground) {
 /// Takes the rarer of two values as the lines, so they may have any colour on any background.
 Lines drawn_lines(const TruthReader& reader, Unknown unknown) {
   const Array<double, 2> picture = reader.picture();
-  const Census census = census_of(picture, unknown);
+  const ValueCounts census = count_values(picture, unknown);
   if (census.values > 2) {
     reader.origin.fail(fmt::format(
         "lines as ground truth must be two-valued, but the picture has {} values", census.values));
   }
-  return all_but(picture, census.commonest);
+  return foreground_of(picture, census.commonest);
 }
 
 void erase(const Lines& lines, Unknown unknown) {
@@ -69,9 +69,9 @@ struct Marks {
   std::size_t most_values = 0;
 
   void add(View<const double, 2> labels, Unknown unknown) {
-    const Census census = census_of(labels, unknown);
+    const ValueCounts census = count_values(labels, unknown);
     most_values = std::max(most_values, census.values);
-    const Lines marked = all_but(labels, census.commonest);
+    const Lines marked = foreground_of(labels, census.commonest);
     erase(marked, unknown);
     const auto [height, width] = labels.shape();
     double area = 0, rim = 0;

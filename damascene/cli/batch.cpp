@@ -23,16 +23,16 @@ bool takes_long_to_read(const std::filesystem::path& image) {
 }
 
 /// A worker sleeps while a detector has its image, so no more than readers + workers are busy.
-Overlap plan_overlap(Backend backend, std::size_t cards, const SharedOptions& shared) {
+OverlapLimits plan_overlap(Backend backend, std::size_t cards, const SharedOptions& shared) {
   if (backend == Backend::cpu) {
     // The detector alone takes all the threads that --threads allows.
-    return shared.threads > 0 ? Overlap{} : Overlap{.readers = 1, .workers = 2};
+    return shared.threads > 0 ? OverlapLimits{} : OverlapLimits{.readers = 1, .workers = 2};
   }
   constexpr std::size_t most_threads_per_card = 12;
   const std::size_t threads =
       std::min<std::size_t>(thread_count(shared), cards * most_threads_per_card);
   const std::size_t readers = (threads + 2) / 4;
-  return {readers, std::max(threads - readers, cards), cards * Overlap{}.bytes, cards + 1};
+  return {readers, std::max(threads - readers, cards), cards * OverlapLimits{}.bytes, cards + 1};
 }
 
 void read_edges(Detection& detection) {
@@ -98,7 +98,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
             .get();
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
-    const Writing writing;
+    const InterruptGuard guard;
     if (batch.write) batch.write(detection);
   };
   steps.finish = [&](std::size_t index, std::future<Detection>& result) {
@@ -108,7 +108,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
 }
 
 int detect_each(const Batch& batch, const SharedOptions& shared,
-                const std::function<void(const Detection&)>& tell) {
+                const std::function<void(const Detection&)>& on_result) {
   const ProgressBar progress("detecting", shared.quiet);
   const std::size_t count = batch.jobs.size();
   std::size_t done = 0;
@@ -121,7 +121,7 @@ int detect_each(const Batch& batch, const SharedOptions& shared,
     try {
       const Detection detection = result.get();
       print_warnings(job.input, detection.warnings);
-      tell(detection);
+      on_result(detection);
     } catch (const FileError& error) {
       fail(error.what());
     } catch (const DeviceError& error) {

@@ -31,6 +31,6 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
 /// Runs the batch, reports each image that fails without stopping, and returns the exit status. A
 /// `DeviceError` does stop it.
 int detect_each(const Batch& batch, const SharedOptions& shared,
-                const std::function<void(const Detection&)>& tell);
+                const std::function<void(const Detection&)>& on_result);
 
 }  // namespace damascene::cli

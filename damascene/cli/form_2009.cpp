@@ -52,7 +52,7 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   const std::string stem = job.input.parent_path() / job.name;
   if (arguments.image == stem + ".pb")
     throw UsageError(arguments.image + " would be replaced by its own map; rename it");
-  const Writing writing;
+  const InterruptGuard guard;
   write_map(stem + "Pb.pgm", unthinned, MapFormat::pgm);
   write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
   detail::write_pb(stem + ".pb", unthinned);

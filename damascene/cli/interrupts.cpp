@@ -36,14 +36,14 @@ void finish_writes_on_interrupt() {
   std::signal(SIGXFSZ, SIG_IGN);  // A write past the file size limit then fails, as on a full disk.
 }
 
-Writing::Writing() {
+InterruptGuard::InterruptGuard() {
   ++writers;
   if (pending_signal == 0) return;
   leave();
   while (true) pause();
 }
 
-Writing::~Writing() {
+InterruptGuard::~InterruptGuard() {
   leave();
 }
 

@@ -2,18 +2,18 @@
 
 namespace damascene::cli {
 
-/// Makes Ctrl-C, SIGTERM and SIGHUP end the process only once no `Writing` is left. A second signal
-/// ends it at once.
+/// Makes Ctrl-C, SIGTERM and SIGHUP end the process only once no `InterruptGuard` is left. A second
+/// signal ends it at once.
 void finish_writes_on_interrupt();
 
-/// A `Writing` defers interrupts while a result's files are written. After an interrupt, its
-/// constructor never returns.
-class Writing {
+/// An `InterruptGuard` defers interrupts while a result's files are written. After an interrupt,
+/// its constructor never returns.
+class InterruptGuard {
  public:
-  Writing();
-  Writing(const Writing&) = delete;
-  Writing& operator=(const Writing&) = delete;
-  ~Writing();
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
 };
 
 }  // namespace damascene::cli

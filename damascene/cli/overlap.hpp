@@ -7,8 +7,9 @@
 
 namespace damascene::cli {
 
-/// An `Overlap` limits the items in flight. With no readers, items run strictly one at a time.
-struct Overlap {
+/// An `OverlapLimits` limits the items in flight. With no readers, items run strictly one at a
+/// time.
+struct OverlapLimits {
   std::size_t readers = 0;
   std::size_t workers = 1;
   /// The items in flight may hold this many bytes together. However large they are, `least_workers`
@@ -23,7 +24,7 @@ struct Steps {
   std::function<Item(std::size_t index)> read;
   std::function<std::size_t(const Item&)> bytes_of;
   /// `start` runs on the caller's thread, once an item is read and all earlier ones are finished.
-  std::function<Overlap()> start;
+  std::function<OverlapLimits()> start;
   /// If this is set, `start` runs while the first item is being read.
   bool starts_early = false;
   /// `work` runs on any thread.
@@ -44,7 +45,7 @@ void run_overlapped(std::size_t count, const Steps<Item>& steps) {
   // A future from std::async joins its thread when it is destroyed.
   std::deque<std::future<Item>> reading;
   std::deque<Work> working;
-  std::optional<Overlap> overlap;
+  std::optional<OverlapLimits> overlap;
   std::size_t held_bytes = 0;
 
   const auto finish_oldest = [&] {
@@ -74,7 +75,7 @@ void run_overlapped(std::size_t count, const Steps<Item>& steps) {
     }
     if (!reading.empty()) reading.pop_front();
 
-    const Overlap limits = overlap.value_or(Overlap{});
+    const OverlapLimits limits = overlap.value_or(OverlapLimits{});
     while (working.size() >= limits.workers ||
            (working.size() >= limits.least_workers && held_bytes + bytes > limits.bytes)) {
       finish_oldest();

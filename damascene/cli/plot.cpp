@@ -19,7 +19,7 @@ int run_plot(const PlotArguments& arguments) {
     curves.push_back(bsds::read_curve(arguments.results[i]));
     if (!arguments.labels.empty()) curves.back().label = arguments.labels[i];
   }
-  const Writing writing;
+  const InterruptGuard guard;
   detail::write_file(arguments.output, bsds::plot_curves(std::move(curves)));
   return exit_done;
 }

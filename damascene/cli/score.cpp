@@ -37,7 +37,7 @@ void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
                  pri.ods, pri.ois, vi.ods, vi.ois);
     }
   }
-  const Writing writing;
+  const InterruptGuard guard;
   if (!arguments.output.empty()) bsds::write_results(arguments.output, scores, source);
 }
 

@@ -99,7 +99,7 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
   const Model model = trainer.train();
   {
     // The model is saved first, so that it is not lost if the scoring fails.
-    const Writing writing;
+    const InterruptGuard guard;
     save_model(arguments.output, model);
   }
   auto result = nlohmann::ordered_json::parse(detail::training_record(model));

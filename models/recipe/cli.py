@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from .borders import mend_borders
 from .calibration import fit_calibration
 from .dataset import Source
 from .detection import write_maps
@@ -36,6 +37,13 @@ def run_of(options: Namespace) -> Run:
         checkpoint=options.out.with_suffix(".checkpoint"),
         checkpoint_every=options.checkpoint_every,
     )
+
+
+def sources_of(options: Namespace) -> list[Source]:
+    sources = [Source(Path(i), (Path(maps),), float(share)) for i, maps, share in options.source]
+    if not all(source.share > 0 for source in sources):
+        raise ValueError("a source's share must be more than 0")
+    return sources
 
 
 def run_targets(options: Namespace) -> None:
@@ -67,9 +75,6 @@ def run_label(options: Namespace) -> None:
 
 
 def run_distil(options: Namespace) -> None:
-    sources = [Source(Path(i), (Path(maps),), float(share)) for i, maps, share in options.source]
-    if not all(source.share > 0 for source in sources):
-        raise ValueError("a source's share must be more than 0")
     design = Design(
         widths=options.widths,
         blocks=options.blocks,
@@ -77,9 +82,13 @@ def run_distil(options: Namespace) -> None:
         weight_decay=options.weight_decay,
         odds=options.odds,
         feature_weight=options.feature_weight if options.features else 0.0,
-        pasted=options.pasted,
     )
-    save_model(distil(sources, options.features, design, run_of(options)), options.out)
+    save_model(distil(sources_of(options), options.features, design, run_of(options)), options.out)
+
+
+def run_mend(options: Namespace) -> None:
+    model = mend_borders(load_model(options.model), sources_of(options), run_of(options))
+    save_model(model, options.out)
 
 
 def run_calibrate(options: Namespace) -> None:
@@ -100,10 +109,16 @@ def add_device(command: ArgumentParser) -> None:
     command.add_argument("--device", choices=["cpu", "cuda"], default=default)
 
 
-def add_run(command: ArgumentParser, *, steps: int, batch: int) -> None:
+def add_sources(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--source", nargs=3, action="append", required=True, metavar=("IMAGES", "MAPS", "SHARE")
+    )
+
+
+def add_run(command: ArgumentParser, *, steps: int, batch: int, crop: int) -> None:
     command.add_argument("--steps", type=positive, default=steps)
     command.add_argument("--batch", type=positive, default=batch, help="crops in a step")
-    command.add_argument("--crop", type=positive, default=320, help="a crop's side")
+    command.add_argument("--crop", type=positive, default=crop, help="a crop's side")
     command.add_argument("--seed", type=int, default=0)
     command.add_argument("--checkpoint-every", type=positive, default=steps // 4, metavar="STEPS")
     add_device(command)
@@ -135,7 +150,7 @@ def build_parser() -> ArgumentParser:
         "--output", nargs=2, action="append", required=True, metavar=("NAME", "TARGETS")
     )
     command.add_argument("--encoder-rate", type=float, default=2e-5)
-    add_run(command, steps=2000, batch=8)
+    add_run(command, steps=1600, batch=8, crop=320)
 
     command = add_command("label", run_label, "write the teachers' mean maps of photographs")
     command.add_argument("images", type=Path, nargs="+")
@@ -144,18 +159,20 @@ def build_parser() -> ArgumentParser:
     add_device(command)
 
     command = add_command("distil", run_distil, "train a student and write it in format 3")
-    command.add_argument(
-        "--source", nargs=3, action="append", required=True, metavar=("IMAGES", "MAPS", "SHARE")
-    )
+    add_sources(command)
     command.add_argument("--features", type=Path, help="the folder of that name that label wrote")
-    command.add_argument("--feature-weight", type=float, default=0.03)
+    command.add_argument("--feature-weight", type=float, default=0.12)
     command.add_argument("--widths", type=int, nargs="+", default=[32, 96, 160, 192, 128])
     command.add_argument("--blocks", type=int, nargs="+", default=[0, 1, 2, 2, 1])
     command.add_argument("--rate", type=float, default=3e-3)
     command.add_argument("--weight-decay", type=float, default=0.1)
     command.add_argument("--odds", type=float, default=4.0, help="a factor on the targets' odds")
-    command.add_argument("--pasted", type=float, default=0.0, help="the share of crops pasted on")
-    add_run(command, steps=80000, batch=16)
+    add_run(command, steps=78000, batch=16, crop=320)
+
+    command = add_command("mend", run_mend, "remove a model's false lines at odd-sized borders")
+    command.add_argument("model", type=Path)
+    add_sources(command)
+    add_run(command, steps=2000, batch=4, crop=96)
 
     command = add_command("calibrate", run_calibrate, "fit a model's calibration to ground truth")
     command.add_argument("model", type=Path)

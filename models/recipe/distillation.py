@@ -15,7 +15,6 @@ from .graph import depth_to_space
 from .images import list_images, normalise
 from .model_file import Model
 from .optimisers import Muon, adamw
-from .pasting import paste_blobs
 from .student import HEAD, Student, unet_layers
 from .training import Objective, Run, mixed_precision, train
 
@@ -34,7 +33,6 @@ class Design:
     weight_decay: float
     odds: float  # The targets' odds are multiplied by this.
     feature_weight: float
-    pasted: float  # The share of crops that get a part of another pasted on them.
 
 
 class DistillationLoss(nn.Module):
@@ -88,16 +86,14 @@ def distil(sources: Sequence[Source], features: Path | None, design: Design, run
     loss.to(run.device, memory_format=torch.channels_last)
 
     def objective(height: int, width: int) -> Tensor:
-        batch = sample_crops(dataset, run.batch, height, width, AUGMENTATION)
-        return loss(paste_blobs(batch, design.pasted))
+        return loss(sample_crops(dataset, run.batch, height, width, AUGMENTATION))
 
     # Compiling takes long, so only the commonest shape is compiled.
     compiled = partial(torch.compile, dynamic=False, disable=run.device.type != "cuda")
-    fast_loss, fast_crops, fast_paste = map(compiled, (loss, sample_crops, paste_blobs))
+    fast_loss, fast_crops = compiled(loss), compiled(sample_crops)
 
     def common_objective() -> Tensor:
-        batch = fast_crops(dataset, run.batch, run.crop, run.crop, AUGMENTATION)
-        return fast_loss(fast_paste(batch, design.pasted))
+        return fast_loss(fast_crops(dataset, run.batch, run.crop, run.crop, AUGMENTATION))
 
     cycle: list[Objective] = []
     for shape in uneven_shapes(run.crop):

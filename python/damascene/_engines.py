@@ -20,7 +20,7 @@ def warn_of_fallback(reason: str) -> None:
         logging.getLogger("damascene").warning(f"damascene is using the CPU, because {reason}")
 
 
-def check_place(backend: Backend, *counts: int) -> None:
+def check_device_options(backend: Backend, *counts: int) -> None:
     """Refuses a bad back end or a negative number before any device is opened."""
     _native.check_backend(str(backend))
     if min(counts) < 0:
@@ -38,7 +38,7 @@ class Engines:
         threads: int = 0,
         memory: int = 0,
     ) -> None:
-        check_place(backend, device or 0, threads, memory)
+        check_device_options(backend, device or 0, threads, memory)
         self._open = functools.partial(_native.Engine, options, threads=threads, memory=memory)
         self._backend = backend
         self._device = device

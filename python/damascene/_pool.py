@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from . import _native
 from ._arrays import Array, Place, place_of, to_numpy
 from ._detection import HIERARCHY, Detection, names_of, options_state, warn_unless
-from ._engines import Backend, check_place, warn_of_fallback
+from ._engines import Backend, check_device_options, warn_of_fallback
 from ._models import ModelLike
 from ._regions import Hierarchy
 
@@ -55,7 +55,7 @@ class DetectorPool:
             raise ValueError(f"devices must be the cards' numbers or 'all', but is {devices!r}")
         cards = None if isinstance(devices, str) else [int(card) for card in devices]
         counts = threads or 0, int(memory or 0), detectors_per_device or 0
-        check_place(backend, *counts, *(cards or []))
+        check_device_options(backend, *counts, *(cards or []))
         options = options_state(
             model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale
         )

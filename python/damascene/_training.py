@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Array, Place, is_array, to_numpy
-from ._engines import Backend, check_place
+from ._engines import Backend, check_device_options
 from ._models import Model, ModelLike, native_model
 from ._scoring import Scores, scores_from
 
@@ -83,7 +83,7 @@ class Trainer:
         threads: int | None = None,
         memory: int | None = None,
     ) -> None:
-        check_place(backend, device or 0, threads or 0, int(memory or 0))
+        check_device_options(backend, device or 0, threads or 0, int(memory or 0))
         if seed < 0:
             raise ValueError("seed must not be negative")
         # The bindings only borrow the arrays and the callback, so this object keeps them alive.

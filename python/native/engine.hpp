@@ -17,20 +17,20 @@ namespace damascene::python {
 /// A `Stream` is the caller's `cudaStream_t`, or -1 if the arrays lie on the host.
 using Stream = std::intptr_t;
 
-/// `KeepCurrentCard` restores the caller's CUDA context, or PyTorch and CuPy would allocate on the
+/// `CudaContextGuard` restores the caller's CUDA context, or PyTorch and CuPy would allocate on the
 /// library's card. It uses the driver API, since the runtime would open card 0 if none was current.
-class KeepCurrentCard {
+class CudaContextGuard {
  public:
-  explicit KeepCurrentCard(bool may_use_cuda) {
+  explicit CudaContextGuard(bool may_use_cuda) {
     if (!may_use_cuda) return;
     static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
     if (driver == nullptr) return;
     reinterpret_cast<int (*)(void**)>(dlsym(driver, "cuCtxGetCurrent"))(&before_);
     restore_ = reinterpret_cast<int (*)(void*)>(dlsym(driver, "cuCtxSetCurrent"));
   }
-  KeepCurrentCard(const KeepCurrentCard&) = delete;
-  KeepCurrentCard& operator=(const KeepCurrentCard&) = delete;
-  ~KeepCurrentCard() {
+  CudaContextGuard(const CudaContextGuard&) = delete;
+  CudaContextGuard& operator=(const CudaContextGuard&) = delete;
+  ~CudaContextGuard() {
     if (restore_ != nullptr) restore_(before_);
   }
 
@@ -46,7 +46,7 @@ class OnDevice {
  public:
   template <class Open>
   OnDevice(Backend backend, const Open& open) : may_use_cuda_(backend != Backend::cpu) {
-    const KeepCurrentCard keep(may_use_cuda_);
+    const CudaContextGuard keep(may_use_cuda_);
     held_ = open();
   }
   OnDevice(const OnDevice&) = delete;
@@ -58,7 +58,7 @@ class OnDevice {
       [[maybe_unused]] const Held* abandoned = held_.release();
       return;
     }
-    const KeepCurrentCard keep(may_use_cuda_);
+    const CudaContextGuard keep(may_use_cuda_);
     held_.reset();
   }
 
@@ -91,21 +91,21 @@ class Engine {
   auto run(Stream stream, const Work& work) {
     const nb::gil_scoped_release unlocked;
     const std::lock_guard lock(mutex_);
-    const KeepCurrentCard keep(is_on_card());
-    const InStream order(detail::executor_of(context()), stream);
+    const CudaContextGuard keep(is_on_card());
+    const StreamOrder order(detail::executor_of(context()), stream);
     return work();
   }
 
  private:
-  class InStream {
+  class StreamOrder {
    public:
-    InStream(detail::Executor& executor, Stream stream) : executor_(executor), stream_(stream) {
+    StreamOrder(detail::Executor& executor, Stream stream) : executor_(executor), stream_(stream) {
       if (stream_ >= 0) executor_.wait_for_stream(handle());
     }
-    InStream(const InStream&) = delete;
-    InStream& operator=(const InStream&) = delete;
+    StreamOrder(const StreamOrder&) = delete;
+    StreamOrder& operator=(const StreamOrder&) = delete;
     /// Signals the stream even on error, as the caller then frees arrays that queued work may use.
-    ~InStream() noexcept(false) {
+    ~StreamOrder() noexcept(false) {
       try {
         if (stream_ >= 0) executor_.signal_stream(handle());
       } catch (const Error&) {

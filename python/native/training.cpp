@@ -44,7 +44,7 @@ struct PlacedTrainer {
 template <class Work>
 auto run(bool may_use_cuda, const Work& work) {
   const nb::gil_scoped_release unlocked;
-  const KeepCurrentCard keep(may_use_cuda);
+  const CudaContextGuard keep(may_use_cuda);
   return work();
 }
 

@@ -192,7 +192,7 @@ TEST(InterruptDeathTest, WaitsForTheFilesBeingWritten) {
     std::signal(SIGINT, SIG_DFL);
     cli::finish_writes_on_interrupt();
     {
-      const cli::Writing writing;
+      const cli::InterruptGuard writing;
       for (int count = 0; count < signals; ++count) std::raise(SIGINT);
       std::cerr << "written";
     }

@@ -6,10 +6,10 @@ namespace damascene::test {
 namespace {
 
 template <class IsKept>
-Mask mask_of(const Shape<2>& size, const IsKept& is_kept) {
+Mask mask_of(const Shape<2>& size, const IsKept& is_valid) {
   Mask mask(size);
   for (Index y = 0; y < size[0]; ++y) {
-    for (Index x = 0; x < size[1]; ++x) mask(y, x) = is_kept(y, x) ? 255 : 0;
+    for (Index x = 0; x < size[1]; ++x) mask(y, x) = is_valid(y, x) ? 255 : 0;
   }
   return mask;
 }

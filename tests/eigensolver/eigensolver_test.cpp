@@ -98,7 +98,7 @@ Solution solve(Context& context, const HostGraph& graph, Index count,
 }
 
 /// Expects that the vectors are D-orthonormal, and have the residuals that the solver reports.
-void expect_honest(const HostGraph& graph, const Solution& solution) {
+void expect_valid_eigenpairs(const HostGraph& graph, const Solution& solution) {
   const Index count = solution.vectors.shape(0);
   const MatrixXd vectors =
       Eigen::Map<Eigen::MatrixXf>(solution.vectors.data(), graph.nodes(), count).cast<double>();
@@ -120,7 +120,7 @@ void expect_spectrum(Context& context, const HostGraph& graph,
   const Solution solution = solve(context, graph, std::ssize(expected));
   EXPECT_TRUE(solution.result.converged);
   EXPECT_LE(max_difference(solution.result.eigenvalues, expected), 2e-7 + 1e-5 * expected.back());
-  expect_honest(graph, solution);
+  expect_valid_eigenpairs(graph, solution);
 }
 
 std::vector<double> path_spectrum(Index nodes, Index count, Index copies = 1) {
@@ -201,7 +201,7 @@ TEST_P(Eigensolver, CopesWithACoarseSpectrumThatIsLongerThanAPhotographs) {
   const Solution solution = solve(context(), graph, 5, {});
   EXPECT_TRUE(solution.result.converged);
   EXPECT_LT(solution.result.eigenvalues.back(), 0.05);
-  expect_honest(graph, solution);
+  expect_valid_eigenpairs(graph, solution);
 }
 
 TEST_P(Eigensolver, TakesAPixelWithoutWeightsAsAPieceOfItsOwn) {
@@ -221,7 +221,7 @@ TEST_P(Eigensolver, ConvergesInFewIterationsOnOddSizes) {
     EXPECT_LE(solution.result.iterations, 10);
     EXPECT_THAT(solution.result.residuals,
                 testing::Each(testing::Le(0.05 * solution.result.eigenvalues.back())));
-    expect_honest(graph, solution);
+    expect_valid_eigenpairs(graph, solution);
   }
 }
 
@@ -229,7 +229,7 @@ TEST_P(Eigensolver, FindsManyPairsAsItFindsFew) {
   const HostGraph graph = random_disc_graph(47, 59, 10);
   const Solution many = solve(context(), graph, 45);
   EXPECT_TRUE(many.result.converged);
-  expect_honest(graph, many);
+  expect_valid_eigenpairs(graph, many);
   expect_spectrum(context(), graph,
                   {many.result.eigenvalues.begin(), many.result.eigenvalues.begin() + 17});
 }
@@ -239,10 +239,10 @@ TEST_P(Eigensolver, SaysWhenItHasNotConvergedAndStaysSoundAtTheLimitOfPrecision)
   const Solution early = solve(context(), graph, 9, {.tolerance = 1e-4, .max_iterations = 1});
   EXPECT_FALSE(early.result.converged);
   EXPECT_EQ(early.result.iterations, 1);
-  expect_honest(graph, early);
+  expect_valid_eigenpairs(graph, early);
   const Solution exact = solve(context(), graph, 9, {.tolerance = 0});
   EXPECT_TRUE(exact.result.converged);
-  expect_honest(graph, exact);
+  expect_valid_eigenpairs(graph, exact);
 }
 
 TEST_P(Eigensolver, RepeatsItselfWithAnyNumberOfThreads) {

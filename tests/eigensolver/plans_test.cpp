@@ -9,7 +9,7 @@ using namespace detail;
 
 TEST(SolverPlans, FitEveryCard) {
   for (const DeviceLimits& card : known_cards()) {
-    for (int width = block_step; width <= widest_own_block; width += block_step) {
+    for (int width = block_step; width <= max_width_without_cublas; width += block_step) {
       for (const Index side : {1, 321, 10000}) {
         const StencilPlan stencil = plan_stencil({side, side}, width, card);
         EXPECT_EQ(stencil.launch.shared_bytes, stencil.layout.bytes());

@@ -111,18 +111,18 @@ TEST_P(Networks, LearnWhereAChannelStepsUpAndRepeatThemselves) {
   EXPECT_LT(wrong, 10);
 }
 
-TEST(RoundedLayers, AreCloseAndStayAsTheyAre) {
+TEST(QuantisedLayers, AreCloseAndStayAsTheyAre) {
   const Network start = random_network({{16, 48}}, 8);
   Network network = start;
   for (const Layer& layer : network.architecture.layers()) {
-    const RoundedLayer rounded = rounded_layer(network, layer);
+    const QuantisedLayer rounded = quantised_layer(network, layer);
     set_layer(network, layer, rounded);
-    EXPECT_LE(std::ranges::max(rounded.multiples), RoundedLayer::largest_weight);
-    EXPECT_GE(std::ranges::max(rounded.multiples), RoundedLayer::largest_weight / 2 - 1);
+    EXPECT_LE(std::ranges::max(rounded.multiples), QuantisedLayer::largest_weight);
+    EXPECT_GE(std::ranges::max(rounded.multiples), QuantisedLayer::largest_weight / 2 - 1);
     for (Index i = layer.first; i < layer.first + layer.size(); ++i)
       ASSERT_NEAR(network.parameters[i], start.parameters[i], std::ldexp(0.5, rounded.exponent));
     Network again = network;
-    set_layer(again, layer, rounded_layer(network, layer));
+    set_layer(again, layer, quantised_layer(network, layer));
     EXPECT_EQ(again.parameters, network.parameters);
   }
 }

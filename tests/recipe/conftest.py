@@ -52,8 +52,8 @@ class TinyRecipe:
         taught = "--source", self.images, self.labels / "objects", 1
         network = "--widths", 16, 16, 32, 16, 16, "--blocks", 0, 1, 0, 0, 0
         sizes = "--steps", 10, "--batch", 2, "--crop", 48, "--device", "cpu"
-        extras = "--features", self.labels / "features", "--pasted", 0.5
-        self.run("distil", *taught, *extras, *network, *sizes, "--out", out, *more)
+        features = "--features", self.labels / "features"
+        self.run("distil", *taught, *features, *network, *sizes, "--out", out, *more)
 
 
 @pytest.fixture(scope="session")

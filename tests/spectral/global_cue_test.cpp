@@ -44,8 +44,8 @@ TEST_P(GlobalCue, TakesNoMoreMemoryThanItSays) {
     const auto held = upload(context, contours);
     const auto sum = detail::zeros<float, 3>(context, {8, size[0], size[1]});
     // After pooling, these random contours separate nearly every pixel from its neighbours.
-    const auto density = options.max_pixels == 2000 ? detail::Contours::densest
-                                                    : detail::Contours::as_in_photographs;
+    const auto density = options.max_pixels == 2000 ? detail::ContourDensity::densest
+                                                    : detail::ContourDensity::as_in_photographs;
     expect_workspace(context, detail::global_cue_bytes(context, size, options, density, 0), 0.6,
                      [&] { detail::add_global_cue(context, timer, held, options, {sum}); });
   }

@@ -31,13 +31,13 @@ class OnThreads : public testing::TestWithParam<int> {
 template <class Work>
 void expect_workspace(Context& context, Index stated, double least_share, const Work& work) {
   // The detector allows this once for all the flags and counters that no stage lists.
-  constexpr Index small_change = 32'000;
+  constexpr Index unlisted_bytes = 32'000;
   detail::Executor& executor = detail::executor_of(context);
   const std::size_t before = executor.used_bytes();
   executor.reset_peak();
   work();
   const auto taken = static_cast<Index>(executor.peak_bytes() - before);
-  EXPECT_LE(taken, stated + small_change);
+  EXPECT_LE(taken, stated + unlisted_bytes);
   EXPECT_GE(taken, least_share * static_cast<double>(stated));
 }
 

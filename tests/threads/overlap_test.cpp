@@ -14,7 +14,7 @@ class Overlapping : public testing::Test {
  protected:
   void run(std::size_t count) const { cli::run_overlapped(count, steps); }
 
-  cli::Overlap overlap{.readers = 3, .workers = 4};
+  cli::OverlapLimits overlap{.readers = 3, .workers = 4};
   std::vector<std::string> events;
   cli::Steps<std::size_t> steps{
       .read = [](std::size_t index) { return index; },

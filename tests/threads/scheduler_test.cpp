@@ -29,7 +29,7 @@ class Scheduler : public testing::Test {
       return detector.number;
     });
   }
-  Pool::Opening device(int number) {
+  Pool::DeviceDetectors device(int number) {
     return {{number}, [this] {
               before_opening();
               return Scripted{++opened, extras_memory};

@@ -34,7 +34,8 @@ class ContourSource {
  protected:
   /// Returns `values` at the corner that the purpose needs.
   template <std::size_t Rank>
-  MaybeOwned<Rank> placed(Context& context, View<const float, Rank> values, Purpose purpose) const;
+  MaybeOwned<Rank> shifted_for(Context& context, View<const float, Rank> values,
+                               Purpose purpose) const;
 
  private:
   Anchor anchor_;

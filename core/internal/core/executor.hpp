@@ -58,12 +58,13 @@ class Executor {
   /// Plans launches as for a card with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
 
-  /// Makes `admit` fail once, after `calls` calls, so that tests can fail each allocation in turn.
+  /// Makes `check_budget` fail once, after `calls` calls, so that tests can fail each allocation in
+  /// turn.
   void fail_allocation_after(std::int64_t calls) { calls_until_failure_ = calls; }
 
   /// Checks an allocation against the budget, and must be called before each one.
   /// @throws OutOfMemory if the allocation would exceed the budget.
-  void admit(std::size_t bytes);
+  void check_budget(std::size_t bytes);
   std::size_t budget() const { return budget_; }
   void count_allocation(std::size_t bytes) {
     used_bytes_ += bytes;

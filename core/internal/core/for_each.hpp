@@ -63,7 +63,7 @@ void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::u
     std::uint64_t best = 0;
     DAMASCENE_INDEPENDENT_ITERATIONS
     for (; x < end; ++x) best = larger<std::uint64_t>(best, own(plane, y, x));
-    raise_to(maxima[plane], best);
+    atomic_max(maxima[plane], best);
   });
 }
 

@@ -44,7 +44,7 @@ inline std::vector<double> with_zero_mean(std::vector<double> values) {
 }
 
 /// Returns `values` scaled to an L1 norm of 1.
-inline std::vector<double> with_unit_mass(std::vector<double> values) {
+inline std::vector<double> l1_normalised(std::vector<double> values) {
   double mass = 0;
   for (const double value : values) mass += std::abs(value);
   for (double& value : values) value /= mass;

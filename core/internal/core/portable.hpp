@@ -68,7 +68,7 @@ constexpr Index mirror(Index index, Index size) {
 }
 
 /// Returns the splitmix64 hash of `key`, a random number that does not depend on the thread.
-constexpr std::uint64_t scramble(std::uint64_t key) {
+constexpr std::uint64_t splitmix64(std::uint64_t key) {
   key += 0x9e3779b97f4a7c15ULL;
   key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9ULL;
   key = (key ^ (key >> 27)) * 0x94d049bb133111ebULL;
@@ -77,7 +77,7 @@ constexpr std::uint64_t scramble(std::uint64_t key) {
 
 /// Returns a uniform random number in (0, 1) that depends only on the arguments.
 constexpr float random_unit(std::uint64_t seed, Index counter) {
-  const std::uint64_t bits = scramble(scramble(seed) + static_cast<std::uint64_t>(counter));
+  const std::uint64_t bits = splitmix64(splitmix64(seed) + static_cast<std::uint64_t>(counter));
   return (static_cast<float>(bits >> 41) + 0.5F) * 0x1p-23F;
 }
 
@@ -106,7 +106,7 @@ DAMASCENE_PORTABLE void raise_flag(std::int32_t& flag) {
 }
 
 /// Raises `maximum` to at least `value`, atomically.
-DAMASCENE_PORTABLE void raise_to(std::uint64_t& maximum, std::uint64_t value) {
+DAMASCENE_PORTABLE void atomic_max(std::uint64_t& maximum, std::uint64_t value) {
 #ifdef __CUDA_ARCH__
   atomicMax(reinterpret_cast<unsigned long long*>(&maximum), value);
 #else

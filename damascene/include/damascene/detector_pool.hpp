@@ -10,7 +10,9 @@ struct PoolOptions {
   /// The pool uses the CUDA cards with these numbers, such as `usable_devices()` gives. If the list
   /// is empty, it takes the card with the most free memory.
   std::vector<int> devices;
-  int threads = 0;  ///< This many CPU threads serve the pool; 0 means all cores.
+  /// A device has this many CPU threads, which a given `detectors_per_device` divides among its
+  /// detectors. 0 means all cores.
+  int threads = 0;
   /// The pool holds at most this many bytes on each device, or all that is free if this is 0. A
   /// device's detectors divide the budget among them.
   std::size_t memory_budget = 0;

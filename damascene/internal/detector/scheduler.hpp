@@ -29,13 +29,13 @@ class Scheduler {
  public:
   using Work = std::function<Result(AnyDetector&)>;
 
-  struct Opening {
+  struct DeviceDetectors {
     AnyDetector first;
     std::function<AnyDetector()> open_extra;
   };
 
-  Scheduler(std::vector<Opening> openings, std::size_t detectors_per_device) {
-    for (Opening& opening : openings)
+  Scheduler(std::vector<DeviceDetectors> openings, std::size_t detectors_per_device) {
+    for (DeviceDetectors& opening : openings)
       devices_.push_back({std::move(opening), detectors_per_device > 1});
     try {
       for (Device& device : devices_) {
@@ -71,7 +71,7 @@ class Scheduler {
     std::promise<Result> result;
   };
 
-  struct Device : Opening {
+  struct Device : DeviceDetectors {
     bool is_shared;
     bool first_is_busy = false;
     bool first_has_small_image = false;

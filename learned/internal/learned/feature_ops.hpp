@@ -88,7 +88,7 @@ struct Crops {
 /// Centres the features, and initialises the logits with the prior for a boundary.
 struct NetworkInput {
   static constexpr KernelName name{"network", "network_input"};
-  static constexpr float rarity_of_boundaries = -3;
+  static constexpr float prior_logit = -3;
   View<const std::uint8_t, 4> features;
   /// The local network has no sPb, so that channel is 1 and shows it the image's border.
   bool has_spb;
@@ -108,7 +108,7 @@ struct NetworkInput {
     DAMASCENE_UNROLL
     for (int cue = Feature::first_cue; cue < Feature::spb; ++cue) values[cue] = feature(cue) - 1;
     values[Feature::spb] = has_spb ? 2 * feature(Feature::spb) - 1 : 1;
-    logits(index, y, x) = rarity_of_boundaries;
+    logits(index, y, x) = prior_logit;
     DAMASCENE_UNROLL
     for (int quad = 0; quad < input_channels / 4; ++quad)
       input(index, y, static_cast<int>(x), quad) =

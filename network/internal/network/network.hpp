@@ -61,14 +61,14 @@ struct Network {
 /// but give logits near 0.
 Network random_network(const Architecture& architecture, std::uint64_t seed);
 
-/// A `RoundedLayer` quantises a layer's parameters to whole multiples of a power of two,
+/// A `QuantisedLayer` quantises a layer's parameters to whole multiples of a power of two,
 /// which are short as text and exact in float16.
-struct RoundedLayer {
+struct QuantisedLayer {
   static constexpr int largest_weight = 160;
   int exponent = 0;
   std::vector<int> multiples;
 };
-RoundedLayer rounded_layer(const Network& network, const Layer& layer);
-void set_layer(Network& network, const Layer& layer, const RoundedLayer& rounded);
+QuantisedLayer quantised_layer(const Network& network, const Layer& layer);
+void set_layer(Network& network, const Layer& layer, const QuantisedLayer& rounded);
 
 }  // namespace damascene::detail

@@ -75,13 +75,13 @@ SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const fl
                               const SpectralOptions& options, const SpectralOutputs& outputs);
 
 /// The solver's memory grows with the number of contours, which nobody knows beforehand.
-enum class Contours {
+enum class ContourDensity {
   as_in_photographs,
   densest  ///< Memory for the densest contours is enough for any image.
 };
 
 /// Returns the workspace of `add_global_cue`, given that `on_vectors` takes `callback_bytes`.
 Index global_cue_bytes(const Context& context, const Shape<2>& size, const SpectralOptions& options,
-                       Contours contours, Index callback_bytes);
+                       ContourDensity contours, Index callback_bytes);
 
 }  // namespace damascene::detail
