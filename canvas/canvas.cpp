@@ -59,23 +59,24 @@ Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
   return upload(context_, reduced);
 }
 
-View<const float, 3> Canvas::take(View<const float, 3> image, Input input) {
+View<const float, 3> Canvas::load_image(View<const float, 3> image, Input input) {
   const View<const float, 3> part = crop_image(image, box_);
-  if (is_reduced()) return hold(reduce(part, input), input);
-  return has_mask() || part.memory() != context_.memory() ? hold(upload(context_, part), input)
-                                                          : part;
+  if (is_reduced()) return store_and_fill(reduce(part, input), input);
+  return has_mask() || part.memory() != context_.memory()
+             ? store_and_fill(upload(context_, part), input)
+             : part;
 }
 
-View<const float, 3> Canvas::take(View<const std::uint8_t, 3> image, Input input) {
+View<const float, 3> Canvas::load_image(View<const std::uint8_t, 3> image, Input input) {
   const View<const std::uint8_t, 3> part = crop_image(image, box_);
-  if (is_reduced()) return hold(reduce(part, input), input);
+  if (is_reduced()) return store_and_fill(reduce(part, input), input);
   const auto bytes = upload(context_, part);
   Array<float, 3> floats(context_, part.shape());
   for_each(context_, {1, 1, bytes.size()}, BytesToFloats{bytes.data(), floats.data()});
-  return hold(std::move(floats), input);
+  return store_and_fill(std::move(floats), input);
 }
 
-View<const float, 3> Canvas::hold(Array<float, 3> image, Input input) {
+View<const float, 3> Canvas::store_and_fill(Array<float, 3> image, Input input) {
   image_ = std::move(image);
   if (!has_mask()) return image_;
   const Array<std::uint8_t, 2> mask(context_, size_);
@@ -101,7 +102,7 @@ void Canvas::drop_image() {
 }
 
 /// A value belongs to its pixel's top left corner, so the corners of the two grids coincide.
-Sampling Canvas::from_box(const Sampling& from_canvas) const {
+Sampling Canvas::box_to_plane(const Sampling& from_canvas) const {
   Sampling sampling = from_canvas;
   sampling.rows.step *= static_cast<float>(size_[0]) / static_cast<float>(box_.height);
   sampling.columns.step *= static_cast<float>(size_[1]) / static_cast<float>(box_.width);
@@ -125,7 +126,7 @@ void Canvas::deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& en
 void Canvas::deliver_plane(View<const float, 2> plane, View<float, 2> map,
                            const Sampling& sampling) {
   deliver(plane, map, [&](View<float, 2> part) {
-    return Enlarge{as_stack(plane), from_box(sampling), as_stack(part)};
+    return Enlarge{as_stack(plane), box_to_plane(sampling), as_stack(part)};
   });
 }
 
@@ -142,7 +143,7 @@ Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented, const HeightOfMean
   Array<float, 3> enlarged;
   if (is_reduced()) {
     enlarged = {context_, {oriented.shape(0), box_.height, box_.width}};
-    for_each(context_, enlarged.shape(), Enlarge{oriented, from_box({}), enlarged});
+    for_each(context_, enlarged.shape(), Enlarge{oriented, box_to_plane({}), enlarged});
     oriented = enlarged;
   }
   return build_hierarchy_in_box(context_, oriented, {download(context_, mask_), box_}, height_of);
@@ -152,7 +153,7 @@ Index Canvas::image_bytes(Index channels) const {
   return plane_bytes(size_, channels) + (has_mask() ? plane_bytes<NearestValid>(size_) : 0);
 }
 
-Index Canvas::take_bytes(Index channels) const {
+Index Canvas::load_image_bytes(Index channels) const {
   // An image of bytes is uploaded before it is converted. Filling masked pixels also takes a
   // reduced mask and the vertical offsets to valid pixels.
   return plane_bytes<std::uint8_t>(size_, channels + (has_mask() ? 2 : 0));

@@ -11,20 +11,20 @@
 namespace damascene::detail {
 namespace {
 
-/// The watershed and the canvas both read a value as its pixel's top left corner. A centre lies
-/// between two corners, and moves only for the watershed: a UCM is drawn at bottom right corners,
-/// so it then lies on the field's own pixels.
-constexpr bool must_shift(Anchor anchor, Purpose purpose) {
-  if (purpose == Purpose::watershed) return anchor != Anchor::top_left;
-  return purpose == Purpose::enlarging && anchor == Anchor::bottom_right;
+/// Says whether values move down and right by one pixel. That brings a bottom right corner to the
+/// top left one, which upsampling and the watershed expect. A centre moves only for the watershed,
+/// which cancels the shift of `draw_ucm`: that samples each pixel's bottom right corner.
+constexpr bool must_shift(Anchor anchor, ReadFor use) {
+  if (use == ReadFor::watershed) return anchor != Anchor::top_left;
+  return use == ReadFor::upsampling && anchor == Anchor::bottom_right;
 }
 
 }  // namespace
 
 template <std::size_t Rank>
 MaybeOwned<Rank> ContourSource::shifted_for(Context& context, View<const float, Rank> values,
-                                            Purpose purpose) const {
-  if (!must_shift(anchor_, purpose)) return values;
+                                            ReadFor use) const {
+  if (!must_shift(anchor_, use)) return values;
   Array<float, Rank> shifted(context, values.shape());
   if constexpr (Rank == 2) {
     for_each_pixel(context, values.shape(),
@@ -35,47 +35,47 @@ MaybeOwned<Rank> ContourSource::shifted_for(Context& context, View<const float, 
   return shifted;
 }
 
-Array<float, 2> ThinContours::contours(Context& context, Purpose purpose) const {
-  return upload(context, shifted_for(context, values_, purpose));
+Array<float, 2> ThinContours::contours(Context& context, ReadFor use) const {
+  return upload(context, shifted_for(context, values_, use));
 }
 
-Array<float, 2> OrientedField::contours(Context& context, Purpose purpose) const {
-  Array<float, 2> map(context, thinned_mpb_.shape());
-  max_over_orientations(context, oriented(context, purpose), map);
-  keep_on_contours(context, map, shifted_for(context, thinned_mpb_, purpose), map);
+Array<float, 2> OrientedField::contours(Context& context, ReadFor use) const {
+  Array<float, 2> map(context, contour_mask_.shape());
+  max_over_orientations(context, oriented(context, use), map);
+  keep_on_contours(context, map, shifted_for(context, contour_mask_, use), map);
   return map;
 }
 
-Array<float, 2> OrientedField::soft(Context& context, Purpose purpose) const {
-  const Array<float, 2> map(context, thinned_mpb_.shape());
-  max_over_orientations(context, oriented(context, purpose), map);
+Array<float, 2> OrientedField::soft(Context& context, ReadFor use) const {
+  const Array<float, 2> map(context, contour_mask_.shape());
+  max_over_orientations(context, oriented(context, use), map);
   return clamped(context, map);
 }
 
-MaybeOwned<3> OrientedField::oriented(Context& context, Purpose purpose) const {
-  return shifted_for(context, strengths_, purpose);
+MaybeOwned<3> OrientedField::oriented(Context& context, ReadFor use) const {
+  return shifted_for(context, strengths_, use);
 }
 
 Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
-  return must_shift(anchor, Purpose::watershed) ? plane_bytes(size, orientations) : 0;
+  return must_shift(anchor, ReadFor::watershed) ? plane_bytes(size, orientations) : 0;
 }
 
-Array<float, 2> RidgeField::contours(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
+Array<float, 2> RidgeField::contours(Context& context, ReadFor use) const {
+  const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 2> map(context, logits.shape());
   for_each_pixel(context, map.shape(), FindCrests{{logits, calibration_}, crest_scale_, map});
   return map;
 }
 
-Array<float, 2> RidgeField::soft(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
+Array<float, 2> RidgeField::soft(Context& context, ReadFor use) const {
+  const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 2> map(context, logits.shape());
   for_each_pixel(context, map.shape(), Probabilities{{logits, calibration_}, map});
   return map;
 }
 
-MaybeOwned<3> RidgeField::oriented(Context& context, Purpose purpose) const {
-  const MaybeOwned<2> logits = shifted_for(context, logits_, purpose);
+MaybeOwned<3> RidgeField::oriented(Context& context, ReadFor use) const {
+  const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 3> stack(context, {orientations, logits.shape(0), logits.shape(1)});
   for_each_pixel(context, logits.shape(), OrientRidges{{logits, calibration_}, stack});
   return stack;

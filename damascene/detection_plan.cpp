@@ -11,7 +11,7 @@ namespace {
 
 /// Returns the bytes available. A query of the card is slow,
 /// so it is skipped if the memory pool already holds `bytes`.
-std::size_t room_for(Executor& executor, std::size_t bytes) {
+std::size_t available_bytes(Executor& executor, std::size_t bytes) {
   const std::size_t held = executor.held_bytes();
   return smaller(executor.budget(), bytes <= held ? held : executor.capacity());
 }
@@ -25,16 +25,16 @@ SpectralOptions spectral_options(const DetectorOptions& options) {
 
 DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const DetectorOptions& options,
                              const Canvas& canvas, const Method& method, const Maps& maps,
-                             Index channels, std::string_view cure)
+                             Index channels, std::string_view advice)
     : options_(options),
       canvas_(canvas),
       method_(method),
       maps_(maps),
       channels_(channels),
-      cure_(cure),
+      advice_(advice),
       run_{context, timer, canvas.size(), method.stages(), 0} {
   Executor& executor = executor_of(context);
-  std::size_t room = 0;
+  std::size_t available = 0;
   for (const bool drops_tables : {false, true}) {
     // Earlier images' tables can be rebuilt, so they are dropped if need be.
     // A budget that serves one image then serves a batch.
@@ -42,12 +42,12 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
     held_before_ = executor.used_bytes() + executor.overhead_bytes();
     for (const Index side : tile_sides) {
       const std::size_t needed = bytes(side, ContourDensity::as_in_photographs);
-      if (side == tile_sides.front()) room = room_for(executor, needed);
+      if (side == tile_sides.front()) available = available_bytes(executor, needed);
       run_.tile_side = side;
-      if (needed <= room) return;
+      if (needed <= available) return;
     }
   }
-  refuse(ContourDensity::as_in_photographs, room);
+  refuse(ContourDensity::as_in_photographs, available);
 }
 
 void DetectionPlan::throw_if_contours_too_dense() const {
@@ -60,13 +60,13 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
   run.tile_side = tile_side;
   const Stages& stages = run.stages;
   const MethodBytes own = stages.local ? method_.bytes(run) : MethodBytes{};
-  Index tables = own.tables;
+  Index tables = own.cached;
   Index most = 0;
   // The calls below follow the driver's steps, with all that is held during each.
   const auto step = [&](Index held) { most = larger(most, held); };
 
   Index image = canvas_.image_bytes(channels_);
-  step(image + canvas_.take_bytes(channels_));
+  step(image + canvas_.load_image_bytes(channels_));
   if (stages.cues) {
     const Shape<2> first_tile =
         stages.local ? tile_size_with_halo(run.size, run.tile_side, method_.cue_halo())
@@ -77,17 +77,17 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
          ImageCues::constructor_bytes(run.context, run.size, options_.model.textons, first_tile) +
          (wanted(maps_.textons) ? canvas_.delivery_bytes(run.size) : 0));
   }
-  step(image + own.local);
-  if (wanted(maps_.local)) step(own.kept + Delivery::bytes(canvas_));
+  step(image + own.peak_in_local);
+  if (wanted(maps_.local)) step(own.between_steps + Delivery::bytes(canvas_));
   if (stages.spectral) {
     const SpectralOptions spectral = spectral_options(options_);
     const Shape<2> grid = SpectralLayout(run.size, spectral).problem_size();
-    step(own.kept +
-         global_cue_bytes(run.context, run.size, spectral, contours,
-                          wanted(maps_.eigenvectors) ? canvas_.delivery_bytes(grid) : 0));
+    step(own.between_steps +
+         spb_of_contours_bytes(run.context, run.size, spectral, contours,
+                               wanted(maps_.eigenvectors) ? canvas_.delivery_bytes(grid) : 0));
   }
-  if (stages.combine) step(own.combine + Delivery::bytes(canvas_));
-  if (maps_.hierarchy != nullptr) step(own.combine + canvas_.hierarchy_bytes());
+  if (stages.combine) step(own.peak_from_combine + Delivery::bytes(canvas_));
+  if (maps_.hierarchy != nullptr) step(own.peak_from_combine + canvas_.hierarchy_bytes());
   return held_before_ + tables + most;
 }
 
@@ -97,7 +97,7 @@ std::size_t DetectionPlan::least_bytes(ContourDensity contours) const {
   return least;
 }
 
-void DetectionPlan::refuse(ContourDensity contours, std::size_t room) const {
+void DetectionPlan::refuse(ContourDensity contours, std::size_t available) const {
   const Executor& executor = executor_of(run_.context);
   const std::string needed = megabytes_text(least_bytes(contours));
   const std::string at_most = megabytes_text(least_bytes(ContourDensity::densest));
@@ -105,9 +105,10 @@ void DetectionPlan::refuse(ContourDensity contours, std::size_t room) const {
       "detector: the {}x{} image {}needs {}, and {} {} MB. Allow more memory{}, or {}.",
       canvas_.image_size()[1], canvas_.image_size()[0],
       contours == ContourDensity::densest ? "has very dense contours, so it " : "", needed,
-      room == executor.budget() ? "the memory budget is" : executor.name() + " has only",
-      room / 1000000,
-      at_most == needed ? "" : fmt::format(" (up to {} for very dense contours)", at_most), cure_));
+      available == executor.budget() ? "the memory budget is" : executor.name() + " has only",
+      available / 1000000,
+      at_most == needed ? "" : fmt::format(" (up to {} for very dense contours)", at_most),
+      advice_));
 }
 
 }  // namespace damascene::detail

@@ -43,24 +43,25 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
     canvas.fill_masked(cues->textons());
     report.gray = cues->labels().gray;
     report.texton_changes = cues->labels().textons.changes;
-    delivery.textons(cues->textons());
+    delivery.write_textons(cues->textons());
   }
   if (!run.stages.local) return;
 
   const LocalResult local = method.local(run, image, cues ? &*cues : nullptr);
   cues.reset();
   canvas.drop_image();
-  delivery.local(local);
+  delivery.write_local(local);
 
   if (run.stages.spectral) {
-    SpectralResult spectral = add_global_cue(
-        run.context, run.timer, local.contours, spectral_options(options),
-        {local.spb_sum, local.spb_weight, std::bind_front(&Delivery::eigenvectors, &delivery)});
+    SpectralResult spectral = add_spb_of_contours(
+        run.context, run.timer, local.affinity_contours, spectral_options(options),
+        {local.spb_accumulator, local.spb_weight,
+         std::bind_front(&Delivery::write_eigenvectors, &delivery)});
     report.eigenvalues = std::move(spectral.eigenvalues);
     report.converged = spectral.converged;
     report.spectral_scale = options.scale / static_cast<double>(spectral.reduction);
   }
-  if (run.stages.combine) delivery.combined(method.combine(run));
+  if (run.stages.combine) delivery.write_combined(method.combine(run));
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
                            "lower the spectral pixels or the scale");
   Report report;
   try {
-    drive(plan.run(), options_, *method, canvas, canvas.take(image, input), outputs, report);
+    drive(plan.run(), options_, *method, canvas, canvas.load_image(image, input), outputs, report);
   } catch (const OutOfMemory&) {
     plan.throw_if_contours_too_dense();
     throw;
@@ -115,11 +116,12 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
 template Report Driver::detect(Input, View<const float, 3>, const Outputs&, Mask);
 template Report Driver::detect(Input, View<const std::uint8_t, 3>, const Outputs&, Mask);
 
-void Driver::require_room(const Shape<2>& size, const Outputs& outputs, std::string_view cure) {
+void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice) {
   constexpr Index channels = 3;
   const Canvas canvas(context_, size, {}, options_.scale);
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
-  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, cure);
+  // The plan is only made for the refusal that it may throw.
+  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, advice);
 }
 
 }  // namespace damascene::detail

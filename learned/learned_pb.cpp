@@ -26,8 +26,8 @@ void learned_pb(Context& context, const std::shared_ptr<const detail::Networks>&
   extract_features(context, image, cues, tile_sides.front(), features);
   const Array<float, 2> logits = local_logits(context, networks, features, tile_sides.front());
   const RidgeField field(logits, networks->local_calibration, logit_anchor);
-  copy(context, field.soft(context, Purpose::output), pb);
-  copy(context, field.contours(context, Purpose::output), crests);
+  copy(context, field.soft(context, ReadFor::output), pb);
+  copy(context, field.contours(context, ReadFor::output), crests);
 }
 
 }  // namespace damascene

@@ -77,8 +77,8 @@ SpectralLayout::SpectralLayout(const Shape<2>& size, const SpectralOptions& opti
   while (problem_size()[0] * problem_size()[1] > options.max_pixels) ++reduction;
 }
 
-/// At full scale the eigenvectors jump half a pixel past a contour. The sampling therefore puts a
-/// cell's jump half a pixel past the middle of the pixels that the cell pools.
+/// At full scale, a contour at x makes the eigenvectors step at x + 0.5. The upsampling is offset
+/// so that a coarse cell's step likewise falls half a pixel past the centre of the pixels it pools.
 Sampling SpectralLayout::sampling() const {
   const float step = 1 / static_cast<float>(reduction);
   const Index first_pooled = reduction / 2;
@@ -87,8 +87,9 @@ Sampling SpectralLayout::sampling() const {
   return {axis, axis};
 }
 
-SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const float, 2> contours,
-                              const SpectralOptions& options, const SpectralOutputs& outputs) {
+SpectralResult add_spb_of_contours(Context& context, StageTimer& timer,
+                                   View<const float, 2> contours, const SpectralOptions& options,
+                                   const SpectralOutputs& outputs) {
   const SpectralLayout layout(contours.shape(), options);
   SpectralResult result{.reduction = layout.reduction};
   const auto add_window = [&](const Span& row, const Span& column) {
@@ -132,8 +133,9 @@ SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const fl
   return result;
 }
 
-Index global_cue_bytes(const Context& context, const Shape<2>& size, const SpectralOptions& options,
-                       ContourDensity contours, Index callback_bytes) {
+Index spb_of_contours_bytes(const Context& context, const Shape<2>& size,
+                            const SpectralOptions& options, ContourDensity contours,
+                            Index callback_bytes) {
   const SpectralLayout layout(size, options);
   const Shape<2> grid = layout.problem_size();
   const Index pooled_and_vectors = plane_bytes(grid, 1 + options.eigenvectors);

@@ -58,15 +58,15 @@ bool has_boundary(const Example& example) {
 
 /// Checks that a whole image fits in memory. Gradient steps take small samples,
 /// but calibrating and scoring take whole images.
-void check_room(Driver& driver, const Origin& origin, Reading& reading) {
+void check_memory(Driver& driver, const Origin& origin, Reading& reading) {
   if (!reading.problems.empty()) return;
   Hierarchy hierarchy;
   float map = 0;
   const View<float, 2> wanted(&map, reading.example[0].shape(), {0, 0});
   try {
-    driver.require_room(wanted.shape(),
-                        {{.thin = wanted, .local = wanted, .hierarchy = &hierarchy}},
-                        "cut the image into parts");
+    driver.require_memory(wanted.shape(),
+                          {{.thin = wanted, .local = wanted, .hierarchy = &hierarchy}},
+                          "cut the image into parts");
   } catch (const OutOfMemory& error) {
     reading.problems.add(fmt::format("{}: {}", origin.name, error.what()), origin.is_file);
   }
@@ -116,7 +116,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
     if (is_among(index, held, all)) held_out_.push_back(&images[index]);
     if (is_among(index, held, all) || held == 0) {
       candidates.push_back(index);
-      check_room(driver, images[index].origin, reading);
+      check_memory(driver, images[index].origin, reading);
     }
     problems.add(reading.problems);
     if (!reading.warning.empty()) warnings_.push_back(reading.warning);

@@ -29,9 +29,9 @@ class EdgesMethod : public Method {
     const Index spb = run.stages.combine ? plane_bytes(run.size, orientations) : 0;
     const Index shifted = OrientedField::oriented_bytes(run.size, anchor);
     // sPb is released before the field is read, so the shifted copy takes its place.
-    return {.local = edges + larger(spb, orient_edges_bytes(run.size)),
-            .kept = edges + spb,
-            .combine = edges + larger(spb, shifted)};
+    return {.peak_in_local = edges + larger(spb, orient_edges_bytes(run.size)),
+            .between_steps = edges + spb,
+            .peak_from_combine = edges + larger(spb, shifted)};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {

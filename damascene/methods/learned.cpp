@@ -14,7 +14,9 @@ class LearnedMethod : public Method {
   LearnedMethod(const Model& model, const Outputs& outputs) : model_(model), outputs_(outputs) {}
 
   Stages stages() const override {
-    if (outputs_.features.shape(0) == Feature::count) return {true, true, true, true};
+    // Training may want the last plane of the features too, which `combine` writes from sPb.
+    if (outputs_.features.shape(0) == Feature::count)
+      return {.cues = true, .local = true, .spectral = true, .combine = true};
     Stages stages = chained_stages(outputs_);
     if (wanted(outputs_.features)) stages.cues = stages.local = true;
     return stages;
@@ -32,10 +34,11 @@ class LearnedMethod : public Method {
     const Index kept = features + logits + contours_and_spb;
     const Index running = features + logits + network;
     // The field needs only the logits, so `oriented` reuses the memory of the features and sPb.
-    return {.tables = parameter_bytes(*model_.networks),
-            .local = std::max({features + extracting, running, kept}),
-            .kept = kept,
-            .combine = std::max({kept, running, logits + RidgeField::oriented_bytes(run.size)})};
+    return {.cached = parameter_bytes(*model_.networks),
+            .peak_in_local = std::max({features + extracting, running, kept}),
+            .between_steps = kept,
+            .peak_from_combine =
+                std::max({kept, running, logits + RidgeField::oriented_bytes(run.size)})};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* cues) override {
@@ -52,7 +55,7 @@ class LearnedMethod : public Method {
     if (run.stages.spectral) {
       // The global network was trained on the sPb of uncalibrated contours.
       contours_ = RidgeField(logits_, {}, logit_anchor, networks.affinity_scale)
-                      .contours(context, Purpose::output);
+                      .contours(context, ReadFor::output);
     }
     if (run.stages.combine)
       spb_ = zeros<float, 3>(context, {orientations, run.size[0], run.size[1]});

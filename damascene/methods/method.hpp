@@ -43,25 +43,30 @@ struct Run {
 /// `MethodBytes` states a method's own memory. The plan adds that of the canvas,
 /// the labels and sPb's solver.
 struct MethodBytes {
-  Index tables = 0;  ///< Tables stay in the context from their first use on.
-  Index local = 0;   ///< At most this much is held during `Method::local`.
-  Index kept = 0;    ///< This much is held from the end of `local` until `combine`.
-  /// At most this much is held from `combine` on, even while `oriented` is read.
-  Index combine = 0;
+  Index cached = 0;         ///< Tables and weights stay in the context from their first use on.
+  Index peak_in_local = 0;  ///< This peak includes `between_steps`.
+  Index between_steps = 0;  ///< This much is held from the end of `local` until `combine`.
+  /// This peak includes `between_steps` too, and the reading of `oriented` from the field.
+  Index peak_from_combine = 0;
 };
 
 /// A `LocalResult` refers to arrays that the method owns.
 struct LocalResult {
-  std::unique_ptr<ContourSource> source;  ///< The `local` map is read from this.
-  View<const float, 2> contours;          ///< The spectral stage makes its affinities from these.
-  View<float, 3> spb_sum;                 ///< The driver adds sPb to this, unless it is empty.
+  /// The `local` map is read from this. It may be null unless that map is wanted.
+  std::unique_ptr<ContourSource> local_map;
+  /// The spectral step makes its affinities from these. They may be empty if it is left out.
+  View<const float, 2> affinity_contours;
+  /// The method initialises this [8][y][x], and the driver adds `spb_weight` times sPb to it. If it
+  /// is empty, no sPb is made.
+  View<float, 3> spb_accumulator;
   float spb_weight = 1;
 };
 
 /// A `CombinedResult` refers to arrays that the method owns.
 struct CombinedResult {
   std::unique_ptr<Field> field;  ///< The field may be null unless `needs_field` is true.
-  HeightOfMean height_of;        ///< This function calibrates the heights of the region hierarchy.
+  /// This function turns the mean strength along a border into its level in the UCM.
+  HeightOfMean height_of;
 };
 
 /// A `Method` object serves one image, and holds that image's arrays between the steps.
@@ -72,7 +77,8 @@ class Method {
   /// Says which steps the wanted outputs need.
   virtual Stages stages() const = 0;
 
-  /// Returns how far beyond a tile the cues' gradients are needed, so a card can start them early.
+  /// Returns the margin in pixels around a tile within which the cues' gradients are needed. A GPU
+  /// computes the first tile's colour gradients during k-means, and so must know that beforehand.
   virtual Index cue_halo() const { return 0; }
   virtual MethodBytes bytes(const Run& run) const = 0;
 

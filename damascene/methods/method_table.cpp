@@ -10,6 +10,7 @@ struct MethodRow {
   std::unique_ptr<Method> (*make)(const Model& model, const Outputs& outputs);
 };
 
+/// The first row that takes the input and the model wins.
 constexpr MethodRow method_table[] = {
     {[](Input input, const Model& /*model*/) { return input == Input::edges; }, make_edges_method},
     {[](Input /*input*/, const Model& model) { return model.networks != nullptr; },

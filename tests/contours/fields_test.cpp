@@ -8,7 +8,7 @@ namespace damascene::test {
 namespace {
 
 using detail::Anchor;
-using detail::Purpose;
+using detail::ReadFor;
 using detail::RidgeField;
 
 ON_BOTH_BACKENDS(Fields);
@@ -33,10 +33,10 @@ TEST_P(Fields, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
     const auto logits = ridge_logits(angle);
     const auto held = put(logits);
     const RidgeField field(held, {}, Anchor::bottom_right);
-    const auto oriented = get(field.oriented(context(), Purpose::output));
+    const auto oriented = get(field.oriented(context(), ReadFor::output));
     EXPECT_NEAR(oriented(angle, 10, 10), peak, 1e-6);
     EXPECT_NEAR(oriented((angle + 4) % 8, 10, 10), 0.1 * peak, 1e-3);
-    const auto crests = get(field.contours(context(), Purpose::output));
+    const auto crests = get(field.contours(context(), ReadFor::output));
     EXPECT_NEAR(crests(10, 10), peak, 1e-6);
     EXPECT_GE(count_nonzero(values_of(crests.crop({3, 3, 15, 15}))), 15);
     for (Index y = 3; y < 18; ++y) {
@@ -49,18 +49,22 @@ TEST_P(Fields, OfOddSizesMoveOnlyWhereTheirReaderNeedsAnotherCorner) {
   const Array<float, 3> strengths({8, 7, 9});
   strengths(2, 3, 4) = 0.5F;
   const auto held = put(strengths);
-  const std::tuple<Anchor, Purpose, Index> shifts[] = {
-      {Anchor::top_left, Purpose::enlarging, 0},     {Anchor::top_left, Purpose::watershed, 0},
-      {Anchor::centre, Purpose::output, 0},          {Anchor::centre, Purpose::enlarging, 0},
-      {Anchor::centre, Purpose::watershed, 1},       {Anchor::bottom_right, Purpose::output, 0},
-      {Anchor::bottom_right, Purpose::enlarging, 1}, {Anchor::bottom_right, Purpose::watershed, 1}};
-  for (const auto& [anchor, purpose, shift] : shifts) {
+  const std::tuple<Anchor, ReadFor, Index> shifts[] = {
+      {Anchor::top_left, ReadFor::upsampling, 0},
+      {Anchor::top_left, ReadFor::watershed, 0},
+      {Anchor::centre, ReadFor::output, 0},
+      {Anchor::centre, ReadFor::upsampling, 0},
+      {Anchor::centre, ReadFor::watershed, 1},
+      {Anchor::bottom_right, ReadFor::output, 0},
+      {Anchor::bottom_right, ReadFor::upsampling, 1},
+      {Anchor::bottom_right, ReadFor::watershed, 1}};
+  for (const auto& [anchor, use, shift] : shifts) {
     const detail::OrientedField field(held, held[2], anchor);
-    EXPECT_EQ(get(field.oriented(context(), purpose))(2, 3 + shift, 4 + shift), 0.5F);
-    EXPECT_EQ(get(field.soft(context(), purpose))(3 + shift, 4 + shift), 0.5F);
-    EXPECT_EQ(get(field.contours(context(), purpose))(3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(field.oriented(context(), use))(2, 3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(field.soft(context(), use))(3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(field.contours(context(), use))(3 + shift, 4 + shift), 0.5F);
     const detail::ThinContours thin(held[2], anchor);
-    EXPECT_EQ(get(thin.contours(context(), purpose))(3 + shift, 4 + shift), 0.5F);
+    EXPECT_EQ(get(thin.contours(context(), use))(3 + shift, 4 + shift), 0.5F);
   }
 }
 

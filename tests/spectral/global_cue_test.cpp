@@ -46,8 +46,9 @@ TEST_P(GlobalCue, TakesNoMoreMemoryThanItSays) {
     // After pooling, these random contours separate nearly every pixel from its neighbours.
     const auto density = options.max_pixels == 2000 ? detail::ContourDensity::densest
                                                     : detail::ContourDensity::as_in_photographs;
-    expect_workspace(context, detail::global_cue_bytes(context, size, options, density, 0), 0.6,
-                     [&] { detail::add_global_cue(context, timer, held, options, {sum}); });
+    expect_workspace(context, detail::spb_of_contours_bytes(context, size, options, density, 0),
+                     0.6,
+                     [&] { detail::add_spb_of_contours(context, timer, held, options, {sum}); });
   }
 }
 

@@ -28,7 +28,8 @@ std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
                                         View<const std::uint8_t, 2> truth, double radius);
 
 struct ScoreOptions {
-  /// The number of thresholds is 1 to 9999. With label maps, their number replaces it.
+  /// The number of thresholds is 1 to 9999. Where the predictions are label maps, each map
+  /// counts as one threshold.
   int thresholds = 99;
   /// Matched pixels lie at most this far apart, as a fraction of the image's diagonal or in pixels.
   double max_distance = 0.0075;
@@ -67,7 +68,8 @@ struct RegionScores {
 struct ImageRegionScores {
   double covering_threshold = 0;
   double covering = 0;
-  double reverse_covering = 0;  ///< The reverse covering is taken at `covering_threshold`.
+  /// This says how well the true regions cover the predicted ones, at `covering_threshold`.
+  double reverse_covering = 0;
   double pri = 0;
   double vi = 0;
 };
@@ -84,7 +86,7 @@ struct Scores {
   CurvePoint ods;
   CurvePoint ois;  ///< OIS has no single threshold.
   double ap = 0;
-  double r50 = 0;
+  double r50 = 0;  ///< R50 is the recall at a precision of 50 %.
   std::vector<CurvePoint> curve;
   /// Region scores need hierarchies or label maps as predictions, and regions in all ground truth.
   std::optional<RegionScores> regions;

@@ -11,7 +11,8 @@ enum class Input { image, edges };
 
 /// A `NearestValid` is the offset from a pixel to the nearest pixel that is not masked.
 struct alignas(2) NearestValid {
-  /// A valid pixel's cues depend, ever more faintly, on pixels up to about 40 away.
+  /// The cues look up to about 40 pixels into a masked area, which is filled by reflection. From
+  /// `fading_from` to `max_distance` pixels deep, that filling fades into a flat background.
   static constexpr int max_distance = 64;
   static constexpr int fading_from = 32;
   static constexpr std::int8_t too_far = max_distance + 1;
@@ -36,9 +37,9 @@ class Canvas {
   bool is_reduced() const { return size_ != box_size(); }
 
   /// Returns the image on the canvas. It stays in the context's memory until `drop_image`.
-  View<const float, 3> take(View<const float, 3> image, Input input);
-  View<const float, 3> take(View<const std::uint8_t, 3> image, Input input);
-  /// Gives masked pixels the labels of their mirror images.
+  View<const float, 3> load_image(View<const float, 3> image, Input input);
+  View<const float, 3> load_image(View<const std::uint8_t, 3> image, Input input);
+  /// Fills the labels of masked pixels by reflection across the nearest edge of the mask.
   void fill_masked(View<std::uint8_t, 2> labels);
   void drop_image();
 
@@ -50,10 +51,10 @@ class Canvas {
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
   Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
 
-  /// Returns the bytes that are held from `take` until `drop_image`.
+  /// Returns the bytes that are held from `load_image` until `drop_image`.
   Index image_bytes(Index channels) const;
-  /// Returns the workspace that `take` needs in addition to `image_bytes`.
-  Index take_bytes(Index channels) const;
+  /// Returns the workspace that `load_image` needs in addition to `image_bytes`.
+  Index load_image_bytes(Index channels) const;
   /// Returns the workspace for delivering a plane of this size.
   Index delivery_bytes(const Shape<2>& plane) const;
   Index hierarchy_bytes() const;
@@ -64,8 +65,8 @@ class Canvas {
   bool is_final(const Shape<2>& result) const { return !has_mask() && result == image_size_; }
   template <class Sample>
   Array<float, 3> reduce(View<const Sample, 3> part, Input input);
-  View<const float, 3> hold(Array<float, 3> image, Input input);
-  Sampling from_box(const Sampling& from_canvas) const;
+  View<const float, 3> store_and_fill(Array<float, 3> image, Input input);
+  Sampling box_to_plane(const Sampling& from_canvas) const;
   template <class T, class Enlarger>
   void deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& enlarge);
 

@@ -26,8 +26,8 @@ void max_over_orientations(Context& context, View<const float, 3> oriented, View
 void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 2> thinned);
 
 /// Stands in for the local cues, given another detector's `edges` in [0, 1], which may be up to 20
-/// pixels thick. Writes their slightly blurred strength above the weakest pixel's to `oriented` for
-/// each orientation, and to `crests` on their crests alone. Waits for the device.
+/// pixels thick. It blurs them slightly and subtracts their minimum. `oriented` gets the result for
+/// each orientation, and `crests` gets it after non-maximum suppression. Waits for the device.
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
                   View<float, 2> crests);
 

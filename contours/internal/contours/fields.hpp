@@ -11,8 +11,9 @@ namespace damascene::detail {
 /// 10 peaks on column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
 enum class Anchor { top_left, centre, bottom_right };
 
-/// The purpose for which a map is read decides whether its values must move to another corner.
-enum class Purpose { output, enlarging, watershed };
+/// A map is read to be written out as it is, to be upsampled, or for the watershed. The last two
+/// take a value to lie at its pixel's top left corner, so a field may first shift its values.
+enum class ReadFor { output, upsampling, watershed };
 
 /// A `MaybeOwned` is a view that may own its memory.
 template <std::size_t Rank>
@@ -23,19 +24,19 @@ struct MaybeOwned : View<const float, Rank> {
   Array<float, Rank> owner;
 };
 
-/// A `ContourSource` gives a map that is 0 off the contours, and is not yet thinned or clamped.
+/// A `ContourSource` gives a map that is 0 off the contours, and is not yet skeletonised or
+/// clamped.
 class ContourSource {
  public:
   explicit ContourSource(Anchor anchor) : anchor_(anchor) {}
   virtual ~ContourSource() = default;
 
-  virtual Array<float, 2> contours(Context& context, Purpose purpose) const = 0;
+  virtual Array<float, 2> contours(Context& context, ReadFor use) const = 0;
 
  protected:
-  /// Returns `values` at the corner that the purpose needs.
+  /// Returns `values`, shifted by a pixel if their `use` needs that.
   template <std::size_t Rank>
-  MaybeOwned<Rank> shifted_for(Context& context, View<const float, Rank> values,
-                               Purpose purpose) const;
+  MaybeOwned<Rank> shifted_for(Context& context, View<const float, Rank> values, ReadFor use) const;
 
  private:
   Anchor anchor_;
@@ -46,44 +47,44 @@ class Field : public ContourSource {
   using ContourSource::ContourSource;
 
   /// Returns the strongest orientation's strength, in [0, 1].
-  virtual Array<float, 2> soft(Context& context, Purpose purpose) const = 0;
+  virtual Array<float, 2> soft(Context& context, ReadFor use) const = 0;
   /// Returns the strength for each orientation, as [8][y][x].
-  virtual MaybeOwned<3> oriented(Context& context, Purpose purpose) const = 0;
+  virtual MaybeOwned<3> oriented(Context& context, ReadFor use) const = 0;
 };
 
-/// `ThinContours` wraps contours that are already found, such as thinned mPb.
+/// `ThinContours` wraps contours that are already found, such as mPb after non-maximum suppression.
 class ThinContours : public ContourSource {
  public:
   ThinContours(View<const float, 2> values, Anchor anchor)
       : ContourSource(anchor), values_(values) {}
 
-  Array<float, 2> contours(Context& context, Purpose purpose) const override;
+  Array<float, 2> contours(Context& context, ReadFor use) const override;
 
  private:
   View<const float, 2> values_;
 };
 
 /// An `OrientedField` has a strength for each orientation, as gPb does.
-/// Its contours are those of thinned mPb.
+/// Its contours lie where `contour_mask` exceeds 0.05. For gPb that is thinned mPb.
 class OrientedField : public Field {
  public:
-  OrientedField(View<const float, 3> strengths, View<const float, 2> thinned_mpb, Anchor anchor)
-      : Field(anchor), strengths_(strengths), thinned_mpb_(thinned_mpb) {}
+  OrientedField(View<const float, 3> strengths, View<const float, 2> contour_mask, Anchor anchor)
+      : Field(anchor), strengths_(strengths), contour_mask_(contour_mask) {}
 
-  Array<float, 2> contours(Context& context, Purpose purpose) const override;
-  Array<float, 2> soft(Context& context, Purpose purpose) const override;
-  MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
+  Array<float, 2> contours(Context& context, ReadFor use) const override;
+  Array<float, 2> soft(Context& context, ReadFor use) const override;
+  MaybeOwned<3> oriented(Context& context, ReadFor use) const override;
 
   /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size, Anchor anchor);
 
  private:
   View<const float, 3> strengths_;
-  View<const float, 2> thinned_mpb_;
+  View<const float, 2> contour_mask_;
 };
 
 /// A `RidgeField` wraps a network's logits, in which boundaries are smooth ridges.
-/// Its contours are their crests.
+/// Its contours are their crests: the pixels that survive non-maximum suppression.
 class RidgeField : public Field {
  public:
   /// This logit marks an area of one flat colour, which has no boundary.
@@ -94,9 +95,9 @@ class RidgeField : public Field {
              float crest_scale = 1)
       : Field(anchor), logits_(logits), calibration_(calibration), crest_scale_(crest_scale) {}
 
-  Array<float, 2> contours(Context& context, Purpose purpose) const override;
-  Array<float, 2> soft(Context& context, Purpose purpose) const override;
-  MaybeOwned<3> oriented(Context& context, Purpose purpose) const override;
+  Array<float, 2> contours(Context& context, ReadFor use) const override;
+  Array<float, 2> soft(Context& context, ReadFor use) const override;
+  MaybeOwned<3> oriented(Context& context, ReadFor use) const override;
 
   /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size);

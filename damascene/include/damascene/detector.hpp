@@ -26,8 +26,12 @@ struct DetectorOptions {
 };
 
 /// `Maps` says where the results go, in host or device memory. Only what the non-empty views need
-/// is computed. The first four are [y][x] and lie in [0, 1]. A learned model gives probabilities,
-/// and its contours are their crests. gPb's contours are where `local` exceeds 0.05.
+/// is computed. The first four are [y][x] and lie in [0, 1].
+///
+/// `oriented` holds the boundary strengths, and `soft` their maximum at each pixel. `unthinned`
+/// keeps `soft` on the contours, and `thin` on their skeleton. gPb's contours are where `local`
+/// exceeds 0.05. A network gives probabilities, and its contours are their crests: the pixels that
+/// survive non-maximum suppression.
 struct Maps {
   View<float, 2> thin;       ///< The thin map is `soft` on the skeleton of `unthinned`.
   View<float, 2> unthinned;  ///< The unthinned map is `soft` on the contours.
@@ -76,7 +80,8 @@ class Detector {
                 View<const std::uint8_t, 2> mask = {});
 
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
-  /// then their crests, and there are no `textons`. The UCM lies on the edges' own pixels.
+  /// then their crests, and there are no `textons`. An HxW UCM aligns with the edges, with no
+  /// offset.
   Report detect_from_edges(View<const float, 2> edges, const Maps& maps,
                            View<const std::uint8_t, 2> mask = {});
 

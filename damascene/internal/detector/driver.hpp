@@ -28,8 +28,9 @@ class Driver {
   Report detect(Input input, View<const Sample, 3> image, const Outputs& outputs,
                 View<const std::uint8_t, 2> mask = {});
 
-  /// Throws the `OutOfMemory` that `detect` would, with `cure` as its advice, but detects nothing.
-  void require_room(const Shape<2>& size, const Outputs& outputs, std::string_view cure);
+  /// Throws the `OutOfMemory` that `detect` would, with `advice` as its advice, but detects
+  /// nothing.
+  void require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice);
 
   const DetectorOptions& options() const { return options_; }
 

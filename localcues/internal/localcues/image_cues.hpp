@@ -13,11 +13,12 @@ struct CueSum {
 /// and b are empty.
 using ChannelGradients = std::array<Array<float, 4>, 4>;
 
-/// `ImageCues` holds one image's labels, and computes the local cues of any part of it.
+/// `ImageCues` holds one image's labels: each pixel's bins of L, a and b, and its texton. From them
+/// it computes the local cues of any part of the image.
 class ImageCues {
  public:
-  /// Finds the labels. `first` is the rectangle whose gradients will be asked for first, if any: a
-  /// card computes its colour gradients meanwhile, because k-means leaves the card mostly idle.
+  /// Finds the labels. A GPU prefetches the colour gradients of the rectangle `first`, if there is
+  /// one, during k-means, which leaves the GPU mostly idle.
   ImageCues(Context& context, View<const float, 3> image, int textons, const CueOptions& options,
             const std::optional<Rect>& first);
   /// Uses labels that are already found. They must outlive this object.

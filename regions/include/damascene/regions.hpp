@@ -54,7 +54,7 @@ Hierarchy build_masked_hierarchy(Context& context, View<const float, 3> oriented
                                  View<const std::uint8_t, 2> mask);
 
 /// Writes the ultrametric contour map. With 2H+1 rows and 2W+1 columns it is Berkeley's `ucm2`,
-/// whose odd rows and columns are the pixels. With H and W it holds their bottom right corners.
+/// whose odd rows and columns are the pixels. With H and W, ucm(y, x) is ucm2(2y+2, 2x+2).
 void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm);
 
 struct CutOptions {

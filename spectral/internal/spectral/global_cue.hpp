@@ -61,7 +61,7 @@ struct SpectralLayout {
   Index reduction = 1;
 };
 
-/// `SpectralOutputs` says where the results of `add_global_cue` go.
+/// `SpectralOutputs` says where the results of `add_spb_of_contours` go.
 struct SpectralOutputs {
   View<float, 3> sum;  ///< sPb is added to this [8][y][x], unless it is empty.
   float weight = 1;    ///< sPb is multiplied by this weight before it is added.
@@ -71,8 +71,9 @@ struct SpectralOutputs {
 };
 
 /// Solves for the eigenvectors of the graph that the thin `contours` cut, and makes sPb from them.
-SpectralResult add_global_cue(Context& context, StageTimer& timer, View<const float, 2> contours,
-                              const SpectralOptions& options, const SpectralOutputs& outputs);
+SpectralResult add_spb_of_contours(Context& context, StageTimer& timer,
+                                   View<const float, 2> contours, const SpectralOptions& options,
+                                   const SpectralOutputs& outputs);
 
 /// The solver's memory grows with the number of contours, which nobody knows beforehand.
 enum class ContourDensity {
@@ -80,8 +81,9 @@ enum class ContourDensity {
   densest  ///< Memory for the densest contours is enough for any image.
 };
 
-/// Returns the workspace of `add_global_cue`, given that `on_vectors` takes `callback_bytes`.
-Index global_cue_bytes(const Context& context, const Shape<2>& size, const SpectralOptions& options,
-                       ContourDensity contours, Index callback_bytes);
+/// Returns the workspace of `add_spb_of_contours`, given that `on_vectors` takes `callback_bytes`.
+Index spb_of_contours_bytes(const Context& context, const Shape<2>& size,
+                            const SpectralOptions& options, ContourDensity contours,
+                            Index callback_bytes);
 
 }  // namespace damascene::detail
