@@ -1,5 +1,6 @@
 """Fits a student to its teachers' maps."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from torch.nn import functional
 
 from .augmentation import Augmentation, Batch, sample_crops
 from .dataset import Source, load_dataset
-from .graph import depth_to_space
+from .graph import depth_to_space, multiply_adds
 from .images import list_images, normalise
 from .model_file import Model
 from .optimisers import Muon, adamw
@@ -23,6 +24,8 @@ AUGMENTATION = Augmentation(rotated=0.5, recoloured=0.3)
 HINTED_LAYER = "merge4"
 STEPS_PER_UNEVEN_CROP = 8
 STATISTICS_BATCHES = 128
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def settle_batch_norms(student: Student, objective: Objective, run: Run) -> None
 
 def distil(sources: Sequence[Source], features: Path | None, design: Design, run: Run) -> Model:
     layers = unet_layers(design.widths, design.blocks)
+    log.info("%.3g multiply-adds for a BSDS image", multiply_adds(layers, 321, 481))
     dataset = load_dataset(sources, run.device, features)
     torch.manual_seed(run.seed)
     student = Student(layers)

@@ -8,6 +8,7 @@ import torch
 import transformers
 from PIL import Image
 from recipe import training
+from recipe.borders import mended_logits
 from recipe.dataset import Source, load_dataset
 from recipe.images import list_images, read_image, read_map
 from recipe.model_file import Calibration, load_model
@@ -39,6 +40,18 @@ def test_a_student_learns_drawings(tiny, tmp_path):
     logits = load_model(out).logits(step)[0]
     assert logits[4:-4].argmax(1).tolist() == [9] * 13
     assert logits[10, 9] > 0 > logits[10, 17]
+
+
+def test_mending_brings_an_odd_border_nearer_to_the_even_one(tiny, tmp_path):
+    sizes = "--steps", 150, "--batch", 2, "--crop", 16, "--device", "cpu"
+    out = tmp_path / "mended.safetensors"
+    tiny.run("mend", tiny.student, "--source", tiny.images, tiny.targets, 1, *sizes, "--out", out)
+    before, after = load_model(tiny.student), load_model(out)
+    rgb = torch.stack([read_image(path) for path in list_images(tiny.images)]) / 255
+    wanted = mended_logits(before, rgb)
+    errors = [(model.logits(rgb) - wanted)[..., -1].abs().mean() for model in (before, after)]
+    assert errors[1] < errors[0]
+    assert torch.equal(after.tensors["head.weight"], before.tensors["head.weight"])
 
 
 def test_calibrating_changes_only_the_metadata(tiny, tmp_path):
