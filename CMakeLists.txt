@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(damascene VERSION 0.1.0 DESCRIPTION "The gPb boundary detector, for GPUs and CPUs"
+project(damascene VERSION 0.1.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
   LANGUAGES CXX)
 
 # A project that takes only some stages need not have what the files and the program need.

@@ -44,7 +44,7 @@ int run(int argc, char** argv) {
   Recipe recipe{{.steps = 8000, .hold_out = 0.2}};
   app.add_option("IMAGES", images, "A folder of images")->required();
   app.add_option("GROUND_TRUTH", ground_truth)->required();
-  app.add_option("--steps", recipe.options.steps)
+  app.add_option("--steps", *recipe.options.steps)
       ->check(CLI::Range(2, INT32_MAX))
       ->capture_default_str();
   CLI11_PARSE(app, argc, argv);

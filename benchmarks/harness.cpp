@@ -38,7 +38,7 @@ Scene::Scene(Backend backend, const std::string& path)
   graph = intervening_contour(context, thinned_mpb, affinities);
   eigenvalues = smallest_eigenpairs(context, graph, vectors).eigenvalues;
   rescale_eigenvectors(context, vectors);
-  Detector({}, Context(backend)).detect(host_image, {.unthinned = masked_gpb});
+  Detector({load_model("learned")}, Context(backend)).detect(host_image, {.unthinned = masked_gpb});
 }
 
 void add(Backend backend, const std::string& name,

@@ -24,7 +24,7 @@ struct Arguments {
   int width = 0;
   int height = 0;
   int count = 0;
-  DetectorOptions options;
+  DetectorOptions options{load_model("learned")};
 };
 
 cv::Mat lying(const cv::Mat& picture) {

@@ -14,6 +14,8 @@
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
 
+#include "learned/networks.hpp"
+
 namespace damascene::bench {
 namespace {
 
@@ -25,6 +27,7 @@ struct Arguments {
   std::string folder;
   std::string model = detail::default_model;
   bool local = false;
+  bool soft = false;
   bool on_device = false;
   std::size_t warm_up = 1;
   int repeats = 5;
@@ -88,6 +91,7 @@ ordered_json time_detector(const Arguments& arguments) {
   }
   const auto detect = [&](View<const std::uint8_t, 3> image) {
     const View<float, 2> view(map.data(), {image.shape(0), image.shape(1)}, map.memory());
+    if (arguments.soft) return detector.detect(image, {.soft = view});
     return detector.detect(image, arguments.local ? Maps{.local = view} : Maps{.thin = view});
   };
   for (std::size_t index = 0; index < std::min(arguments.warm_up, images.size()); ++index)
@@ -208,6 +212,26 @@ ordered_json time_kmeans(const Arguments& arguments) {
   return {{"times_ms", times}, {"iterations", result.changes.size()}};
 }
 
+/// Times a model's network from an image to its logits, which both lie in the context's memory.
+ordered_json time_network(const Arguments& arguments) {
+  const auto network =
+      detail::networks_as<detail::PixelNetwork>(load_model(arguments.model).networks);
+  if (!network) throw InvalidArgument("the model has no network that sees the pixels alone");
+  Context context(arguments.context);
+  const Array<float, 3> image = upload(context, read_image(arguments.images.at(0)));
+  const Array<float, 2> logits(context, {image.shape(0), image.shape(1)});
+  const std::vector<double> times = warm_times(
+      arguments.repeats, [] {},
+      [&] {
+        detail::run_graph(context, network->graph, image, logits.size(), logits);
+        context.synchronize();
+      });
+  const std::filesystem::path folder = arguments.folder;
+  save(context, image, folder / "image");
+  save(context, logits, folder / "logits");
+  return {{"times_ms", times}, {"shape", image.shape()}};
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Times the library for benchmarks/speed-table.");
   app.require_subcommand(1);
@@ -234,6 +258,7 @@ int run(int argc, char** argv) {
   detect->add_option("IMAGE", arguments.images)->required();
   detect->add_option("--model", arguments.model);
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
+  detect->add_flag("--soft", arguments.soft, "The soft map in place of the thin one");
   detect->add_flag("--on-device", arguments.on_device, "The images and the map lie on the card");
   detect->add_option("--warm-up", arguments.warm_up, "How many of the images to run first");
   CLI::App* regions = add_command("regions", "Time the way from gPb to the UCM", time_regions);
@@ -246,6 +271,8 @@ int run(int argc, char** argv) {
   CLI::App* lloyd = add_stage("kmeans", "Time it on an image's filter responses", time_kmeans);
   lloyd->add_option("--centres", arguments.count)->required();
   lloyd->add_option("--iterations", arguments.iterations)->required();
+  add_stage("network", "Time a model's network alone", time_network)
+      ->add_option("--model", arguments.model);
   CLI11_PARSE(app, argc, argv);
   return 0;
 }

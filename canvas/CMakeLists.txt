@@ -1,4 +1,4 @@
 damascene_add_room(canvas
-  SOURCES canvas.cpp
+  SOURCES canvas.cpp image_check.cpp
   CUDA_SOURCES canvas_cuda.cu
   USES core regions)

@@ -1,3 +1,4 @@
+#include "check_ops.hpp"
 #include "core/for_each.cuh"
 #include "mask_ops.hpp"
 #include "resampling_ops.hpp"
@@ -5,6 +6,7 @@
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_MAXIMA(ValidExtremes);
+DAMASCENE_INSTANTIATE_MAXIMA(RatePixel);
 DAMASCENE_INSTANTIATE_MAXIMA(MaskExtents);
 DAMASCENE_INSTANTIATE_FOR_EACH(NearestInColumn);
 DAMASCENE_INSTANTIATE_FOR_EACH(FindNearestValid);

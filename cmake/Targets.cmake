@@ -83,3 +83,12 @@ function(damascene_embed name file)
   file(READ "${file}" text)
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@text@)text\"\n" @ONLY)
 endfunction()
+
+# Writes NAME.inc, which defines a function NAME that returns the file's bytes. The assembler reads
+# them, since a compiler takes minutes over a list of millions. The hash makes a new file rebuild.
+function(damascene_embed_bytes name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(SIZE "${file}" size)
+  file(SHA1 "${file}" hash)
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded_bytes.inc.in" ${name}.inc @ONLY)
+endfunction()

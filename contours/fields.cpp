@@ -63,7 +63,8 @@ Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
 Array<float, 2> RidgeField::contours(Context& context, ReadFor use) const {
   const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 2> map(context, logits.shape());
-  for_each_pixel(context, map.shape(), FindCrests{{logits, calibration_}, crest_scale_, map});
+  for_each_pixel(context, map.shape(),
+                 FindCrests{{logits, calibration_}, crest_scale_, crests_, map});
   return map;
 }
 
@@ -92,6 +93,15 @@ Index plane_reading_bytes(const Shape<2>& size) {
 
 void drop_flat_contours(Context& context, View<const float, 3> image, View<float, 2> thinned_mpb) {
   for_each_pixel(context, thinned_mpb.shape(), DropFlatContours{image, thinned_mpb});
+}
+
+void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits) {
+  for_each_pixel(context, logits.shape(), ClearFlat<float>{colours, logits});
+}
+
+void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,
+                       View<float, 2> logits) {
+  for_each_pixel(context, logits.shape(), ClearFlat<std::uint8_t>{colours, logits});
 }
 
 void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented) {

@@ -26,6 +26,7 @@ struct Ridges {
   /// That angle is 0 for a vertical ridge, and grows as the orientations do.
   struct Direction {
     float cos, sin;
+    float laplacian;  ///< This is negative on a ridge, and positive in a valley.
   };
   DAMASCENE_PORTABLE Direction direction(Index y, Index x) const {
     constexpr float mean[] = {1, 4, 6, 4, 1};
@@ -37,10 +38,12 @@ struct Ridges {
       const int row = i / 5, column = i % 5;
       const float value = height(y + row - 2, x + column - 2);
       sum.cos += (bend[row] * mean[column] - mean[row] * bend[column]) * value;
+      sum.laplacian += (bend[row] * mean[column] + mean[row] * bend[column]) * value;
       sum.sin += 2 * slope[row] * slope[column] * value;
     }
     const float length = sqrtf(sum.cos * sum.cos + sum.sin * sum.sin);
-    return length > 0 ? Direction{sum.cos / length, sum.sin / length} : Direction{1, 0};
+    return length > 0 ? Direction{sum.cos / length, sum.sin / length, sum.laplacian}
+                      : Direction{1, 0, sum.laplacian};
   }
 };
 
@@ -62,6 +65,7 @@ struct FindCrests {
   static constexpr float slack = 0.02F;
   Ridges ridges;
   float scale;
+  Crests kept;
   View<float, 2> crests;
 
   /// Returns the interpolated logit one pixel away, along the unit vector (dy, dx).
@@ -86,6 +90,7 @@ struct FindCrests {
 
   DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
     const Ridges::Direction direction = ridges.direction(y, x);
+    if (kept == Crests::concave && direction.laplacian >= 0) return false;
     const float dx = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
     const float dy = copysignf(sqrtf(clamp_to_unit((1 - direction.cos) / 2)), -direction.sin);
     // A slope that rises to the image's border has no crest.
@@ -128,6 +133,29 @@ struct OrientRidges {
     DAMASCENE_UNROLL
     for (int o = 0; o < orientations; ++o)
       oriented(o, y, x) = probability * (1 - loss_at_right_angles / 2 * (most - alike[o]));
+  }
+};
+
+/// Lowers the logits where a drawing or an overexposed sky has one colour all around. A network
+/// would continue contours there.
+template <class Sample>
+struct ClearFlat {
+  static constexpr KernelName name{"contours", "clear_flat"};
+  static constexpr Index radius = 4;
+  View<const Sample, 3> colours;
+  View<float, 2> logits;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    for (Index row = larger(y - radius + 1, 0); row <= smaller(y + radius, logits.shape(0) - 1);
+         ++row) {
+      for (Index column = larger(x - radius + 1, 0);
+           column <= smaller(x + radius, logits.shape(1) - 1); ++column) {
+        for (Index colour = 0; colour < colours.shape(0); ++colour) {
+          if (colours(colour, row, column) != colours(colour, y, x)) return;
+        }
+      }
+    }
+    logits(y, x) = RidgeField::flat_logit;
   }
 };
 

@@ -3,6 +3,7 @@ damascene_add_room(core
     file_bytes.cpp instruction_set.cpp launch_plan.cpp origin.cpp parallel.cpp stage_timer.cpp
     team.cpp
   CUDA_SOURCES cuda_check.cpp cuda_executor.cpp cuda_probe.cpp cuda_ranking.cpp core_kernels.cu
+    kernel_chain.cpp
   LINKS Threads::Threads ${CMAKE_DL_LIBS})
 
 if(DAMASCENE_WITH_CUDA)

@@ -18,6 +18,8 @@ std::vector<std::pair<std::string, double>> StageTimer::finish() {
   timeline_->mark(stages_.size());
   executor_->synchronize();
   std::vector<std::pair<std::string, double>> totals;
+  totals.reserve(listed_.size());
+  for (const char* stage : listed_) totals.emplace_back(stage, 0.0);
   for (std::size_t visit = 0; visit < stages_.size(); ++visit) {
     auto total = std::find_if(totals.begin(), totals.end(),
                               [&](const auto& entry) { return entry.first == stages_[visit]; });

@@ -1,10 +1,12 @@
-damascene_embed(reference_model "${PROJECT_SOURCE_DIR}/models/reference.json")
-damascene_embed(learned_model "${PROJECT_SOURCE_DIR}/models/learned.json")
+foreach(file details.safetensors learned.json objects.safetensors reference.json)
+  get_filename_component(name ${file} NAME_WE)
+  damascene_embed_bytes(${name}_model "${PROJECT_SOURCE_DIR}/models/${file}")
+endforeach()
 
 damascene_add_room(damascene
   SOURCES delivery.cpp detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp map_table.cpp
     model_file.cpp model_table.cpp methods/edges.cpp methods/gpb.cpp methods/learned.cpp
-    methods/method_table.cpp
+    methods/method_table.cpp methods/pixel_network.cpp
   EXPOSES core regions
   USES canvas contours learned localcues network spectral
   LINKS nlohmann_json::nlohmann_json Threads::Threads)

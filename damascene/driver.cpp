@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "canvas/image_check.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "core/rect.hpp"
@@ -98,7 +99,13 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
                            "lower the spectral pixels or the scale");
   Report report;
   try {
-    drive(plan.run(), options_, *method, canvas, canvas.load_image(image, input), outputs, report);
+    const Run& run = plan.run();
+    const View<const float, 3> loaded = canvas.load_image(image, input);
+    std::optional<ImageCheck> check;
+    if (input == Input::image && run.stages.local && !run.stages.cues)
+      check.emplace(context_, loaded);
+    drive(run, options_, *method, canvas, loaded, outputs, report);
+    if (check) report.gray = check->finish();
   } catch (const OutOfMemory&) {
     plan.throw_if_contours_too_dense();
     throw;

@@ -4,6 +4,7 @@
 #include "detector/models.hpp"
 #include "learned/json_fields.hpp"
 #include "learned/networks_file.hpp"
+#include "learned/pixel_network_file.hpp"
 #include "localcues/limits.hpp"
 
 namespace damascene {
@@ -12,7 +13,12 @@ namespace {
 
 constexpr const char* stage = "model";
 constexpr int weights_version = 1;
-constexpr int networks_version = 2;
+constexpr int cue_networks_version = 2;
+constexpr int pixel_network_version = 3;
+/// The metadata of a safetensors file holds the model's description under this key.
+constexpr const char* description_key = "damascene";
+
+using OrderedJson = nlohmann::ordered_json;
 
 CueWeights read_weights(const Json& json) {
   CueWeights weights;
@@ -22,28 +28,84 @@ CueWeights read_weights(const Json& json) {
   return weights;
 }
 
-nlohmann::ordered_json json_of(const CueWeights& weights) {
+OrderedJson json_of(const CueWeights& weights) {
   return {{"mpb", weights.mpb}, {"gpb", weights.gpb}, {"spb", weights.spb}};
 }
 
-Model parse_model(const Json& json) {
-  int version = 0;
-  read_field(json, "version", version);
-  require(version == weights_version || version == networks_version, stage,
-          fmt::format("the file has format version {}, and this release reads versions {} and {}",
-                      version, weights_version, networks_version));
-  Model model;
+void read_cue_fields(const Json& json, Model& model) {
   read_field(json, "textons", model.textons);
   read_field(json, "eigenvectors", model.eigenvectors);
   read_field(json, "radii", model.radii);
-  if (version == networks_version) {
-    model.networks = std::make_shared<Networks>(read_networks(json));
+}
+
+void write_cue_fields(const Model& model, OrderedJson& json) {
+  json["textons"] = model.textons;
+  json["eigenvectors"] = model.eigenvectors;
+  json["radii"] = model.radii;
+}
+
+Model from_json(const Json& json) {
+  int version = 0;
+  read_field(json, "version", version);
+  require(version == weights_version || version == cue_networks_version, stage,
+          fmt::format("the file has format version {}, and this release reads versions {} and {} "
+                      "from JSON",
+                      version, weights_version, cue_networks_version));
+  Model model{.threshold = read_threshold(json, "threshold")};
+  read_cue_fields(json, model);
+  if (version == cue_networks_version) {
+    model.networks = share_networks(read_networks(json));
   } else {
     model.colour = read_weights(json.at("colour"));
     model.gray = read_weights(json.at("gray"));
   }
-  check_model(model);
   return model;
+}
+
+std::string to_json(const Model& model) {
+  const auto networks = networks_as<CueNetworks>(model.networks);
+  OrderedJson json{{"version", networks ? cue_networks_version : weights_version}};
+  if (networks) json["training"] = OrderedJson::parse(networks->training_record);
+  write_cue_fields(model, json);
+  if (model.threshold) json["threshold"] = *model.threshold;
+  if (networks) {
+    write_networks(*networks, json);
+  } else {
+    json["colour"] = json_of(model.colour);
+    json["gray"] = json_of(model.gray);
+  }
+  return json.dump() + '\n';
+}
+
+Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
+  const Json description = parse_shallow(file.metadata(description_key));
+  int version = 0;
+  read_field(description, "version", version);
+  require(version == pixel_network_version, stage,
+          fmt::format("the file has format version {}, and this release reads version {} from "
+                      "safetensors",
+                      version, pixel_network_version));
+  require(checksum == Checksum::trust || description.at("crc32") == file.checksum(), stage,
+          "the file is damaged: its tensors do not give its checksum");
+  // The network needs no cues, so the counts and radii for the two maps that do are optional.
+  const Model reference = load_model(reference_model);
+  Model model{.textons = reference.textons,
+              .eigenvectors = reference.eigenvectors,
+              .radii = reference.radii,
+              .networks = share_networks(read_pixel_network(description, file)),
+              .threshold = read_threshold(description.at("thresholds"), "ucm")};
+  if (description.contains("textons")) read_cue_fields(description, model);
+  return model;
+}
+
+std::string to_safetensors(const Model& model, const PixelNetwork& network) {
+  SafetensorsWriter file;
+  OrderedJson description{{"version", pixel_network_version}};
+  write_pixel_network(network, description, file);
+  write_cue_fields(model, description);
+  if (model.threshold) description["thresholds"]["ucm"] = *model.threshold;
+  description["crc32"] = file.checksum();
+  return file.finish(description_key, description.dump());
 }
 
 }  // namespace
@@ -55,6 +117,7 @@ void check_model(const Model& model) {
     for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
     require(radii[0] < radii[1] && radii[1] < radii[2], stage, "each channel's radii must ascend");
   }
+  require_range(stage, "threshold", model.threshold.value_or(0), 0, 1);
   constexpr double largest_weight = 1e6;
   for (const CueWeights& weights : {model.colour, model.gray}) {
     require_range(stage, "spb", weights.spb, -largest_weight, largest_weight);
@@ -65,39 +128,32 @@ void check_model(const Model& model) {
   }
 }
 
-Model model_from_json(std::istream& json, const std::string& origin) {
+Model parse_model(std::string_view file, const std::string& origin, Checksum checksum) {
   try {
-    return parse_model(Json::parse(json));
+    Model model = is_safetensors(file) ? from_safetensors(SafetensorsReader(file), checksum)
+                                       : from_json(Json::parse(file));
+    check_model(model);
+    return model;
   } catch (const std::exception& error) {
     throw FileError(fmt::format("{}: {}", origin, error.what()));
   }
 }
 
-std::string model_to_json(const Model& model) {
-  using OrderedJson = nlohmann::ordered_json;
+std::string model_file(const Model& model) {
   check_model(model);
-  OrderedJson json{{"version", model.networks ? networks_version : weights_version}};
-  if (model.networks) json["training"] = OrderedJson::parse(model.networks->training_record);
-  json["textons"] = model.textons;
-  json["eigenvectors"] = model.eigenvectors;
-  json["radii"] = model.radii;
-  if (model.networks) {
-    write_networks(*model.networks, json);
-  } else {
-    json["colour"] = json_of(model.colour);
-    json["gray"] = json_of(model.gray);
-  }
-  return json.dump() + '\n';
+  const auto network = networks_as<PixelNetwork>(model.networks);
+  return network ? to_safetensors(model, *network) : to_json(model);
 }
 
 const std::string& training_record(const Model& model) {
-  return model.networks->training_record;
+  return std::visit([](const auto& kind) -> const std::string& { return kind.training_record; },
+                    model.networks->kind);
 }
 
 }  // namespace detail
 
 void save_model(const std::filesystem::path& path, const Model& model) {
-  detail::write_file(path, detail::model_to_json(model));
+  detail::write_file(path, detail::model_file(model));
 }
 
 }  // namespace damascene

@@ -10,33 +10,25 @@
 
 #include "detector/models.hpp"
 
+// Each of these defines a function that returns the bytes of a file in models/.
+#include "details_model.inc"
+#include "learned_model.inc"
+#include "objects_model.inc"
+#include "reference_model.inc"
+
 namespace damascene {
 namespace {
 
-constexpr const char* reference_json =
-#include "reference_model.inc"
-    ;
-constexpr const char* learned_json =
-#include "learned_model.inc"
-    ;
-
-Model parse(const char* json) {
-  std::istringstream text(json);
-  return detail::model_from_json(text, "a built-in model");
-}
-
-Model learned() {
-  // The JSON takes milliseconds to parse, so it is parsed once and copies share the networks.
-  static const Model model = parse(learned_json);
+/// A model takes milliseconds to parse, so that is done once, and its copies share the networks.
+template <std::string_view (*File)()>
+Model embedded() {
+  static const Model model =
+      detail::parse_model(File(), "a built-in model", detail::Checksum::trust);
   return model;
 }
 
-Model reference() {
-  return parse(reference_json);
-}
-
 Model classic() {
-  Model model = reference();
+  Model model = embedded<reference_model>();
   model.textons = 32;
   model.eigenvectors = 9;
   return model;
@@ -47,8 +39,11 @@ struct NamedModel {
   Model (*load)();
 };
 
-constexpr NamedModel model_table[] = {
-    {"learned", learned}, {detail::reference_model, reference}, {detail::classic_model, classic}};
+constexpr NamedModel model_table[] = {{"objects", embedded<objects_model>},
+                                      {"details", embedded<details_model>},
+                                      {"learned", embedded<learned_model>},
+                                      {detail::reference_model, embedded<reference_model>},
+                                      {detail::classic_model, classic}};
 
 }  // namespace
 
@@ -62,12 +57,14 @@ Model load_model(const std::string& name_or_path) {
   for (const NamedModel& model : model_table) {
     if (name_or_path == model.name) return model.load();
   }
-  std::ifstream file(name_or_path);
+  const std::ifstream file(name_or_path, std::ios::binary);
   if (!file) {
     throw FileError(fmt::format("{}: no model has this name ({} do), and it is no readable file",
                                 name_or_path, fmt::join(detail::model_names(), ", ")));
   }
-  return detail::model_from_json(file, name_or_path);
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return detail::parse_model(bytes.view(), name_or_path);
 }
 
 }  // namespace damascene

@@ -88,10 +88,11 @@ Index library_bytes(Index nodes, Index width) {
   const Index gram =
       plane_bytes({width, width}, divide_up(nodes, piece_nodes) * GramProblem::max_pairs);
   const Index combine = plane_bytes({nodes, width}, CombineProblem::max_outputs);
-  // cuSOLVER names its workspace only once it is loaded. This many matrices leave room for it.
-  constexpr Index dense_matrices = 32;
+  // cuSOLVER names its workspace only once it is loaded. With CUDA 13 it is at most five matrices
+  // and 1.7 MB, to which this adds a margin.
   const Index order = CombineProblem::max_inputs * width;
-  return std::max({gram, combine, plane_bytes<double>({order, order}, dense_matrices)});
+  const Index dense = plane_bytes<double>({order, order}, 6) + 2'500'000;
+  return std::max({gram, combine, dense});
 }
 
 // cuBLAS is column-major, so it sees each block as [vector][node].

@@ -1,5 +1,6 @@
 #include "learned/learned_cue.hpp"
 
+#include "contours/steps.hpp"
 #include "core/for_each.hpp"
 #include "core/rect.hpp"
 #include "core/tiles.hpp"
@@ -62,7 +63,7 @@ void blend_network(Context& context, const SharedNetworks& networks, bool is_glo
           BlendLogits{upright.crop(relative_to(tile, seen)), 1 / ++passes, logits.crop(tile)});
     }
   }
-  for_each_pixel(context, logits.shape(), ClearFlat{features, logits});
+  clear_flat_logits(context, features.slice(0, 0, Feature::colours), logits);
 }
 
 }  // namespace
@@ -105,7 +106,7 @@ Index extract_features_bytes(const Context& context, const Shape<2>& size,
   return ImageCues::gradients_bytes(context, tile_size(size, tile_side), options);
 }
 
-Index logits_bytes(const Context& context, const Networks& networks, const Shape<2>& size,
+Index logits_bytes(const Context& context, const CueNetworks& networks, const Shape<2>& size,
                    Index tile_side) {
   Index most = 0;
   for (const Network* network : {&networks.local, &networks.global}) {
@@ -119,7 +120,7 @@ Index logits_bytes(const Context& context, const Networks& networks, const Shape
   return most;
 }
 
-Index parameter_bytes(const Networks& networks) {
+Index parameter_bytes(const CueNetworks& networks) {
   return plane_bytes(
       {1, std::ssize(networks.local.parameters) + std::ssize(networks.global.parameters)});
 }

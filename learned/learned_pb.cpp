@@ -8,14 +8,15 @@
 
 namespace damascene {
 
-void learned_pb(Context& context, const std::shared_ptr<const detail::Networks>& networks,
+void learned_pb(Context& context, const std::shared_ptr<const detail::Networks>& given,
                 View<const float, 3> image, const CueLabels& labels, View<float, 2> pb,
                 View<float, 2> crests, const CueOptions& options) {
   using namespace detail;
   constexpr const char* stage = "learned";
   const Staging staging(context, image, pb, crests);
   const auto [height, width, channels] = image.shape();
-  require(networks != nullptr, stage, "the model has no networks");
+  const SharedNetworks networks = networks_as<CueNetworks>(given);
+  require(networks != nullptr, stage, "the model has no networks that see the local cues");
   require_view(context, stage, "image", image, {height, width, channels == 1 ? 1 : 3});
   require_view(context, stage, "labels", labels.planes, {std::ssize(labels.bins), height, width});
   require_view(context, stage, "pb", pb, {height, width});

@@ -14,15 +14,6 @@ int checksum_of(const QuantisedLayer& layer) {
   return static_cast<int>(sum & INT32_MAX);
 }
 
-Calibration read_calibration(const Json& owner) {
-  Calibration calibration;
-  read_field(owner, "slope", calibration.slope);
-  read_field(owner, "offset", calibration.offset);
-  require_range(stage, "slope", calibration.slope, 0.2, 5);
-  require_range(stage, "offset", calibration.offset, -20, 20);
-  return calibration;
-}
-
 QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::string& name) {
   constexpr double largest_float16 = 65504;
   QuantisedLayer rounded;
@@ -59,12 +50,8 @@ Network read_network(const Json& file, const char* name) {
   return network;
 }
 
-nlohmann::ordered_json json_of(const Calibration& calibration) {
-  return {{"slope", calibration.slope}, {"offset", calibration.offset}};
-}
-
 nlohmann::ordered_json json_of(const Network& network, const Calibration& calibration) {
-  nlohmann::ordered_json json = json_of(calibration);
+  nlohmann::ordered_json json = calibration_json(calibration);
   json["widths"] = network.architecture.widths;
   for (const Layer& layer : network.architecture.layers()) {
     const QuantisedLayer rounded = quantised_layer(network, layer);
@@ -77,12 +64,12 @@ nlohmann::ordered_json json_of(const Network& network, const Calibration& calibr
 
 }  // namespace
 
-Networks read_networks(const Json& file) {
-  Networks networks{.local = read_network(file, "local"),
-                    .global = read_network(file, "global"),
-                    .local_calibration = read_calibration(file.at("local")),
-                    .global_calibration = read_calibration(file.at("global")),
-                    .region_calibration = read_calibration(file.at("regions"))};
+CueNetworks read_networks(const Json& file) {
+  CueNetworks networks{.local = read_network(file, "local"),
+                       .global = read_network(file, "global"),
+                       .local_calibration = read_calibration(file.at("local")),
+                       .global_calibration = read_calibration(file.at("global")),
+                       .region_calibration = read_calibration(file.at("regions"))};
   read_field(file, "affinity_scale", networks.affinity_scale);
   require_range(stage, "affinity_scale", networks.affinity_scale, 0.01, 100);
   // Printing anything but a flat object could recurse as deeply as the file nests.
@@ -92,9 +79,9 @@ Networks read_networks(const Json& file) {
   return networks;
 }
 
-void write_networks(const Networks& networks, nlohmann::ordered_json& file) {
+void write_networks(const CueNetworks& networks, nlohmann::ordered_json& file) {
   file["affinity_scale"] = networks.affinity_scale;
-  file["regions"] = json_of(networks.region_calibration);
+  file["regions"] = calibration_json(networks.region_calibration);
   file["local"] = json_of(networks.local, networks.local_calibration);
   file["global"] = json_of(networks.global, networks.global_calibration);
 }

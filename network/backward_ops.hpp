@@ -63,7 +63,9 @@ struct UpsampleAddGradient {
     return cell == (pixel % 2 == 0 ? 0 : cells - 1) ? 1 : 0.75F;
   }
 
-  DAMASCENE_PORTABLE void operator()(Index image, Index row, Index index) const {
+  /// Returns the gradient that one quad of `coarse` gets from the pixels that it reaches.
+  static DAMASCENE_PORTABLE Channels gather(const Quads& sum_gradient, const Quads& coarse,
+                                            Index image, Index row, Index index) {
     const auto y = static_cast<int>(row);
     const int x = coarse.column_of(index);
     const int quad = coarse.quad_of(index);
@@ -77,6 +79,13 @@ struct UpsampleAddGradient {
       const Channels part = sum_gradient.near(image, fine_y, fine_x, quad);
       sum = Channels::of([&](int i) { return sum[i] + weight * part[i]; });
     }
+    return sum;
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index index) const {
+    const int x = coarse.column_of(index);
+    const int quad = coarse.quad_of(index);
+    const Channels sum = gather(sum_gradient, coarse, image, y, index);
     const Channels own = coarse(image, y, x, quad);
     coarse_gradient(image, y, x, quad) =
         Channels::of([&](int i) { return own[i] > 0 ? sum[i] : 0.0F; });
@@ -107,11 +116,19 @@ struct AdamStep {
   float decay_factor;
   float* parameters;
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*row*/, Index i) const {
-    const float gradient = gradient_per_sum * static_cast<float>(sums[i]);
+  static DAMASCENE_PORTABLE void update_moments(float gradient, float& mean, float& square) {
     // The floor keeps the moments of an idle weight out of the slow subnormal numbers.
-    means[i] = beta1 * means[i] + (1 - beta1) * gradient + 1e-30F;
-    squares[i] = beta2 * squares[i] + (1 - beta2) * gradient * gradient + 1e-20F;
+    mean = beta1 * mean + (1 - beta1) * gradient + 1e-30F;
+    square = beta2 * square + (1 - beta2) * gradient * gradient + 1e-20F;
+  }
+  /// Returns the factor that undoes the moments' bias towards their start at 0.
+  static float bias_correction(Index steps) {
+    const auto count = static_cast<float>(steps);
+    return std::sqrt(1 - std::pow(beta2, count)) / (1 - std::pow(beta1, count));
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*row*/, Index i) const {
+    update_moments(gradient_per_sum * static_cast<float>(sums[i]), means[i], squares[i]);
     const float value = decay_factor * parameters[i] - rate * means[i] / sqrtf(squares[i]);
     parameters[i] = fabsf(value) < 1e-10F ? 0 : value;
   }

@@ -1,5 +1,5 @@
-#include "backward_ops.hpp"
 #include "core/for_each.cuh"
+#include "tuning_ops.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -11,5 +11,13 @@ DAMASCENE_INSTANTIATE_FOR_EACH(PoolGradient);
 DAMASCENE_INSTANTIATE_FOR_EACH(UpsampleAddGradient);
 DAMASCENE_INSTANTIATE_FOR_EACH(FlipKernel);
 DAMASCENE_INSTANTIATE_FOR_EACH(AdamStep);
+DAMASCENE_INSTANTIATE_FOR_EACH(ScaleImages);
+DAMASCENE_INSTANTIATE_FOR_EACH(Unfold);
+DAMASCENE_INSTANTIATE_FOR_EACH(Fold);
+DAMASCENE_INSTANTIATE_FOR_EACH(FinishLayer);
+DAMASCENE_INSTANTIATE_FOR_EACH(FinishLayerGradient);
+DAMASCENE_INSTANTIATE_FOR_EACH(AddUpsamplingGradient);
+DAMASCENE_INSTANTIATE_FOR_EACH(HeadLoss);
+DAMASCENE_INSTANTIATE_FOR_EACH(AdamStepOfRuns);
 
 }  // namespace damascene::detail::cuda

@@ -78,9 +78,7 @@ std::vector<float> Optimiser::gradient(TrainingBatch batch) {
 
 void Optimiser::step(TrainingBatch batch, float rate, float decay) {
   const float scale = sum_gradient(std::move(batch));
-  const auto steps = static_cast<float>(++steps_);
-  const float correction =
-      std::sqrt(1 - std::pow(AdamStep::beta2, steps)) / (1 - std::pow(AdamStep::beta1, steps));
+  const float correction = AdamStep::bias_correction(++steps_);
   for_each(context_, {1, 1, parameters_.size()},
            AdamStep{sums_.data(), scale, moments_[0].data(), moments_[1].data(), correction * rate,
                     1 - rate * decay, parameters_.data()});

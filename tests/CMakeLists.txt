@@ -39,7 +39,8 @@ damascene_add_tests(eigensolver
 damascene_add_tests(spectral SOURCES global_cue_test.cpp spectral_test.cpp USES spectral)
 damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_test.cpp
   USES regions)
-damascene_add_tests(network SOURCES convolution_test.cpp network_test.cpp USES network)
+damascene_add_tests(network
+  SOURCES convolution_test.cpp graph_test.cpp graph_tuner_test.cpp network_test.cpp USES network)
 damascene_add_tests(io
   SOURCES georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp read_map_test.cpp
     scribbles_test.cpp
@@ -48,9 +49,10 @@ damascene_add_tests(bsds SOURCES arrays_test.cpp matcher_test.cpp protocol_test.
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp
-    learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pool_test.cpp sizes_test.cpp
-    stages_test.cpp
-  USES contours damascene io learned localcues network spectral LINKS nlohmann_json::nlohmann_json)
+    learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pixel_network_file_test.cpp
+    pixel_network_test.cpp pool_test.cpp sizes_test.cpp stages_test.cpp
+  USES contours damascene io learned localcues network spectral
+  LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
   SOURCES calibration_test.cpp samples_test.cpp trainer_test.cpp truth_test.cpp

@@ -1,10 +1,10 @@
 damascene_add_room(training
-  SOURCES arrays.cpp calibration_fit.cpp examples.cpp fitting.cpp sample_pool.cpp trainer.cpp
-    training.cpp training_set.cpp truth.cpp
+  SOURCES arrays.cpp augmenter.cpp calibration_fit.cpp examples.cpp fitting.cpp
+    sample_pool.cpp trainer.cpp training.cpp training_set.cpp truth.cpp
   FILE_SOURCES folders.cpp
   CUDA_SOURCES training_cuda.cu
-  EXPOSES bsds core damascene
-  USES canvas contours learned network regions
+  EXPOSES bsds contours core damascene learned network
+  USES canvas regions
   LINKS nlohmann_json::nlohmann_json)
 set_source_files_properties(training.cpp PROPERTIES
   COMPILE_DEFINITIONS DAMASCENE_VERSION="${PROJECT_VERSION}")

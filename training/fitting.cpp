@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/for_each.hpp"
 #include "detector/models.hpp"
 #include "learned/networks.hpp"
+#include "network/graph_tuner.hpp"
 #include "sample_pool.hpp"
 
 namespace damascene::detail {
@@ -19,12 +21,22 @@ float learning_rate_schedule(Index step, Index steps) {
   return smaller(25 * done, 1 - done);
 }
 
+/// Reports a finished step, and ten times in all with the mean loss since the last time.
+void report_step(const Recipe& recipe, TrainingProgress progress,
+                 const std::function<double()>& take_loss) {
+  constexpr Index reports = 10;
+  if (reports * progress.done / progress.total > reports * (progress.done - 1) / progress.total)
+    progress.loss = take_loss();
+  if (!std::isfinite(progress.loss.value_or(0)))
+    throw Error(fmt::format("training: the {} has diverged; try another seed", progress.activity));
+  recipe.report(progress);
+}
+
 Network fit_network(Context& context, const std::vector<Example>& examples, const Model& model,
                     Fitted fitted, const Recipe& recipe) {
-  constexpr Index reports = 10;
   const bool is_local = fitted == Fitted::local;
   const NetworkConfig& config = is_local ? recipe.local : recipe.global;
-  const Index steps = (recipe.options.steps + (is_local ? 1 : 0)) / 2;
+  const Index steps = (recipe.steps() + (is_local ? 1 : 0)) / 2;
   SamplePool samples(context, examples, model, fitted, recipe.options, steps);
   Optimiser optimiser(context, random_network(config.architecture, splitmix64(recipe.options.seed) +
                                                                        (is_local ? 2 : 3)));
@@ -32,13 +44,8 @@ Network fit_network(Context& context, const std::vector<Example>& examples, cons
     optimiser.step(samples.next_batch(), peak_rate * learning_rate_schedule(step, steps),
                    weight_decay);
     for (const int channel : config.withheld) optimiser.ignore_inputs(channel, 1);
-    TrainingProgress progress{is_local ? "local network" : "global network", step + 1, steps};
-    if (reports * (step + 1) / steps > reports * step / steps)
-      progress.loss = optimiser.take_loss();
-    if (!std::isfinite(progress.loss.value_or(0)))
-      throw Error(
-          fmt::format("training: the {} has diverged; try another seed", progress.activity));
-    recipe.report(progress);
+    report_step(recipe, {is_local ? "local network" : "global network", step + 1, steps},
+                [&] { return optimiser.take_loss(); });
   }
   Network network = optimiser.network();
   for (const Layer& layer : config.architecture.layers())
@@ -53,19 +60,44 @@ Model untrained_model(const Recipe& recipe) {
   return {.textons = reference.textons,
           .eigenvectors = reference.eigenvectors,
           .radii = reference.radii,
-          .networks = std::make_shared<Networks>(
-              Networks{.local = random_network(recipe.local.architecture, recipe.options.seed),
-                       .global = random_network(recipe.global.architecture, recipe.options.seed),
-                       .affinity_scale = recipe.affinity_scale})};
+          .networks = share_networks(
+              CueNetworks{.local = random_network(recipe.local.architecture, recipe.options.seed),
+                          .global = random_network(recipe.global.architecture, recipe.options.seed),
+                          .affinity_scale = recipe.affinity_scale})};
 }
 
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe) {
   Model model = untrained_model(recipe);
-  Networks networks = *model.networks;
+  CueNetworks networks = *networks_as<CueNetworks>(model.networks);
   networks.local = fit_network(context, examples, model, Fitted::local, recipe);
-  model.networks = std::make_shared<Networks>(networks);
+  model.networks = share_networks(networks);
   networks.global = fit_network(context, examples, model, Fitted::global, recipe);
-  model.networks = std::make_shared<Networks>(std::move(networks));
+  model.networks = share_networks(std::move(networks));
+  return model;
+}
+
+Model fine_tune(Context& context, const std::vector<Example>& examples, const Model& start,
+                const Recipe& recipe) {
+  constexpr Index count = 4;
+  constexpr Index largest_side = 192;
+  constexpr float peak_share = 0.01F;
+  const Index side = smaller(sample_side(examples), largest_side);
+  Augmenter augmenter(context, examples, splitmix64(recipe.options.seed),
+                      recipe.options.keep_colours, count);
+  GraphTuner tuner(context, networks_as<PixelNetwork>(start.networks)->graph);
+  const Array<float, 4> images(context, {count, side, side, Feature::colours});
+  const Array<std::uint8_t, 3> stored(context, {count, side, side});
+  const Array<float, 3> targets(context, stored.shape());
+  Crops whole;
+  for (Index i = 0; i < count; ++i) whole.each[i].image = i;
+  for (Index step = 0; step < recipe.steps(); ++step) {
+    for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i]);
+    for_each(context, targets.shape(), CropTargets{stored, whole, targets});
+    tuner.step({images, targets}, peak_share * learning_rate_schedule(step, recipe.steps()));
+    report_step(recipe, {"network", step + 1, recipe.steps()}, [&] { return tuner.take_loss(); });
+  }
+  Model model = start;
+  model.networks = share_networks(PixelNetwork{tuner.graph()});
   return model;
 }
 

@@ -13,4 +13,8 @@ Model untrained_model(const Recipe& recipe);
 /// quantised as in a model file, and neither is calibrated.
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe);
 
+/// Fine-tunes a model that has a `PixelNetwork`. The result has the default calibration.
+Model fine_tune(Context& context, const std::vector<Example>& examples, const Model& start,
+                const Recipe& recipe);
+
 }  // namespace damascene::detail

@@ -1,10 +1,6 @@
 #include "sample_pool.hpp"
 
-#include <numbers>
-#include <numeric>
-
 #include "core/for_each.hpp"
-#include "core/rect.hpp"
 
 namespace damascene::detail {
 
@@ -15,102 +11,27 @@ constexpr Index batches_per_sample = 6;
 constexpr Index crops_per_batch = Crops::most;
 constexpr Index largest_crop = 256;
 
-/// Returns the side of a square of about the examples' mean area, but at most a BSDS image's.
-Index sample_side(const std::vector<Example>& examples) {
-  double area = 0;
-  for (const Example& example : examples) area += static_cast<double>(example[0].size());
-  const Index side = std::lround(std::sqrt(area / static_cast<double>(examples.size())));
-  return std::clamp<Index>(round_up(side, 16), 32, 384);
-}
-
 }  // namespace
 
 SamplePool::SamplePool(Context& context, const std::vector<Example>& examples, const Model& model,
                        Fitted fitted, const TrainingOptions& options, Index steps)
     : context_(context),
-      examples_(examples),
       driver_(context, {model}),
       has_spb_(fitted == Fitted::global),
-      seed_(splitmix64(options.seed) + (has_spb_ ? 1 : 0)),
-      keeps_colours_(options.keep_colours),
+      slots_(std::clamp<Index>(steps / 16, crops_per_batch, most_samples)),
+      augmenter_(context, examples, splitmix64(options.seed) + (has_spb_ ? 1 : 0),
+                 options.keep_colours, slots_),
       side_(sample_side(examples)),
       crop_side_(smaller(side_, largest_crop)) {
-  const Index slots = std::clamp<Index>(steps / 16, crops_per_batch, most_samples);
-  features_ = zeros<std::uint8_t, 4>(context, {slots, Feature::count, side_, side_});
-  targets_ = {context, {slots, side_, side_}};
-  while (samples_ < slots) add_sample();
-}
-
-Index SamplePool::draw_below(Index count) {
-  return smaller(static_cast<Index>(draw() * static_cast<float>(count)), count - 1);
-}
-
-/// Each epoch takes every example once, from a random start. Folders are often sorted by kind, so
-/// the stride is long enough that the pool always holds samples from all parts of the set.
-const Example& SamplePool::next_example() {
-  const auto count = static_cast<std::uint64_t>(examples_.size());
-  const auto sample = static_cast<std::uint64_t>(samples_);
-  std::uint64_t stride = divide_up(std::ssize(examples_), targets_.shape(0));
-  while (std::gcd(stride, count) > 1) ++stride;
-  return examples_[(sample * stride + splitmix64(seed_ + sample / count) % count) % count];
-}
-
-ColourChange SamplePool::draw_colours() {
-  constexpr float gray_share = 0.12F;
-  // Channels are shuffled, or the networks would tell the images apart by colour and memorise them.
-  constexpr float shuffled_share = 0.6F;
-  constexpr float luminance[] = {0.299F, 0.587F, 0.114F};
-  const bool is_gray = draw() < gray_share;
-  const float contrast = std::exp(draw_around_zero(0.4F) - 0.05F);
-  const float saturation = is_gray ? 0 : std::exp(draw_around_zero(0.64F));
-  ColourChange change{.gamma = std::exp(draw_around_zero(0.56F))};
-  change.offset = (1 - contrast) * draw();
-  const Index order = !keeps_colours_ && draw() < shuffled_share ? draw_below(6) : 0;
-  for (int colour = 0; colour < 3; ++colour) {
-    const float gain = is_gray ? contrast : contrast * std::exp(draw_around_zero(0.16F));
-    const int source = order < 3 ? (colour + order) % 3 : (order - colour) % 3;
-    for (int from = 0; from < 3; ++from) {
-      change.mixing[colour][from] =
-          gain * ((1 - saturation) * luminance[from] + (from == source ? saturation : 0));
-    }
-  }
-  return change;
-}
-
-void SamplePool::augment(View<float, 3> image, View<std::uint8_t, 2> target) {
-  const Example& example = next_example();
-  // Some samples keep the pixels as they are, since no interpolation keeps their noise.
-  const bool is_plain = draw() < 0.2F;
-  const float angle = is_plain ? 0 : draw_around_zero(std::numbers::pi_v<float>);
-  const float zoom = is_plain ? 0 : draw_around_zero(0.5F);
-  const float aspect = is_plain ? 0 : draw_around_zero(0.12F);
-  const float steps[] = {std::exp(zoom + aspect), std::exp(zoom - aspect)};
-
-  const Index middle = side_ / 2;
-  Index centre[2];
-  for (int axis = 0; axis < 2; ++axis) {
-    const Index length = example.shape(axis + 1);
-    const Index margin = smaller<Index>(std::lround(0.8F * steps[axis] * middle), length / 2);
-    centre[axis] = margin + draw_below(larger(length - 2 * margin, 1));
-  }
-  const Index radius = std::lround(1.42F * larger(steps[0], steps[1]) * middle) + 4;
-  const Rect part = with_halo({centre[0], centre[1], 1, 1}, radius, example[0].shape());
-  const auto axis_of = [&](float per_row, float per_column, Index at) {
-    return AugmentSample::Axis{per_row, per_column, at - (per_row + per_column) * middle};
-  };
-  const float cos = std::cos(angle), sin = std::sin(angle);
-  const auto uploaded = upload(context_, example.crop(part));
-  for_each_pixel(
-      context_, target.shape(),
-      AugmentSample{uploaded, axis_of(steps[0] * cos, steps[0] * sin, centre[0] - part.y),
-                    axis_of(-steps[1] * sin, steps[1] * cos, centre[1] - part.x), draw_colours(),
-                    image, target});
+  features_ = zeros<std::uint8_t, 4>(context, {slots_, Feature::count, side_, side_});
+  targets_ = {context, {slots_, side_, side_}};
+  while (samples_ < slots_) add_sample();
 }
 
 void SamplePool::add_sample() {
-  const Index slot = samples_ % targets_.shape(0);
+  const Index slot = samples_ % slots_;
   const Array<float, 3> image(context_, {side_, side_, 3});
-  augment(image, targets_[slot]);
+  augmenter_.augment(image, targets_[slot]);
   ++samples_;
   // The detector itself makes the features, so they are the very ones that it will later see.
   Outputs outputs;
@@ -119,13 +40,13 @@ void SamplePool::add_sample() {
 }
 
 Crop SamplePool::draw_crop() {
-  Crop crop{.image = draw_below(targets_.shape(0))};
-  const Index reflection = draw_below(8);
+  Crop crop{.image = augmenter_.draw_below(slots_)};
+  const Index reflection = augmenter_.draw_below(8);
   crop.step_x = (reflection & 1) != 0 ? -1 : 1;
   crop.step_y = (reflection & 2) != 0 ? -1 : 1;
   crop.is_transposed = (reflection & 4) != 0;
   const auto first_along = [&](int step) {
-    return draw_below(side_ - crop_side_ + 1) + (step < 0 ? crop_side_ - 1 : 0);
+    return augmenter_.draw_below(side_ - crop_side_ + 1) + (step < 0 ? crop_side_ - 1 : 0);
   };
   crop.first = {first_along(crop.step_y), first_along(crop.step_x)};
   return crop;

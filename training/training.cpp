@@ -95,8 +95,11 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
       context_(context),
       warnings_(set_->warnings) {
   const double share = recipe_.options.hold_out;
-  require_range(stage, "steps", static_cast<double>(recipe_.options.steps), 2, INT32_MAX);
+  require_range(stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
   require_range(stage, "hold_out", share, 0, 0.9);
+  const std::optional<Model>& from = recipe_.options.from;
+  require(!from || networks_as<PixelNetwork>(from->networks) != nullptr, stage,
+          "only objects, details and other models of format 3 can be fine-tuned");
   Context planning(context_);
   // Each phase of training opens a context of its own, and all must be on one device.
   context_.backend = planning.backend();
@@ -108,7 +111,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   const Index held = share > 0 ? smaller(larger(wished, 1), all - 1) : 0;
   std::vector<Reading> readings = read_examples(*set_, recipe_, context.threads);
 
-  Driver driver(planning, {untrained_model(recipe_)});
+  Driver driver(planning, {from ? *from : untrained_model(recipe_)});
   std::vector<Index> candidates;  // The images that calibrate are drawn from these.
   Problems problems;
   for (Index index = 0; index < all; ++index) {
@@ -143,31 +146,49 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   }
 }
 
-void Training::calibrate(Model& model) const {
-  Networks networks = *model.networks;
+std::array<Calibration, 3> Training::calibrations_of(const Model& model) const {
+  Detector detector({.model = model}, Context(context_));
+  CalibrationFit local, thin, ucm;
   Index done = 0;
-  // The regions are made from calibrated probabilities, so they need a pass of their own.
-  for (const bool for_regions : {false, true}) {
-    Detector detector({.model = model}, Context(context_));
-    CalibrationFit local, last;
-    for (const TrainingImage* image : calibrating_) {
-      const auto [photo, truth] = image->read(set_->truth);
-      const ScoredMaps maps = detect(detector, photo);
-      last.add(for_regions ? maps.ucm : maps.thin, truth);
-      if (!for_regions) local.add(maps.local, truth);
-      recipe_.report({"calibrating", ++done, 2 * std::ssize(calibrating_)});
-    }
-    (for_regions ? networks.region_calibration : networks.global_calibration) = last.result();
-    if (!for_regions) networks.local_calibration = local.result();
-    model.networks = std::make_shared<Networks>(networks);
+  for (const TrainingImage* image : calibrating_) {
+    const auto [photo, truth] = image->read(set_->truth);
+    const ScoredMaps maps = detect(detector, photo);
+    local.add(maps.local, truth);
+    thin.add(maps.thin, truth);
+    ucm.add(maps.ucm, truth);
+    recipe_.report({"calibrating", ++done, std::ssize(calibrating_)});
   }
+  return {local.result(), thin.result(), ucm.result()};
+}
+
+Model Training::calibrated(Model model, CueNetworks networks) const {
+  const auto [local, thin, ucm] = calibrations_of(model);
+  networks.local_calibration = local;
+  networks.global_calibration = thin;
+  model.networks = share_networks(networks);
+  // The regions are made from calibrated probabilities, so they need a pass of their own.
+  networks.region_calibration = calibrations_of(model).back();
+  model.networks = share_networks(std::move(networks));
+  model.threshold = score(model, calibrating_, false).ucm.ods.threshold;
+  return model;
+}
+
+Model Training::calibrated(Model model, PixelNetwork network) const {
+  const auto [local, thin, ucm] = calibrations_of(model);
+  network.calibration = thin;
+  model.networks = share_networks(network);
+  const HeldOutScores scores = score(model, calibrating_, false);
+  network.thin_threshold = scores.thin.ods.threshold;
+  model.networks = share_networks(std::move(network));
+  model.threshold = scores.ucm.ods.threshold;
+  return model;
 }
 
 std::string Training::record(const Context& context) const {
   const TrainingOptions& options = recipe_.options;
   return nlohmann::ordered_json{
       {"damascene", DAMASCENE_VERSION}, {"device", context.device_name()},
-      {"truth", name_of(set_->truth)},  {"steps", options.steps},
+      {"truth", name_of(set_->truth)},  {"steps", recipe_.steps()},
       {"seed", options.seed},           {"keep_colours", options.keep_colours},
       {"images", examples_.size()},     {"held_out_images", held_out_.size()}}
       .dump();
@@ -175,27 +196,35 @@ std::string Training::record(const Context& context) const {
 
 Model Training::train() const {
   Model model;
+  std::string training_record;
   {
     Context context(context_);
-    model = fit_networks(context, examples_, recipe_);
-    auto networks = std::make_shared<Networks>(*model.networks);
-    networks->training_record = record(context);
-    model.networks = std::move(networks);
+    const std::optional<Model>& from = recipe_.options.from;
+    model = from ? fine_tune(context, examples_, *from, recipe_)
+                 : fit_networks(context, examples_, recipe_);
+    training_record = record(context);
   }
-  calibrate(model);
-  return model;
+  const auto finish = [&](auto networks) {
+    networks.training_record = training_record;
+    return calibrated(model, std::move(networks));
+  };
+  return std::visit(finish, model.networks->kind);
 }
 
 HeldOutScores Training::score(const Model& model) const {
   require(!held_out_.empty(), stage, "no image is held out");
+  return score(model, held_out_, true);
+}
+
+HeldOutScores Training::score(const Model& model, const Images& images, bool scores_local) const {
   Detector detector({.model = model}, Context(context_));
   std::map<const TrainingImage*, ScoredMaps> maps;
   bsds::TruthSources truth;
-  for (const TrainingImage* image : held_out_) {
+  for (const TrainingImage* image : images) {
     maps[image] = detect(detector, image->read_photo());
     truth[image->name] = {{image->truth.front().origin},
                           [this, image] { return image->read(set_->truth).truth; }};
-    recipe_.report({"scoring", std::ssize(maps), held_out_count()});
+    recipe_.report({"scoring", std::ssize(maps), std::ssize(images)});
   }
   // BSDS's matching tolerance is taken in pixels, since the same share of a small tile's diagonal
   // would be under one pixel.
@@ -208,7 +237,8 @@ HeldOutScores Training::score(const Model& model) const {
       predictions[image->name] = bsds::source_of(image->origin, own.*member);
     return bsds::score_sources(predictions, truth, options, {});
   };
-  return {score_of(&ScoredMaps::thin), score_of(&ScoredMaps::ucm), score_of(&ScoredMaps::local)};
+  return {score_of(&ScoredMaps::thin), score_of(&ScoredMaps::ucm),
+          scores_local ? score_of(&ScoredMaps::local) : bsds::Scores{}};
 }
 
 }  // namespace damascene::detail

@@ -14,6 +14,21 @@ MOST_THREADS = 16
 # Each setting has the options, the row of the median, and the row of the slowest image.
 SETTINGS = [
     (
+        ["--model", "objects", "--soft"],
+        Row("`objects`, soft map, median", "ms", at_most=0.6),
+        Row("`objects`, soft map, slowest", "ms"),
+    ),
+    (
+        ["--model", "objects"],
+        Row("`objects`, thin map, median", "ms", at_most=0.8),
+        Row("`objects`, thin map, slowest", "ms"),
+    ),
+    (
+        ["--model", "details"],
+        Row("`details`, thin map, median", "ms"),
+        Row("`details`, thin map, slowest", "ms"),
+    ),
+    (
         ["--model", "reference"],
         Row("`reference`, thin map, median", "ms", at_most=10, program_2009="229 ms (mean)"),
         Row("`reference`, slowest", "ms", at_most=20, program_2009="465 ms"),
@@ -102,6 +117,11 @@ def on_cpu(bench: Bench) -> Iterator[Row]:
         work = f"`reference` on {threads} CPU core{'s' * (threads > 1)}, median of {len(runs)}"
         yield summarise(Row(work, "ms", at_most=2000 if threads == 2 else None), runs)
         yield summarise(Row(work.replace("reference", "learned"), "ms"), learned)
+        for model in ("objects", "details"):
+            own = bench.measure(
+                "detect", "--model", model, *options, *images, cores=cores[:threads]
+            )
+            yield summarise(Row(work.replace("reference", model), "ms"), own)
         ratio = sum(run["ms"] for run in learned) / total_ms[threads]
         yield Row(f"`learned` against `reference` on {threads}", "×", ratio, at_most=2)
         if threads > 1:

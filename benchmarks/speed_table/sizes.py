@@ -30,7 +30,7 @@ def growth(bench: Bench) -> Iterator[Row]:
         for backend in sorted({bench.backend, "cpu"}):
             warm_up = len(small + large) if backend == "cuda" else 1
             options = ["--backend", backend, "--warm-up", warm_up]
-            runs = bench.measure("detect", *options, *small, *large)
+            runs = bench.measure("detect", "--model", "learned", *options, *small, *large)
             for key, what, factor, unit in (
                 ("ms", "Time", 1e6, "ns"),
                 ("peak_bytes", "Memory", 1, "B"),
@@ -65,6 +65,7 @@ def large_images(bench: Bench) -> Iterator[Row]:
                 continue
             image = mosaic(bench, scratch, width, height)
             command = [bench.programs / "damascene", "detect", image, "-o", scratch]
+            command += ["--model", "learned"]
             outcome = run([*command, *options.split(), "--report", "json"])
             report = json.loads(outcome.output)
             notes = f"detection {figure(report['total_ms'])} ms"

@@ -34,6 +34,7 @@ def mixed_sizes(bench: Bench) -> Iterator[Row]:
         bench.mosaics("mixed", "-o", photos, "--count", IMAGES)
         start = time.perf_counter()
         command = [str(bench.programs / "damascene"), "detect", photos, "-o", maps, "--device", "0"]
+        command += ["--model", "learned"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             while process.poll() is None:
                 part = min(len(os.listdir(maps)) * PARTS // IMAGES, PARTS - 1)

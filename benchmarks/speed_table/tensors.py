@@ -28,21 +28,26 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
     with TemporaryDirectory() as maps:
         # The package's own program is the reference, since another compiler rounds differently.
         program = Path(sysconfig.get_path("scripts"), "damascene")
-        run([program, "detect", *bench.images, "-o", maps, "--format", "npy"])
+        run([program, "detect", *bench.images, "--model=learned", "-o", maps, "--format", "npy"])
         for path, tensor in zip(bench.images, tensors, strict=True):
-            if (damascene.detect(tensor).cpu().numpy() != np.load(f"{maps}/{path.stem}.npy")).any():
+            if (
+                damascene.detect(tensor, model="learned").cpu().numpy()
+                != np.load(f"{maps}/{path.stem}.npy")
+            ).any():
                 raise ProgramError(f"{path.name} differs from the command line's map")
 
     python_ms, cpp_ms = [], []
     # Taking turns spreads the machine's drift over both.
     for _ in range(ROUNDS):
-        runs = bench.measure("detect", "--on-device", "--warm-up", len(images), *bench.images)
+        runs = bench.measure(
+            "detect", "--model=learned", "--on-device", "--warm-up", len(images), *bench.images
+        )
         cpp_ms += [result["ms"] for result in runs]
         for tensor in tensors:
-            damascene.detect(tensor)  # Python gets the same warm-up as C++.
+            damascene.detect(tensor, model="learned")  # Python gets the same warm-up as C++.
         for tensor in tensors:
             start = time.perf_counter()
-            damascene.detect(tensor)
+            damascene.detect(tensor, model="learned")
             python_ms.append(1000 * (time.perf_counter() - start))
     notes = f"{figure(median(python_ms))} ms against {figure(median(cpp_ms))}; equal maps"
     yield Row(work, "×", median(python_ms) / median(cpp_ms), at_most=1.05, notes=notes)

@@ -72,6 +72,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
     Detection detection{job, detail::read_photo(job.input, photo_options(shared), job.mask)};
+    if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo.pixels, options.model};
     if (!job.edges.empty()) read_edges(detection);
     if (batch.write) detection.georeference = read_georeference(job.input);

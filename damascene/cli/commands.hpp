@@ -74,6 +74,7 @@ struct TrainArguments {
   std::string split;
   std::string truth;  ///< If the kind of ground truth is empty, it is inferred from the pictures.
   std::string output;
+  std::string from;  ///< This model is fine-tuned, unless the name is empty.
   TrainingOptions options;
   bool json = false;
 };

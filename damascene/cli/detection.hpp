@@ -15,6 +15,8 @@ struct Detection {
   MapBuffers maps;
   Array<float, 2> edges;  ///< The map is empty unless another detector's edges are given.
   std::optional<Georeference> georeference;
+  /// The model's best threshold for the UCM does not apply to another detector's edges.
+  std::optional<float> models_threshold;
   PoolReport report;
   /// The warnings are printed in the images' order, whichever thread added them.
   std::vector<std::string> warnings;

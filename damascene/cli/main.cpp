@@ -51,9 +51,10 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
   CLI::Option* seeds = command->add_option("--seeds", arguments.seeds,
                                            "A picture of scribbles to spread, or a folder of them");
   command
-      ->add_option("--threshold", arguments.threshold,
-                   fmt::format("Remove boundaries up to this strength (default: {})",
-                               detail::default_cut_threshold))
+      ->add_option(
+          "--threshold", arguments.threshold,
+          fmt::format("Remove boundaries up to this strength (default: the model's, or {})",
+                      detail::default_cut_threshold))
       ->check(between(0, 1))
       ->excludes(seeds);
   command
@@ -150,7 +151,10 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
   CLI::App* command = app.add_subcommand("train", "Fit a model to images with ground truth");
   command->add_option("ROOT", arguments.root, "BSDS, or a folder with images and groundTruth in it")
       ->required();
-  command->add_option("-o,--output", arguments.output, "The model's JSON file")->required();
+  command
+      ->add_option("-o,--output", arguments.output,
+                   "The model's file: .json, or .safetensors with --from")
+      ->required();
   CLI::Option* split = command->add_option("--split", arguments.split)->default_str("train");
   command
       ->add_option("--ground-truth", arguments.ground_truth,
@@ -158,10 +162,14 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
       ->excludes(split);
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
       ->check(CLI::IsMember({"boundaries", "labels"}));
+  command->add_option("--from", arguments.from,
+                      "Fine-tune objects, details or a .safetensors model");
   TrainingOptions& options = arguments.options;
-  command->add_option("--steps", options.steps, "Of gradient descent, for both networks together")
-      ->check(CLI::Range(Index{2}, Index{INT32_MAX}))
-      ->capture_default_str();
+  command
+      ->add_option("--steps", options.steps,
+                   fmt::format("Of gradient descent (default: {}, or {} with --from)",
+                               detail::default_training_steps, detail::default_fine_tuning_steps))
+      ->check(CLI::Range(Index{2}, Index{INT32_MAX}));
   command->add_option("--seed", options.seed)->capture_default_str();
   command
       ->add_option("--hold-out", options.hold_out,

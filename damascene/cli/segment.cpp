@@ -56,8 +56,8 @@ class Segmentation {
 
   /// `cut` and `spread` each write the results, and return a summary line for the user.
   std::string cut() {
-    const CutOptions options =
-        detail::cut_options(arguments_.threshold, arguments_.regions, arguments_.min_area);
+    const CutOptions options = detail::cut_options(
+        arguments_.threshold, arguments_.regions, arguments_.min_area, detection_.models_threshold);
     const Index count = cut_hierarchy(detection_.maps.hierarchy(), labels_, options);
     write_regions(count);
     return fmt::format(

@@ -14,9 +14,10 @@ namespace damascene::cli {
 namespace {
 
 /// Fails before the training, rather than after it, if the model cannot be written.
-void check_model_path(const std::filesystem::path& output) {
-  if (detail::lower_case_extension(output) != ".json" || is_directory(output))
-    throw UsageError(output.string() + ": the output must be a file whose name ends in .json");
+void check_model_path(const std::filesystem::path& output, const std::string& extension) {
+  if (detail::lower_case_extension(output) != extension || is_directory(output))
+    throw UsageError(output.string() + ": the output must be a file whose name ends in " +
+                     extension);
   const std::filesystem::path probe =
       output.parent_path() / fmt::format(".{}.probe", output.filename().string());
   detail::write_file(probe, "");
@@ -66,17 +67,19 @@ nlohmann::ordered_json held_out_scores(const Trainer& trainer, const Model& mode
           {"local", json_of(scores.local)}};
 }
 
-void print_training(const nlohmann::ordered_json& result) {
+/// `from` names the model that was fine-tuned, if any.
+void print_training(const nlohmann::ordered_json& result, const std::string& from) {
   const int held_out = result["held_out_images"];
   fmt::print("Images: {} trained on, {} held out\n", result["images"].get<int>(), held_out);
   if (held_out == 0) return;
   for (const char* map : {"thin", "ucm"}) {
     const nlohmann::ordered_json& own = result["held_out"][map];
     fmt::print(
-        "Held out, {:<4}  ODS {:.4f}  OIS {:.4f}  AP {:.4f}  (ODS at threshold {:.2f}; reference "
+        "Held out, {:<4}  ODS {:.4f}  OIS {:.4f}  AP {:.4f}  (ODS at threshold {:.2f}; {} "
         "has {:.4f})\n",
         map, own["ods"].get<double>(), own["ois"].get<double>(), own["ap"].get<double>(),
-        own["threshold"].get<double>(), result["reference"][map]["ods"].get<double>());
+        own["threshold"].get<double>(), from.empty() ? detail::reference_model : from,
+        result[from.empty() ? "reference" : "from"][map]["ods"].get<double>());
   }
 }
 
@@ -84,9 +87,10 @@ void print_training(const nlohmann::ordered_json& result) {
 
 int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
   const TrainingSet set = find_training_set(arguments, shared);
-  check_model_path(arguments.output);
-  const Context context = open_context(shared);
   TrainingOptions options = arguments.options;
+  if (!arguments.from.empty()) options.from = load_model(arguments.from);
+  check_model_path(arguments.output, options.from ? ".safetensors" : ".json");
+  const Context context = open_context(shared);
   options.progress = ProgressPrinter(shared.quiet);
   const Trainer trainer(set, options,
                         {context.backend(), context.device(), shared.threads, shared.memory});
@@ -106,8 +110,9 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
   if (trainer.held_out_count() > 0) {
     result["held_out"] = held_out_scores(trainer, model);
     result["reference"] = held_out_scores(trainer, load_model(detail::reference_model));
+    if (options.from) result["from"] = held_out_scores(trainer, *options.from);
   }
-  arguments.json ? print_json(result) : print_training(result);
+  arguments.json ? print_json(result) : print_training(result, arguments.from);
   return exit_done;
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 class LearnedMethod : public Method {
  public:
-  LearnedMethod(const Model& model, const Outputs& outputs) : model_(model), outputs_(outputs) {}
+  LearnedMethod(const Model& model, const Outputs& outputs)
+      : model_(model), networks_(networks_as<CueNetworks>(model.networks)), outputs_(outputs) {}
 
   Stages stages() const override {
     // Training may want the last plane of the features too, which `combine` writes from sPb.
@@ -30,11 +31,11 @@ class LearnedMethod : public Method {
                                    (run.stages.combine ? plane_bytes(run.size, orientations) : 0);
     const Index extracting =
         extract_features_bytes(run.context, run.size, {model_.radii}, run.tile_side);
-    const Index network = logits_bytes(run.context, *model_.networks, run.size, run.tile_side);
+    const Index network = logits_bytes(run.context, *networks_, run.size, run.tile_side);
     const Index kept = features + logits + contours_and_spb;
     const Index running = features + logits + network;
     // The field needs only the logits, so `oriented` reuses the memory of the features and sPb.
-    return {.cached = parameter_bytes(*model_.networks),
+    return {.cached = parameter_bytes(*networks_),
             .peak_in_local = std::max({features + extracting, running, kept}),
             .between_steps = kept,
             .peak_from_combine =
@@ -43,7 +44,7 @@ class LearnedMethod : public Method {
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* cues) override {
     Context& context = run.context;
-    const Networks& networks = *model_.networks;
+    const CueNetworks& networks = *networks_;
     run.timer.begin("localcues");
     if (!wanted(outputs_.features))
       own_features_ = {context, {Feature::count, run.size[0], run.size[1]}};
@@ -51,7 +52,7 @@ class LearnedMethod : public Method {
     if (!run.stages.spectral && !wanted(outputs_.local)) return {};
 
     run.timer.begin("mpb");
-    logits_ = local_logits(context, model_.networks, features(), run.tile_side);
+    logits_ = local_logits(context, networks_, features(), run.tile_side);
     if (run.stages.spectral) {
       // The global network was trained on the sPb of uncalibrated contours.
       contours_ = RidgeField(logits_, {}, logit_anchor, networks.affinity_scale)
@@ -64,14 +65,14 @@ class LearnedMethod : public Method {
   }
 
   CombinedResult combine(const Run& run) override {
-    const Networks& networks = *model_.networks;
+    const CueNetworks& networks = *networks_;
     add_spb_feature(run.context, spb_, features());
     spb_ = {};
     contours_ = {};
     if (!needs_field(outputs_)) return {};
 
     run.timer.begin("gpb");
-    add_global_logits(run.context, model_.networks, features(), run.tile_side, logits_);
+    add_global_logits(run.context, networks_, features(), run.tile_side, logits_);
     own_features_ = {};
     const auto height_of = [calibration = networks.region_calibration](float mean) {
       return mean > 0 ? calibration.probability(Calibration::logit_of(mean)) : 0;
@@ -86,6 +87,7 @@ class LearnedMethod : public Method {
   }
 
   const Model& model_;
+  SharedNetworks networks_;
   const Outputs& outputs_;
   Array<std::uint8_t, 3> own_features_;
   Array<float, 2> logits_;

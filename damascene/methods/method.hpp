@@ -94,6 +94,7 @@ class Method {
 std::unique_ptr<Method> make_edges_method(const Model& model, const Outputs& outputs);
 std::unique_ptr<Method> make_gpb_method(const Model& model, const Outputs& outputs);
 std::unique_ptr<Method> make_learned_method(const Model& model, const Outputs& outputs);
+std::unique_ptr<Method> make_pixel_network_method(const Model& model, const Outputs& outputs);
 
 /// Makes the first method in the table that takes this input and this model.
 std::unique_ptr<Method> choose_method(Input input, const Model& model, const Outputs& outputs);

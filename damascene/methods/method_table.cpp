@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "learned/networks.hpp"
 #include "method.hpp"
 
 namespace damascene::detail {
@@ -10,11 +11,16 @@ struct MethodRow {
   std::unique_ptr<Method> (*make)(const Model& model, const Outputs& outputs);
 };
 
+template <class Kind>
+bool has_networks(Input /*input*/, const Model& model) {
+  return networks_as<Kind>(model.networks) != nullptr;
+}
+
 /// The first row that takes the input and the model wins.
 constexpr MethodRow method_table[] = {
     {[](Input input, const Model& /*model*/) { return input == Input::edges; }, make_edges_method},
-    {[](Input /*input*/, const Model& model) { return model.networks != nullptr; },
-     make_learned_method},
+    {has_networks<PixelNetwork>, make_pixel_network_method},
+    {has_networks<CueNetworks>, make_learned_method},
     // A model without networks has weights for the cues, so this row takes whatever is left.
     {[](Input /*input*/, const Model& /*model*/) { return true; }, make_gpb_method}};
 

@@ -9,14 +9,15 @@ SLACK = 0.02
 ROUNDING_MARGIN = 1e-3
 
 
-def ridge_directions(heights: Tensor) -> tuple[Tensor, Tensor]:
-    """The cosine and sine of twice the ridge's angle, from a smoothed Hessian."""
+def ridge_directions(heights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The cosine and sine of twice the ridge's angle, and the trace, from a smoothed Hessian."""
     mean, slope, bend = heights.new_tensor([[1, 4, 6, 4, 1], [-1, -2, 0, 2, 1], [1, 0, -2, 0, 1]])
-    kernels = torch.stack([bend.outer(mean) - mean.outer(bend), 2 * slope.outer(slope)])
+    down, across = bend.outer(mean), mean.outer(bend)
+    kernels = torch.stack([down - across, 2 * slope.outer(slope), down + across])
     padded = functional.pad(heights[None], (2, 2, 2, 2), mode="replicate")
-    cosine, sine = functional.conv2d(padded, kernels[:, None])
+    cosine, sine, laplacian = functional.conv2d(padded, kernels[:, None])
     angle = torch.atan2(sine, cosine)
-    return angle.cos(), angle.sin()
+    return angle.cos(), angle.sin(), laplacian
 
 
 def heights_beside(heights: Tensor, dy: Tensor, dx: Tensor) -> Tensor:
@@ -32,12 +33,14 @@ def heights_beside(heights: Tensor, dy: Tensor, dx: Tensor) -> Tensor:
 def find_crests(logits: Tensor) -> Tensor:
     """Which of [row][column] are no lower than the logits one pixel across their ridge."""
     heights = logits.clamp(min=GROUND)
-    cosine, sine = ridge_directions(heights)
+    cosine, sine, laplacian = ridge_directions(heights)
     dx = ((1 + cosine) / 2).sqrt()
     dy = ((1 - cosine) / 2).sqrt().copysign(-sine)
     before, after = heights_beside(heights, -dy, -dx), heights_beside(heights, dy, dx)
     crests = heights + SLACK >= torch.maximum(before, after)
     crests &= heights > torch.minimum(before, after) + ROUNDING_MARGIN
+    # The floor of a valley has maxima along its length, which are no crests.
+    crests &= laplacian < 0
     # A slope that rises to the image's border has no crest.
     upright = cosine > 0
     crests[:, [0, -1]] &= ~upright[:, [0, -1]]

@@ -52,6 +52,7 @@ class Detection:
     ) -> None:
         layouts = {name: options.layout(name) for name in names}
         self._place = place
+        self._threshold = None if from_edges else options.threshold
         self.input = (
             place.unit_floats(image, "the edge map", "H×W")
             if from_edges
@@ -75,7 +76,7 @@ class Detection:
         return maps
 
     def hierarchy(self, place: Place) -> Hierarchy:
-        return Hierarchy(self.outputs[HIERARCHY], place)
+        return Hierarchy(self.outputs[HIERARCHY], place, self._threshold)
 
 
 def warn_unless(converged: bool, stacklevel: int) -> None:

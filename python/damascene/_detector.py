@@ -117,7 +117,7 @@ class Detector:
 
         - "thin": the boundaries' strength, on contours one pixel wide.
         - "soft": the strength at every pixel; "unthinned": that on the contours, before thinning.
-        - "local": contours from the local cues alone, which need no eigensolver.
+        - "local": contours that need no eigensolver. For "objects" they are "unthinned".
         - "ucm": the hierarchy of regions as closed contours, which is drawn on the host.
         - "oriented": the strength by orientation, 8×H×W. gPb's is not clamped.
         - "eigenvectors": K×H×W, all but the constant one.

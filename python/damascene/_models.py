@@ -13,11 +13,19 @@ class Model:
     """A `Model` comes from `load_model` or `Trainer.train`, fits any `model=`, and pickles."""
 
     _name: str
-    _json: bytes = field(repr=False)
-    """The file's text is kept, as a remote worker may lack the file. Built-ins have none."""
+    _file: bytes = field(repr=False)
+    """The file's bytes are kept, as a remote worker may lack the file. Built-ins have none."""
+
+    @property
+    def threshold(self) -> float | None:
+        """Returns the threshold at which the UCM scored best in training, which `segment` uses."""
+        return native_model(self).threshold
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a JSON file that `model=` and `--model` take. It appears whole or not at all."""
+        """Writes a file that `model=` and `--model` take. It appears whole or not at all.
+
+        It is safetensors for `objects`, `details` and what was fine-tuned from them, and else JSON.
+        """
         native_model(self).save(path)
 
 
@@ -35,7 +43,7 @@ def as_model(model: ModelLike) -> Model:
 def model_state(model: ModelLike) -> tuple[str, bytes]:
     """Returns what the bindings make a model from."""
     model = as_model(model)
-    return model._name, model._json
+    return model._name, model._file
 
 
 def native_model(model: ModelLike) -> _native.Model:

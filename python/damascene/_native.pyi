@@ -10,15 +10,17 @@ defaults: dict[str, Any]
 model_names: list[str]
 
 class Model:
-    def __init__(self, name: str, json: bytes, /) -> None: ...
-    def json(self) -> bytes: ...
+    def __init__(self, name: str, file: bytes, /) -> None: ...
+    @property
+    def threshold(self) -> float | None: ...
+    def file(self) -> bytes: ...
     def save(self, path: str | PathLike[str], /) -> None: ...
 
 class Options:
     def __init__(
         self,
         name: str,
-        json: bytes,
+        file: bytes,
         textons: int | None,
         eigenvectors: int | None,
         tolerance: float,
@@ -26,6 +28,8 @@ class Options:
         window: int,
         scale: float,
     ) -> None: ...
+    @property
+    def threshold(self) -> float | None: ...
     def layout(self, name: str, /) -> tuple[tuple[int, ...], str] | None: ...
 
 class Engine:
@@ -65,7 +69,8 @@ class Trainer:
     def __init__(
         self,
         set: TrainingSet,
-        steps: int,
+        from_model: Model | None,
+        steps: int | None,
         seed: int,
         hold_out: float,
         keep_colours: bool,
@@ -92,7 +97,13 @@ class Hierarchy:
     def linkage(self) -> list[list[float]]: ...
     def draw(self, ucm: NDArray[np.float32], /) -> None: ...
     def cut(
-        self, labels: NDArray[np.int32], threshold: float | None, regions: int, min_area: int, /
+        self,
+        labels: NDArray[np.int32],
+        threshold: float | None,
+        regions: int,
+        min_area: int,
+        models_threshold: float | None,
+        /,
     ) -> None: ...
     def spread(self, seeds: NDArray[np.int32], labels: NDArray[np.int32], /) -> None: ...
 

@@ -19,16 +19,20 @@ class Hierarchy:
     array that the image was; the tree itself is NumPy's. It pickles.
     """
 
-    def __init__(self, tree: _native.Hierarchy, place: Place) -> None:
+    def __init__(
+        self, tree: _native.Hierarchy, place: Place, threshold: float | None = None
+    ) -> None:
         self._tree = tree
         self._place = place
+        self._models_threshold = threshold
 
     def __getstate__(self) -> dict[str, Any]:
         tree = self.leaves, self._tree.parents(), self._tree.heights()
-        return {"tree": tree, "place": self._place}
+        return {"tree": tree, "place": self._place, "threshold": self._models_threshold}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._tree, self._place = _native.Hierarchy(), state["place"]
+        self._models_threshold = state.get("threshold")
         self._tree.restore(*state["tree"])
 
     @property
@@ -64,13 +68,13 @@ class Hierarchy:
         """Returns each pixel's region as int32, from 1. Masked pixels have 0.
 
         Regions below `min_area` pixels first join a neighbour. Boundaries up to `threshold` are
-        then removed, and further ones until at most `regions` remain. The default threshold is 0.2,
-        or 0 with `regions`. A mask's separate pieces never join.
+        then removed, and further ones until at most `regions` remain. The default threshold is the
+        model's, or 0.2 if it has none, or 0 with `regions`. A mask's separate pieces never join.
         """
         if regions is not None and regions < 1:
             raise ValueError(f"regions must be 1 or more, but is {regions}")
         labels = np.empty(self.leaves.shape, np.int32)
-        self._tree.cut(labels, threshold, regions or 0, min_area)
+        self._tree.cut(labels, threshold, regions or 0, min_area, self._models_threshold)
         return self._place.from_numpy(labels)
 
     def spread(self, seeds: Array) -> Array:

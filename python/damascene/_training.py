@@ -53,7 +53,8 @@ class Trainer:
             integers or booleans for each image, or a sequence of them with one for each annotator.
         masks: Nothing is learned where a mask is 0. It is a file, a folder or a sequence of arrays.
         truth: Whether the pictures hold lines or a label for each region. By default they tell.
-        steps: Steps of gradient descent, for both networks together.
+        from_model: Fine-tunes "objects", "details" or a model that was fine-tuned from them.
+        steps: Steps of gradient descent. Fine-tuning needs far fewer, and has its own default.
         hold_out: The share of the images that is kept apart, to calibrate and score the model.
         keep_colours: Never swaps red, green and blue, as stains and land cover need.
         range: The stored values that stand for black and white, or "auto" for each file's own.
@@ -71,7 +72,8 @@ class Trainer:
         *,
         masks: Folder | Sequence[Array | None] | None = None,
         truth: Literal["boundaries", "labels"] | None = None,
-        steps: int = _native.defaults["training_steps"],
+        from_model: ModelLike | None = None,
+        steps: int | None = None,
         seed: int = _native.defaults["training_seed"],
         hold_out: float = _native.defaults["hold_out"],
         keep_colours: bool = False,
@@ -108,6 +110,7 @@ class Trainer:
             )
         self._trainer = _native.Trainer(
             self._set,
+            None if from_model is None else native_model(from_model),
             steps,
             seed,
             hold_out,
@@ -133,7 +136,7 @@ class Trainer:
 
     def train(self) -> Model:
         """Fits a model. The same images, options and back end give the same one every time."""
-        return Model("a trained model", self._trainer.train().json())
+        return Model("a trained model", self._trainer.train().file())
 
     def score(self, model: ModelLike) -> dict[str, Scores]:
         """Scores any model's "thin", "ucm" and "local" maps on the held-out images."""

@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -24,22 +22,22 @@ using Edges = View<const float, 2>;
 using Input = std::variant<View<const std::uint8_t, 3>, View<const float, 3>, Edges>;
 using Pool = OnDevice<DetectorPool>;
 
-/// `json` is the text of a model's file, or empty for the model of that name.
-Model model_of(const std::string& name, const nb::bytes& json) {
-  if (json.size() == 0) return load_model(name);
-  std::istringstream text(std::string(json.c_str(), json.size()));
-  return detail::model_from_json(text, name);
+/// `file` has the bytes of a model's file, or none for the model of that name.
+Model model_of(const std::string& name, const nb::bytes& file) {
+  return file.size() == 0 ? load_model(name)
+                          : detail::parse_model({file.c_str(), file.size()}, name);
 }
 
 void bind_model(nb::module_& module) {
   module.attr("model_names") = detail::model_names();
   nb::class_<Model>(module, "Model")
       .def("__init__", [](Model* self, const std::string& name,
-                          const nb::bytes& json) { new (self) Model(model_of(name, json)); })
-      .def("json",
+                          const nb::bytes& file) { new (self) Model(model_of(name, file)); })
+      .def_ro("threshold", &Model::threshold)
+      .def("file",
            [](const Model& self) {
-             const std::string text = detail::model_to_json(self);
-             return nb::bytes(text.data(), text.size());
+             const std::string bytes = detail::model_file(self);
+             return nb::bytes(bytes.data(), bytes.size());
            })
       .def(
           "save",
@@ -60,17 +58,18 @@ void bind_options(nb::module_& module) {
   nb::class_<DetectorOptions>(module, "Options")
       .def(
           "__init__",
-          [](DetectorOptions* self, const std::string& name, const nb::bytes& json,
+          [](DetectorOptions* self, const std::string& name, const nb::bytes& file,
              std::optional<int> textons, std::optional<int> eigenvectors, double tolerance,
              Index pixels, Index window, double scale) {
-            DetectorOptions options{model_of(name, json), tolerance, pixels, window, scale};
+            DetectorOptions options{model_of(name, file), tolerance, pixels, window, scale};
             options.model.textons = textons.value_or(options.model.textons);
             options.model.eigenvectors = eigenvectors.value_or(options.model.eigenvectors);
             detail::check_options(options);
             new (self) DetectorOptions(options);
           },
-          "name"_a, "json"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
+          "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
           "pixels"_a, "window"_a, "scale"_a)
+      .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
       .def("layout", layout_of);
 }
 

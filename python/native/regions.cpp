@@ -36,10 +36,12 @@ void bind_hierarchy(nb::module_& module) {
       .def(
           "cut",
           [](const Hierarchy& self, View<std::int32_t, 2> labels, std::optional<float> threshold,
-             Index regions, Index min_area) {
-            cut_hierarchy(self, labels, detail::cut_options(threshold, regions, min_area));
+             Index regions, Index min_area, std::optional<float> models_threshold) {
+            cut_hierarchy(self, labels,
+                          detail::cut_options(threshold, regions, min_area, models_threshold));
           },
-          "labels"_a, "threshold"_a.none(), "regions"_a, "min_area"_a, Unlocked())
+          "labels"_a, "threshold"_a.none(), "regions"_a, "min_area"_a, "models_threshold"_a.none(),
+          Unlocked())
       .def("spread", &spread_seeds, Unlocked());
 }
 

@@ -58,18 +58,20 @@ void bind_training(nb::module_& module) {
   nb::class_<PlacedTrainer>(module, "Trainer")
       .def(
           "__init__",
-          [](PlacedTrainer* self, const TrainingSet& set, Index steps, std::uint64_t seed,
-             double hold_out, bool keep_colours, nb::handle progress, const std::string& backend,
-             std::optional<int> device, int threads, std::size_t memory) {
-            const TrainingOptions options{steps, seed, hold_out, keep_colours,
-                                          progress_to(progress)};
+          [](PlacedTrainer* self, const TrainingSet& set, const std::optional<Model>& from,
+             std::optional<Index> steps, std::uint64_t seed, double hold_out, bool keep_colours,
+             nb::handle progress, const std::string& backend, std::optional<int> device,
+             int threads, std::size_t memory) {
+            const TrainingOptions options{
+                steps, seed, hold_out, keep_colours, progress_to(progress), from};
             const ContextOptions where{detail::backend_named(backend), device, threads, memory};
             const bool may_use_cuda = where.backend != Backend::cpu;
             new (self) PlacedTrainer{
                 run(may_use_cuda, [&] { return Trainer(set, options, where); }), may_use_cuda};
           },
-          "set"_a, "steps"_a, "seed"_a, "hold_out"_a, "keep_colours"_a, "progress"_a.none(),
-          "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
+          "set"_a, "from_model"_a.none(), "steps"_a.none(), "seed"_a, "hold_out"_a,
+          "keep_colours"_a, "progress"_a.none(), "backend"_a, "device"_a.none(), "threads"_a,
+          "memory"_a)
       .def_prop_ro("held_out_count",
                    [](const PlacedTrainer& self) { return self.trainer.held_out_count(); })
       .def_prop_ro("warnings",

@@ -90,10 +90,10 @@ TEST_F(Inputs, AlphaAndAMaskLeaveTheSamePixelsOut) {
 TEST_F(Inputs, WhatIsTooLargeIsRefusedWithTheSizeNeeded) {
   expect_refusal(1, "detect photo.ppm -o out --max-pixels 1000", "it needs --max-pixels 1961");
   for (const std::string size : {"2M", "2MB", "'2 mb'", "0.002G", "2MiB", "2000000"})
-    expect_refusal(1, "detect photo.ppm -o out --memory " + size,
+    expect_refusal(1, "detect photo.ppm -o out --model learned --memory " + size,
                    "MB, and the memory budget is 2 MB");
-  const auto report = nlohmann::json::parse(
-      succeed("detect photo.ppm -o out --memory 20M --spectral-pixels 1024 --report json"));
+  const auto report = nlohmann::json::parse(succeed(
+      "detect photo.ppm -o out --model learned --memory 20M --spectral-pixels 1024 --report json"));
   EXPECT_LE(report["peak_bytes"], 20e6);
   EXPECT_EQ(report["spectral_scale"], 0.5);
   EXPECT_EQ(map_of("photo.ppm", "--scale 0.5").shape(), (Shape<3>{37, 53, 1}));

@@ -54,6 +54,26 @@ TEST_F(CliTrain, LearnsWhatItsUsersCallABoundary) {
   EXPECT_GT(std::abs(correlation(values_of(found), values_of(wanted))), 0.9);
 }
 
+TEST_F(CliTrain, FineTunesAModelWhoseThresholdSegmentThenUses) {
+  write_set(8);
+  expect_refusal(2, "train set --from objects -o mine.json", "ends in .safetensors");
+  const Outcome outcome =
+      run("train set --from details -o mine.safetensors --steps 60 --hold-out 0.25 --keep-colours "
+          "--json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto result = nlohmann::json::parse(outcome.out);
+  EXPECT_GT(result["held_out"]["thin"]["ods"], result["from"]["thin"]["ods"].get<double>() + 0.2);
+
+  write_scene("new", "new-truth", 11);
+  EXPECT_THAT(run("segment new -o own --model mine.safetensors").out,
+              testing::HasSubstr(": 2 regions"));
+  run("segment new -o given --model mine.safetensors --threshold " +
+      result["held_out"]["ucm"]["threshold"].dump());
+  EXPECT_EQ(bytes_of(folder / "own/labels/11.png"), bytes_of(folder / "given/labels/11.png"));
+  EXPECT_THAT(run("train set --from mine.safetensors -o again.safetensors --steps 2").out,
+              testing::HasSubstr("; mine.safetensors has "));
+}
+
 TEST_F(CliTrain, TakesASplitOrTwoFoldersAlike) {
   write_set(2, "train");
   const Outcome outcome = run("train set -o a.json --steps 2 -q");

@@ -1,4 +1,6 @@
 // The CPU and CUDA give the same answers, up to rounding, for every map of every model.
+#include <Eigen/Cholesky>
+
 #include <damascene/io.hpp>
 
 #include "detector/models.hpp"
@@ -11,28 +13,44 @@ namespace {
 template <class T, std::size_t Rank>
 void expect_correlated(const char* map, const Array<T, Rank>& cuda, const Array<T, Rank>& cpu,
                        double least) {
-  const double found = correlation(values_of(cuda), values_of(cpu));
-  std::printf("MEASURED %s %.7f\n", map, found);
-  EXPECT_GE(found, least) << map;
+  EXPECT_GE(correlation(values_of(cuda), values_of(cpu)), least) << map;
+}
+
+/// Returns the share of the variance of `vectors` that lies in the span of `others`.
+double share_in_span(View<const float, 3> vectors, View<const float, 3> others) {
+  const auto centred = [](View<const float, 3> planes) {
+    const Eigen::MatrixXd matrix =
+        Eigen::Map<const Eigen::MatrixXf>(planes.data(), planes[0].size(), planes.shape(0))
+            .cast<double>();
+    return Eigen::MatrixXd(matrix.rowwise() - matrix.colwise().mean());
+  };
+  const Eigen::MatrixXd own = centred(vectors), basis = centred(others);
+  const Eigen::MatrixXd products = basis.transpose() * own;
+  const Eigen::MatrixXd gram = basis.transpose() * basis;
+  return products.cwiseProduct(gram.ldlt().solve(products)).sum() / own.squaredNorm();
 }
 
 void expect_back_ends_agree(const std::filesystem::path& path) {
   const auto image = read_image(path);
   for (const std::string& model : detail::model_names()) {
     SCOPED_TRACE(path.string() + " with " + model);
-    std::printf("MEASURED model %s\n", model.c_str());
     const DetectorOptions options{load_model(model)};
     const Result cuda = detect(Backend::cuda, image, options);
     const Result cpu = detect(Backend::cpu, image, options);
-    expect_correlated("soft", cuda.soft, cpu.soft, 0.9999);
-    expect_correlated("oriented", cuda.oriented, cpu.oriented, 0.9999);
-    expect_correlated("textons", cuda.textons, cpu.textons, 0.9999);
-    expect_correlated("eigenvectors", cuda.eigenvectors, cpu.eigenvectors, 0.999);
+    expect_correlated("soft", cuda.soft, cpu.soft, 0.99999);
+    expect_correlated("oriented", cuda.oriented, cpu.oriented, 0.99999);
+    expect_correlated("textons", cuda.textons, cpu.textons, 0.99999);
+    if (model == "details") {
+      // Its many closed contours give nearly equal eigenvalues, whose vectors rounding can mix.
+      EXPECT_GE(share_in_span(cuda.eigenvectors, cpu.eigenvectors), 0.99);
+    } else {
+      expect_correlated("eigenvectors", cuda.eigenvectors, cpu.eigenvectors, 0.9999);
+    }
     // A near tie moves a whole pixel of a contour, which costs more than rounding a value does.
     expect_correlated("local", cuda.local, cpu.local, 0.999);
     expect_correlated("unthinned", cuda.unthinned, cpu.unthinned, 0.999);
-    expect_correlated("thin", cuda.thin, cpu.thin, 0.995);
-    expect_correlated("ucm", cuda.ucm, cpu.ucm, 0.99);
+    expect_correlated("thin", cuda.thin, cpu.thin, 0.998);
+    expect_correlated("ucm", cuda.ucm, cpu.ucm, 0.995);
     expect_same(detect(Backend::cuda, image, options), cuda);
     expect_same(detect(Backend::cpu, image, options), cpu);
   }

@@ -109,7 +109,9 @@ TEST_P(InstructionSets, AgreeOnSpb) {
 TEST_P(InstructionSets, AgreeOnANetworksLogits) {
   const Model model = load_model("learned");
   const auto features = random_array<std::uint8_t>(Shape<3>{16, 37, 45}, 4, 0, 256);
-  EXPECT_LE(difference([&] { return detail::local_logits(context, model.networks, features, 45); }),
+  EXPECT_LE(difference([&] {
+              return detail::local_logits(context, cue_networks_of(model), features, 45);
+            }),
             1e-3);
 }
 

@@ -34,7 +34,7 @@ std::vector<float> listed(const std::array<float, 12>& weights) {
 ON_BOTH_BACKENDS(Detection);
 
 TEST_P(Detection, FindsTheShapesOnOddSizes) {
-  for (const char* model : {"learned", "reference", "classic"}) {
+  for (const char* model : {"objects", "learned", "reference", "classic"}) {
     const Result result = detect(GetParam(), synthetic_photo(61, 97), {.model = load_model(model)});
     expect_sound(result);
     EXPECT_EQ(result.report.eigenvalues.size(), load_model(model).eigenvectors);
@@ -46,7 +46,7 @@ TEST_P(Detection, FindsTheShapesOnOddSizes) {
 }
 
 TEST_P(Detection, GivesAFlatImageAnAllZeroMap) {
-  for (const DetectWith& detect : both_models) {
+  for (const DetectWith& detect : each_method) {
     SCOPED_TRACE(detect.model);
     for (const auto& [height, width, channels] :
          {Shape<3>{60, 80, 3}, {37, 41, 1}, {1, 1, 3}, {2, 3, 1}, {5, 400, 3}}) {
@@ -94,7 +94,7 @@ TEST_P(Detection, GivesADrawnBoxItsOutlineAndNothingElse) {
 }
 
 TEST_P(Detection, TakesTinyImagesAndStrips) {
-  for (const DetectWith& detect : both_models) {
+  for (const DetectWith& detect : each_method) {
     SCOPED_TRACE(detect.model);
     for (const auto& [height, width] : {Shape<2>{1, 1},
                                         {1, 2},
@@ -152,7 +152,7 @@ TEST_P(Detection, TakesBytesStridesAndItsOwnMemoryAlike) {
 }
 
 TEST_P(Detection, TakesTheGrayPathForGrayStoredAsRgb) {
-  for (const DetectWith& detect : both_models) {
+  for (const DetectWith& detect : each_method) {
     SCOPED_TRACE(detect.model);
     const auto photo = synthetic_photo(40, 50);
     const View<const float, 3> gray = photo.slice(2, 0, 1);

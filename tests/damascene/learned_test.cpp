@@ -12,16 +12,16 @@
 namespace damascene::test {
 namespace {
 
+constexpr DetectWith detect_learned{"learned"};
+
 ON_BOTH_BACKENDS(Learned);
 
-TEST(LearnedModel, IsTheDefaultAndItsFileIsUnderAMegabyte) {
-  EXPECT_EQ(DetectorOptions().model.networks, load_model("learned").networks);
-  EXPECT_NE(DetectorOptions().model.networks, nullptr);
+TEST(LearnedModel, HasAFileUnderAMegabyte) {
   EXPECT_LT(std::filesystem::file_size(DAMASCENE_SOURCE_DIR "/models/learned.json"), 1'000'000);
 }
 
 TEST_P(Learned, TilesOfOddSizesChangeNoLogit) {
-  const auto networks = load_model("learned").networks;
+  const auto networks = cue_networks_of(load_model("learned"));
   for (const Shape<3>& shape : {Shape<3>{16, 9, 541}, {16, 541, 9}, {16, 47, 53}}) {
     const auto features = put(random_array<std::uint8_t>(shape, 1, 0, 256));
     const auto logits_with = [&](Index tile_side) {
@@ -49,8 +49,9 @@ TEST_P(Learned, TheStageOnOddSizesGivesTheDetectorsLocalMap) {
 
 TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
   const auto photo = synthetic_photo(91, 127);
-  for (const Index channels : {3, 1}) {
-    const Result result = detect(GetParam(), photo.slice(2, 0, channels));
+  for (const auto& [model, channels] :
+       {std::pair("learned", 3), {"learned", 1}, {"objects", 3}, {"objects", 1}}) {
+    const Result result = DetectWith{model}(GetParam(), photo.slice(2, 0, channels));
     expect_sound(result);
     EXPECT_GT(strongest(result.thin, {60, 93, 1, 5}), 0.3) << channels;
     for (Index y = 0; y < 91; ++y) {
@@ -78,7 +79,7 @@ TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
           y < box.y || x < box.x || y == box.y + box.height - 1 || x == box.x + box.width - 1;
     }
   }
-  const Result full = detect(GetParam(), drawing);
+  const Result full = detect_learned(GetParam(), drawing);
   for (const auto* map : {&full.thin, &full.local, &full.ucm}) {
     EXPECT_GT(share_near(outline, *map), 0.98);
     EXPECT_GT(share_near(*map, outline), 0.98);
@@ -86,7 +87,8 @@ TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
   }
   // A reduced image places each side to within one of its own pixels.
   for (const Index factor : {2, 4}) {
-    const Result result = detect(GetParam(), drawing, {.scale = 1.0 / static_cast<double>(factor)});
+    const Result result =
+        detect_learned(GetParam(), drawing, {.scale = 1.0 / static_cast<double>(factor)});
     for (const auto* map : {&result.thin, &result.ucm}) {
       EXPECT_EQ(count_nonzero(values_of(map->crop({80, 0, 1, 220}))), 2) << factor;
       for (const Index step : {box.x, box.x + box.width})
@@ -98,13 +100,7 @@ TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
 /// The values are this model's own, as released. A named model must keep them.
 TEST_P(Learned, KeepsItsResults) {
   const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
-  const Result result = detect(GetParam(), photo.slice(0, 80, 160).slice(1, 40, 240));
-  const auto expect_block_sums = [](View<const float, 2> map, const std::array<double, 6>& sums) {
-    for (Index block = 0; block < 6; ++block) {
-      const auto values = values_of(map.crop({block / 3 * 80, block % 3 * 80, 80, 80}));
-      EXPECT_NEAR(std::reduce(values.begin(), values.end()), sums[block], 0.03 * sums[block]);
-    }
-  };
+  const Result result = detect_learned(GetParam(), photo.slice(0, 80, 160).slice(1, 40, 240));
   expect_block_sums(result.soft, {309.3, 867.8, 551.0, 544.3, 637.2, 745.4});
   expect_block_sums(result.thin, {61.4, 185.9, 125.0, 119.1, 134.2, 164.2});
   expect_block_sums(result.local, {82.2, 240.2, 150.7, 138.7, 178.2, 198.5});
@@ -113,9 +109,9 @@ TEST_P(Learned, KeepsItsResults) {
 
 TEST_P(Learned, EnormousWeightsStillGiveMapsInRange) {
   Model model = light_learned_model();
-  auto networks = std::make_shared<detail::Networks>(*model.networks);
-  for (float& weight : networks->local.parameters) weight = weight > 0 ? 60000 : -60000;
-  model.networks = networks;
+  detail::CueNetworks networks = *cue_networks_of(model);
+  for (float& weight : networks.local.parameters) weight = weight > 0 ? 60000 : -60000;
+  model.networks = detail::share_networks(networks);
   expect_sound(detect(GetParam(), synthetic_photo(33, 41), {model}));
 }
 
@@ -152,14 +148,14 @@ TEST(LearnedModel, ItsFileIsWrittenAsItIsRead) {
   const Model model = load_model("learned");
   const TemporaryFolder folder;
   save_model(folder / "again.json", model);
-  const detail::Networks again = *load_model(folder / "again.json").networks;
+  const detail::CueNetworks again = *cue_networks_of(load_model(folder / "again.json"));
   EXPECT_THAT(again.training_record, testing::HasSubstr(R"("steps":32000)"));
-  EXPECT_EQ(again.local.parameters, model.networks->local.parameters);
-  EXPECT_EQ(again.global.parameters, model.networks->global.parameters);
-  EXPECT_EQ(again.affinity_scale, model.networks->affinity_scale);
-  EXPECT_EQ(again.local_calibration.slope, model.networks->local_calibration.slope);
-  EXPECT_EQ(again.global_calibration.offset, model.networks->global_calibration.offset);
-  EXPECT_EQ(again.region_calibration.slope, model.networks->region_calibration.slope);
+  EXPECT_EQ(again.local.parameters, cue_networks_of(model)->local.parameters);
+  EXPECT_EQ(again.global.parameters, cue_networks_of(model)->global.parameters);
+  EXPECT_EQ(again.affinity_scale, cue_networks_of(model)->affinity_scale);
+  EXPECT_EQ(again.local_calibration.slope, cue_networks_of(model)->local_calibration.slope);
+  EXPECT_EQ(again.global_calibration.offset, cue_networks_of(model)->global_calibration.offset);
+  EXPECT_EQ(again.region_calibration.slope, cue_networks_of(model)->region_calibration.slope);
 }
 
 TEST(LearnedModel, ADamagedFileIsRefusedWithItsCause) {

@@ -46,6 +46,18 @@ TEST_P(Budget, ChangesTheTilesButNeverTheResult) {
   }
 }
 
+TEST_P(Budget, ANetworksTilesFitItAndChangeNoResult) {
+  const auto photo = synthetic_photo(64, 3000);
+  const DetectorOptions options{load_model("details")};
+  const Array<float, 2> whole({64, 3000}), tiled({64, 3000});
+  const auto work = [&](Detector& detector) { return detector.detect(photo, {.soft = tiled}); };
+  const Report roomy = Detector(options, open()).detect(photo, {.soft = whole});
+  const std::size_t least = bytes_asked_for(Detector(options, open(1'000'000)), work);
+  Detector tight(options, open(least));
+  EXPECT_LT(work(tight).peak_bytes, roomy.peak_bytes);
+  EXPECT_EQ(max_difference(tiled, whole), 0);
+}
+
 TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
   std::mt19937 generator(2);
   for (int trial = 0; trial < 28; ++trial) {
@@ -114,7 +126,7 @@ TEST_P(Budget, DenseContoursGetASizeThatIsEnoughForThemToo) {
 }
 
 TEST_P(Budget, APhotographOfBsdsSizeFitsIn200Megabytes) {
-  for (const char* model : {"reference", "learned"}) {
+  for (const char* model : {"reference", "learned", "objects"}) {
     Detector detector({load_model(model)}, open(200'000'000));
     const Array<float, 2> thin({321, 481});
     EXPECT_LE(detector.detect(synthetic_photo(321, 481), {.thin = thin}).peak_bytes, 200'000'000);

@@ -1,5 +1,7 @@
 // A `Result` collects every map of one detection.
 #pragma once
+#include <numeric>
+
 #include <damascene/detector.hpp>
 
 #include "learned/networks.hpp"
@@ -45,9 +47,13 @@ inline Result detect(Backend backend, View<const float, 3> image,
 inline Model light_learned_model() {
   Model model{.textons = 4, .eigenvectors = 3};
   model.radii.fill({2, 3, 4});
-  model.networks = std::make_shared<detail::Networks>(detail::Networks{
+  model.networks = detail::share_networks(detail::CueNetworks{
       detail::random_network({{16, 32, 16}}, 1), detail::random_network({{16}}, 2)});
   return model;
+}
+
+inline std::shared_ptr<const detail::CueNetworks> cue_networks_of(const Model& model) {
+  return detail::networks_as<detail::CueNetworks>(model.networks);
 }
 
 /// `DetectWith` calls `detect` with one model, whatever the options say.
@@ -61,10 +67,18 @@ struct DetectWith {
   }
 };
 inline constexpr DetectWith detect_gpb{"reference"};
-inline constexpr DetectWith both_models[] = {detect_gpb, {"learned"}};
+inline constexpr DetectWith each_method[] = {detect_gpb, {"learned"}, {"objects"}};
 
 inline double strongest(View<const float, 2> map, const Rect& rect) {
   return std::ranges::max(values_of(map.crop(rect)));
+}
+
+/// Compares the sums over two rows of three blocks, each of 80x80 pixels.
+inline void expect_block_sums(View<const float, 2> map, const std::array<double, 6>& sums) {
+  for (Index block = 0; block < 6; ++block) {
+    const auto values = values_of(map.crop({block / 3 * 80, block % 3 * 80, 80, 80}));
+    EXPECT_NEAR(std::reduce(values.begin(), values.end()), sums[block], 0.03 * sums[block]);
+  }
 }
 
 inline void expect_same(const Result& a, const Result& b) {

@@ -19,7 +19,7 @@ double bar_strength(View<const float, 2> map) {
 ON_BOTH_BACKENDS(Sizes);
 
 TEST_P(Sizes, AReducedOrWindowedEigenproblemKeepsTheMapsPlaceAndStrength) {
-  for (const DetectWith& detect : both_models) {
+  for (const DetectWith& detect : each_method) {
     SCOPED_TRACE(detect.model);
     const auto photo = synthetic_photo(151, 203);
     const Result full = detect(GetParam(), photo);
@@ -68,7 +68,7 @@ TEST_P(Sizes, AScaleKeepsContoursThinWholeAndInPlaceOnOddSizes) {
 }
 
 TEST_P(Sizes, AScaleTakesTinyAndFlatImagesAndFindsBadValues) {
-  for (const DetectWith& detect : both_models) {
+  for (const DetectWith& detect : each_method) {
     SCOPED_TRACE(detect.model);
     for (const auto& [height, width] : {Shape<2>{1, 1}, {2, 90}, {37, 41}}) {
       const Array<float, 3> flat({height, width, 3});

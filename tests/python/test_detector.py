@@ -125,7 +125,7 @@ def test_errors_have_pythons_types(photo, options, error, words):
 
 
 def test_a_pickled_hierarchy_cuts_and_spreads(library, photo):
-    detector = damascene.Detector()
+    detector = damascene.Detector("learned")
     hierarchy = pickle.loads(pickle.dumps(detector.hierarchy(library.put(photo))))
     assert detector.report.converged and len(detector.report.eigenvalues) == 17
     labels = library.get(hierarchy.cut(regions=3, min_area=50))

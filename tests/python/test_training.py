@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from conftest import save_pnm
+from conftest import ROOT, save_pnm
 
 import damascene
 
@@ -35,6 +35,33 @@ def test_arrays_folders_and_the_program_give_one_model(boxes, program, tmp_path)
     model.save(tmp_path / "mine.json")
     assert (damascene.detect(boxes[0][0], "soft", model=tmp_path / "mine.json") == expected).all()
     assert arrays.score("reference")["thin"].ods > 0.9
+
+
+def test_a_fine_tuned_model_pickles_and_saves_with_its_threshold(boxes, tmp_path):
+    model = damascene.Trainer(*boxes, from_model="details", steps=2).train()
+    model.save(tmp_path / "mine.safetensors")
+    image = boxes[0][0]
+    expected = damascene.detect(image, "soft", model=model)
+    assert (expected != damascene.detect(image, "soft", model="details")).any()
+    saved = damascene.load_model(tmp_path / "mine.safetensors")
+    for copy in (pickle.loads(pickle.dumps(model)), saved):
+        assert (damascene.detect(image, "soft", model=copy) == expected).all()
+        assert copy.threshold == model.threshold > 0
+    with pytest.raises(ValueError, match="can be fine-tuned"):
+        damascene.Trainer(*boxes, from_model="learned")
+
+
+def test_cuts_take_the_models_threshold_except_with_another_detectors_edges():
+    threshold = damascene.load_model("details").threshold
+    detector = damascene.Detector("details")
+    photo = damascene.read_image(ROOT / "examples/coffee.ppm")[100:200, 100:260]
+    hierarchy = pickle.loads(pickle.dumps(detector.hierarchy(photo)))
+    assert (hierarchy.cut() == hierarchy.cut(threshold=threshold)).all()
+    assert (hierarchy.cut() == damascene.segment(photo, model="details")).all()
+    assert hierarchy.cut().max() < hierarchy.cut(threshold=0.2).max()
+    of_edges = detector.hierarchy(detector.detect(photo, "soft"), from_edges=True)
+    assert (of_edges.cut() == of_edges.cut(threshold=0.2)).all()
+    assert damascene.load_model("learned").threshold is None
 
 
 def test_ctrl_c_stops_it(boxes):

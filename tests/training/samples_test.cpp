@@ -83,7 +83,9 @@ TEST_P(Samples, TheSeedAloneDecidesTheNetworks) {
     Context own({.backend = GetParam(), .threads = threads});
     const detail::Recipe recipe{
         .options{.steps = 6, .seed = seed}, .local{{{16, 16}}}, .global{{{16}}}};
-    return detail::fit_networks(own, examples, recipe).networks->global.parameters;
+    return detail::networks_as<detail::CueNetworks>(
+               detail::fit_networks(own, examples, recipe).networks)
+        ->global.parameters;
   };
   const std::vector<float> first = fitted(1, 1);
   EXPECT_EQ(fitted(1, 3), first);

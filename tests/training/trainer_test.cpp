@@ -57,6 +57,27 @@ TEST_P(Trainers, GiveTheSameModelFromArraysAsFromFiles) {
                                                "reading", "scoring"));
 }
 
+TEST_P(Trainers, KeepTheThresholdAtWhichTheHeldOutUcmScoresBest) {
+  for (const TrainingOptions& options :
+       {TrainingOptions{.steps = 2}, TrainingOptions{.steps = 2, .from = load_model("details")}}) {
+    const Trainer trainer = trainer_of(TrainingSet(arrays), options);
+    save_model(folder / "mine", trainer.train());
+    const Model model = load_model(folder / "mine");
+    EXPECT_EQ(model.threshold, static_cast<float>(trainer.score(model).ucm.ods.threshold));
+  }
+}
+
+TEST_P(Trainers, FineTuneOnlyPixelNetworksAndRepeatThemselves) {
+  const TrainingSet set(arrays);
+  for (const char* name : {"first", "second"})
+    save_model(folder / name, trainer_of(set, {.steps = 3, .from = load_model("details")}).train());
+  EXPECT_TRUE(bytes_of(folder / "first") == bytes_of(folder / "second"));
+  for (const char* name : {"learned", "reference"}) {
+    EXPECT_ERROR(InvalidArgument, "models of format 3 can be fine-tuned",
+                 trainer_of(set, {.from = load_model(name)}));
+  }
+}
+
 TEST_P(Trainers, StopWhenTheProgressThrows) {
   const auto stop = [](const TrainingProgress& now) {
     if (now.activity == std::string("local network")) throw Error("enough");

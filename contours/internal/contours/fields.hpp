@@ -83,6 +83,10 @@ class OrientedField : public Field {
   View<const float, 2> contour_mask_;
 };
 
+/// The floor of a valley between two close edges has maxima along its length, which show as specks.
+/// `concave` drops them. `any` stays for the model `learned`, whose results must not change.
+enum class Crests { any, concave };
+
 /// A `RidgeField` wraps a network's logits, in which boundaries are smooth ridges.
 /// Its contours are their crests: the pixels that survive non-maximum suppression.
 class RidgeField : public Field {
@@ -92,8 +96,12 @@ class RidgeField : public Field {
 
   /// The contours have `crest_scale` times the probability, but at most 1.
   RidgeField(View<const float, 2> logits, const Calibration& calibration, Anchor anchor,
-             float crest_scale = 1)
-      : Field(anchor), logits_(logits), calibration_(calibration), crest_scale_(crest_scale) {}
+             float crest_scale = 1, Crests crests = Crests::any)
+      : Field(anchor),
+        logits_(logits),
+        calibration_(calibration),
+        crest_scale_(crest_scale),
+        crests_(crests) {}
 
   Array<float, 2> contours(Context& context, ReadFor use) const override;
   Array<float, 2> soft(Context& context, ReadFor use) const override;
@@ -106,6 +114,7 @@ class RidgeField : public Field {
   View<const float, 2> logits_;
   Calibration calibration_;
   float crest_scale_;
+  Crests crests_;
 };
 
 /// Returns the peak bytes of any source's `contours` or `soft`, including the result.

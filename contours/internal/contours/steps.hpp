@@ -17,4 +17,9 @@ Index suppress_nonmaxima_bytes(const Shape<2>& size);
 Index orient_edges_bytes(const Shape<2>& size);
 Index thin_to_skeleton_bytes(const Shape<2>& size);
 
+/// Marks a network's logits as flat where the `colours` [channel][y][x] are the same all around.
+void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits);
+void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,
+                       View<float, 2> logits);
+
 }  // namespace damascene::detail

@@ -54,6 +54,7 @@ class CudaExecutor : public Executor {
   /// Checks a launch's status. Under DAMASCENE_SYNC=1 it also waits for the kernel, so that a fault
   /// names the right one.
   void check_launch(const LaunchPlan& plan, cudaError_t status);
+  bool waits_after_each_launch() const { return waits_after_launches_; }
 
  private:
   CudaExecutor(const ContextOptions& options, const CardStatus& card);

@@ -36,7 +36,8 @@ struct Maps {
   View<float, 2> thin;       ///< The thin map is `soft` on the skeleton of `unthinned`.
   View<float, 2> unthinned;  ///< The unthinned map is `soft` on the contours.
   View<float, 2> soft;       ///< The soft map is the maximum of `oriented` over the orientations.
-  /// The local map is thinned mPb, or the local network's crests. It needs no eigensolver.
+  /// The local map is thinned mPb, or the crests of a model's first network. It needs no
+  /// eigensolver.
   View<float, 2> local;
   View<float, 3> oriented;  ///< The oriented map is [8][y][x]. For gPb it is not clamped.
   /// All eigenvectors but the constant one are written as [the model's eigenvectors - 1][y][x],

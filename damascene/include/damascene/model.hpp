@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace damascene {
@@ -9,7 +10,7 @@ namespace damascene {
 namespace detail {
 struct Networks;
 /// The library, the program and Python use this model unless told otherwise.
-inline constexpr const char* default_model = "learned";
+inline constexpr const char* default_model = "objects";
 }  // namespace detail
 
 /// `CueWeights` weighs sPb and twelve local cues: three radii each for L, a, b and the textons.
@@ -28,14 +29,19 @@ struct Model {
   CueWeights gray;
   /// A learned model has networks in place of the weights. Its copies share them.
   std::shared_ptr<const detail::Networks> networks;
+  /// The UCM scored best at this threshold when the model was trained. It suits `CutOptions`.
+  std::optional<float> threshold;
 };
 
-/// Returns the model named `learned`, `reference` (Berkeley's gPb) or `classic` (the 2009 program's
-/// lighter setting), or else reads the JSON file at that path.
+/// Returns the built-in model of that name, or else reads the file at that path. `objects` marks
+/// what people mark, and `details` every visible edge; both are networks that see the pixels alone.
+/// `reference` is Berkeley's gPb, `classic` the 2009 program's lighter setting, and `learned` has
+/// two small networks on gPb's cues.
 /// @throws FileError if there is no such model, or the file is damaged or of a later version.
 Model load_model(const std::string& name_or_path);
 
-/// Writes a model as a JSON file that `load_model` reads. The file appears whole or not at all.
+/// Writes a file that `load_model` reads: safetensors for `objects`, `details` and the models that
+/// were fine-tuned from such, and JSON for the others. It appears whole or not at all.
 /// @throws InvalidArgument if a field is out of range, and FileError if it cannot be written.
 void save_model(const std::filesystem::path& path, const Model& model);
 

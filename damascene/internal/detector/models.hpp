@@ -1,6 +1,5 @@
-// This header names the built-in models, and converts a model to and from JSON.
+// This header names the built-in models, and converts a model to and from the bytes of its file.
 #pragma once
-#include <iosfwd>
 #include <string_view>
 #include <vector>
 
@@ -19,9 +18,13 @@ inline constexpr const char* classic_model = "classic";
 /// @throws InvalidArgument that names the field, if one is out of range.
 void check_model(const Model& model);
 
-/// @throws FileError that begins with `origin`, if the text is no valid model.
-Model model_from_json(std::istream& json, const std::string& origin);
-std::string model_to_json(const Model& model);
+/// A built-in model's checksum is left to the tests, since it takes longer than the loading.
+enum class Checksum { verify, trust };
+
+/// @throws FileError that begins with `origin`, if the bytes are no valid model.
+Model parse_model(std::string_view file, const std::string& origin,
+                  Checksum checksum = Checksum::verify);
+std::string model_file(const Model& model);
 
 /// Returns the JSON object that says how a model with networks was trained.
 const std::string& training_record(const Model& model);

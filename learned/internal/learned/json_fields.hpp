@@ -5,6 +5,7 @@
 
 #include <damascene/error.hpp>
 
+#include "contours/calibration.hpp"
 #include "core/checks.hpp"
 
 namespace damascene::detail {
@@ -46,6 +47,28 @@ void read_value(const Json& json, const char* name, std::vector<T>& list) {
 template <class T>
 void read_field(const Json& object, const char* name, T& value) {
   read_value(object.at(name), name, value);
+}
+
+inline Calibration read_calibration(const Json& owner) {
+  Calibration calibration;
+  read_field(owner, "slope", calibration.slope);
+  read_field(owner, "offset", calibration.offset);
+  require_range("model", "slope", calibration.slope, 0.2, 5);
+  require_range("model", "offset", calibration.offset, -20, 20);
+  return calibration;
+}
+
+inline nlohmann::ordered_json calibration_json(const Calibration& calibration) {
+  return {{"slope", calibration.slope}, {"offset", calibration.offset}};
+}
+
+/// Returns nothing if the object lacks the field.
+inline std::optional<float> read_threshold(const Json& object, const char* name) {
+  if (!object.contains(name)) return {};
+  float threshold = 0;
+  read_field(object, name, threshold);
+  require_range("model", "a threshold", threshold, 0, 1);
+  return threshold;
 }
 
 }  // namespace damascene::detail

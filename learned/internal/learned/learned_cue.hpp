@@ -10,7 +10,7 @@ namespace damascene::detail {
 /// A logit belongs to the same corner as the ground truth of BSDS that it was trained on.
 inline constexpr Anchor logit_anchor = Anchor::bottom_right;
 
-using SharedNetworks = std::shared_ptr<const Networks>;
+using SharedNetworks = std::shared_ptr<const CueNetworks>;
 
 /// Writes all planes of `features` [feature][y][x] but that of sPb.
 void extract_features(Context& context, View<const float, 3> image, ImageCues& cues,
@@ -29,9 +29,9 @@ void add_global_logits(Context& context, const SharedNetworks& networks,
 Index extract_features_bytes(const Context& context, const Shape<2>& size,
                              const CueOptions& options, Index tile_side);
 /// Returns the workspace of either network, without the logits.
-Index logits_bytes(const Context& context, const Networks& networks, const Shape<2>& size,
+Index logits_bytes(const Context& context, const CueNetworks& networks, const Shape<2>& size,
                    Index tile_side);
 /// Returns the bytes of the networks' parameters, which stay in the context afterwards.
-Index parameter_bytes(const Networks& networks);
+Index parameter_bytes(const CueNetworks& networks);
 
 }  // namespace damascene::detail

@@ -7,9 +7,9 @@
 namespace damascene::detail {
 
 /// @throws std::exception that names the field, if one is missing or invalid.
-Networks read_networks(const nlohmann::json& file);
+CueNetworks read_networks(const nlohmann::json& file);
 
 /// Writes the parameters quantised, which changes nothing if they are quantised already.
-void write_networks(const Networks& networks, nlohmann::ordered_json& file);
+void write_networks(const CueNetworks& networks, nlohmann::ordered_json& file);
 
 }  // namespace damascene::detail

@@ -36,8 +36,10 @@ inline constexpr float default_cut_threshold = 0.2F;
 
 /// Returns the cut that the program and Python make. Without a threshold it takes the default one,
 /// or none if the number of regions is given.
-inline CutOptions cut_options(std::optional<float> threshold, Index max_regions, Index min_area) {
-  return {threshold.value_or(max_regions > 0 ? 0 : default_cut_threshold), max_regions, min_area};
+inline CutOptions cut_options(std::optional<float> threshold, Index max_regions, Index min_area,
+                              std::optional<float> models_threshold) {
+  const float usual = models_threshold.value_or(default_cut_threshold);
+  return {threshold.value_or(max_regions > 0 ? 0 : usual), max_regions, min_area};
 }
 
 }  // namespace damascene::detail

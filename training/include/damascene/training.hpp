@@ -17,6 +17,8 @@ namespace damascene {
 namespace detail {
 struct TrainingImages;
 class Training;
+inline constexpr Index default_training_steps = 32'000;
+inline constexpr Index default_fine_tuning_steps = 2000;
 }  // namespace detail
 
 /// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
@@ -69,7 +71,8 @@ class TrainingSet {
 };
 
 struct TrainingProgress {
-  /// The activity is "reading", "local network", "global network", "calibrating" or "scoring".
+  /// The activity is "reading", "local network", "global network", "network" when
+  /// fine-tuning, "calibrating" or "scoring".
   const char* activity = "";
   Index done = 0;
   Index total = 0;
@@ -77,7 +80,9 @@ struct TrainingProgress {
 };
 
 struct TrainingOptions {
-  Index steps = 32'000;  ///< Each of the two networks gets half of these steps of gradient descent.
+  /// By default there are 32,000 steps of gradient descent, of which each of the two networks gets
+  /// half, or 2,000 for fine-tuning.
+  std::optional<Index> steps;
   std::uint64_t seed = 1;
   /// This share of the images, from 0 to 0.9, is held out to calibrate and score the model.
   double hold_out = 0.1;
@@ -85,6 +90,9 @@ struct TrainingOptions {
   bool keep_colours = false;
   /// One thread at a time calls this function, which may stop the work by throwing.
   std::function<void(const TrainingProgress&)> progress;
+  /// This model is fine-tuned, in place of training one like `learned` from the start. It must be
+  /// `objects`, `details` or another model of format 3.
+  std::optional<Model> from;
 };
 
 /// `HeldOutScores` has the boundary scores of three of a model's maps.
@@ -106,8 +114,8 @@ class Trainer {
   /// Returns warnings that the data may not be what was meant. Show them to the user.
   const std::vector<std::string>& warnings() const;
 
-  /// Fits a model, for `Detector` or `save_model`. It is calibrated on the held-out images or,
-  /// where there are none, on some of the others.
+  /// Fits a model, for `Detector` or `save_model`. Its calibration and its threshold come from the
+  /// held-out images or, where there are none, from some of the others.
   Model train() const;
   /// Scores any model on the held-out images.
   /// @throws InvalidArgument if there are none.

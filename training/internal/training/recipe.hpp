@@ -18,6 +18,10 @@ struct Recipe {
   NetworkConfig global{{{16, 32, 32, 48}}};
   float affinity_scale = 1;
 
+  Index steps() const {
+    return options.steps.value_or(options.from ? default_fine_tuning_steps
+                                               : default_training_steps);
+  }
   void report(const TrainingProgress& progress) const {
     if (options.progress) options.progress(progress);
   }

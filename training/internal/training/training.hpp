@@ -1,6 +1,7 @@
 #pragma once
 #include <damascene/detector.hpp>
 
+#include "learned/networks.hpp"
 #include "training/recipe.hpp"
 #include "training/training_images.hpp"
 
@@ -21,7 +22,13 @@ class Training {
   HeldOutScores score(const Model& model) const;
 
  private:
-  void calibrate(Model& model) const;
+  using Images = std::vector<const TrainingImage*>;
+
+  /// Returns the calibrations that the model's `local`, `thin` and UCM each still need.
+  std::array<Calibration, 3> calibrations_of(const Model& model) const;
+  Model calibrated(Model model, CueNetworks networks) const;
+  Model calibrated(Model model, PixelNetwork network) const;
+  HeldOutScores score(const Model& model, const Images& images, bool scores_local) const;
   std::string record(const Context& context) const;
 
   std::shared_ptr<const TrainingImages> set_;
@@ -29,8 +36,8 @@ class Training {
   ContextOptions context_;
   std::vector<std::string> warnings_;
   std::vector<Example> examples_;
-  std::vector<const TrainingImage*> held_out_;
-  std::vector<const TrainingImage*> calibrating_;
+  Images held_out_;
+  Images calibrating_;
 };
 
 }  // namespace damascene::detail

@@ -1,0 +1,77 @@
+// One network finds the boundaries from the pixels alone. gPb's cues and its eigenproblem are only
+// computed for the two maps that show them.
+#include "contours/steps.hpp"
+#include "core/context_state.hpp"
+#include "core/workspace.hpp"
+#include "learned/networks.hpp"
+#include "method.hpp"
+
+namespace damascene::detail {
+namespace {
+
+class PixelNetworkMethod : public Method {
+ public:
+  PixelNetworkMethod(const Model& model, const Outputs& outputs)
+      : network_(networks_as<PixelNetwork>(model.networks)), outputs_(outputs) {}
+
+  Stages stages() const override {
+    Stages stages = chained_stages(outputs_);
+    stages.cues = wanted(outputs_.textons);
+    stages.spectral = wanted(outputs_.eigenvectors);
+    return stages;
+  }
+
+  MethodBytes bytes(const Run& run) const override {
+    const Graph& graph = *network_->graph;
+    const Index logits = plane_bytes(run.size);
+    const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
+    const Index running = graph_bytes(run.context, graph, run.size, tile_side(run));
+    const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
+    return {.cached = graph_table_bytes(run.context, graph),
+            .peak_in_local = logits + larger(running, contours),
+            .between_steps = logits + contours,
+            .peak_from_combine = logits + (orients ? RidgeField::oriented_bytes(run.size) : 0)};
+  }
+
+  LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
+    // Programs that read the report of the default model expect these stages in it.
+    run.timer.list({"upload", "textons", "localcues", "network", "mpb", "affinities", "eigensolver",
+                    "spb", "gpb", "download"});
+    run.timer.begin("network");
+    logits_ = {run.context, run.size};
+    run_graph(run.context, network_->graph, image, tile_side(run), logits_);
+    const View<const float, 3> colours(image.data(), {image.shape(2), run.size[0], run.size[1]},
+                                       {image.stride(2), image.stride(0), image.stride(1)},
+                                       image.memory());
+    clear_flat_logits(run.context, colours, logits_);
+    if (run.stages.spectral) contours_ = field()->contours(run.context, ReadFor::output);
+    return {field(), contours_, {}};
+  }
+
+  CombinedResult combine(const Run& /*run*/) override {
+    contours_ = {};
+    return {field(), [](float mean) { return mean; }};
+  }
+
+ private:
+  /// A tile's halo is the receptive field, which is far wider than that of the cues.
+  static Index tile_side(const Run& run) { return 5 * run.tile_side; }
+
+  std::unique_ptr<RidgeField> field() const {
+    return std::make_unique<RidgeField>(logits_, network_->calibration, Anchor::bottom_right, 1,
+                                        Crests::concave);
+  }
+
+  std::shared_ptr<const PixelNetwork> network_;
+  const Outputs& outputs_;
+  Array<float, 2> logits_;
+  Array<float, 2> contours_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_pixel_network_method(const Model& model, const Outputs& outputs) {
+  return std::make_unique<PixelNetworkMethod>(model, outputs);
+}
+
+}  // namespace damascene::detail
