@@ -95,8 +95,9 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
   timer_.begin("upload");
 
   Canvas canvas(context_, size, mask, options_.scale);
-  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, image.shape(2),
-                           "lower the spectral pixels or the scale");
+  const DetectionPlan plan(
+      context_, timer_, options_, canvas, *method, outputs, image.shape(2),
+      method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
   Report report;
   try {
     const Run& run = plan.run();

@@ -17,6 +17,8 @@ constexpr int cue_networks_version = 2;
 constexpr int pixel_network_version = 3;
 /// The metadata of a safetensors file holds the model's description under this key.
 constexpr const char* description_key = "damascene";
+/// The description ends in this field, whose value covers all text before it, and the tensors.
+constexpr const char* checksum_field = R"(,"crc32":)";
 
 using OrderedJson = nlohmann::ordered_json;
 
@@ -78,15 +80,17 @@ std::string to_json(const Model& model) {
 }
 
 Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
-  const Json description = parse_shallow(file.metadata(description_key));
+  const std::string_view text = file.metadata(description_key);
+  const Json description = parse_shallow(text);
   int version = 0;
   read_field(description, "version", version);
   require(version == pixel_network_version, stage,
           fmt::format("the file has format version {}, and this release reads version {} from "
                       "safetensors",
                       version, pixel_network_version));
-  require(checksum == Checksum::trust || description.at("crc32") == file.checksum(), stage,
-          "the file is damaged: its tensors do not give its checksum");
+  require(checksum == Checksum::trust ||
+              description.at("crc32") == file.checksum(text.substr(0, text.rfind(checksum_field))),
+          stage, "the file is damaged: its description and its tensors do not give its checksum");
   // The network needs no cues, so the counts and radii for the two maps that do are optional.
   const Model reference = load_model(reference_model);
   Model model{.textons = reference.textons,
@@ -94,7 +98,9 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
               .radii = reference.radii,
               .networks = share_networks(read_pixel_network(description, file)),
               .threshold = read_threshold(description.at("thresholds"), "ucm")};
-  if (description.contains("textons")) read_cue_fields(description, model);
+  if (description.contains("textons") || description.contains("eigenvectors") ||
+      description.contains("radii"))
+    read_cue_fields(description, model);
   return model;
 }
 
@@ -104,8 +110,10 @@ std::string to_safetensors(const Model& model, const PixelNetwork& network) {
   write_pixel_network(network, description, file);
   write_cue_fields(model, description);
   if (model.threshold) description["thresholds"]["ucm"] = *model.threshold;
-  description["crc32"] = file.checksum();
-  return file.finish(description_key, description.dump());
+  std::string text = description.dump();
+  text.pop_back();
+  return file.finish(description_key,
+                     fmt::format("{}{}{}}}", text, checksum_field, file.checksum(text)));
 }
 
 }  // namespace
@@ -126,6 +134,11 @@ void check_model(const Model& model) {
     for (const float weight : weights.mpb)
       require_range(stage, "an mpb weight", weight, -largest_weight, largest_weight);
   }
+}
+
+void check_can_be_fine_tuned(const std::optional<Model>& model) {
+  require(!model || networks_as<PixelNetwork>(model->networks) != nullptr, "training",
+          "only objects, details and other models of format 3 can be fine-tuned");
 }
 
 Model parse_model(std::string_view file, const std::string& origin, Checksum checksum) {

@@ -28,8 +28,8 @@ GraphLayer read_layer(const Json& json, const std::vector<std::string>& tensors,
   read_field(json, "out_channels", layer.outputs);
   read_field(json, "kernel", layer.kernel);
   read_field(json, "stride", layer.stride);
-  layer.upsamples = json.at("upsample");
-  layer.relu = json.at("relu");
+  read_field(json, "upsample", layer.upsamples);
+  read_field(json, "relu", layer.relu);
   layer.weights = file.tensor<Half>(layer.name + ".weight", "F16", weight_shape(layer));
   layer.biases = file.tensor<float>(layer.name + ".bias", "F32", {layer.outputs});
   return layer;
@@ -37,7 +37,7 @@ GraphLayer read_layer(const Json& json, const std::vector<std::string>& tensors,
 
 SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
   const Json& inputs = description.at("inputs");
-  require(inputs.size() == 1 && inputs.at(0).at("name") == rgb &&
+  require(inputs.is_array() && inputs.size() == 1 && inputs.at(0).at("name") == rgb &&
               inputs.at(0).at("channels") == rgb_channels,
           stage,
           fmt::format("the network's inputs are {}, and this release has only rgb", inputs.dump()));

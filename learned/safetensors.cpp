@@ -1,5 +1,6 @@
 #include "learned/safetensors.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include <fmt/ranges.h>
@@ -13,7 +14,7 @@ constexpr const char* stage = "model";
 constexpr const char* metadata_key = "__metadata__";
 constexpr std::size_t length_bytes = 8;
 
-std::uint32_t crc32(std::string_view bytes) {
+std::uint32_t crc32(std::string_view first, std::string_view second) {
   std::array<std::uint32_t, 256> table{};
   for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
     table[byte] = byte;
@@ -21,8 +22,10 @@ std::uint32_t crc32(std::string_view bytes) {
       table[byte] = (table[byte] >> 1) ^ ((table[byte] & 1) != 0 ? 0xedb88320 : 0);
   }
   std::uint32_t sum = UINT32_MAX;
-  for (const char byte : bytes)
-    sum = table[(sum ^ static_cast<std::uint8_t>(byte)) & 255] ^ (sum >> 8);
+  for (const std::string_view bytes : {first, second}) {
+    for (const char byte : bytes)
+      sum = table[(sum ^ static_cast<std::uint8_t>(byte)) & 255] ^ (sum >> 8);
+  }
   return ~sum;
 }
 
@@ -46,10 +49,17 @@ SafetensorsReader::SafetensorsReader(std::string_view file) {
   require(length + length_bytes <= file.size(), stage, "the file is cut off within its header");
   header_ = parse_shallow(file.substr(length_bytes, length));
   data_ = file.substr(length_bytes + length);
+  std::vector<std::array<std::size_t, 2>> extents;
   for (const auto& [name, entry] : header_.items()) {
-    if (name != metadata_key && entry.at("data_offsets").at(1) > data_.size())
-      throw InvalidArgument(
-          fmt::format("{}: the file is cut off before the end of {}", stage, name));
+    if (name == metadata_key) continue;
+    extents.push_back(entry.at("data_offsets"));
+    require(extents.back()[1] <= data_.size(), stage,
+            fmt::format("the file is cut off before the end of {}", name));
+  }
+  std::ranges::sort(extents);
+  for (std::size_t covered = 0; const auto& [first, end] : extents) {
+    require(first == std::exchange(covered, end), stage,
+            "the file is damaged: its tensors overlap or leave a gap");
   }
 }
 
@@ -59,8 +69,8 @@ const std::string& SafetensorsReader::metadata(const char* key) const {
   return header_[metadata_key][key].get_ref<const std::string&>();
 }
 
-std::uint32_t SafetensorsReader::checksum() const {
-  return crc32(data_);
+std::uint32_t SafetensorsReader::checksum(std::string_view text) const {
+  return crc32(text, data_);
 }
 
 std::string_view SafetensorsReader::bytes_of(const std::string& name, const char* type,
@@ -86,8 +96,8 @@ void SafetensorsWriter::add(const std::string& name, const char* type,
   data_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
-std::uint32_t SafetensorsWriter::checksum() const {
-  return crc32(data_);
+std::uint32_t SafetensorsWriter::checksum(std::string_view text) const {
+  return crc32(text, data_);
 }
 
 std::string SafetensorsWriter::finish(const char* key, const std::string& metadata) {

@@ -51,7 +51,7 @@ ColourChange Augmenter::draw_colours() {
   return change;
 }
 
-void Augmenter::augment(View<float, 3> image, View<std::uint8_t, 2> target) {
+void Augmenter::augment(View<float, 3> image, View<std::uint8_t, 2> target, bool mirrors) {
   const Example& example = next_example();
   // Some samples keep the pixels as they are, since no interpolation keeps their noise.
   const bool is_plain = draw() < 0.2F;
@@ -70,6 +70,7 @@ void Augmenter::augment(View<float, 3> image, View<std::uint8_t, 2> target) {
   const Index radius = std::lround(1.42F * larger(steps[0], steps[1]) * middle) + 4;
   const Rect part = with_halo({centre[0], centre[1], 1, 1}, radius, example[0].shape());
   const auto axis_of = [&](float per_row, float per_column, Index at) {
+    if (mirrors) per_column = -per_column;
     return AugmentSample::Axis{per_row, per_column, at - (per_row + per_column) * middle};
   };
   const float cos = std::cos(angle), sin = std::sin(angle);

@@ -20,7 +20,7 @@ class Augmenter {
         samples_in_use_(samples_in_use) {}
 
   /// Writes the next sample, which is square and lies in the context's memory.
-  void augment(View<float, 3> image, View<std::uint8_t, 2> target);
+  void augment(View<float, 3> image, View<std::uint8_t, 2> target, bool mirrors = false);
   Index draw_below(Index count);
 
  private:

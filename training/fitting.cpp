@@ -80,7 +80,8 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
                 const Recipe& recipe) {
   constexpr Index count = 4;
   constexpr Index largest_side = 192;
-  constexpr float peak_share = 0.01F;
+  // Of 0.001 to 0.03, this did best in fitting `objects` to BRIND's labels of four images of train.
+  constexpr float peak_share = 0.003F;
   const Index side = smaller(sample_side(examples), largest_side);
   Augmenter augmenter(context, examples, splitmix64(recipe.options.seed),
                       recipe.options.keep_colours, count);
@@ -91,7 +92,7 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
   Crops whole;
   for (Index i = 0; i < count; ++i) whole.each[i].image = i;
   for (Index step = 0; step < recipe.steps(); ++step) {
-    for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i]);
+    for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i], i % 2 == 1);
     for_each(context, targets.shape(), CropTargets{stored, whole, targets});
     tuner.step({images, targets}, peak_share * learning_rate_schedule(step, recipe.steps()));
     report_step(recipe, {"network", step + 1, recipe.steps()}, [&] { return tuner.take_loss(); });

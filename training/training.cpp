@@ -10,6 +10,7 @@
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "detector/driver.hpp"
+#include "detector/models.hpp"
 #include "fitting.hpp"
 #include "sample_ops.hpp"
 #include "training/truth_names.hpp"
@@ -98,8 +99,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   require_range(stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
   require_range(stage, "hold_out", share, 0, 0.9);
   const std::optional<Model>& from = recipe_.options.from;
-  require(!from || networks_as<PixelNetwork>(from->networks) != nullptr, stage,
-          "only objects, details and other models of format 3 can be fine-tuned");
+  check_can_be_fine_tuned(from);
   Context planning(context_);
   // Each phase of training opens a context of its own, and all must be on one device.
   context_.backend = planning.backend();

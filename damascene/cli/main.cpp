@@ -204,9 +204,8 @@ void return_large_blocks_to_the_system() {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app(
-      "Damascene finds the boundaries and regions in photographs with gPb, on a GPU or the CPU.",
-      "damascene");
+  CLI::App app("Damascene finds the boundaries and regions in photographs, on a GPU or the CPU.",
+               "damascene");
   app.set_version_flag("--version", "damascene " DAMASCENE_VERSION);
   app.require_subcommand(0, 1);
 

@@ -89,6 +89,7 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
   const TrainingSet set = find_training_set(arguments, shared);
   TrainingOptions options = arguments.options;
   if (!arguments.from.empty()) options.from = load_model(arguments.from);
+  detail::check_can_be_fine_tuned(options.from);
   check_model_path(arguments.output, options.from ? ".safetensors" : ".json");
   const Context context = open_context(shared);
   options.progress = ProgressPrinter(shared.quiet);

@@ -77,6 +77,11 @@ def split_file(content: bytes) -> tuple[bytes, bytes]:
     return content[8:end], content[end:]
 
 
+def checksum(text: str, tensor_bytes: bytes) -> int:
+    """Covers a description's text before its last field, which holds the result, and the tensors."""
+    return zlib.crc32(text.rpartition(',"crc32":')[0].encode() + tensor_bytes)
+
+
 def save_model(model: Model, path: Path) -> None:
     for name, tensor in model.tensors.items():
         if not tensor.isfinite().all():
@@ -90,8 +95,10 @@ def save_model(model: Model, path: Path) -> None:
         "calibration": asdict(model.calibration),
         "thresholds": model.thresholds,
         "training": model.training,
-        "crc32": zlib.crc32(split_file(safetensors.torch.save(model.tensors))[1]),
+        "crc32": 0,
     }
+    tensor_bytes = split_file(safetensors.torch.save(model.tensors))[1]
+    description["crc32"] = checksum(json.dumps(description, separators=(",", ":")), tensor_bytes)
     metadata = {METADATA_KEY: json.dumps(description, separators=(",", ":"))}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(safetensors.torch.save(model.tensors, metadata))
@@ -101,13 +108,14 @@ def load_model(path: Path) -> Model:
     content = path.read_bytes()
     header, tensor_bytes = split_file(content)
     try:
-        description = json.loads(json.loads(header)["__metadata__"][METADATA_KEY])
+        text = json.loads(header)["__metadata__"][METADATA_KEY]
+        description = json.loads(text)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not a model of format {VERSION}") from error
     if description["version"] != VERSION:
         raise ValueError(f"{path} has format {description['version']}, not {VERSION}")
-    if zlib.crc32(tensor_bytes) != description["crc32"]:
-        raise ValueError(f"{path} is damaged: its tensors do not have their CRC-32")
+    if checksum(text, tensor_bytes) != description["crc32"]:
+        raise ValueError(f"{path} is damaged: it does not have its CRC-32")
     (rgb,) = description["inputs"]
     return Model(
         layers=tuple(Layer(**layer) for layer in description["layers"]),

@@ -1,4 +1,4 @@
-"""Damascene runs the gPb boundary detector, or any of its stages, on a GPU or the CPU.
+"""Damascene finds boundaries with small networks or with gPb, on a GPU or the CPU.
 
     boundaries = damascene.detect(image)
     labels = damascene.segment(image, regions=20)

@@ -57,6 +57,7 @@ TEST_F(CliTrain, LearnsWhatItsUsersCallABoundary) {
 TEST_F(CliTrain, FineTunesAModelWhoseThresholdSegmentThenUses) {
   write_set(8);
   expect_refusal(2, "train set --from objects -o mine.json", "ends in .safetensors");
+  expect_refusal(1, "train set --from learned -o mine.json", "can be fine-tuned");
   const Outcome outcome =
       run("train set --from details -o mine.safetensors --steps 60 --hold-out 0.25 --keep-colours "
           "--json");

@@ -5,7 +5,9 @@
 
 #include "core/instruction_set.hpp"
 #include "learned/learned_cue.hpp"
-#include "tests/support/support.hpp"
+#include "network/graph_tuner.hpp"
+#include "tests/damascene/result.hpp"
+#include "tests/network/graphs.hpp"
 
 namespace damascene::test {
 namespace {
@@ -113,6 +115,22 @@ TEST_P(InstructionSets, AgreeOnANetworksLogits) {
               return detail::local_logits(context, cue_networks_of(model), features, 45);
             }),
             1e-3);
+}
+
+TEST_P(InstructionSets, AgreeOnAGraphsLogitsAndGradients) {
+  const detail::SharedGraph graph = graph_of(random_layers(4));
+  const auto images = random_array<float, 4>({1, 37, 45, 3}, 5);
+  const auto targets = random_array<float, 3>({1, 37, 45}, 6);
+  const auto logits = [&] {
+    Array<float, 2> values({37, 45});
+    detail::run_graph(context, graph, images[0], 45, values);
+    return values;
+  };
+  EXPECT_LE(difference(logits), 1e-4);
+  EXPECT_LE(difference([&] {
+              return detail::GraphTuner(context, graph).gradient({images, targets}, 0);
+            }),
+            1e-4);
 }
 
 TEST(InstructionSetNames, MustBeKnown) {

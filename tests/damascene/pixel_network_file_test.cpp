@@ -59,39 +59,40 @@ TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {
       {with(R"(version\":3)", R"(version\":4)"), "format version 4"},
       {with("layer2.bias", "layer2.biaz"), "the tensor layer2.bias is missing"},
       {with("F16", "I16"), "the tensor layer0.weight must be F16 of shape 24x3x3x3"},
-      {with(R"(stride\":2)", R"(stride\":3)"), "layer0 must have a stride of 1 or 2"},
-      {with(R"(input\":\"layer0)", R"(input\":\"absent)"), "layer1 must read an earlier layer"},
-      {with(R"(name\":\"layer1)", R"(name\":\"layer0)"), "two layers have the name layer0"},
-      {with("rgb", "lab"), "this release has only rgb"},
-      {with("0.125", "1.125"), "a threshold is 1.125"},
-      {with(R"(slope\":1.5)", R"(slope\":9.5)"), "slope is 9.5"},
+      {with("[0,96]", "[2,98]"), "its tensors overlap or leave a gap"},
+      {with(R"(slope\":1.5)", R"(slope\":1.7)"), "do not give its checksum"},
       {std::string("\xff\0\0\0\0\0\0\0", 8) + std::string(255, '['), "nests too deeply"}};
   for (const auto& [bytes, cause] : damages) {
     const std::string path = folder.write("bad.safetensors", bytes);
     EXPECT_ERROR(FileError, path, load_model(path));
     EXPECT_ERROR(FileError, cause, load_model(path));
   }
+
+  // Another program could write these with a checksum that fits.
+  const std::pair<std::string, const char*> mistakes[] = {
+      {with(R"(relu\":true)", R"(relu\":1234)"), "relu needs true or false"},
+      {with("textons", "textonz"), "'textons' not found"},
+      {with(R"(stride\":2)", R"(stride\":3)"), "layer0 must have a stride of 1 or 2"},
+      {with(R"(input\":\"layer0)", R"(input\":\"absent)"), "layer1 must read an earlier layer"},
+      {with(R"(name\":\"layer1)", R"(name\":\"layer0)"), "two layers have the name layer0"},
+      {with("rgb", "lab"), "this release has only rgb"},
+      {with("0.125", "1.125"), "a threshold is 1.125"},
+      {with(R"(slope\":1.5)", R"(slope\":9.5)"), "slope is 9.5"}};
+  for (const auto& mistake : mistakes)
+    EXPECT_ERROR(FileError, mistake.second,
+                 detail::parse_model(mistake.first, "a file", detail::Checksum::trust));
 }
 
-TEST(PixelNetworkFiles, AChangedByteInTheHeaderIsRefusedOrLeavesAUsableModel) {
+TEST(PixelNetworkFiles, AnyChangedByteIsRefused) {
   const std::string sound = detail::model_file(small_pixel_model());
-  const auto photo = synthetic_photo(9, 12);
-  const Array<float, 2> soft({9, 12});
-  std::mt19937 generator(1);
   const std::size_t header_bytes = sound.find("crc32");
-  int refused = 0;
+  std::mt19937 generator(1);
   for (int trial = 0; trial < 300; ++trial) {
     std::string bytes = sound;
-    bytes[generator() % header_bytes] = "0189-e{[\""[generator() % 9];
-    try {
-      Detector({detail::parse_model(bytes, "a file")}, Context(Backend::cpu))
-          .detect(photo, {.soft = soft});
-      EXPECT_THAT(values_of(soft), testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1))));
-    } catch (const FileError&) {
-      ++refused;
-    }
+    const std::size_t at = generator() % (trial % 10 == 0 ? sound.size() : header_bytes);
+    bytes[at] = static_cast<char>(bytes[at] ^ (1 << generator() % 8));
+    EXPECT_THROW(detail::parse_model(bytes, "a file"), FileError) << at;
   }
-  EXPECT_GT(refused, 200);
 }
 
 }  // namespace

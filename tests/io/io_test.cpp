@@ -92,13 +92,13 @@ TEST(ReadImage, NamesTheFileAndTheCause) {
 }
 
 constexpr float strengths[] = {0, 0.25F, 0.5F, 1, 1.5F, -0.5F};
-constexpr View<const float, 2> map(strengths, {2, 3});
+constexpr View<const float, 2> small_map(strengths, {2, 3});
 
 TEST(WriteMap, RoundsAndClampsInIntegerFormats) {
   const TemporaryFolder folder;
-  write_map(folder / "new/a.pgm", map, MapFormat::pgm);
-  write_map(folder / "a.png", map, MapFormat::png);
-  write_map(folder / "b.png", map, MapFormat::png16);
+  write_map(folder / "new/a.pgm", small_map, MapFormat::pgm);
+  write_map(folder / "a.png", small_map, MapFormat::png);
+  write_map(folder / "b.png", small_map, MapFormat::png16);
   EXPECT_EQ(bytes_of(folder / "new/a.pgm"), "P5\n3 2\n255\n\x00\x40\x80\xff\xff\x00"s);
   EXPECT_THAT(samples_of(cv::imread(folder / "a.png", cv::IMREAD_UNCHANGED)),
               ElementsAre(0, 64, 128, 255, 255, 0));
@@ -109,12 +109,12 @@ TEST(WriteMap, RoundsAndClampsInIntegerFormats) {
 
 TEST(WriteMap, KeepsFloatsInFloatFormats) {
   const TemporaryFolder folder;
-  write_map(folder / "a.tiff", map, MapFormat::tiff);
-  write_map(folder / "a.npy", map, MapFormat::npy);
-  write_map(folder / "a.mat", map, MapFormat::mat);
-  EXPECT_EQ(samples_of(cv::imread(folder / "a.tiff", cv::IMREAD_UNCHANGED)), values_of(map));
+  write_map(folder / "a.tiff", small_map, MapFormat::tiff);
+  write_map(folder / "a.npy", small_map, MapFormat::npy);
+  write_map(folder / "a.mat", small_map, MapFormat::mat);
+  EXPECT_EQ(samples_of(cv::imread(folder / "a.tiff", cv::IMREAD_UNCHANGED)), values_of(small_map));
   EXPECT_THAT(read_npy(folder / "a.npy").shape, ElementsAre(2, 3));
-  EXPECT_EQ(read_npy(folder / "a.npy").values, values_of(map));
+  EXPECT_EQ(read_npy(folder / "a.npy").values, values_of(small_map));
   const float columns[] = {0, 1, 0.25F, 1.5F, 0.5F, -0.5F};
   EXPECT_THAT(
       bytes_of(folder / "a.mat"),

@@ -42,7 +42,8 @@ def test_the_file_computes_what_the_student_did(student, path, shape):
 
 def test_the_layout_is_the_documented_one(path):
     with safetensors.safe_open(path, "pt") as file:
-        description = json.loads(file.metadata()["damascene"])
+        text = file.metadata()["damascene"]
+        description = json.loads(text)
         weight, bias = file.get_tensor("down2.weight"), file.get_tensor("down2.bias")
     assert (weight.shape, weight.dtype) == ((32, 3, 3, 16), torch.float16)
     assert (bias.shape, bias.dtype) == ((32,), torch.float32)
@@ -51,7 +52,8 @@ def test_the_layout_is_the_documented_one(path):
     assert description["output"] == {"layer": "head", "depth_to_space": True}
     assert description["calibration"] == {"slope": 1.5, "offset": -0.25}
     content = path.read_bytes()
-    assert description["crc32"] == zlib.crc32(content[8 + int.from_bytes(content[:8], "little") :])
+    tensors = content[8 + int.from_bytes(content[:8], "little") :]
+    assert description["crc32"] == zlib.crc32(text[: text.rindex(',"crc32":')].encode() + tensors)
 
 
 def test_loading_and_saving_keeps_the_bytes(path):
@@ -64,6 +66,7 @@ def test_loading_and_saving_keeps_the_bytes(path):
     [
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),
         (lambda content: content[:-100], "damaged"),
+        (lambda content: content.replace(b"1.5", b"1.7", 1), "damaged"),
         (lambda content: content[:100], "not a model"),
         (lambda content: b"", "not a model"),
         (lambda content: content.replace(b'version\\":3', b'version\\":4'), "has format 4"),

@@ -18,6 +18,9 @@ inline constexpr const char* classic_model = "classic";
 /// @throws InvalidArgument that names the field, if one is out of range.
 void check_model(const Model& model);
 
+/// @throws InvalidArgument if there is a model, and it is not of format 3.
+void check_can_be_fine_tuned(const std::optional<Model>& model);
+
 /// A built-in model's checksum is left to the tests, since it takes longer than the loading.
 enum class Checksum { verify, trust };
 

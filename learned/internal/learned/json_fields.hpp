@@ -24,6 +24,11 @@ inline void read_value(const Json& json, const char* name, float& number) {
   number = json.get<float>();
 }
 
+inline void read_value(const Json& json, const char* name, bool& flag) {
+  if (!json.is_boolean()) throw_wrong_type(json, name, "true or false");
+  flag = json.get<bool>();
+}
+
 inline void read_value(const Json& json, const char* name, int& number) {
   if (!json.is_number_integer() || json != json.get<int>())
     throw_wrong_type(json, name, "a whole number");

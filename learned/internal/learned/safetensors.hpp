@@ -20,8 +20,8 @@ class SafetensorsReader {
   explicit SafetensorsReader(std::string_view file);
 
   const std::string& metadata(const char* key) const;
-  /// Returns the CRC-32 of all tensors' bytes, as zlib computes it.
-  std::uint32_t checksum() const;
+  /// Returns the CRC-32 of `text` and then all tensors' bytes, as zlib computes it.
+  std::uint32_t checksum(std::string_view text) const;
 
   template <class T>
   std::vector<T> tensor(const std::string& name, const char* type,
@@ -45,7 +45,7 @@ class SafetensorsWriter {
   /// Tensors of larger values should come first, so that every value is aligned.
   void add(const std::string& name, const char* type, const std::vector<int>& shape,
            std::span<const std::byte> bytes);
-  std::uint32_t checksum() const;
+  std::uint32_t checksum(std::string_view text) const;
   /// Returns the file, with one entry of metadata.
   std::string finish(const char* key, const std::string& metadata);
 
