@@ -1,0 +1,86 @@
+"""Draws the README's pictures. The plot's figures are those of scoring.md and performance.md."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+import damascene
+
+HERE = Path(__file__).parent
+BLUE, GRAY = "#0b62c4", "#666"
+# Each point has a name, its milliseconds, its ODS, and the offset of its label.
+OURS = [
+    ("objects", 0.60, 0.816, (10, -6)),
+    ("learned", 6.45, 0.745, (-118, 4)),
+    ("gPb (reference)", 5.80, 0.696, (-172, 4)),
+]
+PEERS = [
+    ("PiDiNet-tiny-L", 0.64, 0.786, (-30, 20)),
+    ("PiDiNet-small", 1.22, 0.798, (10, 12)),
+    ("PiDiNet", 1.46, 0.807, (10, 4)),
+    ("XYW-Net", 3.45, 0.810, (10, 4)),
+]
+
+
+def text(x: float, y: float, words: str, attributes: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" {attributes}>{words}</text>'
+
+
+def accuracy_against_time() -> str:
+    def across(milliseconds: float) -> float:
+        return 70 + 620 * math.log(milliseconds / 0.4) / math.log(10 / 0.4)
+
+    def down(ods: float) -> float:
+        return 320 - 300 * (ods - 0.68) / 0.16
+
+    middle = 'text-anchor="middle"'
+    parts = ['<rect width="720" height="380" fill="white"/>']
+    for milliseconds in (0.5, 1, 2, 5, 10):
+        parts.append(f'<path d="M{across(milliseconds):.0f} 20V320" stroke="#ddd"/>')
+        parts.append(text(across(milliseconds), 338, f"{milliseconds} ms", middle))
+    for ods in (0.68, 0.72, 0.76, 0.80, 0.84):
+        parts.append(f'<path d="M70 {down(ods):.0f}H690" stroke="#ddd"/>')
+        parts.append(text(62, down(ods) + 4, f"{ods:.2f}", 'text-anchor="end"'))
+    parts.append(text(380, 364, "One 321×481 image on an H100, host to host", middle))
+    parts.append(text(-170, 18, "Boundary score (ODS)", f'{middle} transform="rotate(-90)"'))
+    for points, colour, split, row, legend in [
+        (OURS, BLUE, "val", 206, "Damascene, scored on BSDS val"),
+        (PEERS, GRAY, "test", 226, "Peers, scored on BSDS test, which runs about 0.02 higher"),
+    ]:
+        parts.append(f'<g fill="{colour}">{text(80, row, "● " + legend)}')
+        for name, milliseconds, ods, (right, below) in points:
+            x, y = across(milliseconds), down(ods)
+            parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="5"/>')
+            parts.append(text(x + right, y + below, f"{name}, {ods:.3f} {split}"))
+        parts.append("</g>")
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" width="720" height="380"'
+    return "\n".join([opening + ' font-family="sans-serif" font-size="12">', *parts, "</svg>\n"])
+
+
+def save_side_by_side(name: str, pictures: list[Any]) -> None:
+    gap = np.ones((pictures[0].shape[0], 8, 3))
+    row = [part for one in pictures for part in (gap, np.atleast_3d(one) * np.ones(3))]
+    Image.fromarray(np.uint8(np.hstack(row[1:]) * 255 + 0.5)).save(HERE / name, optimize=True)
+
+
+def main() -> None:
+    (HERE / "accuracy-time.svg").write_text(accuracy_against_time(), encoding="utf-8")
+    photo = damascene.read_image(HERE.parents[1] / "examples" / "coffee.ppm")
+    maps = [damascene.detect(photo, model=model) for model in ("objects", "details")]
+    save_side_by_side("coffee.png", [photo, *maps])
+
+    hierarchy = damascene.Detector().hierarchy(photo)
+    ucm, cuts = hierarchy.ucm(), []
+    for count in (8, 50):
+        labels = hierarchy.cut(regions=count)
+        means = np.array([region.mean for region in damascene.measure_regions(labels, photo)])
+        inside = (labels == np.roll(labels, -1, 0)) & (labels == np.roll(labels, -1, 1))
+        cuts.append(means[labels - 1] * inside[..., None])
+    save_side_by_side("regions.png", [part[:-1, :-1] for part in (photo, ucm, *cuts)])
+
+
+if __name__ == "__main__":
+    main()
