@@ -78,7 +78,7 @@ def split_file(content: bytes) -> tuple[bytes, bytes]:
 
 
 def checksum(text: str, tensor_bytes: bytes) -> int:
-    """Covers a description's text before its last field, which holds the result, and the tensors."""
+    """Covers the tensors, and a description's text before the field that holds the result."""
     return zlib.crc32(text.rpartition(',"crc32":')[0].encode() + tensor_bytes)
 
 

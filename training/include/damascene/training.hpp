@@ -18,7 +18,7 @@ namespace detail {
 struct TrainingImages;
 class Training;
 inline constexpr Index default_training_steps = 32'000;
-inline constexpr Index default_fine_tuning_steps = 500;
+inline constexpr Index default_fine_tuning_steps = 200;
 }  // namespace detail
 
 /// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
@@ -81,7 +81,7 @@ struct TrainingProgress {
 
 struct TrainingOptions {
   /// By default there are 32,000 steps of gradient descent, of which each of the two networks gets
-  /// half, or 500 for fine-tuning.
+  /// half, or 200 for fine-tuning.
   std::optional<Index> steps;
   std::uint64_t seed = 1;
   /// This share of the images, from 0 to 0.9, is held out to calibrate and score the model.
