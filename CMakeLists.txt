@@ -14,7 +14,7 @@ endif()
 
 option(DAMASCENE_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(DAMASCENE_FILES "Build io and all calls that take files, which need OpenCV and matio" ${has_file_libraries})
-option(DAMASCENE_GDAL "Read and write GeoTIFF tags where GDAL is found" ON)
+option(DAMASCENE_GDAL "Read and write TIFF, JPEG 2000 and vector files through GDAL where it is found" ON)
 option(DAMASCENE_PROGRAM "Build the program, if DAMASCENE_FILES is on" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_INSTALL "Build and install the shared libraries" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_PYTHON "Build the Python package" OFF)

@@ -10,11 +10,13 @@ struct RatePixel {
   View<const float, 3> image;
 
   DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index y, Index x) const {
-    const Index step = image.shape(2) == 1 ? 0 : 1;
-    const float red = image(y, x, 0), green = image(y, x, step), blue = image(y, x, 2 * step);
-    const auto valid = [](float value) { return value >= 0 && value <= 1; };
-    if (valid(red) && valid(green) && valid(blue)) return red != green || red != blue ? 1 : 0;
-    return first_invalid + y * image.shape(1) + x;
+    bool is_coloured = false;
+    for (Index band = 0; band < image.shape(2); ++band) {
+      const float value = image(y, x, band);
+      if (!(value >= 0 && value <= 1)) return first_invalid + y * image.shape(1) + x;
+      is_coloured |= value != image(y, x, 0);
+    }
+    return is_coloured ? 1 : 0;
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/interruption.hpp"
 #include "strided_copy.hpp"
 
 namespace damascene::detail {
@@ -53,6 +54,8 @@ struct Packed {
 
 std::shared_ptr<void> allocate(Context* context, std::span<const Index> shape,
                                Index element_bytes) {
+  // A card's loops never poll, but each of its steps allocates.
+  Interruptible::poll();
   const std::size_t bytes = byte_count(shape, element_bytes);
   if (bytes == 0) return nullptr;
   if (context == nullptr) {

@@ -1,5 +1,7 @@
 #include "core/file_bytes.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <fstream>
 #include <iostream>
@@ -51,22 +53,24 @@ void write_by_rename(const fs::path& path, const std::function<bool(const fs::pa
                      std::string_view extension) {
   const bool to_stdout = is_standard_stream(path);
   const fs::path folder = to_stdout ? fs::temp_directory_path() : path.parent_path();
-  // Calls may nest, so `path` may already be another call's temporary file.
-  const bool is_partial = path.filename().string().starts_with(partial_mark);
   const fs::path partial =
-      is_partial ? path
-                 : folder / fmt::format("{}{:08x}{}", partial_prefix(path), std::random_device()(),
-                                        to_stdout ? extension : path.extension().string());
+      folder / fmt::format("{}{:08x}{}", partial_prefix(path), std::random_device()(),
+                           to_stdout ? extension : path.extension().string());
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);
-  errno = 0;
-  if (!error && !write(partial)) error.assign(errno != 0 ? errno : EIO, std::generic_category());
+  std::error_code ignored;
+  try {
+    errno = 0;
+    if (!error && !write(partial)) error.assign(errno != 0 ? errno : EIO, std::generic_category());
+  } catch (const FileError&) {
+    fs::remove(partial, ignored);
+    throw;
+  }
   if (!error && !to_stdout) {
     fs::rename(partial, path, error);
     if (!error) return;
   }
   const std::string bytes = error ? "" : read_file(partial);
-  std::error_code ignored;
   fs::remove(partial, ignored);
   if (error) throw_file_error(path, "cannot be written: " + error.message());
   write_to_stdout(bytes);
@@ -80,6 +84,19 @@ void write_file(const fs::path& path, std::string_view bytes) {
     file.close();
     return !file.fail();
   });
+}
+
+void require_writable(const fs::path& folder) {
+  std::error_code error;
+  fs::path existing = fs::absolute(folder / ".", error);
+  while (!fs::exists(fs::symlink_status(existing, error)) && existing.has_relative_path())
+    existing = existing.parent_path();
+  std::string probe = existing / fmt::format("{}XXXXXX", partial_mark);
+  const int descriptor = mkstemp(probe.data());
+  if (descriptor < 0)
+    throw_file_error(folder, "cannot be written: " + std::generic_category().message(errno));
+  close(descriptor);
+  fs::remove(probe, error);
 }
 
 void remove_partial_files(const std::vector<fs::path>& paths) {

@@ -8,6 +8,7 @@
 #include <sched.h>
 
 #include "core/context_state.hpp"
+#include "core/interruption.hpp"
 #include "team.hpp"
 
 namespace damascene::detail {
@@ -39,7 +40,10 @@ template <class Body>
 void run_work_stealing(int threads, int steps, Index count, const Body& body) {
   if (threads <= 1 || count <= 1) {
     for (int step = 0; step < steps; ++step) {
-      for (Index index = 0; index < count; ++index) body(step, index, 0);
+      for (Index index = 0; index < count; ++index) {
+        Interruptible::poll();
+        body(step, index, 0);
+      }
     }
     return;
   }
@@ -52,12 +56,16 @@ void run_work_stealing(int threads, int steps, Index count, const Body& body) {
   alignas(sharing_distance) std::atomic<Index> finished = 0;
   std::exception_ptr failure;
   std::once_flag first_failure;
+  std::atomic<bool> has_failed = false;
   const auto work_through = [&](WorkRange& stretch, int step, int thread) {
     Index done = 0;
     for (Index index = stretch.take(step); index >= 0; index = stretch.take(step), ++done) {
       try {
+        if (has_failed.load(std::memory_order_relaxed)) continue;
+        if (thread == 0) Interruptible::poll();
         body(step, index, thread);
       } catch (...) {
+        has_failed = true;
         std::call_once(first_failure, [&] { failure = std::current_exception(); });
       }
     }

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "canvas/image_check.hpp"
+#include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "core/rect.hpp"
@@ -19,10 +20,11 @@ using Mask = View<const std::uint8_t, 2>;
 constexpr const char* stage = "detector";
 
 template <class Sample>
-void check_image(const Context& context, View<const Sample, 3> image, Mask mask) {
+void check_image(const Context& context, View<const Sample, 3> image, Index bands, Mask mask) {
   const auto [height, width, channels] = image.shape();
   require(height > 0 && width > 0 && wanted(image), stage, "the image has no pixels");
-  if (channels != 1) require_shape(stage, "image", image.shape(), Shape<3>{height, width, 3});
+  if (channels != 1 || bands != 3)
+    require_shape(stage, "image", image.shape(), Shape<3>{height, width, bands});
   if (image.memory() == Memory::device) require_view(context, stage, "image", image);
   if (!wanted(mask)) return;
   require_shape(stage, "mask", mask.shape(), Shape<2>{height, width});
@@ -39,7 +41,8 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
     run.timer.begin("textons");
     const Rect first_tile =
         with_halo(tiles_of(run.size, run.tile_side).front(), method.cue_halo(), run.size);
-    cues.emplace(run.context, image, options.model.textons, CueOptions{options.model.radii},
+    cues.emplace(run.context, colours_of(image), options.model.textons,
+                 CueOptions{options.model.radii},
                  run.stages.local ? std::optional(first_tile) : std::nullopt);
     canvas.fill_masked(cues->textons());
     report.gray = cues->labels().gray;
@@ -88,7 +91,7 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
   const auto start = std::chrono::steady_clock::now();
   const Shape<2> size{image.shape(0), image.shape(1)};
   const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
-  check_image(context_, image, mask);
+  check_image(context_, image, input == Input::image ? input_bands(options_.model) : 1, mask);
   check_maps(size, outputs, options_);
   executor_of(context_).reset_peak();
   timer_.reset();
@@ -103,7 +106,8 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
     const Run& run = plan.run();
     const View<const float, 3> loaded = canvas.load_image(image, input);
     std::optional<ImageCheck> check;
-    if (input == Input::image && run.stages.local && !run.stages.cues)
+    if (input == Input::image && run.stages.local &&
+        (!run.stages.cues || input_bands(options_.model) != 3))
       check.emplace(context_, loaded);
     drive(run, options_, *method, canvas, loaded, outputs, report);
     if (check) report.gray = check->finish();
@@ -125,7 +129,7 @@ template Report Driver::detect(Input, View<const float, 3>, const Outputs&, Mask
 template Report Driver::detect(Input, View<const std::uint8_t, 3>, const Outputs&, Mask);
 
 void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice) {
-  constexpr Index channels = 3;
+  const Index channels = input_bands(options_.model);
   const Canvas canvas(context_, size, {}, options_.scale);
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
   // The plan is only made for the refusal that it may throw.

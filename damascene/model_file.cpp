@@ -40,10 +40,17 @@ void read_cue_fields(const Json& json, Model& model) {
   read_field(json, "radii", model.radii);
 }
 
-void write_cue_fields(const Model& model, OrderedJson& json) {
+void write_common_fields(const Model& model, OrderedJson& json) {
   json["textons"] = model.textons;
   json["eigenvectors"] = model.eigenvectors;
   json["radii"] = model.radii;
+  if (!model.bands.empty()) json["bands"] = model.bands;
+}
+
+std::vector<int> read_bands(const Json& json) {
+  std::vector<int> bands;
+  if (json.contains("bands")) read_field(json, "bands", bands);
+  return bands;
 }
 
 Model from_json(const Json& json) {
@@ -53,7 +60,7 @@ Model from_json(const Json& json) {
           fmt::format("the file has format version {}, and this release reads versions {} and {} "
                       "from JSON",
                       version, weights_version, cue_networks_version));
-  Model model{.threshold = read_threshold(json, "threshold")};
+  Model model{.threshold = read_threshold(json, "threshold"), .bands = read_bands(json)};
   read_cue_fields(json, model);
   if (version == cue_networks_version) {
     model.networks = share_networks(read_networks(json));
@@ -68,7 +75,7 @@ std::string to_json(const Model& model) {
   const auto networks = networks_as<CueNetworks>(model.networks);
   OrderedJson json{{"version", networks ? cue_networks_version : weights_version}};
   if (networks) json["training"] = OrderedJson::parse(networks->training_record);
-  write_cue_fields(model, json);
+  write_common_fields(model, json);
   if (model.threshold) json["threshold"] = *model.threshold;
   if (networks) {
     write_networks(*networks, json);
@@ -97,7 +104,8 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
               .eigenvectors = reference.eigenvectors,
               .radii = reference.radii,
               .networks = share_networks(read_pixel_network(description, file)),
-              .threshold = read_threshold(description.at("thresholds"), "ucm")};
+              .threshold = read_threshold(description.at("thresholds"), "ucm"),
+              .bands = read_bands(description)};
   if (description.contains("textons") || description.contains("eigenvectors") ||
       description.contains("radii"))
     read_cue_fields(description, model);
@@ -108,7 +116,7 @@ std::string to_safetensors(const Model& model, const PixelNetwork& network) {
   SafetensorsWriter file;
   OrderedJson description{{"version", pixel_network_version}};
   write_pixel_network(network, description, file);
-  write_cue_fields(model, description);
+  write_common_fields(model, description);
   if (model.threshold) description["thresholds"]["ucm"] = *model.threshold;
   std::string text = description.dump();
   text.pop_back();
@@ -126,6 +134,9 @@ void check_model(const Model& model) {
     require(radii[0] < radii[1] && radii[1] < radii[2], stage, "each channel's radii must ascend");
   }
   require_range(stage, "threshold", model.threshold.value_or(0), 0, 1);
+  for (const int band : model.bands) require_range(stage, "a band", band, 1, INT32_MAX);
+  require(model.bands.empty() ? takes_bands(model, 3) : takes_bands(model, std::ssize(model.bands)),
+          stage, "bands must name each of the network's input channels");
   constexpr double largest_weight = 1e6;
   for (const CueWeights& weights : {model.colour, model.gray}) {
     require_range(stage, "spb", weights.spb, -largest_weight, largest_weight);
@@ -134,6 +145,19 @@ void check_model(const Model& model) {
     for (const float weight : weights.mpb)
       require_range(stage, "an mpb weight", weight, -largest_weight, largest_weight);
   }
+}
+
+Index input_bands(const Model& model) {
+  const auto network = networks_as<PixelNetwork>(model.networks);
+  return network ? network->graph->layers().front().inputs : 3;
+}
+
+bool takes_bands(const Model& model, Index count) {
+  return count == input_bands(model) || (count == 1 && input_bands(model) == 3);
+}
+
+std::string text_of_bands(const Model& model) {
+  return input_bands(model) == 3 ? "1 or 3" : std::to_string(input_bands(model));
 }
 
 void check_can_be_fine_tuned(const std::optional<Model>& model) {

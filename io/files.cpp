@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <set>
 
 namespace damascene::detail {
 
@@ -25,7 +26,7 @@ std::vector<fs::path> list_files(const fs::path& folder,
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : entries) {
     if (entry.is_directory(error) || entry.path().filename().string().starts_with('.')) continue;
-    if (std::count(extensions.begin(), extensions.end(), lower_case_extension(entry)) > 0)
+    if (extensions.empty() || std::ranges::count(extensions, lower_case_extension(entry)) > 0)
       files.push_back(entry);
   }
   std::sort(files.begin(), files.end());
@@ -42,7 +43,30 @@ std::vector<fs::path> list_images(const fs::path& folder,
   std::vector<std::string_view> extensions{".bmp", ".jpeg", ".jpg", ".pbm",  ".pgm", ".png",
                                            ".pnm", ".ppm",  ".tif", ".tiff", ".webp"};
   extensions.insert(extensions.end(), also.begin(), also.end());
-  return list_files(folder, extensions);
+  std::vector<fs::path> images = list_files(folder, extensions);
+  std::set<fs::path> stems;
+  for (const fs::path& image : images) stems.insert(image.stem());
+  // Phones export a HEIC with its JPEG, so these rarer formats give way to a file of the same name.
+  for (const auto& rarer : {std::vector<std::string_view>{".btf", ".jfif", ".jpe"},
+                            {".avif", ".heic", ".heif", ".j2k", ".jp2"}}) {
+    for (const fs::path& image : list_files(folder, rarer)) {
+      if (stems.insert(image.stem()).second) images.push_back(image);
+    }
+  }
+  std::ranges::sort(images);
+  return images;
+}
+
+std::vector<fs::path> files_passed_over(const fs::path& folder,
+                                        const std::vector<fs::path>& images) {
+  std::vector<fs::path> others;
+  std::ranges::set_difference(list_files(folder, {}), images, std::back_inserter(others));
+  const std::set<std::string> sidecars{".bpw", ".j2w",  ".jgw", ".jpgw", ".msk",  ".ovr", ".pgw",
+                                       ".pmw", ".pngw", ".prj", ".tfw",  ".tifw", ".wld"};
+  std::erase_if(others, [&](const fs::path& file) {
+    return sidecars.contains(lower_case_extension(file)) || file.string().ends_with(".aux.xml");
+  });
+  return others;
 }
 
 std::vector<fs::path> images_in(const fs::path& folder) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -30,13 +31,13 @@ void write_ary(const std::filesystem::path& path, View<const float, 3> oriented)
   write_file(path, bytes);
 }
 
-MapSamples read_pb(const std::filesystem::path& path) {
+MapSamples read_pb(const std::filesystem::path& path, const SizeCheck& check) {
   constexpr Index header_bytes = 8;
-  const std::string bytes = read_file(path);
-  const Index data_bytes = std::ssize(bytes) - header_bytes;
+  const FileSource source(path);
+  const Index data_bytes = source.size() - header_bytes;
   if (data_bytes < 0) throw_file_error(path, "the file is cut off within its header");
-  const Index width = number_at<std::int32_t>(bytes, 0);
-  const Index height = number_at<std::int32_t>(bytes, 4);
+  const Index width = number_at<std::int32_t>(source.head(), 0);
+  const Index height = number_at<std::int32_t>(source.head(), 4);
   if (width < 1 || height < 1 || data_bytes % 4 != 0 || width * height != data_bytes / 4) {
     throw_file_error(
         path,
@@ -44,9 +45,10 @@ MapSamples read_pb(const std::filesystem::path& path) {
             "the file is cut off or no .pb map: it claims {}x{} pixels, and has {} bytes for them",
             height, width, data_bytes));
   }
+  if (check) check({height, width});
+  const std::string bytes = source.read(header_bytes, data_bytes);
   MapSamples map{Array<double, 2>({height, width})};
-  for (Index i = 0; i < width * height; ++i)
-    map.samples.data()[i] = number_at<float>(bytes, header_bytes + 4 * i);
+  for (Index i = 0; i < width * height; ++i) map.samples.data()[i] = number_at<float>(bytes, 4 * i);
   return map;
 }
 

@@ -8,6 +8,7 @@
 
 #include "io/files.hpp"
 #include "io/text.hpp"
+#include "raster_file.hpp"
 
 namespace damascene {
 namespace {
@@ -52,14 +53,43 @@ std::array<double, 6> read_world_file(const fs::path& path) {
   return t;
 }
 
+/// Reads the header of an image that may be missing or foreign, as a world file can do without it.
+std::optional<RasterFile> try_to_open(const fs::path& image) {
+  try {
+    std::error_code error;
+    if (fs::is_regular_file(image, error)) return RasterFile(image);
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// A georeference places the pixels as they are stored, so it must turn with them.
+void turn_upright(std::array<double, 6>& t, const Header& header) {
+  const int orientation = header.orientation;
+  const auto reverse = [&](int axis, Index length) {
+    for (const int row : {0, 3}) {
+      t[row] += t[row + axis] * static_cast<double>(length);
+      t[row + axis] = 0 - t[row + axis];
+    }
+  };
+  if (orientation == 2 || orientation == 3 || orientation >= 7) reverse(1, header.size[1]);
+  if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7)
+    reverse(2, header.size[0]);
+  if (orientation < 5) return;
+  std::swap(t[1], t[2]);
+  std::swap(t[4], t[5]);
+}
+
 }  // namespace
 
 std::optional<Georeference> read_georeference(const fs::path& image) {
+  const std::optional<RasterFile> file = try_to_open(image);
   std::optional<Georeference> found;
-  if constexpr (reads_geotiff) {
+  if constexpr (has_gdal) {
     std::error_code error;
-    if (has_tiff_extension(image) || fs::exists(image.string() + ".aux.xml", error))
-      found = gdal::read(image);
+    if (file && (file->format().has_geotags || fs::exists(image.string() + ".aux.xml", error)))
+      found = gdal::read_georeference(image);
   }
   if (!found) {
     const auto world_file =
@@ -71,29 +101,35 @@ std::optional<Georeference> read_georeference(const fs::path& image) {
     found->wkt = read_text(*projection);
     found->wkt.erase(found->wkt.find_last_not_of(" \r\n") + 1);
   }
+  if (file) turn_upright(found->transform, file->header());
   return found;
 }
 
-void detail::write_georeferenced(const fs::path& image, MapFormat format,
-                                 const std::optional<Georeference>& georeference,
-                                 const std::function<void(const fs::path&)>& write) {
-  if (!georeference || format == MapFormat::npy || format == MapFormat::mat) return write(image);
-  if constexpr (reads_geotiff) {
-    const auto write_geotiff = [&](const fs::path& partial) {
-      write(partial);
-      return gdal::embed(partial, *georeference);
-    };
-    if (format == MapFormat::tiff) return write_by_rename(image, write_geotiff, ".tiff");
-  }
-  if (is_standard_stream(image)) return write(image);
-  const std::array<double, 6>& t = georeference->transform;
+void detail::write_sidecars(const fs::path& image, const Georeference& georeference) {
+  const std::array<double, 6>& t = georeference.transform;
   write_file(fs::path(image).replace_extension(world_extension(image)),
              fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5],
                          t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2));
   write_file(image.string() + ".aux.xml",
              fmt::format("<PAMDataset><SRS>{}</SRS><GeoTransform>{}</GeoTransform></PAMDataset>\n",
-                         xml_text(georeference->wkt), fmt::join(t, ", ")));
-  write(image);
+                         xml_text(georeference.wkt), fmt::join(t, ", ")));
+}
+
+void detail::remove_sidecars(const fs::path& image) {
+  std::error_code ignored;
+  // A GIS may have added the overviews, and would go on showing them.
+  for (const char* suffix : {".aux.xml", ".ovr", ".msk"})
+    fs::remove(image.string() + suffix, ignored);
+  const fs::path world_file = fs::path(image).replace_extension(world_extension(image));
+  if (!fs::exists(world_file, ignored)) return;
+  // The input a.tif and its map a.tiff, say, have the same name for their world files.
+  std::vector<std::string> sharers;
+  for (const char* other : {".pbm", ".pgm", ".pnm", ".ppm", ".tif", ".tiff"}) {
+    if (other != lower_case_extension(image) &&
+        world_extension(fs::path(image).replace_extension(other)) == world_extension(image))
+      sharers.emplace_back(other);
+  }
+  if (!find_beside(image, sharers)) fs::remove(world_file, ignored);
 }
 
 }  // namespace damascene

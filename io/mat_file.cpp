@@ -5,6 +5,7 @@
 #include <matio.h>
 
 #include "core/context_state.hpp"
+#include "file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -131,10 +132,19 @@ void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
   write_variable<double>(path, "ucm2", as_stack(ucm2));
 }
 
-std::map<std::string, MatValue> read_mat(const std::filesystem::path& path) {
-  read_file(path);  // This throws with the system's reason if the file cannot be read.
+std::map<std::string, MatValue> read_mat(const std::filesystem::path& path,
+                                         const SizeCheck& check) {
+  const FileSource source(
+      path);  // This throws with the system's reason if the file cannot be read.
   listen_to_matio();
   const MatFile file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  for (const char* name : {"ucm2", "map"}) {
+    const MatVariable info(file && check ? Mat_VarReadInfo(file.get(), name) : nullptr,
+                           Mat_VarFree);
+    if (info && info->rank == 2)
+      check({static_cast<Index>(info->dims[0]), static_cast<Index>(info->dims[1])});
+    if (file && check) Mat_Rewind(file.get());
+  }
   std::map<std::string, MatValue> variables;
   while (const MatVariable variable{file ? Mat_VarReadNext(file.get()) : nullptr, Mat_VarFree}) {
     if (!first_matio_error.empty()) break;

@@ -5,7 +5,8 @@
 #include <fmt/ranges.h>
 #include <opencv2/core.hpp>
 
-#include "core/context_state.hpp"
+#include "core/portable.hpp"
+#include "file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -90,13 +91,14 @@ void write_npy(const std::filesystem::path& path, View<const float, 3> planes, b
   write_array(path, planes, is_stack);
 }
 
-void write_npy(const std::filesystem::path& path, View<const std::int32_t, 2> labels) {
-  write_array(path, as_stack(labels), false);
+void write_npy(const std::filesystem::path& path, View<const std::int32_t, 3> planes,
+               bool is_stack) {
+  write_array(path, planes, is_stack);
 }
 
-MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted) {
-  std::string bytes = read_file(path);
-  const NpyHeader header = parse_header(path, bytes);
+MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted, const SizeCheck& check) {
+  const FileSource source(path);
+  const NpyHeader header = parse_header(path, source.head());
   const std::map<std::string, SampleType> types{{"b1", {CV_8U, 1, 1}},
                                                 {"u1", {CV_8U, 1, 255}},
                                                 {"u2", {CV_16U, 2, 65535}},
@@ -127,7 +129,8 @@ MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted) {
         path, fmt::format("the array has the shape ({}), and a map has rows and columns only",
                           fmt::join(header.shape, ", ")));
   }
-  bytes.erase(0, header.data_offset);
+  if (check) check({shape[0], shape[1]});
+  std::string bytes = source.read(static_cast<Index>(header.data_offset), source.size());
   if (std::ssize(bytes) / type.bytes / shape[0] < shape[1]) {
     throw_file_error(
         path, fmt::format("the file is cut off: {}x{} values do not fit in its {} bytes", shape[0],

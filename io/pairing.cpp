@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::path>& passed_over) {
   std::ranges::copy(list_files(folder, {".gif", ".jpeg", ".jpg", ".ppm", ".webp"}),
                     std::back_inserter(passed_over));
-  return list_files(folder, {".bmp", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
+  return list_files(folder,
+                    {".bmp", ".jp2", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
 }
 
 bool is_separator(char letter) {
@@ -62,7 +63,8 @@ std::string text_of_passed_over(const std::vector<fs::path>& pictures) {
 
 /// Only the inputs' names can tell "7_2", the image, from annotator 2 of image "7".
 FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs,
-                               Problems& problems, std::vector<fs::path>& passed_over) {
+                               Problems& problems, std::vector<fs::path>& passed_over,
+                               const std::vector<std::string_view>& also = {}) {
   FilesByName truth;
   std::map<std::string, fs::path> unnumbered;
   const auto claim = [&](const std::string& name, const fs::path& path, bool numbered) {
@@ -74,7 +76,9 @@ FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs
     if (!numbered) unnumbered.emplace(name, path);
     return std::back_inserter(truth[name]);
   };
-  const std::vector<fs::path> loose_files = truth_files_in(folder, passed_over);
+  // The other kinds serve only where there are no pictures, which are often drawn from them.
+  std::vector<fs::path> loose_files = truth_files_in(folder, passed_over);
+  if (loose_files.empty() && !also.empty()) loose_files = list_files(folder, also);
   const std::size_t word_length = common_suffix_length(loose_files, inputs);
   for (const fs::path& file : loose_files) {
     std::string stem = file.stem().string();
@@ -113,7 +117,7 @@ std::string image_name(const fs::path& input) {
 }
 
 std::vector<fs::path> predictions_in(const fs::path& folder) {
-  const std::vector<std::string_view> extensions{".bmp", ".mat", ".npy", ".pb",
+  const std::vector<std::string_view> extensions{".bmp", ".jp2", ".mat", ".npy", ".pb",
                                                  ".pgm", ".png", ".tif", ".tiff"};
   std::vector<fs::path> files = list_files(folder, extensions);
   if (files.empty())
@@ -126,14 +130,15 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
   return list_images(folder, {".npy"});
 }
 
-DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_truth) {
+DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_truth,
+                   const std::vector<std::string_view>& also) {
   FilesByName unpaired;
   for (const fs::path& file : inputs) unpaired[image_name(file)].push_back(file);
   Problems problems;
   std::vector<fs::path> passed_over;
   DataSet data_set;
   for (const auto& [name, truth] :
-       match_ground_truth(ground_truth, unpaired, problems, passed_over)) {
+       match_ground_truth(ground_truth, unpaired, problems, passed_over, also)) {
     const auto found = unpaired.extract(name);
     if (!found) {
       const bool in_subfolder = !equivalent(truth.front().parent_path(), ground_truth);

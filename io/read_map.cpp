@@ -4,63 +4,79 @@
 #include <span>
 
 #include <fmt/format.h>
-#include <opencv2/imgcodecs.hpp>
 
-#include "decode.hpp"
 #include "io/files.hpp"
 #include "pixels.hpp"
 
 namespace damascene::detail {
 namespace {
 
-void require_one_page(const std::filesystem::path& path) {
-  if (has_tiff_extension(path) && cv::imcount(path.string(), cv::IMREAD_UNCHANGED) > 1)
-    throw_file_error(path, "the file has several pages, and a map has one; save each on its own");
+/// Returns a number for each pixel, which `of_pixel(y, x, samples)` makes from its samples.
+template <class OfPixel>
+Array<double, 2> each_pixel(const cv::Mat& samples, const OfPixel& of_pixel) {
+  Array<double, 2> numbers({samples.rows, samples.cols});
+  cv::Mat row;
+  for (int y = 0; y < samples.rows; ++y) {
+    samples.row(y).convertTo(row, CV_64F);
+    for (int x = 0; x < samples.cols; ++x)
+      numbers(y, x) = of_pixel(y, x, std::span(row.ptr<double>(0, x), samples.channels()));
+  }
+  return numbers;
+}
+
+Decoded decode_without_doubt(const RasterFile& file) {
+  Decoded image = file.decode(most_map_pixels);
+  if (!image.note.empty()) file.source().fail("the file has several bands, and a map has one");
+  refuse_if_doubtful(file.source().path(), image.warnings);
+  return image;
 }
 
 }  // namespace
 
-MapSamples read_map(const std::filesystem::path& path) {
-  const std::string extension = lower_case_extension(path);
-  if (extension == ".npy") return read_npy(path, NpyTypes::strengths);
-  if (extension == ".pb") return read_pb(path);
-
-  const auto [values, maximum, is_jpeg] = read_pixels(path);
-  require_one_page(path);
-  MapSamples map{Array<double, 2>({values.shape(0), values.shape(1)}), maximum};
-  for (Index y = 0; y < values.shape(0); ++y) {
-    for (Index x = 0; x < values.shape(1); ++x) {
-      const double value = values(y, x, 0);
-      for (Index channel = 1; channel < values.shape(2); ++channel) {
-        if (values(y, x, channel) == value || std::isnan(value)) continue;
-        throw_file_error(
-            path, fmt::format("a map must be gray, but the pixel at row {}, column {} has a colour",
-                              y, x));
-      }
-      // Rounding restores the stored integer, so that ties with a threshold go as in float64.
-      map.samples(y, x) = maximum > 1 ? std::round(value * maximum) : value;
-    }
-  }
-  return map;
+SizeCheck size_check(const std::filesystem::path& path, const char* subject,
+                     const Shape<2>& image) {
+  return [=](const Shape<2>& found) {
+    if (found == image) return;
+    throw_file_error(path, fmt::format("{} {}x{}, but the image is {}x{}", subject, found[1],
+                                       found[0], image[1], image[0]));
+  };
 }
 
-Array<double, 2> read_labels(const std::filesystem::path& path) {
-  if (lower_case_extension(path) == ".npy") return read_npy(path, NpyTypes::any_numbers).samples;
-  const Decoded image = decode_image(path, INT64_MAX);
-  if (image.is_jpeg) throw_file_error(path, "a JPEG smears labels and lines; save them as PNG");
-  require_one_page(path);
-  Array<double, 2> labels({image.samples.rows, image.samples.cols});
-  cv::Mat row;
-  for (int y = 0; y < image.samples.rows; ++y) {
-    image.samples.row(y).convertTo(row, CV_64F);
-    for (int x = 0; x < image.samples.cols; ++x) {
-      const double* pixel = row.ptr<double>(0, x);
-      double& label = labels(y, x);
-      for (const double sample : std::span(pixel, image.colours())) label = 65536 * label + sample;
-      if (image.has_alpha() && pixel[image.colours()] == 0) label = NAN;
+MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check) {
+  const std::string extension = lower_case_extension(path);
+  if (extension == ".npy") return read_npy(path, NpyTypes::strengths, check);
+  if (extension == ".pb") return read_pb(path, check);
+
+  const RasterFile file = open_companion(path);
+  if (check) check(file.size());
+  const Decoded image = decode_without_doubt(file);
+  // A mask band that cannot be read is no loss, as our maps hold 0 under theirs.
+  const cv::Mat& valid = image.valid;
+  const auto strength = [&](int y, int x, std::span<const double> pixel) {
+    if (!valid.empty() && valid.at<uchar>(y, x) == 0) return 0.0;
+    if (!std::isnan(pixel[0]) && std::ranges::count(pixel, pixel[0]) < std::ssize(pixel)) {
+      throw_file_error(
+          path,
+          fmt::format("a map must be gray, but the pixel at row {}, column {} has a colour", y, x));
     }
-  }
-  return labels;
+    return image.maximum == 1 ? static_cast<float>(pixel[0]) : pixel[0];
+  };
+  const double maximum = full_range(file.source(), image).high;
+  return {each_pixel(image.samples, strength), maximum};
+}
+
+Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page) {
+  if (lower_case_extension(path) == ".npy") return read_npy(path, NpyTypes::any_numbers).samples;
+  const RasterFile file = open_companion(path, page);
+  if (file.format().is_lossy)
+    throw_file_error(path, "a JPEG smears labels and lines; save them as PNG");
+  const Decoded image = decode_without_doubt(file);
+  const cv::Mat valid = valid_pixels(file.source(), image);
+  return each_pixel(image.samples, [&](int y, int x, std::span<const double> pixel) {
+    double label = valid.empty() || valid.at<uchar>(y, x) != 0 ? 0 : NAN;
+    for (const double sample : pixel) label = 65536 * label + sample;
+    return label;
+  });
 }
 
 }  // namespace damascene::detail

@@ -33,9 +33,9 @@ std::span<MatValue> entries_of(MatValue& list) {
 
 }  // namespace
 
-StoredPrediction read_prediction(const fs::path& path) {
-  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path));
-  auto variables = read_mat(path);
+StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check) {
+  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path, check));
+  auto variables = read_mat(path, check);
   for (const char* name : {"ucm2", "map"}) {
     if (variables.contains(name)) return strengths_of(path, std::move(variables.at(name).matrix));
   }

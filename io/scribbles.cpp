@@ -11,6 +11,7 @@
 #include "core/portable.hpp"
 #include "io/files.hpp"
 #include "io/photo.hpp"
+#include "io/read_map.hpp"
 #include "io/text.hpp"
 #include "pixels.hpp"
 
@@ -26,7 +27,7 @@ constexpr PackedRgb unmarked = -1;
 constexpr PackedRgb full = 65535;
 
 PackedRgb paint_at(View<const float, 3> picture, Index pixel) {
-  const float* values = picture.data() + pixel * picture.shape(2);
+  const float* values = picture.data() + pixel * picture.stride(1);
   PackedRgb paint = 0;
   for (Index channel = 0; channel < 3; ++channel)
     paint = paint << 16 | std::lround(values[picture.shape(2) < 3 ? 0 : channel] * full);
@@ -59,12 +60,16 @@ struct Mark {
 /// Returns each pixel's difference from the photograph. The photograph counts either as stored or
 /// as scaled to its range, whichever the picture resembles more.
 std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3> picture) {
-  const auto measure = [&](detail::SampleRange range) {
+  const View<const float, 3> colours = detail::colours_of(photo.pixels);
+  const auto measure = [&](const std::vector<ValueRange>& ranges) {
     std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
     for (Index pixel = 0; pixel < std::ssize(contrasts); ++pixel) {
-      Colour colour = paint_colour(paint_at(photo.pixels, pixel));
-      for (float& value : colour)
-        value = detail::clamp_to_unit(static_cast<float>(std::lerp(range.low, range.high, value)));
+      Colour colour = paint_colour(paint_at(colours, pixel));
+      for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+        const ValueRange& range = ranges[channel % colours.shape(2) % ranges.size()];
+        colour[channel] = detail::clamp_to_unit(
+            static_cast<float>(std::lerp(range.low, range.high, colour[channel])));
+      }
       contrasts[pixel] =
           contrast(paint_at(picture, pixel), paint_at({colour.data(), {1, 1, 3}}, 0));
     }
@@ -73,18 +78,26 @@ std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3>
   const auto total = [](const std::vector<float>& contrasts) {
     return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
   };
-  std::vector<float> as_shown = measure({0, 1});
-  if (photo.shown.low == 0 && photo.shown.high == 1) return as_shown;
+  std::vector<float> as_shown = measure({{0, 1}});
+  if (photo.shown.empty()) return as_shown;
   const std::vector<float> as_stored = measure(photo.shown);
   return total(as_shown) <= total(as_stored) ? as_shown : as_stored;
 }
 
-std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& photo) {
+enum class Ground { transparent, plain, photograph, recompressed_photograph };
+
+struct Marks {
+  std::vector<Mark> each;
+  Ground ground;
+};
+
+Marks find_marks(View<const float, 3> picture, const cv::Mat& opacities,
+                 const detail::Photo& photo) {
   // Two programs' decodings of one JPEG differ by less than this contrast.
   constexpr float least_contrast_to_photograph = 0.1F;
   const std::vector<float> to_photograph = contrasts_to(photo, picture);
   const auto opacity = [&](Index pixel) {
-    return picture.shape(2) == 4 ? picture.data()[4 * pixel + 3] : 1;
+    return opacities.empty() ? 1 : opacities.ptr<float>()[pixel];
   };
   std::vector<Index> kept;
   for (Index pixel = 0; pixel < std::ssize(to_photograph); ++pixel) {
@@ -110,7 +123,53 @@ std::vector<Mark> find_marks(View<const float, 3> picture, const detail::Photo& 
     if (strength > (is_transparent || is_plain ? 0 : least_contrast_to_photograph))
       marks[pixel] = {paint, strength};
   }
-  return marks;
+  if (is_transparent || is_plain) return {marks, is_plain ? Ground::plain : Ground::transparent};
+  // Soft brushes leave about as many faint differences as marks, and compression far more.
+  const auto count_within = [&](float least, float most) {
+    return std::ranges::count_if(kept, [&](Index pixel) {
+      return to_photograph[pixel] > least && to_photograph[pixel] <= most;
+    });
+  };
+  const bool is_recompressed = count_within(0.002F, least_contrast_to_photograph) >
+                               std::max(std::ssize(kept) / 10, count_within(0.3F, 1));
+  return {marks, is_recompressed ? Ground::recompressed_photograph : Ground::photograph};
+}
+
+/// Compression moves some pixels as far as paint does, but never many to exactly one colour.
+/// Returns nothing if strong marks lie away from those colours, as when the strokes were compressed
+/// too.
+std::set<PackedRgb> colours_among_artefacts(const std::vector<Mark>& marks) {
+  constexpr float strong = 0.3F, distinct = 0.1F;
+  constexpr Index least_pixels = 5;
+  std::map<PackedRgb, Index> counts;
+  for (const Mark& mark : marks) {
+    if (mark.contrast > strong) ++counts[mark.paint];
+  }
+  Index explained = 0, unexplained = 0;
+  std::set<PackedRgb> brushes;
+  std::vector<std::pair<PackedRgb, Index>> by_count(counts.begin(), counts.end());
+  std::ranges::stable_sort(by_count, std::greater(), &std::pair<PackedRgb, Index>::second);
+  for (const auto& entry : by_count) {
+    const auto is_near = [&](PackedRgb brush) { return contrast(brush, entry.first) < distinct; };
+    const bool is_brush = entry.second >= least_pixels && std::ranges::none_of(brushes, is_near);
+    if (is_brush) brushes.insert(entry.first);
+    (is_brush ? explained : unexplained) += entry.second;
+  }
+  return unexplained <= 2 * explained ? brushes : std::set<PackedRgb>();
+}
+
+/// Returns the brushes' indices if the picture is one of indexed labels, whose ground is index 0.
+std::map<PackedRgb, std::int32_t> palette_labels(const std::set<PackedRgb>& brushes,
+                                                 const std::vector<cv::Vec3b>& palette) {
+  std::map<PackedRgb, std::int32_t> labels;
+  for (std::size_t index = palette.size(); index-- > 0;) {
+    const cv::Vec3b& colour = palette[index];
+    const PackedRgb paint =
+        257 * (PackedRgb{colour[0]} << 32 | PackedRgb{colour[1]} << 16 | colour[2]);
+    if (index > 0 && brushes.contains(paint)) labels[paint] = static_cast<std::int32_t>(index);
+  }
+  if (labels.size() < brushes.size()) labels.clear();
+  return labels;
 }
 
 /// Returns the brushes' colours. A soft brush blends with the background, so among many colours
@@ -153,16 +212,35 @@ std::set<PackedRgb> brush_colours(const std::vector<Mark>& marks, const Shape<2>
 Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
                                       const detail::Photo& photo) {
   constexpr std::size_t most_labels = 1000;
-  const auto [picture, maximum, is_jpeg] = detail::read_pixels(path, detail::Alpha::keep);
-  if (is_jpeg) throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
-  detail::require_unit_range(path, picture);
+  const RasterFile file = open_companion(path);
+  if (file.format().is_lossy)
+    throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
-  if (picture.shape(0) != size[0] || picture.shape(1) != size[1]) {
-    throw_file_error(path, fmt::format("the scribbles are {}x{}, but the image is {}x{}",
-                                       picture.shape(1), picture.shape(0), size[1], size[0]));
+  size_check(path, "the scribbles are", size)(file.size());
+  const Decoded image = file.decode(INT64_MAX);
+  // A GIS writes labels as signed integers.
+  const double maximum = image.maximum == 0 ? static_cast<double>(full)
+                                            : smaller(image.maximum, static_cast<double>(full));
+  const cv::Mat valid = valid_pixels(file.source(), image);
+  const Array<float, 3> picture = to_unit(image.samples, {{0, maximum}}, valid);
+  require_unit_range(path, picture);
+  cv::Mat opacities;
+  if (!valid.empty()) {
+    (image.alpha.empty() ? valid : image.alpha)
+        .convertTo(opacities, CV_32F, 1 / (image.alpha.empty() ? 255 : maximum));
+    opacities.setTo(0, valid == 0);
   }
-  const std::vector<Mark> marks = find_marks(picture, photo);
-  const std::set<PackedRgb> brushes = brush_colours(marks, size);
+
+  const auto [marks, ground] = find_marks(picture, opacities, photo);
+  const bool has_artefacts = ground == Ground::recompressed_photograph;
+  const std::set<PackedRgb> brushes =
+      has_artefacts ? colours_among_artefacts(marks) : brush_colours(marks, size);
+  if (has_artefacts && brushes.size() < 2) {
+    throw_file_error(
+        path,
+        "the scribbles lie on a recompressed or changed copy of the image, and fewer than "
+        "two colours stand out from it; paint them on a transparent layer, or on the image itself");
+  }
   if (brushes.size() < 2 || brushes.size() > most_labels) {
     throw_file_error(
         path,
@@ -176,11 +254,12 @@ Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
                            });
   Scribbles scribbles{Array<std::int32_t, 2>(size)};
   std::map<PackedRgb, std::int32_t> labels;
+  if (!are_numbers && ground <= Ground::plain)
+    labels = palette_labels(brushes, file.header().palette);
   for (const PackedRgb paint : brushes) {
     const auto label = static_cast<std::int32_t>(
         are_numbers ? std::lround(paint_colour(paint)[0] * maximum) : std::ssize(labels) + 1);
-    labels[paint] = label;
-    scribbles.colours[label] = hex_of(paint_colour(paint));
+    scribbles.colours[labels.try_emplace(paint, label).first->second] = hex_of(paint_colour(paint));
   }
   std::ranges::transform(marks, scribbles.seeds.data(), [&](const Mark& mark) {
     return labels.contains(mark.paint) ? labels.at(mark.paint) : 0;
@@ -195,7 +274,7 @@ Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3>
   detail::require_host_view(stage, "image", image, {height, width, channels == 1 ? 1 : 3});
   if (mask.data() != nullptr) detail::require_host_view(stage, "mask", mask, {height, width});
   Context host({.backend = Backend::cpu, .threads = 1});
-  return detail::read_scribbles_over(path, {download(host, image), download(host, mask)});
+  return detail::read_scribbles_over(path, {{download(host, image), download(host, mask)}});
 }
 
 }  // namespace damascene

@@ -6,16 +6,22 @@
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
+#include "gdal_writer.hpp"
 #include "io/files.hpp"
+#include "io/georeference.hpp"
 #include "io/map_files.hpp"
 #include "io/text.hpp"
-#include "pixels.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// OpenCV's order is blue, green, red, alpha.
+constexpr int opencv_channel(int channel, int channels) {
+  return channels >= 3 && channel < 3 ? 2 - channel : channel;
+}
 
 /// Returns a matrix of `sample(y, x, channel)`, with the channels in OpenCV's order.
 template <class Sample, class Read>
@@ -26,8 +32,7 @@ cv::Mat to_matrix(const Shape<2>& size, int channels, const Read& sample) {
     auto* out = matrix.ptr<Sample>(y);
     for (int x = 0; x < matrix.cols; ++x) {
       for (int channel = 0; channel < channels; ++channel)
-        *out++ =
-            static_cast<Sample>(sample(y, x, static_cast<int>(opencv_channel(channel, channels))));
+        *out++ = static_cast<Sample>(sample(y, x, opencv_channel(channel, channels)));
     }
   }
   return matrix;
@@ -44,26 +49,70 @@ int to_level(float strength, MapFormat format) {
   return static_cast<int>(std::floor(clamp_to_unit(strength) * maximum + 0.5));
 }
 
-cv::Mat to_floats(View<const float, 2> plane) {
-  return to_matrix<float>(plane.shape(), 1,
-                          [&](int y, int x, int /*channel*/) { return plane(y, x); });
-}
-
 cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
   return to_integers(
       {picture.shape(0), picture.shape(1)}, static_cast<int>(picture.shape(2)), format,
       [&](int y, int x, int channel) { return to_level(picture(y, x, channel), format); });
 }
 
-void write_encoded(const fs::path& path, const cv::Mat& matrix, MapFormat format) {
+void write_with_opencv(const MapFile& file, const std::vector<cv::Mat>& pages) {
+  if (pages[0].depth() == CV_32S && CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR < 6)
+    throw_file_error(file.path, "labels in a TIFF need GDAL or OpenCV 4.6; write them as npy");
+  if (pages.size() > 1) {
+    const auto write = [&](const fs::path& partial) {
+      return cv::imwritemulti(partial.string(), pages);
+    };
+    return write_by_rename(file.path, write, ".tiff");
+  }
   std::vector<uchar> bytes;
-  if (!cv::imencode(extension_of(format), matrix, bytes))
-    throw_file_error(path, "the image cannot be encoded");
-  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  if (!cv::imencode(extension_of(file.format), pages[0], bytes))
+    throw_file_error(file.path, "the image cannot be encoded");
+  write_file(file.path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-bool holds_integers(MapFormat format) {
-  return format == MapFormat::pgm || format == MapFormat::png || format == MapFormat::png16;
+enum class Sidecars { left_alone, renewed };
+
+/// The image appears only once its georeference is in place, and stale files go once it is there.
+void write_pages(const MapFile& file, const std::vector<cv::Mat>& pages,
+                 std::optional<double> nodata = {}, Sidecars sidecars = Sidecars::renewed) {
+  const bool has_tags = has_gdal && file.format == MapFormat::tiff;
+  const bool renews = sidecars == Sidecars::renewed && !is_standard_stream(file.path);
+  const bool needs_sidecars = file.georeference && !has_tags;
+  if (renews && needs_sidecars) write_sidecars(file.path, *file.georeference);
+  if constexpr (has_gdal) {
+    if (has_tags) gdal::write_tiff(file, pages, nodata);
+  }
+  if (!has_tags) write_with_opencv(file, pages);
+  if (renews && !needs_sidecars) remove_sidecars(file.path);
+}
+
+template <class T, class MatrixOf>
+std::vector<cv::Mat> matrices_of(View<const T, 3> pages, const MatrixOf& matrix_of) {
+  std::vector<cv::Mat> matrices;
+  for (Index page = 0; page < pages.shape(0); ++page) matrices.push_back(matrix_of(pages[page]));
+  return matrices;
+}
+
+void write_floats(const MapFile& file, View<const float, 3> pages, bool is_stack,
+                  Sidecars sidecars) {
+  require(!is_stack || holds_stacks(file.format), "io",
+          "a stack needs the format npy, tiff or mat");
+  if (file.format == MapFormat::npy) return write_npy(file.path, pages, is_stack);
+  if (file.format == MapFormat::mat) return write_mat(file.path, pages);
+  const auto matrix_of = [&](View<const float, 2> map) {
+    const auto value = [&](int y, int x, int /*channel*/) { return map(y, x); };
+    const auto level = [&](int y, int x, int /*channel*/) {
+      return to_level(map(y, x), file.format);
+    };
+    return file.format == MapFormat::tiff ? to_matrix<float>(map.shape(), 1, value)
+                                          : to_integers(map.shape(), 1, file.format, level);
+  };
+  write_pages(file, matrices_of(pages, matrix_of), {}, sidecars);
+}
+
+void check_map(View<const float, 2> map) {
+  require(!map.empty() && map.memory() == Memory::host, "io",
+          "the map must hold pixels in host memory");
 }
 
 }  // namespace
@@ -87,36 +136,33 @@ const char* extension_of(MapFormat format) {
   return extensions[static_cast<int>(format)];
 }
 
-void write_labels(const fs::path& path, View<const std::uint8_t, 2> labels, MapFormat format) {
+bool holds_stacks(MapFormat format) {
+  return format == MapFormat::tiff || format == MapFormat::npy || format == MapFormat::mat;
+}
+
+void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_stack) {
+  write_floats(file, pages, is_stack, Sidecars::renewed);
+}
+
+void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels) {
+  if (holds_stacks(file.format))
+    return write_strengths(file, as_stack(converted<float>(labels).view()), false);
   const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-  if (holds_integers(format))
-    return write_encoded(path, to_integers(labels.shape(), 1, format, label), format);
-  const cv::Mat floats = to_matrix<float>(labels.shape(), 1, label);
-  write_map(path, {floats.ptr<float>(), labels.shape()}, format);
+  write_pages(file, {to_integers(labels.shape(), 1, file.format, label)});
 }
 
-void write_regions(const fs::path& path, View<const std::int32_t, 2> labels, MapFormat format) {
-  if (format == MapFormat::npy) return write_npy(path, labels);
-  const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-  write_encoded(path,
-                format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
-                                           : to_matrix<std::int32_t>(labels.shape(), 1, label),
-                format);
+void write_regions(const MapFile& file, View<const std::int32_t, 3> pages, bool is_stack) {
+  if (file.format == MapFormat::npy) return write_npy(file.path, pages, is_stack);
+  const auto matrix_of = [&](View<const std::int32_t, 2> labels) {
+    const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
+    return file.format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
+                                           : to_matrix<std::int32_t>(labels.shape(), 1, label);
+  };
+  write_pages(file, matrices_of(pages, matrix_of), 0);
 }
 
-void write_stack(const fs::path& path, View<const float, 3> stack, MapFormat format) {
-  require(!holds_integers(format), "io", "a stack needs the format npy, tiff or mat");
-  if (format == MapFormat::npy) return write_npy(path, stack, true);
-  if (format == MapFormat::mat) return write_mat(path, stack);
-  std::vector<cv::Mat> pages;
-  for (Index plane = 0; plane < stack.shape(0); ++plane) pages.push_back(to_floats(stack[plane]));
-  write_by_rename(
-      path, [&](const fs::path& partial) { return cv::imwritemulti(partial.string(), pages); },
-      ".tiff");
-}
-
-void write_picture(const fs::path& path, View<const float, 3> picture, MapFormat format) {
-  write_encoded(path, to_levels(picture, format), format);
+void write_picture(const MapFile& file, View<const float, 3> picture) {
+  write_pages(file, {to_levels(picture, file.format)});
 }
 
 std::string data_url_of(View<const float, 3> picture) {
@@ -131,14 +177,17 @@ std::string data_url_of(View<const float, 3> picture) {
 
 void write_map(const std::filesystem::path& path, View<const float, 2> map, MapFormat format) {
   using namespace detail;
-  require(!map.empty() && map.memory() == Memory::host, "io",
-          "the map must hold pixels in host memory");
-  if (format == MapFormat::npy) return write_npy(path, as_stack(map), false);
-  if (format == MapFormat::mat) return write_mat(path, as_stack(map));
-  const auto level = [&](int y, int x, int /*channel*/) { return to_level(map(y, x), format); };
-  write_encoded(
-      path, holds_integers(format) ? to_integers(map.shape(), 1, format, level) : to_floats(map),
-      format);
+  check_map(map);
+  write_floats({path, format}, as_stack(map), false, Sidecars::left_alone);
+}
+
+void write_raster(const std::filesystem::path& path, View<const float, 2> map, MapFormat format,
+                  const std::optional<Georeference>& georeference,
+                  View<const std::uint8_t, 2> mask) {
+  using namespace detail;
+  check_map(map);
+  if (mask.data() != nullptr) require_host_view("io", "mask", mask, map.shape());
+  write_strengths({path, format, georeference, as_stack(mask)}, as_stack(map), false);
 }
 
 }  // namespace damascene

@@ -6,8 +6,10 @@ namespace damascene::detail {
 namespace {
 
 constexpr const char* stage = "model";
-constexpr const char* rgb = "rgb";
-constexpr int rgb_channels = 3;
+
+const char* input_name(int channels) {
+  return channels == 3 ? "rgb" : "bands";
+}
 
 std::vector<int> weight_shape(const GraphLayer& layer) {
   return {layer.outputs, layer.kernel, layer.kernel, layer.inputs};
@@ -37,22 +39,23 @@ GraphLayer read_layer(const Json& json, const std::vector<std::string>& tensors,
 
 SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
   const Json& inputs = description.at("inputs");
-  require(inputs.is_array() && inputs.size() == 1 && inputs.at(0).at("name") == rgb &&
-              inputs.at(0).at("channels") == rgb_channels,
-          stage,
-          fmt::format("the network's inputs are {}, and this release has only rgb", inputs.dump()));
+  int channels = 0;
+  if (inputs.is_array() && inputs.size() == 1) read_field(inputs[0], "channels", channels);
+  require(channels > 1 && inputs[0].at("name") == input_name(channels), stage,
+          fmt::format("the network's inputs are {}, and this release has only rgb or bands",
+                      inputs.dump()));
   float mean = 0, scale = 0;
   read_field(inputs[0], "mean", mean);
   read_field(inputs[0], "scale", scale);
-  std::vector<std::string> tensors{rgb};
+  std::vector<std::string> tensors{input_name(channels)};
   std::vector<GraphLayer> layers;
   for (const Json& json : description.at("layers")) {
     layers.push_back(read_layer(json, tensors, file));
     tensors.push_back(layers.back().name);
   }
   auto graph = std::make_shared<const Graph>(std::move(layers), mean, scale);
-  require(graph->layers().front().inputs == rgb_channels, stage,
-          "the first layer must have the input's 3 channels");
+  require(graph->layers().front().inputs == channels, stage,
+          fmt::format("the first layer must have the input's {} channels", channels));
   const Json& output = description.at("output");
   require(output.at("layer") == tensors.back() &&
               output.at("depth_to_space") == (graph->layers().back().outputs == 4),
@@ -73,9 +76,12 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
   using OrderedJson = nlohmann::ordered_json;
   const Graph& graph = *network.graph;
   const std::vector<GraphLayer>& layers = graph.layers();
-  const auto name_of = [&](int tensor) { return tensor == 0 ? rgb : layers[tensor - 1].name; };
-  description["inputs"].push_back({{"name", rgb},
-                                   {"channels", rgb_channels},
+  const int channels = layers.front().inputs;
+  const auto name_of = [&](int tensor) {
+    return tensor == 0 ? input_name(channels) : layers[tensor - 1].name;
+  };
+  description["inputs"].push_back({{"name", name_of(0)},
+                                   {"channels", channels},
                                    {"mean", graph.mean()},
                                    {"scale", graph.scale()}});
   for (const GraphLayer& layer : layers) {

@@ -42,8 +42,8 @@ damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_te
 damascene_add_tests(network
   SOURCES convolution_test.cpp graph_test.cpp graph_tuner_test.cpp network_test.cpp USES network)
 damascene_add_tests(io
-  SOURCES georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp read_map_test.cpp
-    scribbles_test.cpp
+  SOURCES formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp
+    read_map_test.cpp scribbles_test.cpp tiff_test.cpp
   USES io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp score_test.cpp
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
@@ -55,13 +55,13 @@ damascene_add_tests(damascene
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
-  SOURCES calibration_test.cpp samples_test.cpp trainer_test.cpp truth_test.cpp
+  SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp truth_test.cpp
   USES bsds canvas contours damascene io learned network regions training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
-  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp scoring_test.cpp segment_test.cpp
-    train_test.cpp
+  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp rasters_test.cpp scoring_test.cpp
+    segment_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
 add_dependencies(cli_tests damascene)

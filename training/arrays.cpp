@@ -1,6 +1,7 @@
 // This file makes a training set from the caller's arrays.
 #include <fmt/format.h>
 
+#include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "truth.hpp"
@@ -22,9 +23,12 @@ TrainingPhoto photo_of(const Origin& origin, View<const Sample, 3> image,
                        View<const std::uint8_t, 2> mask) {
   require_on_host(origin, "the image", image);
   const auto [height, width, channels] = image.shape();
-  if (channels != 1 && channels != 3)
-    origin.fail(fmt::format("the image has {} channels, and must be gray or RGB", channels));
+  // More channels than rows and columns are a sign that the channels were put first.
+  if (channels > 4 && channels > std::min(height, width))
+    origin.fail(fmt::format("the image has {} channels; they must be its last axis", channels));
   TrainingPhoto photo{Array<float, 3>(image.shape())};
+  for (int band = 1; band <= channels && channels != colour_bands(channels); ++band)
+    photo.bands.push_back(band);
   if (mask.data() != nullptr) {
     require_on_host(origin, "the mask", mask);
     if (mask.shape() != Shape<2>{height, width})

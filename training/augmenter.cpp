@@ -38,6 +38,7 @@ ColourChange Augmenter::draw_colours() {
   const float contrast = std::exp(draw_around_zero(0.4F) - 0.05F);
   const float saturation = is_gray ? 0 : std::exp(draw_around_zero(0.64F));
   ColourChange change{.gamma = std::exp(draw_around_zero(0.56F))};
+  change.contrast = contrast;
   change.offset = (1 - contrast) * draw();
   const Index order = !keeps_colours_ && draw() < shuffled_share ? draw_below(6) : 0;
   for (int colour = 0; colour < 3; ++colour) {

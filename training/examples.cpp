@@ -1,5 +1,6 @@
 #include "examples.hpp"
 
+#include "core/bands.hpp"
 #include "core/rect.hpp"
 #include "sample_ops.hpp"
 
@@ -46,11 +47,16 @@ Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth)
   const Array<float, 2> target =
       agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
   const Array<std::uint8_t, 2> unknown = unknown_pixels(photo);
-  Example example({Feature::colours + 1, target.shape(0), target.shape(1)});
-  const ColourFeatures colours{photo.pixels, example};
+  const Index first_further = colour_bands(photo.pixels.shape(2));
+  const Index further = photo.pixels.shape(2) - first_further;
+  Example example({Target::plane + 1 + further, target.shape(0), target.shape(1)});
+  const ColourFeatures colours{colours_of(photo.pixels), example};
   for (Index y = 0; y < target.shape(0); ++y) {
     for (Index x = 0; x < target.shape(1); ++x) {
       for (Index colour = 0; colour < Feature::colours; ++colour) colours(colour, y, x);
+      for (Index band = 0; band < further; ++band)
+        example(Target::plane + 1 + band, y, x) =
+            unit_as_byte(photo.pixels(y, x, first_further + band));
       example(Target::plane, y, x) =
           unknown(y, x) != 0 ? Target::unknown : Target::byte_of(target(y, x));
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/bands.hpp"
+#include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "detector/models.hpp"
 #include "learned/networks.hpp"
@@ -66,6 +68,32 @@ Model untrained_model(const Recipe& recipe) {
                           .affinity_scale = recipe.affinity_scale})};
 }
 
+Model with_bands(Model model, const std::vector<int>& bands) {
+  const auto count = static_cast<int>(bands.size());
+  model.bands = bands;
+  if (takes_bands(model, bands.empty() ? 3 : count)) return model;
+  require(input_bands(model) == 3, "training",
+          fmt::format("the model takes {} bands, and the images have {}", input_bands(model),
+                      bands.empty() ? "1 or 3" : std::to_string(count)));
+  PixelNetwork network = *networks_as<PixelNetwork>(model.networks);
+  std::vector<GraphLayer> layers = network.graph->layers();
+  GraphLayer& first = layers.front();
+  const std::vector<Half> old = std::exchange(first.weights, {});
+  for (auto rgb = old.begin(); rgb != old.end(); rgb += 3) {
+    if (count > 3) {
+      first.weights.insert(first.weights.end(), rgb, rgb + 3);
+    } else {
+      first.weights.push_back(to_half(to_float(rgb[0]) + to_float(rgb[1]) + to_float(rgb[2])));
+    }
+    first.weights.insert(first.weights.end(), count - colour_bands(count), to_half(0));
+  }
+  first.inputs = count;
+  network.graph =
+      std::make_shared<Graph>(std::move(layers), network.graph->mean(), network.graph->scale());
+  model.networks = share_networks(std::move(network));
+  return model;
+}
+
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe) {
   Model model = untrained_model(recipe);
   CueNetworks networks = *networks_as<CueNetworks>(model.networks);
@@ -86,7 +114,7 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
   Augmenter augmenter(context, examples, splitmix64(recipe.options.seed),
                       recipe.options.keep_colours, count);
   GraphTuner tuner(context, networks_as<PixelNetwork>(start.networks)->graph);
-  const Array<float, 4> images(context, {count, side, side, Feature::colours});
+  const Array<float, 4> images(context, {count, side, side, input_bands(start)});
   const Array<std::uint8_t, 3> stored(context, {count, side, side});
   const Array<float, 3> targets(context, stored.shape());
   Crops whole;

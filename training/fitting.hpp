@@ -17,4 +17,8 @@ Model fit_networks(Context& context, const std::vector<Example>& examples, const
 Model fine_tune(Context& context, const std::vector<Example>& examples, const Model& start,
                 const Recipe& recipe);
 
+/// Returns a model of format 3 that takes these bands. It gives the same maps, as the weights of
+/// those beyond the colours are zero.
+Model with_bands(Model model, const std::vector<int>& bands);
+
 }  // namespace damascene::detail

@@ -1,10 +1,11 @@
 // This file makes a training set from folders of files.
-#include <cmath>
+#include <fmt/format.h>
 
 #include "io/files.hpp"
 #include "io/pairing.hpp"
 #include "io/photo.hpp"
 #include "io/read_map.hpp"
+#include "io/vector_labels.hpp"
 #include "truth.hpp"
 
 namespace damascene {
@@ -13,46 +14,113 @@ namespace {
 
 namespace fs = std::filesystem;
 
-PhotoOptions photo_options(const TrainingFolders& folders) {
-  PhotoOptions options{.max_pixels = folders.max_pixels.value_or(default_max_pixels)};
+RasterOptions photo_options(const TrainingFolders& folders) {
+  RasterOptions options{.bands = folders.bands,
+                        .all_bands = folders.all_bands,
+                        .page = folders.page,
+                        .max_pixels = folders.max_pixels.value_or(default_max_pixels)};
   if (folders.range) {
-    const auto [low, high] = *folders.range;
-    if (!(low <= high && std::isfinite(high - low)))
-      throw InvalidArgument("training: the range must run from a finite value up to another");
-    options.range = SampleRange{low, high};
+    options.range = {(*folders.range)[0], (*folders.range)[1], folders.range_in_percent};
+    check_range(*options.range);
   }
   return options;
 }
 
+bool is_vector_file(const fs::path& file) {
+  return std::ranges::count(vector_extensions, lower_case_extension(file)) > 0;
+}
+
+TruthReader truth_in_vectors(const fs::path& file, const fs::path& image) {
+  const auto annotations = [file, image] {
+    const VectorLabels labels = read_vector_labels(file, image);
+    const bsds::Lines lines = bsds::outlines_of(labels.areas);
+    std::transform(lines.data(), lines.data() + lines.size(), labels.lines.data(), lines.data(),
+                   std::logical_or());
+    bsds::GroundTruth truth;
+    truth.push_back({bsds::thinned(lines)});
+    return truth;
+  };
+  return {.origin = Origin::of_file(file), .annotations = annotations};
+}
+
+DataSet pair_with_truth(const fs::path& images, const fs::path& truth) {
+  std::error_code ignored;
+  const std::vector<fs::path> inputs =
+      fs::is_regular_file(images, ignored) ? std::vector{images} : images_in(images);
+  if (!fs::is_regular_file(truth, ignored)) return pair_files(inputs, truth, vector_extensions);
+  if (inputs.size() > 1 && !is_vector_file(truth))
+    throw_file_error(truth,
+                     "one picture cannot be the ground truth of several images; give a folder");
+  DataSet files;
+  for (const fs::path& input : inputs) {
+    if (inputs.size() > 1 && !read_georeference(input))
+      throw_file_error(
+          input,
+          fmt::format("the image has no georeference, so {} cannot be laid on it", truth.string()));
+    files.images[input.filename()] = {input, {truth}};
+  }
+  return files;
+}
+
+/// Returns the pages to train on, which are all of them if the ground truth is a stack too.
+std::vector<std::optional<Index>> pages_of(const ImageFiles& files, std::optional<Index> chosen) {
+  if (chosen || !has_tiff_extension(files.ground_truth.front())) return {chosen};
+  Index pages = 1, truth_pages = 1;
+  // A file that cannot be opened is reported with all others, when it is read.
+  Problems().record([&] {
+    pages = count_pages(files.input);
+    truth_pages = count_pages(files.ground_truth.front());
+  });
+  if (truth_pages == 1 || truth_pages != pages) return {chosen};
+  std::vector<std::optional<Index>> all;
+  for (Index page = 1; page <= pages; ++page) all.emplace_back(page);
+  return all;
+}
+
+TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOptions& options) {
+  const auto read = [options, file = files.input] {
+    Photo photo = read_photo(file, options);
+    if (!photo.note.empty()) photo.warnings.push_back(photo.note);
+    return TrainingPhoto{std::move(photo.pixels), std::move(photo.mask), photo.warnings,
+                         photo.bands};
+  };
+  if (options.page) name += fmt::format("/{}", *options.page);
+  TrainingImage image{name, Origin::of_file(files.input), read};
+  for (const fs::path& file : files.ground_truth)
+    image.truth.push_back(is_vector_file(file) ? truth_in_vectors(file, files.input)
+                                               : truth_in_file(file, options.page));
+  return image;
+}
+
 }  // namespace
 
-TruthReader truth_in_file(const fs::path& file) {
+TruthReader truth_in_file(const fs::path& file, std::optional<Index> page) {
   TruthReader reader{Origin::of_file(file)};
   if (lower_case_extension(file) == ".mat") {
     reader.annotations = [file] { return bsds::read_ground_truth({file}); };
   } else {
-    reader.picture = [file] { return read_labels(file); };
+    reader.picture = [file, page] { return read_labels(file, page); };
   }
   return reader;
 }
 
 TrainingImages images_in_folders(const TrainingFolders& folders) {
-  const PhotoOptions options = photo_options(folders);
-  DataSet files = pair_files(images_in(folders.images), folders.ground_truth);
+  RasterOptions options = photo_options(folders);
+  DataSet files = pair_with_truth(folders.images, folders.ground_truth);
   std::vector<NamedFile> inputs;
-  for (const auto& [name, image] : files.images) inputs.push_back({image.input, name});
+  for (const auto& [name, image] : files.images)
+    inputs.push_back({image.input, image_name(image.input)});
   const std::vector<fs::path> masks = find_companions(inputs, folders.masks, pictures_in);
 
   TrainingImages set{.truth_origin = Origin::of_file(folders.ground_truth),
                      .warnings = std::move(files.warnings)};
+  auto mask = masks.begin();
   for (const auto& [name, image] : files.images) {
-    const auto read = [options, file = image.input, mask = masks[set.images.size()]] {
-      Photo photo = read_photo(file, options, mask);
-      return TrainingPhoto{std::move(photo.pixels), std::move(photo.mask), photo.warning};
-    };
-    set.images.push_back({name, Origin::of_file(image.input), read});
-    std::ranges::transform(image.ground_truth, std::back_inserter(set.images.back().truth),
-                           truth_in_file);
+    options.mask = *mask++;
+    for (const std::optional<Index> page : pages_of(image, folders.page)) {
+      options.page = page;
+      set.images.push_back(image_of(name, image, options));
+    }
   }
   return set;
 }

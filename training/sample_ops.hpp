@@ -18,6 +18,7 @@ struct ColourChange {
   float gamma = 1;
   float mixing[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   float offset = 0;
+  float contrast = 1;  ///< Bands beyond the colours are not mixed, and get this gain.
 };
 
 /// Resamples an example rotated, scaled and recoloured. Beyond its border the example is mirrored.
@@ -52,24 +53,34 @@ struct AugmentSample {
     return d < 1 ? (1.25F * d - 2.25F) * d * d + 1 : ((-0.75F * d + 3.75F) * d - 6) * d + 3;
   }
 
-  DAMASCENE_PORTABLE void draw_colour(Index y, Index x) const {
-    const auto sample_y = static_cast<float>(y), sample_x = static_cast<float>(x);
-    const float row = rows.at(sample_y, sample_x, example.shape(1));
-    const float column = columns.at(sample_y, sample_x, example.shape(2));
-    float rgb[3] = {};
+  /// Returns one plane's value at this place, after the change of gamma.
+  DAMASCENE_PORTABLE float value_at(Index plane, float row, float column) const {
+    float sum = 0;
     for (int tap = 0; tap < 16; ++tap) {
       const int down = tap / 4 - 1, across = tap % 4 - 1;
       const float tap_y = floorf(row) + static_cast<float>(down);
       const float tap_x = floorf(column) + static_cast<float>(across);
-      const float weight = cubic(row - tap_y) * cubic(column - tap_x) / 255;
-      for (int colour = 0; colour < 3; ++colour)
-        rgb[colour] += weight * stored(colour, tap_y, tap_x);
+      sum += cubic(row - tap_y) * cubic(column - tap_x) / 255 * stored(plane, tap_y, tap_x);
     }
-    for (float& value : rgb) value = powf(clamp_to_unit(value), colours.gamma);
-    for (int colour = 0; colour < 3; ++colour) {
+    return powf(clamp_to_unit(sum), colours.gamma);
+  }
+
+  DAMASCENE_PORTABLE void draw_colour(Index y, Index x) const {
+    const auto sample_y = static_cast<float>(y), sample_x = static_cast<float>(x);
+    const float row = rows.at(sample_y, sample_x, example.shape(1));
+    const float column = columns.at(sample_y, sample_x, example.shape(2));
+    const Index further = example.shape(0) - Target::plane - 1;
+    const Index first_further = image.shape(2) - further;
+    const float rgb[] = {value_at(0, row, column), value_at(1, row, column),
+                         value_at(2, row, column)};
+    for (Index colour = 0; colour < first_further; ++colour) {
       const float* mix = colours.mixing[colour];
       image(y, x, colour) = clamp_to_unit(
           fmaf(mix[0], rgb[0], fmaf(mix[1], rgb[1], fmaf(mix[2], rgb[2], colours.offset))));
+    }
+    for (Index band = 0; band < further; ++band) {
+      image(y, x, first_further + band) = clamp_to_unit(
+          fmaf(colours.contrast, value_at(Target::plane + 1 + band, row, column), colours.offset));
     }
   }
 

@@ -3,10 +3,12 @@
 #include <mutex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "bsds/score.hpp"
 #include "calibration_fit.hpp"
+#include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "detector/driver.hpp"
@@ -28,7 +30,8 @@ bool is_among(Index index, Index chosen, Index all) {
 
 struct Reading {
   Example example;
-  std::string warning;
+  std::vector<std::string> warnings;
+  std::vector<int> bands;
   Problems problems;
 };
 
@@ -43,12 +46,34 @@ std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& reci
     reading.problems.record([&] {
       const auto [photo, truth] = image.read(set.truth);
       reading.example = make_example(photo, truth);
-      if (!photo.warning.empty()) reading.warning = image.origin.name + ": " + photo.warning;
+      reading.bands = photo.bands;
+      for (const std::string& warning : photo.warnings)
+        reading.warnings.push_back(image.origin.name + ": " + warning);
     });
     const std::lock_guard lock(mutex);
     recipe.report({"reading", ++done, all});
   });
   return readings;
+}
+
+/// Returns the bands that the images were read with, which must be the same for all.
+std::vector<int> common_bands(const TrainingImages& set, std::vector<Reading>& readings) {
+  const auto first = std::ranges::find_if(
+      readings, [](const Reading& reading) { return reading.problems.empty(); });
+  if (first == readings.end()) return {};
+  const auto text_of = [](const std::vector<int>& bands) {
+    return bands.empty() ? "gray or RGB" : fmt::format("of the bands {}", fmt::join(bands, ","));
+  };
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    Reading& reading = readings[index];
+    if (!reading.problems.empty() || reading.bands == first->bands) continue;
+    const Origin& origin = set.images[index].origin;
+    reading.problems.add(
+        fmt::format("{}: the image is {}, but {} is {}", origin.name, text_of(reading.bands),
+                    set.images[first - readings.begin()].origin.name, text_of(first->bands)),
+        origin.is_file);
+  }
+  return first->bands;
 }
 
 bool has_boundary(const Example& example) {
@@ -77,12 +102,14 @@ struct ScoredMaps {
   Array<float, 2> local, thin, ucm;
 };
 
-ScoredMaps detect(Detector& detector, const TrainingPhoto& photo) {
+/// A model of gray or RGB images, such as the one to compare with, sees only the colours.
+ScoredMaps detect(Detector& detector, const Model& model, const TrainingPhoto& photo) {
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
   ScoredMaps maps{Array<float, 2>(size), Array<float, 2>(size), Array<float, 2>(size)};
   Hierarchy hierarchy;
-  detector.detect(photo.pixels, {.thin = maps.thin, .local = maps.local, .hierarchy = &hierarchy},
-                  photo.mask);
+  detector.detect(
+      input_bands(model) == 3 ? colours_of(photo.pixels) : View<const float, 3>(photo.pixels),
+      {.thin = maps.thin, .local = maps.local, .hierarchy = &hierarchy}, photo.mask);
   draw_ucm(hierarchy, maps.ucm);
   return maps;
 }
@@ -98,7 +125,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   const double share = recipe_.options.hold_out;
   require_range(stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
   require_range(stage, "hold_out", share, 0, 0.9);
-  const std::optional<Model>& from = recipe_.options.from;
+  std::optional<Model>& from = recipe_.options.from;
   check_can_be_fine_tuned(from);
   Context planning(context_);
   // Each phase of training opens a context of its own, and all must be on one device.
@@ -110,6 +137,12 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   const Index wished = std::llround(share * static_cast<double>(all));
   const Index held = share > 0 ? smaller(larger(wished, 1), all - 1) : 0;
   std::vector<Reading> readings = read_examples(*set_, recipe_, context.threads);
+  bands_ = common_bands(*set_, readings);
+  if (!from && !bands_.empty() && std::ssize(bands_) != colour_bands(std::ssize(bands_)))
+    from = load_model(tunable_model);
+  if (from &&
+      std::ranges::any_of(readings, [](const Reading& one) { return one.problems.empty(); }))
+    from = with_bands(*from, bands_);
 
   Driver driver(planning, {from ? *from : untrained_model(recipe_)});
   std::vector<Index> candidates;  // The images that calibrate are drawn from these.
@@ -122,7 +155,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
       check_memory(driver, images[index].origin, reading);
     }
     problems.add(reading.problems);
-    if (!reading.warning.empty()) warnings_.push_back(reading.warning);
+    warnings_.insert(warnings_.end(), reading.warnings.begin(), reading.warnings.end());
   }
   problems.throw_if_any();
 
@@ -152,7 +185,7 @@ std::array<Calibration, 3> Training::calibrations_of(const Model& model) const {
   Index done = 0;
   for (const TrainingImage* image : calibrating_) {
     const auto [photo, truth] = image->read(set_->truth);
-    const ScoredMaps maps = detect(detector, photo);
+    const ScoredMaps maps = detect(detector, model, photo);
     local.add(maps.local, truth);
     thin.add(maps.thin, truth);
     ucm.add(maps.ucm, truth);
@@ -202,6 +235,7 @@ Model Training::train() const {
     const std::optional<Model>& from = recipe_.options.from;
     model = from ? fine_tune(context, examples_, *from, recipe_)
                  : fit_networks(context, examples_, recipe_);
+    model.bands = bands_;
     training_record = record(context);
   }
   const auto finish = [&](auto networks) {
@@ -221,7 +255,7 @@ HeldOutScores Training::score(const Model& model, const Images& images, bool sco
   std::map<const TrainingImage*, ScoredMaps> maps;
   bsds::TruthSources truth;
   for (const TrainingImage* image : images) {
-    maps[image] = detect(detector, image->read_photo());
+    maps[image] = detect(detector, model, image->read_photo());
     truth[image->name] = {{image->truth.front().origin},
                           [this, image] { return image->read(set_->truth).truth; }};
     recipe_.report({"scoring", std::ssize(maps), std::ssize(images)});

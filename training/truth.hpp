@@ -14,6 +14,6 @@ bsds::GroundTruth read_truth(const std::vector<TruthReader>& readers, TruthKind 
                              View<const std::uint8_t, 2> unknown = {});
 
 /// Reads a `.mat` file in BSDS's format, and any other as a picture. It needs the `io` library.
-TruthReader truth_in_file(const std::filesystem::path& file);
+TruthReader truth_in_file(const std::filesystem::path& file, std::optional<Index> page = {});
 
 }  // namespace damascene::detail

@@ -39,13 +39,10 @@ void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
   const Index height = detection.photo.pixels.shape(0);
   const Index width = detection.photo.pixels.shape(1);
-  const Array<double, 2> strengths = detail::read_prediction(path).strengths;
+  const Array<double, 2> strengths =
+      detail::read_prediction(path, detail::size_check(path, "the edge map is", {height, width}))
+          .strengths;
   if (strengths.empty()) detail::throw_file_error(path, "the file holds label maps, not edges");
-  if (strengths.shape() != Shape<2>{height, width}) {
-    detail::throw_file_error(
-        path, fmt::format("the edge map is {}x{}, but the image is {}x{}", strengths.shape(1),
-                          strengths.shape(0), width, height));
-  }
   const std::span values(strengths.data(), strengths.size());
   const auto [low, high] = std::ranges::minmax(values);
   if (low < high && std::reduce(values.begin(), values.end()) >
@@ -68,14 +65,19 @@ Batch::Batch(std::vector<Job> given_jobs, const SharedOptions& shared)
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                   const FinishImage& finish) {
   std::optional<DetectorPool> pool;
+  const RasterOptions common_reading = photo_options(shared, options.model);
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
-    Detection detection{job, detail::read_photo(job.input, photo_options(shared), job.mask)};
+    RasterOptions reading = common_reading;
+    reading.mask = job.mask;
+    if (shared.all_pages) reading.page = job.page;
+    Detection detection{job, detail::read_photo(job.input, reading, thread_count(shared))};
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
-    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo.pixels, options.model};
+    detection.maps = {batch.outputs, batch.needs_hierarchy,
+                      detail::colours_of(detection.photo.pixels), options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write) detection.georeference = read_georeference(job.input);
+    if (batch.write) detection.photo.georeference = read_georeference(job.input);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
@@ -117,11 +119,12 @@ int detect_each(const Batch& batch, const SharedOptions& shared,
   const auto finish = [&](const Job& job, std::future<Detection>& result) {
     const auto fail = [&](const std::string& message) {
       print_error(message);
-      failed.push_back(job.input.string());
+      failed.push_back(job.title());
     };
     try {
       const Detection detection = result.get();
-      print_warnings(job.input, detection.warnings);
+      if (job.page == 1) print_note_about(job.input, detection.photo, shared);
+      print_warnings(job.title(), detection.warnings);
       on_result(detection);
     } catch (const FileError& error) {
       fail(error.what());
@@ -134,9 +137,9 @@ int detect_each(const Batch& batch, const SharedOptions& shared,
                                                       "run the same command with --skip-existing.",
                                                       done, count)));
     } catch (const std::bad_alloc&) {
-      fail(job.input.string() + ": the host ran out of memory");
+      fail(job.title() + ": the host ran out of memory");
     } catch (const std::exception& error) {
-      fail(fmt::format("{}: {}", job.input.string(), error.what()));
+      fail(fmt::format("{}: {}", job.title(), error.what()));
     }
     progress(++done, count);
   };

@@ -30,6 +30,7 @@ Predictions detect_all(const detail::DataSet& data_set, const std::string& map_n
   const ProgressBar progress("detecting", shared.quiet);
   const auto keep = [&](const Job& job, std::future<Detection>& result) {
     Detection detection = result.get();
+    print_note_about(job.input, detection.photo, shared);
     print_warnings(job.input, detection.warnings);
     predictions.maps[job.input] = detection.maps.scored_map(batch.outputs.front());
     predictions.last_report = detection.report;
@@ -42,6 +43,8 @@ Predictions detect_all(const detail::DataSet& data_set, const std::string& map_n
 }  // namespace
 
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
+  refuse_all_pages(shared, "bsds");
+  if (!arguments.scoring.output.empty()) detail::require_writable(arguments.scoring.output);
   const Split split = find_split(arguments.root, arguments.split, "val");
   const detail::DataSet data_set =
       detail::pair_files(detail::images_in(split.images), split.ground_truth);

@@ -1,5 +1,6 @@
 #include "console.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <fmt/format.h>
@@ -10,26 +11,38 @@
 namespace damascene::cli {
 namespace {
 
+/// A closed or full stderr is no reason to stop.
+void print_to_stderr(const std::string& text) {
+  std::fputs(text.c_str(), stderr);
+}
+
 /// Removes a progress bar.
 void clear_line() {
-  if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
+  if (isatty(STDERR_FILENO) != 0) print_to_stderr("\r\033[K");
 }
 
 }  // namespace
 
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // `open` takes the lowest free number. As the file is read-only, writes to it still fail.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
 void print_error(std::string_view message) {
   clear_line();
-  fmt::print(stderr, "damascene: error: {}\n", with_flags(std::string(message)));
+  print_to_stderr(fmt::format("damascene: error: {}\n", with_flags(std::string(message))));
 }
 
 void print_warning(std::string_view message) {
   clear_line();
-  fmt::print(stderr, "damascene: warning: {}\n", with_flags(std::string(message)));
+  print_to_stderr(fmt::format("damascene: warning: {}\n", with_flags(std::string(message))));
 }
 
 void print_note(std::string_view message) {
   clear_line();
-  fmt::print(stderr, "damascene: {}\n", message);
+  print_to_stderr(fmt::format("damascene: {}\n", with_flags(std::string(message))));
 }
 
 void print_line(std::string_view line) {
@@ -50,9 +63,9 @@ void ProgressBar::operator()(std::size_t done, std::size_t total) const {
   const auto left = std::chrono::duration_cast<std::chrono::seconds>(
                         (std::chrono::steady_clock::now() - start_) / done * (total - done))
                         .count();
-  fmt::print(stderr, "{} [{:<{}}] {}/{}, {}:{:02}:{:02} left", activity_,
-             std::string(width * done / total, '#'), width, done, total, left / 3600,
-             left / 60 % 60, left % 60);
+  print_to_stderr(fmt::format("{} [{:<{}}] {}/{}, {}:{:02}:{:02} left", activity_,
+                              std::string(width * done / total, '#'), width, done, total,
+                              left / 3600, left / 60 % 60, left % 60));
 }
 
 }  // namespace damascene::cli

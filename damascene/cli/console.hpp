@@ -18,6 +18,9 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Keeps an output file from getting the number of a closed stream, and with it our messages.
+void reserve_closed_streams();
+
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
 void print_note(std::string_view message);

@@ -4,18 +4,18 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "io/files.hpp"
+#include "page_stacks.hpp"
 
 namespace damascene::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-void print_report(const Detection& detection) {
+void print_report(const Detection& detection, const SharedOptions& shared) {
   const PoolReport& report = detection.report;
   const std::optional<int>& card = report.device;
   auto stages = nlohmann::ordered_json::object();
   for (const auto& [stage, milliseconds] : report.stages_ms) stages[stage] = milliseconds;
   print_json({{"input", detection.job.input.string()},
+              {"page", shared.photo.page.value_or(detection.job.page)},
               {"width", detection.photo.pixels.shape(1)},
               {"height", detection.photo.pixels.shape(0)},
               {"backend", name_of(report.backend)},
@@ -43,25 +43,28 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   if (!arguments.report.empty() && detail::is_standard_stream(arguments.files.output))
     throw UsageError("--report and -o - would both write to stdout");
 
-  Batch batch(list_jobs(arguments.files), shared);
+  Batch batch(list_jobs(arguments.files, shared), shared);
   batch.outputs = outputs;
   batch.is_timed = !arguments.report.empty();
   select_jobs(batch.jobs, arguments.files, [&](const Job& job) {
     std::vector<Output> paths(outputs.size());
-    std::ranges::transform(outputs, paths.begin(), [&](const MapOutput& output) {
-      return Output{output.path_for(job.name)};
-    });
+    std::ranges::transform(outputs, paths.begin(),
+                           [&](const MapOutput& output) { return Output{output.path_for(job)}; });
     return paths;
   });
+  PageStacks<float> stacks(detail::write_strengths);
   batch.write = [&](const Detection& detection) {
     for (const MapOutput& output : outputs) {
-      detail::write_georeferenced(
-          output.path_for(detection.job.name), output.format, detection.georeference,
-          [&](const fs::path& path) { detection.maps.write(output, path); });
+      const detail::MapFile file = detection.file_at(output.path_for(detection.job), output.format);
+      if (output.is_stacked(detection.job)) {
+        stacks.add(detection.job, file, detection.maps.page(output));
+      } else {
+        detection.maps.write(output, file);
+      }
     }
   };
   return detect_each(batch, shared, [&](const Detection& detection) {
-    if (batch.is_timed) print_report(detection);
+    if (batch.is_timed) print_report(detection, shared);
   });
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 #include <damascene/detector_pool.hpp>
 
-#include "io/georeference.hpp"
+#include "core/context_state.hpp"
+#include "io/map_files.hpp"
 #include "io/photo.hpp"
 #include "jobs.hpp"
 #include "map_outputs.hpp"
@@ -14,13 +15,17 @@ struct Detection {
   detail::Photo photo;
   MapBuffers maps;
   Array<float, 2> edges;  ///< The map is empty unless another detector's edges are given.
-  std::optional<Georeference> georeference;
   /// The model's best threshold for the UCM does not apply to another detector's edges.
   std::optional<float> models_threshold;
   PoolReport report;
   /// The warnings are printed in the images' order, whichever thread added them.
   std::vector<std::string> warnings;
   std::string summary;  ///< `Batch::write` may leave a line for the user here.
+
+  /// Describes a result that has the image's georeference and mask.
+  detail::MapFile file_at(const std::filesystem::path& path, MapFormat format) const {
+    return {path, format, photo.georeference, detail::as_stack(photo.mask.view())};
+  }
 };
 
 }  // namespace damascene::cli

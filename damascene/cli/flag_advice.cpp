@@ -10,8 +10,9 @@ std::string with_flags(std::string message) {
   namespace advice = detail::advice;
   constexpr std::pair<std::string_view, std::string_view> flags[] = {
       {advice::raise_pixel_limit, "it needs --max-pixels"},
-      {advice::use_a_mask, "--mask leaves pixels out"},
-      {advice::give_a_range, "give --range LO:HI or --range auto"},
+      {advice::choose_bands, "--bands chooses others"},
+      {advice::choose_pages, "give --pages all or --pages N"},
+      {advice::give_a_range, "give --range LO:HI, --range auto or --range 2%:98%"},
       {advice::invert_option, "--invert"},
       {advice::nms_option, "--nms"},
       {advice::say_labels, "give --truth labels"},

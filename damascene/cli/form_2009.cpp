@@ -34,10 +34,14 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   shared.detector.tolerance = std::min(50 * arguments.tolerance, 1.0);
   shared.textons = 32 * arguments.texton_choice;
 
-  const detail::Photo photo =
-      detail::read_photo(arguments.image, photo_options(shared), shared.mask);
+  refuse_all_pages(shared, "the 2009 form");
+  const DetectorOptions options = detector_options(shared);
+  RasterOptions reading = photo_options(shared, options.model);
+  reading.mask = shared.mask;
+  const detail::Photo photo = detail::read_photo(arguments.image, reading, thread_count(shared));
+  print_note_about(arguments.image, photo, shared);
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
-  Detector detector(detector_options(shared), open_context(shared));
+  Detector detector(options, open_context(shared));
   fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
              size[1], size[0]);
 

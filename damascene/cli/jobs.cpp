@@ -25,15 +25,33 @@ fs::path identity_of(const fs::path& path) {
   return error ? path : resolved;
 }
 
+struct Listing {
+  std::vector<Job> jobs;
+  std::vector<fs::path> passed_over;
+
+  void add_folder(const fs::path& folder, const fs::path& way) {
+    const std::vector<fs::path> images = list_images(folder);
+    for (const fs::path& image : images) jobs.push_back({image, way / image.stem()});
+    std::ranges::copy(detail::files_passed_over(folder, images), std::back_inserter(passed_over));
+  }
+
+  std::string text_of_passed_over() const {
+    const std::string first = passed_over.front().string();
+    return passed_over.size() == 1
+               ? fmt::format("1 file was passed over: {}", first)
+               : fmt::format("{} files were passed over, such as {}", passed_over.size(), first);
+  }
+};
+
 /// Adds a job for each image in or below `folder`. `avoided` holds the output folder and the
 /// ancestors, to which a link may lead back.
 void add_tree(const fs::path& folder, const fs::path& way, std::set<fs::path> avoided,
-              std::vector<Job>& jobs) {
+              Listing& listing) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
   // An unreadable folder becomes a job that fails like a bad file.
-  if (error) return jobs.push_back({folder, way / "unreadable"});
-  for (const fs::path& image : list_images(folder)) jobs.push_back({image, way / image.stem()});
+  if (error) return listing.jobs.push_back({folder, way / "unreadable"});
+  listing.add_folder(folder, way);
   avoided.insert(identity_of(folder));
   std::set<fs::path> subfolders;
   for (const fs::directory_entry& entry : entries) {
@@ -43,7 +61,7 @@ void add_tree(const fs::path& folder, const fs::path& way, std::set<fs::path> av
     }
   }
   for (const fs::path& subfolder : subfolders)
-    add_tree(subfolder, way / subfolder.filename(), avoided, jobs);
+    add_tree(subfolder, way / subfolder.filename(), avoided, listing);
 }
 
 void refuse_collisions(const std::vector<Job>& jobs, const OutputsOf& outputs_of) {
@@ -95,30 +113,70 @@ void drop_finished_results(std::vector<Job>& jobs, const OutputsOf& outputs_of) 
   std::erase_if(jobs, [&](const Job& job) { return results.contains(identity_of(job.input)); });
 }
 
+Index count_pages(const fs::path& input) {
+  if (detail::is_standard_stream(input) || is_fifo(input))
+    throw UsageError("--pages all reads a stack page by page, so it needs a file and not a pipe");
+  try {
+    return detail::count_pages(input);
+  } catch (const FileError&) {
+    return 1;  // The job fails in its turn, as any bad file's does.
+  }
+}
+
+std::vector<Job> each_page(const Job& job) {
+  std::vector<Job> pages(job.pages, job);
+  for (Index page = 0; page < job.pages; ++page) pages[page].page = page + 1;
+  return pages;
+}
+
+/// Pages that are written as one stack share that output.
+std::vector<Output> outputs_of_all_pages(const Job& job, const OutputsOf& outputs_of_page) {
+  std::set<Output> outputs;
+  for (const Job& page : each_page(job)) {
+    for (Output& output : outputs_of_page(page)) outputs.insert(std::move(output));
+  }
+  return {outputs.begin(), outputs.end()};
+}
+
 }  // namespace
+
+fs::path Job::page_name() const {
+  if (pages == 1) return name;
+  return fmt::format("{}-{:0{}}", name.string(), page, std::to_string(pages).size());
+}
+
+std::string Job::title() const {
+  return pages == 1 ? input.string() : fmt::format("{}, page {}", input.string(), page);
+}
 
 Job job_for(const fs::path& input) {
   return {input, detail::is_standard_stream(input) ? "stdin" : input.stem()};
 }
 
-std::vector<Job> list_jobs(const FileArguments& arguments) {
-  std::vector<Job> jobs;
+std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared) {
+  Listing listing;
   for (const fs::path input : arguments.inputs) {
-    const std::size_t before = jobs.size();
+    const std::size_t before = listing.jobs.size();
     if (!is_folder(input)) {
-      jobs.push_back(job_for(input));
+      listing.jobs.push_back(job_for(input));
     } else if (arguments.recursive) {
-      add_tree(input, {}, {identity_of(arguments.output)}, jobs);
+      add_tree(input, {}, {identity_of(arguments.output)}, listing);
     } else {
-      std::ranges::transform(list_images(input), std::back_inserter(jobs), job_for);
+      listing.add_folder(input, {});
     }
-    if (jobs.size() > before) continue;
+    if (listing.jobs.size() > before) continue;
     detail::throw_file_error(
-        input, arguments.recursive
-                   ? "the folder holds no images"
-                   : "the folder holds no images; --recursive looks in its subfolders");
+        input,
+        fmt::format("the folder holds no images{}{}",
+                    arguments.recursive ? "" : "; --recursive looks in its subfolders",
+                    listing.passed_over.empty() ? "" : "; " + listing.text_of_passed_over()));
   }
-  return jobs;
+  if (!listing.passed_over.empty() && !shared.quiet) print_note(listing.text_of_passed_over());
+  if (!shared.edges.empty()) refuse_all_pages(shared, "--edges");
+  for (Job& job : listing.jobs) {
+    if (shared.all_pages) job.pages = count_pages(job.input);
+  }
+  return std::move(listing.jobs);
 }
 
 void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs::path& given,
@@ -135,25 +193,32 @@ void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs:
 }
 
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
-                 const OutputsOf& outputs_of) {
+                 const OutputsOf& outputs_of_page) {
+  const OutputsOf outputs_of = [&](const Job& job) {
+    return job.pages == 1 ? outputs_of_page(job) : outputs_of_all_pages(job, outputs_of_page);
+  };
   const bool to_stdout = detail::is_standard_stream(arguments.output);
-  if (to_stdout && (jobs.size() > 1 || outputs_of(jobs.front()).size() > 1))
+  if (to_stdout && (jobs.size() > 1 || outputs_of_page(jobs.front()).size() > 1))
     throw UsageError("-o - takes one result of one image; give a folder for more");
+  if (to_stdout && jobs.front().pages > 1)
+    throw UsageError("-o - takes one page; give a folder for --pages all");
   if (!to_stdout && arguments.skip_existing) drop_finished_results(jobs, outputs_of);
   if (!to_stdout) refuse_collisions(jobs, outputs_of);
 
   std::vector<Job> selected;
   std::vector<fs::path> redone;
+  std::set<fs::path> folders;
   for (std::size_t index = arguments.shard % arguments.shards; index < jobs.size();
        index += arguments.shards) {
-    if (arguments.skip_existing && !to_stdout) {
-      const std::vector<Output> outputs = outputs_of(jobs[index]);
-      if (std::ranges::all_of(outputs, is_written)) continue;
-      for (const Output& output : outputs)
-        redone.insert(redone.end(), output.begin(), output.end());
+    const std::vector<Output> outputs = to_stdout ? std::vector<Output>() : outputs_of(jobs[index]);
+    if (arguments.skip_existing && !to_stdout && std::ranges::all_of(outputs, is_written)) continue;
+    for (const Output& output : outputs) {
+      folders.insert(output.front().parent_path());
+      if (arguments.skip_existing) redone.insert(redone.end(), output.begin(), output.end());
     }
-    selected.push_back(std::move(jobs[index]));
+    std::ranges::move(each_page(jobs[index]), std::back_inserter(selected));
   }
+  for (const fs::path& folder : folders) detail::require_writable(folder);
   detail::remove_partial_files(redone);
   jobs = std::move(selected);
 }

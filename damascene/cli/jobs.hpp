@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/pairing.hpp"
+#include "shared_options.hpp"
 
 namespace damascene::cli {
 
@@ -17,6 +18,14 @@ struct Job {
   std::filesystem::path edges;
   std::filesystem::path mask;
   std::filesystem::path seeds;
+  /// With `--pages all`, a stack of this many pages has one job for each `page`, counted from 1.
+  Index pages = 1;
+  Index page = 1;
+
+  /// Returns `name`, with the page's number if the image is one of several.
+  std::filesystem::path page_name() const;
+  /// Returns the image's name in messages.
+  std::string title() const;
 };
 
 struct FileArguments {
@@ -30,8 +39,9 @@ struct FileArguments {
 
 Job job_for(const std::filesystem::path& input);
 
-/// Returns a job for each given file, and for each image in the given folders.
-std::vector<Job> list_jobs(const FileArguments& arguments);
+/// Returns a job for each given file, and for each image in the given folders. It says how many
+/// other files those hold.
+std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared);
 
 /// A `CompanionKind` describes a kind of file that goes with each image, such as its mask.
 struct CompanionKind {
@@ -53,8 +63,9 @@ void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*compani
 using Output = std::vector<std::filesystem::path>;
 using OutputsOf = std::function<std::vector<Output>(const Job&)>;
 
-/// Keeps the jobs of this shard that are still to be done.
+/// Keeps the jobs of this shard that are still to be done, and gives each page its own.
 /// @throws UsageError if two inputs would share an output, or an output would replace an input.
+/// @throws FileError if an output's folder cannot be written.
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
                  const OutputsOf& outputs_of);
 

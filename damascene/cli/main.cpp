@@ -153,17 +153,17 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
       ->required();
   command
       ->add_option("-o,--output", arguments.output,
-                   "The model's file: .json, or .safetensors with --from")
+                   "The model's file: .json, or .safetensors for a fine-tuned one")
       ->required();
   CLI::Option* split = command->add_option("--split", arguments.split)->default_str("train");
   command
       ->add_option("--ground-truth", arguments.ground_truth,
-                   "The folder of the ground truth; ROOT is then that of the images")
+                   "A folder of ground truth, or one file; ROOT is then a folder of images, or one")
       ->excludes(split);
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
       ->check(CLI::IsMember({"boundaries", "labels"}));
   command->add_option("--from", arguments.from,
-                      "Fine-tune objects, details or a .safetensors model");
+                      "Fine-tune objects (the default for .safetensors), details or such a file");
   TrainingOptions& options = arguments.options;
   command
       ->add_option("--steps", options.steps,
@@ -253,6 +253,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace damascene::cli;
+  reserve_closed_streams();
   finish_writes_on_interrupt();
   return_large_blocks_to_the_system();
   try {

@@ -61,10 +61,16 @@ std::vector<std::string> scored_map_names() {
   return names;
 }
 
-std::filesystem::path MapOutput::path_for(const std::filesystem::path& name) const {
-  return detail::is_standard_stream(folder)
-             ? folder
-             : folder / (name.string() + detail::extension_of(format));
+bool MapOutput::is_stacked(const Job& job) const {
+  const bool is_plane = map->is<MapRow::Regions>() ? format != MapFormat::mat
+                                                   : map->is<MapRow::Plane>() && !is_overlay;
+  return job.pages > 1 && is_plane && detail::holds_stacks(format);
+}
+
+std::filesystem::path MapOutput::path_for(const Job& job) const {
+  if (detail::is_standard_stream(folder)) return folder;
+  return folder /
+         ((is_stacked(job) ? job.name : job.page_name()).string() + detail::extension_of(format));
 }
 
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
@@ -105,23 +111,25 @@ Array<float, 2> MapBuffers::ucm(bool double_size) const {
 }
 
 Array<float, 2> MapBuffers::scored_map(const MapOutput& output) const {
-  if (output.map->is<MapRow::Regions>()) return ucm(true);
+  return output.map->is<MapRow::Regions>() ? ucm(true) : page(output);
+}
+
+Array<float, 2> MapBuffers::page(const MapOutput& output) const {
+  if (output.map->is<MapRow::Regions>()) return ucm(false);
   return detail::converted<float>(views().*std::get<MapRow::Plane>(output.map->member));
 }
 
-void MapBuffers::write(const MapOutput& output, const std::filesystem::path& path) const {
+void MapBuffers::write(const MapOutput& output, const detail::MapFile& file) const {
   const auto& member = output.map->member;
-  const MapFormat format = output.format;
-  if (output.is_overlay)
-    return detail::write_picture(path, draw_overlay(image_, views().thin), format);
+  if (output.is_overlay) return detail::write_picture(file, draw_overlay(image_, views().thin));
   if (const auto* plane = std::get_if<MapRow::Plane>(&member))
-    return write_map(path, views().**plane, format);
+    return detail::write_strengths(file, detail::as_stack(views().**plane), false);
   if (const auto* stack = std::get_if<MapRow::Stack>(&member))
-    return detail::write_stack(path, views().**stack, format);
+    return detail::write_strengths(file, views().**stack, true);
   if (const auto* labels = std::get_if<MapRow::Labels>(&member))
-    return detail::write_labels(path, views().**labels, format);
-  if (format == MapFormat::mat) return detail::write_ucm2(path, ucm(true));
-  write_map(path, ucm(false), format);
+    return detail::write_labels(file, views().**labels);
+  if (file.format == MapFormat::mat) return detail::write_ucm2(file.path, ucm(true));
+  detail::write_strengths(file, detail::as_stack(ucm(false).view()), false);
 }
 
 }  // namespace damascene::cli

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <damascene/io.hpp>
-
 #include "detector/map_table.hpp"
+#include "io/map_files.hpp"
+#include "jobs.hpp"
 
 namespace damascene::cli {
 
@@ -21,7 +21,9 @@ struct MapOutput {
   MapFormat format;
   std::filesystem::path folder;
 
-  std::filesystem::path path_for(const std::filesystem::path& name) const;
+  /// Returns whether the job is one page of a stack that becomes one file.
+  bool is_stacked(const Job& job) const;
+  std::filesystem::path path_for(const Job& job) const;
 };
 
 /// Chooses each map's folder and format. An empty `format` gives each map its default.
@@ -41,7 +43,9 @@ class MapBuffers {
   std::size_t bytes() const { return storage_.bytes(); }
   /// Returns a copy of the map. A UCM comes in Berkeley's double size, which region scores need.
   Array<float, 2> scored_map(const MapOutput& output) const;
-  void write(const MapOutput& output, const std::filesystem::path& path) const;
+  /// Returns a copy of a map that has one strength for each pixel.
+  Array<float, 2> page(const MapOutput& output) const;
+  void write(const MapOutput& output, const detail::MapFile& file) const;
 
  private:
   Array<float, 2> ucm(bool double_size) const;

@@ -88,15 +88,35 @@ void add_device_options(CLI::App& command, SharedOptions& options) {
 void add_reading_options(CLI::App& command, SharedOptions& options) {
   command.add_option("--mask", options.mask,
                      "Leave out what is black in this picture, or in a folder's of the same name");
+  RasterOptions& photo = options.photo;
   add_parsed(command, "--range", "LO:HI|auto",
-             "The stored values that stand for black and white, such as 0:4095",
+             "The values that stand for black and white, such as 0:4095, or each band's "
+             "percentiles, such as 2%:98%",
              [&](const std::string& text) {
-               const std::vector<double> ends = numbers_in<double>(text, ':');
-               const bool is_range =
-                   ends.size() == 2 && ends[0] < ends[1] && std::isfinite(ends[1] - ends[0]);
-               options.photo.range =
-                   is_range ? detail::SampleRange{ends[0], ends[1]} : detail::SampleRange{};
+               const bool in_percent = text.ends_with('%') && text.find("%:") != std::string::npos;
+               std::string plain = text;
+               if (in_percent) std::erase(plain, '%');
+               const std::vector<double> ends = numbers_in<double>(plain, ':');
+               const bool is_range = ends.size() == 2 && ends[0] < ends[1] &&
+                                     std::isfinite(ends[1] - ends[0]) &&
+                                     (!in_percent || (ends[0] >= 0 && ends[1] <= 100));
+               photo.range = is_range ? ValueRange{ends[0], ends[1], in_percent} : ValueRange{};
                return is_range || text == "auto";
+             });
+  add_parsed(
+      command, "--bands", "LIST|all",
+      "The bands, counted from 1, such as 4,3,2. Default: the model's, or red, green and blue",
+      [&](const std::string& text) {
+        photo.all_bands = text == "all";
+        photo.bands = numbers_in<int>(text, ',');
+        return photo.all_bands || (!photo.bands.empty() && std::ranges::min(photo.bands) >= 1);
+      });
+  add_parsed(command, "--pages", "all|N", "Every page of a stack, or page N, counted from 1",
+             [&](const std::string& text) {
+               options.all_pages = text == "all";
+               const std::vector<Index> pages = numbers_in<Index>(text, ',');
+               if (pages.size() == 1) photo.page = pages[0];
+               return options.all_pages || photo.page.value_or(0) >= 1;
              });
   command.add_option("--max-pixels", options.photo.max_pixels, "Refuse a larger image")
       ->check(between(1, 1e12))

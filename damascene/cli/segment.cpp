@@ -6,7 +6,8 @@
 #include "console.hpp"
 #include "explorer.hpp"
 #include "io/files.hpp"
-#include "io/map_files.hpp"
+#include "io/georeference.hpp"
+#include "page_stacks.hpp"
 #include "region_pictures.hpp"
 #include "regions/hierarchy_parts.hpp"
 
@@ -20,10 +21,17 @@ bool is_for_stdout(const SegmentArguments& arguments) {
   return detail::is_standard_stream(arguments.files.output);
 }
 
-fs::path result_path(const SegmentArguments& arguments, const Job& job, const char* folder,
+/// Returns whether the labels of the job's page go into one file with those of the other pages.
+bool is_stacked(const SegmentArguments& arguments, const Job& job) {
+  return job.pages > 1 && (arguments.format == "npy" || arguments.format == "tiff");
+}
+
+fs::path result_path(const SegmentArguments& arguments, const Job& job, std::string_view folder,
                      const char* extension) {
   const fs::path output = arguments.files.output;
-  return is_for_stdout(arguments) ? output : output / folder / (job.name.string() + extension);
+  const fs::path name =
+      folder == "labels" && is_stacked(arguments, job) ? job.name : job.page_name();
+  return is_for_stdout(arguments) ? output : output / folder / (name.string() + extension);
 }
 
 std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job) {
@@ -49,9 +57,12 @@ std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job
 /// A `Segmentation` divides one image into regions, and writes their files.
 class Segmentation {
  public:
-  Segmentation(const SegmentArguments& arguments, Detection& detection)
+  Segmentation(const SegmentArguments& arguments, Detection& detection,
+               PageStacks<std::int32_t>& stacks)
       : arguments_(arguments),
         detection_(detection),
+        stacks_(stacks),
+        colours_(detail::colours_of(detection.photo.pixels)),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
 
   /// `cut` and `spread` each write the results, and return a summary line for the user.
@@ -81,8 +92,7 @@ class Segmentation {
     }
     write_regions(std::ssize(legend));
     if (!is_for_stdout(arguments_))
-      write_picture("cutout", draw_cutout(detection_.photo.pixels, labels_, removed),
-                    MapFormat::png);
+      write_picture("cutout", draw_cutout(colours_, labels_, removed), MapFormat::png);
     return fmt::format("label {}; the cut-out leaves out {}", fmt::join(legend, ", "),
                        fmt::join(removed, ", "));
   }
@@ -103,62 +113,75 @@ class Segmentation {
   }
 
   bool is_geotiff() const {
-    return detection_.georeference && detail::has_tiff_extension(detection_.job.input);
+    return detection_.photo.georeference && detail::has_tiff_extension(detection_.job.input);
   }
 
   void write_picture(const char* folder, View<const float, 3> picture, MapFormat format) const {
-    detail::write_georeferenced(
-        path_of(folder, detail::extension_of(format)), format, detection_.georeference,
-        [&](const fs::path& path) { detail::write_picture(path, picture, format); });
+    detail::write_picture(detection_.file_at(path_of(folder, detail::extension_of(format)), format),
+                          picture);
+  }
+
+  void write_polygons() const {
+    const std::optional<Georeference>& place = detection_.photo.georeference;
+    if (place && place->wkt.empty()) {
+      detection_.warnings.emplace_back(
+          "the image has coordinates but no known coordinate system, so a GIS will take the "
+          "polygons for degrees; put a .prj file beside it");
+    }
+    write_geojson(path_of("polygons", ".geojson"), labels_, colours_,
+                  place.value_or(Georeference()));
   }
 
   void write_regions(Index count) const {
     const MapFormat format =
         label_format(*std::max_element(labels_.data(), labels_.data() + labels_.size()));
-    detail::write_georeferenced(
-        path_of("labels", detail::extension_of(format)), format, detection_.georeference,
-        [&](const fs::path& path) { detail::write_regions(path, labels_, format); });
-    if (is_for_stdout(arguments_)) return;
-    write_picture("colours", draw_mean_colours(detection_.photo.pixels, labels_),
-                  is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
-    if (arguments_.polygons) {
-      write_geojson(path_of("polygons", ".geojson"), labels_, detection_.photo.pixels,
-                    detection_.georeference.value_or(Georeference()));
+    const detail::MapFile file =
+        detection_.file_at(path_of("labels", detail::extension_of(format)), format);
+    if (is_stacked(arguments_, detection_.job)) {
+      stacks_.add(detection_.job, file, labels_);
+    } else {
+      detail::write_regions(file, detail::as_stack(labels_.view()), false);
     }
+    if (is_for_stdout(arguments_)) return;
+    write_picture("colours", draw_mean_colours(colours_, labels_),
+                  is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
+    if (arguments_.polygons) write_polygons();
     if (arguments_.explore) {
-      detail::write_file(
-          path_of("explore", ".html"),
-          explorer_page(detection_.job.input.filename().string(), detection_.photo.pixels,
-                        detection_.maps.hierarchy(), count));
+      detail::write_file(path_of("explore", ".html"),
+                         explorer_page(detection_.job.input.filename().string(), colours_,
+                                       detection_.maps.hierarchy(), count));
     }
   }
 
   const SegmentArguments& arguments_;
   Detection& detection_;
+  PageStacks<std::int32_t>& stacks_;
+  View<const float, 3> colours_;
   Array<std::int32_t, 2> labels_;
 };
 
 }  // namespace
 
 int run_segment(const SegmentArguments& arguments, const SharedOptions& shared) {
-  Batch batch(list_jobs(arguments.files), shared);
+  Batch batch(list_jobs(arguments.files, shared), shared);
   batch.needs_hierarchy = true;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
   select_jobs(batch.jobs, arguments.files,
               [&](const Job& job) { return outputs_of(arguments, job); });
-  if (!detail::reads_geotiff && !shared.quiet &&
+  if (!detail::has_gdal && !shared.quiet &&
       std::ranges::any_of(batch.jobs, detail::has_tiff_extension, &Job::input)) {
     print_warning("this build has no GDAL, so it reads world files, but no GeoTIFF's own tags");
   }
 
+  PageStacks<std::int32_t> stacks(detail::write_regions);
   batch.write = [&](Detection& detection) {
-    Segmentation segmentation(arguments, detection);
+    Segmentation segmentation(arguments, detection, stacks);
     detection.summary =
         detection.job.seeds.empty() ? segmentation.cut() : segmentation.spread(detection.job.seeds);
   };
   return detect_each(batch, shared, [&](const Detection& detection) {
     if (!is_for_stdout(arguments))
-      print_line(fmt::format("{}: {}", detection.job.input.string(), detection.summary));
+      print_line(fmt::format("{}: {}", detection.job.title(), detection.summary));
   });
 }
 

@@ -1,8 +1,11 @@
 #include "shared_options.hpp"
 
+#include <fmt/format.h>
+
 #include "console.hpp"
 #include "core/cuda_status.hpp"
 #include "core/parallel.hpp"
+#include "detector/models.hpp"
 
 namespace damascene::cli {
 
@@ -18,10 +21,18 @@ DetectorOptions detector_options(const SharedOptions& options) {
   return result;
 }
 
-detail::PhotoOptions photo_options(const SharedOptions& options) {
-  detail::PhotoOptions result = options.photo;
-  result.threads = thread_count(options);
+RasterOptions photo_options(const SharedOptions& options, const Model& model) {
+  RasterOptions result = options.photo;
+  if (result.bands.empty() && !result.all_bands) result.bands = model.bands;
+  if (!result.bands.empty() && !detail::takes_bands(model, std::ssize(result.bands))) {
+    throw UsageError(fmt::format("--bands names {}, and the model takes {}", result.bands.size(),
+                                 detail::text_of_bands(model)));
+  }
   return result;
+}
+
+void refuse_all_pages(const SharedOptions& options, const char* what) {
+  if (options.all_pages) throw UsageError(fmt::format("{} takes one page; give --pages N", what));
 }
 
 PoolOptions pool_options(const SharedOptions& options, std::size_t images) {
@@ -52,16 +63,20 @@ Context open_context(const SharedOptions& options) {
 }
 
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report) {
-  std::vector<std::string> warnings;
-  if (!photo.warning.empty()) warnings.push_back(photo.warning);
+  std::vector<std::string> warnings = photo.warnings;
   if (!report.converged)
     warnings.emplace_back(
         "the eigensolver did not reach the tolerance; the maps come from its best vectors");
   return warnings;
 }
 
-void print_warnings(const std::filesystem::path& input, const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) print_warning(input.string() + ": " + warning);
+void print_warnings(const std::string& input, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) print_warning(input + ": " + warning);
+}
+
+void print_note_about(const std::string& input, const detail::Photo& photo,
+                      const SharedOptions& options) {
+  if (!photo.note.empty() && !options.quiet) print_note(input + ": " + photo.note);
 }
 
 }  // namespace damascene::cli

@@ -24,7 +24,8 @@ struct SharedOptions {
   std::optional<int> textons;
   std::optional<int> eigenvectors;
   DetectorOptions detector{.model = {}};  ///< `detector_options` fills in the model.
-  detail::PhotoOptions photo;
+  RasterOptions photo;
+  bool all_pages = false;
   // `edges` and `mask` each name a file or a folder.
   std::string edges;
   std::string mask;
@@ -32,7 +33,11 @@ struct SharedOptions {
 
 int thread_count(const SharedOptions& options);
 DetectorOptions detector_options(const SharedOptions& options);
-detail::PhotoOptions photo_options(const SharedOptions& options);
+/// Adds the bands that the model was trained on, unless others are named.
+/// @throws UsageError if the model takes another number of bands.
+RasterOptions photo_options(const SharedOptions& options, const Model& model);
+/// @throws UsageError if `--pages all` is given to a command that takes one page of each image.
+void refuse_all_pages(const SharedOptions& options, const char* what);
 
 /// Opens the first device that is asked for. It warns if `auto` falls back to the CPU.
 Context open_context(const SharedOptions& options);
@@ -43,6 +48,8 @@ void warn_of_fallback(const std::string& reason, const SharedOptions& options);
 
 /// Returns the warnings from an image's reading and detection.
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report);
-void print_warnings(const std::filesystem::path& input, const std::vector<std::string>& warnings);
+void print_warnings(const std::string& input, const std::vector<std::string>& warnings);
+void print_note_about(const std::string& input, const detail::Photo& photo,
+                      const SharedOptions& options);
 
 }  // namespace damascene::cli

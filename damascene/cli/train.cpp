@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
@@ -18,20 +19,38 @@ void check_model_path(const std::filesystem::path& output, const std::string& ex
   if (detail::lower_case_extension(output) != extension || is_directory(output))
     throw UsageError(output.string() + ": the output must be a file whose name ends in " +
                      extension);
-  const std::filesystem::path probe =
-      output.parent_path() / fmt::format(".{}.probe", output.filename().string());
-  detail::write_file(probe, "");
-  remove(probe);
+  detail::require_writable(output.parent_path());
 }
 
-TrainingSet find_training_set(const TrainArguments& arguments, const SharedOptions& shared) {
+/// A model of format 3 gets all of the images' bands, unless it knows its own or some are named.
+TrainingSet find_training_set(const TrainArguments& arguments, const SharedOptions& shared,
+                              const std::optional<Model>& from) {
   const Split split = arguments.ground_truth.empty()
                           ? find_split(arguments.root, arguments.split, "train")
                           : Split{"", arguments.root, arguments.ground_truth};
-  TrainingFolders folders{
-      split.images, split.ground_truth, shared.mask, {}, shared.photo.max_pixels};
-  if (const auto& range = shared.photo.range) folders.range = {range->low, range->high};
+  const RasterOptions& photo = shared.photo;
+  TrainingFolders folders{.images = split.images,
+                          .ground_truth = split.ground_truth,
+                          .masks = shared.mask,
+                          .max_pixels = photo.max_pixels,
+                          .bands = photo.bands,
+                          .all_bands = from.has_value(),
+                          .page = photo.page};
+  if (from && photo.bands.empty() && !photo.all_bands) folders.bands = from->bands;
+  if (photo.range) {
+    folders.range = {photo.range->low, photo.range->high};
+    folders.range_in_percent = photo.range->in_percent;
+  }
   return TrainingSet::from_folders(folders, detail::truth_named(arguments.truth));
+}
+
+/// Returns the name of the model to fine-tune, which is empty if one is trained from the start.
+std::string model_to_tune(const TrainArguments& arguments, const RasterOptions& photo) {
+  const Index bands = std::ssize(photo.bands);
+  const bool needs_format_3 = photo.all_bands ||
+                              (bands > 0 && bands != detail::colour_bands(bands)) ||
+                              detail::lower_case_extension(arguments.output) == ".safetensors";
+  return arguments.from.empty() && needs_format_3 ? detail::tunable_model : arguments.from;
 }
 
 /// A `ProgressPrinter` prints a line for each tenth of a network's steps, and a bar on a terminal.
@@ -71,6 +90,8 @@ nlohmann::ordered_json held_out_scores(const Trainer& trainer, const Model& mode
 void print_training(const nlohmann::ordered_json& result, const std::string& from) {
   const int held_out = result["held_out_images"];
   fmt::print("Images: {} trained on, {} held out\n", result["images"].get<int>(), held_out);
+  if (result.contains("bands"))
+    fmt::print("Bands: {}\n", fmt::join(result["bands"].get<std::vector<int>>(), ","));
   if (held_out == 0) return;
   for (const char* map : {"thin", "ucm"}) {
     const nlohmann::ordered_json& own = result["held_out"][map];
@@ -86,10 +107,11 @@ void print_training(const nlohmann::ordered_json& result, const std::string& fro
 }  // namespace
 
 int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
-  const TrainingSet set = find_training_set(arguments, shared);
   TrainingOptions options = arguments.options;
-  if (!arguments.from.empty()) options.from = load_model(arguments.from);
+  const std::string from = model_to_tune(arguments, shared.photo);
+  if (!from.empty()) options.from = load_model(from);
   detail::check_can_be_fine_tuned(options.from);
+  const TrainingSet set = find_training_set(arguments, shared, options.from);
   check_model_path(arguments.output, options.from ? ".safetensors" : ".json");
   const Context context = open_context(shared);
   options.progress = ProgressPrinter(shared.quiet);
@@ -108,12 +130,13 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
     save_model(arguments.output, model);
   }
   auto result = nlohmann::ordered_json::parse(detail::training_record(model));
+  if (!model.bands.empty()) result["bands"] = model.bands;
   if (trainer.held_out_count() > 0) {
     result["held_out"] = held_out_scores(trainer, model);
     result["reference"] = held_out_scores(trainer, load_model(detail::reference_model));
     if (options.from) result["from"] = held_out_scores(trainer, *options.from);
   }
-  arguments.json ? print_json(result) : print_training(result, arguments.from);
+  arguments.json ? print_json(result) : print_training(result, from);
   return exit_done;
 }
 

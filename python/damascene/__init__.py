@@ -24,6 +24,7 @@ from ._contours import (
 from ._detector import Detector, Report, detect, segment
 from ._files import (
     Georeference,
+    count_pages,
     read_georeference,
     read_image,
     read_scribbles,
@@ -76,6 +77,7 @@ __all__ = [
     "Trainer",
     "add_cue",
     "build_hierarchy",
+    "count_pages",
     "detect",
     "filter_responses",
     "find_textons",

@@ -19,6 +19,7 @@ NO_STREAM = -1
 class Place:
     """A `Place` is an array library and a device. This base class stands for NumPy."""
 
+    FLAG_TYPES = ("bool", *INTEGERS, *FLOATS)
     card: int | None = None
 
     def __str__(self) -> str:
@@ -85,7 +86,7 @@ class Place:
         return self.convert(array, dtype)
 
     def flags(self, array: Array, name: str) -> Array:
-        self.check(array, name, "H×W", ("bool", *INTEGERS, *FLOATS))
+        self.check(array, name, "H×W", self.FLAG_TYPES)
         return self.convert(array != 0, "uint8")
 
     def unit_floats(self, array: Array, name: str, axes: str) -> Array:
@@ -95,12 +96,15 @@ class Place:
             array = self.convert(array, "float64") / np.iinfo(dtype).max
         return self.convert(array, "float32")
 
-    def image(self, image: Array, keep_bytes: bool = False) -> Array:
-        """Checks an image, and returns it as H×W×C."""
-        if image.ndim < 2 or tuple(image.shape[2:]) not in ((), (1,), (3,)) or 0 in image.shape:
+    def image(self, image: Array, keep_bytes: bool = False, channels: int | None = 3) -> Array:
+        """Checks an image for a model of these `channels`, or for any, and returns it as H×W×C."""
+        found = tuple(image.shape[2:]) or (1,)
+        fits = found in ((1,), (3,)) if channels == 3 else found == (channels or found[0],)
+        if image.ndim < 2 or not fits or 0 in image.shape:
+            forms = "H×W×3 (RGB) or H×W (gray)" if channels == 3 else f"H×W×{channels or 'C'}"
             raise ValueError(
-                "the image must be H×W×3 (RGB) or H×W (gray), but has the shape "
-                f"{tuple(image.shape)}. Put the channels last, and give alpha as the mask."
+                f"the image must be {forms}, but has the shape {tuple(image.shape)}. "
+                "Put the channels last."
             )
         image = image[..., None] if image.ndim == 2 else image
         if keep_bytes and self.type_of(image) == "uint8":

@@ -1,14 +1,16 @@
 """The detector and the pool share this code, which passes an image's arrays to the bindings."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from . import _native
 from ._arrays import Array, Place
+from ._images import warn_of_narrow_range
 from ._models import ModelLike, model_state
 from ._regions import Hierarchy
+from ._warnings import warn
 
+MAXIMA = {"uint8": 255, "uint16": 65535}
 HIERARCHY = "ucm"
 """The bindings take a hierarchy under the name of the map that is drawn from it."""
 
@@ -56,9 +58,10 @@ class Detection:
         self.input = (
             place.unit_floats(image, "the edge map", "H×W")
             if from_edges
-            else place.image(image, keep_bytes=True)
+            else place.image(image, keep_bytes=True, channels=options.channels)
         )
         self.mask = None if mask is None else place.flags(mask, "the mask")
+        self._maximum = None if from_edges else MAXIMA.get(place.type_of(image), 1)
         self.outputs: dict[str, Any] = {
             name: _native.Hierarchy()
             if layout is None
@@ -75,11 +78,14 @@ class Detection:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps
 
+    def warn_if_needed(self, converged: bool) -> None:
+        if self._maximum is not None:
+            warn_of_narrow_range(self.input, self.mask, self._maximum)
+        if not converged:
+            warn(
+                "the eigensolver did not reach the tolerance; the maps come from its best vectors",
+                RuntimeWarning,
+            )
+
     def hierarchy(self, place: Place) -> Hierarchy:
         return Hierarchy(self.outputs[HIERARCHY], place, self._threshold)
-
-
-def warn_unless(converged: bool, stacklevel: int) -> None:
-    if not converged:
-        message = "the eigensolver did not reach the tolerance; the maps come from its best vectors"
-        warnings.warn(message, RuntimeWarning, stacklevel=stacklevel + 1)

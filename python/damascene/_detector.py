@@ -7,8 +7,9 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from . import _native
 from ._arrays import Array, Place, is_array, place_of
-from ._detection import HIERARCHY, Detection, names_of, options_state, warn_unless
+from ._detection import HIERARCHY, Detection, names_of, options_state
 from ._engines import Backend, Engines
+from ._images import unpack
 from ._models import ModelLike, as_model
 from ._regions import Hierarchy
 
@@ -48,9 +49,10 @@ class Detector:
     """A `Detector` finds boundaries, and keeps its memory and tables between images.
 
     An image is H×W×3 (RGB) or H×W (gray): uint8, uint16, or floats in [0, 1], with any strides.
-    Results are the same kind of array, on the same device and ordered on its current stream. Where
-    `mask` (H×W) is 0, pixels are masked. With `from_edges` the image is another detector's H×W
-    edge map.
+    A model of other `bands` takes as many channels. Results are the same kind of array, on the same
+    device and ordered on its current stream. Pixels are masked where `mask` (H×W) or a fourth
+    channel of alpha is 0, and where a masked array says so. A PIL image counts as a NumPy array.
+    With `from_edges` the image is another detector's H×W edge map.
 
     Threads may share a detector, and then take turns. It pickles as its options and model, and
     opens no device before its first image.
@@ -123,6 +125,7 @@ class Detector:
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.
         """
+        image, mask = unpack(image, mask, self._options.channels)
         place = place_of(image, "the image")
         return self._run(place, image, [str(map)], mask, from_edges).maps(place)[map]
 
@@ -135,6 +138,7 @@ class Detector:
         from_edges: bool = False,
     ) -> dict[str, Array]:
         """Returns several of `detect`'s maps from one run."""
+        image, mask = unpack(image, mask, self._options.channels)
         place = place_of(image, "the image")
         return self._run(place, image, names_of(names), mask, from_edges).maps(place)
 
@@ -142,6 +146,7 @@ class Detector:
         self, image: Array, *, mask: Array | None = None, from_edges: bool = False
     ) -> Hierarchy:
         """Returns the image's regions at every scale, to cut or to spread seeds through."""
+        image, mask = unpack(image, mask, self._options.channels)
         place = place_of(image, "the image")
         return self._run(place, image, [HIERARCHY], mask, from_edges).hierarchy(place)
 
@@ -168,7 +173,7 @@ class Detector:
             spectral_scale=scale,
             converged=converged,
         )
-        warn_unless(converged, stacklevel=3)
+        detection.warn_if_needed(converged)
         return detection
 
 

@@ -21,6 +21,11 @@ class Model:
         """Returns the threshold at which the UCM scored best in training, which `segment` uses."""
         return native_model(self).threshold
 
+    @property
+    def bands(self) -> list[int] | None:
+        """Returns the bands that it was trained on, for `read_image`, or None for gray or RGB."""
+        return native_model(self).bands or None
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a file that `model=` and `--model` take. It appears whole or not at all.
 

@@ -7,9 +7,26 @@ from numpy.typing import NDArray
 from ._native import TrainingSet
 
 _Path = str | PathLike[str]
+_Range = tuple[float, float, bool] | None
+_Place = tuple[list[float], bytes, str]
 
-def read_image(path: _Path, max_pixels: int, /) -> NDArray[np.float32]: ...
-def write_map(path: _Path, map: NDArray[np.float32], format: str, /) -> None: ...
+def read_image(
+    path: _Path,
+    range: _Range,
+    bands: list[int],
+    all_bands: bool,
+    page: int | None,
+    max_pixels: int,
+    clears_masked: bool,
+) -> tuple[NDArray[np.float32], NDArray[np.uint8] | None, list[str]]: ...
+def count_pages(path: _Path, /) -> int: ...
+def write_map(
+    path: _Path,
+    map: NDArray[np.float32],
+    format: str,
+    place: _Place | None,
+    mask: NDArray[np.uint8] | None,
+) -> None: ...
 def read_scribbles(
     path: _Path, image: NDArray[np.float32], mask: NDArray[np.uint8] | None
 ) -> tuple[NDArray[np.int32], dict[int, str]]: ...
@@ -18,15 +35,16 @@ def write_geojson(
     path: _Path,
     labels: NDArray[np.int32],
     image: NDArray[np.float32] | None,
-    transform: list[float],
-    wkt: bytes,
-    urn: str,
+    place: _Place,
 ) -> None: ...
 def training_set(
     images: _Path,
     ground_truth: _Path,
     masks: _Path,
-    range: list[float] | None,
+    range: _Range,
+    bands: list[int],
+    all_bands: bool,
+    page: int | None,
     max_pixels: int,
     truth: str,
 ) -> TrainingSet: ...

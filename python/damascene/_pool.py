@@ -10,8 +10,9 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Array, Place, place_of, to_numpy
-from ._detection import HIERARCHY, Detection, names_of, options_state, warn_unless
+from ._detection import HIERARCHY, Detection, names_of, options_state
 from ._engines import Backend, check_device_options, warn_of_fallback
+from ._images import unpack
 from ._models import ModelLike
 from ._regions import Hierarchy
 
@@ -130,7 +131,8 @@ class DetectorPool:
         def start_each(callers: ThreadPoolExecutor) -> Iterator[_Started]:
             all_masks = itertools.repeat(None) if masks is None else masks
             try:
-                for image, mask in zip(images, all_masks, strict=masks is not None):
+                for given in zip(images, all_masks, strict=masks is not None):
+                    image, mask = unpack(*given, self._options.channels)
                     # These are copies, since a reader of videos may fill one array with each frame.
                     pixels = to_numpy(image, "the image").copy()
                     flags = None if mask is None else to_numpy(mask, "the mask").copy()
@@ -141,12 +143,16 @@ class DetectorPool:
                 failed.set_exception(error)
                 yield failed, Place()
 
-        with ThreadPoolExecutor(under_way) as callers:
+        callers = ThreadPoolExecutor(under_way)
+        try:
             started = start_each(callers)
             waiting = deque(itertools.islice(started, under_way))
             while waiting:
                 result, place = waiting.popleft()
                 detection, converged = result.result()
                 waiting.extend(itertools.islice(started, 1))
-                warn_unless(converged, stacklevel=3)
+                detection.warn_if_needed(converged)
                 yield detection, place
+        finally:
+            # Ctrl-C must not wait for the images under way, whose threads keep their arrays alive.
+            callers.shutdown(wait=False, cancel_futures=True)

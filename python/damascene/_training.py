@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 from . import _native
 from ._arrays import Array, Place, is_array, to_numpy
 from ._engines import Backend, check_device_options
+from ._files import Bands, Range, native_bands, native_range
+from ._images import unpack
 from ._models import Model, ModelLike, native_model
 from ._scoring import Scores, scores_from
 
@@ -29,11 +31,12 @@ def _labelled_images(images: Any, ground_truth: Any, masks: Any) -> list[Any]:
     for number, (image, truth, mask) in enumerate(zip(images, ground_truth, masks, strict=True)):
         name = f"the ground truth of image {number}"
         pictures = [truth] if is_array(truth) and truth.ndim == 2 else truth
+        pixels, valid = unpack(image, mask, channels=None)
         labelled.append(
             (
-                host.image(to_numpy(image, f"image {number}"), keep_bytes=True),
+                host.image(to_numpy(pixels, f"image {number}"), keep_bytes=True, channels=None),
                 [host.integers(to_numpy(one, name), name, "H×W", "int32") for one in pictures],
-                None if mask is None else host.flags(to_numpy(mask, "a mask"), "a mask"),
+                None if valid is None else host.flags(to_numpy(valid, "a mask"), "a mask"),
             )
         )
     return labelled
@@ -48,17 +51,19 @@ class Trainer:
     It reads and checks every image at once. Ctrl-C stops the training.
 
     Args:
-        images: A folder, or a sequence of images such as `Detector` takes.
-        ground_truth: A folder of files named like the images. For arrays it has an H×W array of
-            integers or booleans for each image, or a sequence of them with one for each annotator.
+        images: A folder, one file, or a sequence of images such as `Detector` takes. An array may
+            have any number of channels, and none of them is alpha.
+        ground_truth: A folder of files named like the images, or one file. For arrays it has an H×W
+            array of integers or booleans for each image, or one such for each annotator.
         masks: Nothing is learned where a mask is 0. It is a file, a folder or a sequence of arrays.
         truth: Whether the pictures hold lines or a label for each region. By default they tell.
-        from_model: Fine-tunes "objects", "details" or a model that was fine-tuned from them.
+        from_model: Fine-tunes "objects", "details" or a model that was fine-tuned from them. Images
+            that are neither gray nor RGB get "objects" by default.
         steps: Steps of gradient descent. Fine-tuning needs far fewer, and has its own default.
         hold_out: The share of the images that is kept apart, to calibrate and score the model.
         keep_colours: Never swaps red, green and blue, as stains and land cover need.
-        range: The stored values that stand for black and white, or "auto" for each file's own.
-        max_pixels: A larger file is refused.
+        range, bands, page, max_pixels: As for `read_image`. With `from_model` the bands are by
+            default that model's, or else all.
         progress: It is called with the activity, how much of it is done, its total, and now and
             then the loss, which is otherwise None.
 
@@ -77,7 +82,9 @@ class Trainer:
         seed: int = _native.defaults["training_seed"],
         hold_out: float = _native.defaults["hold_out"],
         keep_colours: bool = False,
-        range: tuple[float, float] | Literal["auto"] | None = None,
+        range: Range | None = None,
+        bands: Bands | None = None,
+        page: int | None = None,
         max_pixels: int = _native.defaults["max_pixels"],
         progress: Callable[[str, int, int, float | None], object] | None = None,
         backend: Backend = "auto",
@@ -91,8 +98,8 @@ class Trainer:
         # The bindings only borrow the arrays and the callback, so this object keeps them alive.
         self._progress = progress
         if not isinstance(images, str | os.PathLike):
-            if range is not None:
-                raise ValueError("range is for files; scale arrays to [0, 1] yourself")
+            if not (range is None and bands is None and page is None):
+                raise ValueError("range is for files, as are bands and page; arrays come as needed")
             self._arrays = _labelled_images(images, ground_truth, masks)
             self._set = _native.training_set(self._arrays, truth or "")
         elif isinstance(ground_truth, str | os.PathLike) and (
@@ -100,9 +107,17 @@ class Trainer:
         ):
             from . import _native_files
 
-            ends = None if range is None else [0.0, 0.0] if range == "auto" else list(range)
+            if bands is None and from_model is not None:
+                bands = native_model(from_model).bands or "all"
             self._set = _native_files.training_set(
-                images, ground_truth, masks or "", ends, max_pixels, truth or ""
+                images,
+                ground_truth,
+                masks or "",
+                native_range(range),
+                *native_bands(bands),
+                page,
+                max_pixels,
+                truth or "",
             )
         else:
             raise ValueError(

@@ -1,5 +1,7 @@
 // These helpers convert arrays and errors between Python and C++.
 #pragma once
+#include <unistd.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -8,6 +10,8 @@
 #include <nanobind/ndarray.h>
 
 #include <damascene/array.hpp>
+
+#include "core/interruption.hpp"
 
 namespace nanobind::detail {
 
@@ -40,12 +44,23 @@ namespace damascene::python {
 
 namespace nb = nanobind;
 
-/// `Unlocked` releases the GIL during a bound call.
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+/// `LongWork` releases the GIL, and lets Ctrl-C stop the work. Python handles signals only on the
+/// main thread.
+class LongWork {
+  static void check_signals() {
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+  detail::Interruptible interruptible_{gettid() == getpid() ? check_signals : nullptr};
+  nb::gil_scoped_release unlocked_;
+};
+
+using Unlocked = nb::call_guard<LongWork>;
 
 template <class Work>
 auto without_gil(const Work& work) {
-  const nb::gil_scoped_release unlocked;
+  const LongWork unlocked;
   return work();
 }
 

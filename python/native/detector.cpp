@@ -34,6 +34,7 @@ void bind_model(nb::module_& module) {
       .def("__init__", [](Model* self, const std::string& name,
                           const nb::bytes& file) { new (self) Model(model_of(name, file)); })
       .def_ro("threshold", &Model::threshold)
+      .def_ro("bands", &Model::bands)
       .def("file",
            [](const Model& self) {
              const std::string bytes = detail::model_file(self);
@@ -70,6 +71,8 @@ void bind_options(nb::module_& module) {
           "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
           "pixels"_a, "window"_a, "scale"_a)
       .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
+      .def_prop_ro("channels",
+                   [](const DetectorOptions& self) { return detail::input_bands(self.model); })
       .def("layout", layout_of);
 }
 

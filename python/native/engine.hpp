@@ -89,7 +89,7 @@ class Engine {
   /// Calls `work()` without the GIL, and orders its device work as if it ran on `stream`.
   template <class Work>
   auto run(Stream stream, const Work& work) {
-    const nb::gil_scoped_release unlocked;
+    const LongWork unlocked;
     const std::lock_guard lock(mutex_);
     const CudaContextGuard keep(is_on_card());
     const StreamOrder order(detail::executor_of(context()), stream);

@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -12,6 +13,7 @@
 #include <damascene/scribbles.hpp>
 
 #include "io/map_files.hpp"
+#include "io/photo.hpp"
 #include "scores.hpp"
 #include "training/truth_names.hpp"
 
@@ -60,23 +62,57 @@ std::vector<std::pair<Index, Index>> match(Flags detected, Flags truth, double m
   return pairs;
 }
 
+using Range = std::optional<std::tuple<double, double, bool>>;
+using Place = std::tuple<std::array<double, 6>, nb::bytes, std::string>;
+
 TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
-                           const fs::path& masks, const std::optional<std::array<double, 2>>& range,
-                           Index max_pixels, const std::string& truth) {
-  return TrainingSet::from_folders({images, ground_truth, masks, range, max_pixels},
-                                   detail::truth_named(truth));
+                           const fs::path& masks, const Range& range, const std::vector<int>& bands,
+                           bool all_bands, std::optional<Index> page, Index max_pixels,
+                           const std::string& truth) {
+  TrainingFolders folders{images, ground_truth, masks,     {},  max_pixels,
+                          false,  bands,        all_bands, page};
+  if (range) {
+    const auto [low, high, in_percent] = *range;
+    folders.range = {low, high};
+    folders.range_in_percent = in_percent;
+  }
+  return TrainingSet::from_folders(folders, detail::truth_named(truth));
+}
+
+nb::tuple read_photo(const fs::path& path, const Range& range, const std::vector<int>& bands,
+                     bool all_bands, std::optional<Index> page, Index max_pixels,
+                     bool clears_masked) {
+  RasterOptions options{{}, bands, all_bands, page, {}, max_pixels};
+  if (range) options.range = std::make_from_tuple<ValueRange>(*range);
+  detail::Photo photo = without_gil([&] {
+    return detail::read_photo(path, options, 1,
+                              clears_masked ? detail::Masked::cleared : detail::Masked::kept);
+  });
+  if (!photo.note.empty()) photo.warnings.push_back(photo.note);
+  return nb::make_tuple(to_numpy(std::move(photo.pixels)),
+                        photo.mask.empty() ? nb::none() : nb::cast(to_numpy(std::move(photo.mask))),
+                        texts_of(photo.warnings));
+}
+
+Georeference georeference_of(const Place& place) {
+  const auto& [transform, wkt, urn] = place;
+  return {transform, {wkt.c_str(), wkt.size()}, urn};
+}
+
+void write_placed_map(const fs::path& path, View<const float, 2> map, const std::string& format,
+                      const std::optional<Place>& place, Flags mask) {
+  const std::optional georeference = place ? std::optional(georeference_of(*place)) : std::nullopt;
+  const LongWork unlocked;
+  if (!place && mask.empty()) return write_map(path, map, detail::format_named(format));
+  write_raster(path, map, detail::format_named(format), georeference, mask);
 }
 
 void bind_files(nb::module_& module) {
-  module.def("read_image", [](const fs::path& path, Index max_pixels) {
-    return to_numpy(without_gil([&] { return read_image(path, max_pixels); }));
-  });
-  module.def(
-      "write_map",
-      [](const fs::path& path, View<const float, 2> map, const std::string& format) {
-        write_map(path, map, detail::format_named(format));
-      },
-      Unlocked());
+  module.def("read_image", read_photo, "path"_a, "range"_a.none(), "bands"_a, "all_bands"_a,
+             "page"_a.none(), "max_pixels"_a, "clears_masked"_a);
+  module.def("count_pages", detail::count_pages, Unlocked());
+  module.def("write_map", write_placed_map, "path"_a, "map"_a, "format"_a, "place"_a.none(),
+             "mask"_a.none());
   module.def(
       "read_scribbles",
       [](const fs::path& path, View<const float, 3> image, Flags mask) {
@@ -91,16 +127,16 @@ void bind_files(nb::module_& module) {
   });
   module.def(
       "write_geojson",
-      [](const fs::path& path, Labels labels, View<const float, 3> image,
-         const std::array<double, 6>& transform, const nb::bytes& wkt, const std::string& urn) {
-        const Georeference place{transform, {wkt.c_str(), wkt.size()}, urn};
-        without_gil([&] { write_geojson(path, labels, image, place); });
+      [](const fs::path& path, Labels labels, View<const float, 3> image, const Place& place) {
+        const Georeference georeference = georeference_of(place);
+        without_gil([&] { write_geojson(path, labels, image, georeference); });
       },
-      "path"_a, "labels"_a, "image"_a.none(), "transform"_a, "wkt"_a, "urn"_a);
+      "path"_a, "labels"_a, "image"_a.none(), "place"_a);
   module.def("score", score);
   module.def("match_boundaries", match, Unlocked());
   module.def("training_set", set_of_folders, "images"_a, "ground_truth"_a, "masks"_a,
-             "range"_a.none(), "max_pixels"_a, "truth"_a, Unlocked());
+             "range"_a.none(), "bands"_a, "all_bands"_a, "page"_a.none(), "max_pixels"_a, "truth"_a,
+             Unlocked());
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ struct PlacedTrainer {
 
 template <class Work>
 auto run(bool may_use_cuda, const Work& work) {
-  const nb::gil_scoped_release unlocked;
+  const LongWork unlocked;
   const CudaContextGuard keep(may_use_cuda);
   return work();
 }

@@ -238,7 +238,8 @@ TEST_F(Scoring, SaysWhereLabelMapsAndStacksBelong) {
   EXPECT_EQ(score("one").ods.f, 1);
   save_mat(folder / "scalars/a.mat", mat_cells("segs", {mat_matrix(nullptr, lines({}, {1, 1}))}));
   EXPECT_ERROR(FileError, "cell array", score("scalars"));
-  detail::write_stack(folder / "pages/a.tiff", Array<float, 3>({2, 20, 30}), MapFormat::tiff);
+  detail::write_strengths({folder / "pages/a.tiff", MapFormat::tiff}, Array<float, 3>({2, 20, 30}),
+                          true);
   EXPECT_ERROR(FileError, "several pages", score("pages"));
   EXPECT_ERROR(FileError, "several pages", score("maps", "pages"));
 }

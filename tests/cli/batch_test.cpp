@@ -42,7 +42,8 @@ class Batches : public ProgramTest {
     return files;
   }
   cli::Batch batch_of_all(const cli::SharedOptions& shared) const {
-    cli::Batch batch(cli::list_jobs({.inputs = {folder / "in"}, .recursive = true}), shared);
+    cli::Batch batch(cli::list_jobs({.inputs = {folder / "in"}, .recursive = true}, shared),
+                     shared);
     batch.outputs = cli::plan_outputs({"thin"}, "", {});
     return batch;
   }

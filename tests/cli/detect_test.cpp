@@ -84,7 +84,7 @@ TEST_F(Cli, ABadFileGivesItsNameTheCauseAndNoOutput) {
     expect_refusal(1, form + "cut.ppm", "cut.ppm: the file is cut off");
   }
   EXPECT_FALSE(exists(folder / "out"));
-  expect_refusal(1, "detect photo.ppm -o empty.ppm", "empty.ppm/photo.pgm: cannot be written");
+  expect_refusal(1, "detect photo.ppm -o empty.ppm", "empty.ppm: cannot be written");
   expect_refusal(1, "detect photo.ppm -o out --model gone.json", "gone.json");
 }
 

@@ -1,4 +1,6 @@
 #include <nlohmann/json.hpp>
+
+#include <damascene/raster.hpp>
 #include <opencv2/imgcodecs.hpp>
 
 #include "io/georeference.hpp"
@@ -132,14 +134,13 @@ TEST_F(Segment, KeepsTheGeoreference) {
 }
 
 TEST_F(Segment, KeepsAGeoTiffsCoordinateSystem) {
-  if (!detail::reads_geotiff) GTEST_SKIP() << "built without GDAL";
-  detail::write_georeferenced(
-      folder / "g.tif", MapFormat::tiff,
+  NEEDS_GDAL();
+  write_raster(
+      folder / "g.tif", random_array(Shape<2>{20, 30}, 1), MapFormat::tiff,
       Georeference{
           {13, 0.001, 0, 52, 0, -0.001},
           R"(GEOGCS["ETRS89",DATUM["European_Terrestrial_Reference_System_1989",SPHEROID["GRS 1980",6378137,298.257222101]],)"
-          R"(PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4258"]])"},
-      [&](const std::filesystem::path& path) { cv::imwrite(path, photo); });
+          R"(PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4258"]])"});
   succeed("segment g.tif -o out --polygons");
   const std::string urn = "urn:ogc:def:crs:EPSG::4258";
   EXPECT_EQ(json::parse(bytes_of(folder / "out/polygons/g.geojson"))["crs"]["properties"]["name"],

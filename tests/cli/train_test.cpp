@@ -2,6 +2,8 @@
 
 #include <damascene/io.hpp>
 
+#include "tests/io/pictures.hpp"
+#include "tests/io/tiff_writer.hpp"
 #include "tests/support/program.hpp"
 
 namespace damascene::test {
@@ -52,6 +54,40 @@ TEST_F(CliTrain, LearnsWhatItsUsersCallABoundary) {
   const auto found = read_image(folder / "out/labels/11.png");
   const auto wanted = read_image(folder / "new-truth/11.pgm");
   EXPECT_GT(std::abs(correlation(values_of(found), values_of(wanted))), 0.9);
+}
+
+TEST_F(CliTrain, LearnsBoundariesThatShowOnlyInAFourthBand) {
+  NEEDS_GDAL();
+  for (int number = 0; number < 7; ++number) {
+    write_scene("scenes", "truth", number);
+    const std::string name = std::to_string(number);
+    const auto labels = read_image(folder / "truth" / (name + ".pgm"));
+    TiffPage page{{side, side, 4},
+                  values_of(random_array<int>(Shape<3>{side, side, 4}, number, 90, 110))};
+    for (Index pixel = 0; pixel < side * side; ++pixel)
+      page.samples[4 * pixel + 3] += 100 * labels.data()[pixel];
+    folder.write((number < 6 ? "images/" : "new/") + name + ".tif", tiff_of(page));
+  }
+  std::filesystem::rename(folder / "truth/6.pgm", folder / "wanted.pgm");
+  expect_refusal(2, "train images --ground-truth truth -o m.json --bands 1,2,3,4",
+                 "ends in .safetensors");
+  const Outcome outcome =
+      run("train images --ground-truth truth -o m.safetensors --steps 40 --hold-out 0.3 --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto result = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(result["bands"], nlohmann::json({1, 2, 3, 4}));
+  EXPECT_GT(result["held_out"]["thin"]["ods"], 0.9);
+  EXPECT_LT(result["from"]["thin"]["ods"], 0.7);
+
+  const Outcome used = run("segment new -o out --model m.safetensors --regions 2 --polygons");
+  ASSERT_EQ(used.status, 0) << used.err;
+  EXPECT_GT(std::abs(correlation(values_of(read_image(folder / "out/labels/6.png")),
+                                 values_of(read_image(folder / "wanted.pgm")))),
+            0.9);
+  EXPECT_EQ(
+      run("detect new -o out --model m.safetensors --map textons,eigenvectors,overlay").status, 0);
+  expect_refusal(1, "detect scenes/0.ppm -o out --model m.safetensors",
+                 "0.ppm: there is no band 4");
 }
 
 TEST_F(CliTrain, FineTunesAModelWhoseThresholdSegmentThenUses) {

@@ -20,8 +20,8 @@ inline int count_readers_that_take(const std::filesystem::path& path) {
   const auto read_npy = [](const std::filesystem::path& file) {
     detail::read_npy(file, detail::NpyTypes::any_numbers);
   };
-  return takes(read_npy) + takes(detail::read_pb) + takes(load_model) +
-         takes([](const std::filesystem::path& file) {
+  return takes(read_npy) + takes([](const std::filesystem::path& file) { detail::read_pb(file); }) +
+         takes(load_model) + takes([](const std::filesystem::path& file) {
            detail::read_photo(file, {.max_pixels = 10000});
          });
 }

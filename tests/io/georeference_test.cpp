@@ -39,13 +39,11 @@ TEST(Georeference, SurvivesAPngAndATiff) {
   const Georeference turned{{100, 0.5, 0.125, 200, 0.25, -0.5}};
   for (const MapFormat format : {MapFormat::png, MapFormat::tiff}) {
     const auto path = folder / (std::string("a") + detail::extension_of(format));
-    detail::write_georeferenced(path, format, turned, [&](const std::filesystem::path& file) {
-      write_map(file, Array<float, 2>({4, 5}), format);
-    });
+    write_raster(path, Array<float, 2>({4, 5}), format, turned);
     std::filesystem::remove(path.string() + ".aux.xml");
     EXPECT_EQ(read_georeference(path).value_or(Georeference()).transform, turned.transform);
   }
-  EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::reads_geotiff);
+  EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::has_gdal);
 }
 
 TEST(Base64, PadsTheLastGroup) {

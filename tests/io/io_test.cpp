@@ -124,8 +124,8 @@ TEST(WriteMap, KeepsFloatsInFloatFormats) {
 TEST(WriteMap, WritesStacksAndLabels) {
   const TemporaryFolder folder;
   const auto stack = random_array(Shape<3>{3, 4, 5}, 1);
-  detail::write_stack(folder / "a.npy", stack, MapFormat::npy);
-  detail::write_stack(folder / "a.tiff", stack, MapFormat::tiff);
+  detail::write_strengths({folder / "a.npy", MapFormat::npy}, stack, true);
+  detail::write_strengths({folder / "a.tiff", MapFormat::tiff}, stack, true);
   EXPECT_THAT(read_npy(folder / "a.npy").shape, ElementsAre(3, 4, 5));
   EXPECT_EQ(read_npy(folder / "a.npy").values, values_of(stack));
   std::vector<cv::Mat> pages;
@@ -134,7 +134,7 @@ TEST(WriteMap, WritesStacksAndLabels) {
   EXPECT_EQ(samples_of(pages[2]), values_of(stack[2]));
 
   const std::uint8_t labels[] = {0, 63};
-  detail::write_labels(folder / "labels.png", {labels, {1, 2}}, MapFormat::png16);
+  detail::write_labels({folder / "labels.png", MapFormat::png16}, {labels, {1, 2}});
   EXPECT_THAT(samples_of(cv::imread(folder / "labels.png", cv::IMREAD_UNCHANGED)),
               ElementsAre(0, 63));
 }
@@ -151,7 +151,7 @@ TEST(WriteMap, LeavesTheOldFileAloneWhenTheDiskFills) {
   std::vector<std::string> errors;
   for (const MapFormat format : {MapFormat::tiff, MapFormat::npy, MapFormat::mat}) {
     try {
-      detail::write_stack(path, stack, format);
+      detail::write_strengths({path, format}, stack, true);
     } catch (const FileError& error) {
       errors.emplace_back(error.what());
     }

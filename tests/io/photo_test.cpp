@@ -8,7 +8,6 @@ namespace damascene::test {
 namespace {
 
 using namespace std::string_literals;
-using detail::SampleRange;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -22,12 +21,13 @@ std::string from_hex(std::string_view digits) {
 
 class Photos : public testing::Test {
  protected:
-  detail::Photo read(const std::string& bytes, const detail::PhotoOptions& options = {},
+  detail::Photo read(const std::string& bytes, RasterOptions options = {},
                      const std::filesystem::path& mask = {}) const {
-    return detail::read_photo(folder.write("photo", bytes), options, mask);
+    options.mask = mask;
+    return detail::read_photo(folder.write("photo", bytes), options);
   }
   template <class Sample>
-  static std::string tiff_of(std::vector<Sample> row) {
+  static std::string row_of(std::vector<Sample> row) {
     return encoded(".tif", cv::Mat(row).reshape(1, 1));
   }
 
@@ -49,8 +49,8 @@ TEST_F(Photos, LeaveOutWhatHasNoAlpha) {
     EXPECT_EQ(photo.mask(2, 3), 0);
     EXPECT_EQ(max_difference(photo.pixels.slice(0, 3, 30), whole.slice(0, 3, 30)), 0);
   }
-  EXPECT_THAT(read(encoded(".png", cv::Mat::zeros(4, 4, CV_8UC4))).warning,
-              HasSubstr("every pixel"));
+  EXPECT_THAT(read(encoded(".png", cv::Mat::zeros(4, 4, CV_8UC4))).warnings,
+              ElementsAre(HasSubstr("every pixel")));
 }
 
 // OpenCV writes neither palette PNGs nor CMYK JPEGs, so the next two tests spell out their bytes.
@@ -87,7 +87,7 @@ TEST_F(Photos, StandUprightAsTheirExifDataSays) {
 }
 
 TEST_F(Photos, TakeAMaskInAnyFormButJpeg) {
-  const std::string photo = tiff_of<float>({0.1F, NAN, 0.9F});
+  const std::string photo = row_of<float>({0.1F, NAN, 0.9F});
   const cv::Mat kept = cv::Mat(std::vector<uchar>{1, 0, 1}, true).reshape(1, 1);
   cv::Mat painted(1, 3, CV_8UC4, cv::Scalar(0, 0, 200, 255));
   painted.at<cv::Vec4b>(0, 1)[3] = 0;
@@ -106,28 +106,29 @@ TEST_F(Photos, TakeAMaskInAnyFormButJpeg) {
 
 TEST_F(Photos, SpreadAGivenOrFoundRangeOverBlackToWhite) {
   for (const std::string& bytes :
-       {tiff_of<std::uint16_t>({100, 200, 500}), tiff_of<std::int16_t>({100, 200, 500}),
-        tiff_of<float>({100, 200, 500}), tiff_of<double>({100, 200, 500})}) {
-    EXPECT_THAT(values_of(read(bytes, {SampleRange{}}).pixels), ElementsAre(0, 0.25, 1));
-    EXPECT_THAT(values_of(read(bytes, {SampleRange{150, 250}}).pixels), ElementsAre(0, 0.5, 1));
-    EXPECT_EQ(read(bytes, {SampleRange{0, 9000}}).warning, "");
+       {row_of<std::uint16_t>({100, 200, 500}), row_of<std::int16_t>({100, 200, 500}),
+        row_of<float>({100, 200, 500}), row_of<double>({100, 200, 500})}) {
+    EXPECT_THAT(values_of(read(bytes, {ValueRange{}}).pixels), ElementsAre(0, 0.25, 1));
+    EXPECT_THAT(values_of(read(bytes, {ValueRange{150, 250}}).pixels), ElementsAre(0, 0.5, 1));
+    EXPECT_EQ(read(bytes, {ValueRange{0, 9000}}).warnings, std::vector<std::string>());
   }
-  EXPECT_THAT(values_of(read(tiff_of<float>({7, 7}), {SampleRange{}}).pixels), ElementsAre(0, 0));
-  EXPECT_THAT(values_of(read(tiff_of<float>({-2, INFINITY, 2}), {SampleRange{}}).pixels),
+  EXPECT_THAT(values_of(read(row_of<float>({7, 7}), {ValueRange{}}).pixels), ElementsAre(0, 0));
+  EXPECT_THAT(values_of(read(row_of<float>({-2, INFINITY, 2}), {ValueRange{}}).pixels),
               ElementsAre(0, 1, 1));
-  EXPECT_ERROR(FileError, "column 1 is NaN", read(tiff_of<float>({0, NAN}), {SampleRange{}}));
+  EXPECT_THAT(values_of(read(row_of<float>({3, NAN, 5}), {ValueRange{}}).mask),
+              ElementsAre(1, 0, 1));
 }
 
 TEST_F(Photos, NameTheRangeOptionWhereItWouldHelp) {
-  const auto advice = HasSubstr("give the range");
-  EXPECT_THAT(read(tiff_of<std::uint16_t>({0, 4095})).warning, advice);
-  EXPECT_THAT(read(tiff_of<std::uint16_t>({0, 16383})).warning, advice);
-  EXPECT_THAT(read(tiff_of<std::uint16_t>({32768, 36000})).warning, advice);
-  EXPECT_THAT(read(tiff_of<float>({0, 0.01F})).warning, advice);
-  EXPECT_EQ(read(tiff_of<std::uint16_t>({300, 30000})).warning, "");
-  EXPECT_EQ(read(tiff_of<std::uint16_t>({9, 9})).warning, "");
-  EXPECT_ERROR(FileError, "from 0 to 255: give the range", read(tiff_of<float>({0, 255})));
-  EXPECT_ERROR(FileError, "from -5 to 5: give the range", read(tiff_of<std::int16_t>({-5, 5})));
+  const auto advice = ElementsAre(HasSubstr("give the range"));
+  EXPECT_THAT(read(row_of<std::uint16_t>({0, 4095})).warnings, advice);
+  EXPECT_THAT(read(row_of<std::uint16_t>({0, 16383})).warnings, advice);
+  EXPECT_THAT(read(row_of<std::uint16_t>({32768, 36000})).warnings, advice);
+  EXPECT_THAT(read(row_of<float>({0, 0.01F})).warnings, advice);
+  EXPECT_EQ(read(row_of<std::uint16_t>({300, 30000})).warnings, std::vector<std::string>());
+  EXPECT_EQ(read(row_of<std::uint16_t>({9, 9})).warnings, std::vector<std::string>());
+  EXPECT_ERROR(FileError, "from 0 to 255: give the range", read(row_of<float>({0, 255})));
+  EXPECT_ERROR(FileError, "from -5 to 5: give the range", read(row_of<std::int16_t>({-5, 5})));
 }
 
 TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {
@@ -141,8 +142,9 @@ TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {
   std::string bitmap = encoded(".bmp", noise(CV_8UC3));
   EXPECT_ERROR(FileError, "a pixel limit of 900000000",
                read(bitmap.replace(18, 8, from_hex("3075000030750000"))));
-  EXPECT_ERROR(FileError, "more than can be decoded",
-               read(bitmap.replace(18, 8, from_hex("60ea000060ea0000"))));
+  EXPECT_ERROR(
+      FileError, "limit is 2^30 pixels",
+      read(bitmap.replace(18, 8, from_hex("60ea000060ea0000")), {.max_pixels = INT64_MAX}));
 }
 
 TEST(PartialFiles, AreRemovedOnlyForTheGivenOutputs) {

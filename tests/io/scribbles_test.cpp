@@ -1,5 +1,9 @@
 #include <damascene/scribbles.hpp>
 
+#include <damascene/io.hpp>
+
+#include "tests/io/pictures.hpp"
+#include "tests/io/tiff_writer.hpp"
 #include "tests/support/maps.hpp"
 
 namespace damascene::test {
@@ -25,6 +29,45 @@ TEST(ScribbleFiles, GiveSeedsOverAStridedImageAndNoneUnderItsMask) {
   EXPECT_EQ(count_nonzero(values_of(scribbles.seeds)), 2 * 15);
   EXPECT_ERROR(FileError, "the scribbles are 30x20, but the image is 40x20",
                read_scribbles(file, wide));
+}
+
+TEST(ScribbleFiles, GiveOnlyTheirStrokesOnARecompressedCopy) {
+  const TemporaryFolder folder;
+  cv::Mat picture = noise(CV_8UC3) / 2 + cv::Scalar::all(64);
+  const auto photo = read_image(folder.write("photo.png", encoded(".png", picture)));
+  const auto recompress = [&] {
+    const std::string jpeg = encoded(".jpg", picture, {cv::IMWRITE_JPEG_QUALITY, 70});
+    picture = cv::imdecode(std::vector<uchar>(jpeg.begin(), jpeg.end()), cv::IMREAD_COLOR);
+  };
+  const auto read = [&] {
+    return read_scribbles(folder.write("a.png", encoded(".png", picture)), photo);
+  };
+  recompress();
+  picture.col(5).setTo(cv::Scalar(255, 0, 0));
+  picture.col(40).setTo(cv::Scalar(0, 0, 255));
+  EXPECT_THAT(read().colours,
+              testing::ElementsAre(std::pair(1, "#0000ff"), std::pair(2, "#ff0000")));
+  EXPECT_EQ(count_nonzero(values_of(read().seeds)), 2 * 33);
+  recompress();
+  EXPECT_ERROR(FileError, "a.png: the scribbles lie on a recompressed", read());
+}
+
+TEST(ScribbleFiles, KeepTheirPalettesIndicesAndAGisLayersNumbers) {
+  const TemporaryFolder folder;
+  const auto seeds_of = [&](const TiffPage& page) {
+    return values_of(
+        read_scribbles(folder.write("a.tif", tiff_of(page)), synthetic_photo(1, 5)).seeds);
+  };
+  std::vector<Index> colours(768);
+  colours[1] = colours[256 + 3] = 65535;
+  TiffPage page{{1, 5, 1},
+                {1, 0, 0, 0, 3},
+                8,
+                TiffType::whole,
+                {{tag::photometric, {3}}, {tag::colour_map, colours}}};
+  EXPECT_THAT(seeds_of(page), testing::ElementsAre(1, 0, 0, 0, 3));
+  page = {{1, 5, 1}, {300, -1, -1, 7, 7}, 32, TiffType::signed_whole, {}, "-1"};
+  EXPECT_THAT(seeds_of(page), testing::ElementsAre(300, 0, 0, 7, 7));
 }
 
 }  // namespace

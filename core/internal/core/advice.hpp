@@ -6,7 +6,9 @@
 namespace damascene::detail::advice {
 
 inline constexpr std::string_view raise_pixel_limit = "it needs a pixel limit of";
-inline constexpr std::string_view use_a_mask = "a mask leaves pixels out";
+inline constexpr std::string_view take_the_mask = "read the image with its mask";
+inline constexpr std::string_view choose_bands = "others can be chosen by their numbers";
+inline constexpr std::string_view choose_pages = "another can be chosen by its number";
 inline constexpr std::string_view give_a_range = "give the range of values that it should span";
 inline constexpr std::string_view invert_option = "the option to invert";
 inline constexpr std::string_view nms_option = "the option of non-maximum suppression";

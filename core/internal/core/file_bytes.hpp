@@ -27,6 +27,9 @@ void write_by_rename(const std::filesystem::path& path,
                      const std::function<bool(const std::filesystem::path&)>& write,
                      std::string_view extension = {});
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// Tries to write a file in `folder`, or where that would be made, and leaves nothing behind.
+/// @throws FileError if it cannot.
+void require_writable(const std::filesystem::path& folder);
 /// Removes the hidden files that a killed process left while it wrote one of `paths`.
 void remove_partial_files(const std::vector<std::filesystem::path>& paths);
 

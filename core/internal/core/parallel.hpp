@@ -13,7 +13,8 @@ int available_cores();
 /// Returns `threads`, or the number of cores where that is 0.
 int threads_or_cores(int threads);
 
-/// Runs `body(0)` to `body(count - 1)` on up to `threads` threads, and rethrows what one throws.
+/// Runs `body(0)` to `body(count - 1)` on up to `threads` threads, and rethrows what one throws. No
+/// further call then begins.
 void parallel_for(int threads, Index count, const std::function<void(Index)>& body);
 void parallel_for(Context& context, Index count, const std::function<void(Index)>& body);
 

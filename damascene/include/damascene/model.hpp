@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace damascene {
 
@@ -31,6 +32,9 @@ struct Model {
   std::shared_ptr<const detail::Networks> networks;
   /// The UCM scored best at this threshold when the model was trained. It suits `CutOptions`.
   std::optional<float> threshold;
+  /// The model was trained on these bands of its files, which suit `RasterOptions`. If there are
+  /// two, or more than three, an image must have as many channels. None means gray or RGB.
+  std::vector<int> bands;
 };
 
 /// Returns the built-in model of that name, or else reads the file at that path. `objects` marks

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <damascene/model.hpp>
+#include <damascene/view.hpp>
 
 namespace damascene::detail {
 
@@ -12,11 +13,19 @@ std::vector<std::string> model_names();
 
 /// Training starts from this model's cues, and its result is compared with this model.
 inline constexpr const char* reference_model = "reference";
+/// Fine-tuning starts from this model unless another is given.
+inline constexpr const char* tunable_model = "objects";
 /// The 2009 command line uses this model.
 inline constexpr const char* classic_model = "classic";
 
 /// @throws InvalidArgument that names the field, if one is out of range.
 void check_model(const Model& model);
+
+/// Counts the channels that the model sees. Where that is 3, one gray channel serves for all.
+Index input_bands(const Model& model);
+bool takes_bands(const Model& model, Index count);
+/// Returns "1 or 3", or the one number of channels that the model takes.
+std::string text_of_bands(const Model& model);
 
 /// @throws InvalidArgument if there is a model, and it is not of format 3.
 void check_can_be_fine_tuned(const std::optional<Model>& model);

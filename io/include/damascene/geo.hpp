@@ -20,8 +20,8 @@ struct Georeference {
   std::string urn;  ///< The URN names the coordinate system, if that has a name.
 };
 
-/// Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image. A build without GDAL
-/// reads only the latter.
+/// Reads a TIFF's or JPEG 2000's tags, or else a world file and a `.prj` beside the image. A build
+/// without GDAL reads only the latter. The result places the upright image, as it is read.
 /// @throws FileError if the world file is damaged.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
 

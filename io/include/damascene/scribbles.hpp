@@ -12,7 +12,7 @@ namespace damascene {
 struct Scribbles {
   Array<std::int32_t, 2> seeds;  ///< The seeds are 0 where nothing is marked.
   /// Each label has a colour, such as #ff8000. Gray scribbles keep their values as labels, and
-  /// colours are numbered from 1.
+  /// those with a palette their indices. Other colours are numbered from 1.
   std::map<std::int32_t, std::string> colours;
 };
 

@@ -10,13 +10,17 @@
 
 namespace damascene::detail {
 
-/// Lists the folder's files with one of these extensions in any case, sorted by name. It skips
-/// hidden files, such as the `._*` that macOS leaves.
+/// Lists the folder's files with one of these extensions in any case, or else all, sorted by name.
+/// It skips hidden files, such as the `._*` that macOS leaves.
 std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
                                               const std::vector<std::string_view>& extensions);
 /// Lists a folder's images as `list_files` does, and its files with the extensions in `also`.
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
                                                const std::vector<std::string_view>& also = {});
+/// Lists the folder's files that are neither among its sorted `images` nor their world files and
+/// such.
+std::vector<std::filesystem::path> files_passed_over(
+    const std::filesystem::path& folder, const std::vector<std::filesystem::path>& images);
 /// Lists a folder's images. @throws FileError if it has none.
 std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
 /// Returns false rather than throwing, since a bad path is reported when it is read as a file.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <damascene/io.hpp>
+#include <damascene/raster.hpp>
 
 namespace damascene::detail {
 
@@ -13,27 +13,36 @@ const std::vector<std::string>& format_names();
 /// @throws InvalidArgument that lists the valid names, if `name` is none of them.
 MapFormat format_named(std::string_view name);
 const char* extension_of(MapFormat format);
+bool holds_stacks(MapFormat format);
+
+/// A `MapFile` says where a result goes, and what goes with it as in `write_raster`.
+struct MapFile {
+  std::filesystem::path path;
+  MapFormat format;
+  std::optional<Georeference> georeference;
+  /// The masks are [page][y][x], and one serves for all pages.
+  View<const std::uint8_t, 3> masks;
+};
+
+/// Writes [page][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x pages in `mat`.
+/// One page is written as a matrix, in any format, unless `is_stack` is set.
+void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_stack);
 
 /// Writes the labels as they are, without the scaling that strengths get in integer formats.
-void write_labels(const std::filesystem::path& path, View<const std::uint8_t, 2> labels,
-                  MapFormat format);
+void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels);
 
-/// Writes a label map as `png16`, or as int32 in `tiff` or `npy`.
-void write_regions(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
-                   MapFormat format);
-
-/// Writes [plane][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x planes in `mat`.
-void write_stack(const std::filesystem::path& path, View<const float, 3> stack, MapFormat format);
+/// Writes label maps as `png16`, or as int32 in `tiff` or `npy`. A TIFF declares 0 as nodata.
+void write_regions(const MapFile& file, View<const std::int32_t, 3> pages, bool is_stack);
 
 /// Writes an RGB or RGBA picture in [0, 1] as `png`, `png16` or an 8-bit `tiff`.
-void write_picture(const std::filesystem::path& path, View<const float, 3> picture,
-                   MapFormat format);
+void write_picture(const MapFile& file, View<const float, 3> picture);
 /// Returns a data URL for a web page. It holds a lossy JPEG, or a PNG if a side is too long.
 std::string data_url_of(View<const float, 3> picture);
 
 /// Without `is_stack`, the only plane is written as a matrix.
 void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack);
-void write_npy(const std::filesystem::path& path, View<const std::int32_t, 2> labels);
+void write_npy(const std::filesystem::path& path, View<const std::int32_t, 3> planes,
+               bool is_stack);
 void write_mat(const std::filesystem::path& path, View<const float, 3> planes);
 /// Writes the variable `ucm2`, of class `double` as in Berkeley's files.
 void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2);

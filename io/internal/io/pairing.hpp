@@ -29,9 +29,11 @@ std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& fold
 using ListFolder = std::vector<std::filesystem::path> (*)(const std::filesystem::path&);
 
 /// Gives each image in `ground_truth` its one file among `inputs`, which all lie in one folder.
+/// Files with the extensions in `also` are ground truth where there are no pictures.
 /// @throws FileError that names all images that have none, or several.
 DataSet pair_files(const std::vector<std::filesystem::path>& inputs,
-                   const std::filesystem::path& ground_truth);
+                   const std::filesystem::path& ground_truth,
+                   const std::vector<std::string_view>& also = {});
 
 /// Returns the files of each image in a folder of ground truth, and adds to `warnings`. The `names`
 /// of the images in question decide whether "7_2" is an image or annotator 2 of image "7".

@@ -1,36 +1,31 @@
-// The program and the training read photographs with their alpha, a mask and a range of values.
+// The program, Python and the training need a little more of a photograph than `read_raster` gives.
 #pragma once
-#include <optional>
-#include <string>
-
-#include <damascene/io.hpp>
+#include <damascene/raster.hpp>
 #include <damascene/scribbles.hpp>
+
+#include "core/bands.hpp"
 
 namespace damascene::detail {
 
-struct SampleRange {
-  double low = 0;
-  double high = 0;
+struct Photo : Raster {
+  /// Each band of `pixels` spans this part of the format's full range. Empty means all of it.
+  std::vector<ValueRange> shown;
+  std::vector<int> bands;  ///< These bands were read. Empty means plain RGB or gray.
+  std::string note;        ///< The note says which bands were taken, where that was a guess.
 };
 
-struct PhotoOptions {
-  /// These stored values stand for black and white, and those beyond are clamped. If `low` is not
-  /// below `high`, the valid pixels' minimum and maximum serve.
-  std::optional<SampleRange> range;
-  Index max_pixels = default_max_pixels;
-  int threads = 1;
-};
+/// Callers that take no mask get the values that are stored under it.
+enum class Masked { cleared, kept };
 
-struct Photo {
-  Array<float, 3> pixels;       ///< The pixels are as from `read_image`, but masked ones are 0.
-  Array<std::uint8_t, 2> mask;  ///< The mask is 0 at masked pixels, and empty if all are valid.
-  std::string warning;
-  SampleRange shown{0, 1};  ///< `pixels` spans this part of the format's full range.
-};
+/// Works like `read_raster`, but reads no georeference.
+Photo read_photo(const std::filesystem::path& path, const RasterOptions& options, int threads = 1,
+                 Masked masked = Masked::cleared);
 
-/// Reads an image, and masks the pixels with alpha 0 and those black or transparent in `mask`.
-Photo read_photo(const std::filesystem::path& path, const PhotoOptions& options,
-                 const std::filesystem::path& mask = {});
+/// @throws InvalidArgument if the ends are not finite, not in order, or no percentiles.
+void check_range(const ValueRange& range);
+
+/// Counts a file's pages from its header.
+Index count_pages(const std::filesystem::path& path);
 
 /// Works like `read_scribbles`, but also recognises the photograph under the scribbles as it is
 /// stored, before any range was applied.

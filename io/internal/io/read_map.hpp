@@ -1,7 +1,9 @@
 // These functions read maps and ground truth. Each failure is a `FileError` that names the file.
 #pragma once
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,16 +16,23 @@ struct MapSamples {
   double maximum = 1;        ///< Full strength has this value: 255, 65535, or 1 for floats.
 };
 
-/// Reads a `.npy` or `.pb` file by its extension, and anything else as a gray image.
-MapSamples read_map(const std::filesystem::path& path);
+/// A `SizeCheck` is called with a file's size before its values are read, and may throw.
+using SizeCheck = std::function<void(const Shape<2>&)>;
+/// Returns a check for the image's size. The `subject`, such as "the mask is", begins its message.
+SizeCheck size_check(const std::filesystem::path& path, const char* subject, const Shape<2>& image);
+
+/// Reads a `.npy` or `.pb` file by its extension, and anything else as a gray image, in which the
+/// pixels that are declared empty become 0.
+MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check = {});
 /// Signed and wide integers have no value that stands for full strength; their `maximum` is 0.
 enum class NpyTypes { strengths, any_numbers };
-MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted);
-MapSamples read_pb(const std::filesystem::path& path);
+MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted,
+                    const SizeCheck& check = {});
+MapSamples read_pb(const std::filesystem::path& path, const SizeCheck& check = {});
 
 /// Reads a `.npy` file or a lossless picture, and gives each of its values or colours one number.
-/// Transparent pixels become NaN.
-Array<double, 2> read_labels(const std::filesystem::path& path);
+/// Transparent and empty pixels become NaN. A file of one page serves for any `page`.
+Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page = {});
 
 /// A `MatValue` is a MATLAB matrix, cell array or structure. Any other value is left empty.
 struct MatValue {
@@ -32,6 +41,8 @@ struct MatValue {
   std::map<std::string, MatValue> fields;
 };
 
-std::map<std::string, MatValue> read_mat(const std::filesystem::path& path);
+/// `check` is called for the variables `ucm2` and `map`.
+std::map<std::string, MatValue> read_mat(const std::filesystem::path& path,
+                                         const SizeCheck& check = {});
 
 }  // namespace damascene::detail

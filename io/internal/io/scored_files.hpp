@@ -13,7 +13,7 @@ struct StoredPrediction {
 };
 
 /// Reads any map, or the variable `ucm2`, `map` or `segs` of a `.mat` file.
-StoredPrediction read_prediction(const std::filesystem::path& path);
+StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCheck& check = {});
 
 struct StoredAnnotation {
   MapSamples boundaries;

@@ -29,21 +29,28 @@ enum class TruthKind {
 
 /// The views of a `LabelledImage` lie in host memory, and all have the same height and width.
 struct LabelledImage {
-  /// The image is [y][x][channel], gray or RGB. Floats lie in [0, 1].
+  /// The image is [y][x][channel]: gray, RGB, or any other number of bands. Floats lie in [0, 1].
   std::variant<View<const std::uint8_t, 3>, View<const float, 3>> image;
   std::vector<View<const std::int32_t, 2>> ground_truth;  ///< Each annotator has one picture.
   View<const std::uint8_t, 2> mask;                       ///< Nothing is learned where this is 0.
 };
 
 struct TrainingFolders {
-  std::filesystem::path images;
-  std::filesystem::path ground_truth;  ///< The files in this folder are named like the images.
+  std::filesystem::path images;  ///< This may also be one image.
+  /// The files in this folder are named like the images. It may also be one image's file, or one
+  /// vector file for all. A stack with a stack of ground truth gives an image for each page.
+  std::filesystem::path ground_truth;
   /// This path is empty, or names one mask for all images or a folder of masks named like them.
   std::filesystem::path masks;
   /// These stored values stand for black and white. If they are equal,
   /// each image's own minimum and maximum are used.
   std::optional<std::array<double, 2>> range;
   std::optional<Index> max_pixels;  ///< This limit replaces `default_max_pixels`.
+  // These mean what they do in `ValueRange` and `RasterOptions`.
+  bool range_in_percent = false;
+  std::vector<int> bands;
+  bool all_bands = false;
+  std::optional<Index> page;
 };
 
 /// A `TrainingSet` says where the images to train on are. Copies share them.
@@ -91,7 +98,8 @@ struct TrainingOptions {
   /// One thread at a time calls this function, which may stop the work by throwing.
   std::function<void(const TrainingProgress&)> progress;
   /// This model is fine-tuned, in place of training one like `learned` from the start. It must be
-  /// `objects`, `details` or another model of format 3.
+  /// `objects`, `details` or another model of format 3. Images that are neither gray nor RGB
+  /// need one, and get `objects` by default. The weights of their further bands start at zero.
   std::optional<Model> from;
 };
 

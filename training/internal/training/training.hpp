@@ -7,7 +7,8 @@
 
 namespace damascene::detail {
 
-/// An `Example` is an image and its target in host memory, as [red, green, blue, target][y][x].
+/// An `Example` is an image and its target in host memory, as planes [y][x]: red, green, blue, the
+/// target, and any further bands.
 using Example = Array<std::uint8_t, 3>;
 
 /// `Training` does the work of `Trainer`, but takes a whole recipe, which the ablations vary.
@@ -36,6 +37,7 @@ class Training {
   ContextOptions context_;
   std::vector<std::string> warnings_;
   std::vector<Example> examples_;
+  std::vector<int> bands_;
   Images held_out_;
   Images calibrating_;
 };

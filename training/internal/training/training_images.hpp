@@ -7,13 +7,14 @@
 namespace damascene::detail {
 
 struct TrainingPhoto {
-  Array<float, 3> pixels;       ///< The pixels are gray or RGB in [0, 1], and 0 where masked.
+  Array<float, 3> pixels;       ///< The pixels lie in [0, 1], and are 0 where masked.
   Array<std::uint8_t, 2> mask;  ///< The mask is empty if nothing is masked.
-  std::string warning;
+  std::vector<std::string> warnings;
+  std::vector<int> bands;  ///< These bands of a file were read. Empty means plain RGB or gray.
 };
 
 /// A `TruthReader` gives one annotator's picture,
-/// or else the finished annotations of a `.mat` file.
+/// or else the finished annotations of a `.mat` or vector file.
 struct TruthReader {
   Origin origin;
   std::function<Array<double, 2>()> picture;

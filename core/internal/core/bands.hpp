@@ -1,0 +1,15 @@
+#pragma once
+#include <damascene/view.hpp>
+
+namespace damascene::detail {
+
+/// An image's first three bands are its colours. If it has fewer, the first is its gray.
+constexpr Index colour_bands(Index bands) {
+  return bands < 3 ? 1 : 3;
+}
+
+inline View<const float, 3> colours_of(View<const float, 3> image) {
+  return image.slice(2, 0, colour_bands(image.shape(2)));
+}
+
+}  // namespace damascene::detail

@@ -1,0 +1,25 @@
+// Ground truth may be polygons and lines in a vector file, which are drawn onto an image's pixels.
+#pragma once
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include <damascene/array.hpp>
+
+namespace damascene::detail {
+
+inline const std::vector<std::string_view> vector_extensions{".fgb",  ".geojson", ".geojsonl",
+                                                             ".gpkg", ".kml",     ".shp"};
+
+struct VectorLabels {
+  Array<double, 2> areas;  ///< Each polygon has its own number, and the ground is 0.
+  Array<std::uint8_t, 2> lines;
+};
+
+/// Draws the features of all layers, reprojected if both files name their coordinate systems. For
+/// an image without a georeference, the coordinates are its pixels.
+/// @throws FileError if the file cannot be read or placed, or the build has no GDAL.
+VectorLabels read_vector_labels(const std::filesystem::path& path,
+                                const std::filesystem::path& image);
+
+}  // namespace damascene::detail

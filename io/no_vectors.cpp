@@ -1,0 +1,12 @@
+// A build without GDAL has this file in place of gdal_vectors.cpp.
+#include "core/file_bytes.hpp"
+#include "io/vector_labels.hpp"
+
+namespace damascene::detail {
+
+VectorLabels read_vector_labels(const std::filesystem::path& path,
+                                const std::filesystem::path& /*image*/) {
+  throw_file_error(path, "vector files are read through GDAL, and this build has none");
+}
+
+}  // namespace damascene::detail

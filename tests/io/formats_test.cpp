@@ -1,0 +1,162 @@
+// These tests concern the formats that OpenCV decodes, and those that are refused.
+#include <thread>
+
+#include <damascene/raster.hpp>
+
+#include "io/complaints.hpp"
+#include "tests/io/pictures.hpp"
+#include "tests/io/tiff_writer.hpp"
+
+namespace damascene::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Formats : public testing::Test {
+ protected:
+  Raster read(const std::string& bytes) const { return read_raster(folder.write("x.png", bytes)); }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Formats, APnmMayHaveAnyLineEndsAndComments) {
+  for (const std::string& bytes :
+       {"P2 3 1 255 0 51 255"s, "P2\r# old Mac\r3 1\r255\r0 51 255\r"s,
+        "P5\r# old Mac\r3 1\r255\r\x00\x33\xff"s, "P5\r\n# Windows\r\n3 1\r\n255\r\n\x00\x33\xff"s,
+        "P5 3#a\n1 255#b\n\x00\x33\xff"s}) {
+    EXPECT_THAT(values_of(read(bytes).pixels), ElementsAre(0, 0.2F, 1)) << bytes;
+  }
+  EXPECT_THAT(values_of(read("P5 2 1 10\r\n\x02"s).pixels), ElementsAre(1, 0.2F));
+  EXPECT_THAT(values_of(read("P1 3 1 1 0 1").pixels), ElementsAre(0, 1, 0));
+  EXPECT_THAT(read("P5 1 1 255 aP5 1 1 255 b").warnings, ElementsAre(HasSubstr("several frames")));
+}
+
+TEST_F(Formats, AGrayPngMayHaveATransparentValue) {
+  const cv::Mat gray = cv::Mat(std::vector<uchar>{0, 51, 255}, true).reshape(1, 1);
+  EXPECT_THAT(values_of(read(with_chunk(encoded(".png", gray), "tRNS", "\x00\x33"s)).mask),
+              ElementsAre(1, 0, 1));
+  const std::string bits = encoded(".png", gray > 99, {cv::IMWRITE_PNG_BILEVEL, 1});
+  EXPECT_THAT(values_of(read(with_chunk(bits, "tRNS", "\x00\x01"s)).mask), ElementsAre(1, 1, 0));
+}
+
+TEST_F(Formats, ABmpsFourthByteIsNoAlphaUnlessItSaysSo) {
+  cv::Mat picture = noise(CV_8UC4) & cv::Scalar(255, 255, 255, 0);
+  const auto bitmap = [&](char compression) {
+    // The header has 40 bytes, and three masks follow it.
+    std::string bytes = "BM"s + std::string(64, '\0');
+    for (const auto& [at, value] : {std::pair(10, 66),
+                                    {14, 40},
+                                    {18, 47},
+                                    {22, 33},
+                                    {26, 1},
+                                    {28, 32},
+                                    {30, compression},
+                                    {56, 255},
+                                    {59, 255},
+                                    {62, 255}})
+      bytes[at] = static_cast<char>(value);
+    return bytes.append(picture.ptr<char>(), 4 * picture.total());
+  };
+  for (const char compression : {'\0', '\3'}) {
+    picture.at<cv::Vec4b>(2, 3)[3] = 0;
+    EXPECT_TRUE(read(bitmap(compression)).mask.empty());
+    EXPECT_THAT(read(bitmap(compression)).warnings, IsEmpty());
+    picture.at<cv::Vec4b>(2, 3)[3] = 255;
+    EXPECT_THAT(read(bitmap(compression)).warnings, ElementsAre(HasSubstr("declares no alpha")));
+  }
+}
+
+TEST_F(Formats, APngAndAWebpStandUprightAsTheirExifDataSays) {
+  const std::string exif = tiff_of({{1, 1, 1}, {0}, 8, TiffType::whole, {{tag::orientation, {6}}}});
+  const auto little = [](std::size_t value, std::size_t bytes) {
+    return std::string(reinterpret_cast<const char*>(&value), bytes);
+  };
+  const std::string png = encoded(".png", noise(CV_8UC3));
+  const std::string chunks = "WEBPVP8X" + little(10, 4) + little(8, 4) + little(46, 3) +
+                             little(32, 3) + encoded(".webp", noise(CV_8UC3)).substr(12) + "EXIF" +
+                             little(exif.size(), 4) + exif;
+  const auto lying = read(png).pixels;
+  const View<float, 3> turned(&lying(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
+  EXPECT_EQ(max_difference(read(with_chunk(png, "eXIf", exif)).pixels, turned), 0);
+  EXPECT_EQ(max_difference(read("RIFF" + little(chunks.size(), 4) + chunks).pixels, turned), 0);
+}
+
+TEST_F(Formats, ASoundFileThatCannotBeReadIsNamedAndNotCalledDamaged) {
+  std::string twelve_bits = encoded(".jpg", noise(CV_8UC3));
+  twelve_bits[twelve_bits.find("\xff\xc0") + 4] = 12;
+  for (const auto& [bytes, name] :
+       {std::pair("GIF89a" + std::string(20, ' '), "is GIF"),
+        {"\xff\x0a" + std::string(20, ' '), "is JPEG XL"},
+        {twelve_bits, "is 12-bit JPEG"},
+        {"RIFF\x12\0\0\0WEBPANIM\6\0\0\0\0\0\0\0\0\0"s, "is animated WebP"},
+        {"\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s, "HEIC"},
+        {"\0\0\0\x18"s + "ftypavif\0\0\0\0mif1avif"s, "AVIF"}}) {
+    const std::filesystem::path path = folder.write("x.png", bytes);
+    EXPECT_THAT([&] { read_image(path); },
+                testing::ThrowsMessage<FileError>(
+                    testing::AllOf(HasSubstr(name), testing::Not(HasSubstr("damaged")))));
+  }
+}
+
+TEST_F(Formats, NoOtherFormatIsOpenedWhateverItsMarks) {
+  const std::string other = folder.write("other.png", encoded(".png", noise(CV_8UC1)));
+  for (std::string bytes :
+       {R"(<VRTDataset rasterXSize="47" rasterYSize="33"><!--)"s, "          <VRTDataset><!--"s}) {
+    bytes.resize(140, ' ');
+    bytes += R"(DTED--><VRTRasterBand dataType="Byte" band="1"><SimpleSource><SourceFilename>)" +
+             other + "</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>";
+    EXPECT_ERROR(FileError, bytes[0] == '<' ? "the format is GDAL VRT" : "the file is no PNM",
+                 read(bytes));
+  }
+  EXPECT_ERROR(FileError, "the format is PFM", read(encoded(".pfm", noise(CV_32FC3))));
+}
+
+TEST_F(Formats, ADecodersComplaintComesWithTheFileAndNeverRaw) {
+  const std::string jpeg = encoded(".jpg", noise(CV_8UC3));
+  const std::string png = encoded(".png", noise(CV_8UC3));
+  const std::string before_end = jpeg.substr(0, jpeg.size() - 2);
+  testing::internal::CaptureStderr();
+  EXPECT_ERROR(FileError, "x.png: the JPEG is damaged: the decoder says \"Corrupt JPEG data",
+               read(jpeg.substr(0, jpeg.size() / 2) + "\xff\xd9"));
+  EXPECT_THAT(read(before_end + std::string(500, 'a') + "\xff\xd9").warnings,
+              ElementsAre(HasSubstr("may be wrong")));
+  EXPECT_ERROR(FileError, "may be wrong", read_image(folder / "x.png"));
+  EXPECT_ERROR(FileError, "x.png: the PNG is cut off or damaged: the decoder says \"libpng",
+               read(std::string(png).replace(100, 4, "oops")));
+  EXPECT_THAT(read(with_chunk(png, "iCCP", "a\0\0no profile"s)).warnings, IsEmpty());
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(Complaints, AreKeptOnlyFromTheirOwnThread) {
+  FILE* const before = stderr;
+  testing::internal::CaptureStderr();
+  {
+    const detail::Complaints complaints;
+    std::fputs("mine\n", stderr);
+    std::thread([] {
+      std::fputs("another's, ", stderr);
+      std::cerr << "twice" << std::endl;
+    }).join();
+    std::cerr << "also mine" << std::endl;
+    EXPECT_THAT(complaints.lines(), ElementsAre("mine", "also mine"));
+  }
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "another's, twice\n");
+  EXPECT_EQ(stderr, before);
+}
+
+TEST_F(Formats, Jpeg2000IsReadThroughGdal) {
+  NEEDS_GDAL();
+  if (!cv::haveImageWriter(".jp2")) GTEST_SKIP() << "OpenCV writes no JPEG 2000";
+  const cv::Mat picture = noise(CV_8UC3);
+  EXPECT_EQ(
+      max_difference(
+          read(encoded(".jp2", picture, {cv::IMWRITE_JPEG2000_COMPRESSION_X1000, 1000})).pixels,
+          read(encoded(".png", picture)).pixels),
+      0);
+}
+
+}  // namespace
+}  // namespace damascene::test
