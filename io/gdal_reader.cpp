@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/advice.hpp"
 #include "decoders.hpp"
 #include "gdal_scope.hpp"
 
@@ -60,7 +61,10 @@ class OpenPage {
   }
 
   void check(CPLErr status) const {
-    if (status != CE_None || !scope_.failure().empty()) fail();
+    if (status == CE_None && scope_.failure().empty()) return;
+    if (tiff_) tiff_->require_whole();
+    source_.fail(fmt::format("the {}'s pixels cannot be decoded: {}", format_of(source_).name,
+                             scope_.failure()));
   }
 
  private:
@@ -132,23 +136,27 @@ cv::Mat read_bands(const OpenPage& page, std::vector<int> bands, const SampleTyp
   return stored;
 }
 
-/// Returns RGBA. GDAL gives the entry of nodata an alpha of 0.
-cv::Mat colours_of(const cv::Mat& indices, GDALColorTableH table) {
+/// Returns RGBA. A TIFF's own `palette` wins, since GDAL darkens those of ImageJ and Pillow.
+cv::Mat colours_of(const cv::Mat& indices, GDALColorTableH table,
+                   const std::vector<cv::Vec3b>& palette) {
+  std::vector<cv::Vec4b> entries;
+  for (int index = 0; index < GDALGetColorEntryCount(table); ++index) {
+    const GDALColorEntry& entry = *GDALGetColorEntry(table, index);
+    cv::Vec4b& colour = entries.emplace_back(cv::Vec4s(entry.c1, entry.c2, entry.c3, entry.c4));
+    if (index < std::ssize(palette)) std::copy_n(palette[index].val, 3, colour.val);
+  }
   cv::Mat colours(indices.size(), CV_8UC4);
   std::transform(
-      indices.begin<int>(), indices.end<int>(), colours.begin<cv::Vec4b>(), [&](int index) {
-        const GDALColorEntry* entry = GDALGetColorEntry(table, index);
-        return entry != nullptr ? cv::Vec4b(cv::Vec4s(entry->c1, entry->c2, entry->c3, entry->c4))
-                                : cv::Vec4b();
-      });
+      indices.begin<int>(), indices.end<int>(), colours.begin<cv::Vec4b>(),
+      [&](std::size_t index) { return index < entries.size() ? entries[index] : cv::Vec4b(); });
   return colours;
 }
 
-Decoded decode_palette(const FileSource& source, const OpenPage& page, const BandRoles& roles,
-                       const BandChoice& choice) {
+Decoded decode_palette(const FileSource& source, const OpenPage& page, const Header& header,
+                       const BandRoles& roles, const BandChoice& choice) {
   const SampleType integers{GDT_Int32, CV_32S, 0};
-  const cv::Mat colours =
-      colours_of(read_bands(page, {1}, integers), GDALGetRasterColorTable(page.band(1)));
+  const cv::Mat colours = colours_of(read_bands(page, {1}, integers),
+                                     GDALGetRasterColorTable(page.band(1)), header.palette);
   Decoded decoded{.maximum = 255};
   take_channels(colours, choose_bands(source, {4, {1, 2, 3}, 4}, choice, decoded), decoded);
   if (roles.alpha) decoded.valid = read_bands(page, {*roles.alpha}, integers) != 0;
@@ -159,6 +167,20 @@ void divide_by_alpha(Decoded& decoded) {
   cv::Mat alphas;
   cv::merge(std::vector(decoded.samples.channels(), decoded.alpha), alphas);
   cv::divide(decoded.samples, alphas, decoded.samples, decoded.maximum);
+}
+
+/// GDAL and rasterio tag the last of four 8-bit bands as alpha, whatever it holds. True alpha is
+/// mostly opaque or transparent.
+void doubt_alpha(Decoded& decoded, const BandChoice& choice) {
+  const auto pixels = static_cast<int>(decoded.alpha.total());
+  if (cv::countNonZero((decoded.alpha > 0) & (decoded.alpha < decoded.maximum)) <= pixels / 2)
+    return;
+  if (!choice.numbers.empty()) return decoded.alpha.release();
+  if (choice.all || cv::countNonZero(decoded.alpha) < pixels) {
+    decoded.warnings.push_back(fmt::format(
+        "the last band is tagged as alpha, but looks like data, such as infrared; if it is, {}",
+        advice::name_bands));
+  }
 }
 
 Decoded decode_bands(const FileSource& source, const OpenPage& page, const Header& header,
@@ -189,6 +211,7 @@ Decoded decode_bands(const FileSource& source, const OpenPage& page, const Heade
       std::ranges::count(header.tiff->numbers(TiffTag::extra_samples),
                          static_cast<Index>(ExtraSample::premultiplied_alpha)) > 0)
     divide_by_alpha(decoded);
+  if (chosen.has_alpha && header.tiff) doubt_alpha(decoded, choice);
   return decoded;
 }
 
@@ -206,7 +229,7 @@ Decoded decode(const FileSource& source, const Header& header, const BandChoice&
   // GDAL invents palettes for bitmaps and for a TIFF whose 0 is white.
   const bool has_palette =
       GDALGetRasterColorTable(page.band(1)) != nullptr && (!header.tiff || !header.palette.empty());
-  Decoded decoded = has_palette ? decode_palette(source, page, roles, choice)
+  Decoded decoded = has_palette ? decode_palette(source, page, header, roles, choice)
                                 : decode_bands(source, page, header, roles, choice);
 
   const int flags = GDALGetMaskFlags(page.band(1));

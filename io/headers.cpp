@@ -26,6 +26,15 @@ void read_exif(const FileSource& source, Index offset, Index length, Header& hea
   }
 }
 
+/// Volumes, and ImageJ's stacks of over 4 GB, have one directory for all of their planes.
+Index planes_of(const TiffDirectory& tiff) {
+  constexpr std::string_view key = "\nimages=";
+  const std::string text = tiff.text(TiffTag::description);
+  const std::size_t at = text.starts_with("ImageJ=") ? text.find(key) : std::string::npos;
+  return at == std::string::npos ? tiff.number(TiffTag::depth, 1)
+                                 : std::atoll(&text[at + key.size()]);
+}
+
 }  // namespace
 
 Header pnm_header(const FileSource& source, Index /*page*/) {
@@ -100,7 +109,7 @@ Header jpeg_header(const FileSource& source, Index /*page*/) {
       ++at;
       continue;
     }
-    if (marker == 0xffda) return header;
+    if (marker == 0xffda) break;
     const Index length = source.number(at + 2, 2, big);
     if (marker == 0xffe1 && header.orientation == 1 &&
         source.read(at + 4, exif_mark.size()) == exif_mark)
@@ -117,6 +126,11 @@ Header jpeg_header(const FileSource& source, Index /*page*/) {
     }
     at += 2 + length;
   }
+  // GDAL appends a mask band, and then the offset at which that begins.
+  const Index mask = source.number(source.size() - 4, 4, little);
+  if (source.read(mask - 2, 3) == "\xff\xd9\x78")
+    header.warnings.emplace_back("a JPEG's mask band is not read; save the image as TIFF");
+  return header;
 }
 
 Header bmp_header(const FileSource& source, Index /*page*/) {
@@ -171,7 +185,7 @@ Header tiff_header(const FileSource& source, Index page) {
   try {
     for (std::optional found = first; found && seen.insert(found->offset()).second;
          found = found->next()) {
-      if (header.pages == 0 || !(found->is_overview() || found->is_mask())) {
+      if (!found->is_overview() && !found->is_mask()) {
         if (++header.pages == page) header.tiff = found;
       } else if (header.pages == page && !found->is_overview()) {
         header.mask_band = found;
@@ -180,8 +194,16 @@ Header tiff_header(const FileSource& source, Index page) {
   } catch (const FileError&) {
     header.warnings.push_back(fmt::format("the TIFF is cut off after page {}", header.pages));
   }
+  // A file of overviews has nothing better to give.
+  if (header.pages == 0) header = {.tiff = first};
   if (!header.tiff) return header;
   const TiffDirectory& tiff = *header.tiff;
+  if (const Index planes = planes_of(first); planes > header.pages) {
+    header.warnings.push_back(
+        fmt::format("the file holds {} planes but only {} as pages, and the others are not read; "
+                    "save it as OME-TIFF",
+                    planes, header.pages));
+  }
   header.size = {tiff.number(TiffTag::height, 0), tiff.number(TiffTag::width, 0)};
   header.orientation = tiff.orientation();
   if (tiff.photometric() == Photometric::palette) {

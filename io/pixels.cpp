@@ -43,7 +43,8 @@ RasterFile open_companion(const std::filesystem::path& path, std::optional<Index
   RasterFile first(path);
   if (first.header().pages == 1) return first;
   if (page) return RasterFile(path, *page);
-  first.source().fail("the file has several pages, and a map has one; save each on its own");
+  first.source().fail(
+      "the file has several pages, and a map has one; choose one, or save each on its own");
 }
 
 void refuse_if_doubtful(const std::filesystem::path& path,

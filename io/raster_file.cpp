@@ -32,11 +32,11 @@ cv::Mat upright(const cv::Mat& stored, int orientation) {
   return turned;
 }
 
-/// A pure red has no green, so a value that a colour may have empties only pixels that have it in
-/// every band. Any other value, such as -9999, would spoil a pixel from one band.
+/// A pure red has no green, so 0 or a byte empties only the pixels that have it in every band. Any
+/// other value, such as -9999 or 65535, would spoil a pixel from one band.
 void leave_out_nodata(Decoded& decoded, double nodata) {
   const int bands = decoded.samples.channels();
-  const int needed = nodata >= 0 && nodata <= decoded.maximum ? bands : 1;
+  const int needed = nodata == 0 || decoded.samples.depth() == CV_8U ? bands : 1;
   if (decoded.valid.empty()) decoded.valid = cv::Mat(decoded.samples.size(), CV_8U, 255);
   with_samples(decoded.samples, [&]<class Sample>(const Sample* pixel) {
     const auto is_empty = [&](Sample sample) {

@@ -27,7 +27,10 @@ cv::Mat read_mask(const fs::path& path, const Shape<2>& size, std::optional<Inde
     keep_bright(read_npy(path, NpyTypes::any_numbers, check).samples.data(), 1);
     return mask;
   }
-  const RasterFile file = open_companion(path, page);
+  const RasterFile file = open_companion(path, page.value_or(1));
+  if (!page && file.header().pages > 1)
+    warnings.push_back(
+        fmt::format("of the mask's {} pages only the first is used", file.header().pages));
   if (file.format().is_lossy)
     throw_file_error(path, "a JPEG smears a mask's black; save it as PNG");
   check(file.size());
@@ -95,8 +98,13 @@ Photo read_photo(const fs::path& path, const RasterOptions& options, int threads
   if (options.range) check_range(*options.range);
   const RasterFile file(path, options.page.value_or(1));
   const Decoded image = file.decode(options.max_pixels, {options.bands, options.all_bands});
-  Photo photo{
-      {.pages = file.header().pages, .warnings = image.warnings}, {}, image.bands, image.note};
+  const std::optional<TiffDirectory>& tiff = file.header().tiff;
+  Photo photo{{.pages = file.header().pages, .warnings = image.warnings},
+              {},
+              image.bands,
+              options.page,
+              tiff && (tiff->has(TiffTag::tie_points) || tiff->has(TiffTag::camera_model)),
+              image.note};
   if (!options.page && photo.pages > 1) {
     photo.warnings.push_back(fmt::format("of its {} pages only the first is used; {}", photo.pages,
                                          advice::choose_pages));

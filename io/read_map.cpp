@@ -42,12 +42,13 @@ SizeCheck size_check(const std::filesystem::path& path, const char* subject,
   };
 }
 
-MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check) {
+MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check,
+                    std::optional<Index> page) {
   const std::string extension = lower_case_extension(path);
   if (extension == ".npy") return read_npy(path, NpyTypes::strengths, check);
   if (extension == ".pb") return read_pb(path, check);
 
-  const RasterFile file = open_companion(path);
+  const RasterFile file = open_companion(path, page);
   if (check) check(file.size());
   const Decoded image = decode_without_doubt(file);
   // A mask band that cannot be read is no loss, as our maps hold 0 under theirs.

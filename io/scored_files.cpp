@@ -33,8 +33,9 @@ std::span<MatValue> entries_of(MatValue& list) {
 
 }  // namespace
 
-StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check) {
-  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path, check));
+StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check,
+                                 std::optional<Index> page) {
+  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path, check, page));
   auto variables = read_mat(path, check);
   for (const char* name : {"ucm2", "map"}) {
     if (variables.contains(name)) return strengths_of(path, std::move(variables.at(name).matrix));

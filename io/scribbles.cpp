@@ -212,7 +212,7 @@ std::set<PackedRgb> brush_colours(const std::vector<Mark>& marks, const Shape<2>
 Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
                                       const detail::Photo& photo) {
   constexpr std::size_t most_labels = 1000;
-  const RasterFile file = open_companion(path);
+  const RasterFile file = open_companion(path, photo.page.value_or(1));
   if (file.format().is_lossy)
     throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};

@@ -16,6 +16,7 @@ enum class TiffTag {
   bits = 258,
   compression = 259,
   photometric = 262,
+  description = 270,
   strip_offsets = 273,
   orientation = 274,
   samples = 277,
@@ -27,7 +28,10 @@ enum class TiffTag {
   subdirectories = 330,
   extra_samples = 338,
   sample_format = 339,
+  depth = 32997,
+  tie_points = 33922,
   nodata = 42113,
+  camera_model = 50844,  ///< The tag holds a satellite's rational polynomial coefficients.
 };
 
 enum class Photometric { white_is_zero, black_is_zero, rgb, palette, mask, cmyk, ycbcr };

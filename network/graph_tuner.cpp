@@ -13,6 +13,9 @@ constexpr int quad = 4;
 /// A weight's gradient is summed over runs of about this many pixels.
 constexpr Index run_pixels = 512;
 
+/// A new band's weights start at zero, and at the usual rate would stay too small to matter.
+constexpr float new_band_speed = 20;
+
 /// A `Padded` gives a layer's sizes as the matrix products need them.
 struct Padded {
   explicit Padded(const GraphLayer& source)
@@ -64,9 +67,18 @@ GraphTuner::GraphTuner(Context& context, SharedGraph start)
       }
       weights(padded.bias_row, output) = layer.biases[output];
     }
-    layers_.push_back(
-        {upload(context, weights), zeros<float, 3>(context, {2, padded.rows(), padded.outputs}),
-         static_cast<float>(std::sqrt(squares / static_cast<double>(layer.weights.size())))});
+    const auto typical =
+        static_cast<float>(std::sqrt(squares / static_cast<double>(layer.weights.size())));
+    const Array<float, 1> scales({padded.rows()});
+    for (Index row = 0; row < padded.rows(); ++row) {
+      const bool is_new_band =
+          layer.input == 0 && row < padded.bias_row &&
+          std::count(&weights(row, 0), &weights(row, 0) + layer.outputs, 0) == layer.outputs;
+      scales(row) = is_new_band ? new_band_speed * typical : typical;
+    }
+    layers_.push_back({upload(context, weights),
+                       zeros<float, 3>(context, {2, padded.rows(), padded.outputs}),
+                       upload(context, scales)});
   }
 }
 
@@ -161,7 +173,7 @@ void GraphTuner::step(const Batch& batch, float rate) {
     const TunedLayer& layer = layers_[number];
     for_each_pixel(context_, layer.weights.shape(),
                    AdamStepOfRuns{runs, 1 / static_cast<float>(batch.targets.size()), layer.moments,
-                                  corrected * layer.typical_weight, layer.weights});
+                                  corrected, layer.row_scales, layer.weights});
   });
 }
 

@@ -135,6 +135,7 @@ struct AdamStepOfRuns {
   float scale;
   View<float, 3> moments;
   float rate;  ///< The learning rate includes Adam's bias correction.
+  View<const float, 1> row_scales;
   View<float, 2> parameters;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index row, Index column) const {
@@ -144,7 +145,7 @@ struct AdamStepOfRuns {
     float& square = moments(1, row, column);
     AdamStep::update_moments(scale * sum, mean, square);
     // Padding and dead channels have no gradient, and must not drift.
-    if (sum != 0) parameters(row, column) -= rate * mean / sqrtf(square);
+    if (sum != 0) parameters(row, column) -= rate * row_scales(row) * mean / sqrtf(square);
   }
 };
 

@@ -7,8 +7,10 @@
 #include <fmt/ranges.h>
 
 #include "console.hpp"
+#include "detector/models.hpp"
 #include "interrupts.hpp"
 #include "io/files.hpp"
+#include "io/georeference.hpp"
 #include "io/scored_files.hpp"
 #include "overlap.hpp"
 
@@ -40,7 +42,8 @@ void read_edges(Detection& detection) {
   const Index height = detection.photo.pixels.shape(0);
   const Index width = detection.photo.pixels.shape(1);
   const Array<double, 2> strengths =
-      detail::read_prediction(path, detail::size_check(path, "the edge map is", {height, width}))
+      detail::read_prediction(path, detail::size_check(path, "the edge map is", {height, width}),
+                              detection.photo.page)
           .strengths;
   if (strengths.empty()) detail::throw_file_error(path, "the file holds label maps, not edges");
   const std::span values(strengths.data(), strengths.size());
@@ -52,6 +55,16 @@ void read_edges(Detection& detection) {
   }
   detection.edges = Array<float, 2>({height, width});
   std::ranges::copy(values, detection.edges.data());
+}
+
+void read_place(Detection& detection) {
+  detail::Photo& photo = detection.photo;
+  photo.georeference = read_georeference(detection.job.input);
+  if (detail::has_gdal && !photo.georeference && photo.has_control_points) {
+    detection.warnings.emplace_back(
+        "the image is placed by control points, so the results have no georeference; run gdalwarp "
+        "on it first");
+  }
 }
 
 }  // namespace
@@ -73,11 +86,18 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     reading.mask = job.mask;
     if (shared.all_pages) reading.page = job.page;
     Detection detection{job, detail::read_photo(job.input, reading, thread_count(shared))};
+    if (const Index bands = detection.photo.pixels.shape(2);
+        !detail::takes_bands(options.model, bands)) {
+      detail::throw_file_error(
+          job.input,
+          fmt::format("the image has {} bands, and the model takes {}; give --bands LIST", bands,
+                      detail::text_of_bands(options.model)));
+    }
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy,
                       detail::colours_of(detection.photo.pixels), options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write) detection.photo.georeference = read_georeference(job.input);
+    if (batch.write) read_place(detection);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {

@@ -172,7 +172,6 @@ std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& 
                     listing.passed_over.empty() ? "" : "; " + listing.text_of_passed_over()));
   }
   if (!listing.passed_over.empty() && !shared.quiet) print_note(listing.text_of_passed_over());
-  if (!shared.edges.empty()) refuse_all_pages(shared, "--edges");
   for (Job& job : listing.jobs) {
     if (shared.all_pages) job.pages = count_pages(job.input);
   }

@@ -42,7 +42,7 @@ def unpack(image: Any, mask: Array | None, channels: int | None = 3) -> tuple[Ar
         hidden = np.ma.getmaskarray(image)
         if image.ndim == 3:
             # rasterio masks each band's own nodata, which a pure colour has in some bands.
-            fits = (image.data >= 0) & ((image.data <= 1) | (image.dtype.kind == "u"))
+            fits = (image.data == 0) | (image.dtype == np.uint8)
             hidden = hidden.all(axis=2) | (hidden & ~fits).any(axis=2)
         mask = _both(mask, ~hidden, Place())
         image = np.where(hidden if image.ndim == 2 else hidden[..., None], 0, image.data)

@@ -49,6 +49,8 @@ TEST_F(Rasters, BandsAreChosenOrElseNoted) {
               map_of("three.tif --range 30:220"));
   expect_refusal(2, "detect five.tif -o out --bands 1,2",
                  "--bands names 2, and the model takes 1 or 3");
+  expect_refusal(1, "detect five.tif -o out --bands all",
+                 "has 5 bands, and the model takes 1 or 3");
   for (const std::string option :
        {"--bands 0", "--bands a", "--pages 0", "--pages some", "--range 2%:98", "--range 2%:101%"})
     expect_refusal(2, "detect five.tif -o out " + option, option.substr(0, option.find(' ')));
@@ -73,6 +75,9 @@ TEST_F(Rasters, AStackGivesAStackOrNumberedFiles) {
   EXPECT_THAT(bytes_of(folder / "stack/labels/z.npy"), HasSubstr("(3, 24, 32)"));
   EXPECT_TRUE(exists(folder / "stack/colours/z-3.png"));
   EXPECT_EQ(succeed("segment z.tif -o stack --pages all --format npy --skip-existing").out, "");
+
+  succeed("segment z.tif -o again --pages all --edges stack/z.tiff --mask z.tif");
+  EXPECT_TRUE(exists(folder / "again/labels/z-3.png"));
 
   folder.write("odd.tif", TiffWriter().add(steps({8})).add({{1, 1, 1}, {0}}).bytes());
   expect_refusal(1, "detect odd.tif -o out --pages all --format npy", "the pages differ in size");

@@ -186,10 +186,28 @@ TEST_F(TiffsThroughGdal, KeepTheColoursUnderPartialAlpha) {
   EXPECT_THAT(values_of(gray.mask), ElementsAre(1, 0));
 }
 
+TEST_F(TiffsThroughGdal, DoubtAnAlphaThatLooksLikeInfrared) {
+  const std::string bytes = tiff_of({{1, 3, 4},
+                                     {9, 9, 9, 0, 200, 9, 9, 80, 9, 9, 9, 140},
+                                     8,
+                                     TiffType::whole,
+                                     {{tag::photometric, {2}}, {tag::extra_samples, {2}}}});
+  EXPECT_THAT(read(bytes).warnings, ElementsAre(HasSubstr("looks like data")));
+  EXPECT_TRUE(read(bytes, {.bands = {1, 2, 3}}).mask.empty());
+}
+
+TEST_F(Tiffs, SayIfTheyHoldPlanesThatAreNoPages) {
+  const std::string text = "ImageJ=1.54\nimages=6\n";
+  std::string bytes = tiff_of({.shape = {1, 1, 1}, .samples = {0}, .nodata = text});
+  // The writer's only text is the nodata, whose tag is changed here to that of the description.
+  bytes.replace(bytes.rfind("\x81\xa4"), 2, "\x0e\x01");
+  EXPECT_THAT(read(bytes).warnings, ElementsAre(HasSubstr("holds 6 planes")));
+}
+
 TEST_F(TiffsThroughGdal, TakeAPaletteWithNodata) {
   TiffPage page{.shape = {1, 3, 1}, .samples = {0, 1, 2}, .bits = 2, .nodata = "2"};
   page.tags = {{tag::photometric, {3}},
-               {tag::colour_map, {65535, 0, 0, 0, 0, 13107, 0, 0, 0, 65535, 0, 0}}};
+               {tag::colour_map, {255 << 8, 0, 0, 0, 0, 51 << 8, 0, 0, 0, 65535, 0, 0}}};
   const Raster raster = read(tiff_of(page));
   EXPECT_THAT(values_of(raster.pixels), ElementsAre(1, 0, 0, 0, 0.2F, 1, 0, 0, 0));
   EXPECT_THAT(values_of(raster.mask), ElementsAre(1, 1, 0));
@@ -211,6 +229,8 @@ TEST_F(Tiffs, MaskNodataAndLeaveItOutOfTheRange) {
                 TiffType::whole, {{tag::photometric, {2}}}, "0"};
   EXPECT_THAT(values_of(read(tiff_of(page)).mask), ElementsAre(0, 1));
   page = {{1, 2, 3}, {1, -9999, 1, 1, 0, 0}, 32, TiffType::real, page.tags, "-9999"};
+  EXPECT_THAT(values_of(read(tiff_of(page)).mask), ElementsAre(0, 1));
+  page = {{1, 2, 3}, {1, 65535, 1, 1, 0, 0}, 16, TiffType::whole, page.tags, "65535"};
   EXPECT_THAT(values_of(read(tiff_of(page)).mask), ElementsAre(0, 1));
 }
 
@@ -236,7 +256,7 @@ TEST_F(TiffsThroughGdal, CountNeitherOverviewsNorMasksAsPages) {
   };
   const TiffPage overview{{1, 1, 1}, {9}, 8, TiffType::whole, {{tag::subfile, {1}}}};
   TiffWriter file;
-  file.add(image(51)).add(mask(0, 1)).add(overview);
+  file.add(overview).add(image(51)).add(mask(0, 1)).add(overview);
   EXPECT_THAT(read(file.bytes()).warnings, IsEmpty());
   file.add(image(255)).add(mask(1, 0)).add(image(102));
   const Raster first = read(file.bytes());

@@ -80,7 +80,7 @@ def test_read_image_gives_what_the_program_reads(photo, valid, tmp_path):
     assert_array_equal(image, valid / 2)
     assert_array_equal(mask, valid)
     assert found.transform == place.transform
-    with pytest.raises(OSError, match="is NaN.*with its mask"):
+    with pytest.raises(OSError, match=r"is NaN.*with its mask"):
         damascene.read_image(tmp_path / "b.tif")
 
 

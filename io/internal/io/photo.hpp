@@ -10,8 +10,10 @@ namespace damascene::detail {
 struct Photo : Raster {
   /// Each band of `pixels` spans this part of the format's full range. Empty means all of it.
   std::vector<ValueRange> shown;
-  std::vector<int> bands;  ///< These bands were read. Empty means plain RGB or gray.
-  std::string note;        ///< The note says which bands were taken, where that was a guess.
+  std::vector<int> bands;     ///< These bands were read. Empty means plain RGB or gray.
+  std::optional<Index> page;  ///< This page was asked for.
+  bool has_control_points = false;
+  std::string note;  ///< The note says which bands were taken, where that was a guess.
 };
 
 /// Callers that take no mask get the values that are stored under it.

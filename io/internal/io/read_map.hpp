@@ -23,7 +23,8 @@ SizeCheck size_check(const std::filesystem::path& path, const char* subject, con
 
 /// Reads a `.npy` or `.pb` file by its extension, and anything else as a gray image, in which the
 /// pixels that are declared empty become 0.
-MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check = {});
+MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check = {},
+                    std::optional<Index> page = {});
 /// Signed and wide integers have no value that stands for full strength; their `maximum` is 0.
 enum class NpyTypes { strengths, any_numbers };
 MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted,

@@ -13,7 +13,8 @@ struct StoredPrediction {
 };
 
 /// Reads any map, or the variable `ucm2`, `map` or `segs` of a `.mat` file.
-StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCheck& check = {});
+StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCheck& check = {},
+                                 std::optional<Index> page = {});
 
 struct StoredAnnotation {
   MapSamples boundaries;

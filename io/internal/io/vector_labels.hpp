@@ -8,8 +8,10 @@
 
 namespace damascene::detail {
 
-inline const std::vector<std::string_view> vector_extensions{".fgb",  ".geojson", ".geojsonl",
-                                                             ".gpkg", ".kml",     ".shp"};
+/// The files with these extensions are taken for vectors, and some only so that they are refused as
+/// such.
+inline const std::vector<std::string_view> vector_extensions{
+    ".fgb", ".geojson", ".geojsonl", ".gml", ".gpkg", ".json", ".kmz", ".zip", ".kml", ".shp"};
 
 struct VectorLabels {
   Array<double, 2> areas;  ///< Each polygon has its own number, and the ground is 0.

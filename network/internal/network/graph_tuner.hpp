@@ -33,7 +33,7 @@ class GraphTuner {
   struct TunedLayer {
     Array<float, 2> weights;  ///< They are [tap and input, then the bias][output], with padding.
     Array<float, 3> moments;
-    float typical_weight;
+    Array<float, 1> row_scales;  ///< Each row of weights moves at the rate times this.
   };
   /// It receives a layer's number and the runs whose sum is the gradient of its weights.
   using OnGradient = std::function<void(int, View<const float, 3>)>;
