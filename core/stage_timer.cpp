@@ -4,12 +4,33 @@
 
 #include "core/context_state.hpp"
 
+#if DAMASCENE_WITH_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
+
 namespace damascene::detail {
 
 StageTimer::StageTimer(Context& context)
     : executor_(context.state().executor), timeline_(executor_->make_timeline()) {}
 
+void StageTimer::end_range() {
+#ifdef NVTX_VERSION
+  if (range_) nvtxRangeEnd(*range_);
+#endif
+  range_.reset();
+}
+
+void StageTimer::reset() {
+  end_range();
+  stages_.clear();
+  listed_.clear();
+}
+
 void StageTimer::begin(const char* stage) {
+  end_range();
+#ifdef NVTX_VERSION
+  range_ = nvtxRangeStartA(stage);
+#endif
   timeline_->mark(stages_.size());
   stages_.push_back(stage);
 }

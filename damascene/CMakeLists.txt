@@ -4,7 +4,7 @@ foreach(file details.safetensors learned.json objects.safetensors reference.json
 endforeach()
 
 damascene_add_room(damascene
-  SOURCES delivery.cpp detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp map_table.cpp
+  SOURCES delivery.cpp detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp lanes.cpp map_table.cpp
     model_file.cpp model_table.cpp methods/edges.cpp methods/gpb.cpp methods/learned.cpp
     methods/method_table.cpp methods/pixel_network.cpp
   EXPOSES core regions

@@ -3,8 +3,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(matio REQUIRED IMPORTED_TARGET GLOBAL matio)
 
 damascene_add_room(io
-  SOURCES complaints.cpp file_source.cpp files.cpp files_2009.cpp formats.cpp geojson.cpp
-    georeference.cpp headers.cpp mat_file.cpp npy_file.cpp opencv_decoders.cpp opencv_tiff.cpp
+  SOURCES complaints.cpp file_source.cpp files.cpp files_2009.cpp formats.cpp frames.cpp
+    geojson.cpp georeference.cpp headers.cpp mat_file.cpp npy_file.cpp opencv_decoders.cpp opencv_tiff.cpp
     pairing.cpp pixels.cpp raster_file.cpp read_image.cpp read_map.cpp scored_files.cpp
     scribbles.cpp text.cpp tiff_directory.cpp write_map.cpp
   EXPOSES core

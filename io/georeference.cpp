@@ -118,8 +118,11 @@ void detail::write_sidecars(const fs::path& image, const Georeference& georefere
 void detail::remove_sidecars(const fs::path& image) {
   std::error_code ignored;
   // A GIS may have added the overviews, and would go on showing them.
-  for (const char* suffix : {".aux.xml", ".ovr", ".msk"})
-    fs::remove(image.string() + suffix, ignored);
+  for (const char* suffix : {".aux.xml", ".ovr", ".msk"}) {
+    // Removing locks the whole folder, even where there is nothing to remove.
+    if (const fs::path file = image.string() + suffix; fs::exists(file, ignored))
+      fs::remove(file, ignored);
+  }
   const fs::path world_file = fs::path(image).replace_extension(world_extension(image));
   if (!fs::exists(world_file, ignored)) return;
   // The input a.tif and its map a.tiff, say, have the same name for their world files.

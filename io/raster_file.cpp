@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/advice.hpp"
+#include "core/file_bytes.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -110,8 +111,19 @@ void take_channels(const cv::Mat& stored, const ChosenBands& channels, Decoded& 
   cv::mixChannels(&stored, 1, targets, channels.has_alpha ? 2 : 1, from_to.data(), count);
 }
 
-RasterFile::RasterFile(const std::filesystem::path& path, Index page)
-    : source_(path), format_(format_of(source_)), header_(format_.read_header(source_, page)) {
+void require_within_limit(const std::filesystem::path& path, const Shape<2>& size,
+                          Index max_pixels) {
+  const auto [height, width] = size;
+  if (height * width <= max_pixels) return;
+  throw_file_error(
+      path, fmt::format("the image is {}x{}, past the limit of {} pixels; {} {}", width, height,
+                        max_pixels, advice::raise_pixel_limit, height * width));
+}
+
+RasterFile::RasterFile(FileSource source, Index page)
+    : source_(std::move(source)),
+      format_(format_of(source_)),
+      header_(format_.read_header(source_, page)) {
   if (page < 1 || page > header_.pages) {
     source_.fail(
         fmt::format("there is no page {}: the file has {}, counted from 1", page, header_.pages));
@@ -128,10 +140,7 @@ Shape<2> RasterFile::size() const {
 }
 
 Decoded RasterFile::decode(Index max_pixels, const BandChoice& choice) const {
-  if (const auto [height, width] = size(); height * width > max_pixels) {
-    source_.fail(fmt::format("the image is {}x{}, past the limit of {} pixels; {} {}", width,
-                             height, max_pixels, advice::raise_pixel_limit, height * width));
-  }
+  require_within_limit(source_.path(), size(), max_pixels);
   try {
     Decoded decoded = format_.decode(source_, header_, choice);
     if (decoded.nodata) leave_out_nodata(decoded, *decoded.nodata);

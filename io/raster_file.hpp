@@ -75,10 +75,16 @@ struct RasterFormat {
 /// @throws FileError that names the format, if it is not one of the documented ones.
 RasterFormat format_of(const FileSource& source);
 
+/// @throws FileError that names the limit which the image needs.
+void require_within_limit(const std::filesystem::path& path, const Shape<2>& size,
+                          Index max_pixels);
+
 class RasterFile {
  public:
   /// Reads the header of one page, which counts from 1.
-  explicit RasterFile(const std::filesystem::path& path, Index page = 1);
+  explicit RasterFile(const std::filesystem::path& path, Index page = 1)
+      : RasterFile(FileSource(path), page) {}
+  RasterFile(FileSource source, Index page);
 
   const FileSource& source() const { return source_; }
   const RasterFormat& format() const { return format_; }

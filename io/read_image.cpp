@@ -53,17 +53,24 @@ Array<std::uint8_t, 2> mask_of(const cv::Mat& valid) {
 
 /// Sets the photo's pixels, and warns where they will be too faint.
 void scale(const FileSource& source, const Decoded& image, const cv::Mat& valid,
-           const std::optional<ValueRange>& given, int threads, Masked masked, Photo& photo) {
+           const std::optional<ValueRange>& given, int threads, Form form, Photo& photo) {
   const ValueRange found =
-      extremes_of(image.samples, masked == Masked::kept && !given ? cv::Mat() : valid);
+      extremes_of(image.samples, form == Form::unmasked_floats && !given ? cv::Mat() : valid);
   const std::string cure = fmt::format("its values run from {:g} to {:g}: {}", found.low,
                                        found.high, advice::give_a_range);
   const std::vector<ValueRange> ranges =
       given && given->in_percent ? percentiles_of(image.samples, valid, *given)
       : !given                   ? std::vector{full_range(source, image, cure)}
                                  : std::vector{given->low < given->high ? *given : found};
-  photo.pixels =
-      to_unit(image.samples, ranges, masked == Masked::kept ? cv::Mat() : valid, threads);
+  if (form == Form::bytes_if_plain && !given && image.samples.depth() == CV_8U &&
+      image.maximum == 255) {
+    const cv::Mat& stored = image.samples;
+    photo.bytes = {stored.data, {stored.rows, stored.cols, stored.channels()}};
+    photo.owner_of_bytes = std::make_shared<cv::Mat>(stored);
+  } else {
+    photo.pixels =
+        to_unit(image.samples, ranges, form == Form::unmasked_floats ? cv::Mat() : valid, threads);
+  }
   if (given) {
     for (const ValueRange& range : ranges) {
       if (image.maximum > 0)
@@ -81,22 +88,9 @@ void scale(const FileSource& source, const Decoded& image, const cv::Mat& valid,
   }
 }
 
-}  // namespace
-
-void check_range(const ValueRange& range) {
-  if (!(range.low <= range.high && std::isfinite(range.high - range.low)))
-    throw InvalidArgument("io: the range must run from a finite value up to another");
-  if (range.in_percent && !(range.low >= 0 && range.low < range.high && range.high <= 100))
-    throw InvalidArgument("io: the range's percentiles must ascend, and lie from 0 to 100");
-}
-
-Index count_pages(const fs::path& path) {
-  return RasterFile(path).header().pages;
-}
-
-Photo read_photo(const fs::path& path, const RasterOptions& options, int threads, Masked masked) {
+Photo photo_in(FileSource source, const RasterOptions& options, int threads, Form form) {
   if (options.range) check_range(*options.range);
-  const RasterFile file(path, options.page.value_or(1));
+  const RasterFile file(std::move(source), options.page.value_or(1));
   const Decoded image = file.decode(options.max_pixels, {options.bands, options.all_bands});
   const std::optional<TiffDirectory>& tiff = file.header().tiff;
   Photo photo{{.pages = file.header().pages, .warnings = image.warnings},
@@ -110,7 +104,7 @@ Photo read_photo(const fs::path& path, const RasterOptions& options, int threads
                                          advice::choose_pages));
   }
 
-  const bool needs_mask = masked == Masked::cleared || !image.has_unread_mask;
+  const bool needs_mask = form != Form::unmasked_floats || !image.has_unread_mask;
   cv::Mat valid = needs_mask ? valid_pixels(file.source(), image) : cv::Mat();
   if (!options.mask.empty()) {
     const cv::Mat kept = read_mask(options.mask, file.size(), options.page, photo.warnings);
@@ -118,8 +112,8 @@ Photo read_photo(const fs::path& path, const RasterOptions& options, int threads
   }
   photo.mask = mask_of(valid);
   if (photo.mask.empty()) valid.release();
-  scale(file.source(), image, valid, options.range, threads, masked, photo);
-  if (masked == Masked::kept) {
+  scale(file.source(), image, valid, options.range, threads, form, photo);
+  if (form == Form::unmasked_floats) {
     if (!image.valid.empty() && !photo.mask.empty())
       photo.warnings.push_back(
           fmt::format("some pixels are declared empty; {}", advice::take_the_mask));
@@ -129,11 +123,32 @@ Photo read_photo(const fs::path& path, const RasterOptions& options, int threads
   return photo;
 }
 
+}  // namespace
+
+void check_range(const ValueRange& range) {
+  if (!(range.low <= range.high && std::isfinite(range.high - range.low)))
+    throw InvalidArgument("io: the range must run from a finite value up to another");
+  if (range.in_percent && !(range.low >= 0 && range.low < range.high && range.high <= 100))
+    throw InvalidArgument("io: the range's percentiles must ascend, and lie from 0 to 100");
+}
+
+Index count_pages(const fs::path& path) {
+  return RasterFile(path).header().pages;
+}
+
+Photo read_photo(const fs::path& path, const RasterOptions& options, int threads, Form form) {
+  return photo_in(FileSource(path), options, threads, form);
+}
+
+Photo read_photo(const std::string& name, std::string bytes, const RasterOptions& options) {
+  return photo_in(FileSource(name, std::move(bytes)), options, 1, Form::bytes_if_plain);
+}
+
 }  // namespace detail
 
 Array<float, 3> read_image(const std::filesystem::path& path, Index max_pixels) {
   detail::Photo photo =
-      detail::read_photo(path, {.max_pixels = max_pixels}, 1, detail::Masked::kept);
+      detail::read_photo(path, {.max_pixels = max_pixels}, 1, detail::Form::unmasked_floats);
   detail::refuse_if_doubtful(path, photo.warnings);
   return std::move(photo.pixels);
 }

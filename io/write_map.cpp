@@ -8,6 +8,7 @@
 #include "core/context_state.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
+#include "io/frames.hpp"
 #include "io/georeference.hpp"
 #include "io/map_files.hpp"
 #include "io/text.hpp"
@@ -46,7 +47,8 @@ cv::Mat to_integers(const Shape<2>& size, int channels, MapFormat format, const 
 
 int to_level(float strength, MapFormat format) {
   const double maximum = format == MapFormat::png16 ? 65535 : 255;
-  return static_cast<int>(std::floor(clamp_to_unit(strength) * maximum + 0.5));
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): The value is not negative, and `floor` is a call.
+  return static_cast<int>(clamp_to_unit(strength) * maximum + 0.5);
 }
 
 cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
@@ -163,6 +165,18 @@ void write_regions(const MapFile& file, View<const std::int32_t, 3> pages, bool 
 
 void write_picture(const MapFile& file, View<const float, 3> picture) {
   write_pages(file, {to_levels(picture, file.format)});
+}
+
+std::string pgm_frame(View<const float, 2> map) {
+  const auto [height, width] = map.shape();
+  std::string frame = fmt::format("P5\n{} {}\n255\n", width, height);
+  frame.resize(frame.size() + map.size());
+  char* levels = frame.data() + frame.size() - map.size();
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < width; ++x)
+      *levels++ = static_cast<char>(to_level(map(y, x), MapFormat::pgm));
+  }
+  return frame;
 }
 
 std::string data_url_of(View<const float, 3> picture) {

@@ -16,6 +16,12 @@ Index bordered_pixels(Index height, Index width) {
   return (height + 2 * texton_border) * (width + 2 * texton_border);
 }
 
+/// A large image gets a fixed number of samples. So does a strip, which is nearly all border.
+bool has_fixed_samples(Index height, Index width) {
+  return height * width > most_reference_pixels ||
+         bordered_pixels(height, width) > 2 * most_reference_pixels;
+}
+
 /// `ArraySeeding` seeds MT19937-64 as its authors' `init_by_array64` does, with the key
 /// of Berkeley's reference.
 struct ArraySeeding {
@@ -66,14 +72,14 @@ std::vector<Index> reference_permutation(Index count, Index kept) {
 }  // namespace
 
 Index texton_sample_count(Index height, Index width) {
-  if (height * width > most_reference_pixels) return large_image_samples;
+  if (has_fixed_samples(height, width)) return large_image_samples;
   // The product is formed in floating point, because the reference rounds it so.
   return static_cast<Index>(std::ceil(0.1 * static_cast<double>(bordered_pixels(height, width))));
 }
 
 std::vector<Index> texton_samples(Index height, Index width) {
   const Index padded_pixels = bordered_pixels(height, width);
-  if (height * width > most_reference_pixels) {
+  if (has_fixed_samples(height, width)) {
     // Sampling is stratified, so that no pixel comes twice, and the strata come in a random order.
     std::vector<Index> samples = reference_permutation(large_image_samples, large_image_samples);
     for (Index& sample : samples) {

@@ -19,7 +19,7 @@ constexpr int block_outputs = 2 * channel_step;
 constexpr int panel_step = panel_items * channel_step;
 
 struct Problem {
-  const LoweredLayer& layer;
+  const CpuLayer& layer;
   const CpuLayerWeights& weights;
   View<const float, 3> input;
   View<const float, 3> addend;
@@ -29,11 +29,11 @@ struct Problem {
 
 /// `Tasks` divides a layer's work among the threads. No sum depends on how it does so.
 struct Tasks {
-  Tasks(const Context& context, const LoweredLayer& layer, const Shape<2>& size)
+  Tasks(const Context& context, const CpuLayer& layer, const Shape<2>& size)
       : across(uses_winograd(layer) ? divide_up(size[1], 2) : size[1]),
         items(across * (uses_winograd(layer) ? divide_up(size[0], 2) : size[0])),
         matrices(uses_winograd(layer) ? winograd_products : 1),
-        depth(layer.inputs * (uses_winograd(layer) ? 1 : layer.kernel * layer.kernel)) {
+        depth(layer.inputs * (uses_winograd(layer) ? 1 : layer.tap_count())) {
     const Index threads = context.state().threads;
     panels =
         static_cast<int>(std::clamp<Index>(items / panel_items / (4 * threads), 1, most_panels));
@@ -147,10 +147,11 @@ class Task {
   void gather_inputs(int item) const {
     const Place at = place_of(item);
     const int kernel = layer_.kernel, inputs = layer_.inputs;
-    for (int tap = 0; tap < kernel * kernel; ++tap) {
+    for (int index = 0; index < layer_.tap_count(); ++index) {
+      const int tap = layer_.tap(index);
       const float* pixel = inputs_at(at.y * layer_.stride + tap / kernel - kernel / 2,
                                      at.x * layer_.stride + tap % kernel - kernel / 2);
-      float* slot = slot_of(item, tap * inputs);
+      float* slot = slot_of(item, index * inputs);
       for (int input = 0; input < inputs; input += channel_step, slot += panel_step)
         std::memcpy(slot, pixel + input, sizeof(float) * channel_step);
     }
@@ -262,7 +263,7 @@ class Task {
   }
 
   const Problem& problem_;
-  const LoweredLayer& layer_;
+  const CpuLayer& layer_;
   const Tasks& tasks_;
   Index first_;
   int count_;
@@ -296,7 +297,7 @@ void write_patches(Context& context, const PatchReader& reader, View<float, 3> p
 Index layer_scratch_bytes(const Context& context, const Graph& graph, const Arena& arena) {
   Index most = 0;
   for (int number = 0; number < std::ssize(graph.layers()); ++number) {
-    const LoweredLayer layer(graph, number);
+    const CpuLayer layer(graph, number, arena);
     const Tasks tasks(context, layer, arena.result_size(layer, number));
     most = larger(most, scratch_bytes(context, tasks.runs * tasks.parts, tasks.scratch_bytes()));
   }
@@ -305,16 +306,15 @@ Index layer_scratch_bytes(const Context& context, const Graph& graph, const Aren
 
 void run_layers(Context& context, const SharedGraph& graph, View<const float, 3> image,
                 const Arena& arena, std::byte* memory) {
-  const std::vector<CpuLayerWeights>& weights = graph->prepared().for_cpu(context, *graph);
   const auto tensor = [&](int index) {
     const auto& [size, channels, offset] = arena.tensors[index];
     return View<float, 3>(reinterpret_cast<float*>(memory + offset), {size[0], size[1], channels});
   };
   write_patches(context, patches_of(*graph, image), tensor(0));
-  for (int number = 0; number < std::ssize(weights); ++number) {
-    const LoweredLayer layer(*graph, number);
+  for (int number = 0; number < std::ssize(graph->layers()); ++number) {
+    const CpuLayer layer(*graph, number, arena);
     const Problem problem{layer,
-                          weights[number],
+                          graph->prepared().for_cpu(context, *graph, layer.taps)[number],
                           tensor(layer.source.input),
                           tensor(layer.source.addend.value_or(0)),
                           tensor(number + 1),

@@ -11,14 +11,14 @@ std::array<float, 4> winograd_of(float first, float middle, float last) {
 }
 
 /// Writes the weights of the 16 outputs in one `group`.
-void prepare_group(const LoweredLayer& layer, const std::vector<float>& floats, int group,
+void prepare_group(const CpuLayer& layer, const std::vector<float>& floats, int group,
                    float* weights) {
-  const int taps = layer.kernel * layer.kernel;
+  const int taps = layer.tap_count();
   const Index matrix = Index{layer.outputs} * layer.inputs;
   for (int input = 0; input < layer.inputs; ++input) {
     for (int lane = 0; lane < channel_step; ++lane) {
       const auto weight = [&](int tap) {
-        return floats[layer.weight(group * channel_step + lane, tap, input)];
+        return floats[layer.weight(group * channel_step + lane, layer.tap(tap), input)];
       };
       if (!uses_winograd(layer)) {
         for (int tap = 0; tap < taps; ++tap)
@@ -40,17 +40,19 @@ void prepare_group(const LoweredLayer& layer, const std::vector<float>& floats, 
 
 }  // namespace
 
-const std::vector<CpuLayerWeights>& PreparedWeights::for_cpu(Context& context, const Graph& graph) {
-  std::call_once(once_, [&] {
+const std::vector<CpuLayerWeights>& PreparedWeights::for_cpu(Context& context, const Graph& graph,
+                                                             Taps taps) {
+  std::vector<CpuLayerWeights>& layers = layers_[static_cast<int>(taps)];
+  std::call_once(once_[static_cast<int>(taps)], [&] {
     // A table of all float16 values is far quicker than converting each weight.
     std::vector<float> floats(std::size_t{1} << 16);
     for (std::size_t bits = 0; bits < floats.size(); ++bits)
       floats[bits] = to_float(static_cast<Half>(bits));
-    layers_.resize(graph.layers().size());
-    parallel_for(context, std::ssize(layers_), [&](Index number) {
-      const LoweredLayer layer(graph, static_cast<int>(number));
-      const Index matrices = uses_winograd(layer) ? winograd_products : layer.kernel * layer.kernel;
-      CpuLayerWeights& own = layers_[number];
+    layers.resize(graph.layers().size());
+    parallel_for(context, std::ssize(layers), [&](Index number) {
+      const CpuLayer layer(graph, static_cast<int>(number), taps);
+      const Index matrices = uses_winograd(layer) ? winograd_products : layer.tap_count();
+      CpuLayerWeights& own = layers[number];
       own.storage.resize(matrices * layer.outputs * layer.inputs + channel_step);
       const auto misalignment =
           reinterpret_cast<std::uintptr_t>(own.storage.data()) / sizeof(float) % channel_step;
@@ -61,7 +63,7 @@ const std::vector<CpuLayerWeights>& PreparedWeights::for_cpu(Context& context, c
       own.biases = layer.padded_biases();
     });
   });
-  return layers_;
+  return layers;
 }
 
 void append_for_tensor_cores(const LoweredLayer& layer, std::vector<Half>& packed) {

@@ -75,6 +75,11 @@ SpectralLayout::SpectralLayout(const Shape<2>& size, const SpectralOptions& opti
     : rows(spans_along(size[0], options.window)), columns(spans_along(size[1], options.window)) {
   if (options.window > 0) return;
   while (problem_size()[0] * problem_size()[1] > options.max_pixels) ++reduction;
+  // A strip's eigenvalues fall with the square of its length, soon below what float32 resolves.
+  constexpr Index longest_strip = 8192, reduced_strip = 1024, least_aspect = 64;
+  const auto [shorter, longer] = std::ranges::minmax(problem_size());
+  if (longer > longest_strip && longer > least_aspect * shorter)
+    reduction = divide_up(std::ranges::max(size), reduced_strip);
 }
 
 /// At full scale, a contour at x makes the eigenvectors step at x + 0.5. The upsampling is offset

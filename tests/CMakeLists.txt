@@ -48,8 +48,8 @@ damascene_add_tests(io
 damascene_add_tests(bsds SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp score_test.cpp
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
-  SOURCES back_ends_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp edges_test.cpp
-    learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pixel_network_file_test.cpp
+  SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
+    edges_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pixel_network_file_test.cpp
     pixel_network_test.cpp pool_test.cpp sizes_test.cpp stages_test.cpp
   USES contours damascene io learned localcues network spectral
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
@@ -61,7 +61,7 @@ damascene_add_tests(training
 
 damascene_add_tests(cli
   SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp rasters_test.cpp scoring_test.cpp
-    segment_test.cpp train_test.cpp
+    segment_test.cpp stream_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
 add_dependencies(cli_tests damascene)

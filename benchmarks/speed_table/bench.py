@@ -79,7 +79,7 @@ class Bench:
     def mosaics(self, *arguments: object) -> str:
         return run([self.programs / "damascene_mosaics", *arguments, *self.images]).output
 
-    def detect_to_png(self, source: Path, output: Path) -> float:
+    def detect_to_png(self, source: Path, output: Path, *more: str) -> float:
         """Returns the seconds that the real program takes."""
-        options = ["-o", output, "--format", "png", "--backend", "cuda", "--quiet"]
+        options = ["-o", output, "--format", "png", "--backend", "cuda", "--quiet", *more]
         return run([self.programs / "damascene", "detect", source, *options]).seconds

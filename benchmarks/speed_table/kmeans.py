@@ -44,5 +44,5 @@ def beside_peers(bench: Bench) -> Iterator[Row]:
         for peer in PEERS:
             peers.append(run_peer(bench, peer, Path(scratch)))
             yield peers[-1]
-    target = None if bench.why_no_gpu else 3
+    target = None if bench.why_no_gpu else 6
     yield lead_over_best("Our k-means against the best peer", ours, peers, target)

@@ -11,26 +11,45 @@ from .bench import Bench, ProgramError, run
 from .table import Row, figure
 
 FRESH_RUNS = 5
+FRAMES = 1000
 
 
 def folder(bench: Bench) -> Iterator[Row]:
-    for copies, target in ((10, 150), (1, None)):
-        count = copies * len(bench.images)
-        row = Row(f"A folder of {count} JPEGs to PNGs", "a second", at_least=target)
-        row = replace(row, program_2009="about 5")
-        if bench.why_no_gpu:
-            yield replace(row, status="skipped: no GPU")
-            continue
-        with TemporaryDirectory() as scratch:
-            photos, maps = Path(scratch, "photos"), Path(scratch, "maps")
-            photos.mkdir()
-            for copy in range(copies):
-                for image in bench.images:
-                    shutil.copyfile(image, photos / f"{copy}-{image.name}")
-            seconds = bench.detect_to_png(photos, maps)
+    count = 50 * len(bench.images)
+    with TemporaryDirectory() as scratch:
+        photos = Path(scratch, "photos")
+        photos.mkdir()
+        for number in range(0 if bench.why_no_gpu else count):
+            shutil.copyfile(bench.images[number % len(bench.images)], photos / f"{number}.jpg")
+        for model, target, old in (("reference", 350, "about 5"), ("objects", 1200, "")):
+            work = f"A folder of {count} JPEGs to PNGs, `{model}`"
+            row = Row(work, "a second", at_least=target, program_2009=old)
+            if bench.why_no_gpu:
+                yield replace(row, status="skipped: no GPU")
+                continue
+            maps = Path(scratch, model)
+            seconds = bench.detect_to_png(photos, maps, "--model", model)
             if (written := len(list(maps.glob("*.png")))) != count:
                 raise ProgramError(f"{count} images gave {written} maps")
-        yield replace(row, value=count / seconds, notes=f"{figure(seconds)} s, the whole process")
+            notes = f"{figure(seconds)} s, the whole process"
+            yield replace(row, value=count / seconds, notes=notes)
+
+
+def stream(bench: Bench) -> Iterator[Row]:
+    row = Row("`objects`, 1080p frames from a pipe to a pipe", "a second", at_least=100)
+    if bench.why_no_gpu:
+        yield replace(row, status="skipped: no GPU")
+        return
+    with TemporaryDirectory() as scratch:
+        frame = Path(scratch, "frame.ppm")
+        bench.mosaics("one", "-o", frame, "--width", 1920, "--height", 1080)
+        pipeline = 'cat "${@:2}" | "$1" detect - -o - --stream --backend cuda | wc -c'
+        program = bench.programs / "damascene"
+        outcome = run(["bash", "-o", "pipefail", "-c", pipeline, "-", program, *[frame] * FRAMES])
+    if int(outcome.output) // (1920 * 1080) != FRAMES:
+        raise ProgramError(f"{FRAMES} frames gave {outcome.output.strip()} bytes")
+    notes = f"{FRAMES} frames in {figure(outcome.seconds)} s, the whole process"
+    yield replace(row, value=FRAMES / outcome.seconds, notes=notes)
 
 
 def fresh_process(bench: Bench) -> Iterator[Row]:

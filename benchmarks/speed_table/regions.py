@@ -15,7 +15,7 @@ def added_time(bench: Bench) -> Iterator[Row]:
     result = bench.measure("regions", "--backend", bench.backend, "--mosaic", MOSAIC_PARTS, *images)
     singles = [median(times) for times in result["singles_ms"]]
     notes = f"slowest {figure(max(singles))} ms, of {len(singles)}"
-    yield Row("gPb to UCM, median", "ms", median(singles), at_most=15, notes=notes, details=result)
+    yield Row("gPb to UCM, median", "ms", median(singles), at_most=2, notes=notes, details=result)
     parts, mosaic = result["parts"], median(result["mosaic_ms"])
     yield Row(
         f"gPb to UCM, {parts} times the pixels",

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from .bench import Bench, run
+from .detector import summarise
 from .table import Row, figure
 
 BSDS_PIXELS = 481 * 321
@@ -46,6 +48,32 @@ def growth(bench: Bench) -> Iterator[Row]:
                     notes=f"{', '.join(map(figure, rates))} {unit} at 0.15, 0.5, 1.5, 5 and 15",
                     details=runs,
                 )
+
+
+def strips(bench: Bench) -> Iterator[Row]:
+    with TemporaryDirectory() as scratch:
+        square, strip = mosaic(bench, scratch, 400, 400), Path(scratch, "strip.ppm")
+        bench.mosaics("one", "-o", strip, "--width", 80000, "--height", 2)
+        shared = Path(os.environ.get("DAMASCENE_DATA", ""), "rasters/shapes/strip.png")
+        strip = shared if shared.exists() else strip
+        for backend in sorted({bench.backend, "cpu"}):
+            for model in ("objects", "details", "learned", "reference", "classic"):
+                options = ["--backend", backend, "--model", model, "--warm-up", 2]
+                runs = bench.measure("detect", *options, *[square, strip] * 3)
+                square_ms, strip_ms = (median(run["ms"] for run in runs[i::2]) for i in (0, 1))
+                work = f"{strip.name} of 80000×2 against 400×400, `{model}`, {backend}"
+                notes = f"{figure(strip_ms)} ms against {figure(square_ms)}"
+                yield Row(work, "×", strip_ms / square_ms, at_most=3, notes=notes, details=runs)
+
+
+def large_ucm(bench: Bench) -> Iterator[Row]:
+    row = Row("`reference`, a UCM of 6000×4000, detection alone", "ms", at_most=600)
+    if bench.why_no_gpu:
+        yield replace(row, status="skipped: no GPU")
+        return
+    with TemporaryDirectory() as scratch:
+        images = [mosaic(bench, scratch, 6000, 4000)] * 3
+        yield summarise(row, bench.measure("detect", "--model=reference", "--hierarchy", *images))
 
 
 def large_images(bench: Bench) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import sysconfig
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from .bench import Bench, ProgramError, run
 from .table import Row, figure
 
 ROUNDS = 3
+BATCH = 64
 
 
 def beside_cpp(bench: Bench) -> Iterator[Row]:
@@ -51,3 +53,22 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
             python_ms.append(1000 * (time.perf_counter() - start))
     notes = f"{figure(median(python_ms))} ms against {figure(median(cpp_ms))}; equal maps"
     yield Row(work, "×", median(python_ms) / median(cpp_ms), at_most=1.05, notes=notes)
+
+
+def batches(bench: Bench) -> Iterator[Row]:
+    row = Row(f"`objects`, soft map, batches of {BATCH} CUDA tensors", "a second", at_least=4000)
+    if bench.why_no_gpu:
+        yield replace(row, status="skipped: no GPU")
+        return
+    images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
+    wide = [image for image in images if image.shape[0] < image.shape[1]]
+    batch = torch.from_numpy(np.stack(wide[:BATCH])).cuda()
+    seconds = []
+    for _ in range(20):
+        start = time.perf_counter()
+        maps = damascene.detect(batch, "soft")
+        torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    if not all(map(torch.equal, maps, (damascene.detect(image, "soft") for image in batch))):
+        raise ProgramError("the batch's maps differ from the single images'")
+    yield replace(row, value=len(batch) / median(seconds), notes="through Python; equal maps")

@@ -5,7 +5,7 @@ damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
 add_library(damascene_cli STATIC
   batch.cpp bsds.cpp console.cpp detect.cpp doctor.cpp explorer.cpp flag_advice.cpp form_2009.cpp
   interrupts.cpp jobs.cpp map_outputs.cpp plot.cpp region_pictures.cpp score.cpp segment.cpp
-  shared_options.cpp splits.cpp train.cpp)
+  shared_options.cpp splits.cpp stream.cpp train.cpp)
 target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 damascene_configure_target(damascene_cli)
 damascene_compile_as_one(damascene_cli)

@@ -30,17 +30,17 @@ OverlapLimits plan_overlap(Backend backend, std::size_t cards, const SharedOptio
     // The detector alone takes all the threads that --threads allows.
     return shared.threads > 0 ? OverlapLimits{} : OverlapLimits{.readers = 1, .workers = 2};
   }
-  constexpr std::size_t most_threads_per_card = 12;
+  constexpr std::size_t most_threads_per_card = 16;
   const std::size_t threads =
       std::min<std::size_t>(thread_count(shared), cards * most_threads_per_card);
-  const std::size_t readers = (threads + 2) / 4;
+  const std::size_t readers = (3 * threads + 2) / 8;
   return {readers, std::max(threads - readers, cards), cards * OverlapLimits{}.bytes, cards + 1};
 }
 
 void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
-  const Index height = detection.photo.pixels.shape(0);
-  const Index width = detection.photo.pixels.shape(1);
+  const Index height = detection.photo.shape()[0];
+  const Index width = detection.photo.shape()[1];
   const Array<double, 2> strengths =
       detail::read_prediction(path, detail::size_check(path, "the edge map is", {height, width}),
                               detection.photo.page)
@@ -75,18 +75,27 @@ Batch::Batch(std::vector<Job> given_jobs, const SharedOptions& shared)
   find_companions(jobs, &Job::mask, shared.mask, mask_files);
 }
 
+std::future<PoolReport> submit(DetectorPool& pool, const detail::Photo& photo, const Maps& maps) {
+  return photo.bytes.empty() ? pool.submit(photo.pixels, maps, photo.mask)
+                             : pool.submit(photo.bytes, maps, photo.mask);
+}
+
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                   const FinishImage& finish) {
   std::optional<DetectorPool> pool;
   const RasterOptions common_reading = photo_options(shared, options.model);
+  const int threads = thread_count(shared);
+  const bool draws_on_image =
+      batch.needs_hierarchy || std::ranges::any_of(batch.outputs, &MapOutput::is_overlay);
+  const detail::Form form = draws_on_image ? detail::Form::floats : detail::Form::bytes_if_plain;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
     RasterOptions reading = common_reading;
     reading.mask = job.mask;
     if (shared.all_pages) reading.page = job.page;
-    Detection detection{job, detail::read_photo(job.input, reading, thread_count(shared))};
-    if (const Index bands = detection.photo.pixels.shape(2);
+    Detection detection{job, detail::read_photo(job.input, reading, threads, form)};
+    if (const Index bands = detection.photo.shape()[2];
         !detail::takes_bands(options.model, bands)) {
       detail::throw_file_error(
           job.input,
@@ -94,15 +103,14 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
                       detail::text_of_bands(options.model)));
     }
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
-    detection.maps = {batch.outputs, batch.needs_hierarchy,
-                      detail::colours_of(detection.photo.pixels), options.model};
+    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
     if (batch.write) read_place(detection);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
     return sizeof(float) * (detection.photo.pixels.size() + detection.edges.size()) +
-           detection.maps.bytes();
+           detection.photo.bytes.size() + detection.maps.bytes();
   };
   steps.start = [&] {
     PoolOptions where = pool_options(shared, batch.jobs.size());
@@ -116,7 +124,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     const detail::Photo& photo = detection.photo;
     const Maps& maps = detection.maps.views();
     detection.report =
-        (detection.edges.empty() ? pool->submit(photo.pixels, maps, photo.mask)
+        (detection.edges.empty() ? submit(*pool, photo, maps)
                                  : pool->submit_edges(detection.edges, maps, photo.mask))
             .get();
     std::ranges::move(warnings_about(detection.photo, detection.report),

@@ -26,7 +26,9 @@ struct DetectArguments {
   std::vector<std::string> maps{"thin"};
   std::string format;  ///< An empty format gives each map its default.
   std::string report;
+  bool stream = false;
 };
+int run_stream(const DetectArguments& arguments, const SharedOptions& shared);
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
 
 struct SegmentArguments {

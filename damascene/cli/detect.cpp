@@ -16,8 +16,8 @@ void print_report(const Detection& detection, const SharedOptions& shared) {
   for (const auto& [stage, milliseconds] : report.stages_ms) stages[stage] = milliseconds;
   print_json({{"input", detection.job.input.string()},
               {"page", shared.photo.page.value_or(detection.job.page)},
-              {"width", detection.photo.pixels.shape(1)},
-              {"height", detection.photo.pixels.shape(0)},
+              {"width", detection.photo.shape()[1]},
+              {"height", detection.photo.shape()[0]},
               {"backend", name_of(report.backend)},
               {"device", report.device_name},
               {"card", card ? nlohmann::ordered_json(*card) : nullptr},

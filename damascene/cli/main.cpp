@@ -1,8 +1,8 @@
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "heap.hpp"
 #include "interrupts.hpp"
 #include "io/map_files.hpp"
 #include "map_outputs.hpp"
@@ -39,6 +39,8 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
       ->check(CLI::IsMember(detail::format_names()));
   command->add_option("--report", arguments.report, "Print one line about each image")
       ->check(CLI::IsMember({"json"}));
+  command->add_flag("--stream", arguments.stream,
+                    "Turn each PPM or PGM frame on stdin into a PGM on stdout");
   add_detection_options(*command, shared);
   add_model_options(*command, shared);
   return command;
@@ -195,14 +197,6 @@ CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
   return command;
 }
 
-/// Left alone, glibc keeps blocks of up to 32 MB for each thread, so a long batch keeps growing.
-void return_large_blocks_to_the_system() {
-#ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);  // The threshold is more than a BSDS image takes.
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
-}
-
 int run(int argc, char** argv) {
   CLI::App app("Damascene finds the boundaries and regions in photographs, on a GPU or the CPU.",
                "damascene");
@@ -238,7 +232,7 @@ int run(int argc, char** argv) {
   if (form_2009.image.empty() == app.get_subcommands().empty()) {
     throw UsageError("give either an image or a command; --help lists them");
   }
-  if (detect_command->parsed()) return run_detect(detect, shared);
+  if (detect_command->parsed()) return (detect.stream ? run_stream : run_detect)(detect, shared);
   if (segment_command->parsed()) return run_segment(segment, shared);
   if (score_command->parsed()) return run_score(score, shared);
   if (bsds_command->parsed()) return run_bsds(bsds, shared);

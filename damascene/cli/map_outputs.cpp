@@ -94,29 +94,26 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
 }
 
 MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-                       View<const float, 3> image, const Model& model)
-    : image_(image) {
-  const Shape<2> size{image.shape(0), image.shape(1)};
-  for (const MapOutput& output : outputs) storage_.add(*output.map, size, model);
-  if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size, model);
+                       const detail::Photo& photo, const Model& model)
+    : size_{photo.shape()[0], photo.shape()[1]}, image_(detail::colours_of(photo.pixels)) {
+  for (const MapOutput& output : outputs) storage_.add(*output.map, size_, model);
+  if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size_, model);
 }
 
 Array<float, 2> MapBuffers::ucm(bool double_size) const {
-  const auto side = [&](int axis) {
-    return double_size ? 2 * image_.shape(axis) + 1 : image_.shape(axis);
-  };
+  const auto side = [&](int axis) { return double_size ? 2 * size_[axis] + 1 : size_[axis]; };
   Array<float, 2> map({side(0), side(1)});
   draw_ucm(hierarchy(), map);
   return map;
 }
 
 Array<float, 2> MapBuffers::scored_map(const MapOutput& output) const {
-  return output.map->is<MapRow::Regions>() ? ucm(true) : page(output);
+  return output.map->is<MapRow::Regions>() ? ucm(true) : detail::converted<float>(page(output));
 }
 
-Array<float, 2> MapBuffers::page(const MapOutput& output) const {
-  if (output.map->is<MapRow::Regions>()) return ucm(false);
-  return detail::converted<float>(views().*std::get<MapRow::Plane>(output.map->member));
+View<const float, 2> MapBuffers::page(const MapOutput& output) const {
+  if (output.map->is<MapRow::Regions>()) return drawn_ucm_ = ucm(false);
+  return views().*std::get<MapRow::Plane>(output.map->member);
 }
 
 void MapBuffers::write(const MapOutput& output, const detail::MapFile& file) const {

@@ -6,6 +6,7 @@
 
 #include "detector/map_table.hpp"
 #include "io/map_files.hpp"
+#include "io/photo.hpp"
 #include "jobs.hpp"
 
 namespace damascene::cli {
@@ -36,22 +37,24 @@ class MapBuffers {
  public:
   MapBuffers() = default;
   MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-             View<const float, 3> image, const Model& model);
+             const detail::Photo& photo, const Model& model);
 
   const Maps& views() const { return storage_.maps(); }
   const Hierarchy& hierarchy() const { return *views().hierarchy; }
   std::size_t bytes() const { return storage_.bytes(); }
   /// Returns a copy of the map. A UCM comes in Berkeley's double size, which region scores need.
   Array<float, 2> scored_map(const MapOutput& output) const;
-  /// Returns a copy of a map that has one strength for each pixel.
-  Array<float, 2> page(const MapOutput& output) const;
+  /// Returns a map that has one strength for each pixel.
+  View<const float, 2> page(const MapOutput& output) const;
   void write(const MapOutput& output, const detail::MapFile& file) const;
 
  private:
   Array<float, 2> ucm(bool double_size) const;
 
-  View<const float, 3> image_;
+  Shape<2> size_{};
+  View<const float, 3> image_;  ///< Only the overlay needs this.
   detail::MapStorage storage_;
+  mutable Array<float, 2> drawn_ucm_;
 };
 
 }  // namespace damascene::cli

@@ -85,8 +85,8 @@ class Place:
                 raise ValueError(f"{name} must lie from {limits.min} to {limits.max}")
         return self.convert(array, dtype)
 
-    def flags(self, array: Array, name: str) -> Array:
-        self.check(array, name, "H×W", self.FLAG_TYPES)
+    def flags(self, array: Array, name: str, axes: str = "H×W") -> Array:
+        self.check(array, name, axes, self.FLAG_TYPES)
         return self.convert(array != 0, "uint8")
 
     def unit_floats(self, array: Array, name: str, axes: str) -> Array:
@@ -96,20 +96,22 @@ class Place:
             array = self.convert(array, "float64") / np.iinfo(dtype).max
         return self.convert(array, "float32")
 
-    def image(self, image: Array, keep_bytes: bool = False, channels: int | None = 3) -> Array:
-        """Checks an image for a model of these `channels`, or for any, and returns it as H×W×C."""
-        found = tuple(image.shape[2:]) or (1,)
+    def image(
+        self, image: Array, keep_bytes: bool = False, channels: int | None = 3, batch: bool = False
+    ) -> Array:
+        """Checks an image for a model of these `channels`, or for any. Returns [N×]H×W×C."""
+        found = tuple(image.shape[2 + batch :]) or (1,)
         fits = found in ((1,), (3,)) if channels == 3 else found == (channels or found[0],)
         if image.ndim < 2 or not fits or 0 in image.shape:
             forms = "H×W×3 (RGB) or H×W (gray)" if channels == 3 else f"H×W×{channels or 'C'}"
             raise ValueError(
                 f"the image must be {forms}, but has the shape {tuple(image.shape)}. "
-                "Put the channels last."
+                "Put the channels last, or give `detect` channels_first=True."
             )
         image = image[..., None] if image.ndim == 2 else image
         if keep_bytes and self.type_of(image) == "uint8":
             return self.convert(image, "uint8")
-        return self.unit_floats(image, "the image", "H×W×C")
+        return self.unit_floats(image, "the image", "N×H×W×C" if batch else "H×W×C")
 
 
 def in_unit_range(image: Array) -> Array:

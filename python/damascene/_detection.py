@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _native
 from ._arrays import Array, Place
 from ._images import warn_of_narrow_range
@@ -55,26 +57,33 @@ class Detection:
         layouts = {name: options.layout(name) for name in names}
         self._place = place
         self._threshold = None if from_edges else options.threshold
+        self.is_batch = image.ndim == 4 and not from_edges
         self.input = (
             place.unit_floats(image, "the edge map", "H×W")
             if from_edges
-            else place.image(image, keep_bytes=True, channels=options.channels)
+            else place.image(image, True, options.channels, self.is_batch)
         )
-        self.mask = None if mask is None else place.flags(mask, "the mask")
+        axes = "N×H×W" if self.is_batch else "H×W"
+        self.mask = None if mask is None else place.flags(mask, "the mask", axes)
         self._maximum = None if from_edges else MAXIMA.get(place.type_of(image), 1)
-        self.outputs: dict[str, Any] = {
-            name: _native.Hierarchy()
-            if layout is None
-            else place.empty([*layout[0], *self.input.shape[:2]], layout[1])
-            for name, layout in layouts.items()
-        }
+        self._batch = list(image.shape[: self.is_batch])
+        self._size = self.input.shape[self.is_batch :][:2]
+        self.outputs: dict[str, Any] = {name: self._room_for(one) for name, one in layouts.items()}
+
+    def _room_for(self, layout: tuple[tuple[int, ...], str] | None) -> Any:
+        if layout is not None:
+            return self._place.empty([*self._batch, *layout[0], *self._size], layout[1])
+        return [_native.Hierarchy() for _ in self.input] if self.is_batch else _native.Hierarchy()
 
     def maps(self, place: Place) -> dict[str, Array]:
         """Returns the maps as arrays of the caller's place, which may differ from their own."""
         maps = {name: output for name, output in self.outputs.items() if name != HIERARCHY}
         if place is not self._place:
             maps = {name: place.from_numpy(output) for name, output in maps.items()}
-        if HIERARCHY in self.outputs:
+        if HIERARCHY in self.outputs and self.is_batch:
+            ucms = [Hierarchy(one, Place(), None).ucm() for one in self.outputs[HIERARCHY]]
+            maps[HIERARCHY] = place.from_numpy(np.stack(ucms))
+        elif HIERARCHY in self.outputs:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps
 

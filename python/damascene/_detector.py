@@ -114,6 +114,7 @@ class Detector:
         *,
         mask: Array | None = None,
         from_edges: bool = False,
+        channels_first: bool = False,
     ) -> Array:
         """Returns one map, which is H×W float32 in [0, 1] unless this list says otherwise.
 
@@ -124,8 +125,11 @@ class Detector:
         - "oriented": the strength by orientation, 8×H×W. gPb's is not clamped.
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.
+
+        A batch is N×H×W×C, and its masks and maps have the same first axis. A card works on several
+        of its images at once. With `channels_first` an image is C×H×W, and a batch N×C×H×W.
         """
-        image, mask = unpack(image, mask, self._options.channels)
+        image, mask = unpack(image, mask, self._options.channels, channels_first)
         place = place_of(image, "the image")
         return self._run(place, image, [str(map)], mask, from_edges).maps(place)[map]
 
@@ -136,9 +140,10 @@ class Detector:
         *,
         mask: Array | None = None,
         from_edges: bool = False,
+        channels_first: bool = False,
     ) -> dict[str, Array]:
         """Returns several of `detect`'s maps from one run."""
-        image, mask = unpack(image, mask, self._options.channels)
+        image, mask = unpack(image, mask, self._options.channels, channels_first)
         place = place_of(image, "the image")
         return self._run(place, image, names_of(names), mask, from_edges).maps(place)
 
@@ -148,6 +153,8 @@ class Detector:
         """Returns the image's regions at every scale, to cut or to spread seeds through."""
         image, mask = unpack(image, mask, self._options.channels)
         place = place_of(image, "the image")
+        if image.ndim == 4:
+            raise ValueError("regions are made for one image at a time; loop over the batch")
         return self._run(place, image, [HIERARCHY], mask, from_edges).hierarchy(place)
 
     def _run(
@@ -158,8 +165,9 @@ class Detector:
             name: place.export(output) if is_array(output) else output
             for name, output in detection.outputs.items()
         }
+        call = _native.detect_batch if detection.is_batch else _native.detect
         stages, total, peak, eigenvalues, scale, converged = self._engines.call(
-            place, _native.detect, detection.input, detection.mask, outputs
+            place, call, detection.input, detection.mask, outputs
         )
 
         engine = self._engines.engine_for(place)
@@ -196,10 +204,13 @@ def detect(
     *,
     mask: Array | None = None,
     from_edges: bool = False,
+    channels_first: bool = False,
     **options: Unpack[DetectorOptions],
 ) -> Array:
     """Returns a boundary map. See `Detector` for the options, and its `detect` for the maps."""
-    return _detector_with(options).detect(image, map, mask=mask, from_edges=from_edges)
+    return _detector_with(options).detect(
+        image, map, mask=mask, from_edges=from_edges, channels_first=channels_first
+    )
 
 
 def segment(

@@ -123,6 +123,7 @@ build_hierarchy: _Stage
 build_masked_hierarchy: _Stage
 csr_eigenpairs: _Stage
 detect: _Stage
+detect_batch: _Stage
 filter_responses: _Stage
 find_textons: _Stage
 fit_parabolas: _Stage

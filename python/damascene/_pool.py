@@ -133,6 +133,8 @@ class DetectorPool:
             try:
                 for given in zip(images, all_masks, strict=masks is not None):
                     image, mask = unpack(*given, self._options.channels)
+                    if image.ndim == 4:
+                        raise ValueError("a pool takes single images; give a batch to a Detector")
                     # These are copies, since a reader of videos may fill one array with each frame.
                     pixels = to_numpy(image, "the image").copy()
                     flags = None if mask is None else to_numpy(mask, "the mask").copy()

@@ -22,6 +22,13 @@ using Edges = View<const float, 2>;
 using Input = std::variant<View<const std::uint8_t, 3>, View<const float, 3>, Edges>;
 using Pool = OnDevice<DetectorPool>;
 
+template <class... Functions>
+struct Overloaded : Functions... {
+  using Functions::operator()...;
+};
+template <class... Functions>
+Overloaded(Functions...) -> Overloaded<Functions...>;
+
 /// `file` has the bytes of a model's file, or none for the model of that name.
 Model model_of(const std::string& name, const nb::bytes& file) {
   return file.size() == 0 ? load_model(name)
@@ -106,6 +113,38 @@ nb::tuple detect(Engine& engine, Stream stream, const Input& input, Mask mask,
   return tuple_of(engine.run(stream, [&] { return std::visit(run, input); }));
 }
 
+/// Each of `outputs` has the batch as its first axis, or is a list of hierarchies.
+std::vector<Maps> batch_maps_of(const nb::dict& outputs, Index count) {
+  std::vector<Maps> maps(count);
+  for (const auto& output : outputs) {
+    const auto take = Overloaded{[&](Hierarchy* Maps::*member) {
+                                   for (Index image = 0; image < count; ++image)
+                                     maps[image].*member =
+                                         nb::cast<Hierarchy*>(output.second[image]);
+                                 },
+                                 [&]<class T, std::size_t Rank>(View<T, Rank> Maps::*member) {
+                                   const auto all = nb::cast<View<T, Rank + 1>>(output.second);
+                                   for (Index image = 0; image < count; ++image)
+                                     maps[image].*member = all[image];
+                                 }};
+    std::visit(take, detail::map_named(nb::cast<std::string>(output.first)).member);
+  }
+  return maps;
+}
+
+/// Returns the last image's report, which has converged only if all have.
+nb::tuple detect_batch(Engine& engine, Stream stream,
+                       const std::variant<View<const std::uint8_t, 4>, View<const float, 4>>& input,
+                       View<const std::uint8_t, 3> masks, const nb::dict& outputs) {
+  const auto run = [&](const auto& images) {
+    const std::vector<Maps> maps = batch_maps_of(outputs, images.shape(0));
+    return engine.run(stream, [&] { return engine.detector().detect_batch(images, maps, masks); });
+  };
+  std::vector<Report> reports = std::visit(run, input);
+  reports.back().converged = std::ranges::all_of(reports, &Report::converged);
+  return tuple_of(reports.back());
+}
+
 /// Waits for the maps, so that the arrays outlive the work whatever Python does meanwhile.
 bool detect_in_pool(Pool& pool, const Input& input, Mask mask, const nb::dict& outputs) {
   const Maps maps = maps_of(outputs);
@@ -135,6 +174,8 @@ void bind_engine(nb::module_& module) {
                    [](Engine& self) { return self.context().fallback_reason(); });
   module.def("check_backend", [](const std::string& name) { detail::backend_named(name); });
   module.def("detect", detect, "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "outputs"_a);
+  module.def("detect_batch", detect_batch, "engine"_a, "stream"_a, "input"_a, "masks"_a.none(),
+             "outputs"_a);
 }
 
 void bind_pool(nb::module_& module) {

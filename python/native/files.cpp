@@ -86,7 +86,7 @@ nb::tuple read_photo(const fs::path& path, const Range& range, const std::vector
   if (range) options.range = std::make_from_tuple<ValueRange>(*range);
   detail::Photo photo = without_gil([&] {
     return detail::read_photo(path, options, 1,
-                              clears_masked ? detail::Masked::cleared : detail::Masked::kept);
+                              clears_masked ? detail::Form::floats : detail::Form::unmasked_floats);
   });
   if (!photo.note.empty()) photo.warnings.push_back(photo.note);
   return nb::make_tuple(to_numpy(std::move(photo.pixels)),

@@ -93,7 +93,7 @@ def test_a_librarys_strides_and_floats_pass(library, photo):
         ("photo.jpg", "NumPy, PyTorch or CuPy array, but is a str"),
         (np.zeros((3, 8, 9)), "H×W×3"),
         (np.zeros((8, 9, 5)), "Put the channels last"),
-        (np.zeros((1, 8, 9, 3)), "H×W×3"),
+        (np.zeros((1, 1, 8, 9, 3)), "H×W×3"),
         (np.zeros((0, 9)), "H×W×3"),
         (np.zeros((8, 9), np.int64), "uint8, uint16, float16"),
         (np.zeros((8, 9), bool), "holds bool"),

@@ -49,6 +49,25 @@ def test_a_pil_image_is_taken_for_what_it_shows(photo, valid, mode):
     assert_array_equal(damascene.detect(image), expected)
 
 
+def test_a_batch_gives_each_images_maps(library, photo, valid):
+    images = np.stack([photo, photo[::-1], photo[:, ::-1]])
+    masks = np.stack([valid, ~valid, valid])
+    detector, names = damascene.Detector(), ["thin", "oriented", "ucm"]
+    last = detector.maps(library.put(images), names, mask=library.put(masks))
+    planar = library.put(images.transpose(0, 3, 1, 2).copy())
+    first = detector.maps(planar, names, mask=library.put(masks), channels_first=True)
+    for number, image in enumerate(planar):
+        alone = detector.maps(image, names, mask=library.put(masks[number]), channels_first=True)
+        for name in names:
+            assert_array_equal(library.get(last[name][number]), library.get(alone[name]))
+            assert_array_equal(library.get(first[name][number]), library.get(alone[name]))
+    with pytest.raises(ValueError, match="channels_first=True"):
+        damascene.detect(planar)
+    images[1] //= 8
+    with pytest.warns(UserWarning, match="a sliver"):
+        damascene.detect(library.put(images))
+
+
 def test_a_narrow_range_gets_the_programs_warning(library, photo):
     with pytest.warns(UserWarning, match="a sliver of the range 0 to 255") as caught:
         damascene.detect(library.put(photo // 8))

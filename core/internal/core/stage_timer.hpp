@@ -1,5 +1,6 @@
 #pragma once
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,15 +10,13 @@
 namespace damascene::detail {
 
 /// A `StageTimer` times consecutive stages along a context's queue, without making the device wait.
+/// Each stage is also an NVTX range, for profilers.
 class StageTimer {
  public:
   explicit StageTimer(Context& context);
 
   /// Forgets all stages, such as those of a run that failed.
-  void reset() {
-    stages_.clear();
-    listed_.clear();
-  }
+  void reset();
   /// Ends the running stage and begins `stage`. Visits to one stage add up.
   void begin(const char* stage);
   /// Makes these stages lead the result in this order, with 0 ms for those that never begin.
@@ -26,6 +25,9 @@ class StageTimer {
   std::vector<std::pair<std::string, double>> finish();
 
  private:
+  void end_range();
+
+  std::optional<std::uint64_t> range_;
   std::shared_ptr<Executor> executor_;
   std::unique_ptr<Timeline> timeline_;
   std::vector<const char*> stages_;

@@ -80,6 +80,16 @@ class Detector {
   Report detect(View<const float, 3> image, const Maps& maps,
                 View<const std::uint8_t, 2> mask = {});
 
+  /// Takes a batch as [image][y][x][channel], with the `maps` of each image and any `masks`
+  /// [image][y][x]. A batch that lies as [image][channel][y][x] is such a view with other strides.
+  /// A card works on several small images at once, unless the context has a memory budget. The maps
+  /// are those that `detect` gives.
+  std::vector<Report> detect_batch(View<const std::uint8_t, 4> images,
+                                   const std::vector<Maps>& maps,
+                                   View<const std::uint8_t, 3> masks = {});
+  std::vector<Report> detect_batch(View<const float, 4> images, const std::vector<Maps>& maps,
+                                   View<const std::uint8_t, 3> masks = {});
+
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
   /// then their crests, and there are no `textons`. An HxW UCM aligns with the edges, with no
   /// offset.

@@ -14,14 +14,25 @@ struct Photo : Raster {
   std::optional<Index> page;  ///< This page was asked for.
   bool has_control_points = false;
   std::string note;  ///< The note says which bands were taken, where that was a guess.
+  /// With `Form::bytes_if_plain` these may stand in for `pixels`. They are not cleared where
+  /// masked.
+  View<const std::uint8_t, 3> bytes;
+  std::shared_ptr<const void> owner_of_bytes;
+
+  const Shape<3>& shape() const { return bytes.empty() ? pixels.shape() : bytes.shape(); }
 };
 
-/// Callers that take no mask get the values that are stored under it.
-enum class Masked { cleared, kept };
+enum class Form {
+  floats,
+  unmasked_floats,  ///< Callers that take no mask get the values that are stored under it.
+  bytes_if_plain,   ///< Bytes that need no range stay as they are, which is a quarter of the data.
+};
 
 /// Works like `read_raster`, but reads no georeference.
 Photo read_photo(const std::filesystem::path& path, const RasterOptions& options, int threads = 1,
-                 Masked masked = Masked::cleared);
+                 Form form = Form::floats);
+/// Reads a file's `bytes` as `Form::bytes_if_plain`.
+Photo read_photo(const std::string& name, std::string bytes, const RasterOptions& options);
 
 /// @throws InvalidArgument if the ends are not finite, not in order, or no percentiles.
 void check_range(const ValueRange& range);
