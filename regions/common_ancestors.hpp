@@ -3,6 +3,29 @@
 
 namespace damascene::detail {
 
+struct AncestorLink {
+  std::int32_t leaf = 0;
+  std::int32_t node = INT32_MAX;
+};
+
+/// `AncestorLinks` follows the links of `CommonAncestors`, in either memory.
+struct AncestorLinks {
+  const AncestorLink* links;
+
+  /// Returns the lowest common ancestor of two leaves.
+  constexpr std::int32_t operator()(std::int32_t a, std::int32_t b) const {
+    std::int32_t node = a;
+    while (a != b) {
+      const bool a_is_earlier = links[a].node < links[b].node;
+      const AncestorLink link = links[a_is_earlier ? a : b];
+      b = a_is_earlier ? b : a;
+      a = link.leaf;
+      node = link.node;
+    }
+    return node;
+  }
+};
+
 /// `CommonAncestors` finds where two leaves meet in logarithmic time, however deep the tree is. It
 /// replays the merges as unions by size, in which each link remembers the node that made it.
 class CommonAncestors {
@@ -24,26 +47,13 @@ class CommonAncestors {
     }
   }
 
-  /// Returns the lowest common ancestor of two leaves.
   std::int32_t operator()(std::int32_t a, std::int32_t b) const {
-    std::int32_t node = a;
-    while (a != b) {
-      const bool a_is_earlier = links_[a].node < links_[b].node;
-      const Link link = links_[a_is_earlier ? a : b];
-      b = a_is_earlier ? b : a;
-      a = link.leaf;
-      node = link.node;
-    }
-    return node;
+    return AncestorLinks{links_.data()}(a, b);
   }
+  View<const AncestorLink, 1> links() const { return {links_.data(), {std::ssize(links_)}}; }
 
  private:
-  struct Link {
-    std::int32_t leaf = 0;
-    std::int32_t node = INT32_MAX;
-  };
-
-  std::vector<Link> links_;
+  std::vector<AncestorLink> links_;
 };
 
 }  // namespace damascene::detail

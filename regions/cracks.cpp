@@ -1,104 +1,70 @@
 #include "cracks.hpp"
 
-#include "core/disjoint_sets.hpp"
-#include "core/portable.hpp"
+#include <numeric>
 
 namespace damascene::detail {
 namespace {
 
-bool is_enclosed(const Cracks& cracks, Index y, Index x) {
-  return smaller(smaller(cracks.above(y, x), cracks.above(y + 1, x)),
-                 smaller(cracks.left(y, x), cracks.left(y, x + 1))) > 0;
+/// Enclosed pixels are few, so one core opens them sooner than all could look for them again.
+void open_in_turn(const CrackViews& cracks, View<const std::uint8_t, 2> waiting) {
+  std::vector<std::pair<Index, Index>> enclosed;
+  const std::uint8_t* end = waiting.data() + waiting.size();
+  for (const std::uint8_t* at = waiting.data(); (at = std::find(at, end, 1)) != end; ++at)
+    enclosed.emplace_back((at - waiting.data()) % waiting.shape(1),
+                          (at - waiting.data()) / waiting.shape(1));
+  std::ranges::sort(enclosed);
+  for (const auto& [x, y] : enclosed) {
+    if (cracks.encloses(y, x)) cracks.open(y, x);
+  }
 }
 
-/// Opens the pixel at the corner where the boundaries that lead away are weakest.
-void open_pixel(const Cracks& cracks, Index y, Index x) {
-  const Index height = cracks.above.shape(0) - 1;
-  const Index width = cracks.above.shape(1) - 1;
-  float least = INFINITY;
-  float* opened = nullptr;
-  float* kept = nullptr;
-  for (const auto& [dy, dx] : {std::pair(-1, -1), {1, -1}, {1, 1}, {-1, 1}}) {
-    if (!within(y + dy, height) || !within(x + dx, width)) continue;
-    const Index corner_y = y + (dy + 1) / 2;
-    const Index corner_x = x + (dx + 1) / 2;
-    const float upright = cracks.left(y + dy, corner_x);
-    const float level = cracks.above(corner_y, x + dx);
-    if (larger(upright, level) >= least) continue;
-    least = larger(upright, level);
-    opened = &cracks.left(y, corner_x);
-    kept = &cracks.above(corner_y, x);
-    if (upright >= level) std::swap(opened, kept);
-  }
-  if (opened == nullptr) return;
-  *opened = 0;
-  *kept = least;
+void open_in_waves(Context& context, const CrackViews& cracks, View<std::uint8_t, 2> waiting) {
+  constexpr Index waves = 4;
+  const Array<std::uint8_t, 2> spare(context, waiting.shape());
+  const Array<std::int32_t, 1> any_waits(context, {waves});
+  do {
+    fill_bytes(context, any_waits, 0);
+    for (Index wave = 0; wave < waves; wave += 2) {
+      for_each_pixel(context, spare.shape(),
+                     OpenEnclosed{cracks, waiting, spare, &any_waits(wave)});
+      for_each_pixel(context, spare.shape(),
+                     OpenEnclosed{cracks, spare, waiting, &any_waits(wave + 1)});
+    }
+  } while (download_vector(context, any_waits).back() != 0);
 }
 
 }  // namespace
 
-Cracks find_cracks(Context& host, View<const float, 2> strengths) {
-  const auto [height, width] = strengths.shape();
-  Cracks cracks{{host, {height + 1, width + 1}}, {host, {height + 1, width + 1}}};
-  for (Index y = 0; y <= height; ++y) {
-    const float* row = &strengths(smaller(y, height - 1), 0);
-    const float* next = &strengths(smaller(y + 1, height - 1), 0);
-    float* above = &cracks.above(y, 0);
-    float* left = &cracks.left(y, 0);
-    for (Index x = 0; x < width - 1; ++x) above[x] = smaller(row[x], row[x + 1]);
-    for (Index x = 0; x < width; ++x) left[x] = smaller(row[x], next[x]);
-    above[width - 1] = above[width] = row[width - 1];
-    left[width] = left[width - 1];
-  }
-
-  // Opening one pixel may open its neighbours, and Berkeley's code goes column by column.
-  std::vector<std::pair<Index, Index>> enclosed;
-  for (Index y = 0; y < height; ++y) {
-    for (Index x = 0; x < width; ++x) {
-      if (is_enclosed(cracks, y, x)) enclosed.emplace_back(x, y);
-    }
-  }
-  std::ranges::sort(enclosed);
-  for (const auto& [x, y] : enclosed) {
-    if (is_enclosed(cracks, y, x)) open_pixel(cracks, y, x);
+Cracks find_cracks(Context& context, Array<float, 2> strengths) {
+  const Shape<2> size = strengths.shape(), corners{size[0] + 1, size[1] + 1};
+  Cracks cracks{{context, corners}, {context, corners}};
+  for_each_pixel(context, corners, FindCracks{strengths, cracks.views()});
+  strengths = {};
+  const Array<std::uint8_t, 2> waiting(context, size);
+  for_each_pixel(context, size, MarkEnclosed{cracks.views(), waiting});
+  if (context.backend() == Backend::cpu) {
+    open_in_turn(cracks.views(), waiting);
+  } else {
+    open_in_waves(context, cracks.views(), waiting);
   }
   return cracks;
 }
 
-std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves) {
-  constexpr std::int32_t no_set = no_leaf;
-  const auto [height, width] = leaves.shape();
-  DisjointSets sets;
-  for (Index y = 0; y < height; ++y) {
-    const float* above = &cracks.above(y, 0);
-    const float* left = &cracks.left(y, 0);
-    const std::int32_t* row_above = &leaves(larger(y - 1, 0), 0);
-    std::int32_t* row = &leaves(y, 0);
-    std::int32_t set = no_set;
-    for (Index x = 0; x < width; ++x) {
-      if (row[x] == no_leaf) {
-        set = no_set;
-        continue;
-      }
-      const std::int32_t upper = y == 0 || above[x] > 0 ? no_set : row_above[x];
-      const std::int32_t previous = left[x] > 0 ? no_set : set;
-      set = larger(upper, previous);
-      if (set == no_set) {
-        set = sets.add();
-      } else if (upper != previous && smaller(upper, previous) != no_set) {
-        sets.join(upper, previous);
-        set = upper;
-      }
-      row[x] = set;
-    }
-  }
-  const std::vector<std::int32_t> numbers = sets.numbered();
-  for (Index y = 0; y < height; ++y) {
-    for (std::int32_t& leaf : std::span(&leaves(y, 0), width)) {
-      if (leaf != no_leaf) leaf = numbers[leaf];
-    }
-  }
-  return numbers.empty() ? 0 : std::ranges::max(numbers) + 1;
+std::int32_t label_leaves(Context& context, const Cracks& cracks, View<const std::uint8_t, 2> mask,
+                          View<std::int32_t, 2> leaves) {
+  const Array<std::int32_t, 2> roots =
+      find_components(context, leaves.shape(), Leaves{cracks.views(), mask});
+  const View<std::int32_t, 1> in_order(roots.data(), {roots.size()}, roots.memory());
+  const Array<std::int32_t, 1> counts(context, {divide_up(roots.size(), NumberRoots::stretch)});
+  for_each(context, {1, 1, counts.size()}, NumberRoots{in_order, counts.data(), false});
+  // The host needs the total, so it may as well form the running sums.
+  std::vector<std::int32_t> before = download_vector(context, counts);
+  const std::int32_t in_last = before.back();
+  std::exclusive_scan(before.begin(), before.end(), before.begin(), 0);
+  copy(context, View<const std::int32_t, 1>(before.data(), counts.shape()), counts);
+  for_each(context, {1, 1, counts.size()}, NumberRoots{in_order, counts.data(), true});
+  for_each_pixel(context, leaves.shape(), LabelLeaves{roots, leaves});
+  return before.back() + in_last;
 }
 
 }  // namespace damascene::detail

@@ -4,24 +4,26 @@
 
 #include <damascene/array.hpp>
 
+#include "crack_ops.hpp"
+
 namespace damascene::detail {
 
-/// `Cracks` has the strength of each pixel's upper and left side.
-/// An extra row and column hold the image's bottom and right sides.
+/// `Cracks` owns what `CrackViews` shows.
 struct Cracks {
   Array<float, 2> above;
   Array<float, 2> left;
+
+  CrackViews views() const { return {above, left}; }
 };
 
-/// Finds the cracks from strengths at the pixels' top left corners,
-/// and leaves no single pixel enclosed.
-Cracks find_cracks(Context& host, View<const float, 2> strengths);
-
-inline constexpr std::int32_t no_leaf = -1;
+/// Finds the cracks from strengths at the pixels' top left corners, and leaves no single pixel
+/// enclosed. All lie in the context's memory.
+Cracks find_cracks(Context& context, Array<float, 2> strengths);
 
 /// Numbers, in row order, the regions that are connected across cracks of strength 0, and returns
-/// their count. Pixels that hold `no_leaf` are skipped.
-std::int32_t label_leaves(const Cracks& cracks, View<std::int32_t, 2> leaves);
+/// their count. Pixels where a `mask` is 0 get `no_leaf`.
+std::int32_t label_leaves(Context& context, const Cracks& cracks, View<const std::uint8_t, 2> mask,
+                          View<std::int32_t, 2> leaves);
 
 /// A `Crack` is the upper or left side of a pixel, where another leaf lies beyond.
 struct Crack {

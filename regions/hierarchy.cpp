@@ -2,7 +2,6 @@
 
 #include "core/checks.hpp"
 #include "core/staging.hpp"
-#include "core/workspace.hpp"
 #include "merging.hpp"
 #include "watershed.hpp"
 
@@ -67,12 +66,8 @@ Hierarchy detail::restore_hierarchy(View<const std::int32_t, 2> leaves,
 }
 
 Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
-  const Shape<2> with_rim = with_margin(size, 1);
-  const Index relief_and_states = plane_bytes(with_rim) + plane_bytes<std::uint8_t>(with_rim);
-  // The flooding runs on the host. Its basins and its queue take more than the arcs and the cracks.
-  const Index flooding =
-      context.memory() == Memory::host ? plane_bytes<std::int32_t>(with_rim, 2) : 0;
-  return relief_and_states + flooding;
+  // The flooding takes more than the arcs, the cracks and the borders.
+  return watershed_bytes(context, size);
 }
 
 Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
@@ -90,8 +85,9 @@ Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> 
   }
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
-  const Cracks cracks = find_cracks(host_context(context), oriented_watershed(context, oriented));
-  return merge_regions(cracks, masked, height_of).to_hierarchy();
+  return merge_regions(context, find_cracks(context, oriented_watershed(context, oriented)), masked,
+                       height_of)
+      .to_hierarchy();
 }
 
 }  // namespace damascene

@@ -1,162 +1,156 @@
+// A merge is the key of the border that it removes. Sorted by their keys, the merges give the tree,
+// in whatever order they were found.
 #include "merging.hpp"
 
 #include <bit>
 #include <numeric>
-#include <queue>
 
-#include "core/portable.hpp"
+#include "core/disjoint_sets.hpp"
+#include "region_graph.hpp"
+#include "watershed.hpp"
 
 namespace damascene::detail {
 namespace {
 
-constexpr std::int32_t none = -1;
-
-/// A `RegionGraph` is the region adjacency graph. A merge relabels the borders of the region that
-/// has had fewer, so each border is relabelled at most a logarithmic number of times.
-class RegionGraph {
+/// `Rounds` merges all pairs of nearest regions at once, for as long as there are many.
+class Rounds {
  public:
-  explicit RegionGraph(std::int32_t regions)
-      : regions_(regions), buckets_(std::bit_ceil(4 * static_cast<std::size_t>(regions)), none) {
-    borders_.reserve(3 * regions_.size());  // A planar graph has under three edges per vertex.
-    for (std::int32_t region = 0; region < regions; ++region) regions_[region].node = region;
+  Rounds(Context& context, Index regions)
+      : context_(context),
+        regions_(regions),
+        borders_(table<Border>(BorderTable::slots_for(regions))) {}
+
+  static Index bytes(Index regions) {
+    return 2 * BorderTable::slots_for(regions) * Index{sizeof(Border)} +
+           regions * Index{2 * sizeof(std::uint64_t) + sizeof(std::uint32_t)};
   }
 
-  void add_crack(std::int32_t a, std::int32_t b, float strength) {
-    std::int32_t& slot = slot_of(a, b);
-    if (slot == none) {
-      slot = static_cast<std::int32_t>(borders_.size());
-      borders_.push_back({.regions = {a, b}});
-      for (int side = 0; side < 2; ++side) list_end(2 * slot + side);
-    }
-    borders_[slot].sum += strength;
-    ++borders_[slot].cracks;
+  void sum_borders(const CrackViews& cracks, View<const std::int32_t, 2> leaves) {
+    const auto strongest = plane_maxima(context_, as_stack(leaves).shape(), StrongestCrack{cracks});
+    int exponent = 0;
+    std::frexp(from_sort_key(download_vector(context_, strongest)[0]), &exponent);
+    unit_ = std::ldexp(
+        1, exponent + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(leaves.size()))) -
+               62);
+    for_each_pixel(context_, leaves.shape(), SumBorders{cracks, leaves, 1 / unit_, {borders_}});
   }
 
-  void merge_all(MergeTree& tree, const HeightOfMean& height_of) {
-    tree.parents.resize(2 * regions_.size() - 1);
-    std::iota(tree.parents.begin(), tree.parents.end(), 0);
-    tree.heights.assign(regions_.size(), 0);
-    std::vector<std::uint64_t> keys(borders_.size());
-    for (std::int32_t index = 0; index < std::ssize(keys); ++index) keys[index] = key_of(index);
-    std::ranges::sort(keys);
-
-    for (auto next = keys.begin(); tree.heights.size() < tree.parents.size();) {
-      if (next == keys.end() && revised_.empty()) return join_pieces(tree);
-      const bool is_revised = next == keys.end() || (!revised_.empty() && revised_.top() < *next);
-      const std::uint64_t key = is_revised ? revised_.top() : *next++;
-      if (is_revised) revised_.pop();
-      const auto index = static_cast<std::int32_t>(key);
-      if (borders_[index].cracks == 0 || key != key_of(index)) continue;
-
-      const auto node = static_cast<std::int32_t>(tree.heights.size());
-      for (const std::int32_t region : borders_[index].regions)
-        tree.parents[std::exchange(regions_[region].node, node)] = node;
-      tree.heights.push_back(larger(tree.heights.back(), height_of(from_sort_key(key >> 32))));
-      remove_border(index);
+  /// The rounds end by the same rule on both back ends, which so give the same tree despite ties.
+  std::vector<std::uint64_t> merge_all() {
+    constexpr Index few_regions = 200;
+    constexpr int rounds_between_counts = 4;
+    const auto nearest = table<std::uint64_t>(regions_), merges = table<std::uint64_t>(regions_);
+    const auto merged_into = table<std::uint32_t>(regions_), count = table<std::uint32_t>(1);
+    const auto other = table<Border>(borders_.size());
+    View<Border, 1> now = borders_, next = other;
+    Index left = regions_;
+    // On an even slope a round merges one pair, which the host does far sooner.
+    for (Index before = 2 * left; left > few_regions && 10 * left < 9 * before;) {
+      const Index slots = BorderTable::slots_for(left);
+      for (int round = 0; round < rounds_between_counts; ++round) {
+        const Shape<3> extent{1, 1, now.size()};
+        next = View<Border, 1>(next.data(), {slots}, next.memory());
+        for_each(context_, extent, FindNearest{now.data(), unit_, nearest.data()});
+        for_each(context_, extent,
+                 MergeNearest{now.data(), unit_, nearest.data(), merged_into.data(), merges.data(),
+                              count.data()});
+        for_each(context_, extent,
+                 MoveBorders{now.data(), merged_into.data(), nearest.data(), {next}});
+        std::swap(now, next);
+      }
+      before = std::exchange(left, regions_ - download_vector(context_, count)[0]);
     }
+    std::vector<std::uint64_t> found =
+        download_vector(context_, merges.slice(0, 0, regions_ - left));
+    merge_one_by_one(download_vector(context_, now), unit_, found);
+    return found;
   }
 
  private:
-  /// A `Border` has two ends (half-edges), numbered as twice its index plus the side.
-  struct Border {
-    std::int32_t regions[2];
-    std::int32_t next_ends[2];  ///< Each end links to the next one in its region's list.
-    std::int32_t next_in_bucket = none;
-    std::int32_t cracks = 0;  ///< The count is 0 once the border is removed.
-    double sum = 0;
-  };
+  /// A table's size depends on the picture, so on the host it lies outside the memory budget.
+  template <class T>
+  Array<T, 1> table(Index size) const {
+    return context_.memory() == Memory::host ? Array<T, 1>({size}) : zeros<T, 1>(context_, {size});
+  }
 
-  struct Region {
-    std::int32_t first_end = none;
-    std::int32_t total_half_edges = 0;
-    std::int32_t node = 0;
-  };
+  Context& context_;
+  Index regions_;
+  Array<Border, 1> borders_;
+  double unit_ = 1;
+};
 
-  /// Joins the separate pieces of a mask, which share no border, at height 1.
-  static void join_pieces(MergeTree& tree) {
-    const auto first_join = static_cast<std::int32_t>(tree.heights.size());
-    std::int32_t joined = none;
-    for (std::int32_t node = 0; node < first_join; ++node) {
-      if (tree.parents[node] != node) continue;
-      if (joined == none) {
-        joined = node;
-        continue;
-      }
-      const auto parent = static_cast<std::int32_t>(tree.heights.size());
-      tree.parents[node] = tree.parents[std::exchange(joined, parent)] = parent;
+std::vector<std::uint64_t> find_merges(Context& context, Cracks cracks,
+                                       View<const std::int32_t, 2> leaves, Index regions) {
+  // The tables take the watershed's place. The second one also takes that of the cracks.
+  const Index room =
+      watershed_bytes(context, leaves.shape()) - leaves.size() * Index{sizeof(std::int32_t)};
+  if (context.memory() == Memory::device && Rounds::bytes(regions) > room) {
+    return find_merges(
+        host_context(context),
+        {on_host(context, cracks.above.view()), on_host(context, cracks.left.view())},
+        on_host(context, leaves), regions);
+  }
+  Rounds rounds(context, regions);
+  rounds.sum_borders(cracks.views(), leaves);
+  cracks = {};
+  return rounds.merge_all();
+}
+
+/// A radix sort of the means is several times as fast as comparing, and leaves only ties to sort.
+void sort_merges(std::vector<std::uint64_t>& keys) {
+  std::vector<std::uint64_t> sorted(keys.size());
+  for (int shift = 32; shift < 64; shift += 8) {
+    std::array<std::size_t, 256> starts{};
+    for (const std::uint64_t key : keys) ++starts[key >> shift & 255];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
+    for (const std::uint64_t key : keys) sorted[starts[key >> shift & 255]++] = key;
+    keys.swap(sorted);
+  }
+  for (auto first = keys.begin(), last = first; first != keys.end(); first = last) {
+    while (last != keys.end() && *last >> 32 == *first >> 32) ++last;
+    if (last - first > 1) std::sort(first, last);
+  }
+}
+
+/// Joins the separate pieces of a mask, which share no border, at height 1.
+void join_pieces(MergeTree& tree) {
+  const auto first_join = static_cast<std::int32_t>(tree.heights.size());
+  std::optional<std::int32_t> joined;
+  for (std::int32_t node = 0; node < first_join; ++node) {
+    if (tree.parents[node] != node) continue;
+    const auto parent = static_cast<std::int32_t>(tree.heights.size());
+    if (joined) {
+      tree.parents[node] = tree.parents[*joined] = parent;
       tree.heights.push_back(1);
     }
+    joined = joined ? parent : node;
   }
+}
 
-  std::uint64_t key_of(std::int32_t index) const {
-    const Border& border = borders_[index];
-    return std::uint64_t{sort_key(static_cast<float>(border.sum / border.cracks))} << 32 |
-           static_cast<std::uint32_t>(index);
+void build_tree(std::vector<std::uint64_t> merges, View<const std::int32_t, 2> leaves,
+                std::int32_t count, const HeightOfMean& height_of, MergeTree& tree) {
+  sort_merges(merges);
+  tree.parents.resize(2 * count - 1);
+  std::iota(tree.parents.begin(), tree.parents.end(), 0);
+  tree.heights.assign(count, 0);
+  // Looking up all leaves first lets the processor overlap the cache misses.
+  std::vector<std::pair<std::int32_t, std::int32_t>> pairs(merges.size());
+  std::ranges::transform(merges, pairs.begin(), [&](std::uint64_t key) {
+    return CrackNumber::leaves_at(static_cast<std::uint32_t>(key), leaves);
+  });
+  DisjointSets regions(count);
+  std::vector<std::int32_t> nodes(tree.parents.begin(), tree.parents.begin() + count);
+  for (std::size_t merge = 0; merge < merges.size(); ++merge) {
+    const auto node = static_cast<std::int32_t>(tree.heights.size());
+    const auto [a, b] = pairs[merge];
+    for (const std::int32_t leaf : {a, b}) tree.parents[nodes[regions.root_of(leaf)]] = node;
+    regions.join(a, b);
+    nodes[regions.root_of(a)] = node;
+    tree.heights.push_back(
+        larger(tree.heights.back(), height_of(from_sort_key(merges[merge] >> 32))));
   }
-
-  /// Returns the hash slot that holds, or would hold, the border between two regions. Leaves are
-  /// numbered in row order, and this hash keeps those that are near in the image near in memory.
-  std::int32_t& slot_of(std::int32_t a, std::int32_t b) {
-    const auto low = static_cast<std::uint32_t>(smaller(a, b));
-    const auto high = static_cast<std::uint32_t>(larger(a, b));
-    std::int32_t* slot = &buckets_[(4 * high + (low * 0x9e3779b1U >> 20)) & (buckets_.size() - 1)];
-    for (; *slot != none; slot = &borders_[*slot].next_in_bucket) {
-      const auto [first, second] = borders_[*slot].regions;
-      if (smaller(first, second) == smaller(a, b) && larger(first, second) == larger(a, b)) break;
-    }
-    return *slot;
-  }
-
-  void list_end(std::int32_t end) {
-    Border& border = borders_[end / 2];
-    Region& region = regions_[border.regions[end % 2]];
-    border.next_ends[end % 2] = std::exchange(region.first_end, end);
-    ++region.total_half_edges;
-  }
-
-  void unhash(Border& border) {
-    std::int32_t& slot = slot_of(border.regions[0], border.regions[1]);
-    slot = std::exchange(border.next_in_bucket, none);
-  }
-
-  void remove_border(std::int32_t index) {
-    auto [kept, absorbed] = borders_[index].regions;
-    if (regions_[kept].total_half_edges < regions_[absorbed].total_half_edges)
-      std::swap(kept, absorbed);
-    unhash(borders_[index]);
-    borders_[index].cracks = 0;
-    const std::int32_t total_half_edges =
-        regions_[kept].total_half_edges + regions_[absorbed].total_half_edges;
-    for (std::int32_t end = regions_[absorbed].first_end; end != none;) {
-      const std::int32_t next = borders_[end / 2].next_ends[end % 2];
-      if (borders_[end / 2].cracks > 0) hand_over(end, kept);
-      end = next;
-    }
-    regions_[kept].total_half_edges = total_half_edges;
-  }
-
-  void hand_over(std::int32_t end, std::int32_t region) {
-    Border& border = borders_[end / 2];
-    unhash(border);
-    border.regions[end % 2] = region;
-    std::int32_t& slot = slot_of(border.regions[0], border.regions[1]);
-    if (slot == none) {
-      slot = end / 2;
-      list_end(end);
-      return;
-    }
-    borders_[slot].sum += border.sum;
-    borders_[slot].cracks += std::exchange(border.cracks, 0);
-    revised_.push(key_of(slot));
-  }
-
-  std::vector<Region> regions_;
-  std::vector<Border> borders_;
-  std::vector<std::int32_t> buckets_;
-  /// A key has a border's mean in its upper half and its index in the lower.
-  /// Stale keys stay in the queue, and are skipped.
-  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> revised_;
-};
+  join_pieces(tree);
+}
 
 }  // namespace
 
@@ -166,26 +160,26 @@ float gpb_height(float mean) {
   return clamp_to_unit(static_cast<float>((share - at_zero) / (1 - at_zero)));
 }
 
-MergeTree merge_regions(const Cracks& cracks, const MaskBox& masked,
+MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked,
                         const HeightOfMean& height_of) {
   const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
-  const bool is_whole = masked.mask.empty();
+  const bool is_whole = masked.mask.empty(), is_on_card = context.memory() == Memory::device;
   MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : masked.mask.shape())};
-  if (!is_whole) {
-    for (Index y = 0; y < tree.leaves.shape(0); ++y) {
-      for (Index x = 0; x < tree.leaves.shape(1); ++x)
-        tree.leaves(y, x) = masked.mask(y, x) != 0 ? 0 : no_leaf;
-    }
-  }
-  const View<std::int32_t, 2> leaves = is_whole ? tree.leaves.view() : tree.leaves.crop(masked.box);
-  const std::int32_t count = label_leaves(cracks, leaves);
+  if (!is_whole) std::fill_n(tree.leaves.data(), tree.leaves.size(), no_leaf);
+  const View<std::int32_t, 2> in_box = is_whole ? tree.leaves.view() : tree.leaves.crop(masked.box);
+  const auto on_card =
+      is_on_card ? Array<std::int32_t, 2>(context, size) : Array<std::int32_t, 2>();
+  const View<std::int32_t, 2> leaves = is_on_card ? on_card.view() : in_box;
+
+  const std::int32_t count =
+      is_whole ? label_leaves(context, cracks, {}, leaves)
+      : is_on_card
+          ? label_leaves(context, cracks, upload(context, masked.mask.crop(masked.box)), leaves)
+          : label_leaves(context, cracks, masked.mask.crop(masked.box), leaves);
   if (count == 0) return tree;
-  RegionGraph graph(count);
-  for_each_crack(leaves, [&](const Crack& crack) {
-    graph.add_crack(crack.earlier_leaf, crack.leaf,
-                    (crack.is_above ? cracks.above : cracks.left)(crack.y, crack.x));
-  });
-  graph.merge_all(tree, height_of);
+  std::vector<std::uint64_t> merges = find_merges(context, std::move(cracks), leaves, count);
+  if (is_on_card) copy(context, leaves, in_box);
+  build_tree(std::move(merges), in_box, count, height_of, tree);
   return tree;
 }
 

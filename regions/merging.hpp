@@ -14,8 +14,9 @@ struct MergeTree {
   Hierarchy to_hierarchy() &&;
 };
 
-/// Repeatedly merges the two regions whose common cracks have the least mean strength.
-MergeTree merge_regions(const Cracks& cracks, const MaskBox& masked = {},
+/// Repeatedly merges the two regions whose common cracks have the least mean strength. On a card it
+/// takes no more memory than the watershed has taken.
+MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked = {},
                         const HeightOfMean& height_of = gpb_height);
 
 }  // namespace damascene::detail

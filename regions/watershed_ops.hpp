@@ -5,15 +5,6 @@
 
 namespace damascene::detail {
 
-/// A pixel's state is a byte that each settled neighbour counts down, so states lie far apart.
-/// A state of up to 8 is the number of neighbours that are neither higher nor settled.
-namespace flood_state {
-inline constexpr std::uint8_t most_waiting = 8;
-inline constexpr std::uint8_t collected = 16;
-inline constexpr std::uint8_t settled = 32;
-inline constexpr std::uint8_t lowest = 128;  ///< A pixel in this state has no lower neighbour.
-}  // namespace flood_state
-
 struct FindRelief {
   static constexpr KernelName name{"regions", "find_relief"};
   View<const float, 3> oriented;
@@ -33,24 +24,13 @@ struct FindRelief {
   }
 };
 
-/// The relief's rim is NaN, which is neither lower nor equal.
-struct CountLowerNeighbours {
-  static constexpr KernelName name{"regions", "count_lower_neighbours"};
-  View<const float, 2> relief;  ///< This view and `states` both exclude their rims.
-  View<std::uint8_t, 2> states;
+struct MarkLines {
+  static constexpr KernelName name{"regions", "mark_lines"};
+  View<const std::uint32_t, 2> basins;
+  View<std::uint8_t, 2> lines;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const float* centre = relief.data() + y * relief.stride(0) + x;
-    int lower = 0;
-    int not_higher = -1;
-    DAMASCENE_UNROLL
-    for (int i = 0; i < 9; ++i) {
-      const float other = centre[(i / 3 - 1) * relief.stride(0) + i % 3 - 1];
-      lower += other < *centre ? 1 : 0;
-      not_higher += other <= *centre ? 1 : 0;
-    }
-    states.data()[y * states.stride(0) + x] =
-        lower == 0 ? flood_state::lowest : static_cast<std::uint8_t>(not_higher);
+    lines.data()[y * lines.stride(0) + x] = basins.data()[y * basins.stride(0) + x] == 0 ? 1 : 0;
   }
 };
 

@@ -72,12 +72,12 @@ std::vector<double> textbook_lines(View<const float, 2> relief) {
 TEST_P(Regions, MatchesTheGoldenStages) {
   NEEDS_DATA("golden");
   const auto gpb = put(golden<float, 3>("colour/gpb_oriented"));
-  EXPECT_EQ(max_difference(inside_rim(detail::watershed_lines(context(), gpb)),
+  EXPECT_EQ(max_difference(inside_rim(get(detail::watershed_lines(context(), gpb))),
                            golden<std::uint8_t, 2>("colour/watershed_lines")),
             0);
-  EXPECT_LE(
-      max_difference(detail::oriented_watershed(context(), gpb), golden<float, 2>("colour/owt")),
-      1e-6);
+  EXPECT_LE(max_difference(get(detail::oriented_watershed(context(), gpb)),
+                           golden<float, 2>("colour/owt")),
+            1e-6);
   for (const std::string folder : {"colour", "gray"}) {
     const Hierarchy hierarchy =
         build_hierarchy(context(), put(golden<float, 3>(folder + "/gpb_oriented")));
@@ -92,7 +92,7 @@ TEST_P(Regions, FloodsAsOneQueueDoesOnOddSizes) {
     const auto relief = relief_of(gpb[0].shape(), [&](Index y, Index x) {
       return std::ranges::max(values_of(gpb.slice(1, y, 1).slice(2, x, 1)));
     });
-    EXPECT_EQ(values_of(inside_rim(detail::watershed_lines(context(), put(gpb)))),
+    EXPECT_EQ(values_of(inside_rim(get(detail::watershed_lines(context(), put(gpb))))),
               textbook_lines(relief[0]))
         << seed;
   }
@@ -151,6 +151,38 @@ TEST_P(Regions, TakesStridedPlanesAndRefusesWhatIsNotFinite) {
   }
 }
 
+TEST_P(Regions, GivesTheTreeOfOneCoreDespiteTiesAndPlateaus) {
+  Context one_core({.backend = Backend::cpu, .threads = 1});
+  const Shape<2> size{150, 211};
+  const auto noise = random_array(size, 5);
+  const auto waves = [](Index y, Index x) {
+    return std::sin(0.3 * y + std::sin(0.1 * x)) * std::sin(0.4 * x);
+  };
+  std::vector<Array<float, 3>> pictures;
+  pictures.push_back(random_array(Shape<3>{8, size[0], size[1]}, 3));
+  pictures.push_back(
+      relief_of(size, [&](Index y, Index x) { return std::floor(4 * noise(y, x)); }));
+  pictures.push_back(
+      relief_of(size, [&](Index y, Index x) { return waves(y, x) + 0.2 * noise(y, x) + 1; }));
+  pictures.push_back(
+      relief_of(size, [&](Index y, Index x) { return std::round(30 * waves(y, x)) + 30; }));
+  pictures.push_back(
+      relief_of(size, [](Index y, Index x) { return std::cos(std::hypot(y - 70, x - 99) / 3); }));
+  pictures.push_back(
+      relief_of(size, [](Index y, Index x) { return y + x == 300 ? 0 : y + 1.1 * x; }));
+  for (const Array<float, 3>& picture : pictures) {
+    SCOPED_TRACE(&picture - pictures.data());
+    const Hierarchy expected = build_hierarchy(one_core, picture);
+    const Hierarchy found = build_hierarchy(context(), put(picture));
+    EXPECT_EQ(max_difference(found.leaves(), expected.leaves()), 0);
+    EXPECT_TRUE(found.parents() == expected.parents());
+    EXPECT_TRUE(found.heights() == expected.heights());
+    const auto ucm2 = output(Shape<2>{2 * size[0] + 1, 2 * size[1] + 1});
+    draw_ucm(context(), found, ucm2);
+    EXPECT_EQ(max_difference(get(ucm2), ucm2_of(expected)), 0);
+  }
+}
+
 TEST(Hierarchy, MergesAcrossTheWeakestWallFirst) {
   const Hierarchy hierarchy = hierarchy_of(walls({{5, 0.3F}, {12, 0.1F}, {20, 0.2F}}));
   EXPECT_THAT(hierarchy.parents(), ElementsAre(6, 4, 4, 5, 5, 6, 6));
@@ -186,11 +218,15 @@ TEST(Hierarchy, PutsTheLineInTheMiddleOfAFlatRidge) {
 
 TEST(Hierarchy, MergesAsASearchOfAllBordersDoes) {
   Context host(Backend::cpu);
-  const detail::Cracks cracks = detail::find_cracks(
-      host, detail::oriented_watershed(host, random_array(Shape<3>{8, 40, 50}, 8, 0, 0.4)));
-  const detail::MergeTree tree = detail::merge_regions(cracks);
+  const auto find = [&] {
+    return detail::find_cracks(
+        host, detail::oriented_watershed(host, random_array(Shape<3>{8, 80, 90}, 8, 0, 0.4)));
+  };
+  const detail::Cracks cracks = find();
+  const detail::MergeTree tree = detail::merge_regions(host, find());
   const Labels nodes = download(host, tree.leaves);
-  ASSERT_GT(tree.parents.size(), 200);
+  // With this many leaves, the first merges are found in rounds.
+  ASSERT_GT(tree.parents.size(), 1300);
   for (auto node = std::ssize(tree.parents) / 2 + 1; node < std::ssize(tree.parents); ++node) {
     std::map<std::pair<int, int>, std::pair<double, int>> borders;
     detail::for_each_crack(nodes, [&](const detail::Crack& crack) {

@@ -13,13 +13,4 @@ inline Context& host_context(Context& context) {
   return context.backend() == Backend::cpu ? context : resource<Companion>(context).host;
 }
 
-/// Returns `array` in host memory. If it lies on the device, this copies it and waits.
-template <class T, std::size_t Rank>
-Array<T, Rank> move_to_host(Context& context, Array<T, Rank> array) {
-  if (array.memory() == Memory::host) return array;
-  Array<T, Rank> result(host_context(context), array.shape());
-  copy(context, array, result);
-  return result;
-}
-
 }  // namespace damascene::detail

@@ -10,10 +10,13 @@ namespace damascene::detail {
 /// last, it is most of it.
 inline constexpr std::array<Index, 8> tile_sides{640, 448, 320, 224, 160, 112, 80, 56};
 
-/// Returns the size that divides a grid into equal tiles with sides of at most `side`.
+/// Returns the size that divides a grid into equal tiles with sides of at most `side`. A narrow
+/// grid's tiles may be as much longer as they are narrower.
 constexpr Shape<2> tile_size(const Shape<2>& size, Index side) {
-  return {divide_up(size[0], divide_up(size[0], side)),
-          divide_up(size[1], divide_up(size[1], side))};
+  const Index narrowest = smaller(size[0], size[1]);
+  const Index longest = narrowest < side ? side / narrowest * side : side;
+  return {divide_up(size[0], divide_up(size[0], longest)),
+          divide_up(size[1], divide_up(size[1], longest))};
 }
 
 /// Returns the size that no tile exceeds with `halo` more pixels on each side.
