@@ -1,5 +1,6 @@
 #include <cooperative_groups.h>
 
+#include "band_recurrence.cuh"
 #include "core/launch.cuh"
 #include "plans.hpp"
 #include "quad.cuh"
@@ -32,9 +33,9 @@ __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigne
 }
 
 /// Returns the first node of a thread block's share of the work. All its threads search together.
-__device__ Index first_node_of(const SparseView& matrix, unsigned block) {
-  constexpr Index row_cost = RecurrenceLayout::row_cost;
-  const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / gridDim.x;
+__device__ Index first_node_of(const SparseView& matrix, Index row_cost, unsigned block,
+                               unsigned blocks) {
+  const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / blocks;
   Index first = 0;
   for (Index span = matrix.nodes; span > 1;) {
     span = divide_up(span, blockDim.x);
@@ -43,16 +44,19 @@ __device__ Index first_node_of(const SparseView& matrix, unsigned block) {
         node < matrix.nodes && matrix.rows[node].first + row_cost * node <= work_before);
     first += (reached - 1) * span;
   }
-  return block == gridDim.x ? matrix.nodes : first;
+  return block == blocks ? matrix.nodes : first;
 }
 
 /// A thread computes one quad of a node. A grid barrier empties the L1 cache, so each block keeps
 /// its first rows in shared memory; for a photograph, all its rows fit.
 __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
-                      const RecurrenceLayout layout, int first_step, int end_step) {
-  const Index first_node = first_node_of(matrix, blockIdx.x);
-  const auto nodes = static_cast<unsigned>(first_node_of(matrix, blockIdx.x + 1) - first_node);
+                      const RecurrenceLayout layout, int first_step, int end_step,
+                      const std::int32_t* is_due) {
+  if (is_due != nullptr && *is_due == 0) return;
+  const Index first_node = first_node_of(matrix, layout.row_cost, blockIdx.x, gridDim.x);
+  const auto nodes = static_cast<unsigned>(
+      first_node_of(matrix, layout.row_cost, blockIdx.x + 1, gridDim.x) - first_node);
   const unsigned first_entry = matrix.rows[first_node].first;
   auto* kept_rows = shared_at<SparseRow>(layout.rows_at());
   auto* kept_entries = shared_at<SparseEntry>(layout.entries_at());
@@ -87,9 +91,34 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
   }
 }
 
+/// Does nothing but raise `has_failed` if any band is too large.
+template <int Quads>
+__global__ void __launch_bounds__(BandLayout::threads, Quads == 1 ? 2 : 1)
+    band_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
+                    const __grid_constant__ BandLayout layout, std::int32_t* has_failed) {
+  const unsigned number = blockIdx.x % layout.bands;
+  const auto first = static_cast<int>(first_node_of(matrix, layout.row_cost, number, layout.bands));
+  const auto end =
+      static_cast<int>(first_node_of(matrix, layout.row_cost, number + 1, layout.bands));
+  Band<Quads> band(recurrence, layout, first, end - first,
+                   blockIdx.x / layout.bands * layout.quads * quad_floats);
+  if (!band.load(matrix)) *has_failed = 1;
+  cooperative_groups::this_grid().sync();
+  if (__ldcg(has_failed) == 0) band.run();
+}
+
 }  // namespace
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
+  // Only the card knows whether all bands fit, so the general kernel follows in any case.
+  Array<std::int32_t, 1> is_due;
+  if (const auto bands = plan_bands(matrix, recurrence.width, limits_of(context))) {
+    is_due = zeros<std::int32_t, 1>(context, {1});
+    launch(context, bands->launch,
+           std::array{band_recurrence<1>, band_recurrence<2>,
+                      band_recurrence<3>}[bands->layout.quads - 1],
+           matrix, recurrence, bands->layout, is_due.data());
+  }
   const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
   // This limit keeps a launch short enough for the watchdog of a card that drives a display.
   constexpr Index most_products = Index{1} << 32;
@@ -98,7 +127,7 @@ void run_recurrence(Context& context, const SparseView& matrix, const Recurrence
                                          plan.launch.cooperative ? Recurrence::max_steps : 1));
   for (int step = 0; step < recurrence.steps; step += steps_per_launch) {
     launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, step,
-           smaller(step + steps_per_launch, recurrence.steps));
+           smaller(step + steps_per_launch, recurrence.steps), is_due.data());
   }
 }
 
