@@ -22,8 +22,11 @@ constexpr Index iterations_per_round = 32;
 
 std::vector<float> column_magnitudes(Context& context, View<const float, 2> matrix,
                                      const char* name) {
+  const Array<float, 2> folded(
+      context, {divide_up(matrix.shape(0), FoldRows::rows_per_row), matrix.shape(1)});
+  for_each_pixel(context, folded.shape(), FoldRows{matrix, folded});
   const auto keys =
-      plane_maxima(context, {matrix.shape(1), 1, matrix.shape(0)}, ColumnMagnitude{matrix});
+      plane_maxima(context, {folded.shape(1), 1, folded.shape(0)}, ColumnMagnitude{folded});
   std::vector<float> magnitudes;
   for (const std::uint64_t key : download_vector(context, keys)) {
     const float magnitude = from_sort_key(key);

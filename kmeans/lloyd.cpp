@@ -4,7 +4,9 @@
 #include <limits>
 
 #include "core/context_state.hpp"
+#include "core/for_each.hpp"
 #include "core/workspace.hpp"
+#include "seeding_ops.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -48,6 +50,19 @@ Index Lloyd::bytes(Index points, Index dimensions, Index clusters) {
 
 void Lloyd::iterate(Context& context, const LloydRound& round) const {
   DAMASCENE_DISPATCH(run_round, context, views_, round);
+}
+
+void Lloyd::iterate_on_doubling_sample(Context& context, View<std::int32_t, 2> changes) const {
+  DAMASCENE_DISPATCH(run_doubling_rounds, context, views_, changes);
+}
+
+void run_round_by_round(Context& context, const LloydViews& views, View<std::int32_t, 2> changes) {
+  Index seen = 0;
+  for (Index round = 0; round < changes.shape(0); ++round) {
+    for_each_pixel(context, views.sums.shape(), SeedEmptyCentres{views, seen});
+    seen = views.labels.size() >> (changes.shape(0) - 1 - round);
+    DAMASCENE_DISPATCH(run_round, context, views, LloydRound{seen, changes[round]});
+  }
 }
 
 }  // namespace damascene::detail

@@ -6,7 +6,9 @@ namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_MAXIMA(ColumnMagnitude);
 DAMASCENE_INSTANTIATE_MAXIMA(SeedScore);
+DAMASCENE_INSTANTIATE_FOR_EACH(FoldRows);
 DAMASCENE_INSTANTIATE_FOR_EACH(PlaceCentre);
+DAMASCENE_INSTANTIATE_FOR_EACH(SeedEmptyCentres);
 
 namespace {
 
@@ -74,6 +76,27 @@ __device__ int find_nearest(const LloydViews& views, Index first_point, Index en
   return nearest.label();
 }
 
+/// Moves the warp's points whose label changed to their new clusters, and returns their number.
+__device__ int move_points(const LloydViews& views, Index first_point, int previous, int label) {
+  const int lane = NearestCentres::lane();
+  const bool reports = lane % NearestCentres::lanes_per_point == 0 && label != previous;
+  if (reports) atomicAdd(&views.sizes(label), 1);
+  if (reports && previous >= 0) atomicAdd(&views.sizes(previous), -1);
+  const unsigned moved = __ballot_sync(full_warp, reports);
+  for (unsigned left = moved; left != 0; left &= left - 1) {
+    const int source = __ffs(left) - 1;
+    const int from = __shfl_sync(full_warp, previous, source);
+    const int to = __shfl_sync(full_warp, label, source);
+    for (int dimension = lane; dimension < views.points.shape(1); dimension += warp_size) {
+      const std::int64_t value =
+          views.fixed_point(first_point + source / NearestCentres::lanes_per_point, dimension);
+      add_to_sum(views.sums(to, dimension), value);
+      if (from >= 0) add_to_sum(views.sums(from, dimension), -value);
+    }
+  }
+  return __popc(moved);
+}
+
 /// Returns whether this thread met a watched cluster that is empty.
 __device__ bool move_centres(const LloydViews& views, Index watched_clusters) {
   bool emptied = false;
@@ -126,9 +149,7 @@ __global__ void __launch_bounds__(threads, LloydStepPlan::blocks_per_multiproces
     const int previous = point < round.points ? views.labels(point) : 0;
     const int found = find_nearest(views, first, round.points, tile);
     const int label = point < round.points ? found : previous;
-    const int moved = Tally{views.sums.data(), views.sizes.data()}.move_points(
-        previous, label, static_cast<int>(views.points.shape(1)),
-        [&](int member, int dimension) { return views.fixed_point(group + member, dimension); });
+    const int moved = move_points(views, group, previous, label);
     if (label != previous) views.labels(point) = label;
     if (NearestCentres::lane() == 0 && moved > 0) atomicAdd(&block_changes, moved);
   }
@@ -151,13 +172,29 @@ __global__ void __launch_bounds__(threads, LloydStepPlan::blocks_per_multiproces
 
 void run_round(Context& context, const LloydViews& views, const LloydRound& round) {
   const DeviceLimits& limits = limits_of(context);
-  if (const auto plan =
-          plan_resident_round(round.points, views.points.shape(1), views.sizes.size(), limits))
-    return run_resident_round(context, *plan, views, round);
+  if (const auto plan = plan_resident_rounds(round.points, views.points.shape(1),
+                                             views.sizes.size(), limits.multiprocessors, limits)) {
+    const View<std::int32_t, 2> changes(round.changes.data(), {1, round.changes.size()},
+                                        Memory::device);
+    return run_resident_rounds(context, *plan, views,
+                               {round.points, changes, round.watched_clusters, false});
+  }
   const LaunchPlan step_plan = LloydStepPlan::make(round.points, limits);
   for (Index iteration = 0; iteration < round.changes.size(); ++iteration)
     launch(context, step_plan, lloyd_step, views, round, iteration);
   executor_of(context).fill(views.scratch, 0, sizeof(Progress));
+}
+
+void run_doubling_rounds(Context& context, const LloydViews& views, View<std::int32_t, 2> changes) {
+  const DeviceLimits& limits = limits_of(context);
+  const auto [points, dimensions] = views.points.shape();
+  // These rounds mostly wait, so they leave as much of the card as they can to other streams.
+  for (int share = getenv("KS") ? atoi(getenv("KS")) : 4; share > 0; --share) {
+    if (const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
+                                               divide_up(limits.multiprocessors, share), limits))
+      return run_resident_rounds(context, *plan, views, {points, changes, 0, true});
+  }
+  run_round_by_round(context, views, changes);
 }
 
 }  // namespace damascene::detail::cuda

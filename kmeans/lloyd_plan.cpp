@@ -9,20 +9,19 @@ LaunchPlan LloydStepPlan::make(Index points, const DeviceLimits& limits) {
           {threads, 1}};
 }
 
-std::optional<ResidentPlan> plan_resident_round(Index points, Index dimensions, Index clusters,
-                                                const DeviceLimits& limits) {
+std::optional<ResidentPlan> plan_resident_rounds(Index points, Index dimensions, Index clusters,
+                                                 Index most_blocks, const DeviceLimits& limits) {
   // Every block reads all sums in each iteration, so a small problem takes few blocks.
-  constexpr Index least_groups = 8;
-  const Index all_groups = divide_up(points, points_per_warp);
-  const Index blocks = smaller(divide_up(all_groups, least_groups), limits.multiprocessors);
-  const Index groups = divide_up(all_groups, blocks);
+  constexpr Index least_slots = 32;
+  const Index blocks = smaller(divide_up(points, least_slots), most_blocks);
+  const Index slots = round_up(divide_up(points, blocks), ResidentLayout::tile);
   const auto room = static_cast<Index>(limits.shared_per_block);
-  if (!limits.cooperative_launches || (groups + clusters) * dimensions > room) return {};
+  if (!limits.cooperative_launches || (slots + clusters) * dimensions > room) return {};
   const ResidentLayout layout{static_cast<int>(dimensions), static_cast<int>(clusters),
-                              static_cast<int>(groups)};
+                              static_cast<int>(slots)};
   if (layout.bytes() > limits.shared_per_block) return {};
   return ResidentPlan{layout,
-                      {.name = {"kmeans", "resident_round"},
+                      {.name = {"kmeans", "resident_rounds"},
                        .grid = {blocks, 1, 1},
                        .block = {ResidentLayout::threads, 1},
                        .shared_bytes = layout.bytes(),

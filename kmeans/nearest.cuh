@@ -52,35 +52,8 @@ class NearestCentres {
   Key best_[points_per_warp] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
 };
 
-/// A `Tally` points to each cluster's sums and member count.
-struct Tally {
-  std::int64_t* sums;
-  std::int32_t* sizes;
-
-  /// Moves the warp's points whose label changed to their new clusters, and returns their number.
-  /// `fixed_point(point, dimension)` reads one of their coordinates.
-  template <class Read>
-  __device__ int move_points(int previous, int label, int dimensions,
-                             const Read& fixed_point) const {
-    const int lane = NearestCentres::lane();
-    const bool reports = lane % NearestCentres::lanes_per_point == 0 && label != previous;
-    if (reports) atomicAdd(sizes + label, 1);
-    if (reports && previous >= 0) atomicAdd(sizes + previous, -1);
-    const unsigned moved = __ballot_sync(full_warp, reports);
-    for (unsigned left = moved; left != 0; left &= left - 1) {
-      const int source = __ffs(left) - 1;
-      const int from = __shfl_sync(full_warp, previous, source);
-      const int to = __shfl_sync(full_warp, label, source);
-      for (int dimension = lane; dimension < dimensions; dimension += warp_size) {
-        const unsigned long long value =
-            fixed_point(source / NearestCentres::lanes_per_point, dimension);
-        auto* column = reinterpret_cast<unsigned long long*>(sums + dimension);
-        atomicAdd(column + to * dimensions, value);
-        if (from >= 0) atomicAdd(column + from * dimensions, 0 - value);
-      }
-    }
-    return __popc(moved);
-  }
-};
+__device__ inline void add_to_sum(std::int64_t& sum, std::int64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(&sum), value);
+}
 
 }  // namespace damascene::detail::cuda

@@ -1,85 +1,144 @@
-// This kernel runs a whole round. Each block keeps its points and its own copy of the centres.
+// This kernel runs whole rounds. Each block keeps its points and its own copy of the centres.
 //
 // The sums are kept as two halves, to which iterations add in turn. While fast blocks add to one,
 // slow ones can still read the other, so an iteration needs only one grid barrier.
 #include <cooperative_groups.h>
 
 #include "nearest.cuh"
+#include "screen.cuh"
 
 namespace damascene::detail::cuda {
 namespace {
 
+/// A `Tally` points to each cluster's sums and member count.
+struct Tally {
+  std::int64_t* sums;
+  std::int32_t* sizes;
+};
+
+/// Shared memory has no atomic addition of 64 bits, so this carries from one word to the next.
+__device__ void add_in_block(std::int64_t& sum, std::uint64_t value) {
+  auto* words = reinterpret_cast<unsigned*>(&sum);
+  const auto low = static_cast<unsigned>(value);
+  const bool carries = atomicAdd(words, low) + low < low;
+  atomicAdd(words + 1, static_cast<unsigned>(value >> 32) + carries);
+}
+
 class ResidentBlock {
  public:
-  __device__ ResidentBlock(const LloydViews& views, const LloydRound& round,
+  __device__ ResidentBlock(const LloydViews& views, const ResidentRounds& rounds,
                            const ResidentLayout& layout)
       : views_(views),
-        round_(round),
+        rounds_(rounds),
         layout_(layout),
         entries_(layout.clusters * layout.dimensions) {}
 
-  __device__ void load() const {
+  /// Returns the largest magnitude among the block's points.
+  __device__ float load() const {
     const int dimensions = layout_.dimensions;
-    const int slots = layout_.groups * points_per_warp;
-#pragma unroll 4
-    for (int entry = threadIdx.x; entry < slots * dimensions; entry += blockDim.x) {
+    if (threadIdx.x == 0) counters() = {};
+    __syncthreads();
+    float magnitude = 0;
+#pragma unroll 8
+    for (int entry = threadIdx.x; entry < layout_.slots * dimensions; entry += threads) {
       const int slot = entry / dimensions;
-      value(slot, entry % dimensions) =
-          views_.points(smaller(point_in(slot), round_.points - 1), entry % dimensions);
+      const float coordinate =
+          __ldg(&views_.points(smaller(point_in(slot), rounds_.points - 1), entry % dimensions));
+      value(slot, entry % dimensions) = coordinate;
+      magnitude = fmaxf(magnitude, fabsf(coordinate));
     }
-    for (int slot = threadIdx.x; slot < slots; slot += blockDim.x)
-      labels()[slot] = views_.labels(smaller(point_in(slot), round_.points - 1));
-    const auto padded = static_cast<int>(views_.centres.shape(1));
-    for (int entry = threadIdx.x; entry < dimensions * padded; entry += blockDim.x)
+    atomicMax(&counters().magnitude_bits, __float_as_uint(magnitude));
+    for (int slot = threadIdx.x; slot < layout_.slots; slot += threads)
+      labels()[slot] = views_.labels(smaller(point_in(slot), rounds_.points - 1));
+    const int padded = layout_.padded_clusters();
+    for (int entry = threadIdx.x; entry < dimensions * padded; entry += threads)
       centre(entry / padded, entry % padded) = views_.centres.data()[entry];
-    for (int entry = threadIdx.x; entry < entries_; entry += blockDim.x) {
+    for (int entry = threadIdx.x; entry < entries_; entry += threads) {
       other_sums()[entry] = views_.sums.data()[entry];
+      own_changes().sums[entry] = 0;
       if (entry < dimensions) scales()[entry] = views_.scales[entry];
-      if (entry < layout_.clusters) sizes_in(1)[entry] = views_.sizes.data()[entry];
+      if (entry >= layout_.clusters) continue;
+      sizes_in(1)[entry] = views_.sizes.data()[entry];
+      sizes_in(0)[entry] = own_changes().sizes[entry] = 0;
     }
-    if (threadIdx.x == 0) changes() = 0;
+    __syncthreads();
+    return __uint_as_float(counters().magnitude_bits);
+  }
+
+  /// Does the work of `SeedEmptyCentres`.
+  __device__ void seed_empty_centres(Index first_new_point) const {
+    const auto is_empty = [&](int cluster) {
+      return sizes_in(0)[cluster] + sizes_in(1)[cluster] == 0;
+    };
+    for (int entry = threadIdx.x; entry < entries_; entry += threads) {
+      const int cluster = entry / layout_.dimensions, dimension = entry % layout_.dimensions;
+      if (!is_empty(cluster)) continue;
+      Index point = first_new_point;
+      for (int earlier = 0; earlier < cluster; ++earlier) point += is_empty(earlier);
+      centre(dimension, cluster) = views_.points(point, dimension);
+    }
     __syncthreads();
   }
 
-  __device__ void assign(int iteration) const {
-    const int lane = NearestCentres::lane();
-    const int dimensions = layout_.dimensions;
-    const int pitch = layout_.centre_pitch() / 2;
-    int moved = 0;
-    for (int group = threadIdx.x / warp_size; group < layout_.groups;
-         group += blockDim.x / warp_size) {
-      const int first_slot = group * points_per_warp;
-      const auto* points = reinterpret_cast<const float4*>(&value(first_slot, 0));
-      NearestCentres nearest;
-      for (int first = 0; first < layout_.clusters; first += centre_batch) {
-        const auto* centres = reinterpret_cast<const float2*>(&centre(0, first)) + lane;
-#pragma unroll 8
-        for (int dimension = 0; dimension < dimensions; ++dimension)
-          nearest.add_dimension(points[dimension], centres[dimension * pitch]);
-        nearest.end_batch(first);
-      }
-      const int slot = first_slot + lane / NearestCentres::lanes_per_point;
-      const int previous = labels()[slot];
-      const int found = nearest.label();
-      const int label = point_in(slot) < round_.points ? found : previous;
-      moved += half(iteration % 2)
-                   .move_points(previous, label, dimensions, [&](int point, int dimension) {
-                     return llrint(value(first_slot + point, dimension) * scales()[dimension]);
-                   });
-      __syncwarp();
-      if (lane % NearestCentres::lanes_per_point == 0) labels()[slot] = label;
+  /// Returns how many of the leading slots hold one of the first `points`.
+  __device__ int slots_of(Index points) const {
+    const auto before = static_cast<int>(points - point_in(0));
+    const int per_turn = gridDim.x * points_per_warp;
+    return before <= 0
+               ? 0
+               : before / per_turn * points_per_warp + smaller(before % per_turn, points_per_warp);
+  }
+
+  /// Labels the leading `slots`, and lists those whose label changed.
+  __device__ void assign(const Screen& screen, int slots) const {
+    if (!layout_.has_screen() || slots <= warps * points_per_warp) {
+      assign_exactly(slots, [](int index) { return index; });
+      return;
     }
-    if (lane == 0 && moved > 0) atomicAdd(&changes(), moved);
+    screen.round_centres();
     __syncthreads();
-    if (threadIdx.x == 0 && changes() > 0)
-      atomicAdd(&round_.changes(iteration), atomicExch(&changes(), 0));
+    for (int first = warp() * layout_.tile; first < slots; first += warps * layout_.tile) {
+      screen.label_tile(first, [&](int slot, int label) {
+        if (slot >= slots) return;
+        if (label != Screen::doubtful) return relabel(slot, label);
+        doubtful()[atomicAdd(&counters().doubtful, 1)] = slot;
+      });
+    }
+    __syncthreads();
+    assign_exactly(counters().doubtful, [&](int index) { return doubtful()[index]; });
+  }
+
+  /// Adds the listed moves to one half of the sums, and their number to `changes`.
+  __device__ void move_points(int which, std::int32_t& changes) const {
+    const int count = counters().moves, dimensions = layout_.dimensions;
+    const Tally own = own_changes(), shared = half(which);
+    for (int entry = threadIdx.x; entry < count * dimensions; entry += threads) {
+      const auto [slot, from] = moves()[entry / dimensions];
+      const int dimension = entry % dimensions, to = labels()[slot];
+      const std::int64_t coordinate = llrint(value(slot, dimension) * scales()[dimension]);
+      add_in_block(own.sums[to * dimensions + dimension], coordinate);
+      if (from >= 0) add_in_block(own.sums[from * dimensions + dimension], -coordinate);
+      if (dimension == 0) atomicAdd(own.sizes + to, 1);
+      if (dimension == 0 && from >= 0) atomicAdd(own.sizes + from, -1);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) counters().moves = counters().doubtful = 0;
+    if (count == 0) return;
+    if (threadIdx.x == 0) atomicAdd(&changes, count);
+    for (int entry = threadIdx.x; entry < entries_; entry += threads) {
+      if (own.sums[entry] != 0) add_to_sum(shared.sums[entry], own.sums[entry]);
+      own.sums[entry] = 0;
+      if (entry >= layout_.clusters || own.sizes[entry] == 0) continue;
+      atomicAdd(shared.sizes + entry, own.sizes[entry]);
+      own.sizes[entry] = 0;
+    }
   }
 
   /// Returns whether the round goes on.
-  __device__ bool move_centres(int iteration) const {
+  __device__ bool move_centres(int which, const std::int32_t& changes) const {
     constexpr int batch = 3;
-    const Tally fresh = half(iteration % 2);
-    bool ends = __ldcg(&round_.changes(iteration)) == 0;
+    const Tally fresh = half(which);
+    bool ends = __ldcg(&changes) == 0;
     for (int first = threadIdx.x; first < entries_; first += batch * blockDim.x) {
       std::int64_t sums[batch];
       std::int32_t sizes[batch];
@@ -95,13 +154,13 @@ class ResidentBlock {
         if (entry >= entries_) break;
         const int cluster = entry / layout_.dimensions;
         const int dimension = entry % layout_.dimensions;
-        const std::int32_t size = sizes[i] + sizes_in(1 - iteration % 2)[cluster];
+        const std::int32_t size = sizes[i] + sizes_in(1 - which)[cluster];
         if (size > 0)
           centre(dimension, cluster) =
               LloydViews::mean(sums[i] + other_sums()[entry], size, scales()[dimension]);
-        ends |= size == 0 && cluster < round_.watched_clusters;
+        ends |= size == 0 && cluster < rounds_.watched_clusters;
         other_sums()[entry] = sums[i];
-        if (dimension == 0) sizes_in(iteration % 2)[cluster] = sizes[i];
+        if (dimension == 0) sizes_in(which)[cluster] = sizes[i];
       }
     }
     return __syncthreads_or(ends) == 0;
@@ -109,8 +168,8 @@ class ResidentBlock {
 
   /// Writes the results back and merges the sums' two halves, which no block may still be reading.
   __device__ void store() const {
-    for (int slot = threadIdx.x; slot < layout_.groups * points_per_warp; slot += blockDim.x) {
-      if (point_in(slot) < round_.points) views_.labels(point_in(slot)) = labels()[slot];
+    for (int slot = threadIdx.x; slot < layout_.slots; slot += threads) {
+      if (point_in(slot) < rounds_.points) views_.labels(point_in(slot)) = labels()[slot];
     }
     for (int entry = blockIdx.x * blockDim.x + threadIdx.x; entry < entries_;
          entry += gridDim.x * blockDim.x) {
@@ -126,6 +185,51 @@ class ResidentBlock {
   }
 
  private:
+  static constexpr int threads = ResidentLayout::threads, warps = threads / warp_size;
+
+  struct Move {
+    std::int16_t slot, from;
+  };
+  struct Counters {
+    int moves, doubtful;
+    unsigned magnitude_bits;
+  };
+
+  template <class SlotAt>
+  __device__ void assign_exactly(int count, const SlotAt& slot_at) const {
+    const int lane = NearestCentres::lane();
+    for (int first = warp() * points_per_warp; first < count; first += warps * points_per_warp) {
+      const float* points[points_per_warp];
+      DAMASCENE_UNROLL
+      for (int i = 0; i < points_per_warp; ++i)
+        points[i] = &value(slot_at(smaller(first + i, count - 1)), 0);
+      NearestCentres nearest;
+      for (int batch = 0; batch < layout_.clusters; batch += centre_batch) {
+#pragma unroll 6
+        for (int dimension = 0; dimension < layout_.dimensions; ++dimension) {
+          const int at = dimension * layout_.point_pitch();
+          nearest.add_dimension({points[0][at], points[1][at], points[2][at], points[3][at]},
+                                reinterpret_cast<const float2*>(&centre(dimension, batch))[lane]);
+        }
+        nearest.end_batch(batch);
+      }
+      const int label = nearest.label(), index = first + lane / NearestCentres::lanes_per_point;
+      if (lane % NearestCentres::lanes_per_point == 0 && index < count)
+        relabel(slot_at(index), label);
+    }
+    __syncthreads();
+  }
+
+  __device__ void relabel(int slot, int label) const {
+    if (labels()[slot] == label) return;
+    moves()[atomicAdd(&counters().moves, 1)] = {static_cast<std::int16_t>(slot),
+                                                static_cast<std::int16_t>(labels()[slot])};
+    labels()[slot] = label;
+  }
+
+  static __device__ int warp() {
+    return threadIdx.x / warp_size;
+  }
   /// Returns one half of the sums. Half 0, which the first iteration adds to, is the scratch,
   /// because other blocks may still be loading the sums.
   __device__ Tally half(int which) const {
@@ -139,10 +243,7 @@ class ResidentBlock {
            slot % points_per_warp;
   }
   __device__ float& value(int slot, int dimension) const {
-    return shared_at<float>(
-        layout_.points_at())[(slot / points_per_warp * layout_.dimensions + dimension) *
-                                 points_per_warp +
-                             slot % points_per_warp];
+    return shared_at<float>(layout_.points_at())[dimension * layout_.point_pitch() + slot];
   }
   __device__ float& centre(int dimension, int cluster) const {
     return shared_at<float>(layout_.centres_at())[dimension * layout_.centre_pitch() + cluster];
@@ -160,26 +261,44 @@ class ResidentBlock {
   __device__ std::int32_t* sizes_in(int which) const {
     return shared_at<std::int32_t>(layout_.sizes_at()) + which * layout_.clusters;
   }
-  __device__ std::int32_t& changes() const {
-    return *shared_at<std::int32_t>(layout_.changes_at());
+  __device__ Tally own_changes() const {
+    return {shared_at<std::int64_t>(layout_.sum_changes_at()), sizes_in(2)};
+  }
+  __device__ Move* moves() const {
+    return shared_at<Move>(layout_.moves_at());
+  }
+  __device__ std::int16_t* doubtful() const {
+    return shared_at<std::int16_t>(layout_.doubtful_at());
+  }
+  __device__ Counters& counters() const {
+    return *shared_at<Counters>(layout_.counters_at());
   }
 
   const LloydViews& views_;
-  const LloydRound& round_;
+  const ResidentRounds& rounds_;
   const ResidentLayout& layout_;
   int entries_;
 };
 
 __global__ void __launch_bounds__(ResidentLayout::threads, 1)
-    resident_round(const __grid_constant__ LloydViews views,
-                   const __grid_constant__ LloydRound round,
-                   const __grid_constant__ ResidentLayout layout) {
-  const ResidentBlock block(views, round, layout);
-  block.load();
-  for (int iteration = 0; iteration < round.changes.size(); ++iteration) {
-    block.assign(iteration);
-    cooperative_groups::this_grid().sync();
-    if (!block.move_centres(iteration)) break;
+    resident_rounds(const __grid_constant__ LloydViews views,
+                    const __grid_constant__ ResidentRounds rounds,
+                    const __grid_constant__ ResidentLayout layout) {
+  const ResidentBlock block(views, rounds, layout);
+  const Screen screen(layout, block.load());
+  Index seen = 0;
+  for (int round = 0, half = 1; round < rounds.changes.shape(0); ++round) {
+    if (rounds.seeds_empty_centres) block.seed_empty_centres(seen);
+    seen = rounds.points >> (rounds.changes.shape(0) - 1 - round);
+    const int slots = block.slots_of(seen);
+    for (int iteration = 0; iteration < rounds.changes.shape(1); ++iteration) {
+      std::int32_t& changes = rounds.changes(round, iteration);
+      half = 1 - half;
+      block.assign(screen, slots);
+      block.move_points(half, changes);
+      cooperative_groups::this_grid().sync();
+      if (!block.move_centres(half, changes)) break;
+    }
   }
   cooperative_groups::this_grid().sync();
   block.store();
@@ -187,9 +306,9 @@ __global__ void __launch_bounds__(ResidentLayout::threads, 1)
 
 }  // namespace
 
-void run_resident_round(Context& context, const ResidentPlan& plan, const LloydViews& views,
-                        const LloydRound& round) {
-  launch(context, plan.launch, resident_round, views, round, plan.layout);
+void run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
+                         const ResidentRounds& rounds) {
+  launch(context, plan.launch, resident_rounds, views, rounds, plan.layout);
 }
 
 }  // namespace damascene::detail::cuda

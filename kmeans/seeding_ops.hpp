@@ -14,6 +14,25 @@ struct ColumnMagnitude {
   }
 };
 
+/// `FoldRows` shortens a matrix and keeps its columns' magnitudes. Unlike `ColumnMagnitude`, it
+/// reads along the rows.
+struct FoldRows {
+  static constexpr KernelName name{"kmeans", "fold_rows"};
+  static constexpr Index rows_per_row = 32;
+  View<const float, 2> matrix;
+  View<float, 2> folded;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index row, Index column) const {
+    std::uint32_t largest = 0;
+    DAMASCENE_UNROLL
+    for (Index i = 0; i < rows_per_row; ++i) {
+      const float value = matrix(smaller(row * rows_per_row + i, matrix.shape(0) - 1), column);
+      largest = larger(largest, sort_key(fabsf(value)));
+    }
+    folded(row, column) = from_sort_key(largest);
+  }
+};
+
 /// Each point bids for the next centre, and the highest bid wins. A bid is the squared distance to
 /// the nearest centre. Divided by an exponential variate, it wins with the k-means++ probability.
 struct SeedScore {
@@ -55,6 +74,22 @@ struct PlaceCentre {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index dimension) const {
     if (from_sort_key(*winning_bid >> 32) == 0) return;
     centres(dimension, cluster) = points(static_cast<std::uint32_t>(~*winning_bid), dimension);
+  }
+};
+
+/// `SeedEmptyCentres` moves each empty cluster's centre, in order, onto the next point from
+/// `first_new_point` on.
+struct SeedEmptyCentres {
+  static constexpr KernelName name{"kmeans", "seed_empty_centres"};
+  LloydViews lloyd;
+  Index first_new_point;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index cluster, Index dimension) const {
+    if (lloyd.sizes(cluster) > 0) return;
+    Index point = first_new_point;
+    for (Index earlier = 0; earlier < cluster; ++earlier)
+      point += lloyd.sizes(earlier) == 0 ? 1 : 0;
+    lloyd.centres(dimension, cluster) = lloyd.points(point, dimension);
   }
 };
 

@@ -1,6 +1,8 @@
 // These steps serve gPb's four channels: L, a, b and the textons. `local_cues` and `ImageCues` each
 // combine them in their own way.
 #pragma once
+#include <functional>
+
 #include <damascene/localcues.hpp>
 
 namespace damascene::detail {
@@ -11,7 +13,12 @@ inline constexpr Index cue_scales = 3;
 
 /// Returns labels with the L, a and b planes filled. `add_textons` fills the rest.
 CueLabels find_colour_bins(Context& context, View<const float, 3> image);
-void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels);
+void add_textons(
+    Context& context, View<const float, 3> image, int textons, CueLabels& labels,
+    const std::function<void()>& before_clustering = [] {});
+/// Does the work of `find_textons` on checked views.
+Textons label_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
+                      int count, const std::function<void()>& before_clustering);
 
 /// Returns the workspace of `find_textons`, without the tables that the context keeps afterwards.
 Index textons_bytes(const Shape<2>& size, int count);

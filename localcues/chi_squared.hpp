@@ -60,11 +60,13 @@ DAMASCENE_PORTABLE void add_bin(const Value (&shares)[wedges], Value (&sums)[ori
 
 /// Smoothing is linear, so only the total and the eight differences are smoothed, not 16 wedges.
 /// `occupied` has a bit for each word of bins that may hold counts; the others are never read.
+/// The class may cover just a window of the histogram, which starts at `first_bin`.
 template <int Bins, int Radius, class Value>
 class SmoothedHistograms {
  public:
-  DAMASCENE_PORTABLE SmoothedHistograms(const HistogramSmoothing& smoothing, unsigned occupied)
-      : smoothing_(smoothing), occupied_(occupied) {}
+  DAMASCENE_PORTABLE SmoothedHistograms(const HistogramSmoothing& smoothing, unsigned occupied,
+                                        int first_bin = 0)
+      : smoothing_(smoothing), occupied_(occupied), first_bin_(first_bin) {}
 
   /// `count(wedge, bin)` reads a counter, and `emit(orientation, gradient)` takes the results.
   template <class Count, class Emit>
@@ -85,7 +87,8 @@ class SmoothedHistograms {
     smooth(total, weights);
     DAMASCENE_UNROLL
     for (int bin = 0; bin < Bins; ++bin) {
-      weights[bin] = bin < smoothing_.bins ? reciprocal_or_zero(weights[bin]) : Value{};
+      weights[bin] =
+          within(first_bin_ + bin, smoothing_.bins) ? reciprocal_or_zero(weights[bin]) : Value{};
     }
 
     for (int orientation = 0;; ++orientation) {
@@ -123,7 +126,7 @@ class SmoothedHistograms {
     Value kept{};
     for_occupied_bins([&](int bin) {
       counts[bin] = count(wedge, bin);
-      kept += counts[bin] * smoothing_.kept_mass[bin];
+      kept += counts[bin] * smoothing_.kept_mass[first_bin_ + bin];
     });
     const Value scale = mass * reciprocal_or_zero(kept);
     for_occupied_bins([&](int bin) { sum[bin] += counts[bin] * scale; });
@@ -144,6 +147,7 @@ class SmoothedHistograms {
 
   const HistogramSmoothing& smoothing_;
   unsigned occupied_;
+  int first_bin_;
 };
 
 }  // namespace damascene::detail

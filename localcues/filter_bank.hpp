@@ -11,6 +11,13 @@ inline constexpr int filter_count = 2 * filters_per_scale;
 inline constexpr int small_filter_radius = 6;
 inline constexpr int large_filter_radius = 9;
 
+/// A scale's taps are those after its centre.
+constexpr int count_taps(int radius) {
+  return 2 * radius * (radius + 1);
+}
+inline constexpr int small_taps = count_taps(small_filter_radius);
+inline constexpr int all_taps = small_taps + count_taps(large_filter_radius);
+
 /// Returns one filter as a square, row by row.
 std::vector<double> texton_filter(int filter);
 
@@ -50,7 +57,6 @@ DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Va
 template <class Value, class Read>
 DAMASCENE_PORTABLE void apply_filter_bank(const FilterTap* taps, const Read& at,
                                           Value (&responses)[filter_count]) {
-  constexpr int small_taps = 2 * small_filter_radius * (small_filter_radius + 1);
   filter_at_scale<small_filter_radius>(taps, at, responses);
   filter_at_scale<large_filter_radius>(taps + small_taps, at, responses + filters_per_scale);
 }

@@ -45,6 +45,7 @@ struct Arguments {
   Rings rings;
   int first_bin;
   int bins;
+  int most_words = getenv("GW") ? atoi(getenv("GW")) : 3;
 };
 
 struct Corner {
@@ -56,24 +57,33 @@ __device__ Corner tile_corner(const Arguments& args) {
   return {Index{blockIdx.x / across} * args.layout.rows, Index{blockIdx.x % across} * warp_size};
 }
 
-/// Stores each label as its counter's word offset plus its byte's shift. Returns a bit mask of the
-/// words that this thread saw.
-__device__ unsigned load_tile(const Arguments& args, const Corner& corner) {
+/// A tile holds each label as its counter's word offset plus its byte's shift.
+__device__ std::uint16_t counter_of(unsigned bin) {
+  return bin / bins_per_word * word_bytes + bin % bins_per_word * 8;
+}
+
+/// Fills the tile with `encode(label)`.
+template <class Encode>
+__device__ void load_tile(const Arguments& args, const Corner& corner, const Encode& encode) {
+  constexpr int batch = 4;
   const GradientLayout& layout = args.layout;
+  const GradientProblem& problem = args.problem;
   auto* tile = shared_at<std::uint16_t>(layout.labels_at());
-  unsigned occupied = 0;
-  for (int row = threadIdx.y; row < layout.tile_rows(); row += blockDim.y) {
-    for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
-      const unsigned bin =
-          args.problem.label(corner.y + row - layout.halo, corner.x + column - layout.halo) -
-          args.first_bin;
-      const unsigned word =
-          bin < static_cast<unsigned>(args.bins) ? bin / bins_per_word : layout.words - 1;
-      tile[row * layout.pitch() + column] = word * word_bytes + bin % bins_per_word * 8;
-      occupied |= 1U << word % 32;
+  for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
+    for (int first = threadIdx.y * batch; first < layout.tile_rows(); first += blockDim.y * batch) {
+      int labels[batch];
+      DAMASCENE_UNROLL
+      for (int i = 0; i < batch; ++i)
+        labels[i] =
+            problem.label(corner.y + smaller(first + i, layout.tile_rows() - 1) - layout.halo,
+                          corner.x + column - layout.halo);
+      DAMASCENE_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (first + i < layout.tile_rows())
+          tile[(first + i) * layout.pitch() + column] = encode(labels[i]);
+      }
     }
   }
-  return occupied;
 }
 
 /// `counters` is the byte offset of this pixel's first word for this wedge.
@@ -114,46 +124,90 @@ __device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
   return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + byte)) - 0x1p23F;
 }
 
-/// A thread computes one pixel, with all of its histogram arithmetic in registers.
-template <int Bins, int SmoothingRadius>
-__global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
-    smoothed_gradients(const __grid_constant__ Arguments args) {
+/// Computes this thread's pixel from `words` words of counters, whose first is the histograms' bin
+/// `margin`.
+template <class Histograms>
+__device__ __forceinline__ void smooth_pixel(const Arguments& args, Index y, Index x, int words,
+                                             int margin, const Histograms& histograms) {
   const GradientLayout& layout = args.layout;
-  const Corner corner = tile_corner(args);
-  auto* occupied = shared_at<unsigned>(layout.exchange_at());
-  if (threadIdx.x == 0 && threadIdx.y == 0) *occupied = 0;
-  __syncthreads();
-  unsigned seen = load_tile(args, corner);
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    seen |= __shfl_xor_sync(full_warp, seen, distance);
-  }
-  if (threadIdx.x == 0) atomicOr(occupied, seen);
-  __syncthreads();
-
-  const Index y = corner.y + threadIdx.y;
-  const Index x = corner.x + threadIdx.x;
-  if (y >= args.problem.region.height || x >= args.problem.region.width) return;
   const int counters =
       layout.counters_at() + threadIdx.y * layout.row_counter_bytes() + threadIdx.x * 4;
-  const int wedge_bytes = layout.words * word_bytes;
-  for (int word = 0; word < wedges * layout.words; ++word) {
+  const int wedge_bytes = words * word_bytes;
+  for (int word = 0; word < wedges * words; ++word)
     *shared_at<unsigned>(counters + word * word_bytes) = 0;
-  }
-  const SmoothedHistograms<Bins, SmoothingRadius, float> histograms(args.problem.smoothing,
-                                                                    *occupied);
   for (int ring = 0; ring < args.problem.radius_count; ++ring) {
     for (int wedge = 0; wedge < wedges; ++wedge) {
       count_ring(args, ring, wedge, threadIdx.y, counters + wedge * wedge_bytes);
     }
     histograms.gradients(
         [&](int wedge, int bin) {
-          const int word = counters + wedge * wedge_bytes + bin / bins_per_word * word_bytes;
+          const int word =
+              counters + wedge * wedge_bytes + (bin - margin) / bins_per_word * word_bytes;
           return byte_as_float(*shared_at<unsigned>(word), bin % bins_per_word);
         },
         [&](int orientation, float value) {
           args.problem.gradients(ring, orientation, y, x) = value;
         });
   }
+}
+
+/// Takes a tile whose labels all lie within `Words` words of bins from `first_bin` on.
+template <int Words, int Radius>
+__device__ __forceinline__ void smooth_pixel_in_window(const Arguments& args, Index y, Index x,
+                                                       int first_bin) {
+  static_assert(Radius % bins_per_word == 0);
+  constexpr unsigned occupied = ((1U << Words) - 1) << Radius / bins_per_word;
+  smooth_pixel(args, y, x, Words, Radius,
+               SmoothedHistograms<Words * bins_per_word + 2 * Radius, Radius, float>(
+                   args.problem.smoothing, occupied, first_bin - Radius));
+}
+
+/// A thread computes one pixel, with all of its histogram arithmetic in registers. Most tiles of a
+/// photograph's colours have a narrow range of labels, and so get code for few bins.
+template <int Bins, int Radius>
+__global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
+    smoothed_gradients(const __grid_constant__ Arguments args) {
+  const GradientLayout& layout = args.layout;
+  const Corner corner = tile_corner(args);
+  auto* in_tile = shared_at<unsigned>(layout.exchange_at());
+  if (threadIdx.x == 0 && threadIdx.y == 0) *in_tile = 0;
+  __syncthreads();
+  unsigned seen = 0;
+  load_tile(args, corner, [&](int label) {
+    seen |= 1U << label;
+    return label;
+  });
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    seen |= __shfl_xor_sync(full_warp, seen, distance);
+  }
+  if (threadIdx.x == 0) atomicOr(in_tile, seen);
+  __syncthreads();
+
+  seen = *in_tile;
+  const int lowest = __ffs(seen) - 1;
+  const int words = divide_up(warp_size - __clz(seen) - lowest, bins_per_word);
+  const int most_words = args.most_words;
+  const int first_bin =
+      words > most_words ? 0 : smaller(lowest, max_smoothed_bins - words * bins_per_word);
+  auto* tile = shared_at<std::uint16_t>(layout.labels_at());
+  for (int i = threadIdx.y * warp_size + threadIdx.x; i < layout.pitch() * layout.tile_rows();
+       i += blockDim.y * warp_size)
+    tile[i] = counter_of(tile[i] - first_bin);
+  __syncthreads();
+
+  const Index y = corner.y + threadIdx.y;
+  const Index x = corner.x + threadIdx.x;
+  if (y >= args.problem.region.height || x >= args.problem.region.width) return;
+  if (words <= most_words) {
+    if (words == 1) return smooth_pixel_in_window<1, Radius>(args, y, x, first_bin);
+    if (words == 2) return smooth_pixel_in_window<2, Radius>(args, y, x, first_bin);
+    return smooth_pixel_in_window<3, Radius>(args, y, x, first_bin);
+  }
+  unsigned occupied = 0;
+  for (int word = 0; word < layout.words; ++word)
+    occupied |= (seen >> word * bins_per_word & 0xf) != 0 ? 1U << word : 0;
+  smooth_pixel(args, y, x, layout.words, 0,
+               SmoothedHistograms<Bins, Radius, float>(args.problem.smoothing, occupied));
 }
 
 __device__ void add_word(const Arguments& args, int ring, int counters,
@@ -188,7 +242,10 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::plain_warps, 4)
   const int counters = layout.counters_at() + threadIdx.x * 4;
   float* partial_sums = shared_at<float>(layout.exchange_at()) + threadIdx.x;
   const Index x = corner.x + threadIdx.x;
-  load_tile(args, corner);
+  load_tile(args, corner, [&](int label) {
+    const int bin = label - args.first_bin;
+    return counter_of(within(bin, args.bins) ? bin : (layout.words - 1) * bins_per_word);
+  });
   __syncthreads();
 
   for (int row = 0; row < layout.rows && corner.y + row < args.problem.region.height; ++row) {

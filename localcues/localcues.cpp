@@ -44,10 +44,12 @@ CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
   return labels;
 }
 
-void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels) {
+void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels,
+                 const std::function<void()>& before_clustering) {
   const Array<float, 2> gray(context, {image.shape(0), image.shape(1)});
   to_gray(context, image, gray);
-  labels.textons = find_textons(context, gray, labels.planes[texton_channel], textons);
+  labels.textons =
+      label_textons(context, gray, labels.planes[texton_channel], textons, before_clustering);
   labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
 }
 

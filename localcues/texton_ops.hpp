@@ -61,22 +61,6 @@ struct FilterResponses {
   }
 };
 
-/// `SeedEmptyCentres` moves each empty cluster's centre, in order, onto the next sample
-/// from `first_new_sample` on.
-struct SeedEmptyCentres {
-  static constexpr KernelName name{"textons", "seed_empty_centres"};
-  LloydViews lloyd;
-  Index first_new_sample;
-
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index cluster, Index filter) const {
-    if (lloyd.sizes(cluster) > 0) return;
-    Index sample = first_new_sample;
-    for (Index earlier = 0; earlier < cluster; ++earlier)
-      sample += lloyd.sizes(earlier) == 0 ? 1 : 0;
-    lloyd.centres(filter, cluster) = lloyd.points(sample, filter);
-  }
-};
-
 struct alignas(16) Texton {
   float responses[filter_count];
 };

@@ -38,22 +38,11 @@ struct FilterInput {
   PaddedGray view;
 };
 
-/// Runs k-means in rounds over a sample that doubles, as Berkeley's reference does. Returns the
-/// number of changed labels as [round][iteration].
-Array<std::int32_t, 2> cluster_in_rounds(Context& context, const Lloyd& lloyd) {
-  const Index clusters = lloyd.views().sizes.size();
-  const Index samples = lloyd.views().labels.size();
+/// k-means runs in rounds over a sample that doubles, as in Berkeley's reference.
+Index count_rounds(Index samples, Index clusters) {
   Index rounds = 1;
   while (samples >> rounds >= clusters) ++rounds;
-
-  auto changes = zeros<std::int32_t, 2>(context, {rounds, iterations_per_round});
-  Index seen = 0;
-  for (Index round = 0; round < rounds; ++round) {
-    for_each_pixel(context, {clusters, filter_count}, SeedEmptyCentres{lloyd.views(), seen});
-    seen = samples >> (rounds - 1 - round);
-    lloyd.iterate(context, {seen, changes[round]});
-  }
-  return changes;
+  return rounds;
 }
 
 /// Returns the counts of the iterations that ran. A round ends once an iteration changes nothing.
@@ -93,6 +82,30 @@ struct Dictionary {
 
 }  // namespace
 
+Textons label_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
+                      int count, const std::function<void()>& before_clustering) {
+  require_range(stage, "the number of textons", count, 1, 256);
+  const FilterInput input(context, gray);
+  const View<const Index, 1> samples = resource<SampleTable>(context, gray.shape()).samples;
+  const Array<float, 3> responses(context, {1, samples.size(), filter_count});
+  // Responses are at most 1. The margin keeps the sums right for a caller's image in 0 to 65,535.
+  const Lloyd lloyd(context, responses[0], count, std::vector<float>(filter_count, 32768));
+  const auto counters =
+      zeros<std::int32_t, 2>(context, {count_rounds(samples.size(), count), iterations_per_round});
+  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, samples.data(), responses});
+  before_clustering();
+  lloyd.iterate_on_doubling_sample(context, counters);
+  const auto changes = download_vector(context, counters);
+  const Dictionary dictionary(context, lloyd.views());
+
+  const auto textons = upload_vector(context, dictionary.textons);
+  const auto texton_of_cluster = upload_vector(context, dictionary.texton_of_cluster);
+  DAMASCENE_DISPATCH(run_filters, context, LabelPixels{input.view, textons, labels});
+  for_each(context, {1, 1, samples.size()},
+           LabelSamples{lloyd.views(), samples.data(), texton_of_cluster.data(), labels});
+  return {dictionary.centres(), changes_of_iterations_run(changes)};
+}
+
 Index textons_bytes(const Shape<2>& size, int count) {
   const Index samples = texton_sample_count(size[0], size[1]);
   return plane_bytes(with_margin(size, PaddedGray::margin)) + plane_bytes({samples, filter_count}) +
@@ -123,24 +136,7 @@ Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint
   const Staging staging(context, gray, labels);
   require_view(context, stage, "gray", gray);
   require_view(context, stage, "labels", labels, gray.shape());
-  require_range(stage, "the number of textons", count, 1, 256);
-
-  const FilterInput input(context, gray);
-  const View<const Index, 1> samples = resource<SampleTable>(context, gray.shape()).samples;
-  const Array<float, 3> responses(context, {1, samples.size(), filter_count});
-  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, samples.data(), responses});
-
-  // Responses are at most 1. The margin keeps the sums right for a caller's image in 0 to 65,535.
-  const Lloyd lloyd(context, responses[0], count, std::vector<float>(filter_count, 32768));
-  const auto changes = download_vector(context, cluster_in_rounds(context, lloyd));
-  const Dictionary dictionary(context, lloyd.views());
-
-  const auto textons = upload_vector(context, dictionary.textons);
-  const auto texton_of_cluster = upload_vector(context, dictionary.texton_of_cluster);
-  DAMASCENE_DISPATCH(run_filters, context, LabelPixels{input.view, textons, labels});
-  for_each(context, {1, 1, samples.size()},
-           LabelSamples{lloyd.views(), samples.data(), texton_of_cluster.data(), labels});
-  return {dictionary.centres(), changes_of_iterations_run(changes)};
+  return label_textons(context, gray, labels, count, [] {});
 }
 
 }  // namespace damascene

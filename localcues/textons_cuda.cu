@@ -5,59 +5,114 @@
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_FOR_EACH(PadGray);
-DAMASCENE_INSTANTIATE_FOR_EACH(SeedEmptyCentres);
 DAMASCENE_INSTANTIATE_FOR_EACH(LabelSamples);
 
 namespace {
 
-/// `LabelTwoPixels` labels two vertically adjacent pixels, because a thread with one pixel is bound
-/// by loading the filters and the textons.
-struct LabelTwoPixels {
-  static constexpr KernelName name = LabelPixels::name;
-  LabelPixels op;
+constexpr int patch_side = 2 * large_filter_radius + 1, patch_pixels = patch_side * patch_side;
+constexpr int sample_threads = 256, label_threads = 128;
 
-  __device__ void operator()(Index /*plane*/, Index pair, Index x) const {
-    const Index y = 2 * pair;
-    const float* centre = op.gray.at(y, x);
-    const auto pitch = static_cast<int>(op.gray.pixels.stride(0));
-    FloatPair responses[filter_count];
-    apply_filter_bank(
-        op.gray.taps,
-        [&](int dy, int dx) {
-          return FloatPair{centre[dy * pitch + dx], centre[(dy + 1) * pitch + dx]};
-        },
-        responses);
-    float best[2] = {INFINITY, INFINITY};
-    int labels[2] = {};
-    for (int label = 0; label < static_cast<int>(op.textons.size()); ++label) {
-      const Texton texton = op.textons.data()[label];
-      float distances[2] = {};
-      DAMASCENE_UNROLL
-      for (int filter = 0; filter < filter_count; ++filter) {
-        const float upper = responses[filter].first - texton.responses[filter];
-        const float lower = responses[filter].second - texton.responses[filter];
-        distances[0] = fmaf(upper, upper, distances[0]);
-        distances[1] = fmaf(lower, lower, distances[1]);
-      }
-      for (int i = 0; i < 2; ++i) {
-        labels[i] = distances[i] < best[i] ? label : labels[i];
-        best[i] = smaller(best[i], distances[i]);
-      }
-    }
-    op.labels(y, x) = static_cast<std::uint8_t>(labels[0]);
-    if (y + 1 < op.labels.shape(0)) op.labels(y + 1, x) = static_cast<std::uint8_t>(labels[1]);
+template <class T>
+__device__ void copy_in_block(const T* source, int count, T* target) {
+  for (int i = threadIdx.x; i < count * sizeof(T) / sizeof(uint4); i += blockDim.x)
+    reinterpret_cast<uint4*>(target)[i] = __ldg(reinterpret_cast<const uint4*>(source) + i);
+}
+
+/// Samples lie far apart, so a block first fetches a warp's worth of their patches row by row.
+/// Then one warp takes each scale.
+__global__ void __launch_bounds__(sample_threads)
+    filter_samples(const __grid_constant__ FilterResponses op) {
+  __shared__ float patches[warp_size][patch_pixels];
+  __shared__ const float* centres[warp_size];
+  const int lane = threadIdx.x % warp_size, scale = threadIdx.x / warp_size;
+  const Index sample = smaller(Index{blockIdx.x} * warp_size + lane, op.responses.shape(1) - 1);
+  if (scale == 0) centres[lane] = op.centre(0, sample);
+  __syncthreads();
+  for (int i = threadIdx.x; i < patch_pixels; i += sample_threads) {
+    const Index offset = (i / patch_side - large_filter_radius) * op.gray.pixels.stride(0) +
+                         i % patch_side - large_filter_radius;
+#pragma unroll 16
+    for (int patch = 0; patch < warp_size; ++patch)
+      patches[patch][i] = __ldg(centres[patch] + offset);
   }
-};
+  __syncthreads();
+  if (scale > 1) return;
+  const auto at = [&](int dy, int dx) {
+    return patches[lane][patch_pixels / 2 + dy * patch_side + dx];
+  };
+  float values[filters_per_scale];
+  if (scale == 0) {
+    filter_at_scale<small_filter_radius>(op.gray.taps, at, values);
+  } else {
+    filter_at_scale<large_filter_radius>(op.gray.taps + small_taps, at, values);
+  }
+  DAMASCENE_UNROLL
+  for (int filter = 0; filter < filters_per_scale; ++filter)
+    op.responses(0, sample, scale * filters_per_scale + filter) = values[filter];
+}
+
+/// A thread labels two vertically adjacent pixels, because with one it is bound by loading the
+/// filters and the textons.
+__global__ void __launch_bounds__(label_threads, 5)
+    label_pixels(const __grid_constant__ LabelPixels op, Index first_pair) {
+  auto* taps = shared_at<FilterTap>(0);
+  auto* textons = shared_at<Texton>(all_taps * sizeof(FilterTap));
+  const auto count = static_cast<int>(op.textons.size());
+  copy_in_block(op.gray.taps, all_taps, taps);
+  copy_in_block(op.textons.data(), count, textons);
+  __syncthreads();
+  const Index pair = first_pair + blockIdx.x * label_threads + threadIdx.x;
+  const Index y = pair / op.labels.shape(1) * 2, x = pair % op.labels.shape(1);
+  if (y >= op.labels.shape(0)) return;
+  const float* centre = op.gray.at(y, x);
+  const auto pitch = static_cast<int>(op.gray.pixels.stride(0));
+  FloatPair responses[filter_count];
+  apply_filter_bank(
+      taps,
+      [&](int dy, int dx) {
+        return FloatPair{__ldg(centre + dy * pitch + dx), __ldg(centre + (dy + 1) * pitch + dx)};
+      },
+      responses);
+  float best[2] = {INFINITY, INFINITY};
+  int labels[2] = {};
+  for (int label = 0; label < count; ++label) {
+    float distances[2] = {};
+    DAMASCENE_UNROLL
+    for (int filter = 0; filter < filter_count; ++filter) {
+      const float upper = responses[filter].first - textons[label].responses[filter];
+      const float lower = responses[filter].second - textons[label].responses[filter];
+      distances[0] = fmaf(upper, upper, distances[0]);
+      distances[1] = fmaf(lower, lower, distances[1]);
+    }
+    for (int i = 0; i < 2; ++i) {
+      labels[i] = distances[i] < best[i] ? label : labels[i];
+      best[i] = smaller(best[i], distances[i]);
+    }
+  }
+  op.labels(y, x) = static_cast<std::uint8_t>(labels[0]);
+  if (y + 1 < op.labels.shape(0)) op.labels(y + 1, x) = static_cast<std::uint8_t>(labels[1]);
+}
 
 }  // namespace
 
 void run_filters(Context& context, const FilterResponses& op) {
-  cuda::for_each(context, {1, op.responses.shape(0), op.responses.shape(1)}, op);
+  if (op.samples == nullptr)
+    return cuda::for_each(context, {1, op.responses.shape(0), op.responses.shape(1)}, op);
+  launch(context,
+         {FilterResponses::name,
+          {divide_up(op.responses.shape(1), warp_size), 1, 1},
+          {sample_threads, 1}},
+         filter_samples, op);
 }
 
 void run_filters(Context& context, const LabelPixels& op) {
-  cuda::for_each(context, {1, divide_up(op.labels.shape(0), 2), op.labels.shape(1)},
-                 LabelTwoPixels{op});
+  const Index pairs = divide_up(op.labels.shape(0), 2) * op.labels.shape(1);
+  const std::size_t bytes = all_taps * sizeof(FilterTap) + op.textons.size() * sizeof(Texton);
+  for (Index first = 0; first < pairs; first += ElementGrid::most_blocks * label_threads) {
+    const Index blocks = smaller(divide_up(pairs - first, label_threads), ElementGrid::most_blocks);
+    launch(context, {LabelPixels::name, {blocks, 1, 1}, {label_threads, 1}, bytes}, label_pixels,
+           op, first);
+  }
 }
 
 }  // namespace damascene::detail::cuda

@@ -1,7 +1,7 @@
 #include "convolution_plan.hpp"
 #include "core/launch.cuh"
+#include "core/tensor_cores.cuh"
 #include "network/convolution.hpp"
-#include "tensor_cores.cuh"
 
 namespace damascene::detail::cuda {
 namespace {

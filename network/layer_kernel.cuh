@@ -2,10 +2,10 @@
 // float16 as [channel / 8][y][x][channel % 8], so that a warp reads and writes whole lines.
 #pragma once
 #include "core/launch.cuh"
+#include "core/tensor_cores.cuh"
 #include "graph_arena.hpp"
 #include "layer_plan.hpp"
 #include "pipeline.cuh"
-#include "tensor_cores.cuh"
 
 namespace damascene::detail::cuda {
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "kmeans/lloyd_plan.hpp"
 #include "tests/support/support.hpp"
@@ -162,6 +163,31 @@ TEST_P(KMeans, GivesTheSameOnOddSizesWithLittleSharedMemory) {
   }
 }
 
+TEST_P(KMeans, GivesManyPointsTheLabelsOfExactDistancesOnOddSizes) {
+  // With this many points a card screens the centres in float16, which may change nothing. Whole
+  // numbers make ties, an offset defeats float16, and some centres start far away.
+  unsigned seed = 0;
+  for (const auto& [dimensions, clusters, scale, offset] : {std::tuple{34, 64, 1e-3F, 0.F},
+                                                            {3, 131, 1e9F, 0.F},
+                                                            {17, 5, 1.F, 300.F},
+                                                            {2, 9, 0.F, 0.F}}) {
+    const auto points = random_array(Shape<2>{20011, dimensions}, ++seed, -4, 4);
+    for (float& value : std::span(points.data(), points.size()))
+      value = scale > 0 ? value * scale + offset : std::round(value);
+    Context host(Backend::cpu);
+    const Array<float, 2> start = download(host, points.slice(0, 0, clusters));
+    start(1, 0) = 1e14F;
+    const KMeansOptions options{.max_iterations = 4, .start_from_centres = true};
+    const Clustering found = cluster(context(), points, start, options);
+    Context plain(GetParam());
+    detail::executor_of(plain).limit_shared_memory(0);
+    const Clustering expected = cluster(plain, points, start, options);
+    EXPECT_EQ(found.result.changes, expected.result.changes) << dimensions;
+    EXPECT_EQ(max_difference(found.labels, expected.labels), 0) << dimensions;
+    EXPECT_EQ(max_difference(found.centres, expected.centres), 0) << dimensions;
+  }
+}
+
 TEST_P(KMeans, StopsAtTheLimitOrAtTheFirstIterationWithoutChange) {
   const auto points = random_array(Shape<2>{4000, 2}, 6);
   Array<float, 2> centres = random_array(Shape<2>{9, 2}, 7, 0, 0.1);
@@ -183,15 +209,15 @@ TEST(KMeansPlan, FitsEveryCard) {
   for (const auto& card : known_cards()) {
     for (const Index points : {Index{1}, Index{20613}, Index{2'000'000'000}}) {
       EXPECT_NO_THROW(require_fit(detail::LloydStepPlan::make(points, card), card));
-      const auto resident = detail::plan_resident_round(points, 34, 64, card);
+      const auto resident =
+          detail::plan_resident_rounds(points, 34, 64, card.multiprocessors, card);
       if (points != 20613) {
         EXPECT_EQ(resident.has_value(), points == 1);
       }
       if (!resident) continue;
       EXPECT_NO_THROW(require_fit(resident->launch, card));
       EXPECT_LE(resident->launch.grid[0], card.multiprocessors);
-      EXPECT_GE(resident->launch.grid[0] * resident->layout.groups * detail::points_per_warp,
-                points);
+      EXPECT_GE(resident->launch.grid[0] * resident->layout.slots, points);
     }
   }
 }

@@ -97,6 +97,20 @@ TEST_P(Gradients, TakeFewOccupiedBinsAndLabelsBeyondTheLast) {
                     {10, {5}, 0});
 }
 
+TEST_P(Gradients, TakeNarrowRangesAnywhereInTheBinsOnOddSizes) {
+  unsigned seed = 0;
+  for (const GradientOptions& options :
+       {GradientOptions{25, {2, 5}, 1.25F}, {25, {4}, 2.5F}, {32, {3}, 2}}) {
+    for (const int range : {1, 4, 5, 11, 13}) {
+      for (const int first : {0, 3, options.bins - range}) {
+        expect_definition(context(),
+                          random_array<std::uint8_t>(Shape<2>{5, 7}, ++seed, first, first + range),
+                          options);
+      }
+    }
+  }
+}
+
 TEST_P(Gradients, AreEightOnAStepAndZeroFarFromIt) {
   const Array<std::uint8_t, 2> labels({31, 53});
   for (Index y = 0; y < 31; ++y) std::fill_n(&labels(y, 20), 33, 1);

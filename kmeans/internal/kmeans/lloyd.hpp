@@ -55,6 +55,9 @@ class Lloyd {
   /// An iteration assigns points to their nearest centres, then moves each centre that has members
   /// to their mean.
   void iterate(Context& context, const LloydRound& round) const;
+  /// Runs a round for each row of `changes`, on leading points whose number doubles until all take
+  /// part. Before each round, the empty clusters' centres move onto its first new points.
+  void iterate_on_doubling_sample(Context& context, View<std::int32_t, 2> changes) const;
   const LloydViews& views() const { return views_; }
 
  private:
@@ -67,12 +70,17 @@ class Lloyd {
   LloydViews views_;
 };
 
+/// Does the work of `iterate_on_doubling_sample` with one `run_round` after another.
+void run_round_by_round(Context& context, const LloydViews& views, View<std::int32_t, 2> changes);
+
 namespace cpu {
 Index round_bytes(Index points);
+constexpr auto run_doubling_rounds = run_round_by_round;
 void run_round(Context& context, const LloydViews& views, const LloydRound& round);
 }  // namespace cpu
 namespace cuda {
 void run_round(Context& context, const LloydViews& views, const LloydRound& round);
-}
+void run_doubling_rounds(Context& context, const LloydViews& views, View<std::int32_t, 2> changes);
+}  // namespace cuda
 
 }  // namespace damascene::detail
