@@ -133,7 +133,7 @@ ordered_json time_regions(const Arguments& arguments) {
     const Array<float, 2> ucm(gpb[0].shape());
     return warm_times(
         arguments.repeats, [&] { context.synchronize(); },
-        [&] { draw_ucm(context, build_hierarchy(context, uploaded), ucm); });
+        [&] { draw_ucm_on(context, build_hierarchy(context, uploaded), ucm); });
   };
   std::vector<Array<float, 3>> parts;
   auto singles = ordered_json::array();

@@ -11,7 +11,6 @@
 namespace damascene::detail::cuda {
 
 /// A `Band` is one block's nodes for some of the columns. A thread has one node.
-template <int Quads>
 class Band {
  public:
   __device__ Band(const Recurrence& recurrence, const BandLayout& layout, int first_node, int nodes,
@@ -33,11 +32,11 @@ class Band {
     for (int place = threadIdx.x; place < layout_.window; place += blockDim.x) {
       if (is_needed()[place] == 0 || within(place + window_start_ - first_node_, nodes_)) continue;
       halo()[atomicAdd(&halo_count(), 1)] = place;
-      for (int quad = 0; quad < Quads; ++quad)
+      for (int quad = 0; quad < quads; ++quad)
         window(0, quad)[place] = Quad::load(in_block(0, place, quad));
     }
     DAMASCENE_UNROLL
-    for (int quad = 0; quad < Quads && has_node(); ++quad) {
+    for (int quad = 0; quad < quads && has_node(); ++quad) {
       const float* x = in_block(0, own_place(), quad);
       own_[quad] = window(0, quad)[own_place()] = Quad::load(x);
       if (recurrence_.factors[0].before != 0)
@@ -51,16 +50,16 @@ class Band {
   /// Every block must have loaded before any calls this.
   __device__ void run() {
     DAMASCENE_UNROLL
-    for (int i = 0; i < 2 * Quads && has_node(); ++i)
+    for (int i = 0; i < 2 * quads && has_node(); ++i)
       Quad::store(in_block(i % 2, own_place(), i / 2), tagged(own_[i / 2], 0));
     cooperative_groups::this_grid().sync();
-    const int halo_quads = halo_count() * Quads;
+    const int halo_quads = halo_count() * quads;
     for (int step = 0;; ++step) {
       // A block cannot get two steps ahead of those that it links to, so one bit is enough.
       const int next = (step + 1) % 2;
       const unsigned tag = (step / 2 + 1) % 2;
       DAMASCENE_UNROLL
-      for (int quad = 0; quad < Quads && has_node(); ++quad) {
+      for (int quad = 0; quad < quads && has_node(); ++quad) {
         take_step(step, quad);
         send(in_block(next, own_place(), quad), tagged(own_[quad], tag));
         window(next, quad)[own_place()] = own_[quad];
@@ -68,7 +67,7 @@ class Band {
       if (step + 1 == recurrence_.steps) return;
       // The last threads are the likeliest to have no node.
       for (int i = blockDim.x - 1 - threadIdx.x; i < halo_quads; i += blockDim.x) {
-        const int place = halo()[i / Quads], quad = i % Quads;
+        const int place = halo()[i / quads], quad = i % quads;
         window(next, quad)[place] = receive(in_block(next, place, quad), tag);
       }
       __syncthreads();
@@ -76,7 +75,7 @@ class Band {
   }
 
  private:
-  static constexpr int kept = BandLayout::links_in_registers;
+  static constexpr int kept = BandLayout::links_in_registers, quads = BandLayout::quads;
 
   __device__ bool load_row(const SparseView& matrix) {
     const SparseRow row = matrix.rows[first_node_ + threadIdx.x];
@@ -187,7 +186,7 @@ class Band {
   int links_ = 0, first_spilled_ = 0;
   float weights_[kept] = {};
   unsigned offsets_[kept / 2] = {};  ///< Each word holds two.
-  Quad own_[Quads] = {}, before_[Quads] = {}, source_[Quads] = {};
+  Quad own_[quads] = {}, before_[quads] = {}, source_[quads] = {};
 };
 
 }  // namespace damascene::detail::cuda

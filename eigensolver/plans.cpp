@@ -27,6 +27,17 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const Device
   const Index threads = matrix.nodes * (width / quad_floats);
   const Index blocks =
       smaller(divide_up(threads, RecurrenceLayout::max_threads / 4), limits.multiprocessors);
+  if (!limits.cooperative_launches || matrix.entry_count > blocks * room) {
+    constexpr Index block_threads = RecurrenceLayout::max_threads / 4, most_entries = 4096;
+    const Index rows = larger(block_threads / (width / quad_floats), 1);
+    const RecurrenceLayout layout{static_cast<unsigned>(rows),
+                                  static_cast<unsigned>(smaller(room, most_entries)), true};
+    return {layout,
+            {.name = {stage, "sparse_step"},
+             .grid = {divide_up(matrix.nodes, rows), 1, 1},
+             .block = {round_up(rows * (width / quad_floats), warp_size), 1},
+             .shared_bytes = layout.bytes()}};
+  }
   const Index rows = smaller(2 * divide_up(matrix.nodes, blocks), room / 8);
   const Index entries = smaller(2 * divide_up(matrix.entry_count, blocks), room - rows);
   const RecurrenceLayout layout{static_cast<unsigned>(rows), static_cast<unsigned>(entries)};
@@ -34,7 +45,7 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const Device
                           .grid = {blocks, 1, 1},
                           .block = {RecurrenceLayout::max_threads, 1},
                           .shared_bytes = layout.bytes(),
-                          .cooperative = limits.cooperative_launches};
+                          .cooperative = true};
   require_fit(launch, limits);
   return {layout, launch};
 }
@@ -42,12 +53,10 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const Device
 std::optional<BandPlan> plan_bands(const SparseView& matrix, int width,
                                    const DeviceLimits& limits) {
   constexpr Index threads = BandLayout::threads, usual_links = 9, largest_window = 4096;
-  const int quads = getenv("BQ") ? atoi(getenv("BQ")) : 1;
-  const int per = getenv("BP") ? atoi(getenv("BP")) : 2;
-  if (quads == 0) return {};
-  const int parts = width / quad_floats / quads;
+  constexpr Index least_row_cost = 4;
+  const int parts = width / quad_floats / BandLayout::quads;
   const Index bands =
-      smaller<Index>(per * limits.multiprocessors / parts, divide_up(matrix.nodes, warp_size));
+      smaller<Index>(limits.multiprocessors / parts, divide_up(matrix.nodes, warp_size));
   const Index window = round_up(threads + 5 * matrix.bandwidth, 2);
   const Index spare_threads = bands * (threads - 2) - matrix.nodes;
   if (matrix.bandwidth == 0 || !limits.cooperative_launches || spare_threads <= 0 ||
@@ -56,11 +65,10 @@ std::optional<BandPlan> plan_bands(const SparseView& matrix, int width,
   // With this cost, even a band of short rows has a thread for each.
   const Index row_cost =
       larger<Index>((matrix.entry_count - (usual_links - 1) * bands * threads) / spare_threads + 1,
-                    getenv("BC") ? atoi(getenv("BC")) : 4);
-  BandLayout layout{static_cast<int>(bands), static_cast<int>(row_cost), quads,
-                    static_cast<int>(window), 0};
-  const auto room = static_cast<Index>(
-      smaller(limits.shared_per_multiprocessor / per - 1024, limits.shared_per_block));
+                    least_row_cost);
+  BandLayout layout{static_cast<int>(bands), static_cast<int>(row_cost), static_cast<int>(window),
+                    0};
+  const auto room = static_cast<Index>(limits.shared_per_block);
   layout.spilled_links = static_cast<int>(
       smaller((room - static_cast<Index>(layout.bytes())) / Index{sizeof(SparseEntry)},
               matrix.entry_count / bands));

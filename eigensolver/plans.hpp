@@ -52,6 +52,9 @@ struct RecurrenceLayout {
 
   unsigned rows;
   unsigned entries;
+  /// A matrix that does not fit on the chip takes a launch for each step, and `rows` for each
+  /// block.
+  bool is_streamed = false;
 
   constexpr int rows_at() const { return 0; }
   constexpr int entries_at() const { return static_cast<int>(sizeof(SparseRow) * rows); }
@@ -63,17 +66,18 @@ struct RecurrencePlan {
   LaunchPlan launch;
 };
 
-/// Plans at most one block per multiprocessor, so that the grid can synchronise between steps.
+/// Unless the matrix is streamed, this plans at most one block per multiprocessor, so that the grid
+/// can synchronise between steps.
 RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits);
 
 /// `BandLayout` places two windows of x, and the ends of long rows, in shared memory.
 struct BandLayout {
   static constexpr int threads = 512;
   static constexpr int links_in_registers = 18;
+  static constexpr int quads = block_step / quad_floats;  ///< A block takes this many of a node.
 
   int bands;
   int row_cost;  ///< See `RecurrenceLayout`.
-  int quads;     ///< A block takes this many quads of columns.
   int window;    ///< A window is [quad][node], for a band's nodes and those that it links to.
   int spilled_links;
 

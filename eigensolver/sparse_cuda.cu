@@ -1,4 +1,5 @@
 #include <cooperative_groups.h>
+#include <cuda_pipeline_primitives.h>
 
 #include "band_recurrence.cuh"
 #include "core/launch.cuh"
@@ -47,61 +48,93 @@ __device__ Index first_node_of(const SparseView& matrix, Index row_cost, unsigne
   return block == blocks ? matrix.nodes : first;
 }
 
-/// A thread computes one quad of a node. A grid barrier empties the L1 cache, so each block keeps
-/// its first rows in shared memory; for a photograph, all its rows fit.
-__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
-    sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
-                      const RecurrenceLayout layout, int first_step, int end_step,
-                      const std::int32_t* is_due) {
-  if (is_due != nullptr && *is_due == 0) return;
-  const Index first_node = first_node_of(matrix, layout.row_cost, blockIdx.x, gridDim.x);
-  const auto nodes = static_cast<unsigned>(
-      first_node_of(matrix, layout.row_cost, blockIdx.x + 1, gridDim.x) - first_node);
-  const unsigned first_entry = matrix.rows[first_node].first;
-  auto* kept_rows = shared_at<SparseRow>(layout.rows_at());
-  auto* kept_entries = shared_at<SparseEntry>(layout.entries_at());
-  for (unsigned i = threadIdx.x; i < smaller(nodes, layout.rows); i += blockDim.x)
-    kept_rows[i] = matrix.rows[first_node + i];
-  for (unsigned i = threadIdx.x; i < layout.entries && first_entry + i < matrix.entry_count;
-       i += blockDim.x)
-    kept_entries[i] = matrix.entries[first_entry + i];
-  __syncthreads();
+/// `KeptRows` holds as many of a block's rows in shared memory as fit.
+class KeptRows {
+ public:
+  __device__ KeptRows(const SparseView& matrix, const RecurrenceLayout& layout, Index first_node,
+                      Index end_node)
+      : matrix_(matrix),
+        layout_(layout),
+        first_node_(first_node),
+        nodes_(static_cast<unsigned>(end_node - first_node)),
+        first_entry_(matrix.rows[first_node].first) {
+    const Index end_entry =
+        end_node < matrix.nodes ? matrix.rows[end_node].first : matrix.entry_count;
+    const auto count =
+        static_cast<unsigned>(smaller<Index>(end_entry - first_entry_, layout.entries));
+    for (unsigned i = threadIdx.x; i < smaller(nodes_, layout.rows); i += blockDim.x)
+      __pipeline_memcpy_async(rows() + i, matrix.rows + first_node + i, sizeof(SparseRow));
+    for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
+      __pipeline_memcpy_async(entries() + i, matrix.entries + first_entry_ + i,
+                              sizeof(SparseEntry));
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+  }
 
-  const unsigned quads = recurrence.width / quad_floats;
-  const unsigned slots = blockDim.x / quads;
-  const unsigned first_slot = threadIdx.x / quads < slots ? threadIdx.x / quads : nodes;
-  const int column = threadIdx.x % quads * quad_floats;
-  for (int step = first_step; step < end_step; ++step) {
-    if (step > first_step) cooperative_groups::this_grid().sync();
-    const Product product = recurrence.product(step);
+  /// A thread computes one quad of a node.
+  __device__ void apply(const Product& product) const {
+    const unsigned quads = product.width / quad_floats;
+    const unsigned slots = blockDim.x / quads;
+    const int column = threadIdx.x % quads * quad_floats;
     const float* x = product.x + column;
-    for (unsigned slot = first_slot; slot < nodes; slot += slots) {
-      const Index node = first_node + slot;
-      const SparseRow row = slot < layout.rows ? kept_rows[slot] : matrix.rows[node];
+    if (threadIdx.x / quads >= slots) return;
+    for (unsigned slot = threadIdx.x / quads; slot < nodes_; slot += slots) {
+      const Index node = first_node_ + slot;
+      const SparseRow row = slot < layout_.rows ? rows()[slot] : matrix_.rows[node];
       const Quad own = Quad::load(x + node * product.width);
       const Quad without_links = product.result<Quad>(node, column, own, own);
-      const unsigned place = row.first - first_entry;
+      const unsigned place = row.first - first_entry_;
       const Quad links =
-          place + row.count <= layout.entries
-              ? weighted_sum<5>(kept_entries + place, row.count, x, product.width)
-              : weighted_sum<4>(matrix.entries + row.first, row.count, x, product.width);
+          place + row.count <= layout_.entries
+              ? weighted_sum<5>(entries() + place, row.count, x, product.width)
+              : weighted_sum<4>(matrix_.entries + row.first, row.count, x, product.width);
       Quad::store(product.out + node * product.width + column,
                   without_links - product.a_factor * links);
     }
   }
+
+ private:
+  __device__ SparseRow* rows() const { return shared_at<SparseRow>(layout_.rows_at()); }
+  __device__ SparseEntry* entries() const { return shared_at<SparseEntry>(layout_.entries_at()); }
+
+  SparseView matrix_;
+  RecurrenceLayout layout_;
+  Index first_node_;
+  unsigned nodes_, first_entry_;
+};
+
+/// A grid barrier empties the L1 cache, which is why the rows lie in shared memory.
+__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
+    sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
+                      const RecurrenceLayout layout, const std::int32_t* is_due) {
+  if (is_due != nullptr && *is_due == 0) return;
+  const Index first = first_node_of(matrix, layout.row_cost, blockIdx.x, gridDim.x);
+  const KeptRows rows(matrix, layout, first,
+                      first_node_of(matrix, layout.row_cost, blockIdx.x + 1, gridDim.x));
+  for (int step = 0; step < recurrence.steps; ++step) {
+    if (step > 0) cooperative_groups::this_grid().sync();
+    rows.apply(recurrence.product(step));
+  }
+}
+
+/// Fetching a block's rows together is several times as fast as each thread walking its own.
+__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
+    sparse_step(const SparseView matrix, const Product product, const RecurrenceLayout layout) {
+  const Index first = Index{blockIdx.x} * layout.rows;
+  KeptRows(matrix, layout, first, smaller(first + layout.rows, matrix.nodes)).apply(product);
 }
 
 /// Does nothing but raise `has_failed` if any band is too large.
-template <int Quads>
-__global__ void __launch_bounds__(BandLayout::threads, Quads == 1 ? 2 : 1)
+__global__ void __launch_bounds__(BandLayout::threads, 1)
     band_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
                     const __grid_constant__ BandLayout layout, std::int32_t* has_failed) {
   const unsigned number = blockIdx.x % layout.bands;
   const auto first = static_cast<int>(first_node_of(matrix, layout.row_cost, number, layout.bands));
   const auto end =
       static_cast<int>(first_node_of(matrix, layout.row_cost, number + 1, layout.bands));
-  Band<Quads> band(recurrence, layout, first, end - first,
-                   blockIdx.x / layout.bands * layout.quads * quad_floats);
+  Band band(recurrence, layout, first, end - first,
+            blockIdx.x / layout.bands * layout.quads * quad_floats);
   if (!band.load(matrix)) *has_failed = 1;
   cooperative_groups::this_grid().sync();
   if (__ldcg(has_failed) == 0) band.run();
@@ -110,25 +143,20 @@ __global__ void __launch_bounds__(BandLayout::threads, Quads == 1 ? 2 : 1)
 }  // namespace
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
+  const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
+  if (plan.layout.is_streamed) {
+    for (int step = 0; step < recurrence.steps; ++step)
+      launch(context, plan.launch, sparse_step, matrix, recurrence.product(step), plan.layout);
+    return;
+  }
   // Only the card knows whether all bands fit, so the general kernel follows in any case.
   Array<std::int32_t, 1> is_due;
   if (const auto bands = plan_bands(matrix, recurrence.width, limits_of(context))) {
     is_due = zeros<std::int32_t, 1>(context, {1});
-    launch(context, bands->launch,
-           std::array{band_recurrence<1>, band_recurrence<2>,
-                      band_recurrence<3>}[bands->layout.quads - 1],
-           matrix, recurrence, bands->layout, is_due.data());
+    launch(context, bands->launch, band_recurrence, matrix, recurrence, bands->layout,
+           is_due.data());
   }
-  const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
-  // This limit keeps a launch short enough for the watchdog of a card that drives a display.
-  constexpr Index most_products = Index{1} << 32;
-  const auto steps_per_launch =
-      static_cast<int>(std::clamp<Index>(most_products / (matrix.entry_count * recurrence.width), 1,
-                                         plan.launch.cooperative ? Recurrence::max_steps : 1));
-  for (int step = 0; step < recurrence.steps; step += steps_per_launch) {
-    launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, step,
-           smaller(step + steps_per_launch, recurrence.steps), is_due.data());
-  }
+  launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, is_due.data());
 }
 
 }  // namespace damascene::detail::cuda

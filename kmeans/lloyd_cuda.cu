@@ -189,7 +189,7 @@ void run_doubling_rounds(Context& context, const LloydViews& views, View<std::in
   const DeviceLimits& limits = limits_of(context);
   const auto [points, dimensions] = views.points.shape();
   // These rounds mostly wait, so they leave as much of the card as they can to other streams.
-  for (int share = getenv("KS") ? atoi(getenv("KS")) : 4; share > 0; --share) {
+  for (int share = 4; share > 0; --share) {
     if (const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
                                                divide_up(limits.multiprocessors, share), limits))
       return run_resident_rounds(context, *plan, views, {points, changes, 0, true});

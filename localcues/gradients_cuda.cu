@@ -45,7 +45,6 @@ struct Arguments {
   Rings rings;
   int first_bin;
   int bins;
-  int most_words = getenv("GW") ? atoi(getenv("GW")) : 3;
 };
 
 struct Corner {
@@ -186,7 +185,7 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 
   seen = *in_tile;
   const int lowest = __ffs(seen) - 1;
   const int words = divide_up(warp_size - __clz(seen) - lowest, bins_per_word);
-  const int most_words = args.most_words;
+  constexpr int most_words = 3;
   const int first_bin =
       words > most_words ? 0 : smaller(lowest, max_smoothed_bins - words * bins_per_word);
   auto* tile = shared_at<std::uint16_t>(layout.labels_at());
@@ -198,11 +197,9 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 
   const Index y = corner.y + threadIdx.y;
   const Index x = corner.x + threadIdx.x;
   if (y >= args.problem.region.height || x >= args.problem.region.width) return;
-  if (words <= most_words) {
-    if (words == 1) return smooth_pixel_in_window<1, Radius>(args, y, x, first_bin);
-    if (words == 2) return smooth_pixel_in_window<2, Radius>(args, y, x, first_bin);
-    return smooth_pixel_in_window<3, Radius>(args, y, x, first_bin);
-  }
+  if (words == 1) return smooth_pixel_in_window<1, Radius>(args, y, x, first_bin);
+  if (words == 2) return smooth_pixel_in_window<2, Radius>(args, y, x, first_bin);
+  if (words == 3) return smooth_pixel_in_window<3, Radius>(args, y, x, first_bin);
   unsigned occupied = 0;
   for (int word = 0; word < layout.words; ++word)
     occupied |= (seen >> word * bins_per_word & 0xf) != 0 ? 1U << word : 0;

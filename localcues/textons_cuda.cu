@@ -1,3 +1,5 @@
+#include <cuda_pipeline_primitives.h>
+
 #include "core/float_pair.hpp"
 #include "core/for_each.cuh"
 #include "texton_ops.hpp"
@@ -10,7 +12,7 @@ DAMASCENE_INSTANTIATE_FOR_EACH(LabelSamples);
 namespace {
 
 constexpr int patch_side = 2 * large_filter_radius + 1, patch_pixels = patch_side * patch_side;
-constexpr int sample_threads = 256, label_threads = 128;
+constexpr int sample_threads = round_up(patch_pixels, warp_size), label_threads = 128;
 
 template <class T>
 __device__ void copy_in_block(const T* source, int count, T* target) {
@@ -18,33 +20,43 @@ __device__ void copy_in_block(const T* source, int count, T* target) {
     reinterpret_cast<uint4*>(target)[i] = __ldg(reinterpret_cast<const uint4*>(source) + i);
 }
 
-/// Samples lie far apart, so a block first fetches a warp's worth of their patches row by row.
-/// Then one warp takes each scale.
+struct SampleTile {
+  static constexpr int samples = 24;
+  FilterTap taps[all_taps];
+  const float* centres[samples];
+  float patches[samples][patch_pixels];
+};
+
+/// Samples lie far apart, so a block first fetches their patches row by row. Then one warp takes
+/// each scale.
 __global__ void __launch_bounds__(sample_threads)
     filter_samples(const __grid_constant__ FilterResponses op) {
-  __shared__ float patches[warp_size][patch_pixels];
-  __shared__ const float* centres[warp_size];
+  SampleTile& tile = *shared_at<SampleTile>(0);
   const int lane = threadIdx.x % warp_size, scale = threadIdx.x / warp_size;
-  const Index sample = smaller(Index{blockIdx.x} * warp_size + lane, op.responses.shape(1) - 1);
-  if (scale == 0) centres[lane] = op.centre(0, sample);
+  const Index sample = Index{blockIdx.x} * SampleTile::samples + lane,
+              last = op.responses.shape(1) - 1;
+  if (threadIdx.x < SampleTile::samples) tile.centres[lane] = op.centre(0, smaller(sample, last));
+  copy_in_block(op.gray.taps, all_taps, tile.taps);
   __syncthreads();
-  for (int i = threadIdx.x; i < patch_pixels; i += sample_threads) {
+  if (const int i = threadIdx.x; i < patch_pixels) {
     const Index offset = (i / patch_side - large_filter_radius) * op.gray.pixels.stride(0) +
                          i % patch_side - large_filter_radius;
-#pragma unroll 16
-    for (int patch = 0; patch < warp_size; ++patch)
-      patches[patch][i] = __ldg(centres[patch] + offset);
+    DAMASCENE_UNROLL
+    for (int patch = 0; patch < SampleTile::samples; ++patch)
+      __pipeline_memcpy_async(&tile.patches[patch][i], tile.centres[patch] + offset, sizeof(float));
   }
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
   __syncthreads();
-  if (scale > 1) return;
+  if (scale > 1 || lane >= SampleTile::samples || sample > last) return;
   const auto at = [&](int dy, int dx) {
-    return patches[lane][patch_pixels / 2 + dy * patch_side + dx];
+    return tile.patches[lane][patch_pixels / 2 + dy * patch_side + dx];
   };
   float values[filters_per_scale];
   if (scale == 0) {
-    filter_at_scale<small_filter_radius>(op.gray.taps, at, values);
+    filter_at_scale<small_filter_radius>(tile.taps, at, values);
   } else {
-    filter_at_scale<large_filter_radius>(op.gray.taps + small_taps, at, values);
+    filter_at_scale<large_filter_radius>(tile.taps + small_taps, at, values);
   }
   DAMASCENE_UNROLL
   for (int filter = 0; filter < filters_per_scale; ++filter)
@@ -100,8 +112,9 @@ void run_filters(Context& context, const FilterResponses& op) {
     return cuda::for_each(context, {1, op.responses.shape(0), op.responses.shape(1)}, op);
   launch(context,
          {FilterResponses::name,
-          {divide_up(op.responses.shape(1), warp_size), 1, 1},
-          {sample_threads, 1}},
+          {divide_up(op.responses.shape(1), SampleTile::samples), 1, 1},
+          {sample_threads, 1},
+          sizeof(SampleTile)},
          filter_samples, op);
 }
 

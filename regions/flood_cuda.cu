@@ -195,13 +195,12 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
   const LaunchPlan plan{{"regions", "relax_tile"}, {down * across, 1, 1}, {tile_side, tile_side}};
   Array<std::uint32_t, 2> basins(context, relief.shape());
   // Passes run in batches, because one costs less than asking the device whether it is needed.
-  constexpr int batch = 12, most_passes = 20 * batch;
+  constexpr int batch = 16, most_passes = 16 * batch;
   for (int pass = 0; pass < most_passes;) {
     for (int i = 0; i < batch; ++i) launch(context, plan, relax_tile, all, pass++);
     fill_bytes(context, flags.slice(0, 1, 1), 0);
     cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), &flags(1)});
     const std::vector<std::int32_t> seen = download_vector(context, flags.slice(0, 0, 2));
-    if (getenv("STATS")) fprintf(stderr, "%d/%d ", seen[0], seen[1]);
     if (seen[0] < pass) return seen[1] == 0 ? std::move(basins) : Array<std::uint32_t, 2>();
   }
   return {};

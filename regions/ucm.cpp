@@ -8,7 +8,7 @@ namespace damascene {
 
 using namespace detail;
 
-void draw_ucm(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
+void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
   View<const std::int32_t, 2> leaves = hierarchy.leaves();
   const auto [height, width] = leaves.shape();
   const bool is_double = ucm.shape() == Shape<2>{2 * height + 1, 2 * width + 1};
@@ -25,7 +25,7 @@ void draw_ucm(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) 
 void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm) {
   require(ucm.memory() == Memory::host, "regions", "ucm must lie in host memory");
   Context host({.backend = Backend::cpu, .threads = 1});
-  draw_ucm(host, hierarchy, ucm);
+  draw_ucm_on(host, hierarchy, ucm);
 }
 
 }  // namespace damascene

@@ -78,10 +78,13 @@ def on_gpu(bench: Bench) -> Iterator[Row]:
         if bench.why_no_gpu:
             yield from (replace(row, status="skipped: no GPU") for row in (median_row, slowest_row))
             continue
-        warm_up = ["--warm-up", len(bench.images)]
-        runs = bench.measure("detect", "--backend", "cuda", *warm_up, *options, *bench.images)
+        command = ["detect", "--backend", "cuda", *options, "--warm-up"]
+        runs = bench.measure(*command, len(bench.images), *bench.images)
         medians[" ".join(options)] = median(run["ms"] for run in runs)
         yield summarise(median_row, runs)
+        train = sorted((bench.images[0].parents[1] / "train").glob("[!.]*.jpg"))
+        if slowest_row.at_most and train:
+            runs = runs + bench.measure(*command, len(train), *train)
         slowest = max(runs, key=lambda run: run["ms"])
         yield replace(slowest_row, value=slowest["ms"], notes=f"{slowest['image']}, of {len(runs)}")
     if medians:

@@ -121,7 +121,7 @@ class Detector:
         - "thin": the boundaries' strength, on contours one pixel wide.
         - "soft": the strength at every pixel; "unthinned": that on the contours, before thinning.
         - "local": contours that need no eigensolver. For "objects" they are "unthinned".
-        - "ucm": the hierarchy of regions as closed contours, which is drawn on the host.
+        - "ucm": the hierarchy of regions as closed contours.
         - "oriented": the strength by orientation, 8×H×W. gPb's is not clamped.
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.

@@ -99,7 +99,6 @@ class Hierarchy:
     def parents(self) -> list[int]: ...
     def heights(self) -> list[float]: ...
     def linkage(self) -> list[list[float]]: ...
-    def draw(self, ucm: NDArray[np.float32], /) -> None: ...
     def cut(
         self,
         labels: NDArray[np.int32],
@@ -123,6 +122,7 @@ build_hierarchy: _Stage
 build_masked_hierarchy: _Stage
 csr_eigenpairs: _Stage
 detect: _Stage
+draw_ucm: _Stage
 detect_batch: _Stage
 filter_responses: _Stage
 find_textons: _Stage

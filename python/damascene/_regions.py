@@ -1,4 +1,4 @@
-"""These stages turn boundaries into regions. They run on the host, whatever the back end."""
+"""These stages turn boundaries into regions. A finished hierarchy lies on the host."""
 
 from typing import Any
 
@@ -56,11 +56,12 @@ class Hierarchy:
 
     def ucm(self, *, double_size: bool = False) -> Array:
         """Returns the ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
-        ucm = np.empty(
-            [2 * side + 1 if double_size else side for side in self.leaves.shape], np.float32
+        place = self._place
+        ucm = place.empty([2 * side + 1 if double_size else side for side in self.leaves.shape])
+        call_stage(
+            place, "cpu" if place.card is None else "cuda", _native.draw_ucm, self._tree, ucm
         )
-        self._tree.draw(ucm)
-        return self._place.from_numpy(ucm)
+        return ucm
 
     def cut(
         self, *, threshold: float | None = None, regions: int | None = None, min_area: int = 0

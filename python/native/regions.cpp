@@ -32,7 +32,6 @@ void bind_hierarchy(nb::module_& module) {
       .def("parents", &Hierarchy::parents)
       .def("heights", &Hierarchy::heights)
       .def("linkage", &Hierarchy::linkage)
-      .def("draw", &draw_ucm, Unlocked())
       .def(
           "cut",
           [](const Hierarchy& self, View<std::int32_t, 2> labels, std::optional<float> threshold,

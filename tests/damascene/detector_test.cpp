@@ -114,6 +114,14 @@ TEST_P(Detection, TakesTinyImagesAndStrips) {
   }
 }
 
+/// This case is small enough for racecheck, which `scripts/sanitize` runs on it.
+TEST_P(Detection, TakesAThumbnailThroughEveryKernel) {
+  const auto photo = synthetic_photo(19, 35);
+  expect_sound(detect_gpb(GetParam(), photo));
+  expect_sound(detect(GetParam(), photo));
+  expect_sound(detect(GetParam(), photo, {.model = light_learned_model(), .scale = 0.7}));
+}
+
 TEST_P(Detection, GivesOnChangingSizesWhatAFreshDetectorGives) {
   Detector detector({}, Context(GetParam()));
   for (const auto& [height, width] :

@@ -178,7 +178,7 @@ TEST_P(Regions, GivesTheTreeOfOneCoreDespiteTiesAndPlateaus) {
     EXPECT_TRUE(found.parents() == expected.parents());
     EXPECT_TRUE(found.heights() == expected.heights());
     const auto ucm2 = output(Shape<2>{2 * size[0] + 1, 2 * size[1] + 1});
-    draw_ucm(context(), found, ucm2);
+    draw_ucm_on(context(), found, ucm2);
     EXPECT_EQ(max_difference(get(ucm2), ucm2_of(expected)), 0);
   }
 }

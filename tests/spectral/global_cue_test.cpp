@@ -12,7 +12,16 @@ TEST(SpectralLayout, TakesTheLeastFactorThatFits) {
   EXPECT_EQ(reduction(500, 1000), 1);
   EXPECT_EQ(reduction(501, 1000), 2);
   EXPECT_EQ(reduction(4000, 6000), 7);
-  EXPECT_EQ(reduction(1, 1'000'001), 3);
+  EXPECT_EQ(reduction(1001, 2000), 3);
+}
+
+TEST(SpectralLayout, ShortensAStripWhoseEigenvaluesFloatsCannotResolve) {
+  const auto problem = [](Index height, Index width) {
+    return detail::SpectralLayout({height, width}, {.max_pixels = 500'000}).problem_size();
+  };
+  EXPECT_EQ(problem(2, 8192), (Shape<2>{2, 8192}));
+  EXPECT_EQ(problem(1, 1'000'001), (Shape<2>{1, 1024}));
+  EXPECT_EQ(problem(80'000, 2), (Shape<2>{1013, 1}));
 }
 
 TEST(SpectralLayout, WindowsShareEachPixelOutExactly) {
