@@ -13,7 +13,7 @@ namespace damascene::detail {
 namespace {
 
 Index count_lanes(Context& context, Index count, Index pixels) {
-  const Index most_lanes = getenv("LANES") ? atoi(getenv("LANES")) : 6;
+  constexpr Index most_lanes = 4;  // More gain nothing on an H100.
   // The CPU's one detector takes all threads, and a budget is for one context.
   if (context.backend() == Backend::cpu || executor_of(context).budget() != SIZE_MAX ||
       pixels > most_shared_pixels || waits_after_launches())

@@ -130,16 +130,20 @@ struct FinishRows {
     const Cell cell = cells(cell_y, cell_x);
     if (piece >= cell.aggregates) return;
     const Index node = cell.first_aggregate + piece;
-    const auto length = static_cast<std::uint32_t>(cell.row_length);
-    const SparseRow row{cell.first_entry + static_cast<std::uint32_t>(piece) * length, length};
-    SparseEntry* slots = matrix.entries + row.first;
+    const auto first = static_cast<std::uint32_t>(cell.first_entry + piece * cell.row_length);
+    SparseEntry* slots = matrix.entries + first;
     const Index own =
         Neighbourhood{cells, cell_y, cell_x}.slots_before(Neighbourhood::centre) + piece;
     float outflow = 0;
     for (int slot = 0; slot < cell.row_length; ++slot)
       outflow += (slot == own ? 0.0F : slots[slot].weight) * root_masses[slots[slot].node];
     slots[own].weight = 1 - outflow / root_masses[node];
-    matrix.rows[node] = row;
+    // Small aggregates are often out of each other's reach.
+    std::uint32_t count = 0;
+    for (int slot = 0; slot < cell.row_length; ++slot) {
+      if (const SparseEntry link = slots[slot]; link.weight != 0) slots[count++] = link;
+    }
+    matrix.rows[node] = {first, count};
   }
 };
 

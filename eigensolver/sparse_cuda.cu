@@ -20,15 +20,12 @@ __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigne
     Quad values[Batch];
     DAMASCENE_UNROLL
     for (unsigned i = 0; i < Batch; ++i) {
-      if (first + i >= count) continue;
-      const SparseEntry link = entries[first + i];
-      weights[i] = link.weight;
+      const SparseEntry link = entries[smaller(first + i, count - 1)];
+      weights[i] = first + i < count ? link.weight : 0;
       values[i] = Quad::load(x + std::uint64_t{width} * static_cast<unsigned>(link.node));
     }
     DAMASCENE_UNROLL
-    for (unsigned i = 0; i < Batch; ++i) {
-      if (first + i < count) sum = sum + weights[i] * values[i];
-    }
+    for (unsigned i = 0; i < Batch; ++i) sum = sum + weights[i] * values[i];
   }
   return sum;
 }
@@ -105,7 +102,7 @@ class KeptRows {
 };
 
 /// A grid barrier empties the L1 cache, which is why the rows lie in shared memory.
-__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
+__global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
                       const RecurrenceLayout layout, const std::int32_t* is_due) {
   if (is_due != nullptr && *is_due == 0) return;
@@ -119,7 +116,7 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads)
 }
 
 /// Fetching a block's rows together is several times as fast as each thread walking its own.
-__global__ void __launch_bounds__(RecurrenceLayout::max_threads)
+__global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
     sparse_step(const SparseView matrix, const Product product, const RecurrenceLayout layout) {
   const Index first = Index{blockIdx.x} * layout.rows;
   KeptRows(matrix, layout, first, smaller(first + layout.rows, matrix.nodes)).apply(product);
