@@ -32,7 +32,8 @@ Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uin
     : context_(context),
       image_size_(image_size),
       callers_mask_(mask),
-      box_{0, 0, image_size[0], image_size[1]} {
+      box_{0, 0, image_size[0], image_size[1]},
+      scale_(scale) {
   if (mask.data() != nullptr) {
     mask_ = upload(context, mask);
     box_ = box_around(context, mask_);
@@ -43,12 +44,19 @@ Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uin
   size_ = {scaled(box_.height), scaled(box_.width)};
 }
 
-/// Reduces the image in the memory where it lies, so that the card need not hold a large image.
+/// Resamples the image in the memory where it lies, so that the card need not hold a large image.
 template <class Sample>
-Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
+Array<float, 3> Canvas::resample(View<const Sample, 3> part, Input input) {
   const Shape<3> shape{size_[0], size_[1], part.shape(2)};
   const Shape<3> extent{part.shape(2), size_[0], size_[1]};
   const auto mask = has_mask() ? callers_mask_.crop(box_) : callers_mask_;
+  if (is_enlarged()) {
+    Array<float, 3> enlarged(context_, shape);
+    for_each(context_, extent,
+             EnlargeImage<Sample>{upload(context_, part),
+                                  has_mask() ? mask_.crop(box_) : mask_.view(), enlarged});
+    return enlarged;
+  }
   if (part.memory() == context_.memory()) {
     Array<float, 3> reduced(context_, shape);
     for_each(context_, extent, ReduceImage<Sample>{part, mask, reduced, input == Input::edges});
@@ -61,7 +69,7 @@ Array<float, 3> Canvas::reduce(View<const Sample, 3> part, Input input) {
 
 View<const float, 3> Canvas::load_image(View<const float, 3> image, Input input) {
   const View<const float, 3> part = crop_image(image, box_);
-  if (is_reduced()) return store_and_fill(reduce(part, input), input);
+  if (is_resampled()) return store_and_fill(resample(part, input), input);
   return has_mask() || part.memory() != context_.memory()
              ? store_and_fill(upload(context_, part), input)
              : part;
@@ -69,7 +77,7 @@ View<const float, 3> Canvas::load_image(View<const float, 3> image, Input input)
 
 View<const float, 3> Canvas::load_image(View<const std::uint8_t, 3> image, Input input) {
   const View<const std::uint8_t, 3> part = crop_image(image, box_);
-  if (is_reduced()) return store_and_fill(reduce(part, input), input);
+  if (is_resampled()) return store_and_fill(resample(part, input), input);
   const auto bytes = upload(context_, part);
   Array<float, 3> floats(context_, part.shape());
   for_each(context_, {1, 1, bytes.size()}, BytesToFloats{bytes.data(), floats.data()});
@@ -130,6 +138,17 @@ void Canvas::deliver_plane(View<const float, 2> plane, View<float, 2> map,
   });
 }
 
+void Canvas::deliver_strengths(View<const float, 2> strengths, View<float, 2> map) {
+  if (is_enlarged()) return deliver_plane(shrunk(strengths), map, {});
+  deliver_plane(strengths, map, {});
+}
+
+Array<float, 2> Canvas::shrunk(View<const float, 2> strengths) {
+  Array<float, 2> result(context_, box_size());
+  for_each_pixel(context_, box_size(), Shrink{as_stack(strengths), as_stack(result.view())});
+  return result;
+}
+
 void Canvas::deliver_contours(View<const float, 2> contours, View<float, 2> map) {
   deliver(contours, map, [&](View<float, 2> part) { return EnlargeContours{contours, part}; });
 }
@@ -140,11 +159,15 @@ void Canvas::deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_
 
 /// The watershed runs at full size, so that the outlines have no steps.
 Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of) {
-  Array<float, 3> enlarged;
-  if (is_reduced()) {
-    enlarged = {context_, {oriented.shape(0), box_.height, box_.width}};
-    for_each(context_, enlarged.shape(), Enlarge{oriented, box_to_plane({}), enlarged});
-    oriented = enlarged;
+  Array<float, 3> full;
+  if (oriented[0].shape() != box_size()) {
+    full = {context_, {oriented.shape(0), box_.height, box_.width}};
+    if (is_enlarged()) {
+      for_each(context_, full.shape(), Shrink{oriented, full});
+    } else {
+      for_each(context_, full.shape(), Enlarge{oriented, box_to_plane({}), full});
+    }
+    oriented = full;
   }
   return build_hierarchy_in_box(context_, oriented, {download(context_, mask_), box_}, height_of);
 }
@@ -156,15 +179,16 @@ Index Canvas::image_bytes(Index channels) const {
 Index Canvas::load_image_bytes(Index channels) const {
   // An image of bytes is uploaded before it is converted. Filling masked pixels also takes a
   // reduced mask and the vertical offsets to valid pixels.
-  return plane_bytes<std::uint8_t>(size_, channels + (has_mask() ? 2 : 0));
+  return plane_bytes<std::uint8_t>(size_, channels + (has_mask() ? 2 : 0)) +
+         (is_enlarged() ? plane_bytes(box_size(), channels) : 0);
 }
 
 Index Canvas::delivery_bytes(const Shape<2>& plane) const {
-  return is_final(plane) ? 0 : plane_bytes(image_size_);
+  return is_final(plane) ? 0 : plane_bytes(image_size_, is_enlarged() ? 2 : 1);
 }
 
-Index Canvas::hierarchy_bytes() const {
-  return (is_reduced() ? plane_bytes(box_size(), orientations) : 0) +
+Index Canvas::hierarchy_bytes(const Shape<2>& field) const {
+  return (field != box_size() ? plane_bytes(box_size(), orientations) : 0) +
          detail::hierarchy_bytes(context_, box_size());
 }
 

@@ -50,6 +50,24 @@ struct ReduceMask {
   }
 };
 
+struct WeightedMean {
+  float sum = 0, weights = 0;
+  float lowest = INFINITY, highest = -INFINITY;
+
+  DAMASCENE_PORTABLE void add(float sample, float weight) {
+    sum += weight * sample;
+    weights += weight;
+    lowest = smaller(lowest, sample);
+    highest = larger(highest, sample);
+  }
+  /// Rounding must not give a flat patch a texture, and a sample outside [0, 1] must survive so
+  /// that it is reported.
+  DAMASCENE_PORTABLE float value(bool takes_maximum = false) const {
+    const float mean = smaller(larger(sum / weights, lowest), highest);
+    return weights == 0 ? 0 : lowest < 0 ? lowest : highest > 1 || takes_maximum ? highest : mean;
+  }
+};
+
 /// Takes the mean of the valid pixels, or for an edge map their maximum,
 /// so that thin edges do not fade.
 template <class Sample>
@@ -61,26 +79,64 @@ struct ReduceImage {
   bool takes_maximum;
 
   DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
-    float sum = 0;
-    float areas = 0;
-    float lowest = INFINITY;
-    float highest = -INFINITY;
+    WeightedMean mean;
     for_each_covered({image.shape(0), image.shape(1)}, {reduced.shape(0), reduced.shape(1)}, y, x,
                      [&](Index row, Index column, float area) {
-                       if (mask.data() != nullptr && mask(row, column) == 0) return;
-                       const float value = unit_value(image(row, column, channel));
-                       sum += area * value;
-                       areas += area;
-                       lowest = smaller(lowest, value);
-                       highest = larger(highest, value);
+                       if (mask.data() == nullptr || mask(row, column) != 0)
+                         mean.add(unit_value(image(row, column, channel)), area);
                      });
-    // Rounding must not give a flat patch a texture, and a value outside [0,
-    // 1] must survive so that it is reported.
-    const float mean = smaller(larger(sum / areas, lowest), highest);
-    reduced(y, x, channel) = areas == 0                     ? 0
-                             : lowest < 0                   ? lowest
-                             : highest > 1 || takes_maximum ? highest
-                                                            : mean;
+    reduced(y, x, channel) = mean.value(takes_maximum);
+  }
+};
+
+/// Interpolates bilinearly between the valid pixels.
+template <class Sample>
+struct EnlargeImage {
+  static constexpr KernelName name{"upload", "enlarge_image"};
+  View<const Sample, 3> image;
+  View<const std::uint8_t, 2> mask;
+  View<float, 3> enlarged;
+
+  DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
+    const auto place = [&](Index pixel, int axis) {
+      const float step =
+          static_cast<float>(image.shape(axis)) / static_cast<float>(enlarged.shape(axis));
+      return Sampling::place_of(pixel, {step, (step - 1) / 2}, image.shape(axis));
+    };
+    const Sampling::Place row = place(y, 0), column = place(x, 1);
+    WeightedMean mean;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index i = corner < 2 ? row.before : row.after,
+                  j = corner % 2 == 0 ? column.before : column.after;
+      if (mask.data() != nullptr && mask(i, j) == 0) continue;
+      mean.add(unit_value(image(i, j, channel)),
+               (corner < 2 ? 1 - row.share : row.share) *
+                       (corner % 2 == 0 ? 1 - column.share : column.share) +
+                   1e-6F);
+    }
+    enlarged(y, x, channel) = mean.value();
+  }
+};
+
+/// Gives each pixel the greatest of the values that lie nearest to its top left corner.
+struct Shrink {
+  static constexpr KernelName name{"download", "shrink"};
+  View<const float, 3> planes;
+  View<float, 3> shrunk;
+
+  DAMASCENE_PORTABLE Index first_of(Index pixel, int axis) const {
+    const Index first =
+        divide_up(larger(2 * pixel - 1, 0) * planes.shape(axis), 2 * shrunk.shape(axis));
+    return smaller(first, planes.shape(axis) - 1);
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
+    float most = planes(plane, first_of(y, 1), first_of(x, 2));
+    for (Index row = first_of(y, 1); row < first_of(y + 1, 1); ++row) {
+      for (Index column = first_of(x, 2); column < first_of(x + 1, 2); ++column)
+        most = larger(most, planes(plane, row, column));
+    }
+    shrunk(plane, y, x) = most;
   }
 };
 

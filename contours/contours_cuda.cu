@@ -2,8 +2,10 @@
 #include "core/for_each.cuh"
 #include "edge_ops.hpp"
 #include "field_ops.hpp"
+#include "refined_ops.hpp"
 #include "ridge_ops.hpp"
 #include "skeleton_ops.hpp"
+#include "snap_ops.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -28,5 +30,11 @@ DAMASCENE_INSTANTIATE_FOR_EACH(FindCrests);
 DAMASCENE_INSTANTIATE_FOR_EACH(ClearFlat<float>);
 DAMASCENE_INSTANTIATE_FOR_EACH(ClearFlat<std::uint8_t>);
 DAMASCENE_INSTANTIATE_FOR_EACH(OrientRidges);
+DAMASCENE_INSTANTIATE_FOR_EACH(LocateCrests);
+DAMASCENE_INSTANTIATE_FOR_EACH(FindSteps);
+DAMASCENE_INSTANTIATE_FOR_EACH(SmoothShifts);
+DAMASCENE_INSTANTIATE_FOR_EACH(DrawCrests);
+DAMASCENE_INSTANTIATE_FOR_EACH(FindWarp);
+DAMASCENE_INSTANTIATE_FOR_EACH(WarpRidges);
 
 }  // namespace damascene::detail::cuda

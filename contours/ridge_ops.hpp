@@ -27,6 +27,12 @@ struct Ridges {
   struct Direction {
     float cos, sin;
     float laplacian;  ///< This is negative on a ridge, and positive in a valley.
+
+    /// Returns the unit vector (dy, dx) across the ridge.
+    DAMASCENE_PORTABLE std::array<float, 2> across() const {
+      return {copysignf(sqrtf(clamp_to_unit((1 - cos) / 2)), -sin),
+              sqrtf(clamp_to_unit((1 + cos) / 2))};
+    }
   };
   DAMASCENE_PORTABLE Direction direction(Index y, Index x) const {
     constexpr float mean[] = {1, 4, 6, 4, 1};
@@ -91,8 +97,7 @@ struct FindCrests {
   DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
     const Ridges::Direction direction = ridges.direction(y, x);
     if (kept == Crests::concave && direction.laplacian >= 0) return false;
-    const float dx = sqrtf(clamp_to_unit((1 + direction.cos) / 2));
-    const float dy = copysignf(sqrtf(clamp_to_unit((1 - direction.cos) / 2)), -direction.sin);
+    const auto [dy, dx] = direction.across();
     // A slope that rises to the image's border has no crest.
     const int axis = direction.cos > 0 ? 1 : 0;
     if (const Index at = axis == 1 ? x : y; at == 0 || at == crests.shape(axis) - 1) return false;

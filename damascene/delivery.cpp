@@ -17,17 +17,25 @@ void Delivery::write_local(const LocalResult& result) {
 }
 
 void Delivery::write_eigenvectors(View<const float, 3> vectors, const Sampling& sampling) {
-  if (wanted(maps_.eigenvectors)) write_planes(vectors, maps_.eigenvectors, sampling);
+  if (!wanted(maps_.eigenvectors)) return;
+  timer_.begin("download");
+  for (Index plane = 0; plane < vectors.shape(0); ++plane)
+    canvas_.deliver_plane(vectors[plane], maps_.eigenvectors[plane], sampling);
 }
 
 /// The report calls every method's final phase "gpb", as it calls the local one "mpb".
 void Delivery::write_combined(const CombinedResult& result) {
-  if (wanted(maps_.oriented)) write_planes(result.field->oriented(context_, use()), maps_.oriented);
+  if (wanted(maps_.oriented)) {
+    const MaybeOwned<3> planes = result.field->oriented(context_, use());
+    timer_.begin("download");
+    for (Index plane = 0; plane < orientations; ++plane)
+      canvas_.deliver_strengths(planes[plane], maps_.oriented[plane]);
+  }
   if (wanted(maps_.soft)) {
     timer_.begin("gpb");
     const Array<float, 2> soft = result.field->soft(context_, use());
     timer_.begin("download");
-    canvas_.deliver_plane(soft, maps_.soft);
+    canvas_.deliver_strengths(soft, maps_.soft);
   }
   if (wanted(maps_.unthinned) || wanted(maps_.thin)) {
     timer_.begin("gpb");
@@ -36,7 +44,7 @@ void Delivery::write_combined(const CombinedResult& result) {
     if (wanted(maps_.thin)) {
       timer_.begin("gpb");
       thin_to_skeleton(context_, map, map);
-      write_contours(map, maps_.thin);
+      write_contours(map, maps_.thin, true);
     }
   }
   if (maps_.hierarchy == nullptr) return;
@@ -45,22 +53,19 @@ void Delivery::write_combined(const CombinedResult& result) {
       canvas_.hierarchy_of(result.field->oriented(context_, ReadFor::watershed), result.height_of);
 }
 
-Index Delivery::bytes(const Canvas& canvas) {
+Index Delivery::bytes(const Canvas& canvas, const Shape<2>& field) {
   // The contours and their clamped copy are two planes, which `plane_reading_bytes` covers.
-  const Shape<2>& size = canvas.size();
-  return plane_reading_bytes(size) + thin_to_skeleton_bytes(size) + canvas.delivery_bytes(size);
+  return plane_reading_bytes(field) + thin_to_skeleton_bytes(field) + canvas.delivery_bytes(field);
 }
 
-void Delivery::write_contours(View<const float, 2> unclamped, View<float, 2> map) {
+void Delivery::write_contours(View<const float, 2> unclamped, View<float, 2> map, bool stays_thin) {
   timer_.begin("download");
-  canvas_.deliver_contours(clamped(context_, unclamped), map);
-}
-
-void Delivery::write_planes(View<const float, 3> planes, View<float, 3> map,
-                            const Sampling& sampling) {
-  timer_.begin("download");
-  for (Index plane = 0; plane < planes.shape(0); ++plane)
-    canvas_.deliver_plane(planes[plane], map[plane], sampling);
+  Array<float, 2> contours = clamped(context_, unclamped);
+  if (canvas_.is_enlarged()) {
+    contours = canvas_.shrunk(contours);
+    if (stays_thin) thin_to_skeleton(context_, contours, contours);
+  }
+  canvas_.deliver_contours(contours, map);
 }
 
 }  // namespace damascene::detail

@@ -6,8 +6,8 @@ namespace damascene::detail {
 /// A `Delivery` reads the wanted maps from a method's results, and has the canvas write them out.
 class Delivery {
  public:
-  Delivery(Context& context, StageTimer& timer, Canvas& canvas, const Maps& maps)
-      : context_(context), timer_(timer), canvas_(canvas), maps_(maps) {}
+  Delivery(Context& context, StageTimer& timer, Canvas& canvas, const Maps& maps, bool is_refined)
+      : context_(context), timer_(timer), canvas_(canvas), maps_(maps), is_refined_(is_refined) {}
 
   void write_textons(View<const std::uint8_t, 2> labels);
   void write_local(const LocalResult& result);
@@ -15,17 +15,19 @@ class Delivery {
   void write_combined(const CombinedResult& result);
 
   /// Returns the workspace of `write_local`, or of `write_combined` without the hierarchy.
-  static Index bytes(const Canvas& canvas);
+  static Index bytes(const Canvas& canvas, const Shape<2>& field);
 
  private:
-  ReadFor use() const { return canvas_.is_reduced() ? ReadFor::upsampling : ReadFor::output; }
-  void write_contours(View<const float, 2> unclamped, View<float, 2> map);
-  void write_planes(View<const float, 3> planes, View<float, 3> map, const Sampling& sampling = {});
+  ReadFor use() const {
+    return canvas_.is_resampled() && !is_refined_ ? ReadFor::upsampling : ReadFor::output;
+  }
+  void write_contours(View<const float, 2> unclamped, View<float, 2> map, bool stays_thin = false);
 
   Context& context_;
   StageTimer& timer_;
   Canvas& canvas_;
   const Maps& maps_;
+  bool is_refined_;
 };
 
 }  // namespace damascene::detail

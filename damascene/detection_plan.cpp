@@ -32,7 +32,8 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
       maps_(maps),
       channels_(channels),
       advice_(advice),
-      run_{context, timer, canvas.size(), method.stages(), 0} {
+      run_{context,         timer, canvas.size(),
+           method.stages(), 0,     {{canvas.box().height, canvas.box().width}}} {
   Executor& executor = executor_of(context);
   std::size_t available = 0;
   for (const bool drops_tables : {false, true}) {
@@ -78,7 +79,9 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
          (wanted(maps_.textons) ? canvas_.delivery_bytes(run.size) : 0));
   }
   step(image + own.peak_in_local);
-  if (wanted(maps_.local)) step(own.between_steps + Delivery::bytes(canvas_));
+  const Shape<2> field = method_.refines(run) ? run.full.size : run.size;
+  const Index delivery = Delivery::bytes(canvas_, field);
+  if (wanted(maps_.local)) step(own.between_steps + delivery);
   if (stages.spectral) {
     const SpectralOptions spectral = spectral_options(options_);
     const Shape<2> grid = SpectralLayout(run.size, spectral).problem_size();
@@ -86,8 +89,8 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
          spb_of_contours_bytes(run.context, run.size, spectral, contours,
                                wanted(maps_.eigenvectors) ? canvas_.delivery_bytes(grid) : 0));
   }
-  if (stages.combine) step(own.peak_from_combine + Delivery::bytes(canvas_));
-  if (maps_.hierarchy != nullptr) step(own.peak_from_combine + canvas_.hierarchy_bytes());
+  if (stages.combine) step(own.peak_from_combine + delivery);
+  if (maps_.hierarchy != nullptr) step(own.peak_from_combine + canvas_.hierarchy_bytes(field));
   return held_before_ + tables + most;
 }
 

@@ -32,10 +32,39 @@ void check_image(const Context& context, View<const Sample, 3> image, Index band
           "the mask must lie in the same memory as the image");
 }
 
+void check_size(Index size, double scale) {
+  if (size != 0 && size != auto_size)
+    require_range(stage, "size", static_cast<double>(size), 16, 65536);
+  require(size == 0 || scale == 1, stage, "size and scale exclude each other");
+}
+
+/// Returns the share of the image's sides at which it is looked at.
+double scale_for(const Shape<2>& image, const DetectorOptions& options, const Maps& maps) {
+  constexpr double most_unreduced_pixels = 2.1e6, auto_pixels = 640 * 427;
+  const Index size = maps.size.value_or(options.size);
+  check_size(size, options.scale);
+  if (size == 0) return options.scale;
+  const auto longer = static_cast<double>(larger(image[0], image[1]));
+  if (size != auto_size) return static_cast<double>(size) / longer;
+  // Counting pixels keeps a panorama from becoming a sliver.
+  const auto pixels = static_cast<double>(image[0] * image[1]);
+  return pixels <= most_unreduced_pixels
+             ? 1
+             : std::round(longer * std::sqrt(auto_pixels / pixels)) / longer;
+}
+
+template <class Sample>
+FullImage full_image(View<const Sample, 3> image, Mask mask, const Rect& box) {
+  FullImage full{.size = {box.height, box.width}, .mask = wanted(mask) ? mask.crop(box) : mask};
+  std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) =
+      image.slice(0, box.y, box.height).slice(1, box.x, box.width);
+  return full;
+}
+
 /// Takes an image that lies on the canvas through the stages that the run names.
 void drive(const Run& run, const DetectorOptions& options, Method& method, Canvas& canvas,
            View<const float, 3> image, const Maps& maps, Report& report) {
-  Delivery delivery(run.context, run.timer, canvas, maps);
+  Delivery delivery(run.context, run.timer, canvas, maps, method.refines(run));
   std::optional<ImageCues> cues;
   if (run.stages.cues) {
     run.timer.begin("textons");
@@ -63,7 +92,7 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
          std::bind_front(&Delivery::write_eigenvectors, &delivery)});
     report.eigenvalues = std::move(spectral.eigenvalues);
     report.converged = spectral.converged;
-    report.spectral_scale = options.scale / static_cast<double>(spectral.reduction);
+    report.spectral_scale = canvas.scale() / static_cast<double>(spectral.reduction);
   }
   if (run.stages.combine) delivery.write_combined(method.combine(run));
 }
@@ -74,6 +103,7 @@ void check_options(const DetectorOptions& options) {
   check_model(options.model);
   require_range(stage, "tolerance", options.tolerance, 0, 1);
   require_range(stage, "scale", options.scale, 0.01, 1);
+  check_size(options.size, options.scale);
   require_range(stage, "spectral_pixels", static_cast<double>(options.spectral_pixels), 1024,
                 INT32_MAX);
   if (options.spectral_window != 0)
@@ -97,13 +127,15 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
   timer_.reset();
   timer_.begin("upload");
 
-  Canvas canvas(context_, size, mask, options_.scale);
+  Canvas canvas(context_, size, mask, scale_for(size, options_, outputs));
   const DetectionPlan plan(
       context_, timer_, options_, canvas, *method, outputs, image.shape(2),
       method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
-  Report report;
+  Report report{.size =
+                    std::llround(canvas.scale() * static_cast<double>(larger(size[0], size[1])))};
   try {
-    const Run& run = plan.run();
+    Run run = plan.run();
+    run.full = full_image(image, mask, canvas.box());
     const View<const float, 3> loaded = canvas.load_image(image, input);
     std::optional<ImageCheck> check;
     if (input == Input::image && run.stages.local &&
@@ -130,7 +162,7 @@ template Report Driver::detect(Input, View<const std::uint8_t, 3>, const Outputs
 
 void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice) {
   const Index channels = input_bands(options_.model);
-  const Canvas canvas(context_, size, {}, options_.scale);
+  const Canvas canvas(context_, size, {}, scale_for(size, options_, outputs));
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
   // The plan is only made for the refusal that it may throw.
   const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, advice);

@@ -1,12 +1,18 @@
-// A build without GDAL has this file in place of gdal_vectors.cpp.
+// A build without GDAL has this file in place of gdal_vectors.cpp and gdal_geopackage.cpp.
 #include "core/file_bytes.hpp"
 #include "io/vector_labels.hpp"
+#include "layers.hpp"
 
 namespace damascene::detail {
 
 VectorLabels read_vector_labels(const std::filesystem::path& path,
                                 const std::filesystem::path& /*image*/) {
   throw_file_error(path, "vector files are read through GDAL, and this build has none");
+}
+
+void write_geopackage(const std::filesystem::path& path, const std::string& /*geojson*/,
+                      bool /*has_polygons*/, const std::string& /*wkt*/) {
+  throw_file_error(path, "a GeoPackage is written through GDAL, and this build has none");
 }
 
 }  // namespace damascene::detail

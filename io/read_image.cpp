@@ -113,6 +113,9 @@ Photo photo_in(FileSource source, const RasterOptions& options, int threads, For
   photo.mask = mask_of(valid);
   if (photo.mask.empty()) valid.release();
   scale(file.source(), image, valid, options.range, threads, form, photo);
+  if (form == Form::floats_and_stored)
+    photo.stored =
+        to_unit(file.decode(options.max_pixels, {.all = true}).samples, {{0, 1}}, valid, threads);
   if (form == Form::unmasked_floats) {
     if (!image.valid.empty() && !photo.mask.empty())
       photo.warnings.push_back(

@@ -6,13 +6,10 @@
 #include "core/portable.hpp"
 
 namespace damascene::detail {
-namespace {
 
 std::string as_utf8(const std::string& text) {
   return nlohmann::ordered_json::parse(json_text(text));
 }
-
-}  // namespace
 
 std::string json_text(const nlohmann::ordered_json& json, int indent) {
   return json.dump(indent, ' ', false, nlohmann::ordered_json::error_handler_t::replace);

@@ -1,7 +1,7 @@
 // The watershed lines are split into nearly straight arcs, and each pixel gets a bit for the
 // orientation of each arc through it. One thread takes all arcs that begin at a vertex.
 #pragma once
-#include "atomics.hpp"
+#include "core/atomics.hpp"
 #include "core/launch_plan.hpp"
 #include "flood.hpp"
 

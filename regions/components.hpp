@@ -1,7 +1,7 @@
 // Connected components are found by a union-find that all threads share. A `Graph` has
 // `has(y, x)`, `joins(y, x, dy, dx)` towards an earlier neighbour, and `has_diagonals`.
 #pragma once
-#include "atomics.hpp"
+#include "core/atomics.hpp"
 #include "core/for_each.hpp"
 #include "core/launch_plan.hpp"
 

@@ -1,6 +1,7 @@
 #include "arc_ops.hpp"
 #include "border_ops.hpp"
 #include "core/for_each.cuh"
+#include "superpixel_ops.hpp"
 #include "ucm_ops.hpp"
 #include "watershed_ops.hpp"
 
@@ -28,5 +29,13 @@ DAMASCENE_INSTANTIATE_FOR_EACH(FindNearest);
 DAMASCENE_INSTANTIATE_FOR_EACH(MergeNearest);
 DAMASCENE_INSTANTIATE_FOR_EACH(MoveBorders);
 DAMASCENE_INSTANTIATE_FOR_EACH(DrawUcm);
+
+DAMASCENE_INSTANTIATE_FOR_EACH(CodePixels);
+DAMASCENE_INSTANTIATE_FOR_EACH(HalveLevel);
+DAMASCENE_INSTANTIATE_FOR_EACH(StartLabels);
+DAMASCENE_INSTANTIATE_FOR_EACH(SumSuperpixels);
+DAMASCENE_INSTANTIATE_FOR_EACH(MoveBlocks);
+DAMASCENE_INSTANTIATE_FOR_EACH(CrackLabels);
+DAMASCENE_INSTANTIATE_FOR_EACH(CountFromOne);
 
 }  // namespace damascene::detail::cuda

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/portable.hpp"
+#include "crack_heights.hpp"
 
 namespace damascene {
 namespace {
@@ -61,6 +62,32 @@ std::vector<RegionStatistics> measure_regions(View<const std::int32_t, 2> labels
     regions.push_back(std::move(region));
   }
   return regions;
+}
+
+std::vector<Adjacency> adjacent_regions(View<const std::int32_t, 2> labels,
+                                        const Hierarchy& hierarchy) {
+  require_host_memory("regions", "labels", labels.data(), labels.memory());
+  const CrackHeights height_at(hierarchy, labels.shape());
+  std::map<std::array<std::int32_t, 2>, std::pair<Index, double>> sums;
+  for (Index y = 0; y < labels.shape(0); ++y) {
+    for (Index x = 0; x < labels.shape(1); ++x) {
+      for (const bool is_above : {false, true}) {
+        const std::int32_t own = labels(y, x);
+        const std::int32_t other =
+            is_above ? labels(larger(y - 1, 0), x) : labels(y, larger(x - 1, 0));
+        if (own == other || own == 0 || other == 0) continue;
+        auto& [length, sum] = sums[{smaller(own, other), larger(own, other)}];
+        ++length;
+        sum += height_at(y, x, is_above);
+      }
+    }
+  }
+  std::vector<Adjacency> pairs;
+  pairs.reserve(sums.size());
+  for (const auto& [both, sum] : sums)
+    pairs.push_back(
+        {both, sum.first, static_cast<float>(sum.second / static_cast<double>(sum.first))});
+  return pairs;
 }
 
 }  // namespace damascene

@@ -87,7 +87,9 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   const int threads = thread_count(shared);
   const bool draws_on_image =
       batch.needs_hierarchy || std::ranges::any_of(batch.outputs, &MapOutput::is_overlay);
-  const detail::Form form = draws_on_image ? detail::Form::floats : detail::Form::bytes_if_plain;
+  const detail::Form form = batch.needs_stored_bands ? detail::Form::floats_and_stored
+                            : draws_on_image         ? detail::Form::floats
+                                                     : detail::Form::bytes_if_plain;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
@@ -105,11 +107,12 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write) read_place(detection);
+    read_place(detection);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
-    return sizeof(float) * (detection.photo.pixels.size() + detection.edges.size()) +
+    return sizeof(float) * (detection.photo.pixels.size() + detection.photo.stored.size() +
+                            detection.edges.size()) +
            detection.photo.bytes.size() + detection.maps.bytes();
   };
   steps.start = [&] {
@@ -122,7 +125,10 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
   steps.work = [&](Detection& detection) {
     const detail::Photo& photo = detection.photo;
-    const Maps& maps = detection.maps.views();
+    Maps maps = detection.maps.views();
+    // A map's pixels have a size on the ground, which its user chose.
+    if (reduces_by_default(shared) && !photo.georeference && !photo.has_control_points)
+      maps.size = auto_size;
     detection.report =
         (detection.edges.empty() ? submit(*pool, photo, maps)
                                  : pool->submit_edges(detection.edges, maps, photo.mask))

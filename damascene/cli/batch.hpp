@@ -15,6 +15,7 @@ struct Batch {
   std::vector<Job> jobs;
   std::vector<MapOutput> outputs;
   bool needs_hierarchy = false;
+  bool needs_stored_bands = false;
   /// If `write` is set, it is called after each detection, on any thread.
   std::function<void(Detection&)> write;
   bool is_timed = false;

@@ -74,6 +74,7 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                  {"spectral_pixels", options.spectral_pixels},
                  {"spectral_window", options.spectral_window},
                  {"scale", options.scale},
+                 {"size", reduces_by_default(shared) ? auto_size : options.size},
                  {"mask", shared.mask},
                  {"backend", name_of(predictions.last_report.backend)},
                  {"device", predictions.last_report.device_name},

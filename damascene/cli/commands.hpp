@@ -6,6 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <damascene/drawing.hpp>
 #include <damascene/training.hpp>
 
 #include "jobs.hpp"
@@ -27,6 +28,7 @@ struct DetectArguments {
   std::string format;  ///< An empty format gives each map its default.
   std::string report;
   bool stream = false;
+  DrawingOptions drawing;
 };
 int run_stream(const DetectArguments& arguments, const SharedOptions& shared);
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared);
@@ -37,13 +39,18 @@ struct SegmentArguments {
   Index regions = 0;
   Index min_area = 0;
   std::string format;  ///< An empty format means PNG, or TIFF for a GeoTIFF input.
+  Index superpixels = 0;
   bool polygons = false;
+  bool lines = false;
+  bool table = false;
+  double simplify = 0;
+  std::string vector_format;  ///< An empty format means GeoJSON.
   bool explore = false;
   std::string seeds;
   /// If no background is given, it is the label that covers most of the image's border.
   std::vector<std::int32_t> background;
 };
-int run_segment(const SegmentArguments& arguments, const SharedOptions& shared);
+int run_segment(const SegmentArguments& given, const SharedOptions& shared);
 
 /// The commands `score` and `bsds` share these arguments.
 struct ScoringArguments {

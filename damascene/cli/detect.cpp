@@ -18,6 +18,7 @@ void print_report(const Detection& detection, const SharedOptions& shared) {
               {"page", shared.photo.page.value_or(detection.job.page)},
               {"width", detection.photo.shape()[1]},
               {"height", detection.photo.shape()[0]},
+              {"size", report.size},
               {"backend", name_of(report.backend)},
               {"device", report.device_name},
               {"card", card ? nlohmann::ordered_json(*card) : nullptr},
@@ -33,7 +34,7 @@ void print_report(const Detection& detection, const SharedOptions& shared) {
 
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   const std::vector<MapOutput> outputs =
-      plan_outputs(arguments.maps, arguments.format, arguments.files.output);
+      plan_outputs(arguments.maps, arguments.format, arguments.files.output, arguments.drawing);
   if (!shared.edges.empty() && std::ranges::count(arguments.maps, "textons") > 0)
     throw UsageError("--edges replaces the local cues, so there is no --map textons");
   if (shared.detector.spectral_window > 0 && std::ranges::count(arguments.maps, "eigenvectors") > 0)

@@ -35,8 +35,15 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
       ->allow_extra_args(false)
       ->check(CLI::IsMember(map_names()))
       ->default_str("thin");
-  command->add_option("--format", arguments.format, "Default: pgm; npy for stacks; png for overlay")
-      ->check(CLI::IsMember(detail::format_names()));
+  command
+      ->add_option("--format", arguments.format,
+                   "Default: pgm; npy for stacks; png for overlay and outline")
+      ->check(CLI::IsMember(output_format_names()));
+  command
+      ->add_option("--line-width", arguments.drawing.line_width,
+                   "Of the outline and of an SVG, in pixels. Default: one that suits the size")
+      ->check(between(0.1, 1000));
+  command->add_flag("--invert", arguments.drawing.invert, "Draw those bright on black");
   command->add_option("--report", arguments.report, "Print one line about each image")
       ->check(CLI::IsMember({"json"}));
   command->add_flag("--stream", arguments.stream,
@@ -76,7 +83,23 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
   command
       ->add_option("--format", arguments.format, "For the labels. Default: png; tiff for a GeoTIFF")
       ->check(CLI::IsMember({"png", "tiff", "npy"}));
-  command->add_flag("--polygons", arguments.polygons, "Also write the regions as GeoJSON");
+  command
+      ->add_option("--superpixels", arguments.superpixels,
+                   "Make about this many connected regions of like size")
+      ->check(CLI::Range(Index{1}, most))
+      ->excludes("--seeds", "--threshold", "--regions", "--min-area");
+  command->add_flag("--polygons", arguments.polygons, "Also write the regions as polygons");
+  command->add_flag("--lines", arguments.lines,
+                    "Also write each border between two regions as a line");
+  command
+      ->add_option("--simplify", arguments.simplify,
+                   "Polygons and lines may stray this many pixels from the staircase")
+      ->check(between(0, 1e6));
+  command
+      ->add_option("--vector-format", arguments.vector_format,
+                   "For polygons and lines. Default: geojson")
+      ->check(CLI::IsMember(detail::vector_format_names()));
+  command->add_flag("--table", arguments.table, "Also write a CSV with a row for each region");
   command->add_flag("--explore", arguments.explore, "Also write a web page with a slider");
   add_detection_options(*command, shared);
   add_model_options(*command, shared);

@@ -18,10 +18,14 @@ namespace {
 using detail::MapRow;
 
 constexpr const char* overlay = "overlay";
+constexpr const char* outline = "outline";
+constexpr const char* svg = "svg";
 
 /// Returns the formats that can hold the map, with the default first.
 std::vector<std::string> formats_for(const MapOutput& output) {
   if (output.is_overlay) return {"png", "png16", "tiff"};
+  if (output.is_outline) return {"png", "pgm", "png16", "tiff", "npy", "mat", svg};
+  if (output.map == &detail::map_named("thin")) return output_format_names();
   if (output.map->is<MapRow::Stack>()) return {"npy", "tiff", "mat"};
   return detail::format_names();
 }
@@ -49,7 +53,13 @@ Array<float, 3> draw_overlay(View<const float, 3> image, View<const float, 2> th
 std::vector<std::string> map_names() {
   std::vector<std::string> names;
   for (const MapRow& row : detail::map_table()) names.emplace_back(row.name);
-  names.emplace_back(overlay);
+  names.insert(names.end(), {overlay, outline});
+  return names;
+}
+
+std::vector<std::string> output_format_names() {
+  std::vector<std::string> names = detail::format_names();
+  names.emplace_back(svg);
   return names;
 }
 
@@ -64,32 +74,38 @@ std::vector<std::string> scored_map_names() {
 bool MapOutput::is_stacked(const Job& job) const {
   const bool is_plane = map->is<MapRow::Regions>() ? format != MapFormat::mat
                                                    : map->is<MapRow::Plane>() && !is_overlay;
-  return job.pages > 1 && is_plane && detail::holds_stacks(format);
+  return job.pages > 1 && is_plane && !is_svg && detail::holds_stacks(format);
 }
 
 std::filesystem::path MapOutput::path_for(const Job& job) const {
   if (detail::is_standard_stream(folder)) return folder;
-  return folder /
-         ((is_stacked(job) ? job.name : job.page_name()).string() + detail::extension_of(format));
+  return folder / ((is_stacked(job) ? job.name : job.page_name()).string() +
+                   (is_svg ? ".svg" : detail::extension_of(format)));
 }
 
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
-                                    const std::filesystem::path& folder) {
+                                    const std::filesystem::path& folder,
+                                    const DrawingOptions& drawing) {
   const std::set<std::string> distinct(maps.begin(), maps.end());
   std::vector<MapOutput> outputs;
   for (const std::string& name : distinct) {
-    MapOutput output{.map = &detail::map_named(name == overlay ? "thin" : name),
+    MapOutput output{.map = &detail::map_named(name == overlay || name == outline ? "thin" : name),
                      .is_overlay = name == overlay,
-                     .folder = distinct.size() > 1 ? folder / name : folder};
+                     .folder = distinct.size() > 1 ? folder / name : folder,
+                     .is_outline = name == outline,
+                     .is_svg = format == svg,
+                     .drawing = drawing};
     const std::vector<std::string> formats = formats_for(output);
     const std::string& chosen = format.empty() ? formats.front() : format;
     if (std::find(formats.begin(), formats.end(), chosen) == formats.end()) {
       throw UsageError(fmt::format("--format {} cannot hold --map {}, which takes {}", format, name,
                                    fmt::join(formats, ", ")));
     }
-    output.format = detail::format_named(chosen);
+    if (!output.is_svg) output.format = detail::format_named(chosen);
     outputs.push_back(output);
   }
+  if ((drawing.line_width > 0 || drawing.invert) && format != svg && !distinct.contains(outline))
+    throw UsageError("--line-width and --invert are for --map outline and --format svg");
   return outputs;
 }
 
@@ -112,15 +128,25 @@ Array<float, 2> MapBuffers::scored_map(const MapOutput& output) const {
 }
 
 View<const float, 2> MapBuffers::page(const MapOutput& output) const {
-  if (output.map->is<MapRow::Regions>()) return drawn_ucm_ = ucm(false);
+  if (output.map->is<MapRow::Regions>()) return drawn_ = ucm(false);
+  if (output.is_outline) {
+    drawn_ = Array<float, 2>(size_);
+    draw_outline(views().thin, drawn_, output.drawing);
+    return drawn_;
+  }
   return views().*std::get<MapRow::Plane>(output.map->member);
 }
 
 void MapBuffers::write(const MapOutput& output, const detail::MapFile& file) const {
   const auto& member = output.map->member;
   if (output.is_overlay) return detail::write_picture(file, draw_overlay(image_, views().thin));
-  if (const auto* plane = std::get_if<MapRow::Plane>(&member))
-    return detail::write_strengths(file, detail::as_stack(views().**plane), false);
+  if (output.is_svg) return write_strokes(file.path, views().thin, output.drawing);
+  if (output.is_outline && file.format == MapFormat::tiff) {
+    const View<const float, 2> gray = page(output);
+    return detail::write_picture(file, {gray.data(), {size_[0], size_[1], 3}, {size_[1], 1, 0}});
+  }
+  if (output.map->is<MapRow::Plane>())
+    return detail::write_strengths(file, detail::as_stack(page(output)), false);
   if (const auto* stack = std::get_if<MapRow::Stack>(&member))
     return detail::write_strengths(file, views().**stack, true);
   if (const auto* labels = std::get_if<MapRow::Labels>(&member))

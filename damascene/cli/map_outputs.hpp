@@ -11,8 +11,10 @@
 
 namespace damascene::cli {
 
-/// Returns the names of the library's maps, and "overlay", which draws `thin` over the image.
+/// Returns the names of the library's maps, and of "overlay" and "outline", which show `thin`.
 std::vector<std::string> map_names();
+/// Returns the names of the library's formats, and "svg".
+std::vector<std::string> output_format_names();
 /// Returns the names of the maps that hold one strength for each pixel, and so can be scored.
 std::vector<std::string> scored_map_names();
 
@@ -21,6 +23,9 @@ struct MapOutput {
   bool is_overlay;
   MapFormat format;
   std::filesystem::path folder;
+  bool is_outline = false;
+  bool is_svg = false;  ///< `format` then means nothing.
+  DrawingOptions drawing;
 
   /// Returns whether the job is one page of a stack that becomes one file.
   bool is_stacked(const Job& job) const;
@@ -30,7 +35,8 @@ struct MapOutput {
 /// Chooses each map's folder and format. An empty `format` gives each map its default.
 /// @throws UsageError if `format` cannot hold one of the maps.
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,
-                                    const std::filesystem::path& folder);
+                                    const std::filesystem::path& folder,
+                                    const DrawingOptions& drawing = {});
 
 /// `MapBuffers` keeps one image's maps in host memory, and writes them.
 class MapBuffers {
@@ -54,7 +60,7 @@ class MapBuffers {
   Shape<2> size_{};
   View<const float, 3> image_;  ///< Only the overlay needs this.
   detail::MapStorage storage_;
-  mutable Array<float, 2> drawn_ucm_;
+  mutable Array<float, 2> drawn_;  ///< This is the last UCM or outline that `page` gave.
 };
 
 }  // namespace damascene::cli

@@ -30,11 +30,23 @@ std::vector<Number> numbers_in(const std::string& text, char separator) {
 void add_image_options(CLI::App& command, SharedOptions& options) {
   add_reading_options(command, options);
   DetectorOptions& detector = options.detector;
-  command
-      .add_option("--scale", detector.scale,
-                  "Detect at this share of the sides; the maps keep the image's size")
-      ->check(between(0.01, 1))
-      ->capture_default_str();
+  CLI::Option* scale =
+      command
+          .add_option("--scale", detector.scale,
+                      "Detect at this share of the sides; the maps keep the image's size")
+          ->check(between(0.01, 1))
+          ->capture_default_str()
+          ->each([&](const std::string& /*text*/) { options.size = 0; });
+  add_parsed(command, "--size", "N|auto|full",
+             "Look at the image with this longer side, from 16 to 65536. Default: auto with "
+             "objects, which reduces photographs of over 2.1 megapixels",
+             [&](const std::string& text) {
+               const std::vector<Index> sides = numbers_in<Index>(text, ',');
+               options.size = text == "auto" ? auto_size : sides.size() == 1 ? sides[0] : 0;
+               return text == "auto" || text == "full" ||
+                      (options.size >= 16 && options.size <= 65536);
+             });
+  scale->excludes("--size");
   CLI::Option* pixels = command
                             .add_option("--spectral-pixels", detector.spectral_pixels,
                                         "A larger eigenproblem is solved at reduced scale")

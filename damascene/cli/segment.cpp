@@ -1,3 +1,5 @@
+#include <mutex>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -34,6 +36,39 @@ fs::path result_path(const SegmentArguments& arguments, const Job& job, std::str
   return is_for_stdout(arguments) ? output : output / folder / (name.string() + extension);
 }
 
+std::string vector_extension(const SegmentArguments& arguments) {
+  return "." + arguments.vector_format;
+}
+
+/// Options that shape vectors imply polygons, unless lines are asked for.
+SegmentArguments completed(SegmentArguments arguments) {
+  arguments.polygons |=
+      !arguments.lines && (arguments.simplify > 0 || !arguments.vector_format.empty());
+  if (arguments.vector_format.empty()) arguments.vector_format = "geojson";
+  if (arguments.vector_format == "gpkg" && !detail::has_gdal)
+    throw UsageError("--vector-format gpkg needs GDAL, and this build has none");
+  return arguments;
+}
+
+/// The threads that write take turns on one context, which opens when the first needs it.
+class SuperpixelFinder {
+ public:
+  explicit SuperpixelFinder(const SharedOptions& shared) : shared_(shared) {}
+
+  Index find(const Detection& detection, Index count, View<std::int32_t, 2> labels) {
+    const std::lock_guard lock(mutex_);
+    if (!context_)
+      context_.emplace(ContextOptions{detection.report.backend, detection.report.device,
+                                      shared_.threads, shared_.memory});
+    return find_superpixels(*context_, detection.maps.hierarchy(), count, labels);
+  }
+
+ private:
+  const SharedOptions& shared_;
+  std::mutex mutex_;
+  std::optional<Context> context_;
+};
+
 std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job) {
   std::vector<Output> outputs;
   const auto add = [&](const char* folder, const std::vector<const char*>& extensions) {
@@ -46,7 +81,9 @@ std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job
   } else {
     add("labels", {".png", ".tiff"});
   }
-  if (arguments.polygons) add("polygons", {".geojson"});
+  if (arguments.polygons) add("polygons", {vector_extension(arguments).c_str()});
+  if (arguments.lines) add("lines", {vector_extension(arguments).c_str()});
+  if (arguments.table) add("table", {".csv"});
   if (arguments.explore) add("explore", {".html"});
   if (is_for_stdout(arguments)) return outputs;
   add("colours", {".png", ".tiff"});
@@ -65,7 +102,7 @@ class Segmentation {
         colours_(detail::colours_of(detection.photo.pixels)),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
 
-  /// `cut` and `spread` each write the results, and return a summary line for the user.
+  /// `cut`, `tile` and `spread` each write the results, and return a summary line for the user.
   std::string cut() {
     const CutOptions options = detail::cut_options(
         arguments_.threshold, arguments_.regions, arguments_.min_area, detection_.models_threshold);
@@ -74,6 +111,12 @@ class Segmentation {
     return fmt::format(
         "{} region{}{}", count, count == 1 ? "" : "s",
         count < arguments_.regions && !arguments_.threshold ? ", which is all that it has" : "");
+  }
+
+  std::string tile(SuperpixelFinder& finder) {
+    const Index count = finder.find(detection_, arguments_.superpixels, labels_);
+    write_regions(count);
+    return fmt::format("{} superpixel{}", count, count == 1 ? "" : "s");
   }
 
   std::string spread(const fs::path& path) {
@@ -121,15 +164,21 @@ class Segmentation {
                           picture);
   }
 
-  void write_polygons() const {
+  void write_vectors() const {
     const std::optional<Georeference>& place = detection_.photo.georeference;
-    if (place && place->wkt.empty()) {
+    if (place && place->wkt.empty() && arguments_.vector_format == "geojson") {
       detection_.warnings.emplace_back(
           "the image has coordinates but no known coordinate system, so a GIS will take the "
           "polygons for degrees; put a .prj file beside it");
     }
-    write_geojson(path_of("polygons", ".geojson"), labels_, colours_,
-                  place.value_or(Georeference()));
+    const VectorOptions options{detail::vector_format_named(arguments_.vector_format),
+                                arguments_.simplify, place.value_or(Georeference())};
+    const std::string extension = vector_extension(arguments_);
+    if (arguments_.polygons)
+      write_polygons(path_of("polygons", extension.c_str()), labels_, colours_, options);
+    if (arguments_.lines)
+      write_borders(path_of("lines", extension.c_str()), labels_, detection_.maps.hierarchy(),
+                    options);
   }
 
   void write_regions(Index count) const {
@@ -145,7 +194,10 @@ class Segmentation {
     if (is_for_stdout(arguments_)) return;
     write_picture("colours", draw_mean_colours(colours_, labels_),
                   is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
-    if (arguments_.polygons) write_polygons();
+    if (arguments_.polygons || arguments_.lines) write_vectors();
+    if (arguments_.table)
+      write_region_table(path_of("table", ".csv"), labels_, detection_.maps.hierarchy(),
+                         detection_.photo.stored, detection_.photo.georeference);
     if (arguments_.explore) {
       detail::write_file(path_of("explore", ".html"),
                          explorer_page(detection_.job.input.filename().string(), colours_,
@@ -162,9 +214,11 @@ class Segmentation {
 
 }  // namespace
 
-int run_segment(const SegmentArguments& arguments, const SharedOptions& shared) {
+int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
+  const SegmentArguments arguments = completed(given);
   Batch batch(list_jobs(arguments.files, shared), shared);
   batch.needs_hierarchy = true;
+  batch.needs_stored_bands = arguments.table;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
   select_jobs(batch.jobs, arguments.files,
               [&](const Job& job) { return outputs_of(arguments, job); });
@@ -174,10 +228,12 @@ int run_segment(const SegmentArguments& arguments, const SharedOptions& shared) 
   }
 
   PageStacks<std::int32_t> stacks(detail::write_regions);
+  SuperpixelFinder finder(shared);
   batch.write = [&](Detection& detection) {
     Segmentation segmentation(arguments, detection, stacks);
-    detection.summary =
-        detection.job.seeds.empty() ? segmentation.cut() : segmentation.spread(detection.job.seeds);
+    detection.summary = arguments.superpixels > 0     ? segmentation.tile(finder)
+                        : detection.job.seeds.empty() ? segmentation.cut()
+                                                      : segmentation.spread(detection.job.seeds);
   };
   return detect_each(batch, shared, [&](const Detection& detection) {
     if (!is_for_stdout(arguments))

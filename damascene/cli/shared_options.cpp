@@ -16,9 +16,15 @@ int thread_count(const SharedOptions& options) {
 DetectorOptions detector_options(const SharedOptions& options) {
   DetectorOptions result = options.detector;
   result.model = load_model(options.model);
+  result.size = options.size.value_or(0);
   result.model.textons = options.textons.value_or(result.model.textons);
   result.model.eigenvectors = options.eigenvectors.value_or(result.model.eigenvectors);
   return result;
+}
+
+bool reduces_by_default(const SharedOptions& options) {
+  return !options.size && options.model == detail::reducing_model &&
+         options.detector.spectral_window == 0 && options.edges.empty();
 }
 
 RasterOptions photo_options(const SharedOptions& options, const Model& model) {

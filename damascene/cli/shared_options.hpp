@@ -24,6 +24,7 @@ struct SharedOptions {
   std::optional<int> textons;
   std::optional<int> eigenvectors;
   DetectorOptions detector{.model = {}};  ///< `detector_options` fills in the model.
+  std::optional<Index> size;              ///< This is set by `--size`, and to 0 by `--scale`.
   RasterOptions photo;
   bool all_pages = false;
   // `edges` and `mask` each name a file or a folder.
@@ -33,6 +34,8 @@ struct SharedOptions {
 
 int thread_count(const SharedOptions& options);
 DetectorOptions detector_options(const SharedOptions& options);
+/// Says whether photographs get `auto_size` although no option asks for it.
+bool reduces_by_default(const SharedOptions& options);
 /// Adds the bands that the model was trained on, unless others are named.
 /// @throws UsageError if the model takes another number of bands.
 RasterOptions photo_options(const SharedOptions& options, const Model& model);

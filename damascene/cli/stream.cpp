@@ -25,8 +25,13 @@ MapOutput streamed_output(const DetectArguments& arguments, const SharedOptions&
     throw UsageError("--stream reads stdin and writes stdout: give detect - -o - --stream");
   if (!arguments.report.empty() || !shared.edges.empty() || detail::is_folder(shared.mask))
     throw UsageError("--stream takes no --report, no --edges, and no folder of masks");
-  const std::vector<MapOutput> outputs = plan_outputs(arguments.maps, arguments.format, "-");
-  if (outputs.size() != 1 || outputs[0].format != MapFormat::pgm ||
+  const std::vector<MapOutput> outputs =
+      plan_outputs(arguments.maps,
+                   arguments.format.empty() && arguments.maps == std::vector<std::string>{"outline"}
+                       ? "pgm"
+                       : arguments.format,
+                   "-", arguments.drawing);
+  if (outputs.size() != 1 || outputs[0].format != MapFormat::pgm || outputs[0].is_svg ||
       outputs[0].map->is<detail::MapRow::Labels>())
     throw UsageError("--stream writes one map of strengths, as PGM");
   return outputs[0];

@@ -1,7 +1,7 @@
 // A method is one way from an image to a field of boundary strengths. The driver does all that the
 // methods share, and asks them the four things in `Method`.
 #pragma once
-#include "contours/fields.hpp"
+#include "contours/refined_field.hpp"
 #include "detector/driver.hpp"
 #include "detector/map_table.hpp"
 #include "localcues/image_cues.hpp"
@@ -38,6 +38,7 @@ struct Run {
   Shape<2> size;  ///< All of a method's arrays have this size, which is the canvas's.
   Stages stages;
   Index tile_side;  ///< Work that takes much memory for each pixel is done in tiles of this side.
+  FullImage full;   ///< This is the mask's box. It has only its size while the run is planned.
 };
 
 /// `MethodBytes` states a method's own memory. The plan adds that of the canvas,
@@ -80,6 +81,8 @@ class Method {
   /// Returns the margin in pixels around a tile within which the cues' gradients are needed. A GPU
   /// computes the first tile's colour gradients during k-means, and so must know that beforehand.
   virtual Index cue_halo() const { return 0; }
+  /// Says whether the method's fields have the full size, and not that of a reduced canvas.
+  virtual bool refines(const Run& /*run*/) const { return false; }
   virtual MethodBytes bytes(const Run& run) const = 0;
 
   /// Finds boundaries from what lies near each pixel. `cues` is null unless that stage was asked

@@ -3,6 +3,7 @@
 #include "contours/steps.hpp"
 #include "core/context_state.hpp"
 #include "core/workspace.hpp"
+#include "detector/models.hpp"
 #include "learned/networks.hpp"
 #include "method.hpp"
 
@@ -21,16 +22,24 @@ class PixelNetworkMethod : public Method {
     return stages;
   }
 
+  bool refines(const Run& run) const override {
+    return run.size[0] * run.size[1] < run.full.size[0] * run.full.size[1];
+  }
+
   MethodBytes bytes(const Run& run) const override {
     const Graph& graph = *network_->graph;
-    const Index logits = plane_bytes(run.size);
+    const Index refining = refines(run) ? RefinedField::workspace_bytes(run.size) : 0;
+    // The refinement's points take less than its workspace, which reading its field needs again.
+    const Index logits = plane_bytes(run.size), held = logits + 2 * refining;
     const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
     const Index running = graph_bytes(run.context, graph, run.size, tile_side(run));
     const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
+    const Index oriented = RidgeField::oriented_bytes(run.size) +
+                           (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
     return {.cached = graph_table_bytes(run.context, graph),
-            .peak_in_local = logits + larger(running, contours),
-            .between_steps = logits + contours,
-            .peak_from_combine = logits + (orients ? RidgeField::oriented_bytes(run.size) : 0)};
+            .peak_in_local = larger(logits + running, held + contours),
+            .between_steps = held + contours,
+            .peak_from_combine = held + (orients ? oriented : 0)};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
@@ -44,31 +53,47 @@ class PixelNetworkMethod : public Method {
                                        {image.stride(2), image.stride(0), image.stride(1)},
                                        image.memory());
     clear_flat_logits(run.context, colours, logits_);
-    if (run.stages.spectral) contours_ = field()->contours(run.context, ReadFor::output);
-    return {field(), contours_, {}};
+    if (run.stages.spectral) contours_ = ridges().contours(run.context, ReadFor::output);
+    if (refines(run)) points_ = snap_crests(run.context, ridges(), run.full);
+    return {field(run), contours_, {}};
   }
 
-  CombinedResult combine(const Run& /*run*/) override {
+  CombinedResult combine(const Run& run) override {
     contours_ = {};
-    return {field(), [](float mean) { return mean; }};
+    return {field(run), [](float mean) { return mean; }};
   }
 
  private:
   /// A tile's halo is the receptive field, which is far wider than that of the cues.
   static Index tile_side(const Run& run) { return 5 * run.tile_side; }
 
-  std::unique_ptr<RidgeField> field() const {
-    return std::make_unique<RidgeField>(logits_, network_->calibration, Anchor::bottom_right, 1,
-                                        Crests::concave);
+  RidgeField ridges() const {
+    return {logits_, network_->calibration, Anchor::bottom_right, 1, Crests::concave};
+  }
+
+  std::unique_ptr<Field> field(const Run& run) const {
+    if (refines(run)) return std::make_unique<RefinedField>(ridges(), points_, run.full.size);
+    return std::make_unique<RidgeField>(ridges());
   }
 
   std::shared_ptr<const PixelNetwork> network_;
   const Outputs& outputs_;
   Array<float, 2> logits_;
   Array<float, 2> contours_;
+  Array<CrestPoint, 2> points_;
 };
 
 }  // namespace
+
+std::optional<std::pair<Index, Index>> chunk_halo(const Model& model) {
+  // Crests look a few pixels around, and thinning as far as a crest is thick.
+  constexpr Index beyond_the_network = 32;
+  const auto network = networks_as<PixelNetwork>(model.networks);
+  if (!network) return {};
+  const Graph& graph = *network->graph;
+  return std::pair(round_up(graph.receptive_radius() + beyond_the_network, graph.alignment()),
+                   graph.alignment());
+}
 
 std::unique_ptr<Method> make_pixel_network_method(const Model& model, const Outputs& outputs) {
   return std::make_unique<PixelNetworkMethod>(model, outputs);

@@ -22,13 +22,13 @@ from ._contours import (
     weigh_cues,
 )
 from ._detector import Detector, Report, detect, segment
+from ._drawing import Stroke, draw_outline, trace_strokes
 from ._files import (
     Georeference,
     count_pages,
     read_georeference,
     read_image,
     read_scribbles,
-    write_geojson,
     write_map,
 )
 from ._kmeans import KMeansResult, kmeans
@@ -44,7 +44,16 @@ from ._localcues import (
     to_lab,
 )
 from ._models import Model, load_model
-from ._outlines import Polygon, RegionStatistics, measure_regions, trace_polygons
+from ._outlines import (
+    BorderLine,
+    Polygon,
+    RegionGraph,
+    RegionStatistics,
+    adjacent_regions,
+    measure_regions,
+    trace_borders,
+    trace_polygons,
+)
 from ._pool import DetectorPool
 from ._regions import Hierarchy, build_hierarchy
 from ._scoring import Annotation, CurvePoint, Scores, match_boundaries, score
@@ -57,10 +66,18 @@ from ._spectral import (
     spectral_pb,
 )
 from ._training import Trainer
+from ._vector_files import (
+    write_borders,
+    write_geojson,
+    write_polygons,
+    write_region_table,
+    write_strokes,
+)
 
 __version__: str = _native.version
 __all__ = [
     "Annotation",
+    "BorderLine",
     "CurvePoint",
     "Detector",
     "DetectorPool",
@@ -70,15 +87,19 @@ __all__ = [
     "KMeansResult",
     "Model",
     "Polygon",
+    "RegionGraph",
     "RegionStatistics",
     "Report",
     "Scores",
     "StencilGraph",
+    "Stroke",
     "Trainer",
     "add_cue",
+    "adjacent_regions",
     "build_hierarchy",
     "count_pages",
     "detect",
+    "draw_outline",
     "filter_responses",
     "find_textons",
     "fit_parabolas",
@@ -106,8 +127,14 @@ __all__ = [
     "thin_to_skeleton",
     "to_gray",
     "to_lab",
+    "trace_borders",
     "trace_polygons",
+    "trace_strokes",
     "weigh_cues",
+    "write_borders",
     "write_geojson",
     "write_map",
+    "write_polygons",
+    "write_region_table",
+    "write_strokes",
 ]

@@ -1,7 +1,7 @@
 """The detector and the pool share this code, which passes an image's arrays to the bindings."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ._models import ModelLike, model_state
 from ._regions import Hierarchy
 from ._warnings import warn
 
+Size: TypeAlias = int | Literal["auto", "full"]
 MAXIMA = {"uint8": 255, "uint16": 65535}
 HIERARCHY = "ucm"
 """The bindings take a hierarchy under the name of the map that is drawn from it."""
@@ -25,8 +26,12 @@ def options_state(
     spectral_pixels: int,
     spectral_window: int | None,
     scale: float,
+    size: Size,
 ) -> tuple[Any, ...]:
     """Returns the arguments of the bindings' options, in the order that stored pickles have."""
+    named_sizes = {"full": 0, "auto": _native.defaults["auto_size"]}
+    if size not in named_sizes and (isinstance(size, str) or size < 1):
+        raise ValueError(f"size must be a number of pixels, 'auto' or 'full', but is {size!r}")
     return (
         *model_state(model),
         textons,
@@ -35,6 +40,7 @@ def options_state(
         int(spectral_pixels),
         spectral_window or 0,
         scale,
+        named_sizes[size] if isinstance(size, str) else int(size),
     )
 
 
@@ -87,8 +93,8 @@ class Detection:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps
 
-    def warn_if_needed(self, converged: bool) -> None:
-        if self._maximum is not None:
+    def warn_if_needed(self, converged: bool, judges_range: bool = True) -> None:
+        if self._maximum is not None and judges_range:
             warn_of_narrow_range(self.input, self.mask, self._maximum)
         if not converged:
             warn(

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from . import _native
 from ._arrays import Array, Place, is_array, place_of
-from ._detection import HIERARCHY, Detection, names_of, options_state
+from ._detection import HIERARCHY, Detection, Size, names_of, options_state
 from ._engines import Backend, Engines
 from ._images import unpack
 from ._models import ModelLike, as_model
@@ -28,6 +28,7 @@ class DetectorOptions(TypedDict, total=False):
     spectral_pixels: int
     spectral_window: int | None
     scale: float
+    size: Size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,8 @@ class Report:
     spectral_scale: float
     """The eigenproblem's sides are this fraction of the image's."""
     converged: bool
+    size: int = 0
+    """The image was looked at with this longer side."""
 
 
 class Detector:
@@ -69,7 +72,11 @@ class Detector:
         spectral_pixels: A larger eigenproblem is solved at reduced scale.
         spectral_window: Solves overlapping squares of this side at full scale instead, for mosaics.
         scale: Detects at this share of the sides. The maps keep the image's size.
+        size: In place of `scale`, the longer side to look at the image with. "auto" reduces an
+            image of over 2.1 megapixels to about the size that the networks learned from.
     """
+
+    _judges_range = True
 
     def __init__(
         self,
@@ -85,9 +92,10 @@ class Detector:
         spectral_pixels: int = _native.defaults["spectral_pixels"],
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
+        size: Size = "full",
     ) -> None:
         options = options_state(
-            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale
+            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
         )
         self.__setstate__(
             {"options": options, "place": (backend, device, threads or 0, int(memory or 0))}
@@ -166,7 +174,7 @@ class Detector:
             for name, output in detection.outputs.items()
         }
         call = _native.detect_batch if detection.is_batch else _native.detect
-        stages, total, peak, eigenvalues, scale, converged = self._engines.call(
+        stages, total, peak, eigenvalues, scale, converged, size = self._engines.call(
             place, call, detection.input, detection.mask, outputs
         )
 
@@ -180,8 +188,9 @@ class Detector:
             eigenvalues=eigenvalues,
             spectral_scale=scale,
             converged=converged,
+            size=size,
         )
-        detection.warn_if_needed(converged)
+        detection.warn_if_needed(converged, self._judges_range)
         return detection
 
 
@@ -220,14 +229,20 @@ def segment(
     regions: int | None = None,
     min_area: int = 0,
     seeds: Array | None = None,
+    superpixels: int | None = None,
     mask: Array | None = None,
     from_edges: bool = False,
     **options: Unpack[DetectorOptions],
 ) -> Array:
-    """Returns int32 region labels from 1. See `Detector`, `Hierarchy.cut` and its `spread`."""
-    if seeds is not None and (threshold is not None or regions is not None or min_area):
+    """Returns int32 region labels from 1. See `Detector`, and the methods of `Hierarchy`."""
+    cuts = threshold is not None or regions is not None or min_area
+    if seeds is not None and cuts:
         raise ValueError("seeds must come without threshold, regions and min_area")
+    if superpixels is not None and (cuts or seeds is not None):
+        raise ValueError("superpixels must come without seeds, threshold, regions and min_area")
     hierarchy = _detector_with(options).hierarchy(image, mask=mask, from_edges=from_edges)
+    if superpixels is not None:
+        return hierarchy.superpixels(superpixels, backend=options.get("backend", "auto"))
     if seeds is not None:
         return hierarchy.spread(seeds)
     return hierarchy.cut(threshold=threshold, regions=regions, min_area=min_area)

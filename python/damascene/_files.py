@@ -1,4 +1,4 @@
-"""These functions read and write images, maps, scribbles and polygons. They load OpenCV lazily."""
+"""These functions read and write images, maps and scribbles. They load OpenCV lazily."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from . import _native
 from ._arrays import Array, Place, to_numpy
 from ._images import colours_of
-from ._outlines import host_labels
 from ._warnings import warn
 
 
@@ -52,7 +51,7 @@ def native_bands(bands: Bands | None) -> tuple[list[int], bool]:
     return [int(band) for band in bands], False
 
 
-def _native_place(georeference: Georeference) -> tuple[list[float], bytes, str]:
+def native_place(georeference: Georeference) -> tuple[list[float], bytes, str]:
     if len(georeference.transform) != len(Georeference.transform):
         raise ValueError(f"a transform must have six numbers, but is {georeference.transform}")
     return list(georeference.transform), os.fsencode(georeference.wkt), georeference.urn
@@ -122,7 +121,7 @@ def write_map(
         path,
         Place().floats(to_numpy(map, "map"), "map", "H×W"),
         name,
-        None if georeference is None else _native_place(georeference),
+        None if georeference is None else native_place(georeference),
         None if mask is None else Place().flags(to_numpy(mask, "mask"), "mask"),
     )
 
@@ -147,21 +146,3 @@ def read_georeference(image: str | os.PathLike[str]) -> Georeference | None:
 
     found = _native_files.read_georeference(image)
     return None if found is None else Georeference(*found)
-
-
-def write_geojson(
-    path: str | os.PathLike[str],
-    labels: Array,
-    image: Array | None = None,
-    *,
-    georeference: Georeference | None = None,
-) -> None:
-    """Writes one feature for each label but 0, as `segment --polygons` does.
-
-    Its properties are `label`, `pixels` and, with a gray or RGB image, the mean `colour`.
-    """
-    from . import _native_files
-
-    place = _native_place(georeference or Georeference())
-    pixels = None if image is None else colours_of(image)
-    _native_files.write_geojson(path, host_labels(labels), pixels, place)

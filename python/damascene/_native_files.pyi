@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import TrainingSet
+from ._native import Hierarchy, TrainingSet
 
 _Path = str | PathLike[str]
 _Range = tuple[float, float, bool] | None
@@ -31,11 +31,32 @@ def read_scribbles(
     path: _Path, image: NDArray[np.float32], mask: NDArray[np.uint8] | None
 ) -> tuple[NDArray[np.int32], dict[int, str]]: ...
 def read_georeference(path: _Path, /) -> tuple[tuple[float, ...], str, str] | None: ...
-def write_geojson(
+def write_polygons(
     path: _Path,
     labels: NDArray[np.int32],
     image: NDArray[np.float32] | None,
+    format: str,
+    simplify: float,
     place: _Place,
+) -> None: ...
+def write_borders(
+    path: _Path,
+    labels: NDArray[np.int32],
+    tree: Hierarchy,
+    format: str,
+    simplify: float,
+    place: _Place,
+    /,
+) -> None: ...
+def write_strokes(
+    path: _Path, thin: NDArray[np.float32], width: float, invert: bool, /
+) -> None: ...
+def write_region_table(
+    path: _Path,
+    labels: NDArray[np.int32],
+    hierarchy: Hierarchy,
+    bands: NDArray[np.float32] | None,
+    place: _Place | None,
 ) -> None: ...
 def training_set(
     images: _Path,

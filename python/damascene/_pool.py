@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Array, Place, place_of, to_numpy
-from ._detection import HIERARCHY, Detection, names_of, options_state
+from ._detection import HIERARCHY, Detection, Size, names_of, options_state
 from ._engines import Backend, check_device_options, warn_of_fallback
 from ._images import unpack
 from ._models import ModelLike
@@ -51,6 +51,7 @@ class DetectorPool:
         spectral_pixels: int = _native.defaults["spectral_pixels"],
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
+        size: Size = "full",
     ) -> None:
         if isinstance(devices, str) and devices != "all":
             raise ValueError(f"devices must be the cards' numbers or 'all', but is {devices!r}")
@@ -58,7 +59,7 @@ class DetectorPool:
         counts = threads or 0, int(memory or 0), detectors_per_device or 0
         check_device_options(backend, *counts, *(cards or []))
         options = options_state(
-            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale
+            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
         )
         self.__setstate__({"options": options, "place": (backend, cards, *counts)})
 

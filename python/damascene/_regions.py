@@ -78,6 +78,15 @@ class Hierarchy:
         self._tree.cut(labels, threshold, regions or 0, min_area, self._models_threshold)
         return self._place.from_numpy(labels)
 
+    def superpixels(self, count: int, *, backend: Backend = "auto") -> Array:
+        """Returns about `count` connected regions of like size that follow the boundaries.
+
+        They are numbered as `cut` numbers its regions.
+        """
+        labels = self._place.empty(self.leaves.shape, "int32")
+        call_stage(self._place, backend, _native.find_superpixels, self._tree, count, labels)
+        return labels
+
     def spread(self, seeds: Array) -> Array:
         """Gives each pixel the label of the seed that it reaches across the weakest boundary.
 
@@ -87,6 +96,10 @@ class Hierarchy:
         labels = np.empty(self.leaves.shape, np.int32)
         self._tree.spread(seeds, labels)
         return self._place.from_numpy(labels)
+
+
+def tree_of(hierarchy: Hierarchy | None) -> _native.Hierarchy:
+    return _native.Hierarchy() if hierarchy is None else hierarchy._tree
 
 
 def build_hierarchy(

@@ -68,18 +68,20 @@ void bind_options(nb::module_& module) {
           "__init__",
           [](DetectorOptions* self, const std::string& name, const nb::bytes& file,
              std::optional<int> textons, std::optional<int> eigenvectors, double tolerance,
-             Index pixels, Index window, double scale) {
-            DetectorOptions options{model_of(name, file), tolerance, pixels, window, scale};
+             Index pixels, Index window, double scale, Index size) {
+            DetectorOptions options{model_of(name, file), tolerance, pixels, window, scale, size};
             options.model.textons = textons.value_or(options.model.textons);
             options.model.eigenvectors = eigenvectors.value_or(options.model.eigenvectors);
             detail::check_options(options);
             new (self) DetectorOptions(options);
           },
           "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
-          "pixels"_a, "window"_a, "scale"_a)
+          "pixels"_a, "window"_a, "scale"_a, "size"_a = 0)
       .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
       .def_prop_ro("channels",
                    [](const DetectorOptions& self) { return detail::input_bands(self.model); })
+      .def_prop_ro("halo",
+                   [](const DetectorOptions& self) { return detail::chunk_halo(self.model); })
       .def("layout", layout_of);
 }
 
@@ -97,7 +99,7 @@ Maps maps_of(const nb::dict& outputs) {
 
 nb::tuple tuple_of(const Report& report) {
   return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes, report.eigenvalues,
-                        report.spectral_scale, report.converged);
+                        report.spectral_scale, report.converged, report.size);
 }
 
 nb::tuple detect(Engine& engine, Stream stream, const Input& input, Mask mask,

@@ -107,6 +107,40 @@ void write_placed_map(const fs::path& path, View<const float, 2> map, const std:
   write_raster(path, map, detail::format_named(format), georeference, mask);
 }
 
+void bind_vectors(nb::module_& module) {
+  const auto options_of = [](const std::string& format, double simplify, const Place& place) {
+    return VectorOptions{detail::vector_format_named(format), simplify, georeference_of(place)};
+  };
+  module.def(
+      "write_polygons",
+      [=](const fs::path& path, Labels labels, View<const float, 3> image,
+          const std::string& format, double simplify, const Place& place) {
+        const VectorOptions options = options_of(format, simplify, place);
+        without_gil([&] { write_polygons(path, labels, image, options); });
+      },
+      "path"_a, "labels"_a, "image"_a.none(), "format"_a, "simplify"_a, "place"_a);
+  module.def("write_borders", [=](const fs::path& path, Labels labels, const Hierarchy& hierarchy,
+                                  const std::string& format, double simplify, const Place& place) {
+    const VectorOptions options = options_of(format, simplify, place);
+    without_gil([&] { write_borders(path, labels, hierarchy, options); });
+  });
+  module.def(
+      "write_strokes",
+      [](const fs::path& path, View<const float, 2> thin, float line_width, bool invert) {
+        write_strokes(path, thin, {line_width, invert});
+      },
+      Unlocked());
+  module.def(
+      "write_region_table",
+      [](const fs::path& path, Labels labels, const Hierarchy& hierarchy,
+         View<const float, 3> bands, const std::optional<Place>& place) {
+        const std::optional georeference =
+            place ? std::optional(georeference_of(*place)) : std::nullopt;
+        without_gil([&] { write_region_table(path, labels, hierarchy, bands, georeference); });
+      },
+      "path"_a, "labels"_a, "hierarchy"_a, "bands"_a.none(), "place"_a.none());
+}
+
 void bind_files(nb::module_& module) {
   module.def("read_image", read_photo, "path"_a, "range"_a.none(), "bands"_a, "all_bands"_a,
              "page"_a.none(), "max_pixels"_a, "clears_masked"_a);
@@ -125,13 +159,7 @@ void bind_files(nb::module_& module) {
     if (!found) return nb::none();
     return nb::make_tuple(nb::tuple(nb::cast(found->transform)), text_of(found->wkt), found->urn);
   });
-  module.def(
-      "write_geojson",
-      [](const fs::path& path, Labels labels, View<const float, 3> image, const Place& place) {
-        const Georeference georeference = georeference_of(place);
-        without_gil([&] { write_geojson(path, labels, image, georeference); });
-      },
-      "path"_a, "labels"_a, "image"_a.none(), "place"_a);
+  bind_vectors(module);
   module.def("score", score);
   module.def("match_boundaries", match, Unlocked());
   module.def("training_set", set_of_folders, "images"_a, "ground_truth"_a, "masks"_a,

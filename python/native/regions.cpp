@@ -1,6 +1,7 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>
 
+#include <damascene/drawing.hpp>
 #include <damascene/outlines.hpp>
 
 #include "engine.hpp"
@@ -44,21 +45,49 @@ void bind_hierarchy(nb::module_& module) {
       .def("spread", &spread_seeds, Unlocked());
 }
 
-nb::list polygons_of(Labels labels) {
-  const std::vector<Polygon> polygons = without_gil([&] { return trace_polygons(labels); });
+/// Returns a row with y and x for each point.
+template <class Point>
+auto rows_of(const std::vector<Point>& points) {
+  Array<decltype(Point::y), 2> rows({std::ssize(points), 2});
+  for (Index i = 0; i < rows.shape(0); ++i) {
+    rows(i, 0) = points[i].y;
+    rows(i, 1) = points[i].x;
+  }
+  return to_numpy(std::move(rows));
+}
+
+nb::list polygons_of(Labels labels, double tolerance) {
   nb::list result;
-  for (const Polygon& polygon : polygons) {
+  for (const Polygon& polygon :
+       without_gil([&] { return trace_simplified_polygons(labels, tolerance); })) {
     nb::list rings;
-    for (const std::vector<Corner>& ring : polygon.rings) {
-      Array<std::int32_t, 2> corners({std::ssize(ring), 2});
-      for (Index i = 0; i < corners.shape(0); ++i) {
-        corners(i, 0) = ring[i].y;
-        corners(i, 1) = ring[i].x;
-      }
-      rings.append(to_numpy(std::move(corners)));
-    }
+    for (const std::vector<Corner>& ring : polygon.rings) rings.append(rows_of(ring));
     result.append(nb::make_tuple(polygon.label, rings));
   }
+  return result;
+}
+
+nb::list borders_of(Labels labels, const Hierarchy& hierarchy, double tolerance) {
+  nb::list result;
+  for (const auto& [left, right, strength, corners] :
+       without_gil([&] { return trace_borders(labels, hierarchy, tolerance); }))
+    result.append(nb::make_tuple(left, right, strength, rows_of(corners)));
+  return result;
+}
+
+nb::list adjacencies_of(Labels labels, const Hierarchy& hierarchy) {
+  nb::list result;
+  for (const auto& [pair, length, strength] :
+       without_gil([&] { return adjacent_regions(labels, hierarchy); }))
+    result.append(nb::make_tuple(pair[0], pair[1], length, strength));
+  return result;
+}
+
+nb::list strokes_of(View<const float, 2> thin, float line_width) {
+  nb::list result;
+  for (const auto& [points, strength, ink] :
+       without_gil([&] { return trace_strokes(thin, {line_width}); }))
+    result.append(nb::make_tuple(rows_of(points), strength, ink));
   return result;
 }
 
@@ -78,6 +107,15 @@ nb::list statistics_of(Labels labels, View<const float, 3> image) {
 void bind_regions(nb::module_& module) {
   bind_hierarchy(module);
   module.def("trace_polygons", polygons_of);
+  module.def("trace_borders", borders_of);
+  module.def("adjacent_regions", adjacencies_of);
+  module.def("trace_strokes", strokes_of);
+  module.def(
+      "draw_outline",
+      [](View<const float, 2> thin, View<float, 2> picture, float line_width, bool invert) {
+        draw_outline(thin, picture, {line_width, invert});
+      },
+      Unlocked());
   module.def("measure_regions", statistics_of, "labels"_a, "image"_a.none());
 }
 

@@ -111,6 +111,7 @@ void bind_stages(nb::module_& module) {
   bind(module, "orient_edges", orient_edges);
   bind(module, "keep_on_contours", keep_on_contours);
   bind(module, "thin_to_skeleton", thin_to_skeleton);
+  bind(module, "find_superpixels", find_superpixels);
   bind(module, "draw_ucm", draw_ucm_on);
   bind(module, "build_hierarchy", build_hierarchy);
   bind(module, "build_masked_hierarchy", build_masked_hierarchy);

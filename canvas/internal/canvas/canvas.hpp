@@ -24,7 +24,7 @@ struct alignas(2) NearestValid {
 };
 
 /// A `Canvas` is the grid that the stages work on: the bounding box of the valid pixels, possibly
-/// at a reduced scale. It resamples the image onto that grid, and the maps back to full size.
+/// at another scale. It resamples the image onto that grid, and the maps back to full size.
 class Canvas {
  public:
   /// `mask` is empty or has the image's size. With a mask, the constructor waits for the device.
@@ -34,7 +34,10 @@ class Canvas {
   const Shape<2>& image_size() const { return image_size_; }
   const Shape<2>& size() const { return size_; }
   bool has_mask() const { return !mask_.empty(); }
-  bool is_reduced() const { return size_ != box_size(); }
+  const Rect& box() const { return box_; }
+  double scale() const { return scale_; }
+  bool is_resampled() const { return size_ != box_size(); }
+  bool is_enlarged() const { return is_resampled() && scale_ > 1; }
 
   /// Returns the image on the canvas. It stays in the context's memory until `drop_image`.
   View<const float, 3> load_image(View<const float, 3> image, Input input);
@@ -46,10 +49,13 @@ class Canvas {
   // Each `deliver_` function writes a result from the canvas to the caller's `map`. Enlarging takes
   // a value to lie at its pixel's top left corner.
   // `sampling` says how to read a `plane` that is smaller than the canvas.
-  void deliver_plane(View<const float, 2> plane, View<float, 2> map, const Sampling& sampling = {});
+  void deliver_plane(View<const float, 2> plane, View<float, 2> map, const Sampling& sampling);
+  void deliver_strengths(View<const float, 2> strengths, View<float, 2> map);
   void deliver_contours(View<const float, 2> contours, View<float, 2> map);
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
   Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
+  /// Brings an enlarged canvas's strengths to the box's size by maxima, so that ridges do not fade.
+  Array<float, 2> shrunk(View<const float, 2> strengths);
 
   /// Returns the bytes that are held from `load_image` until `drop_image`.
   Index image_bytes(Index channels) const;
@@ -57,14 +63,14 @@ class Canvas {
   Index load_image_bytes(Index channels) const;
   /// Returns the workspace for delivering a plane of this size.
   Index delivery_bytes(const Shape<2>& plane) const;
-  Index hierarchy_bytes() const;
+  Index hierarchy_bytes(const Shape<2>& field) const;
 
  private:
   Shape<2> box_size() const { return {box_.height, box_.width}; }
   /// Returns whether a result of this size needs neither enlarging nor masking.
   bool is_final(const Shape<2>& result) const { return !has_mask() && result == image_size_; }
   template <class Sample>
-  Array<float, 3> reduce(View<const Sample, 3> part, Input input);
+  Array<float, 3> resample(View<const Sample, 3> part, Input input);
   View<const float, 3> store_and_fill(Array<float, 3> image, Input input);
   Sampling box_to_plane(const Sampling& from_canvas) const;
   template <class T, class Enlarger>
@@ -75,6 +81,7 @@ class Canvas {
   View<const std::uint8_t, 2> callers_mask_;
   Array<std::uint8_t, 2> mask_;
   Rect box_;
+  double scale_;
   Shape<2> size_{};
   Array<float, 3> image_;
   Array<NearestValid, 2> offsets_;

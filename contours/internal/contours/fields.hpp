@@ -110,6 +110,9 @@ class RidgeField : public Field {
   /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size);
 
+  View<const float, 2> logits() const { return logits_; }
+  const Calibration& calibration() const { return calibration_; }
+
  private:
   View<const float, 2> logits_;
   Calibration calibration_;

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +11,10 @@
 #include <damascene/regions.hpp>
 
 namespace damascene {
+
+/// As a `size`, this reduces an image of over 2.1 megapixels to about the size that the networks
+/// learned from, and leaves any other as it is.
+inline constexpr Index auto_size = -1;
 
 struct DetectorOptions {
   Model model = load_model(detail::default_model);
@@ -23,6 +28,9 @@ struct DetectorOptions {
   Index spectral_window = 0;
   /// Below 1, the image's sides are first reduced to this share. The maps keep the image's size.
   double scale = 1;
+  /// If not 0, this takes the place of `scale`: the image is reduced or enlarged until its longer
+  /// side has this many pixels. A network on the pixels refines a reduced look at the full size.
+  Index size = 0;
 };
 
 /// `Maps` says where the results go, in host or device memory. Only what the non-empty views need
@@ -46,6 +54,8 @@ struct Maps {
   View<std::uint8_t, 2> textons;
   /// The hierarchy receives the regions, from which the UCM is drawn.
   Hierarchy* hierarchy = nullptr;
+  /// If this is set, these maps are made with it in place of the detector's `size`.
+  std::optional<Index> size;
 };
 
 struct Report {
@@ -60,6 +70,7 @@ struct Report {
   double spectral_scale = 1;  ///< The eigenproblem's sides are this share of the image's.
   /// If the eigensolver did not converge, the maps come from its best vectors.
   bool converged = true;
+  Index size = 0;  ///< The image was looked at with this longer side.
 };
 
 /// A `Detector` runs all stages from an image to its maps. It keeps its memory and tables between

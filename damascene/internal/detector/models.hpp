@@ -15,6 +15,8 @@ std::vector<std::string> model_names();
 inline constexpr const char* reference_model = "reference";
 /// Fine-tuning starts from this model unless another is given.
 inline constexpr const char* tunable_model = "objects";
+/// The program shows this model large photographs at a reduced size.
+inline constexpr const char* reducing_model = "objects";
 /// The 2009 command line uses this model.
 inline constexpr const char* classic_model = "classic";
 
@@ -26,6 +28,10 @@ Index input_bands(const Model& model);
 bool takes_bands(const Model& model, Index count);
 /// Returns "1 or 3", or the one number of channels that the model takes.
 std::string text_of_bands(const Model& model);
+
+/// Returns a halo with which a part of an image gets the whole image's soft and thin maps, and the
+/// number that the part's corner must lie at a multiple of. Only a model of format 3 has them.
+std::optional<std::pair<Index, Index>> chunk_halo(const Model& model);
 
 /// @throws InvalidArgument if there is a model, and it is not of format 3.
 void check_can_be_fine_tuned(const std::optional<Model>& model);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <damascene/raster.hpp>
+#include <damascene/vectors.hpp>
 
 namespace damascene::detail {
 
@@ -14,6 +15,11 @@ const std::vector<std::string>& format_names();
 MapFormat format_named(std::string_view name);
 const char* extension_of(MapFormat format);
 bool holds_stacks(MapFormat format);
+
+/// Returns the vector formats' names, which are also their extensions, in the order of the enum.
+const std::vector<std::string>& vector_format_names();
+/// @throws InvalidArgument that lists the valid names, if `name` is none of them.
+VectorFormat vector_format_named(std::string_view name);
 
 /// A `MapFile` says where a result goes, and what goes with it as in `write_raster`.
 struct MapFile {

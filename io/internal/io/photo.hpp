@@ -18,14 +18,16 @@ struct Photo : Raster {
   /// masked.
   View<const std::uint8_t, 3> bytes;
   std::shared_ptr<const void> owner_of_bytes;
+  Array<float, 3> stored;  ///< See `Form::floats_and_stored`.
 
   const Shape<3>& shape() const { return bytes.empty() ? pixels.shape() : bytes.shape(); }
 };
 
 enum class Form {
   floats,
-  unmasked_floats,  ///< Callers that take no mask get the values that are stored under it.
-  bytes_if_plain,   ///< Bytes that need no range stay as they are, which is a quarter of the data.
+  floats_and_stored,  ///< `stored` also gets all bands but alpha, with the file's own values.
+  unmasked_floats,    ///< Callers that take no mask get the values that are stored under it.
+  bytes_if_plain,  ///< Bytes that need no range stay as they are, which is a quarter of the data.
 };
 
 /// Works like `read_raster`, but reads no georeference.

@@ -11,6 +11,9 @@ namespace damascene::detail {
 /// Serialises JSON, on one line unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::ordered_json& json, int indent = -1);
 
+/// Replaces bytes that are not UTF-8 with U+FFFD.
+std::string as_utf8(const std::string& text);
+
 /// Escapes text for XML. Invalid UTF-8 becomes U+FFFD, and control characters become spaces.
 std::string xml_text(const std::string& text);
 

@@ -1,4 +1,4 @@
-// These functions give the polygons and statistics of a label map, such as `cut_hierarchy` writes.
+// These functions give the outlines and statistics of a label map, such as `cut_hierarchy` writes.
 // Views lie in host memory. The label 0 marks masked pixels, and is no region.
 #pragma once
 #include <array>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <damascene/error.hpp>
-#include <damascene/view.hpp>
+#include <damascene/regions.hpp>
 
 namespace damascene {
 
@@ -28,6 +28,35 @@ struct Polygon {
 
 /// Returns the polygons of all pieces, in the row order of their first pixels.
 std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels);
+
+/// Returns the same polygons, with the corners that `trace_borders` keeps at this tolerance. They
+/// are valid, and neighbours still fit exactly.
+std::vector<Polygon> trace_simplified_polygons(View<const std::int32_t, 2> labels,
+                                               double tolerance);
+
+/// A `BorderLine` parts two regions. It runs from one junction to the next, or is closed.
+struct BorderLine {
+  std::int32_t left = 0;  ///< This label lies on the line's left, as seen on the screen.
+  std::int32_t right = 0;
+  float strength = 0;  ///< The strength is the mean of the hierarchy's UCM along the line.
+  std::vector<Corner> corners;
+};
+
+/// Returns each border between two regions once. A `tolerance` above 0 removes corners, as long as
+/// the line stays within this many pixels of them. Without a hierarchy the strengths are 0.
+std::vector<BorderLine> trace_borders(View<const std::int32_t, 2> labels,
+                                      const Hierarchy& hierarchy = {}, double tolerance = 0);
+
+/// An `Adjacency` is an edge of the region adjacency graph.
+struct Adjacency {
+  std::array<std::int32_t, 2> labels{};  ///< The lower label comes first.
+  Index length = 0;                      ///< The regions share this many sides of pixels.
+  float strength = 0;                    ///< The strength is the UCM's mean on those sides.
+};
+
+/// Returns the pairs of regions that share a border, sorted by their labels.
+std::vector<Adjacency> adjacent_regions(View<const std::int32_t, 2> labels,
+                                        const Hierarchy& hierarchy = {});
 
 struct RegionStatistics {
   std::int32_t label = 0;

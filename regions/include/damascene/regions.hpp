@@ -74,6 +74,12 @@ struct CutOptions {
 Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
                     const CutOptions& options = {});
 
+/// Divides the image into about `count` connected regions of like size, which follow the
+/// hierarchy's boundaries, and returns their number. `labels` lies in either memory, and is
+/// numbered as by `cut_hierarchy`. Waits for the device.
+Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
+                       View<std::int32_t, 2> labels);
+
 /// Gives each pixel the label of the seed that it reaches across the weakest boundary. `seeds` is 0
 /// where there is none; seeds keep their labels. Pixels that no seed reaches get 0.
 /// `labels` may be the same view as `seeds`.

@@ -1,0 +1,139 @@
+// These functors find where the crests of a reduced look lie in the full-size image.
+#pragma once
+#include "contours/refined_field.hpp"
+#include "ridge_ops.hpp"
+
+namespace damascene::detail {
+
+struct LocateCrests {
+  static constexpr KernelName name{"contours", "locate_crests"};
+  FindCrests thin;
+  View<CrestPoint, 2> points;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    points(y, x) = {};
+    if (thin.crests(y, x) == 0) return;
+    const auto [dy, dx] = thin.ridges.direction(y, x).across();
+    const float before = thin.beside(y, x, -dy, -dx), after = thin.beside(y, x, dy, dx);
+    const float bend = larger(2 * thin.ridges.height(y, x) - before - after, 1e-6F);
+    const float peak = smaller(larger((after - before) / (2 * bend), -0.7F), 0.7F);
+    points(y, x) = {thin.crests(y, x),
+                    static_cast<float>(y + 1) + peak * dy,
+                    static_cast<float>(x + 1) + peak * dx,
+                    dy,
+                    dx,
+                    0,
+                    0};
+  }
+};
+
+/// Looks across each crest for the strongest step, and prefers a near one.
+struct FindSteps {
+  static constexpr KernelName name{"contours", "find_steps"};
+  static constexpr int reach = 10, arm = 3, lines = 5;
+  static constexpr float spacing = 0.125F, line_spacing = 0.25F;
+  /// A crest seldom lies further than this from its edge.
+  static constexpr float deviation = 0.6F;
+  FullImage image;
+  View<CrestPoint, 2> points;
+
+  /// Interpolates at a place that counts cells, and returns NaN where the image is masked.
+  DAMASCENE_PORTABLE float read(float y, float x, Index channel) const {
+    const auto place = [&](float at, int axis) {
+      const float cell =
+          static_cast<float>(image.size[axis]) / static_cast<float>(points.shape(axis));
+      return Sampling::place_of(0, {0, at * cell - 0.5F}, image.size[axis]);
+    };
+    const Sampling::Place row = place(y, 0), column = place(x, 1);
+    const auto pixel = [&](Index i, Index j) {
+      if (image.mask.data() != nullptr && image.mask(i, j) == 0) return NAN;
+      return image.bytes.data() != nullptr ? static_cast<float>(image.bytes(i, j, channel)) / 255.0F
+                                           : image.floats(i, j, channel);
+    };
+    const auto along = [&](Index i) {
+      return (1 - column.share) * pixel(i, column.before) + column.share * pixel(i, column.after);
+    };
+    return (1 - row.share) * along(row.before) + row.share * along(row.after);
+  }
+
+  DAMASCENE_PORTABLE void add_channel(const CrestPoint& point, Index channel,
+                                      float (&steps)[2 * reach + 1]) const {
+    float profile[2 * (reach + arm) + 1] = {};
+    for (int i = 0; i <= 2 * (reach + arm); ++i) {
+      const float across = spacing * static_cast<float>(i - reach - arm);
+      for (int line = -lines / 2; line <= lines / 2; ++line) {
+        const float along = line_spacing * static_cast<float>(line);
+        profile[i] += read(point.y + across * point.across_y + along * point.across_x,
+                           point.x + across * point.across_x - along * point.across_y, channel) /
+                      lines;
+      }
+    }
+    for (int i = 0; i <= 2 * reach; ++i) {
+      float step = 0;
+      // The weights fall, so that even a step between two samples gives one peak.
+      for (int j = 1; j <= arm; ++j)
+        step += (profile[i + arm + j] - profile[i + arm - j]) / static_cast<float>(1 << j);
+      steps[i] += step * step;
+    }
+  }
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    CrestPoint& point = points(y, x);
+    if (point.strength == 0) return;
+    float steps[2 * reach + 1] = {};
+    for (Index channel = 0; channel < larger(image.bytes.shape(2), image.floats.shape(2));
+         ++channel)
+      add_channel(point, channel, steps);
+    float moment = 0, total = 0;
+    for (int i = 0; i <= 2 * reach; ++i) {
+      const float distance = spacing * static_cast<float>(i - reach) / deviation;
+      steps[i] = sqrtf(steps[i]) * expf(-distance * distance / 2);
+      point.contrast = steps[i] > point.contrast ? steps[i] : point.contrast;
+    }
+    // A mean that the best steps dominate does not jump between two that are nearly equal.
+    for (int i = 0; i <= 2 * reach; ++i) {
+      const float weight = larger(steps[i] - 0.7F * point.contrast, 0.0F);
+      moment += weight * weight * spacing * static_cast<float>(i - reach);
+      total += weight * weight;
+    }
+    point.shift = total > 0 ? moment / total : 0;
+    point.contrast = total > 0 ? point.contrast : 0;
+  }
+};
+
+/// Moves each point onto the curve through its neighbours' edges.
+struct SmoothShifts {
+  static constexpr KernelName name{"contours", "smooth_shifts"};
+  /// A weaker step than this says less than the crest's own place.
+  static constexpr float faint = 0.01F;
+  View<const CrestPoint, 2> points;
+  View<CrestPoint, 2> smoothed;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const CrestPoint own = smoothed(y, x) = points(y, x);
+    if (own.strength == 0) return;
+    float sum = 0, weights = faint;
+    const Rect near = with_halo({y, x, 1, 1}, 2, points.shape());
+    for (Index row = near.y; row < near.y + near.height; ++row) {
+      for (Index column = near.x; column < near.x + near.width; ++column) {
+        const CrestPoint other = points(row, column);
+        const float cosine = own.across_y * other.across_y + own.across_x * other.across_x;
+        const float dy = other.y + other.shift * other.across_y - own.y;
+        const float dx = other.x + other.shift * other.across_x - own.x;
+        // A chord of a circle is perpendicular to the sum of its ends' normals.
+        const float sign = copysignf(1, cosine);
+        const float shift = (dy * (own.across_y + sign * other.across_y) +
+                             dx * (own.across_x + sign * other.across_x)) /
+                            (1 + fabsf(cosine));
+        if (other.strength == 0 || fabsf(cosine) < 0.8F || fabsf(shift) > 1.3F) continue;
+        const float along = dy * own.across_x - dx * own.across_y;
+        const float weight = other.contrast * expf(-along * along / 2);
+        sum += weight * shift;
+        weights += weight;
+      }
+    }
+    smoothed(y, x).shift = sum / weights;
+  }
+};
+
+}  // namespace damascene::detail

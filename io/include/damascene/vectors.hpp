@@ -1,0 +1,37 @@
+// These functions write regions and contours as vectors and tables. Views lie in host memory. The
+// label 0 is no region, and a file appears whole or not at all.
+#pragma once
+#include <damascene/drawing.hpp>
+#include <damascene/geo.hpp>
+#include <damascene/regions.hpp>
+
+namespace damascene {
+
+/// A GeoPackage needs a build with GDAL. An SVG always counts pixels, and has no georeference.
+enum class VectorFormat { geojson, gpkg, svg };
+
+struct VectorOptions {
+  VectorFormat format = VectorFormat::geojson;
+  double simplify = 0;  ///< This is the tolerance of `trace_borders`.
+  Georeference georeference;
+};
+
+/// Writes the features of `write_geojson`, in any of the formats.
+void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
+                    View<const float, 3> image = {}, const VectorOptions& options = {});
+
+/// Writes the lines of `trace_borders`, with the properties `left`, `right` and `strength`.
+void write_borders(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
+                   const Hierarchy& hierarchy, const VectorOptions& options = {});
+
+/// Writes the strokes of a thin map as the paths of an SVG.
+void write_strokes(const std::filesystem::path& path, View<const float, 2> thin,
+                   const DrawingOptions& options = {});
+
+/// Writes a CSV with each region's area, box, centre, border strength and the means of `bands`
+/// [y][x][band]. A georeference adds the area and the centre in map units.
+void write_region_table(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
+                        const Hierarchy& hierarchy, View<const float, 3> bands = {},
+                        const std::optional<Georeference>& georeference = {});
+
+}  // namespace damascene

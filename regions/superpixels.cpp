@@ -1,0 +1,127 @@
+// Superpixels start as a grid. Blocks on their borders then change sides, from coarse to fine, as
+// in the method of Yao, Boben, Fidler and Urtasun (CVPR 2015). The hierarchy takes the place of
+// colour.
+#include <damascene/regions.hpp>
+
+#include "core/checks.hpp"
+#include "core/staging.hpp"
+#include "cracks.hpp"
+#include "superpixel_ops.hpp"
+
+namespace damascene {
+namespace {
+
+using namespace detail;
+
+constexpr const char* stage = "superpixels";
+float P(const char* n, float v) {
+  return getenv(n) ? atof(getenv(n)) : v;
+}
+
+/// The codes are a random walk down the tree, so two leaves differ by the steps since they parted.
+std::vector<Code> codes_of_leaves(const Hierarchy& hierarchy) {
+  const float spread = P("SPREAD", 40), power = P("POWER", 1);
+  const std::vector<std::int32_t>& parents = hierarchy.parents();
+  const std::vector<float>& heights = hierarchy.heights();
+  std::vector<std::array<float, Code::size>> places(parents.size());
+  for (Index node = std::ssize(parents) - 2; node >= 0; --node) {
+    const float step = spread * std::sqrt(std::pow(heights[parents[node]], power) -
+                                          std::pow(heights[node], power));
+    const std::uint64_t signs = splitmix64(node);
+    for (int i = 0; i < Code::size; ++i)
+      places[node][i] = places[parents[node]][i] + ((signs >> i & 1) != 0 ? step : -step);
+  }
+  std::vector<Code> codes(hierarchy.leaf_count());
+  for (std::size_t leaf = 0; leaf < codes.size(); ++leaf) {
+    for (int i = 0; i < Code::size; ++i)
+      codes[leaf].values[i] =
+          static_cast<std::int8_t>(std::clamp(places[leaf][i], -127.0F, 127.0F));
+  }
+  return codes;
+}
+
+struct Level {
+  Level(Context& context, const Shape<2>& size) : codes(context, size), valid(context, size) {}
+  LevelViews views() const { return {codes, valid}; }
+
+  Array<Code, 2> codes;
+  Array<std::uint8_t, 2> valid;
+};
+
+/// Returns the levels from the pixels up to blocks of which about `side` / 3 make a `side`.
+std::vector<Level> build_levels(Context& context, const Hierarchy& hierarchy, double side) {
+  const Shape<2> size = hierarchy.leaves().shape();
+  std::vector<Level> levels;
+  levels.emplace_back(context, size);
+  for_each_pixel(context, size,
+                 CodePixels{upload(context, hierarchy.leaves()),
+                            upload_vector(context, codes_of_leaves(hierarchy)).data(),
+                            levels[0].codes, levels[0].valid});
+  for (Index block = 2; P("TOP", 2) * static_cast<double>(block) <= side; block *= 2) {
+    const LevelViews fine = levels.back().views();
+    const Level& coarse = levels.emplace_back(
+        context, Shape<2>{divide_up(size[0], block), divide_up(size[1], block)});
+    for_each_pixel(context, coarse.codes.shape(), HalveLevel{fine, coarse.views()});
+  }
+  return levels;
+}
+
+void move_borders(Context& context, View<const Code, 2> codes, View<std::int32_t, 2> labels,
+                  View<Totals, 1> totals, float block) {
+  const int rounds = P("ROUNDS", 5);
+  const auto [height, width] = labels.shape();
+  const float usual = static_cast<float>(labels.size()) / static_cast<float>(totals.size());
+  for (int round = 0; round < rounds; ++round) {
+    fill_bytes(context, totals, 0);
+    for_each_pixel(context, {height, divide_up(width, SumSuperpixels::run)},
+                   SumSuperpixels{codes, labels, totals.data()});
+    for (const int quarter : {0, 3, 1, 2}) {
+      for_each_pixel(context, {divide_up(height, 2), divide_up(width, 2)},
+                     MoveBlocks{codes, labels, totals.data(), quarter, usual, P("COMPACT", 1000),
+                                P("SMOOTH", 100) / block, P("EVEN", 300)});
+    }
+  }
+}
+
+}  // namespace
+
+Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
+                       View<std::int32_t, 2> labels) {
+  const View<const std::int32_t, 2> leaves = hierarchy.leaves();
+  require(!leaves.empty(), stage, "the hierarchy is empty");
+  require_range(stage, "count", static_cast<double>(count), 1, INT32_MAX);
+  const Staging staging(context, labels);
+  require_view(context, stage, "labels", labels, leaves.shape());
+  const auto [height, width] = leaves.shape();
+  const Index valid =
+      leaves.size() - std::count(leaves.data(), leaves.data() + leaves.size(), no_leaf);
+  const Index cells =
+      smaller(smaller(count, valid) * leaves.size() / larger(valid, 1) + (valid == 0 ? 1 : 0),
+              leaves.size());
+  const double side = std::sqrt(static_cast<double>(leaves.size()) / static_cast<double>(cells));
+  const Index rows = std::clamp<Index>(std::llround(static_cast<double>(height) / side), 1, cells);
+
+  // The blocks must be small enough for each of the grid's cells to have some.
+  const std::vector<Level> levels =
+      build_levels(context, hierarchy,
+                   static_cast<double>(smaller(height / rows, width / divide_up(cells, rows))));
+  const Array<Totals, 1> totals(context, {cells});
+  Array<std::int32_t, 2> found;
+  for (Index level = std::ssize(levels) - 1; level >= 0; --level) {
+    Array<std::int32_t, 2> finer(context, levels[level].codes.shape());
+    for_each_pixel(context, finer.shape(),
+                   StartLabels{levels[level].valid, found, rows, cells, finer});
+    found = std::move(finer);
+    move_borders(context, levels[level].codes, found, totals,
+                 static_cast<float>(Index{1} << level));
+  }
+
+  // A mask may cut a superpixel in two, and each piece gets a label of its own.
+  const Cracks cracks{{context, leaves.shape()}, {context, leaves.shape()}};
+  for_each_pixel(context, leaves.shape(), CrackLabels{found, cracks.views()});
+  const Index pieces = label_leaves(context, cracks, levels[0].valid, labels);
+  for_each_pixel(context, leaves.shape(), CountFromOne{labels});
+  return pieces;
+}
+
+}  // namespace damascene
