@@ -138,14 +138,15 @@ void Canvas::deliver_plane(View<const float, 2> plane, View<float, 2> map,
   });
 }
 
-void Canvas::deliver_strengths(View<const float, 2> strengths, View<float, 2> map) {
-  if (is_enlarged()) return deliver_plane(shrunk(strengths), map, {});
+void Canvas::deliver_strengths(View<const float, 2> strengths, Anchor anchor, View<float, 2> map) {
+  if (is_enlarged()) return deliver_plane(shrunk(strengths, anchor), map, {});
   deliver_plane(strengths, map, {});
 }
 
-Array<float, 2> Canvas::shrunk(View<const float, 2> strengths) {
+Array<float, 2> Canvas::shrunk(View<const float, 2> strengths, Anchor anchor) {
   Array<float, 2> result(context_, box_size());
-  for_each_pixel(context_, box_size(), Shrink{as_stack(strengths), as_stack(result.view())});
+  for_each_pixel(context_, box_size(),
+                 Shrink{as_stack(strengths), as_stack(result.view()), anchor});
   return result;
 }
 

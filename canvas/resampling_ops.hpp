@@ -118,15 +118,17 @@ struct EnlargeImage {
   }
 };
 
-/// Gives each pixel the greatest of the values that lie nearest to its top left corner.
+/// Gives each pixel the greatest of the values that lie nearest to its anchor.
 struct Shrink {
   static constexpr KernelName name{"download", "shrink"};
   View<const float, 3> planes;
   View<float, 3> shrunk;
+  Anchor anchor = Anchor::top_left;
 
   DAMASCENE_PORTABLE Index first_of(Index pixel, int axis) const {
-    const Index first =
-        divide_up(larger(2 * pixel - 1, 0) * planes.shape(axis), 2 * shrunk.shape(axis));
+    const auto halves = static_cast<Index>(anchor);
+    const Index from = (2 * pixel - 1 + halves) * planes.shape(axis) - halves * shrunk.shape(axis);
+    const Index first = divide_up(larger(from, 0), 2 * shrunk.shape(axis));
     return smaller(first, planes.shape(axis) - 1);
   }
 

@@ -13,7 +13,9 @@ void Delivery::write_textons(View<const std::uint8_t, 2> labels) {
 }
 
 void Delivery::write_local(const LocalResult& result) {
-  if (wanted(maps_.local)) write_contours(result.local_map->contours(context_, use()), maps_.local);
+  if (wanted(maps_.local))
+    write_contours(result.local_map->contours(context_, use()), result.local_map->anchor(),
+                   maps_.local);
 }
 
 void Delivery::write_eigenvectors(View<const float, 3> vectors, const Sampling& sampling) {
@@ -29,22 +31,22 @@ void Delivery::write_combined(const CombinedResult& result) {
     const MaybeOwned<3> planes = result.field->oriented(context_, use());
     timer_.begin("download");
     for (Index plane = 0; plane < orientations; ++plane)
-      canvas_.deliver_strengths(planes[plane], maps_.oriented[plane]);
+      canvas_.deliver_strengths(planes[plane], result.field->anchor(), maps_.oriented[plane]);
   }
   if (wanted(maps_.soft)) {
     timer_.begin("gpb");
     const Array<float, 2> soft = result.field->soft(context_, use());
     timer_.begin("download");
-    canvas_.deliver_strengths(soft, maps_.soft);
+    canvas_.deliver_strengths(soft, result.field->anchor(), maps_.soft);
   }
   if (wanted(maps_.unthinned) || wanted(maps_.thin)) {
     timer_.begin("gpb");
     const Array<float, 2> map = result.field->contours(context_, use());
-    if (wanted(maps_.unthinned)) write_contours(map, maps_.unthinned);
+    if (wanted(maps_.unthinned)) write_contours(map, result.field->anchor(), maps_.unthinned);
     if (wanted(maps_.thin)) {
       timer_.begin("gpb");
       thin_to_skeleton(context_, map, map);
-      write_contours(map, maps_.thin, true);
+      write_contours(map, result.field->anchor(), maps_.thin, true);
     }
   }
   if (maps_.hierarchy == nullptr) return;
@@ -58,11 +60,12 @@ Index Delivery::bytes(const Canvas& canvas, const Shape<2>& field) {
   return plane_reading_bytes(field) + thin_to_skeleton_bytes(field) + canvas.delivery_bytes(field);
 }
 
-void Delivery::write_contours(View<const float, 2> unclamped, View<float, 2> map, bool stays_thin) {
+void Delivery::write_contours(View<const float, 2> unclamped, Anchor anchor, View<float, 2> map,
+                              bool stays_thin) {
   timer_.begin("download");
   Array<float, 2> contours = clamped(context_, unclamped);
   if (canvas_.is_enlarged()) {
-    contours = canvas_.shrunk(contours);
+    contours = canvas_.shrunk(contours, anchor);
     if (stays_thin) thin_to_skeleton(context_, contours, contours);
   }
   canvas_.deliver_contours(contours, map);

@@ -19,9 +19,11 @@ class Delivery {
 
  private:
   ReadFor use() const {
-    return canvas_.is_resampled() && !is_refined_ ? ReadFor::upsampling : ReadFor::output;
+    return canvas_.is_resampled() && !canvas_.is_enlarged() && !is_refined_ ? ReadFor::upsampling
+                                                                            : ReadFor::output;
   }
-  void write_contours(View<const float, 2> unclamped, View<float, 2> map, bool stays_thin = false);
+  void write_contours(View<const float, 2> unclamped, Anchor anchor, View<float, 2> map,
+                      bool stays_thin = false);
 
   Context& context_;
   StageTimer& timer_;

@@ -38,6 +38,12 @@ class Skeleton {
     }
   }
 
+  bool has_free_end(const Path& path) const {
+    return std::ranges::any_of(std::array{path.front(), path.back()}, [&](const Sample& end) {
+      return std::popcount(links_of(static_cast<Index>(end.y), static_cast<Index>(end.x))) == 1;
+    });
+  }
+
  private:
   static constexpr int down[] = {0, 1, 1, 1, 0, -1, -1, -1}, right[] = {1, 1, 0, -1, -1, -1, 0, 1};
 
@@ -157,8 +163,11 @@ std::vector<Stroke> trace_strokes(View<const float, 2> thin, const DrawingOption
   require_host_memory(stage, "thin", thin.data(), thin.memory());
   const Index radius = larger<Index>(std::lround(line_width_for(thin.shape(), options)), 2);
   std::vector<Stroke> strokes;
-  Skeleton(thin).for_each_path([&](const Path& path) {
-    add_strokes(smoothed(smoothed(path, radius), radius / 2), strokes);
+  Skeleton skeleton(thin);
+  skeleton.for_each_path([&](const Path& path) {
+    // A dash or a spur that is hardly longer than it is wide would look like dirt.
+    if (std::ssize(path) > 3 * radius || !skeleton.has_free_end(path))
+      add_strokes(smoothed(smoothed(path, radius), radius / 2), strokes);
   });
   return strokes;
 }

@@ -30,24 +30,38 @@ struct LevelViews {
   View<std::uint8_t, 2> valid;
 };
 
+/// A block takes the code of its most typical quarter. With their mean, the blocks on a boundary
+/// would form slivers of their own.
 struct HalveLevel {
   static constexpr KernelName name{"superpixels", "halve_level"};
   LevelViews fine, coarse;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    int sums[Code::size] = {}, count = 0;
-    for (Index row = 2 * y; row < smaller(2 * y + 2, fine.codes.shape(0)); ++row) {
-      for (Index column = 2 * x; column < smaller(2 * x + 2, fine.codes.shape(1)); ++column) {
-        const Code code = fine.codes(row, column);
-        count += fine.valid(row, column);
-        for (int i = 0; i < Code::size; ++i) sums[i] += code.values[i];
-      }
+    Code codes[4];
+    bool is_valid[4];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const Index row = smaller(2 * y + i / 2, fine.codes.shape(0) - 1),
+                  column = smaller(2 * x + i % 2, fine.codes.shape(1) - 1);
+      codes[i] = fine.codes(row, column);
+      is_valid[i] = fine.valid(row, column) != 0;
     }
-    Code mean{};
-    for (int i = 0; i < Code::size; ++i)
-      mean.values[i] = static_cast<std::int8_t>(sums[i] / larger(count, 1));
-    coarse.codes(y, x) = mean;
-    coarse.valid(y, x) = count > 0 ? 1 : 0;
+    Code typical{};
+    int least = INT32_MAX;
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      int distance = 0;
+      DAMASCENE_UNROLL
+      for (int j = 0; j < 4 * Code::size; ++j)
+        distance += is_valid[j / Code::size] ? abs(codes[i].values[j % Code::size] -
+                                                   codes[j / Code::size].values[j % Code::size])
+                                             : 0;
+      if (!is_valid[i] || distance >= least) continue;
+      least = distance;
+      typical = codes[i];
+    }
+    coarse.codes(y, x) = typical;
+    coarse.valid(y, x) = least < INT32_MAX ? 1 : 0;
   }
 };
 
@@ -105,12 +119,15 @@ struct SumSuperpixels {
 /// Lets a quarter of the blocks, no two of which touch, join a neighbour that suits them better.
 struct MoveBlocks {
   static constexpr KernelName name{"superpixels", "move_blocks"};
+  /// These weigh the distance from the centre, the border's length and the size against the codes.
+  /// They were tuned on BSDS train.
+  static constexpr float compactness = 700, smoothness = 100, evenness = 400;
   View<const Code, 2> codes;
   View<std::int32_t, 2> labels;
   const Totals* totals;
   int quarter;
   float usual_blocks;
-  float compactness, smoothness, evenness;
+  float block_side;
 
   /// The ring runs clockwise from the neighbour above. A superpixel stays connected without the
   /// block if exactly one stretch of it on the ring touches one of the block's sides.
@@ -136,7 +153,7 @@ struct MoveBlocks {
     const Code code = codes(y, x);
     float sum = compactness * (gap(Totals::y, y) + gap(Totals::x, x)) / usual_blocks;
     for (int i = 0; i < Code::size; ++i) sum += gap(i, code.values[i]);
-    for (const std::int32_t other : ring) sum += other == label ? 0 : smoothness;
+    for (const std::int32_t other : ring) sum += other == label ? 0 : smoothness / block_side;
     return sum + evenness * (blocks / usual_blocks - usual_blocks * share);
   }
 

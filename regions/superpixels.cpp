@@ -14,19 +14,15 @@ namespace {
 using namespace detail;
 
 constexpr const char* stage = "superpixels";
-float P(const char* n, float v) {
-  return getenv(n) ? atof(getenv(n)) : v;
-}
 
 /// The codes are a random walk down the tree, so two leaves differ by the steps since they parted.
 std::vector<Code> codes_of_leaves(const Hierarchy& hierarchy) {
-  const float spread = P("SPREAD", 40), power = P("POWER", 1);
+  constexpr float spread = 40;
   const std::vector<std::int32_t>& parents = hierarchy.parents();
   const std::vector<float>& heights = hierarchy.heights();
   std::vector<std::array<float, Code::size>> places(parents.size());
   for (Index node = std::ssize(parents) - 2; node >= 0; --node) {
-    const float step = spread * std::sqrt(std::pow(heights[parents[node]], power) -
-                                          std::pow(heights[node], power));
+    const float step = spread * std::sqrt(heights[parents[node]] - heights[node]);
     const std::uint64_t signs = splitmix64(node);
     for (int i = 0; i < Code::size; ++i)
       places[node][i] = places[parents[node]][i] + ((signs >> i & 1) != 0 ? step : -step);
@@ -48,8 +44,8 @@ struct Level {
   Array<std::uint8_t, 2> valid;
 };
 
-/// Returns the levels from the pixels up to blocks of which about `side` / 3 make a `side`.
-std::vector<Level> build_levels(Context& context, const Hierarchy& hierarchy, double side) {
+/// Returns the levels from the pixels up to blocks of at most half of `side`.
+std::vector<Level> build_levels(Context& context, const Hierarchy& hierarchy, Index side) {
   const Shape<2> size = hierarchy.leaves().shape();
   std::vector<Level> levels;
   levels.emplace_back(context, size);
@@ -57,7 +53,7 @@ std::vector<Level> build_levels(Context& context, const Hierarchy& hierarchy, do
                  CodePixels{upload(context, hierarchy.leaves()),
                             upload_vector(context, codes_of_leaves(hierarchy)).data(),
                             levels[0].codes, levels[0].valid});
-  for (Index block = 2; P("TOP", 2) * static_cast<double>(block) <= side; block *= 2) {
+  for (Index block = 2; 2 * block <= side; block *= 2) {
     const LevelViews fine = levels.back().views();
     const Level& coarse = levels.emplace_back(
         context, Shape<2>{divide_up(size[0], block), divide_up(size[1], block)});
@@ -68,7 +64,7 @@ std::vector<Level> build_levels(Context& context, const Hierarchy& hierarchy, do
 
 void move_borders(Context& context, View<const Code, 2> codes, View<std::int32_t, 2> labels,
                   View<Totals, 1> totals, float block) {
-  const int rounds = P("ROUNDS", 5);
+  constexpr int rounds = 4;
   const auto [height, width] = labels.shape();
   const float usual = static_cast<float>(labels.size()) / static_cast<float>(totals.size());
   for (int round = 0; round < rounds; ++round) {
@@ -77,8 +73,7 @@ void move_borders(Context& context, View<const Code, 2> codes, View<std::int32_t
                    SumSuperpixels{codes, labels, totals.data()});
     for (const int quarter : {0, 3, 1, 2}) {
       for_each_pixel(context, {divide_up(height, 2), divide_up(width, 2)},
-                     MoveBlocks{codes, labels, totals.data(), quarter, usual, P("COMPACT", 1000),
-                                P("SMOOTH", 100) / block, P("EVEN", 300)});
+                     MoveBlocks{codes, labels, totals.data(), quarter, usual, block});
     }
   }
 }
@@ -103,8 +98,7 @@ Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count
 
   // The blocks must be small enough for each of the grid's cells to have some.
   const std::vector<Level> levels =
-      build_levels(context, hierarchy,
-                   static_cast<double>(smaller(height / rows, width / divide_up(cells, rows))));
+      build_levels(context, hierarchy, smaller(height / rows, width / divide_up(cells, rows)));
   const Array<Totals, 1> totals(context, {cells});
   Array<std::int32_t, 2> found;
   for (Index level = std::ssize(levels) - 1; level >= 0; --level) {

@@ -38,7 +38,8 @@ damascene_add_tests(eigensolver
     small_dense_test.cpp
   USES eigensolver LINKS Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES global_cue_test.cpp spectral_test.cpp USES spectral)
-damascene_add_tests(regions SOURCES cuts_test.cpp hierarchy_test.cpp outlines_test.cpp
+damascene_add_tests(regions
+  SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp superpixels_test.cpp
   USES regions)
 damascene_add_tests(network
   SOURCES convolution_test.cpp graph_test.cpp graph_tuner_test.cpp network_test.cpp USES network)
@@ -51,7 +52,7 @@ damascene_add_tests(bsds SOURCES arrays_test.cpp matcher_test.cpp protocol_test.
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
     edges_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pixel_network_file_test.cpp
-    pixel_network_test.cpp pool_test.cpp sizes_test.cpp stages_test.cpp
+    pixel_network_test.cpp pool_test.cpp refinement_test.cpp sizes_test.cpp stages_test.cpp
   USES contours damascene io learned localcues network spectral
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -62,7 +63,7 @@ damascene_add_tests(training
 
 damascene_add_tests(cli
   SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp rasters_test.cpp scoring_test.cpp
-    segment_test.cpp stream_test.cpp train_test.cpp
+    segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
 add_dependencies(cli_tests damascene)

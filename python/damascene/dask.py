@@ -127,21 +127,11 @@ def _detect_chunk(
     range: tuple[float, float] | None,
     nodata: float | None,
 ) -> NDArray[np.float32]:
-    empty = (
-        np.ma.getmaskarray(pixels).any(2)
-        if np.ma.is_masked(pixels)
-        else np.zeros(pixels.shape[:2], bool)
-    )
-    pixels = np.asarray(pixels)
-    if pixels.dtype.kind == "f":
-        empty |= np.isnan(pixels).any(2)
-    if nodata is not None:
-        empty |= (pixels == nodata).all(2)
+    if getattr(_last_used, "options", None) != options:
+        _last_used.detector, _last_used.options = _ChunkDetector(**options), options
+    detector: Detector = _last_used.detector
+    empty = np.isnan(pixels) if nodata is None else np.isnan(pixels) | (pixels == nodata)
+    image, mask = unpack(np.ma.masked_array(pixels, empty), None, detector._options.channels)
     if range is not None:
-        pixels = np.clip((pixels.astype(np.float32) - range[0]) / (range[1] - range[0]), 0, 1)
-    with warnings.catch_warnings():
-        # A chunk of sea or forest has a narrow range in any image.
-        warnings.simplefilter("ignore", NarrowRangeWarning)
-        return np.asarray(
-            detector_with(options).detect(pixels, map, mask=~empty if empty.any() else None)
-        )
+        image = np.clip((image.astype(np.float32) - range[0]) / (range[1] - range[0]), 0, 1)
+    return np.asarray(detector.detect(image, map, mask=mask))

@@ -58,6 +58,22 @@ TEST_P(Budget, ANetworksTilesFitItAndChangeNoResult) {
   EXPECT_EQ(max_difference(tiled, whole), 0);
 }
 
+TEST_P(Budget, HoldsALookOfAnotherSize) {
+  const auto photo = synthetic_photo(200, 300);
+  const Array<float, 2> thin({200, 300}), soft({200, 300});
+  for (const Index size : {100, 280, 400}) {
+    for (Hierarchy regions; Hierarchy * wanted : {&regions, static_cast<Hierarchy*>(nullptr)}) {
+      const DetectorOptions options{.model = load_model("details"), .size = size};
+      const auto work = [&](Detector& detector) {
+        return detector.detect(photo, {.thin = thin, .soft = soft, .hierarchy = wanted});
+      };
+      const std::size_t least = bytes_asked_for(Detector(options, open(1'000'000)), work);
+      Detector tight(options, open(least));
+      EXPECT_LE(work(tight).peak_bytes, least) << size;
+    }
+  }
+}
+
 TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
   std::mt19937 generator(2);
   for (int trial = 0; trial < 28; ++trial) {

@@ -20,6 +20,40 @@ TEST(Outlines, KeepOnlyCornersAndJunctions) {
               (std::vector<Corner>{{0, 3}, {1, 3}, {1, 1}, {1, 0}, {0, 0}, {0, 3}}));
 }
 
+TEST(Outlines, AreSimplifiedToADiagonalThatSparesAnIsland) {
+  const Labels labels({20, 20});
+  for (Index i = 0; i < labels.size(); ++i) labels.data()[i] = i / 20 + i % 20 < 19 ? 1 : 2;
+  EXPECT_EQ(trace_borders(labels).at(0).corners.size(), 39);
+  const BorderLine line = trace_borders(labels, {}, 1).at(0);
+  EXPECT_TRUE(line.corners == (std::vector<Corner>{{19, 0}, {0, 19}}));
+  EXPECT_EQ(std::pair(line.left, line.right), std::pair(1, 2));
+  EXPECT_EQ(trace_simplified_polygons(labels, 1).at(0).rings.at(0).size(), 4);
+
+  // A straight line from (10, 0) to (0, 10) would pass on the wrong side of the island.
+  for (Index i = 0; i < labels.size(); ++i) labels.data()[i] = i / 20 < 10 && i % 20 < 10 ? 1 : 2;
+  labels(7, 7) = 3;
+  const auto polygons = trace_simplified_polygons(labels, 100);
+  EXPECT_EQ(area_of(polygons.at(0).rings.at(0)), 100);
+  EXPECT_EQ(polygons.at(2).rings.at(0).size(), 4);
+  EXPECT_ERROR(InvalidArgument, "tolerance is -1", trace_simplified_polygons(labels, -1));
+}
+
+TEST(Outlines, OfBordersAndTheGraphCarryTheHierarchysHeights) {
+  const Hierarchy hierarchy = hierarchy_of(walls({{10, 0.2F}, {20, 0.4F}}));
+  const Labels labels = cut(hierarchy, {});
+  const std::vector<BorderLine> lines = trace_borders(labels, hierarchy);
+  const std::vector<Adjacency> graph = adjacent_regions(labels, hierarchy);
+  ASSERT_EQ(std::pair(lines.size(), graph.size()), std::pair(2UL, 2UL));
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_EQ(graph[i].labels, (std::array{i + 1, i + 2}));
+    EXPECT_EQ(graph[i].length, 6);
+    EXPECT_EQ(graph[i].strength, hierarchy.heights()[3 + i]);
+    EXPECT_EQ(lines[i].strength, hierarchy.heights()[3 + i]);
+  }
+  EXPECT_ERROR(InvalidArgument, "labels has the shape",
+               adjacent_regions(Labels({2, 2}), hierarchy));
+}
+
 TEST(Outlines, AreSimpleRingsThatHoldEachPiecesPixels) {
   std::size_t holes = 0;
   for (unsigned seed = 0; seed < 30; ++seed) {

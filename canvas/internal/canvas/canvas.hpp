@@ -50,12 +50,12 @@ class Canvas {
   // a value to lie at its pixel's top left corner.
   // `sampling` says how to read a `plane` that is smaller than the canvas.
   void deliver_plane(View<const float, 2> plane, View<float, 2> map, const Sampling& sampling);
-  void deliver_strengths(View<const float, 2> strengths, View<float, 2> map);
+  void deliver_strengths(View<const float, 2> strengths, Anchor anchor, View<float, 2> map);
   void deliver_contours(View<const float, 2> contours, View<float, 2> map);
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
   Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
   /// Brings an enlarged canvas's strengths to the box's size by maxima, so that ridges do not fade.
-  Array<float, 2> shrunk(View<const float, 2> strengths);
+  Array<float, 2> shrunk(View<const float, 2> strengths, Anchor anchor);
 
   /// Returns the bytes that are held from `load_image` until `drop_image`.
   Index image_bytes(Index channels) const;

@@ -4,12 +4,9 @@
 #include <damascene/array.hpp>
 
 #include "contours/calibration.hpp"
+#include "core/sampling.hpp"
 
 namespace damascene::detail {
-
-/// An `Anchor` is the point of its pixel that a value belongs to. A step between the columns 9 and
-/// 10 peaks on column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
-enum class Anchor { top_left, centre, bottom_right };
 
 /// A map is read to be written out as it is, to be upsampled, or for the watershed. The last two
 /// take a value to lie at its pixel's top left corner, so a field may first shift its values.
@@ -32,6 +29,7 @@ class ContourSource {
   virtual ~ContourSource() = default;
 
   virtual Array<float, 2> contours(Context& context, ReadFor use) const = 0;
+  Anchor anchor() const { return anchor_; }
 
  protected:
   /// Returns `values`, shifted by a pixel if their `use` needs that.

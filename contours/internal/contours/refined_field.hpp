@@ -2,7 +2,6 @@
 // lie. Here each crest moves onto the nearest edge of the full-size pixels, and its ridge follows.
 #pragma once
 #include "contours/fields.hpp"
-#include "core/sampling.hpp"
 
 namespace damascene::detail {
 

@@ -3,6 +3,10 @@
 
 namespace damascene::detail {
 
+/// An `Anchor` is the point of its pixel that a value belongs to. A step between the columns 9 and
+/// 10 peaks on column 10 for `top_left`, on both for `centre`, and on column 9 for `bottom_right`.
+enum class Anchor { top_left, centre, bottom_right };
+
 /// A `Sampling` upsamples a plane: an output pixel lies at `pixel x step + start` in the source.
 struct Sampling {
   struct Axis {
