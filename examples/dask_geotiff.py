@@ -6,10 +6,9 @@ python dask_geotiff.py scene.tif edges.tif --workers 2
 import argparse
 import resource
 
+import damascene.dask
 import rioxarray
 from distributed import Client, Lock
-
-import damascene.dask
 
 
 def peak_megabytes() -> int:

@@ -140,10 +140,15 @@ void draw_segment(const Point& from, const Point& to, float width, float ink, Vi
                      smaller(static_cast<Index>(larger(a, b) + reach) + 1, inks.shape(axis)));
   };
   const auto [top, bottom] = range(from.y, to.y, 0);
-  const auto [left, right] = range(from.x, to.x, 1);
+  const float rise = std::abs(to.y - from.y) > 1e-3F ? to.y - from.y : 1e-3F;
+  const auto x_at = [&](float y) {
+    return std::lerp(from.x, to.x, clamp_to_unit((y - from.y) / rise));
+  };
   for (Index y = top; y < bottom; ++y) {
+    const float middle = static_cast<float>(y) + 0.5F;
+    const auto [left, right] = range(x_at(middle - reach), x_at(middle + reach), 1);
     for (Index x = left; x < right; ++x) {
-      const Point centre{static_cast<float>(y) + 0.5F, static_cast<float>(x) + 0.5F};
+      const Point centre{middle, static_cast<float>(x) + 0.5F};
       const float cover =
           clamp_to_unit(reach - static_cast<float>(distance_to_segment(centre, from, to)));
       inks(y, x) = larger(inks(y, x), ink * cover);

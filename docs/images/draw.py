@@ -1,11 +1,15 @@
-"""Draws the README's pictures. The plot's figures are those of scoring.md and performance.md."""
+"""Draws the manual's pictures. The plot's figures are those of scoring.md and performance.md.
+
+With the folder of development.md's `DATA` as its argument, it also draws those that need it.
+"""
 
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import damascene
 
@@ -66,7 +70,25 @@ def save_side_by_side(name: str, pictures: list[Any]) -> None:
     Image.fromarray(np.uint8(np.hstack(row[1:]) * 255 + 0.5)).save(HERE / name, optimize=True)
 
 
+def draw_from_data(data: Path) -> None:
+    photo = damascene.read_image(data / "large" / "wisteria.jpg")
+    outline = damascene.draw_outline(damascene.detect(photo, size="auto"))
+    Image.fromarray(np.uint8(255 * outline)).reduce(4).save(HERE / "outline.png", optimize=True)
+
+    scene = damascene.read_image(
+        data / "geo" / "fields-8-band.tif", bands=[1, 2, 3], range="2%:98%"
+    )
+    hierarchy = damascene.Detector("details", size=1156).hierarchy(scene)
+    labels = hierarchy.cut(threshold=0.3, min_area=30)[:150, :260]
+    picture = Image.new("L", (12 * labels.shape[1], 12 * labels.shape[0]), 255)
+    for line in damascene.trace_borders(labels, simplify=1.5):
+        ImageDraw.Draw(picture).line((12 * line.corners[:, ::-1]).ravel().tolist(), 0, 5)
+    picture.reduce(4).save(HERE / "fields.png", optimize=True)
+
+
 def main() -> None:
+    if len(sys.argv) > 1:
+        draw_from_data(Path(sys.argv[1]))
     (HERE / "accuracy-time.svg").write_text(accuracy_against_time(), encoding="utf-8")
     photo = damascene.read_image(HERE.parents[1] / "examples" / "coffee.ppm")
     maps = [damascene.detect(photo, model=model) for model in ("objects", "details")]
@@ -80,6 +102,10 @@ def main() -> None:
         inside = (labels == np.roll(labels, -1, 0)) & (labels == np.roll(labels, -1, 1))
         cuts.append(means[labels - 1] * inside[..., None])
     save_side_by_side("regions.png", [part[:-1, :-1] for part in (photo, ucm, *cuts)])
+
+    labels = hierarchy.superpixels(300)
+    inside = (labels == np.roll(labels, -1, 0)) & (labels == np.roll(labels, -1, 1))
+    save_side_by_side("superpixels.png", [np.where(inside[..., None], photo, 1)[:-1, :-1]])
 
 
 if __name__ == "__main__":

@@ -87,8 +87,9 @@ def warn_of_narrow_range(pixels: Array, mask: Array | None, maximum: int) -> Non
     for number in np.flatnonzero(4 * (highs - lows) <= white):
         (low,), (high,) = extremes(slice(number, number + 1), 1)
         if 0 < 4 * (high - low) <= white:
-            return warn(
+            warn(
                 f"the image uses a sliver of the range 0 to {maximum}, so contours will be faint; "
                 f"its values run from {low * maximum / white:g} to {high * maximum / white:g}: "
                 "stretch them to floats in [0, 1]"
             )
+            return

@@ -26,7 +26,8 @@ def test_simplified_polygons_are_valid_and_fit_their_neighbours_and_lines(seed):
     shapely = pytest.importorskip("shapely")
     noise = np.random.default_rng(seed).normal(size=(2 + seed % 3, 41, 57))
     labels = ndimage.gaussian_filter(noise, seed % 4, axes=(1, 2)).argmax(0) + seed % 2
-    tolerance = (0.8, 2.1, 30)[seed // 4]
+    # No corner lies at exactly such a distance, where rounding would decide.
+    tolerance = (0.83, 2.13, 30.01)[seed // 4]
     exact, simple = (
         [
             shapely.Polygon(polygon.rings[0], polygon.rings[1:])
