@@ -4,6 +4,7 @@ python dask_geotiff.py scene.tif edges.tif --workers 2
 """
 
 import argparse
+import os
 import resource
 
 import damascene.dask
@@ -25,7 +26,11 @@ def main() -> None:
     settings = {"env": {"GDAL_CACHEMAX": "64"}, "threads_per_worker": 1, "memory_limit": "2GB"}
     with Client(n_workers=arguments.workers, **settings) as client:
         scene = rioxarray.open_rasterio(arguments.scene, chunks=2048, lock=False)
-        edges = damascene.dask.detect(scene, memory=500_000_000)
+        edges = damascene.dask.detect(
+            scene,
+            threads=max(os.cpu_count() or 1, arguments.workers) // arguments.workers,
+            memory=10**9,
+        )
         edges.rio.to_raster(arguments.output, tiled=True, compress="deflate", lock=Lock("output"))
         print("Each worker's peak in MB:", *client.run(peak_megabytes).values())
 

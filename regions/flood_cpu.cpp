@@ -4,7 +4,6 @@
 #include <queue>
 
 #include "core/for_each.hpp"
-#include "core/launch_plan.hpp"
 #include "core/workspace.hpp"
 #include "flood.hpp"
 #include "watershed.hpp"
@@ -22,7 +21,6 @@ constexpr std::uint8_t lowest = 128;  ///< A pixel in this state has no lower ne
 }  // namespace flood_state
 
 struct CountLowerNeighbours {
-  static constexpr KernelName name{"regions", "count_lower_neighbours"};
   View<const float, 2> relief;  ///< This view and `states` both exclude their rims.
   View<std::uint8_t, 2> states;
 

@@ -77,7 +77,7 @@ add_subdirectory(released)
 # Only scripts/fuzz builds it.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
 damascene_configure_target(fuzz_readers)
-damascene_use_rooms(fuzz_readers PRIVATE damascene io)
+damascene_use_rooms(fuzz_readers PRIVATE core damascene io)
 target_include_directories(fuzz_readers PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 

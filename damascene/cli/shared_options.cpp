@@ -77,7 +77,7 @@ std::vector<std::string> warnings_about(const detail::Photo& photo, const Report
 }
 
 void print_warnings(const std::string& input, const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) print_warning(input + ": " + warning);
+  for (const std::string& warning : warnings) print_warning(fmt::format("{}: {}", input, warning));
 }
 
 void print_note_about(const std::string& input, const detail::Photo& photo,

@@ -83,7 +83,10 @@ nb::tuple read_photo(const fs::path& path, const Range& range, const std::vector
                      bool all_bands, std::optional<Index> page, Index max_pixels,
                      bool clears_masked) {
   RasterOptions options{{}, bands, all_bands, page, {}, max_pixels};
-  if (range) options.range = std::make_from_tuple<ValueRange>(*range);
+  if (range) {
+    const auto [low, high, in_percent] = *range;
+    options.range = {low, high, in_percent};
+  }
   detail::Photo photo = without_gil([&] {
     return detail::read_photo(path, options, 1,
                               clears_masked ? detail::Form::floats : detail::Form::unmasked_floats);

@@ -3,10 +3,10 @@
 namespace damascene::test {
 namespace {
 
-class Stream : public ProgramTest {
+class Streams : public ProgramTest {
  protected:
   /// Makes frames of several sizes and kinds, and the maps that each gives alone.
-  Stream() {
+  Streams() {
     for (Index number = 0; number < 4; ++number) {
       const std::string frame = number == 2 ? pgm_of(lines({{9, 1}}))
                                             : ppm_of(synthetic_photo(40 - 7 * number, 45, number));
@@ -25,7 +25,7 @@ class Stream : public ProgramTest {
   std::string maps;
 };
 
-TEST_F(Stream, GivesEachFramesMapInOrderUpToOneThatIsCutOff) {
+TEST_F(Streams, GiveEachFramesMapInOrderUpToOneThatIsCutOff) {
   const Outcome whole = stream(frames + frames + frames);
   EXPECT_EQ(std::pair(whole.status, whole.err), std::pair(0, std::string()));
   EXPECT_TRUE(whole.out == maps + maps + maps);
