@@ -36,8 +36,7 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
 
   rows_ = {context, {size.aggregates}};
   entries_ = {context, {size.entries}};
-  matrix_ = {rows_.data(), entries_.data(), size.aggregates, size.entries,
-             divide_up(size.aggregates, cells_.shape(0))};
+  matrix_ = {rows_.data(), entries_.data(), size.aggregates, size.entries};
   const Array<float, 1> root_masses(context, {size.aggregates});
   for_each(context, {SumCoarseLinks::planes, cells_.shape(0), cells_.shape(1)},
            SumCoarseLinks{fine.view(), fine.root_degrees(), aggregation, entries_.data(),

@@ -50,37 +50,6 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const Device
   return {layout, launch};
 }
 
-std::optional<BandPlan> plan_bands(const SparseView& matrix, int width,
-                                   const DeviceLimits& limits) {
-  constexpr Index threads = BandLayout::threads, usual_links = 9, largest_window = 4096;
-  constexpr Index least_row_cost = 4;
-  const int parts = width / quad_floats / BandLayout::quads;
-  const Index bands =
-      smaller<Index>(limits.multiprocessors / parts, divide_up(matrix.nodes, warp_size));
-  const Index window = round_up(threads + 5 * matrix.bandwidth, 2);
-  const Index spare_threads = bands * (threads - 2) - matrix.nodes;
-  if (matrix.bandwidth == 0 || !limits.cooperative_launches || spare_threads <= 0 ||
-      window > largest_window)
-    return {};
-  // With this cost, even a band of short rows has a thread for each.
-  const Index row_cost =
-      larger<Index>((matrix.entry_count - (usual_links - 1) * bands * threads) / spare_threads + 1,
-                    least_row_cost);
-  BandLayout layout{static_cast<int>(bands), static_cast<int>(row_cost), static_cast<int>(window),
-                    0};
-  const auto room = static_cast<Index>(limits.shared_per_block);
-  layout.spilled_links = static_cast<int>(
-      smaller((room - static_cast<Index>(layout.bytes())) / Index{sizeof(SparseEntry)},
-              matrix.entry_count / bands));
-  if (layout.spilled_links < 0) return {};
-  return BandPlan{layout,
-                  {.name = {stage, "band_recurrence"},
-                   .grid = {bands * parts, 1, 1},
-                   .block = {threads, 1},
-                   .shared_bytes = layout.bytes(),
-                   .cooperative = true}};
-}
-
 GramPlan plan_gram(const GramProblem& problem, const DeviceLimits& limits) {
   constexpr int least_rows = GramLayout::warps / 2 * GramLayout::rows_per_warp;
   GramLayout layout{problem.width, problem.block_count, 4 * least_rows};

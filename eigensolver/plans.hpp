@@ -1,7 +1,5 @@
 // This header plans the solver's launches and their shared-memory layouts.
 #pragma once
-#include <optional>
-
 #include "block_algebra.hpp"
 #include "core/launch_plan.hpp"
 #include "sparse.hpp"
@@ -69,34 +67,6 @@ struct RecurrencePlan {
 /// Unless the matrix is streamed, this plans at most one block per multiprocessor, so that the grid
 /// can synchronise between steps.
 RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits);
-
-/// `BandLayout` places two windows of x, and the ends of long rows, in shared memory.
-struct BandLayout {
-  static constexpr int threads = 512;
-  static constexpr int links_in_registers = 18;
-  static constexpr int quads = block_step / quad_floats;  ///< A block takes this many of a node.
-
-  int bands;
-  int row_cost;  ///< See `RecurrenceLayout`.
-  int window;    ///< A window is [quad][node], for a band's nodes and those that it links to.
-  int spilled_links;
-
-  constexpr int window_at(int which, int quad) const {
-    return (which * quads + quad) * window * quad_floats * int{sizeof(float)};
-  }
-  constexpr int spilled_at() const { return window_at(2, 0); }
-  /// The list of the other blocks' nodes is followed by its length, and that of the spilled links.
-  constexpr int halo_at() const { return spilled_at() + int{sizeof(SparseEntry)} * spilled_links; }
-  constexpr std::size_t bytes() const { return halo_at() + sizeof(int) * (window + 2); }
-};
-
-struct BandPlan {
-  BandLayout layout;
-  LaunchPlan launch;
-};
-
-/// Returns nothing unless the matrix is banded, and small enough to stay on the chip.
-std::optional<BandPlan> plan_bands(const SparseView& matrix, int width, const DeviceLimits& limits);
 
 /// `GramLayout` places prefetched slabs of rows in shared memory, as [stage][block][row][column].
 /// At the end, each warp's partial Gram matrix overwrites them.

@@ -20,8 +20,6 @@ struct SparseView {
   SparseEntry* entries;
   Index nodes;
   Index entry_count;
-  /// If this is not 0, the links are symmetric, and seldom span many more nodes than this.
-  Index bandwidth = 0;
 };
 
 /// A `Recurrence` lists steps of x' = a A x + b x + c x_before + d source, which alternate between

@@ -1,7 +1,6 @@
 #include <cooperative_groups.h>
 #include <cuda_pipeline_primitives.h>
 
-#include "band_recurrence.cuh"
 #include "core/launch.cuh"
 #include "plans.hpp"
 #include "quad.cuh"
@@ -31,9 +30,9 @@ __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigne
 }
 
 /// Returns the first node of a thread block's share of the work. All its threads search together.
-__device__ Index first_node_of(const SparseView& matrix, Index row_cost, unsigned block,
-                               unsigned blocks) {
-  const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / blocks;
+__device__ Index first_node_of(const SparseView& matrix, unsigned block) {
+  constexpr Index row_cost = RecurrenceLayout::row_cost;
+  const Index work_before = (matrix.entry_count + row_cost * matrix.nodes) * block / gridDim.x;
   Index first = 0;
   for (Index span = matrix.nodes; span > 1;) {
     span = divide_up(span, blockDim.x);
@@ -42,7 +41,7 @@ __device__ Index first_node_of(const SparseView& matrix, Index row_cost, unsigne
         node < matrix.nodes && matrix.rows[node].first + row_cost * node <= work_before);
     first += (reached - 1) * span;
   }
-  return block == blocks ? matrix.nodes : first;
+  return block == gridDim.x ? matrix.nodes : first;
 }
 
 /// `KeptRows` holds as many of a block's rows in shared memory as fit.
@@ -104,37 +103,20 @@ class KeptRows {
 /// A grid barrier empties the L1 cache, which is why the rows lie in shared memory.
 __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
     sparse_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
-                      const RecurrenceLayout layout, const std::int32_t* is_due) {
-  if (is_due != nullptr && *is_due == 0) return;
-  const Index first = first_node_of(matrix, layout.row_cost, blockIdx.x, gridDim.x);
-  const KeptRows rows(matrix, layout, first,
-                      first_node_of(matrix, layout.row_cost, blockIdx.x + 1, gridDim.x));
+                      const RecurrenceLayout layout) {
+  const Index first = first_node_of(matrix, blockIdx.x);
+  const KeptRows rows(matrix, layout, first, first_node_of(matrix, blockIdx.x + 1));
   for (int step = 0; step < recurrence.steps; ++step) {
     if (step > 0) cooperative_groups::this_grid().sync();
     rows.apply(recurrence.product(step));
   }
 }
 
-/// Fetching a block's rows together is several times as fast as each thread walking its own.
+/// A matrix that does not fit on the chip takes a launch of many small blocks for each step.
 __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
     sparse_step(const SparseView matrix, const Product product, const RecurrenceLayout layout) {
   const Index first = Index{blockIdx.x} * layout.rows;
   KeptRows(matrix, layout, first, smaller(first + layout.rows, matrix.nodes)).apply(product);
-}
-
-/// Does nothing but raise `has_failed` if any band is too large.
-__global__ void __launch_bounds__(BandLayout::threads, 1)
-    band_recurrence(const SparseView matrix, const __grid_constant__ Recurrence recurrence,
-                    const __grid_constant__ BandLayout layout, std::int32_t* has_failed) {
-  const unsigned number = blockIdx.x % layout.bands;
-  const auto first = static_cast<int>(first_node_of(matrix, layout.row_cost, number, layout.bands));
-  const auto end =
-      static_cast<int>(first_node_of(matrix, layout.row_cost, number + 1, layout.bands));
-  Band band(recurrence, layout, first, end - first,
-            blockIdx.x / layout.bands * layout.quads * quad_floats);
-  if (!band.load(matrix)) *has_failed = 1;
-  cooperative_groups::this_grid().sync();
-  if (__ldcg(has_failed) == 0) band.run();
 }
 
 }  // namespace
@@ -146,14 +128,7 @@ void run_recurrence(Context& context, const SparseView& matrix, const Recurrence
       launch(context, plan.launch, sparse_step, matrix, recurrence.product(step), plan.layout);
     return;
   }
-  // Only the card knows whether all bands fit, so the general kernel follows in any case.
-  Array<std::int32_t, 1> is_due;
-  if (const auto bands = plan_bands(matrix, recurrence.width, limits_of(context))) {
-    is_due = zeros<std::int32_t, 1>(context, {1});
-    launch(context, bands->launch, band_recurrence, matrix, recurrence, bands->layout,
-           is_due.data());
-  }
-  launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout, is_due.data());
+  launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout);
 }
 
 }  // namespace damascene::detail::cuda

@@ -35,14 +35,11 @@ TEST(SolverPlans, FitEveryCard) {
 TEST(SolverPlans, KeepTheRecurrencesBlocksResidentTogether) {
   for (const DeviceLimits& card : known_cards()) {
     for (const auto& [nodes, width] : {std::pair{1, 8}, {1, 288}, {14000, 24}, {10'000'000, 32}}) {
-      const SparseView matrix{.nodes = nodes, .entry_count = Index{17} * nodes, .bandwidth = 170};
-      std::vector plans{plan_recurrence(matrix, width, card).launch};
-      if (const auto bands = plan_bands(matrix, width, card)) plans.push_back(bands->launch);
-      for (const LaunchPlan& plan : plans) {
-        EXPECT_NO_THROW(require_fit(plan, card));
-        EXPECT_TRUE(!plan.cooperative || plan.grid[0] <= card.multiprocessors);
-        EXPECT_GE(plan.block[0], width / quad_floats);
-      }
+      const LaunchPlan plan =
+          plan_recurrence({.nodes = nodes, .entry_count = Index{17} * nodes}, width, card).launch;
+      EXPECT_NO_THROW(require_fit(plan, card));
+      EXPECT_TRUE(!plan.cooperative || plan.grid[0] <= card.multiprocessors);
+      EXPECT_GE(plan.block[0], width / quad_floats);
     }
   }
 }

@@ -27,7 +27,7 @@ struct BandedGraph {
   std::vector<SparseEntry> entries;
 };
 
-Array<float, 2> run_steps(Context& context, const BandedGraph& graph, Index bandwidth, int width) {
+Array<float, 2> run_steps(Context& context, const BandedGraph& graph, int width) {
   const auto rows = upload_vector(context, graph.rows);
   const auto entries = upload_vector(context, graph.entries);
   const auto block = [&](unsigned seed) {
@@ -36,26 +36,24 @@ Array<float, 2> run_steps(Context& context, const BandedGraph& graph, Index band
   const Block x = block(1), before = block(2), source = block(3);
   Recurrence recurrence{{x.data(), before.data()}, source.data(), width, 6};
   std::fill_n(recurrence.factors, recurrence.steps, Recurrence::Factors{-0.9F, 1.1F, -0.3F, 0.2F});
-  const SparseView matrix{rows.data(), entries.data(), rows.size(), entries.size(), bandwidth};
+  const SparseView matrix{rows.data(), entries.data(), rows.size(), entries.size()};
   DAMASCENE_DISPATCH(run_recurrence, context, matrix, recurrence);
   return download(context, x);
 }
 
 ON_BOTH_BACKENDS(Recurrences);
 
-TEST_P(Recurrences, AgreeInBandsAndWholeAndStreamedOnOddSizes) {
-  // A ring's closing link is too long for a band, and with little shared memory the rows are
-  // streamed.
+TEST_P(Recurrences, AgreeResidentAndStreamedOnOddSizes) {
   Context host({.backend = Backend::cpu, .threads = 1});
   for (const auto& [reach, is_ring, width] :
        {std::tuple{3, false, 24}, {20, false, 8}, {4, true, 16}}) {
     const BandedGraph graph(1201, reach, is_ring);
-    const Array<float, 2> expected = run_steps(host, graph, 0, width);
+    const Array<float, 2> expected = run_steps(host, graph, width);
     Context own(GetParam());
-    EXPECT_LE(max_difference(run_steps(own, graph, reach, width), expected), 1e-5) << reach;
-    EXPECT_LE(max_difference(run_steps(own, graph, 0, width), expected), 1e-5) << reach;
+    EXPECT_LE(max_difference(run_steps(own, graph, width), expected), 1e-5) << reach;
+    // With this little shared memory the rows are streamed.
     executor_of(own).limit_shared_memory(4096);
-    EXPECT_LE(max_difference(run_steps(own, graph, reach, width), expected), 1e-5) << reach;
+    EXPECT_LE(max_difference(run_steps(own, graph, width), expected), 1e-5) << reach;
   }
 }
 
