@@ -20,11 +20,6 @@ Rect box_around(Context& context, View<const std::uint8_t, 2> mask) {
   return {top, left, extents[0] - top, extents[1] - left};
 }
 
-template <class Sample>
-View<const Sample, 3> crop_image(View<const Sample, 3> image, const Rect& box) {
-  return image.slice(0, box.y, box.height).slice(1, box.x, box.width);
-}
-
 }  // namespace
 
 Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uint8_t, 2> mask,

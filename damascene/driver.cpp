@@ -56,8 +56,7 @@ double scale_for(const Shape<2>& image, const DetectorOptions& options, const Ma
 template <class Sample>
 FullImage full_image(View<const Sample, 3> image, Mask mask, const Rect& box) {
   FullImage full{.size = {box.height, box.width}, .mask = wanted(mask) ? mask.crop(box) : mask};
-  std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) =
-      image.slice(0, box.y, box.height).slice(1, box.x, box.width);
+  std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) = crop_image(image, box);
   return full;
 }
 

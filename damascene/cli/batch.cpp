@@ -107,7 +107,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
-    read_place(detection);
+    if (batch.write || reduces_by_default(shared)) read_place(detection);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {

@@ -24,8 +24,11 @@ constexpr const char* svg = "svg";
 /// Returns the formats that can hold the map, with the default first.
 std::vector<std::string> formats_for(const MapOutput& output) {
   if (output.is_overlay) return {"png", "png16", "tiff"};
-  if (output.is_outline) return {"png", "pgm", "png16", "tiff", "npy", "mat", svg};
-  if (output.map == &detail::map_named("thin")) return output_format_names();
+  if (output.map == &detail::map_named("thin")) {
+    std::vector<std::string> names = output_format_names();
+    if (output.is_outline) std::iter_swap(names.begin(), std::ranges::find(names, "png"));
+    return names;
+  }
   if (output.map->is<MapRow::Stack>()) return {"npy", "tiff", "mat"};
   return detail::format_names();
 }

@@ -23,6 +23,11 @@ struct alignas(2) NearestValid {
   constexpr bool is_short() const { return squared_length() <= max_distance * max_distance; }
 };
 
+template <class Sample>
+View<const Sample, 3> crop_image(View<const Sample, 3> image, const Rect& box) {
+  return image.slice(0, box.y, box.height).slice(1, box.x, box.width);
+}
+
 /// A `Canvas` is the grid that the stages work on: the bounding box of the valid pixels, possibly
 /// at another scale. It resamples the image onto that grid, and the maps back to full size.
 class Canvas {
