@@ -2,7 +2,6 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <map>
 #include <vector>
 
@@ -12,6 +11,7 @@
 
 #include "core/executor.hpp"
 #include "core/instruction_set.hpp"
+#include "core/machine_limits.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
 
@@ -89,12 +89,9 @@ class CpuExecutor : public Executor {
 
   std::size_t held_bytes() const override { return used_bytes() + spare_bytes_; }
 
-  /// Respects a container's memory limit, past which the system kills the process without warning.
   std::size_t capacity() const override {
     const std::size_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    std::size_t limit = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? smaller(limit, installed)
-                                                               : installed;
+    return smaller(installed, memory_left_in_control_groups().value_or(installed) + held_bytes());
   }
 
   std::size_t overhead_bytes() const override { return 500'000; }

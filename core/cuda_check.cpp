@@ -56,10 +56,17 @@ void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) co
   if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the opt-in");
 }
 
-void CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
+bool CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
+  // Under MPS a process may get fewer multiprocessors than the card says it has.
+  if (plan.cooperative && (status == cudaErrorCooperativeLaunchTooLarge ||
+                           status == cudaErrorNotSupported || status == cudaErrorNotPermitted)) {
+    cudaGetLastError();
+    limits_.cooperative_launches = false;
+    return false;
+  }
   if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the launch");
   last_launched_ = plan.name;
-  if (!waits_after_launches_) return;
+  if (!waits_after_launches_) return true;
   status = cudaStreamSynchronize(stream_);
   if (is_kernel_fault(status)) {
     known_fault_ = fmt::format(
@@ -68,6 +75,7 @@ void CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
         describe(plan, limits_), cudaGetErrorString(status));
   }
   check(status, "waiting for the card");
+  return true;
 }
 
 }  // namespace damascene::detail

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/machine_limits.hpp"
+
 namespace damascene::detail {
 namespace {
 
@@ -67,6 +69,7 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
     : Executor(options.memory_budget),
       device_(card.number),
       limits_(card.limits),
+      is_integrated_(card.is_integrated),
       waits_after_launches_(waits_after_launches()) {
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
@@ -81,9 +84,12 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = device_;
 #if CUDART_VERSION >= 12020
-  // Gaps between blocks count towards the budget too.
+  // Gaps between blocks count towards the budget too. To older drivers the field is reserved.
+  int driver_version = 0;
+  check(cudaDriverGetVersion(&driver_version), "reading the driver's version");
   constexpr std::size_t driver_step = std::size_t{32} << 20;
-  if (budget() < card.total_bytes) properties.maxSize = round_up(budget(), driver_step);
+  if (budget() < card.total_bytes && driver_version >= 12020)
+    properties.maxSize = round_up(budget(), driver_step);
 #endif
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
@@ -136,7 +142,7 @@ std::size_t CudaExecutor::capacity() const {
   std::size_t total_bytes = 0;
   stream();  // This call makes the card current.
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring the free memory");
-  return free_bytes + held_bytes();
+  return free_card_bytes(free_bytes, is_integrated_) + held_bytes();
 }
 
 void* CudaExecutor::pinned_buffer(std::size_t bytes) {

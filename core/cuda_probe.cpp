@@ -4,6 +4,7 @@
 
 #include "core/cuda_executor.hpp"
 #include "core/cuda_status.hpp"
+#include "core/machine_limits.hpp"
 
 namespace damascene::detail {
 
@@ -41,6 +42,7 @@ CardStatus probe_card(int number) {
                      smaller(properties.maxTexture2DLayered[0], properties.maxTexture2DLayered[1]),
                  .cooperative_launches = properties.cooperativeLaunch != 0};
   card.total_bytes = properties.totalGlobalMem;
+  card.is_integrated = properties.integrated != 0;
   card.has_memory_pools = properties.memoryPoolsSupported != 0;
 
   std::size_t total_bytes = 0;
@@ -48,6 +50,7 @@ CardStatus probe_card(int number) {
   if (status == cudaSuccess) status = cudaSetDevice(number);
   if (status == cudaSuccess) status = cudaMemGetInfo(&card.free_bytes, &total_bytes);
   if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe_kernel());
+  card.free_bytes = free_card_bytes(card.free_bytes, card.is_integrated);
   if (status == cudaSuccess) return card;
 
   cudaGetLastError();

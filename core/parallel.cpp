@@ -9,6 +9,7 @@
 
 #include "core/context_state.hpp"
 #include "core/interruption.hpp"
+#include "core/machine_limits.hpp"
 #include "team.hpp"
 
 namespace damascene::detail {
@@ -88,9 +89,12 @@ void run_work_stealing(int threads, int steps, Index count, const Body& body) {
 
 int available_cores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  // The machine has more cores than a `cpu_set_t` holds.
-  return static_cast<int>(std::thread::hardware_concurrency());
+  // The call fails if the machine has more cores than a `cpu_set_t` holds.
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : static_cast<int>(std::thread::hardware_concurrency());
+  static const std::optional<int> quota = cores_of_control_groups();
+  return smaller(cores, quota.value_or(cores));
 }
 
 int threads_or_cores(int threads) {

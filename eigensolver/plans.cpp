@@ -21,13 +21,16 @@ StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& li
   return {layout, launch};
 }
 
-RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits) {
+RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
+                               const DeviceLimits& limits) {
   // The kernel takes at most half of the shared memory, because x needs the rest as L1 cache.
   const auto room = static_cast<Index>(limits.shared_per_block / 2 / sizeof(SparseEntry));
   const Index threads = matrix.nodes * (width / quad_floats);
   const Index blocks =
       smaller(divide_up(threads, RecurrenceLayout::max_threads / 4), limits.multiprocessors);
-  if (!limits.cooperative_launches || matrix.entry_count > blocks * room) {
+  // A display's watchdog ends a kernel that runs for long.
+  const bool is_long = matrix.entry_count * width * steps > Index{1} << 32;
+  if (!limits.cooperative_launches || is_long || matrix.entry_count > blocks * room) {
     constexpr Index block_threads = RecurrenceLayout::max_threads / 4, most_entries = 4096;
     const Index rows = larger(block_threads / (width / quad_floats), 1);
     const RecurrenceLayout layout{static_cast<unsigned>(rows),

@@ -66,7 +66,8 @@ struct RecurrencePlan {
 
 /// Unless the matrix is streamed, this plans at most one block per multiprocessor, so that the grid
 /// can synchronise between steps.
-RecurrencePlan plan_recurrence(const SparseView& matrix, int width, const DeviceLimits& limits);
+RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
+                               const DeviceLimits& limits);
 
 /// `GramLayout` places prefetched slabs of rows in shared memory, as [stage][block][row][column].
 /// At the end, each warp's partial Gram matrix overwrites them.

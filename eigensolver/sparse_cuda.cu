@@ -122,13 +122,15 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
 }  // namespace
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
-  const RecurrencePlan plan = plan_recurrence(matrix, recurrence.width, limits_of(context));
+  const RecurrencePlan plan =
+      plan_recurrence(matrix, recurrence.width, recurrence.steps, limits_of(context));
   if (plan.layout.is_streamed) {
     for (int step = 0; step < recurrence.steps; ++step)
       launch(context, plan.launch, sparse_step, matrix, recurrence.product(step), plan.layout);
     return;
   }
-  launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout);
+  if (!launch(context, plan.launch, sparse_recurrence, matrix, recurrence, plan.layout))
+    cuda::run_recurrence(context, matrix, recurrence);
 }
 
 }  // namespace damascene::detail::cuda

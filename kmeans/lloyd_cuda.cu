@@ -1,3 +1,4 @@
+#include "core/atomics.hpp"
 #include "core/for_each.cuh"
 #include "nearest.cuh"
 #include "seeding_ops.hpp"
@@ -90,8 +91,8 @@ __device__ int move_points(const LloydViews& views, Index first_point, int previ
     for (int dimension = lane; dimension < views.points.shape(1); dimension += warp_size) {
       const std::int64_t value =
           views.fixed_point(first_point + source / NearestCentres::lanes_per_point, dimension);
-      add_to_sum(views.sums(to, dimension), value);
-      if (from >= 0) add_to_sum(views.sums(from, dimension), -value);
+      atomic::add(views.sums(to, dimension), value);
+      if (from >= 0) atomic::add(views.sums(from, dimension), -value);
     }
   }
   return __popc(moved);
@@ -176,8 +177,9 @@ void run_round(Context& context, const LloydViews& views, const LloydRound& roun
                                              views.sizes.size(), limits.multiprocessors, limits)) {
     const View<std::int32_t, 2> changes(round.changes.data(), {1, round.changes.size()},
                                         Memory::device);
-    return run_resident_rounds(context, *plan, views,
-                               {round.points, changes, round.watched_clusters, false});
+    if (run_resident_rounds(context, *plan, views,
+                            {round.points, changes, round.watched_clusters, false}))
+      return;
   }
   const LaunchPlan step_plan = LloydStepPlan::make(round.points, limits);
   for (Index iteration = 0; iteration < round.changes.size(); ++iteration)
@@ -190,9 +192,9 @@ void run_doubling_rounds(Context& context, const LloydViews& views, View<std::in
   const auto [points, dimensions] = views.points.shape();
   // These rounds mostly wait, so they leave as much of the card as they can to other streams.
   for (int share = 4; share > 0; --share) {
-    if (const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
-                                               divide_up(limits.multiprocessors, share), limits))
-      return run_resident_rounds(context, *plan, views, {points, changes, 0, true});
+    const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
+                                           divide_up(limits.multiprocessors, share), limits);
+    if (plan && run_resident_rounds(context, *plan, views, {points, changes, 0, true})) return;
   }
   run_round_by_round(context, views, changes);
 }

@@ -77,8 +77,9 @@ struct ResidentRounds {
 };
 
 namespace cuda {
-void run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
+/// Returns false, and does nothing, if the card refuses the launch.
+bool run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
                          const ResidentRounds& rounds);
-}
+}  // namespace cuda
 
 }  // namespace damascene::detail

@@ -52,8 +52,4 @@ class NearestCentres {
   Key best_[points_per_warp] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
 };
 
-__device__ inline void add_to_sum(std::int64_t& sum, std::int64_t value) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(&sum), value);
-}
-
 }  // namespace damascene::detail::cuda

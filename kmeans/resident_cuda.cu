@@ -4,6 +4,7 @@
 // slow ones can still read the other, so an iteration needs only one grid barrier.
 #include <cooperative_groups.h>
 
+#include "core/atomics.hpp"
 #include "nearest.cuh"
 #include "screen.cuh"
 
@@ -126,7 +127,7 @@ class ResidentBlock {
     if (count == 0) return;
     if (threadIdx.x == 0) atomicAdd(&changes, count);
     for (int entry = threadIdx.x; entry < entries_; entry += threads) {
-      if (own.sums[entry] != 0) add_to_sum(shared.sums[entry], own.sums[entry]);
+      if (own.sums[entry] != 0) atomic::add(shared.sums[entry], own.sums[entry]);
       own.sums[entry] = 0;
       if (entry >= layout_.clusters || own.sizes[entry] == 0) continue;
       atomicAdd(shared.sizes + entry, own.sizes[entry]);
@@ -306,9 +307,9 @@ __global__ void __launch_bounds__(ResidentLayout::threads, 1)
 
 }  // namespace
 
-void run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
+bool run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
                          const ResidentRounds& rounds) {
-  launch(context, plan.launch, resident_rounds, views, rounds, plan.layout);
+  return launch(context, plan.launch, resident_rounds, views, rounds, plan.layout);
 }
 
 }  // namespace damascene::detail::cuda

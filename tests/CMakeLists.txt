@@ -23,7 +23,8 @@ function(damascene_add_tests room)
   gtest_discover_tests(${room}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
-damascene_add_tests(core SOURCES array_test.cpp parallel_test.cpp status_test.cpp)
+damascene_add_tests(core
+  SOURCES array_test.cpp machine_limits_test.cpp parallel_test.cpp status_test.cpp)
 if(DAMASCENE_WITH_CUDA)
   target_sources(core_tests PRIVATE core/launch_test.cu)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)

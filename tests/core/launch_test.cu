@@ -78,6 +78,18 @@ TEST(Launch, OptsInToAllTheSharedMemoryThatTheCardHas) {
                launch(context, plan_with(bytes + 4), reverse_through_shared, values.data(), count));
 }
 
+TEST(Launch, ARefusedCooperativeLaunchRulesOutFurtherOnes) {
+  NEEDS_GPU();
+  Context context(Backend::cuda);
+  LaunchPlan plan = plan_with(0);
+  plan.cooperative = true;
+  EXPECT_TRUE(launch(context, plan, reverse_through_shared, nullptr, 0));
+  plan.grid[0] = 1'000'000;
+  EXPECT_FALSE(launch(context, plan, reverse_through_shared, nullptr, 0));
+  EXPECT_FALSE(detail::cuda::limits_of(context).cooperative_launches);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
 TEST(Cards, TellTheirFreeMemoryWithoutBeingOpened) {
   NEEDS_GPU();
   const auto total = static_cast<double>(detail::probe_card(0).total_bytes);

@@ -36,7 +36,8 @@ TEST(SolverPlans, KeepTheRecurrencesBlocksResidentTogether) {
   for (const DeviceLimits& card : known_cards()) {
     for (const auto& [nodes, width] : {std::pair{1, 8}, {1, 288}, {14000, 24}, {10'000'000, 32}}) {
       const LaunchPlan plan =
-          plan_recurrence({.nodes = nodes, .entry_count = Index{17} * nodes}, width, card).launch;
+          plan_recurrence({.nodes = nodes, .entry_count = Index{17} * nodes}, width, 30, card)
+              .launch;
       EXPECT_NO_THROW(require_fit(plan, card));
       EXPECT_TRUE(!plan.cooperative || plan.grid[0] <= card.multiprocessors);
       EXPECT_GE(plan.block[0], width / quad_floats);

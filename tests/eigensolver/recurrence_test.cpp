@@ -57,5 +57,12 @@ TEST_P(Recurrences, AgreeResidentAndStreamedOnOddSizes) {
   }
 }
 
+TEST_P(Recurrences, AreStreamedIfTheCardRefusesToHoldAllBlocks) {
+  const BandedGraph graph(60001, 3, false);
+  const Array<float, 2> expected = run_steps(context(), graph, 24);
+  executor_of(context()).assume_multiprocessors(5000);
+  EXPECT_EQ(max_difference(run_steps(context(), graph, 24), expected), 0);
+}
+
 }  // namespace
 }  // namespace damascene::test

@@ -163,6 +163,15 @@ TEST_P(KMeans, GivesTheSameOnOddSizesWithLittleSharedMemory) {
   }
 }
 
+TEST_P(KMeans, GivesTheSameIfTheCardRefusesToHoldAllBlocks) {
+  const auto points = random_array(Shape<2>{40000, 3}, 4);
+  const Clustering expected = cluster(context(), points, 5);
+  detail::executor_of(context()).assume_multiprocessors(5000);
+  const Clustering found = cluster(context(), points, 5);
+  EXPECT_EQ(found.result.changes, expected.result.changes);
+  EXPECT_EQ(max_difference(found.centres, expected.centres), 0);
+}
+
 TEST_P(KMeans, GivesManyPointsTheLabelsOfExactDistancesOnOddSizes) {
   // With this many points a card screens the centres in float16, which may change nothing. Whole
   // numbers make ties, an offset defeats float16, and some centres start far away.

@@ -35,6 +35,7 @@ class CudaExecutor : public Executor {
   void signal_stream(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }
 
   void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
+  void assume_multiprocessors(int count) override { limits_.multiprocessors = count; }
 
   const DeviceLimits& limits() const { return limits_; }
   /// Makes the card current, as every use of the stream requires.
@@ -52,8 +53,8 @@ class CudaExecutor : public Executor {
   /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
   void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
   /// Checks a launch's status. Under DAMASCENE_SYNC=1 it also waits for the kernel, so that a fault
-  /// names the right one.
-  void check_launch(const LaunchPlan& plan, cudaError_t status);
+  /// names the right one. Returns false if the card refused a cooperative launch.
+  bool check_launch(const LaunchPlan& plan, cudaError_t status);
   bool waits_after_each_launch() const { return waits_after_launches_; }
 
  private:
@@ -62,6 +63,7 @@ class CudaExecutor : public Executor {
 
   int device_;
   DeviceLimits limits_;
+  bool is_integrated_;
   bool waits_after_launches_;
   cudaStream_t stream_ = nullptr;
   std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> own_stream_{nullptr,

@@ -24,6 +24,7 @@ struct CardStatus {
   DeviceLimits limits;
   std::size_t total_bytes = 0;
   std::size_t free_bytes = 0;
+  bool is_integrated = false;  ///< The card shares the host's memory.
   bool has_code = true;
   bool has_memory_pools = true;
   bool too_full_to_open = false;

@@ -57,6 +57,8 @@ class Executor {
 
   /// Plans launches as for a card with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
+  /// Plans launches for this many multiprocessors, so that tests can see the card refuse some.
+  virtual void assume_multiprocessors(int /*count*/) {}
 
   /// Makes `check_budget` fail once, after `calls` calls, so that tests can fail each allocation in
   /// turn.

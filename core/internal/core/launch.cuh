@@ -8,9 +8,10 @@ namespace damascene::detail::cuda {
 inline constexpr unsigned full_warp = 0xffffffffU;
 
 /// Launches a kernel; every launch goes through here. A kernel that uses dynamic shared memory must
-/// declare no static shared memory.
+/// declare no static shared memory. Returns false if the card refuses a cooperative launch, and its
+/// limits then rule them out.
 template <class... Parameters, class... Arguments>
-void launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
+bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
             const Arguments&... arguments) {
   CudaExecutor& executor = cuda_executor_of(context);
   cudaLaunchConfig_t config{};
@@ -25,7 +26,7 @@ void launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters.
   config.attrs = &cooperative;
   config.numAttrs = plan.cooperative ? 1 : 0;
   // Unlike `<<<...>>>`, cudaLaunchKernelEx returns the launch's own status, not an older error.
-  executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
+  return executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
 inline const DeviceLimits& limits_of(Context& context) {
