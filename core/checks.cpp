@@ -18,6 +18,15 @@ void require_range(std::string_view stage, std::string_view name, double value, 
       fmt::format("{}: {} is {}, but must be from {} to {}", stage, name, value, lowest, highest));
 }
 
+std::size_t require_choice(std::string_view what, std::string_view name,
+                           std::span<const std::string> choices) {
+  for (std::size_t place = 0; place < choices.size(); ++place) {
+    if (choices[place] == name) return place;
+  }
+  throw InvalidArgument(
+      fmt::format("{} must be one of {}, but is '{}'", what, fmt::join(choices, ", "), name));
+}
+
 void require_shape(std::string_view stage, std::string_view name, std::span<const Index> shape,
                    std::span<const Index> expected) {
   if (std::equal(shape.begin(), shape.end(), expected.begin(), expected.end())) return;

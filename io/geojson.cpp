@@ -1,3 +1,4 @@
+#include "io/georeference.hpp"
 #include "io/text.hpp"
 #include "layers.hpp"
 
@@ -6,16 +7,15 @@ namespace {
 
 using nlohmann::ordered_json;
 
-ordered_json geometry_of(const Feature& feature, bool is_polygon, const std::array<double, 6>& t) {
+ordered_json geometry_of(const Feature& feature, bool is_polygon, const Georeference& place) {
   std::vector<std::vector<std::vector<std::array<double, 2>>>> parts;
   for (const auto& part : feature.parts) {
     auto& rings = parts.emplace_back();
     for (const std::vector<Corner>& corners : part) {
       auto& ring = rings.emplace_back();
-      for (const auto [y, x] : corners)
-        ring.push_back({t[0] + t[1] * x + t[2] * y, t[3] + t[4] * x + t[5] * y});
+      for (const auto [y, x] : corners) ring.push_back(on_map(place, y, x));
       // GeoJSON's outer rings run counterclockwise, so a mirroring transform needs them reversed.
-      if (is_polygon && t[1] * t[5] < t[2] * t[4]) std::ranges::reverse(ring);
+      if (is_polygon && signed_pixel_area(place) < 0) std::ranges::reverse(ring);
     }
   }
   if (!is_polygon) return {{"type", "LineString"}, {"coordinates", parts[0][0]}};
@@ -36,10 +36,9 @@ std::string geojson_text(const std::string& name, const Layer& layer,
   const char* separator = "\n";
   for (const Feature& feature : layer.features) {
     text += std::exchange(separator, ",\n");
-    text +=
-        json_text({{"type", "Feature"},
-                   {"properties", feature.properties},
-                   {"geometry", geometry_of(feature, layer.has_polygons, georeference.transform)}});
+    text += json_text({{"type", "Feature"},
+                       {"properties", feature.properties},
+                       {"geometry", geometry_of(feature, layer.has_polygons, georeference)}});
   }
   return text + "\n]}\n";
 }

@@ -88,6 +88,14 @@ void scale(const FileSource& source, const Decoded& image, const cv::Mat& valid,
   }
 }
 
+Array<float, 3> stored_values(const Decoded& image, int threads) {
+  Array<float, 3> values = to_unit(image.samples, {{0, 1}}, cv::Mat(), threads);
+  if (image.nodata)
+    std::replace(values.data(), values.data() + values.size(), static_cast<float>(*image.nodata),
+                 NAN);
+  return values;
+}
+
 Photo photo_in(FileSource source, const RasterOptions& options, int threads, Form form) {
   if (options.range) check_range(*options.range);
   const RasterFile file(std::move(source), options.page.value_or(1));
@@ -114,8 +122,7 @@ Photo photo_in(FileSource source, const RasterOptions& options, int threads, For
   if (photo.mask.empty()) valid.release();
   scale(file.source(), image, valid, options.range, threads, form, photo);
   if (form == Form::floats_and_stored)
-    photo.stored =
-        to_unit(file.decode(options.max_pixels, {.all = true}).samples, {{0, 1}}, valid, threads);
+    photo.stored = stored_values(file.decode(options.max_pixels, {.all = true}), threads);
   if (form == Form::unmasked_floats) {
     if (!image.valid.empty() && !photo.mask.empty())
       photo.warnings.push_back(

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -6,6 +7,7 @@
 #include <damascene/vectors.hpp>
 
 #include "core/file_bytes.hpp"
+#include "io/georeference.hpp"
 
 namespace damascene {
 
@@ -33,12 +35,12 @@ void write_region_table(const std::filesystem::path& path, View<const std::int32
                         box.width, box.height, x, y,
                         rim.length > 0 ? fmt::format("{:.4f}", rim.sum / rim.length) : "");
     if (georeference) {
-      const std::array<double, 6>& t = georeference->transform;
-      text += fmt::format(",{:.10g},{:.12g},{:.12g}",
-                          static_cast<double>(pixels) * std::abs(t[1] * t[5] - t[2] * t[4]),
-                          t[0] + t[1] * x + t[2] * y, t[3] + t[4] * x + t[5] * y);
+      const auto [east, north] = detail::on_map(*georeference, y, x);
+      const double pixel_area = std::abs(detail::signed_pixel_area(*georeference));
+      text += fmt::format(",{:.10g},{:.12g},{:.12g}", static_cast<double>(pixels) * pixel_area,
+                          east, north);
     }
-    for (const double mean : means) text += fmt::format(",{:.7g}", mean);
+    for (const double mean : means) text += std::isnan(mean) ? "," : fmt::format(",{:.7g}", mean);
   }
   detail::write_file(path, text + '\n');
 }

@@ -1,8 +1,5 @@
 #include <map>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "core/checks.hpp"
 #include "core/file_bytes.hpp"
 #include "io/map_files.hpp"
@@ -31,11 +28,7 @@ const std::vector<std::string>& detail::vector_format_names() {
 }
 
 VectorFormat detail::vector_format_named(std::string_view name) {
-  const std::vector<std::string>& names = vector_format_names();
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return static_cast<VectorFormat>(found - names.begin());
-  throw InvalidArgument(
-      fmt::format("the format must be one of {}, but is '{}'", fmt::join(names, ", "), name));
+  return static_cast<VectorFormat>(require_choice("the format", name, vector_format_names()));
 }
 
 void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 2> labels,

@@ -125,12 +125,7 @@ const std::vector<std::string>& format_names() {
 }
 
 MapFormat format_named(std::string_view name) {
-  const auto found = std::ranges::find(format_names(), name);
-  if (found == format_names().end()) {
-    throw InvalidArgument(fmt::format("the format must be one of {}, but is '{}'",
-                                      fmt::join(format_names(), ", "), name));
-  }
-  return static_cast<MapFormat>(found - format_names().begin());
+  return static_cast<MapFormat>(require_choice("the format", name, format_names()));
 }
 
 const char* extension_of(MapFormat format) {

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <map>
 
 #include <damascene/outlines.hpp>
@@ -11,9 +12,14 @@ namespace {
 
 using namespace detail;
 
-/// Adds the pixels of row `y` from `first` to before `end`. The centroid and the means hold sums.
-void add_run(RegionStatistics& region, View<const float, 3> image, Index y, Index first,
-             Index end) {
+struct RegionSums {
+  RegionStatistics region;     ///< The centroid and the means hold sums.
+  std::vector<Index> missing;  ///< Each channel has this many NaNs.
+};
+
+/// Adds the pixels of row `y` from `first` to before `end`.
+void add_run(RegionSums& sums, View<const float, 3> image, Index y, Index first, Index end) {
+  auto& [region, missing] = sums;
   const Index length = end - first;
   Rect& box = region.box;
   if (region.pixels == 0) box = {y, first, 1, length};
@@ -26,9 +32,15 @@ void add_run(RegionStatistics& region, View<const float, 3> image, Index y, Inde
   region.centroid[0] += static_cast<double>(y * length);
   region.centroid[1] += static_cast<double>((first + end - 1) * length) / 2;
   region.mean.resize(image.shape(2));
+  missing.resize(image.shape(2));
   for (Index x = first; x < end; ++x) {
-    for (Index channel = 0; channel < image.shape(2); ++channel)
-      region.mean[channel] += image(y, x, channel);
+    for (Index channel = 0; channel < image.shape(2); ++channel) {
+      if (const float value = image(y, x, channel); std::isnan(value)) {
+        ++missing[channel];
+      } else {
+        region.mean[channel] += value;
+      }
+    }
   }
 }
 
@@ -45,7 +57,7 @@ std::vector<RegionStatistics> measure_regions(View<const std::int32_t, 2> labels
     require_host_view(stage, "image", image, {height, width, image.shape(2)});
   }
 
-  std::map<std::int32_t, RegionStatistics> by_label;
+  std::map<std::int32_t, RegionSums> by_label;
   for (Index y = 0; y < height; ++y) {
     for (Index first = 0, end = 0; first < width; first = end) {
       const std::int32_t label = labels(y, first);
@@ -55,10 +67,12 @@ std::vector<RegionStatistics> measure_regions(View<const std::int32_t, 2> labels
   }
   std::vector<RegionStatistics> regions;
   regions.reserve(by_label.size());
-  for (auto& [label, region] : by_label) {
+  for (auto& [label, sums] : by_label) {
+    auto& [region, missing] = sums;
     region.label = label;
     for (double& sum : region.centroid) sum /= static_cast<double>(region.pixels);
-    for (double& sum : region.mean) sum /= static_cast<double>(region.pixels);
+    for (std::size_t channel = 0; channel < missing.size(); ++channel)
+      region.mean[channel] /= static_cast<double>(region.pixels - missing[channel]);
     regions.push_back(std::move(region));
   }
   return regions;

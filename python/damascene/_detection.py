@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from . import _native
 from ._arrays import Array, Place
 from ._images import warn_of_narrow_range
 from ._models import ModelLike, model_state
-from ._regions import Hierarchy
+from ._regions import Hierarchy, draw_ucm
 from ._warnings import warn
 
 Size: TypeAlias = int | Literal["auto", "full"]
@@ -87,8 +85,9 @@ class Detection:
         if place is not self._place:
             maps = {name: place.from_numpy(output) for name, output in maps.items()}
         if HIERARCHY in self.outputs and self.is_batch:
-            ucms = [Hierarchy(one, Place(), None).ucm() for one in self.outputs[HIERARCHY]]
-            maps[HIERARCHY] = place.from_numpy(np.stack(ucms))
+            maps[HIERARCHY] = place.empty([*self._batch, *self._size])
+            for tree, ucm in zip(self.outputs[HIERARCHY], maps[HIERARCHY], strict=True):
+                draw_ucm(place, tree, ucm)
         elif HIERARCHY in self.outputs:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps

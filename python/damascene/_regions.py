@@ -58,9 +58,7 @@ class Hierarchy:
         """Returns the ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
         place = self._place
         ucm = place.empty([2 * side + 1 if double_size else side for side in self.leaves.shape])
-        call_stage(
-            place, "cpu" if place.card is None else "cuda", _native.draw_ucm, self._tree, ucm
-        )
+        draw_ucm(place, self._tree, ucm)
         return ucm
 
     def cut(
@@ -96,6 +94,10 @@ class Hierarchy:
         labels = np.empty(self.leaves.shape, np.int32)
         self._tree.spread(seeds, labels)
         return self._place.from_numpy(labels)
+
+
+def draw_ucm(place: Place, tree: _native.Hierarchy, ucm: Array) -> None:
+    call_stage(place, "cpu" if place.card is None else "cuda", _native.draw_ucm, tree, ucm)
 
 
 def tree_of(hierarchy: Hierarchy | None) -> _native.Hierarchy:

@@ -3,6 +3,7 @@
 #include <damascene/io.hpp>
 
 #include "io/georeference.hpp"
+#include "tests/io/tiff_writer.hpp"
 #include "tests/support/program.hpp"
 
 namespace damascene::test {
@@ -81,6 +82,16 @@ TEST_F(UsableResults, IncludeLinesAndATableInMapUnits) {
                                     "1,600,0,0,20,30,10.00,15.00,[.0-9]+,2400,120,470,51\n"
                                     "2,900,20,0,30,30,35.00,15.00,[.0-9]+,3600,170,470,204\n"));
   EXPECT_FALSE(std::filesystem::exists(folder / "out/polygons"));
+}
+
+TEST_F(UsableResults, LeaveEachBandsNodataOutOfItsMean) {
+  if (!detail::has_gdal) GTEST_SKIP() << "this build has no GDAL";
+  TiffPage page{.shape = {8, 8, 3}, .nodata = "255"};
+  for (int pixel = 0; pixel < 64; ++pixel)
+    page.samples.insert(page.samples.end(), {10, pixel < 9 ? 255.0 : 20, 255});
+  folder.write("b.tif", TiffWriter().add(page).bytes());
+  output_of("segment b.tif -o out --bands 1 --regions 1 --table");
+  EXPECT_THAT(bytes_of(folder / "out/table/b.csv"), testing::EndsWith(",10,20,\n"));
 }
 
 TEST_F(UsableResults, IncludePolygonsInEveryFormatUnderAnyName) {

@@ -1,6 +1,7 @@
 // Each of these checks throws an InvalidArgument that names the stage and the argument.
 #pragma once
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <damascene/context.hpp>
@@ -12,6 +13,9 @@ void require(bool condition, std::string_view stage, std::string_view complaint)
 /// Requires `value` to lie in [lowest, highest], which NaN does not.
 void require_range(std::string_view stage, std::string_view name, double value, double lowest,
                    double highest);
+/// Returns the place of `name` among the `choices` for `what`, such as "the format".
+std::size_t require_choice(std::string_view what, std::string_view name,
+                           std::span<const std::string> choices);
 void require_shape(std::string_view stage, std::string_view name, std::span<const Index> shape,
                    std::span<const Index> expected);
 void require_memory(const Context& context, std::string_view stage, std::string_view name,

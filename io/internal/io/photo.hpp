@@ -25,7 +25,7 @@ struct Photo : Raster {
 
 enum class Form {
   floats,
-  floats_and_stored,  ///< `stored` also gets all bands but alpha, with the file's own values.
+  floats_and_stored,  ///< `stored` also gets the values of all bands but alpha; nodata is NaN.
   unmasked_floats,    ///< Callers that take no mask get the values that are stored under it.
   bytes_if_plain,  ///< Bytes that need no range stay as they are, which is a quarter of the data.
 };

@@ -63,7 +63,7 @@ struct RegionStatistics {
   Index pixels = 0;
   Rect box;                          ///< The box is the least rectangle that holds the region.
   std::array<double, 2> centroid{};  ///< The centroid is the pixels' mean row and mean column.
-  std::vector<double> mean;          ///< Each of the image's channels has one mean.
+  std::vector<double> mean;          ///< Each channel has one mean, which leaves out NaN.
 };
 
 /// Measures each region that occurs, and returns them by ascending label. `image` is
