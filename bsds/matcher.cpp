@@ -12,7 +12,7 @@
 namespace damascene::bsds {
 namespace {
 
-constexpr const char* stage = "matcher";
+constexpr const char* matcher_stage = "matcher";
 /// This limit on the radius keeps prices and path lengths well within an int.
 constexpr double farthest_pair = 1000;
 
@@ -20,8 +20,8 @@ constexpr double farthest_pair = 1000;
 
 Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
     : height_(truth.shape(0)), width_(truth.shape(1)) {
-  detail::require_range(stage, "the distance in pixels", radius, 0, farthest_pair);
-  detail::require_range(stage, "the number of pixels", static_cast<double>(truth.size()), 1,
+  detail::require_range(matcher_stage, "the distance in pixels", radius, 0, farthest_pair);
+  detail::require_range(matcher_stage, "the number of pixels", static_cast<double>(truth.size()), 1,
                         std::numeric_limits<int>::max() / 2.0);
   whole_radius_ = static_cast<int>(radius);
   // The cost is at least 1, so that coinciding pixels still match when the radius is 0.
@@ -156,9 +156,9 @@ void Matcher::settle(int root) {
 
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
                                         View<const std::uint8_t, 2> truth, double radius) {
-  detail::require_shape(stage, "detected", detected.shape(), truth.shape());
-  detail::require(detected.memory() == Memory::host && truth.memory() == Memory::host, stage,
-                  "the maps must lie in host memory");
+  detail::require_shape(matcher_stage, "detected", detected.shape(), truth.shape());
+  detail::require(detected.memory() == Memory::host && truth.memory() == Memory::host,
+                  matcher_stage, "the maps must lie in host memory");
   Matcher matcher(truth, radius);
   for (Index y = 0; y < detected.shape(0); ++y) {
     for (Index x = 0; x < detected.shape(1); ++x) {

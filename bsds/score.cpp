@@ -16,7 +16,7 @@
 namespace damascene::bsds {
 namespace {
 
-constexpr const char* stage = "score";
+constexpr const char* score_stage = "score";
 
 using detail::Problems;
 namespace advice = detail::advice;
@@ -175,18 +175,18 @@ ImageResult score_image(const ImageSources& image, const ScoreOptions& options, 
 }
 
 void check_options(const ScoreOptions& options) {
-  detail::require_range(stage, "thresholds", options.thresholds, 1, 9999);
-  detail::require_range(stage, "max_distance", options.max_distance, 0,
+  detail::require_range(score_stage, "thresholds", options.thresholds, 1, 9999);
+  detail::require_range(score_stage, "max_distance", options.max_distance, 0,
                         options.max_distance_in_pixels ? 1000 : 1);
-  detail::require_range(stage, "nms_distance", options.nms_distance, 0, 10);
-  detail::require_range(stage, "threads", options.threads, 0, 4096);
+  detail::require_range(score_stage, "nms_distance", options.nms_distance, 0, 10);
+  detail::require_range(score_stage, "threads", options.threads, 0, 4096);
 }
 
 /// Fails if an image lacks its prediction, and warns of predictions that lack ground truth.
 std::vector<ImageSources> pair_by_name(const PredictionSources& predictions,
                                        const TruthSources& ground_truth,
                                        std::vector<std::string>& warnings) {
-  detail::require(!ground_truth.empty(), stage, "there is no ground truth");
+  detail::require(!ground_truth.empty(), score_stage, "there is no ground truth");
   std::vector<ImageSources> images;
   Problems problems;
   for (const auto& [name, truth] : ground_truth) {

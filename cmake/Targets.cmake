@@ -29,10 +29,30 @@ function(damascene_configure_target target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
-# For files that spend most of the compiler's and clang-tidy's time on the same large headers.
+# Most files spend most of the compiler's and clang-tidy's time on the same large headers. So a
+# target's files are compiled as one, and may not share the names of their private definitions.
 function(damascene_compile_as_one target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  # The tuned CPU kernels stay apart, so that their inlining does not depend on other files.
+  get_target_property(kernels ${target} SOURCES)
+  list(FILTER kernels INCLUDE REGEX "_cpu\\.cpp$")
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# Adds sources, and joins the .cu files among them, which CMake does only from 3.31 on.
+function(damascene_add_cuda_sources target)
+  set(includes "")
+  foreach(source IN LISTS ARGN)
+    if(source MATCHES "\\.cu$")
+      string(APPEND includes "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
+    else()
+      target_sources(${target} PRIVATE ${source})
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${target}_kernels.cu CONTENT "@includes@" @ONLY)
+  target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels.cu")
+  target_link_libraries(${target} PRIVATE CUDA::cudart_static)
 endfunction()
 
 # Links rooms to a target, which then also sees the headers in their internal/ folders.
@@ -57,6 +77,7 @@ function(damascene_add_room room)
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   damascene_configure_target(${target})
+  damascene_compile_as_one(${target})
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE internal)
@@ -72,8 +93,7 @@ function(damascene_add_room room)
     damascene_use_rooms(${target} PRIVATE io)
   endif()
   if(DAMASCENE_WITH_CUDA AND arg_CUDA_SOURCES)
-    target_sources(${target} PRIVATE ${arg_CUDA_SOURCES})
-    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+    damascene_add_cuda_sources(${target} ${arg_CUDA_SOURCES})
   endif()
 endfunction()
 

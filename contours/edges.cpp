@@ -12,14 +12,13 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* stage = "contours";
-
 /// Returns the edge map's minimum, because a detector's constant background is no boundary.
 float weakest_of(Context& context, View<const float, 2> edges) {
   const auto out_of_range = zeros<std::int32_t, 1>(context, {1});
   const auto key = plane_maxima(context, {1, edges.shape(0), edges.shape(1)},
                                 NegatedEdgeKey{edges, out_of_range.data()});
-  require(download_vector(context, out_of_range)[0] == 0, stage, "edges must lie in [0, 1]");
+  require(download_vector(context, out_of_range)[0] == 0, contours_stage,
+          "edges must lie in [0, 1]");
   return -from_sort_key(download_vector(context, key)[0]);
 }
 
@@ -49,10 +48,10 @@ void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> o
                   View<float, 2> crests) {
   const Staging staging(context, edges, oriented, crests);
   constexpr int fine_radius = 3;
-  require_view(context, stage, "edges", edges);
-  require_view(context, stage, "oriented", oriented,
+  require_view(context, contours_stage, "edges", edges);
+  require_view(context, contours_stage, "oriented", oriented,
                {orientations, edges.shape(0), edges.shape(1)});
-  require_view(context, stage, "crests", crests, edges.shape());
+  require_view(context, contours_stage, "crests", crests, edges.shape());
   const float floor = weakest_of(context, edges);
   const Array<float, 2> fine = blurred(context, edges, floor, fine_radius);
   const Array<float, 2> broad = blurred(context, edges, floor, Blur::max_radius);

@@ -8,6 +8,5 @@ damascene_add_room(core
 
 if(DAMASCENE_WITH_CUDA)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
-  set_source_files_properties(cuda_probe.cpp PROPERTIES
-    COMPILE_DEFINITIONS "DAMASCENE_ARCHITECTURES=\"${architectures}\"")
+  target_compile_definitions(damascene_core PRIVATE "DAMASCENE_ARCHITECTURES=\"${architectures}\"")
 endif()

@@ -1,6 +1,6 @@
 foreach(file details.safetensors learned.json objects.safetensors reference.json)
   get_filename_component(name ${file} NAME_WE)
-  damascene_embed_bytes(${name}_model "${PROJECT_SOURCE_DIR}/models/${file}")
+  damascene_embed_bytes(${name}_bytes "${PROJECT_SOURCE_DIR}/models/${file}")
 endforeach()
 
 damascene_add_room(damascene

@@ -14,7 +14,7 @@ using namespace detail;
 using Mask = View<const std::uint8_t, 2>;
 using Detectors = Scheduler<Detector, PoolReport>;
 
-constexpr const char* stage = "pool";
+constexpr const char* pool_stage = "pool";
 
 int default_detectors(Backend backend, int cards, const PoolOptions& pool) {
   // More detectors on one card gain nothing, even for small images.
@@ -31,7 +31,7 @@ std::future<PoolReport> queue(Detectors& detectors, Input input, const Maps& map
                               Detect detect) {
   return detectors.submit(input.shape(0) * input.shape(1), [=](Detector& detector) {
     // Nobody knows beforehand which card an image will get.
-    require(input.memory() == Memory::host && all_on_host(maps), stage,
+    require(input.memory() == Memory::host && all_on_host(maps), pool_stage,
             "the image and its maps must lie in host memory");
     const Context& context = detector.context();
     return PoolReport{(detector.*detect)(input, maps, mask), context.backend(), context.device(),
@@ -54,8 +54,8 @@ struct DetectorPool::State {
 DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& pool)
     : state_(std::make_unique<State>()) {
   check_options(options);
-  require_range(stage, "detectors_per_device", pool.detectors_per_device, 0, 64);
-  require_range(stage, "threads", pool.threads, 0, 4096);
+  require_range(pool_stage, "detectors_per_device", pool.detectors_per_device, 0, 64);
+  require_range(pool_stage, "threads", pool.threads, 0, 4096);
   std::vector<std::optional<int>> devices(pool.devices.begin(), pool.devices.end());
   if (devices.empty()) devices.emplace_back();
   const int sharers = larger(pool.detectors_per_device, 1);

@@ -17,25 +17,23 @@ namespace {
 
 using Mask = View<const std::uint8_t, 2>;
 
-constexpr const char* stage = "detector";
-
 template <class Sample>
 void check_image(const Context& context, View<const Sample, 3> image, Index bands, Mask mask) {
   const auto [height, width, channels] = image.shape();
-  require(height > 0 && width > 0 && wanted(image), stage, "the image has no pixels");
+  require(height > 0 && width > 0 && wanted(image), detector_stage, "the image has no pixels");
   if (channels != 1 || bands != 3)
-    require_shape(stage, "image", image.shape(), Shape<3>{height, width, bands});
-  if (image.memory() == Memory::device) require_view(context, stage, "image", image);
+    require_shape(detector_stage, "image", image.shape(), Shape<3>{height, width, bands});
+  if (image.memory() == Memory::device) require_view(context, detector_stage, "image", image);
   if (!wanted(mask)) return;
-  require_shape(stage, "mask", mask.shape(), Shape<2>{height, width});
-  require(mask.memory() == image.memory(), stage,
+  require_shape(detector_stage, "mask", mask.shape(), Shape<2>{height, width});
+  require(mask.memory() == image.memory(), detector_stage,
           "the mask must lie in the same memory as the image");
 }
 
 void check_size(Index size, double scale) {
   if (size != 0 && size != auto_size)
-    require_range(stage, "size", static_cast<double>(size), 16, 65536);
-  require(size == 0 || scale == 1, stage, "size and scale exclude each other");
+    require_range(detector_stage, "size", static_cast<double>(size), 16, 65536);
+  require(size == 0 || scale == 1, detector_stage, "size and scale exclude each other");
 }
 
 /// Returns the share of the image's sides at which it is looked at.
@@ -100,14 +98,14 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
 
 void check_options(const DetectorOptions& options) {
   check_model(options.model);
-  require_range(stage, "tolerance", options.tolerance, 0, 1);
-  require_range(stage, "scale", options.scale, 0.01, 1);
+  require_range(detector_stage, "tolerance", options.tolerance, 0, 1);
+  require_range(detector_stage, "scale", options.scale, 0.01, 1);
   check_size(options.size, options.scale);
-  require_range(stage, "spectral_pixels", static_cast<double>(options.spectral_pixels), 1024,
-                INT32_MAX);
+  require_range(detector_stage, "spectral_pixels", static_cast<double>(options.spectral_pixels),
+                1024, INT32_MAX);
   if (options.spectral_window != 0)
-    require_range(stage, "spectral_window", static_cast<double>(options.spectral_window), 32,
-                  32768);
+    require_range(detector_stage, "spectral_window", static_cast<double>(options.spectral_window),
+                  32, 32768);
 }
 
 Driver::Driver(Context& context, const DetectorOptions& options)

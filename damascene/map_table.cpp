@@ -9,8 +9,6 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "detector";
-
 constexpr MapRow rows[] = {
     {"thin", &Maps::thin},
     {"unthinned", &Maps::unthinned},
@@ -60,10 +58,11 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
   for (const MapRow& row : rows) {
     with_view(row, maps, [&]<class T, std::size_t Rank>(const View<T, Rank>& map) {
       if (wanted(map))
-        require_shape(stage, row.name, map.shape(), shape_of<Rank>(row, size, options.model));
+        require_shape(detector_stage, row.name, map.shape(),
+                      shape_of<Rank>(row, size, options.model));
     });
   }
-  require(options.spectral_window == 0 || !wanted(maps.eigenvectors), stage,
+  require(options.spectral_window == 0 || !wanted(maps.eigenvectors), detector_stage,
           "with a spectral window the image has no eigenvectors of its own");
 }
 

@@ -11,7 +11,6 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "model";
 constexpr int weights_version = 1;
 constexpr int cue_networks_version = 2;
 constexpr int pixel_network_version = 3;
@@ -56,7 +55,7 @@ std::vector<int> read_bands(const Json& json) {
 Model from_json(const Json& json) {
   int version = 0;
   read_field(json, "version", version);
-  require(version == weights_version || version == cue_networks_version, stage,
+  require(version == weights_version || version == cue_networks_version, model_stage,
           fmt::format("the file has format version {}, and this release reads versions {} and {} "
                       "from JSON",
                       version, weights_version, cue_networks_version));
@@ -91,13 +90,14 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
   const Json description = parse_shallow(text);
   int version = 0;
   read_field(description, "version", version);
-  require(version == pixel_network_version, stage,
+  require(version == pixel_network_version, model_stage,
           fmt::format("the file has format version {}, and this release reads version {} from "
                       "safetensors",
                       version, pixel_network_version));
   require(checksum == Checksum::trust ||
               description.at("crc32") == file.checksum(text.substr(0, text.rfind(checksum_field))),
-          stage, "the file is damaged: its description and its tensors do not give its checksum");
+          model_stage,
+          "the file is damaged: its description and its tensors do not give its checksum");
   // The network needs no cues, so the counts and radii for the two maps that do are optional.
   const Model reference = load_model(reference_model);
   Model model{.textons = reference.textons,
@@ -127,23 +127,24 @@ std::string to_safetensors(const Model& model, const PixelNetwork& network) {
 }  // namespace
 
 void check_model(const Model& model) {
-  require_range(stage, "textons", model.textons, 1, 256);
-  require_range(stage, "eigenvectors", model.eigenvectors, 2, 256);
+  require_range(model_stage, "textons", model.textons, 1, 256);
+  require_range(model_stage, "eigenvectors", model.eigenvectors, 2, 256);
   for (const auto& radii : model.radii) {
-    for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
-    require(radii[0] < radii[1] && radii[1] < radii[2], stage, "each channel's radii must ascend");
+    for (const int radius : radii) require_range(model_stage, "a radius", radius, 1, max_radius);
+    require(radii[0] < radii[1] && radii[1] < radii[2], model_stage,
+            "each channel's radii must ascend");
   }
-  require_range(stage, "threshold", model.threshold.value_or(0), 0, 1);
-  for (const int band : model.bands) require_range(stage, "a band", band, 1, INT32_MAX);
+  require_range(model_stage, "threshold", model.threshold.value_or(0), 0, 1);
+  for (const int band : model.bands) require_range(model_stage, "a band", band, 1, INT32_MAX);
   require(model.bands.empty() ? takes_bands(model, 3) : takes_bands(model, std::ssize(model.bands)),
-          stage, "bands must name each of the network's input channels");
+          model_stage, "bands must name each of the network's input channels");
   constexpr double largest_weight = 1e6;
   for (const CueWeights& weights : {model.colour, model.gray}) {
-    require_range(stage, "spb", weights.spb, -largest_weight, largest_weight);
+    require_range(model_stage, "spb", weights.spb, -largest_weight, largest_weight);
     for (const float weight : weights.gpb)
-      require_range(stage, "a gpb weight", weight, -largest_weight, largest_weight);
+      require_range(model_stage, "a gpb weight", weight, -largest_weight, largest_weight);
     for (const float weight : weights.mpb)
-      require_range(stage, "an mpb weight", weight, -largest_weight, largest_weight);
+      require_range(model_stage, "an mpb weight", weight, -largest_weight, largest_weight);
   }
 }
 

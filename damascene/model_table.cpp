@@ -11,10 +11,10 @@
 #include "detector/models.hpp"
 
 // Each of these defines a function that returns the bytes of a file in models/.
-#include "details_model.inc"
-#include "learned_model.inc"
-#include "objects_model.inc"
-#include "reference_model.inc"
+#include "details_bytes.inc"
+#include "learned_bytes.inc"
+#include "objects_bytes.inc"
+#include "reference_bytes.inc"
 
 namespace damascene {
 namespace {
@@ -28,7 +28,7 @@ Model embedded() {
 }
 
 Model classic() {
-  Model model = embedded<reference_model>();
+  Model model = embedded<reference_bytes>();
   model.textons = 32;
   model.eigenvectors = 9;
   return model;
@@ -39,10 +39,10 @@ struct NamedModel {
   Model (*load)();
 };
 
-constexpr NamedModel model_table[] = {{"objects", embedded<objects_model>},
-                                      {"details", embedded<details_model>},
-                                      {"learned", embedded<learned_model>},
-                                      {detail::reference_model, embedded<reference_model>},
+constexpr NamedModel model_table[] = {{"objects", embedded<objects_bytes>},
+                                      {"details", embedded<details_bytes>},
+                                      {"learned", embedded<learned_bytes>},
+                                      {detail::reference_model, embedded<reference_bytes>},
                                       {detail::classic_model, classic}};
 
 }  // namespace

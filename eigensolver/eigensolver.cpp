@@ -16,7 +16,6 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* stage = "eigensolver";
 constexpr double most = std::numeric_limits<std::int32_t>::max();
 
 template <class Operator, class Graph>
@@ -24,11 +23,11 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
                   const EigenOptions& options) {
   const Index wanted = vectors.shape(0);
   const auto nodes = static_cast<double>(vectors[0].size());
-  require_range(stage, "the number of nodes", nodes, 1, most);
-  require_range(stage, "the number of eigenpairs", static_cast<double>(wanted), 1,
+  require_range(eigensolver_stage, "the number of nodes", nodes, 1, most);
+  require_range(eigensolver_stage, "the number of eigenpairs", static_cast<double>(wanted), 1,
                 smaller(nodes, 256));
-  require_range(stage, "tolerance", options.tolerance, 0, 1);
-  require_range(stage, "max_iterations", options.max_iterations, 0, most);
+  require_range(eigensolver_stage, "tolerance", options.tolerance, 0, 1);
+  require_range(eigensolver_stage, "max_iterations", options.max_iterations, 0, most);
 
   Operator op(context, graph);
   BlockSolution solution = lobpcg(context, op, wanted, options);
@@ -51,8 +50,8 @@ EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, Vie
                                 const EigenOptions& options) {
   StencilGraph staged = graph;
   const Staging staging(context, staged.weights, vectors);
-  require_view(context, stage, "vectors", vectors);
-  require_view(context, stage, "weights", staged.weights,
+  require_view(context, eigensolver_stage, "vectors", vectors);
+  require_view(context, eigensolver_stage, "weights", staged.weights,
                {std::ssize(graph.offsets), vectors.shape(1), vectors.shape(2)});
   return solve<TwoLevelOperator>(context, staged, vectors, options);
 }
@@ -62,15 +61,15 @@ EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<fl
   CsrGraph staged = graph;
   const Staging staging(context, staged.row_starts, staged.columns, staged.weights, vectors);
   const auto [wanted, nodes] = vectors.shape();
-  require_view(context, stage, "vectors", vectors);
-  require_view(context, stage, "row_starts", staged.row_starts, {nodes + 1});
-  require_shape(stage, "weights", staged.weights.shape(), staged.columns.shape());
+  require_view(context, eigensolver_stage, "vectors", vectors);
+  require_view(context, eigensolver_stage, "row_starts", staged.row_starts, {nodes + 1});
+  require_shape(eigensolver_stage, "weights", staged.weights.shape(), staged.columns.shape());
   if (!staged.columns.empty()) {
-    require_view(context, stage, "columns", staged.columns);
-    require_view(context, stage, "weights", staged.weights);
+    require_view(context, eigensolver_stage, "columns", staged.columns);
+    require_view(context, eigensolver_stage, "weights", staged.weights);
   }
-  require_range(stage, "the number of links", static_cast<double>(staged.columns.size()), 0,
-                most - static_cast<double>(nodes));
+  require_range(eigensolver_stage, "the number of links",
+                static_cast<double>(staged.columns.size()), 0, most - static_cast<double>(nodes));
   const View<float, 3> rows(vectors.data(), {wanted, 1, nodes},
                             {vectors.stride(0), 0, vectors.stride(1)}, vectors.memory());
   return solve<CsrOperator>(context, staged, rows, options);

@@ -1,11 +1,6 @@
 #include "plans.hpp"
 
 namespace damascene::detail {
-namespace {
-
-constexpr const char* stage = "eigensolver";
-
-}  // namespace
 
 StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& limits) {
   StencilLayout layout{StencilLayout::max_warps, StencilLayout::max_columns};
@@ -15,8 +10,10 @@ StencilPlan plan_stencil(const Shape<2>& size, int width, const DeviceLimits& li
   // in the cache.
   const Index blocks = width / layout.columns * divide_up(size[1], StencilLayout::pixels_across) *
                        divide_up(size[0], layout.rows());
-  const LaunchPlan launch{
-      {stage, "stencil_product"}, {blocks, 1, 1}, {warp_size, layout.warps}, layout.bytes()};
+  const LaunchPlan launch{{eigensolver_stage, "stencil_product"},
+                          {blocks, 1, 1},
+                          {warp_size, layout.warps},
+                          layout.bytes()};
   require_fit(launch, limits);
   return {layout, launch};
 }
@@ -36,7 +33,7 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
     const RecurrenceLayout layout{static_cast<unsigned>(rows),
                                   static_cast<unsigned>(smaller(room, most_entries)), true};
     return {layout,
-            {.name = {stage, "sparse_step"},
+            {.name = {eigensolver_stage, "sparse_step"},
              .grid = {divide_up(matrix.nodes, rows), 1, 1},
              .block = {round_up(rows * (width / quad_floats), warp_size), 1},
              .shared_bytes = layout.bytes()}};
@@ -44,7 +41,7 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
   const Index rows = smaller(2 * divide_up(matrix.nodes, blocks), room / 8);
   const Index entries = smaller(2 * divide_up(matrix.entry_count, blocks), room - rows);
   const RecurrenceLayout layout{static_cast<unsigned>(rows), static_cast<unsigned>(entries)};
-  const LaunchPlan launch{.name = {stage, "sparse_recurrence"},
+  const LaunchPlan launch{.name = {eigensolver_stage, "sparse_recurrence"},
                           .grid = {blocks, 1, 1},
                           .block = {RecurrenceLayout::max_threads, 1},
                           .shared_bytes = layout.bytes(),
@@ -59,8 +56,10 @@ GramPlan plan_gram(const GramProblem& problem, const DeviceLimits& limits) {
   while (layout.rows > least_rows && layout.bytes() > limits.shared_per_block)
     layout.rows -= least_rows;
   const Index blocks = smaller(divide_up(problem.nodes, layout.rows), limits.multiprocessors);
-  const LaunchPlan launch{
-      {stage, "partial_gram"}, {blocks, 1, 1}, {GramLayout::threads, 1}, layout.bytes()};
+  const LaunchPlan launch{{eigensolver_stage, "partial_gram"},
+                          {blocks, 1, 1},
+                          {GramLayout::threads, 1},
+                          layout.bytes()};
   require_fit(launch, limits);
   return {layout, launch};
 }
@@ -71,8 +70,10 @@ CombinePlan plan_combine(const CombineProblem& problem, const DeviceLimits& limi
   while (layout.warps > 1 && layout.bytes() > limits.shared_per_block) --layout.warps;
   const Index blocks = smaller(divide_up(problem.nodes, Index{warp_size} * layout.warps),
                                Index{2} * limits.multiprocessors);
-  const LaunchPlan launch{
-      {stage, "combine_blocks"}, {blocks, 1, 1}, {warp_size, layout.warps}, layout.bytes()};
+  const LaunchPlan launch{{eigensolver_stage, "combine_blocks"},
+                          {blocks, 1, 1},
+                          {warp_size, layout.warps},
+                          layout.bytes()};
   require_fit(launch, limits);
   return {layout, launch};
 }

@@ -7,6 +7,8 @@
 
 namespace damascene::detail {
 
+inline constexpr const char* eigensolver_stage = "eigensolver";
+
 using Block = Array<float, 2>;
 using BlockView = View<float, 2>;
 

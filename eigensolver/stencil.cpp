@@ -10,7 +10,6 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "eigensolver";
 /// This margin puts the first pixel of each row at the start of a 32-byte memory sector.
 constexpr Index left_margin = 8;
 
@@ -20,19 +19,19 @@ Shape<2> padded_size(const Shape<2>& size) {
 }
 
 InputStencil in_stencil_order(const StencilGraph& graph) {
-  require_range(stage, "self_weight", graph.self_weight, 0, largest_weight);
+  require_range(eigensolver_stage, "self_weight", graph.self_weight, 0, largest_weight);
   InputStencil given{graph.weights, graph.self_weight};
   for (std::size_t plane = 0; plane < graph.offsets.size(); ++plane) {
     const auto [dy, dx] = graph.offsets[plane];
     if (std::hypot(dy, dx) > stencil_radius || (dy == 0 && dx == 0)) {
       throw InvalidArgument(fmt::format("{}: the offset ({}, {}) must be 1 to {} pixels long",
-                                        stage, dy, dx, stencil_radius));
+                                        eigensolver_stage, dy, dx, stencil_radius));
     }
     const int sign = is_forward(dy, dx) ? 1 : -1;
     InputStencil::Source& source = given.sources[plane_of(sign * dy, sign * dx)];
     if (source.present) {
-      throw InvalidArgument(
-          fmt::format("{}: the offset ({}, {}) or its opposite comes twice", stage, dy, dx));
+      throw InvalidArgument(fmt::format("{}: the offset ({}, {}) or its opposite comes twice",
+                                        eigensolver_stage, dy, dx));
     }
     source = {static_cast<std::int8_t>(sign * dy), static_cast<std::int8_t>(sign * dx), true,
               sign < 0, static_cast<Index>(plane) * graph.weights.stride(0)};
@@ -70,7 +69,7 @@ void StencilOperator::require_valid_weights(Context& context) const {
   const Index pixel = static_cast<Index>(download_vector(context, last_bad_pixel_)[0]) - 1;
   if (pixel < 0) return;
   throw InvalidArgument(fmt::format("{}: a weight at row {}, column {} is not from 0 to {:g}",
-                                    stage, pixel / view_.width, pixel % view_.width,
+                                    eigensolver_stage, pixel / view_.width, pixel % view_.width,
                                     largest_weight));
 }
 

@@ -9,7 +9,6 @@ damascene_add_room(io
     scored_files.cpp scribbles.cpp svg.cpp text.cpp tiff_directory.cpp vectors.cpp write_map.cpp
   EXPOSES core regions
   LINKS opencv_core opencv_imgcodecs PkgConfig::matio nlohmann_json::nlohmann_json)
-damascene_compile_as_one(damascene_io)
 
 if(DAMASCENE_GDAL)
   pkg_check_modules(gdal IMPORTED_TARGET GLOBAL gdal>=3.2)

@@ -15,7 +15,7 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "kmeans";
+constexpr const char* kmeans_stage = "kmeans";
 /// Up to this magnitude, squared distances stay finite in float32.
 constexpr float largest_value = 1e15F;
 constexpr Index iterations_per_round = 32;
@@ -32,8 +32,8 @@ std::vector<float> column_magnitudes(Context& context, View<const float, 2> matr
     const float magnitude = from_sort_key(key);
     if (!(magnitude <= largest_value)) {
       throw InvalidArgument(
-          fmt::format("{}: column {} of {} holds {}, and sizes up to {:g} are allowed", stage,
-                      magnitudes.size(), name, magnitude, largest_value));
+          fmt::format("{}: column {} of {} holds {}, and sizes up to {:g} are allowed",
+                      kmeans_stage, magnitudes.size(), name, magnitude, largest_value));
     }
     magnitudes.push_back(magnitude);
   }
@@ -90,12 +90,14 @@ KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2
   staging.read_and_write(centres);
   constexpr double most = std::numeric_limits<std::int32_t>::max();
   const Index clusters = centres.shape(0);
-  require_view(context, stage, "points", points);
-  require_view(context, stage, "centres", centres, {clusters, points.shape(1)});
-  require_view(context, stage, "labels", labels, {points.shape(0)});
-  require_range(stage, "the number of points", static_cast<double>(points.shape(0)), 1, most);
-  require_range(stage, "the size of centres", static_cast<double>(centres.size()), 1, most / 2);
-  require_range(stage, "max_iterations", options.max_iterations, 1, most);
+  require_view(context, kmeans_stage, "points", points);
+  require_view(context, kmeans_stage, "centres", centres, {clusters, points.shape(1)});
+  require_view(context, kmeans_stage, "labels", labels, {points.shape(0)});
+  require_range(kmeans_stage, "the number of points", static_cast<double>(points.shape(0)), 1,
+                most);
+  require_range(kmeans_stage, "the size of centres", static_cast<double>(centres.size()), 1,
+                most / 2);
+  require_range(kmeans_stage, "max_iterations", options.max_iterations, 1, most);
 
   const Lloyd lloyd(context, points, clusters, column_magnitudes(context, points, "points"));
   const LloydViews& views = lloyd.views();

@@ -5,8 +5,6 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "model";
-
 /// A layer has a checksum, because a file with a changed digit still parses.
 int checksum_of(const QuantisedLayer& layer) {
   auto sum = static_cast<std::uint32_t>(layer.exponent);
@@ -22,13 +20,13 @@ QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::strin
   read_field(json, "values", rounded.multiples);
   read_field(json, "checksum", checksum);
   require(
-      std::ssize(rounded.multiples) == layer.size(), stage,
+      std::ssize(rounded.multiples) == layer.size(), model_stage,
       fmt::format("{} has {} values and needs {}", name, rounded.multiples.size(), layer.size()));
-  require(checksum == checksum_of(rounded), stage,
+  require(checksum == checksum_of(rounded), model_stage,
           fmt::format("{} is damaged: its values do not give its checksum", name));
   const auto [lowest, highest] = std::ranges::minmax(rounded.multiples);
   for (const double multiple : {lowest, highest}) {
-    require_range(stage, "a value of " + name, std::ldexp(multiple, rounded.exponent),
+    require_range(model_stage, "a value of " + name, std::ldexp(multiple, rounded.exponent),
                   -largest_float16, largest_float16);
   }
   return rounded;
@@ -40,7 +38,7 @@ Network read_network(const Json& file, const char* name) {
   network.architecture.check();
   const std::vector<Layer> layers = network.architecture.layers();
   const Json& list = file.at(name).at("layers");
-  require(list.is_array() && list.size() == layers.size(), stage,
+  require(list.is_array() && list.size() == layers.size(), model_stage,
           fmt::format("the {} network needs a list of {} layers", name, layers.size()));
   network.parameters.resize(network.architecture.parameter_count());
   for (std::size_t i = 0; i < layers.size(); ++i) {
@@ -71,7 +69,7 @@ CueNetworks read_networks(const Json& file) {
                        .global_calibration = read_calibration(file.at("global")),
                        .region_calibration = read_calibration(file.at("regions"))};
   read_field(file, "affinity_scale", networks.affinity_scale);
-  require_range(stage, "affinity_scale", networks.affinity_scale, 0.01, 100);
+  require_range(model_stage, "affinity_scale", networks.affinity_scale, 0.01, 100);
   // Printing anything but a flat object could recurse as deeply as the file nests.
   if (const auto record = file.find("training"); record != file.end() && record->is_object() &&
                                                  std::ranges::all_of(*record, &Json::is_primitive))

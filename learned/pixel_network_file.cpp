@@ -5,8 +5,6 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "model";
-
 const char* input_name(int channels) {
   return channels == 3 ? "rgb" : "bands";
 }
@@ -22,7 +20,7 @@ GraphLayer read_layer(const Json& json, const std::vector<std::string>& tensors,
   const auto number_of = [&](const std::string& name) {
     return static_cast<int>(std::ranges::find(tensors, name) - tensors.begin());
   };
-  require(number_of(layer.name) == std::ssize(tensors), stage,
+  require(number_of(layer.name) == std::ssize(tensors), model_stage,
           fmt::format("two layers have the name {}", layer.name));
   layer.input = number_of(json.at("input"));
   if (!json.at("add").is_null()) layer.addend = number_of(json.at("add"));
@@ -41,7 +39,7 @@ SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
   const Json& inputs = description.at("inputs");
   int channels = 0;
   if (inputs.is_array() && inputs.size() == 1) read_field(inputs[0], "channels", channels);
-  require(channels > 1 && inputs[0].at("name") == input_name(channels), stage,
+  require(channels > 1 && inputs[0].at("name") == input_name(channels), model_stage,
           fmt::format("the network's inputs are {}, and this release has only rgb or bands",
                       inputs.dump()));
   float mean = 0, scale = 0;
@@ -54,12 +52,13 @@ SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
     tensors.push_back(layers.back().name);
   }
   auto graph = std::make_shared<const Graph>(std::move(layers), mean, scale);
-  require(graph->layers().front().inputs == channels, stage,
+  require(graph->layers().front().inputs == channels, model_stage,
           fmt::format("the first layer must have the input's {} channels", channels));
   const Json& output = description.at("output");
   require(output.at("layer") == tensors.back() &&
               output.at("depth_to_space") == (graph->layers().back().outputs == 4),
-          stage, "the output must be the last layer, with depth_to_space if that has 4 channels");
+          model_stage,
+          "the output must be the last layer, with depth_to_space if that has 4 channels");
   return graph;
 }
 

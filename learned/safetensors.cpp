@@ -10,7 +10,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr const char* stage = "model";
 constexpr const char* metadata_key = "__metadata__";
 constexpr std::size_t length_bytes = 8;
 
@@ -38,7 +37,7 @@ bool is_safetensors(std::string_view file) {
 Json parse_shallow(std::string_view text) {
   return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
     constexpr int most_depth = 32;
-    require(depth <= most_depth, stage, "the header nests too deeply");
+    require(depth <= most_depth, model_stage, "the header nests too deeply");
     return true;
   });
 }
@@ -46,25 +45,26 @@ Json parse_shallow(std::string_view text) {
 SafetensorsReader::SafetensorsReader(std::string_view file) {
   std::uint64_t length = 0;
   file.copy(reinterpret_cast<char*>(&length), length_bytes);
-  require(length + length_bytes <= file.size(), stage, "the file is cut off within its header");
+  require(length + length_bytes <= file.size(), model_stage,
+          "the file is cut off within its header");
   header_ = parse_shallow(file.substr(length_bytes, length));
   data_ = file.substr(length_bytes + length);
   std::vector<std::array<std::size_t, 2>> extents;
   for (const auto& [name, entry] : header_.items()) {
     if (name == metadata_key) continue;
     extents.push_back(entry.at("data_offsets"));
-    require(extents.back()[1] <= data_.size(), stage,
+    require(extents.back()[1] <= data_.size(), model_stage,
             fmt::format("the file is cut off before the end of {}", name));
   }
   std::ranges::sort(extents);
   for (std::size_t covered = 0; const auto& [first, end] : extents) {
-    require(first == std::exchange(covered, end), stage,
+    require(first == std::exchange(covered, end), model_stage,
             "the file is damaged: its tensors overlap or leave a gap");
   }
 }
 
 const std::string& SafetensorsReader::metadata(const char* key) const {
-  require(header_.contains(metadata_key) && header_[metadata_key].contains(key), stage,
+  require(header_.contains(metadata_key) && header_[metadata_key].contains(key), model_stage,
           "this safetensors file holds no Damascene model");
   return header_[metadata_key][key].get_ref<const std::string&>();
 }
@@ -76,14 +76,14 @@ std::uint32_t SafetensorsReader::checksum(std::string_view text) const {
 std::string_view SafetensorsReader::bytes_of(const std::string& name, const char* type,
                                              const std::vector<int>& shape,
                                              std::size_t value_bytes) const {
-  require(header_.contains(name), stage, fmt::format("the tensor {} is missing", name));
+  require(header_.contains(name), model_stage, fmt::format("the tensor {} is missing", name));
   const Json& entry = header_[name];
-  require(entry.at("dtype") == type && entry.at("shape") == Json(shape), stage,
+  require(entry.at("dtype") == type && entry.at("shape") == Json(shape), model_stage,
           fmt::format("the tensor {} must be {} of shape {}", name, type, fmt::join(shape, "x")));
   const auto [first, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
   std::size_t bytes = value_bytes;
   for (const int side : shape) bytes *= side;
-  require(first <= end && end <= data_.size() && end - first == bytes, stage,
+  require(first <= end && end <= data_.size() && end - first == bytes, model_stage,
           fmt::format("the tensor {} has offsets that do not fit its shape", name));
   return data_.substr(first, bytes);
 }

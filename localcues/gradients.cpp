@@ -11,7 +11,7 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "gradients";
+constexpr const char* gradients_stage = "gradients";
 
 HistogramSmoothing make_smoothing(int bins, float sigma) {
   HistogramSmoothing smoothing{.bins = bins, .radius = static_cast<int>(std::ceil(3 * sigma))};
@@ -40,15 +40,15 @@ struct WedgeScales {
 };
 
 void check_options(const GradientOptions& options) {
-  require_range(stage, "smoothing", options.smoothing, 0, 2.66F);
-  require_range(stage, options.smoothing > 0 ? "bins, with smoothing," : "bins", options.bins, 1,
-                options.smoothing > 0 ? max_smoothed_bins : 256);
-  require_range(stage, "the number of radii", static_cast<double>(options.radii.size()), 1,
-                max_radii);
+  require_range(gradients_stage, "smoothing", options.smoothing, 0, 2.66F);
+  require_range(gradients_stage, options.smoothing > 0 ? "bins, with smoothing," : "bins",
+                options.bins, 1, options.smoothing > 0 ? max_smoothed_bins : 256);
+  require_range(gradients_stage, "the number of radii", static_cast<double>(options.radii.size()),
+                1, max_radii);
   int previous = 0;
   for (const int radius : options.radii) {
-    require_range(stage, "a radius", radius, 1, max_radius);
-    require(radius > std::exchange(previous, radius), stage, "the radii must ascend");
+    require_range(gradients_stage, "a radius", radius, 1, max_radius);
+    require(radius > std::exchange(previous, radius), gradients_stage, "the radii must ascend");
   }
 }
 
@@ -61,11 +61,11 @@ void half_disc_gradients(Context& context, View<const std::uint8_t, 2> labels,
   using namespace detail;
   const Staging staging(context, labels, gradients);
   check_options(options);
-  require_view(context, stage, "labels", labels);
-  GradientProblem problem{labels, gradients, checked_region(stage, region, labels.shape()),
-                          make_smoothing(options.bins, options.smoothing),
-                          static_cast<int>(options.radii.size())};
-  require_view(context, stage, "gradients", gradients,
+  require_view(context, gradients_stage, "labels", labels);
+  GradientProblem problem{
+      labels, gradients, checked_region(gradients_stage, region, labels.shape()),
+      make_smoothing(options.bins, options.smoothing), static_cast<int>(options.radii.size())};
+  require_view(context, gradients_stage, "gradients", gradients,
                {problem.radius_count, orientations, problem.region.height, problem.region.width});
   for (int i = 0; i < problem.radius_count; ++i) {
     problem.radii[i] = options.radii[i];

@@ -16,13 +16,13 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "localcues";
+constexpr const char* cues_stage = "localcues";
 constexpr float histogram_smoothing[cue_channels] = {2.5F, 1.25F, 1.25F, 0};
 
 }  // namespace
 
 CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
-  require_view(context, stage, "image", image);
+  require_view(context, cues_stage, "image", image);
   CueLabels labels{.planes = {context, {cue_channels, image.shape(0), image.shape(1)}}};
   const View<std::uint8_t, 3> bins = labels.planes.slice(0, 0, texton_channel);
   const Array<float, 3> lab(context, bins.shape());
@@ -35,7 +35,8 @@ CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
   if (const auto invalid = static_cast<Index>(answers[ImageStatistics::last_invalid_pixel]) - 1;
       invalid >= 0) {
     throw InvalidArgument(fmt::format("{}: the pixel at row {}, column {} is NaN or outside [0, 1]",
-                                      stage, invalid / image.shape(1), invalid % image.shape(1)));
+                                      cues_stage, invalid / image.shape(1),
+                                      invalid % image.shape(1)));
   }
   labels.gray = answers[ImageStatistics::has_colour] == 0;
   for (Index channel = 0; channel < texton_channel; ++channel) {
@@ -81,9 +82,9 @@ void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
   using namespace detail;
   const Staging staging(context, cues);
   const Shape<2> size{labels.planes.shape(1), labels.planes.shape(2)};
-  require_view(context, stage, "labels", labels.planes, {cue_channels, size[0], size[1]});
-  const Rect rect = checked_region(stage, region, size);
-  require_view(context, stage, "cues", cues,
+  require_view(context, cues_stage, "labels", labels.planes, {cue_channels, size[0], size[1]});
+  const Rect rect = checked_region(cues_stage, region, size);
+  require_view(context, cues_stage, "cues", cues,
                {cue_channels * cue_scales, orientations, rect.height, rect.width});
 
   for (Index channel = 0; channel < cue_channels; ++channel) {

@@ -12,7 +12,7 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "parabola";
+constexpr const char* parabola_stage = "parabola";
 
 /// Berkeley's reference uses these rounded angles. They decide which offsets on the ellipse's rim
 /// belong to it.
@@ -89,15 +89,16 @@ void fit_parabolas(Context& context, View<const float, 4> gradients, View<float,
                    const std::vector<int>& radii, const std::optional<Rect>& region) {
   using namespace detail;
   const Staging staging(context, gradients, fitted);
-  require_range(stage, "the number of radii", static_cast<double>(radii.size()), 1, 256);
-  for (const int radius : radii) require_range(stage, "a radius", radius, 1, max_radius);
+  require_range(parabola_stage, "the number of radii", static_cast<double>(radii.size()), 1, 256);
+  for (const int radius : radii) require_range(parabola_stage, "a radius", radius, 1, max_radius);
   const Shape<2> size{gradients.shape(2), gradients.shape(3)};
-  require_view(context, stage, "gradients", gradients,
+  require_view(context, parabola_stage, "gradients", gradients,
                {std::ssize(radii), orientations, size[0], size[1]});
-  const Rect rect = checked_region(stage, region, size);
-  require_view(context, stage, "fitted", fitted,
+  const Rect rect = checked_region(parabola_stage, region, size);
+  require_view(context, parabola_stage, "fitted", fitted,
                {std::ssize(radii), orientations, rect.height, rect.width});
-  require(fitted.data() != gradients.data(), stage, "fitted must not share memory with gradients");
+  require(fitted.data() != gradients.data(), parabola_stage,
+          "fitted must not share memory with gradients");
   DAMASCENE_DISPATCH(compute_fits, context, ParabolaProblem{gradients, fitted, radii, rect});
 }
 

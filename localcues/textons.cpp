@@ -11,7 +11,7 @@ namespace damascene {
 namespace detail {
 namespace {
 
-constexpr const char* stage = "textons";
+constexpr const char* textons_stage = "textons";
 constexpr Index iterations_per_round = 10;
 
 struct FilterTable {
@@ -84,7 +84,7 @@ struct Dictionary {
 
 Textons label_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
                       int count, const std::function<void()>& before_clustering) {
-  require_range(stage, "the number of textons", count, 1, 256);
+  require_range(textons_stage, "the number of textons", count, 1, 256);
   const FilterInput input(context, gray);
   const View<const Index, 1> samples = resource<SampleTable>(context, gray.shape()).samples;
   const Array<float, 3> responses(context, {1, samples.size(), filter_count});
@@ -123,8 +123,8 @@ Index texton_table_bytes(const Shape<2>& size) {
 void filter_responses(Context& context, View<const float, 2> gray, View<float, 3> responses) {
   using namespace detail;
   const Staging staging(context, gray, responses);
-  require_view(context, stage, "gray", gray);
-  require_view(context, stage, "responses", responses,
+  require_view(context, textons_stage, "gray", gray);
+  require_view(context, textons_stage, "responses", responses,
                {gray.shape(0), gray.shape(1), filter_count});
   const FilterInput input(context, gray);
   DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, nullptr, responses});
@@ -134,8 +134,8 @@ Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint
                      int count) {
   using namespace detail;
   const Staging staging(context, gray, labels);
-  require_view(context, stage, "gray", gray);
-  require_view(context, stage, "labels", labels, gray.shape());
+  require_view(context, textons_stage, "gray", gray);
+  require_view(context, textons_stage, "labels", labels, gray.shape());
   return label_textons(context, gray, labels, count, [] {});
 }
 

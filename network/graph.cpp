@@ -12,7 +12,7 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "network";
+constexpr const char* graph_stage = "network";
 constexpr int most_layers = 1000;
 constexpr int most_channels = 1024;
 constexpr int most_levels = 8;
@@ -27,7 +27,7 @@ void check_layer(const std::vector<GraphLayer>& layers, int number) {
   const GraphLayer& layer = layers[number];
   const auto need = [&](bool condition, const char* complaint) {
     if (!condition)
-      throw InvalidArgument(fmt::format("{}: the layer {} {}", stage, layer.name, complaint));
+      throw InvalidArgument(fmt::format("{}: the layer {} {}", graph_stage, layer.name, complaint));
   };
   const auto is_earlier = [&](int tensor) { return tensor >= 1 && tensor <= number; };
   const bool is_head = number + 1 == std::ssize(layers);
@@ -70,20 +70,21 @@ Graph::Graph(std::vector<GraphLayer> layers, float mean, float scale)
       scale_(scale),
       levels_{0},
       prepared_(std::make_shared<PreparedWeights>()) {
-  require_range(stage, "the number of layers", static_cast<double>(layers_.size()), 1, most_layers);
-  require_range(stage, "the input's mean", mean, -100, 100);
-  require_range(stage, "the input's scale", scale, -100, 100);
+  require_range(graph_stage, "the number of layers", static_cast<double>(layers_.size()), 1,
+                most_layers);
+  require_range(graph_stage, "the input's mean", mean, -100, 100);
+  require_range(graph_stage, "the input's scale", scale, -100, 100);
   std::vector<Index> radii{0};
   for (int number = 0; number < std::ssize(layers_); ++number) {
     check_layer(layers_, number);
     const GraphLayer& layer = layers_[number];
     const int level = levels_[layer.input] + layer.stride - 1;
-    require_range(stage, "the number of strides on the way to " + layer.name, level, 0,
+    require_range(graph_stage, "the number of strides on the way to " + layer.name, level, 0,
                   most_levels);
     Index radius = radii[layer.input] + (Index{layer.kernel / 2} << levels_[layer.input]);
     if (layer.addend) {
       const int other = levels_[*layer.addend];
-      require(other == level + (layer.upsamples ? 1 : 0), stage,
+      require(other == level + (layer.upsamples ? 1 : 0), graph_stage,
               fmt::format("the layer {} adds one of another size", layer.name));
       radius = larger(radius, radii[*layer.addend] + (layer.upsamples ? Index{1} << other : 0));
     }
@@ -92,7 +93,7 @@ Graph::Graph(std::vector<GraphLayer> layers, float mean, float scale)
     // The CPU computes blocks of 2x2 outputs, whose rounding depends on where they begin.
     alignment_ = larger(alignment_, Index{2} << level);
   }
-  require(levels_.back() == (layers_.back().outputs == 4 ? 1 : 0), stage,
+  require(levels_.back() == (layers_.back().outputs == 4 ? 1 : 0), graph_stage,
           "the head must have one output at full size, or four at half size");
   receptive_radius_ = radii.back() + levels_.back();
 }

@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* stage = "regions";
+constexpr const char* cuts_stage = "regions";
 
 /// Returns for each merge a crack between its two parts: the first one between the two leaves with
 /// the longest common border. Regions that are joined across these stay connected, whichever merges
@@ -64,7 +64,7 @@ void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2
       if (labels(y, x) != 0) reached.emplace_back(y, x);
     }
   }
-  require(!reached.empty(), stage, "there is no seed");
+  require(!reached.empty(), cuts_stage, "there is no seed");
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const auto [y, x] = reached[next];
     for (const auto& [row, column] : {std::pair(y - 1, x), {y, x - 1}, {y, x + 1}, {y + 1, x}}) {
@@ -81,10 +81,10 @@ void fill_seeded_leaves(View<const std::int32_t, 2> leaves, View<std::int32_t, 2
 Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
                     const CutOptions& options) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(!leaves.empty(), stage, "the hierarchy is empty");
-  require_host_view(stage, "labels", labels, leaves.shape());
-  require_range(stage, "threshold", options.threshold, 0, 1);
-  require(options.max_regions >= 0 && options.min_area >= 0, stage,
+  require(!leaves.empty(), cuts_stage, "the hierarchy is empty");
+  require_host_view(cuts_stage, "labels", labels, leaves.shape());
+  require_range(cuts_stage, "threshold", options.threshold, 0, 1);
+  require(options.max_regions >= 0 && options.min_area >= 0, cuts_stage,
           "max_regions and min_area must not be negative");
 
   const std::vector<Crack> bridges = bridges_of(hierarchy);
@@ -112,9 +112,9 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
 void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,
                   View<std::int32_t, 2> labels) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(!leaves.empty(), stage, "the hierarchy is empty");
-  require_host_view(stage, "seeds", seeds, leaves.shape());
-  require_host_view(stage, "labels", labels, leaves.shape());
+  require(!leaves.empty(), cuts_stage, "the hierarchy is empty");
+  require_host_view(cuts_stage, "seeds", seeds, leaves.shape());
+  require_host_view(cuts_stage, "labels", labels, leaves.shape());
   const auto for_each_pixel = [&](const auto& visit) {
     for (Index y = 0; y < leaves.shape(0); ++y) {
       for (Index x = 0; x < leaves.shape(1); ++x) visit(y, x);

@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* stage = "drawing";
+constexpr const char* drawing_stage = "drawing";
 /// A contour's ink grows between these strengths. The models' best thresholds lie between them too.
 constexpr float faintest = 0.08F, blackest = 0.45F;
 
@@ -159,13 +159,13 @@ void draw_segment(const Point& from, const Point& to, float width, float ink, Vi
 }  // namespace
 
 float detail::line_width_for(const Shape<2>& size, const DrawingOptions& options) {
-  require_range(stage, "line_width", options.line_width, 0, 1000);
+  require_range(drawing_stage, "line_width", options.line_width, 0, 1000);
   if (options.line_width > 0) return options.line_width;
   return larger(std::round(std::sqrt(static_cast<float>(size[0] * size[1])) / 60) / 10, 1.5F);
 }
 
 std::vector<Stroke> trace_strokes(View<const float, 2> thin, const DrawingOptions& options) {
-  require_host_memory(stage, "thin", thin.data(), thin.memory());
+  require_host_memory(drawing_stage, "thin", thin.data(), thin.memory());
   const Index radius = larger<Index>(std::lround(line_width_for(thin.shape(), options)), 2);
   std::vector<Stroke> strokes;
   Skeleton skeleton(thin);
@@ -179,7 +179,7 @@ std::vector<Stroke> trace_strokes(View<const float, 2> thin, const DrawingOption
 
 void draw_outline(View<const float, 2> thin, View<float, 2> picture,
                   const DrawingOptions& options) {
-  require_host_view(stage, "picture", picture, thin.shape());
+  require_host_view(drawing_stage, "picture", picture, thin.shape());
   const std::vector<Stroke> strokes = trace_strokes(thin, options);
   const float width = line_width_for(thin.shape(), options);
   const auto for_each_value = [&](const auto& visit) {

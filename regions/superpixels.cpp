@@ -13,7 +13,7 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* stage = "superpixels";
+constexpr const char* superpixels_stage = "superpixels";
 
 /// The codes are a random walk down the tree, so two leaves differ by the steps since they parted.
 std::vector<Code> codes_of_leaves(const Hierarchy& hierarchy) {
@@ -83,10 +83,10 @@ void move_borders(Context& context, View<const Code, 2> codes, View<std::int32_t
 Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
                        View<std::int32_t, 2> labels) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(!leaves.empty(), stage, "the hierarchy is empty");
-  require_range(stage, "count", static_cast<double>(count), 1, INT32_MAX);
+  require(!leaves.empty(), superpixels_stage, "the hierarchy is empty");
+  require_range(superpixels_stage, "count", static_cast<double>(count), 1, INT32_MAX);
   const Staging staging(context, labels);
-  require_view(context, stage, "labels", labels, leaves.shape());
+  require_view(context, superpixels_stage, "labels", labels, leaves.shape());
   const auto [height, width] = leaves.shape();
   const Index valid =
       leaves.size() - std::count(leaves.data(), leaves.data() + leaves.size(), no_leaf);

@@ -31,7 +31,7 @@ std::vector<double> derivative_filter(int orientation) {
 
 namespace {
 
-constexpr const char* stage = "spb";
+constexpr const char* spb_stage = "spb";
 constexpr double least_eigenvalue = 1e-7;
 
 struct DerivativeTable {
@@ -52,7 +52,7 @@ void rescale_eigenvectors(Context& context, View<float, 3> vectors) {
   using namespace detail;
   Staging staging(context);
   staging.read_and_write(vectors);
-  require_view(context, stage, "vectors", vectors);
+  require_view(context, spb_stage, "vectors", vectors);
   const auto extremes = plane_maxima(
       context, {2 * vectors.shape(0), vectors.shape(1), vectors.shape(2)}, VectorExtremes{vectors});
   for_each(context, vectors.shape(), RescaleVectors{extremes.data(), vectors});
@@ -62,9 +62,9 @@ void spectral_pb(Context& context, View<const float, 3> vectors,
                  const std::vector<double>& eigenvalues, View<float, 3> spb) {
   using namespace detail;
   const Staging staging(context, vectors, spb);
-  require_view(context, stage, "vectors", vectors,
+  require_view(context, spb_stage, "vectors", vectors,
                {std::ssize(eigenvalues), vectors.shape(1), vectors.shape(2)});
-  require_view(context, stage, "spb", spb, {orientations, vectors.shape(1), vectors.shape(2)});
+  require_view(context, spb_stage, "spb", spb, {orientations, vectors.shape(1), vectors.shape(2)});
   std::vector<float> weights;
   weights.reserve(eigenvalues.size());
   for (const double eigenvalue : eigenvalues) {

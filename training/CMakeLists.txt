@@ -6,5 +6,4 @@ damascene_add_room(training
   EXPOSES bsds contours core damascene learned network
   USES canvas regions
   LINKS nlohmann_json::nlohmann_json)
-set_source_files_properties(training.cpp PROPERTIES
-  COMPILE_DEFINITIONS DAMASCENE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(damascene_training PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")

@@ -20,7 +20,7 @@
 namespace damascene::detail {
 namespace {
 
-constexpr const char* stage = "training";
+constexpr const char* training_stage = "training";
 
 /// Returns whether `index` is among `chosen` indices that are spread evenly over `all`. No seed is
 /// involved, so every seed is scored on the same images.
@@ -123,8 +123,8 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
       context_(context),
       warnings_(set_->warnings) {
   const double share = recipe_.options.hold_out;
-  require_range(stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
-  require_range(stage, "hold_out", share, 0, 0.9);
+  require_range(training_stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
+  require_range(training_stage, "hold_out", share, 0, 0.9);
   std::optional<Model>& from = recipe_.options.from;
   check_can_be_fine_tuned(from);
   Context planning(context_);
@@ -246,7 +246,7 @@ Model Training::train() const {
 }
 
 HeldOutScores Training::score(const Model& model) const {
-  require(!held_out_.empty(), stage, "no image is held out");
+  require(!held_out_.empty(), training_stage, "no image is held out");
   return score(model, held_out_, true);
 }
 

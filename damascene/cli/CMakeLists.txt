@@ -17,3 +17,5 @@ add_executable(damascene main.cpp option_groups.cpp)
 damascene_configure_target(damascene)
 damascene_compile_as_one(damascene)
 target_link_libraries(damascene PRIVATE damascene_cli CLI11::CLI11)
+# The parser runs once for a few microseconds, and compiles in half the time unoptimised.
+target_compile_options(damascene PRIVATE -O0)

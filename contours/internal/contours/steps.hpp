@@ -4,6 +4,8 @@
 
 namespace damascene::detail {
 
+inline constexpr const char* contours_stage = "contours";
+
 /// Clears `thinned_mpb` where the image has one flat colour all around.
 void drop_flat_contours(Context& context, View<const float, 3> image, View<float, 2> thinned_mpb);
 

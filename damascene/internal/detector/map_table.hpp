@@ -8,6 +8,8 @@
 
 namespace damascene::detail {
 
+inline constexpr const char* detector_stage = "detector";
+
 struct MapRow {
   using Plane = View<float, 2> Maps::*;
   using Stack = View<float, 3> Maps::*;

@@ -10,6 +10,8 @@
 
 namespace damascene::detail {
 
+inline constexpr const char* model_stage = "model";
+
 using Json = nlohmann::json;
 
 [[noreturn]] inline void throw_wrong_type(const Json& json, const char* name, const char* wanted) {
