@@ -89,7 +89,7 @@ void score_mosaics(const Arguments& arguments) {
     save(folder / "maps" / (name + ".tiff"),
          thin(inner + cv::Point(place % side * part_size.width, place / side * part_size.height)));
     int annotator = 0;
-    for (const auto& [boundaries, regions] :
+    for (const auto& [boundaries, regions, zero] :
          bsds::read_ground_truth({fs::path(arguments.ground_truth) / (name + ".mat")})) {
       const cv::Mat whole(static_cast<int>(boundaries.shape(0)),
                           static_cast<int>(boundaries.shape(1)), CV_8U, boundaries.data());

@@ -40,8 +40,7 @@ Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& a
   Matcher matcher(annotation.boundaries, radius);
   Pairings pairings{matcher.true_pixels()};
   for (const MapChange& change : maps) {
-    for (const Index pixel : change.added) matcher.add(pixel);
-    for (const Index pixel : change.removed) matcher.remove(pixel);
+    matcher.replace(change.removed, change.added);
     std::vector<std::int32_t>& paired = pairings.detections.emplace_back();
     matcher.for_each_pair([&](Index detected, Index /*truth*/) {
       paired.push_back(static_cast<std::int32_t>(detected));
@@ -51,14 +50,6 @@ Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& a
 }
 
 }  // namespace
-
-BoundaryCounts& BoundaryCounts::operator+=(const BoundaryCounts& other) {
-  paired_truth += other.paired_truth;
-  truth += other.truth;
-  paired_detections += other.paired_detections;
-  detections += other.detections;
-  return *this;
-}
 
 std::vector<double> even_thresholds(int count) {
   const double first = 1.0 / (count + 1);
@@ -93,7 +84,7 @@ std::vector<MapChange> threshold_maps(View<const double, 2> strengths,
   return std::move(sequence.changes);
 }
 
-std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bool thin) {
+std::vector<MapChange> outline_maps(std::span<const Labels> segmentations, bool thin) {
   const Index height = segmentations.front().shape(0);
   const Index width = segmentations.front().shape(1);
   MapSequence sequence({height, width}, thin);
@@ -135,6 +126,35 @@ std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
     }
   }
   return counts;
+}
+
+Array<std::uint8_t, 3> draw_pairs(const std::vector<MapChange>& maps, const GroundTruth& truth,
+                                  double radius) {
+  // Colour-blind readers can tell this red from this blue.
+  using Ink = std::array<std::uint8_t, 3>;
+  constexpr Ink matched{0, 0, 0}, is_false{213, 60, 0}, missed{86, 180, 233};
+  const auto [height, width] = truth.front().boundaries.shape();
+  Array<std::uint8_t, 3> picture({height, width, 3});
+  std::fill_n(picture.data(), picture.size(), 255);
+  const auto paint = [&](Index pixel, const Ink& ink) {
+    std::ranges::copy(ink, picture.data() + 3 * pixel);
+  };
+  std::vector<Index> paired;
+  for (const Annotation& annotation : truth) {
+    Matcher matcher(annotation.boundaries, radius);
+    for (const Index pixel : maps.front().added) matcher.add(pixel);
+    std::vector<bool> is_found(annotation.boundaries.size());
+    matcher.for_each_pair([&](Index detected, Index real) {
+      paired.push_back(detected);
+      is_found[real] = true;
+    });
+    for (Index pixel = 0; pixel < annotation.boundaries.size(); ++pixel) {
+      if (annotation.boundaries.data()[pixel] != 0 && !is_found[pixel]) paint(pixel, missed);
+    }
+  }
+  for (const Index pixel : maps.front().added) paint(pixel, is_false);
+  for (const Index pixel : paired) paint(pixel, matched);
+  return picture;
 }
 
 }  // namespace damascene::bsds

@@ -5,15 +5,6 @@
 
 namespace damascene::bsds {
 
-struct BoundaryCounts {
-  Index paired_truth = 0;  ///< `paired_truth` and `truth` are summed over the annotators.
-  Index truth = 0;
-  Index paired_detections = 0;  ///< A detection counts if it matches any annotator.
-  Index detections = 0;
-
-  BoundaryCounts& operator+=(const BoundaryCounts& other);
-};
-
 /// Returns k / (count + 1) for k from 1 to `count`. The rounding is the official code's, since it
 /// decides ties with 8-bit maps.
 std::vector<double> even_thresholds(int count);
@@ -28,10 +19,14 @@ struct MapChange {
 std::vector<MapChange> threshold_maps(View<const double, 2> strengths,
                                       const std::vector<double>& thresholds, bool thin);
 /// Returns the label maps' boundaries, from the last map to the first.
-std::vector<MapChange> outline_maps(const std::vector<Labels>& segmentations, bool thin);
+std::vector<MapChange> outline_maps(std::span<const Labels> segmentations, bool thin);
 
 /// Returns the counts in the thresholds' order, which is the reverse of the maps'.
 std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
                                         const GroundTruth& truth, double radius, int threads);
+
+/// Draws the matching of the one map in `maps`, as `ScoreOptions::pictures` describes it.
+Array<std::uint8_t, 3> draw_pairs(const std::vector<MapChange>& maps, const GroundTruth& truth,
+                                  double radius);
 
 }  // namespace damascene::bsds

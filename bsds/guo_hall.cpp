@@ -1,5 +1,7 @@
 #include "guo_hall.hpp"
 
+#include <utility>
+
 namespace damascene::bsds {
 namespace {
 
@@ -46,29 +48,41 @@ std::vector<Index> BitMap::without(const BitMap& other) const {
   return pixels;
 }
 
-bool BitMap::thinning_pass(bool second, std::vector<Word>& spare) {
+Word BitMap::deletable_in(Index index, bool second) const {
   const auto east = [](const Word* word) { return word[0] >> 1 | word[1] << 63; };
   const auto west = [](const Word* word) { return word[0] << 1 | word[-1] >> 63; };
-  Word deleted = 0;
-  for (Index index = first_word(), end = std::ssize(words_) - first_word(); index < end; ++index) {
-    const Word* here = &words_[index];
-    const Word* above = here - pitch_;
-    const Word* below = here + pitch_;
-    const Word gone = *here & deletable({east(here), east(above), *above, west(above), west(here),
-                                         west(below), *below, east(below)},
-                                        second);
-    spare[index] = *here & ~gone;
-    deleted |= gone;
-  }
-  words_.swap(spare);
-  return deleted != 0;
+  const Word* here = &words_[index];
+  const Word* above = here - pitch_;
+  const Word* below = here + pitch_;
+  return *here & deletable({east(here), east(above), *above, west(above), west(here), west(below),
+                            *below, east(below)},
+                           second);
 }
 
+// A word is done once both passes have seen it since the last deletion next to it. So the few thick
+// places of a large map do not cost a pass over all of it.
 void BitMap::thin() {
-  std::vector<Word> spare(words_.size());
-  for (bool changed = true; changed;) {
-    changed = thinning_pass(false, spare);
-    changed |= thinning_pass(true, spare);
+  std::vector<std::uint8_t> passes_due(words_.size());
+  std::vector<Index> due;
+  const auto wake = [&](Index index) {
+    if (words_[index] != 0 && std::exchange(passes_due[index], 2) == 0) due.push_back(index);
+  };
+  for (Index index = 0; index < std::ssize(words_); ++index) wake(index);
+  std::vector<std::pair<Index, Word>> deletions;
+  for (bool second = false; !due.empty(); second = !second) {
+    deletions.clear();
+    std::erase_if(due, [&](Index index) {
+      if (const Word gone = deletable_in(index, second); gone != 0)
+        deletions.emplace_back(index, gone);
+      return --passes_due[index] == 0;
+    });
+    for (const auto& [index, gone] : deletions) {
+      words_[index] &= ~gone;
+      for (Index word = index - static_cast<Index>(gone & 1);
+           word <= index + static_cast<Index>(gone >> 63); ++word) {
+        for (const Index row : {-pitch_, Index{0}, pitch_}) wake(word + row);
+      }
+    }
   }
 }
 

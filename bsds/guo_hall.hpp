@@ -27,8 +27,8 @@ class BitMap {
 
  private:
   Index first_word() const { return pitch_ + 1; }
-  /// Runs the first or the second subiteration, and returns whether it deleted any pixel.
-  bool thinning_pass(bool second, std::vector<std::uint64_t>& spare);
+  /// Returns the pixels of a word that the first or the second pass deletes.
+  std::uint64_t deletable_in(Index index, bool second) const;
 
   Index width_;
   Index pitch_;

@@ -1,5 +1,6 @@
 #include "bsds/inputs.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -24,6 +25,24 @@ Labels numbered_regions(const detail::Origin& origin, View<const double, 2> map)
                            : numbers.try_emplace(values[i], numbers.size()).first->second;
   }
   return labels;
+}
+
+Prediction prediction_of_labels(const detail::Origin& origin, View<const double, 2> map) {
+  Prediction prediction;
+  prediction.segmentations.push_back(numbered_regions(origin, map));
+  return prediction;
+}
+
+void add_regions(const detail::Origin& origin, View<const double, 2> map, Annotation& annotation) {
+  annotation.regions = numbered_regions(origin, map);
+  const Index first_zero = std::find(map.data(), map.data() + map.size(), 0) - map.data();
+  if (first_zero < map.size()) annotation.region_of_zero = annotation.regions.data()[first_zero];
+}
+
+Array<double, 2> without_nan(Array<double, 2> picture) {
+  std::ranges::replace_if(
+      std::span(picture.data(), picture.size()), [](double value) { return std::isnan(value); }, 0);
+  return picture;
 }
 
 bool labels_differ(double a, double b) {
@@ -58,7 +77,7 @@ Lines thinned(const Lines& lines) {
 void require_one_size(const detail::Origin& origin, const detail::Origin& first,
                       const GroundTruth& truth) {
   const Shape<2> size = truth.front().boundaries.shape();
-  for (const auto& [boundaries, regions] : truth) {
+  for (const auto& [boundaries, regions, zero] : truth) {
     if (!regions.empty() && regions.shape() != boundaries.shape())
       origin.fail("an annotator's Segmentation and Boundaries differ in size");
     if (boundaries.shape() == size) continue;

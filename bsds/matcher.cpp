@@ -8,18 +8,38 @@
 #include <damascene/bsds.hpp>
 
 #include "core/checks.hpp"
+#include "core/simd.hpp"
 
 namespace damascene::bsds {
 namespace {
 
 constexpr const char* matcher_stage = "matcher";
-/// This limit on the radius keeps prices and path lengths well within an int.
+/// This limit on the radius keeps prices and path lengths well below `far`.
 constexpr double farthest_pair = 1000;
+
+using Eight = detail::Ints<8>;
+
+Eight eight_of(const std::array<int, 8>& values) {
+  return detail::load<Eight>(values.data());
+}
+
+Eight lesser(Eight a, Eight b) {
+  return a < b ? a : b;
+}
+
+int least_of(Eight values) {
+  for (const int step : {4, 2, 1})
+    values =
+        lesser(values, detail::from_lanes<Eight>([&](int lane) { return values[lane ^ step]; }));
+  return values[0];
+}
 
 }  // namespace
 
 Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
-    : height_(truth.shape(0)), width_(truth.shape(1)) {
+    : height_(static_cast<int>(truth.shape(0))),
+      width_(static_cast<int>(truth.shape(1))),
+      tiles_across_((width_ - 1) / tile_side + 1) {
   detail::require_range(matcher_stage, "the distance in pixels", radius, 0, farthest_pair);
   detail::require_range(matcher_stage, "the number of pixels", static_cast<double>(truth.size()), 1,
                         std::numeric_limits<int>::max() / 2.0);
@@ -29,129 +49,237 @@ Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
   for (int squared = 0; squared <= radius * radius; ++squared) {
     weights_.push_back(static_cast<int>(leftover_cost - std::round(100 * std::sqrt(squared))));
   }
-  for (int dy = 0; dy <= whole_radius_; ++dy) {
-    half_widths_.push_back(static_cast<int>(std::sqrt(std::ssize(weights_) - 1 - dy * dy)));
-  }
-
-  true_pixels_before_.resize(truth.size() + 1);
-  for (Index y = 0, pixel = 0; y < height_; ++y) {
-    for (Index x = 0; x < width_; ++x, ++pixel) {
-      if (truth(y, x) != 0) true_pixels_.push_back(pixel);
-      true_pixels_before_[pixel + 1] = static_cast<int>(true_pixels_.size());
+  weights_.push_back(-far);
+  for (int y = 0; y < height_; ++y) {
+    for (int x = 0; x < width_; ++x) {
+      if (truth(y, x) != 0) true_pixels_.push_back({y * width_ + x, none});
     }
   }
-  vertex_of_detection_.assign(truth.size(), none);
-  vertices_.resize(true_pixels_.size());
-  edges_.resize(true_pixels_.size());
+  group_true_pixels();
+  links_of_group_.resize(groups_.size());
+  is_waiting_.resize(groups_.size());
+  detection_at_.assign(truth.size(), none);
 }
 
-std::vector<Matcher::Edge> Matcher::edges_of(Index pixel) const {
-  const Index y = pixel / width_;
-  const Index x = pixel % width_;
-  std::vector<Edge> edges;
-  for (Index row = std::max<Index>(y - whole_radius_, 0);
-       row <= std::min(y + whole_radius_, height_ - 1); ++row) {
-    const Index half_width = half_widths_[std::abs(row - y)];
-    const int first = true_pixels_before_[row * width_ + std::max<Index>(x - half_width, 0)];
-    const int end = true_pixels_before_[row * width_ + std::min(x + half_width + 1, width_)];
-    for (int truth = first; truth < end; ++truth) {
-      const Index dx = true_pixels_[truth] - row * width_ - x;
-      if (edges.empty()) edges.reserve(16);
-      edges.push_back({truth, weights_[(row - y) * (row - y) + dx * dx]});
+void Matcher::group_true_pixels() {
+  const auto tile_of = [&](int pixel) {
+    return pixel / width_ / tile_side * tiles_across_ + pixel % width_ / tile_side;
+  };
+  std::vector<int> next_slots(tile_of(height_ * width_ - 1) + 1);
+  for (const TruePixel& one : true_pixels_) ++next_slots[tile_of(one.pixel)];
+  first_group_of_tile_ = {0};
+  for (int& slot : next_slots) {
+    const int count = std::exchange(slot, lanes * first_group_of_tile_.back());
+    first_group_of_tile_.push_back((slot + count + lanes - 1) / lanes);
+  }
+  Group empty{};
+  empty.partner.fill(none);
+  empty.distance.fill(far);
+  empty.waiting.fill(far);
+  empty.y.fill(-2 * whole_radius_ - 2);
+  groups_.assign(first_group_of_tile_.back(), empty);
+  for (int rank = 0; auto& [pixel, slot] : true_pixels_) {
+    slot = next_slots[tile_of(pixel)]++;
+    at(&Group::rank, slot) = rank++;
+    at(&Group::y, slot) = pixel / width_;
+    at(&Group::x, slot) = pixel % width_;
+  }
+}
+
+void Matcher::append_links(Index pixel) {
+  const int y = static_cast<int>(pixel) / width_, x = static_cast<int>(pixel) % width_;
+  const auto tile = [](int place, int size) { return std::clamp(place, 0, size - 1) / tile_side; };
+  const Eight beyond = Eight{} + (static_cast<int>(weights_.size()) - 1);
+  const auto squared = [&](Eight offset) {
+    const Eight length = lesser(offset < 0 ? -offset : offset, Eight{} + whole_radius_ + 1);
+    return length * length;
+  };
+  for (int row = tile(y - whole_radius_, height_); row <= tile(y + whole_radius_, height_); ++row) {
+    const int* firsts = first_group_of_tile_.data() + Index{row} * tiles_across_;
+    const int end = firsts[tile(x + whole_radius_, width_) + 1];
+    for (int group = firsts[tile(x - whole_radius_, width_)]; group < end; ++group) {
+      const Eight squares =
+          lesser(squared(eight_of(groups_[group].y) - y) + squared(eight_of(groups_[group].x) - x),
+                 beyond);
+      if (least_of(squares) == beyond[0]) continue;
+      Link& link = links_.emplace_back(Link{{}, group, static_cast<int>(detections_.size())});
+      for (int lane = 0; lane < lanes; ++lane) link.weight[lane] = weights_[squares[lane]];
     }
   }
-  return edges;
 }
 
 void Matcher::add(Index pixel) {
-  int& vertex = vertex_of_detection_[pixel];
-  if (vertex == none) {
-    std::vector<Edge> edges = edges_of(pixel);
-    if (edges.empty()) return;
-    vertex = static_cast<int>(vertices_.size());
-    vertices_.emplace_back();
-    edges_.push_back(std::move(edges));
-    detected_pixels_.push_back(pixel);
-  }
-  int price = 0;
-  for (const Edge& edge : edges_[vertex]) {
-    edges_[edge.to].push_back({vertex, edge.weight});
-    price = std::max(price, edge.weight - vertices_[edge.to].price);
-  }
-  vertices_[vertex].price = price;
-  if (price > 0) settle(vertex);
+  detail::vectorised<detail::InstructionSet::avx2>([&](auto /*unit*/) {
+    int& vertex = detection_at_[pixel];
+    if (vertex == none) {
+      const auto first_link = static_cast<int>(links_.size());
+      append_links(pixel);
+      if (std::ssize(links_) == first_link) return;
+      vertex = static_cast<int>(detections_.size());
+      detections_.push_back({static_cast<int>(pixel), first_link, static_cast<int>(links_.size())});
+    }
+    Detection& detection = detections_[vertex];
+    Eight loss{};
+    for (int link = detection.first_link; link < detection.end_link; ++link) {
+      const int group = links_[link].group;
+      links_of_group_[group].push_back(link);
+      loss = lesser(loss, eight_of(groups_[group].price) - eight_of(links_[link].weight));
+    }
+    detection.price = -least_of(loss);
+    if (detection.price > 0) settle_detection(vertex);
+  });
 }
 
-void Matcher::remove(Index pixel) {
-  const int vertex = vertex_of_detection_[pixel];
-  if (vertex == none) return;
-  for (const Edge& edge : edges_[vertex]) {
-    std::erase_if(edges_[edge.to], [&](const Edge& back) { return back.to == vertex; });
+void Matcher::scan_detection(int from, int distance, End& end) {
+  const Detection& detection = detections_[from];
+  const int base = distance + detection.price;
+  if (base < end.distance) end = {base, from, true};
+  const Eight nowhere = Eight{} + far, limit = Eight{} + end.distance;
+  Eight to_free = nowhere;
+  for (int link = detection.first_link; link < detection.end_link; ++link) {
+    const int number = links_[link].group;
+    Group& group = groups_[number];
+    const Eight through = base + eight_of(group.price) - eight_of(links_[link].weight);
+    const Eight known = eight_of(group.distance);
+    const Eight is_nearer = through < lesser(known, limit);
+    if (least_of(is_nearer) == 0) continue;
+    const Eight is_free = eight_of(group.partner) == none;
+    to_free = lesser(to_free, is_nearer & is_free ? through : nowhere);
+    detail::store(&group.distance, is_nearer ? through : known);
+    detail::store(&group.reached_from, is_nearer ? Eight{} + from : eight_of(group.reached_from));
+    detail::store(&group.waiting, is_nearer & ~is_free ? through : eight_of(group.waiting));
+    if (std::exchange(is_waiting_[number], 1) != 0) continue;
+    waiting_groups_.push_back(number);
+    reached_.push_back(number);
   }
-  const int partner = std::exchange(vertices_[vertex].partner, none);
-  if (partner == none) return;
-  vertices_[partner].partner = none;
-  if (vertices_[partner].price > 0) settle(partner);
+  const int nearest = least_of(to_free);
+  if (nearest == far) return;
+  Eight ranks = nowhere;
+  for (int link = detection.first_link; link < detection.end_link; ++link) {
+    const Group& group = groups_[links_[link].group];
+    const Eight is_it = (eight_of(group.distance) == nearest) & (eight_of(group.partner) == none);
+    ranks = lesser(ranks, is_it ? eight_of(group.rank) : nowhere);
+  }
+  end = {nearest, true_pixels_[least_of(ranks)].slot, false};
 }
 
-// Runs Dijkstra's search over alternating paths, with each edge as long as its slack. It ends at an
-// unmatched vertex on the other side, or at one on the root's side whose price falls to 0, which
-// then gives up its partner.
-void Matcher::settle(int root) {
-  ++search_;
-  queue_.clear();
-  settled_.clear();
-  int shortest = std::numeric_limits<int>::max();
-  int free_end = none;
-  int yielding = none;
+int Matcher::take_nearest(int limit) {
+  Eight distances = Eight{} + far, ranks = distances;
+  for (const int group : waiting_groups_)
+    distances = lesser(distances, eight_of(groups_[group].waiting));
+  const int nearest = least_of(distances);
+  if (nearest >= limit) return none;
+  for (const int number : waiting_groups_) {
+    const Group& group = groups_[number];
+    ranks = lesser(ranks, eight_of(group.waiting) == nearest ? eight_of(group.rank) : ranks);
+  }
+  const int slot = true_pixels_[least_of(ranks)].slot, number = slot / lanes;
+  const Eight lane_numbers{0, 1, 2, 3, 4, 5, 6, 7};
+  const Eight rest =
+      lane_numbers == slot % lanes ? Eight{} + far : eight_of(groups_[number].waiting);
+  detail::store(&groups_[number].waiting, rest);
+  if (least_of(rest) == far) {
+    *std::ranges::find(waiting_groups_, number) = waiting_groups_.back();
+    waiting_groups_.pop_back();
+    is_waiting_[number] = 0;
+  }
+  return slot;
+}
 
-  const auto scan = [&](int from, int distance) {
-    const int base = distance + vertices_[from].price;
-    if (base < shortest) {
-      shortest = base;
-      yielding = from;
-      free_end = none;
+void Matcher::settle_detection(int root) {
+  End end;
+  for (int from = root, distance = 0;;) {
+    scan_detection(from, distance, end);
+    const int slot = take_nearest(end.distance);
+    if (slot == none) break;
+    settled_.push_back(slot);
+    from = at(&Group::partner, slot);
+    distance = at(&Group::distance, slot);
+  }
+
+  detections_[root].price -= end.distance;
+  for (const int slot : settled_) {
+    const int change = end.distance - at(&Group::distance, slot);
+    at(&Group::price, slot) += change;
+    detections_[at(&Group::partner, slot)].price -= change;
+  }
+  int slot = end.yields ? std::exchange(detections_[end.vertex].partner, none) : end.vertex;
+  while (slot != none) {
+    const int from = at(&Group::partner, slot) = at(&Group::reached_from, slot);
+    slot = std::exchange(detections_[from].partner, slot);
+  }
+  for (const int group : reached_) {
+    groups_[group].distance.fill(far);
+    groups_[group].waiting.fill(far);
+    is_waiting_[group] = 0;
+  }
+  for (std::vector<int>* list : {&reached_, &settled_, &waiting_groups_}) list->clear();
+}
+
+void Matcher::replace(std::span<const Index> removed, std::span<const Index> added) {
+  std::vector<int> widowed;
+  for (const Index pixel : removed) {
+    if (detection_at_[pixel] == none) continue;
+    Detection& detection = detections_[detection_at_[pixel]];
+    for (int link = detection.first_link; link < detection.end_link; ++link)
+      std::erase(links_of_group_[links_[link].group], link);
+    if (detection.partner == none) continue;
+    widowed.push_back(std::exchange(detection.partner, none));
+    at(&Group::partner, widowed.back()) = none;
+  }
+  for (const Index pixel : added) add(pixel);
+  for (const int slot : widowed) {
+    if (at(&Group::partner, slot) == none && at(&Group::price, slot) > 0) settle_true_pixel(slot);
+  }
+}
+
+void Matcher::scan_true_pixel(int from, int distance, End& end) {
+  const int base = distance + at(&Group::price, from);
+  if (base < end.distance) end = {base, from, true};
+  for (const int link : links_of_group_[from / lanes]) {
+    const int vertex = links_[link].detection;
+    Detection& to = detections_[vertex];
+    const int through = base + to.price - links_[link].weight[from % lanes];
+    if (through >= std::min(end.distance, to.distance)) continue;
+    if (std::exchange(to.distance, through) == far) reached_.push_back(vertex);
+    to.reached_from = from;
+    if (to.partner == none) {
+      end = {through, vertex, false};
+    } else {
+      queue_.push_back(static_cast<std::uint64_t>(through) << 32 | static_cast<unsigned>(vertex));
+      std::ranges::push_heap(queue_, std::greater());
     }
-    for (const Edge& edge : edges_[from]) {
-      Vertex& to = vertices_[edge.to];
-      const int through = base + to.price - edge.weight;
-      if (through >= shortest || (to.search == search_ && to.distance <= through)) continue;
-      to.search = search_;
-      to.distance = through;
-      to.reached_from = from;
-      if (to.partner == none) {
-        shortest = through;
-        free_end = edge.to;
-      } else {
-        queue_.push_back(static_cast<std::uint64_t>(through) << 32 |
-                         static_cast<unsigned>(edge.to));
-        std::push_heap(queue_.begin(), queue_.end(), std::greater<>());
-      }
-    }
-  };
-  scan(root, 0);
-  while (!queue_.empty() && static_cast<int>(queue_.front() >> 32) < shortest) {
+  }
+}
+
+void Matcher::settle_true_pixel(int root) {
+  End end;
+  scan_true_pixel(root, 0, end);
+  while (!queue_.empty() && static_cast<int>(queue_.front() >> 32) < end.distance) {
     const auto distance = static_cast<int>(queue_.front() >> 32);
     const auto vertex = static_cast<int>(queue_.front() & 0xffffffffU);
-    std::pop_heap(queue_.begin(), queue_.end(), std::greater<>());
+    std::ranges::pop_heap(queue_, std::greater());
     queue_.pop_back();
-    if (distance > vertices_[vertex].distance) continue;
+    if (distance > detections_[vertex].distance) continue;
     settled_.push_back(vertex);
-    scan(vertices_[vertex].partner, distance);
+    scan_true_pixel(detections_[vertex].partner, distance, end);
   }
 
-  vertices_[root].price -= shortest;
+  at(&Group::price, root) -= end.distance;
   for (const int vertex : settled_) {
-    const int change = shortest - vertices_[vertex].distance;
-    vertices_[vertex].price += change;
-    vertices_[vertices_[vertex].partner].price -= change;
+    const int change = end.distance - detections_[vertex].distance;
+    detections_[vertex].price += change;
+    at(&Group::price, detections_[vertex].partner) -= change;
   }
-  int vertex = free_end != none ? free_end : std::exchange(vertices_[yielding].partner, none);
+  int vertex = end.yields ? std::exchange(at(&Group::partner, end.vertex), none) : end.vertex;
   while (vertex != none) {
-    const int from = vertices_[vertex].reached_from;
-    vertices_[vertex].partner = from;
-    vertex = std::exchange(vertices_[from].partner, vertex);
+    const int from = detections_[vertex].partner = detections_[vertex].reached_from;
+    vertex = std::exchange(at(&Group::partner, from), vertex);
   }
+  for (const int one : reached_) detections_[one].distance = far;
+  reached_.clear();
+  settled_.clear();
+  queue_.clear();
 }
 
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,

@@ -1,5 +1,7 @@
 #pragma once
+#include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <damascene/view.hpp>
@@ -11,64 +13,101 @@ namespace damascene::bsds {
 /// The matching has maximum weight, where a pair weighs the cost of an unmatched true pixel, less
 /// its distance. Each vertex has a price (its dual variable), which is 0 if it is unmatched. The
 /// prices at an edge's ends add up to its weight if it is matched, and to no less otherwise, which
-/// proves optimality. A change breaks this at one vertex only, and one short search repairs it.
+/// proves optimality. A change breaks this at one vertex only, and one search repairs it:
+/// Dijkstra's over alternating paths, with each edge as long as its slack. The search ends at an
+/// unmatched vertex on the other side, or at one on its own side whose price falls to 0, which then
+/// yields its partner.
+///
+/// A larger radius gives each vertex more edges. So near true pixels lie in groups, and a detection
+/// meets a whole group with a few vector instructions.
 class Matcher {
  public:
   Matcher(View<const std::uint8_t, 2> truth, double radius);
 
-  /// Pixels are row-major indices. Each must be absent before `add`, and present before `remove`.
+  /// Pixels are row-major indices. Added ones must have been absent, and removed ones present.
   void add(Index pixel);
-  void remove(Index pixel);
+  /// Where a line moves, its new pixels take the old ones' partners, which spares long searches.
+  void replace(std::span<const Index> removed, std::span<const Index> added);
 
   Index true_pixels() const { return std::ssize(true_pixels_); }
 
   /// Calls `visit(detected pixel, true pixel)` for each matched pair.
   template <class Visit>
   void for_each_pair(const Visit& visit) const {
-    for (std::size_t truth = 0; truth < true_pixels_.size(); ++truth) {
-      const int partner = vertices_[truth].partner;
-      if (partner != none)
-        visit(detected_pixels_[partner - true_pixels_.size()], true_pixels_[truth]);
+    for (const auto& [pixel, slot] : true_pixels_) {
+      const int partner = groups_[slot / lanes].partner[slot % lanes];
+      if (partner != none) visit(Index{detections_[partner].pixel}, Index{pixel});
     }
   }
 
  private:
   static constexpr int none = -1;
+  static constexpr int far = 1 << 29;
+  static constexpr int lanes = 8;
+  static constexpr int tile_side = 16;
+  using Lanes = std::array<int, lanes>;
 
-  struct Edge {
-    int to;
-    int weight;
+  /// A `Group` holds true pixels of one tile. A pixel's slot is `lanes` x its group plus its lane.
+  struct alignas(sizeof(Lanes)) Group {
+    Lanes price, partner;
+    Lanes rank;  ///< The rank in row order breaks ties.
+    Lanes distance, reached_from;
+    Lanes waiting;  ///< This is the distance until the pixel is settled, and then `far`.
+    Lanes y, x;
   };
 
-  struct Vertex {
+  /// A `Link` holds a detection's edges to one group. A lane without an edge weighs `-far`.
+  struct Link {
+    Lanes weight;
+    int group, detection;
+  };
+
+  struct Detection {
+    int pixel, first_link, end_link;
     int price = 0;
     int partner = none;
-    // `distance` and `reached_from` are valid only if `search` is the current search's number.
-    int distance = 0;
+    int distance = far;
     int reached_from = none;
-    std::int64_t search = 0;
   };
 
-  std::vector<Edge> edges_of(Index pixel) const;
-  /// Restores optimality at an unmatched vertex whose price is above 0.
-  void settle(int root);
+  /// A search's best `End` so far is a free vertex or a yielding one.
+  struct End {
+    int distance = far;
+    int vertex = none;
+    bool yields = false;
+  };
 
-  Index height_;
-  Index width_;
+  struct TruePixel {
+    int pixel, slot;
+  };
+
+  int& at(Lanes Group::*field, int slot) { return (groups_[slot / lanes].*field)[slot % lanes]; }
+  void group_true_pixels();
+  void append_links(Index pixel);
+
+  /// These restore optimality at an unmatched vertex whose price is above 0.
+  void settle_detection(int root);
+  void settle_true_pixel(int root);
+  void scan_detection(int from, int distance, End& end);
+  void scan_true_pixel(int from, int distance, End& end);
+  /// Settles and returns the nearest waiting true pixel, if it is nearer than `limit`.
+  int take_nearest(int limit);
+
+  int height_, width_, tiles_across_;
   int whole_radius_;
-  std::vector<int> half_widths_;  ///< The disc's half-widths are indexed by |dy|.
-  std::vector<int> weights_;      ///< The edge weights are indexed by squared distance.
-  /// The true pixels are the first vertices, in row order, so a disc's row is a range of them.
-  std::vector<Index> true_pixels_;
-  std::vector<int> true_pixels_before_;
-  std::vector<Index> detected_pixels_;
-  std::vector<int> vertex_of_detection_;
-  std::vector<Vertex> vertices_;
-  std::vector<std::vector<Edge>> edges_;
+  std::vector<int> weights_;  ///< The weights are indexed by squared distance, and end with `-far`.
+  std::vector<TruePixel> true_pixels_;
+  std::vector<Group> groups_;
+  std::vector<int> first_group_of_tile_;
+  std::vector<std::vector<int>> links_of_group_;  ///< These lead to the present detections.
+  std::vector<Link> links_;
+  std::vector<Detection> detections_;
+  std::vector<int> detection_at_;
 
-  std::int64_t search_ = 0;
+  // These serve one search at a time.
+  std::vector<int> reached_, settled_, waiting_groups_;
+  std::vector<std::uint8_t> is_waiting_;
   std::vector<std::uint64_t> queue_;
-  std::vector<int> settled_;
 };
 
 }  // namespace damascene::bsds

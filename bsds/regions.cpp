@@ -35,6 +35,21 @@ std::vector<Overlap> merged(std::vector<Overlap> overlaps) {
   return table;
 }
 
+/// Returns 1 less the F-score of the pairs of pixels that lie in one region.
+double adapted_rand_error(const std::vector<Overlap>& table, std::size_t regions,
+                          const std::vector<double>& true_areas, std::int32_t ignored) {
+  std::vector<double> areas(regions);
+  double in_both = 0, in_each = 0;
+  for (const auto& [region, true_region, area] : table) {
+    if (true_region == ignored) continue;
+    areas[region] += area;
+    in_both += area * (area - 1);
+    in_each += area * (true_areas[true_region] - 1);
+  }
+  for (const double area : areas) in_each += area * (area - 1);
+  return in_each > 0 ? 1 - 2 * in_both / in_each : 0;
+}
+
 /// A `Comparison` scores one segmentation after another against all annotators.
 class Comparison {
  public:
@@ -101,6 +116,7 @@ class Comparison {
     std::vector<double> best_of_true(true_areas.size());
     double disagreeing_pairs = 0;
     double information = 0;
+    double splits = 0;
     for (const auto& [region, true_region, area] : table) {
       const double own = areas[region];
       const double other = true_areas[true_region];
@@ -109,6 +125,7 @@ class Comparison {
       best_of_region[region] = std::max(best_of_region[region], overlap);
       disagreeing_pairs += area * (own + other - 2 * area);
       information += area * std::log2(own * other / (area * area));
+      splits += area * std::log2(other / area);
     }
     for (std::size_t region = 0; region < true_areas.size(); ++region) {
       counts.covered_area += true_areas[region] * best_of_true[region];
@@ -118,6 +135,10 @@ class Comparison {
     const auto annotators = static_cast<double>(truth_.size());
     counts.pri += (1 - disagreeing_pairs / std::max(pixels_ * (pixels_ - 1), 1.0)) / annotators;
     counts.vi += information / pixels_ / annotators;
+    counts.vi_splits += splits / pixels_ / annotators;
+    counts.adapted_rand_error +=
+        adapted_rand_error(table, areas.size(), true_areas, truth_[annotator].region_of_zero) /
+        annotators;
   }
 
   const GroundTruth& truth_;

@@ -10,6 +10,8 @@ struct RegionCounts {
   double reverse_covering = 0;
   double pri = 0;
   double vi = 0;
+  double vi_splits = 0;
+  double adapted_rand_error = 0;
 };
 
 struct ImageRegionCounts {

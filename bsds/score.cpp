@@ -12,6 +12,7 @@
 #include "core/parallel.hpp"
 #include "summary.hpp"
 #include "suppression.hpp"
+#include "suspicions.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -52,127 +53,109 @@ void check_size(const ImageSources& image, const Shape<2>& found, const Shape<2>
                   fits({found[1], found[0]}) ? "; it is transposed or rotated" : ""));
 }
 
-template <class T, class Test>
-double share_where(const View<T, 2>& map, const Test& test) {
-  Index count = 0;
-  for (Index y = 0; y < map.shape(0); ++y) {
-    for (Index x = 0; x < map.shape(1); ++x) count += test(y, x) ? 1 : 0;
+void invert(const Array<double, 2>& strengths) {
+  // Rounding lets an inverted 8-bit or 16-bit map meet the thresholds as the original does.
+  for (double& value : std::span(strengths.data(), strengths.size())) {
+    const double level = std::round(value * 65535);
+    value = level / 65535 == value ? (65535 - level) / 65535 : 1 - value;
   }
-  return static_cast<double>(count) / static_cast<double>(map.size());
 }
 
-/// Tells thick lines by their full 2x2 blocks: lines one pixel wide have hardly any, and lines two
-/// pixels wide have one for every two pixels.
-template <class T>
-bool is_thick(const View<T, 2>& map, double least_value) {
-  const auto set = [&](Index y, Index x) { return map(y, x) >= least_value; };
-  const double in_blocks = share_where(map, [&](Index y, Index x) {
-    return y > 0 && x > 0 && set(y, x) && set(y - 1, x) && set(y, x - 1) && set(y - 1, x - 1);
-  });
-  return in_blocks > 0.3 * share_where(map, set);
-}
-
-std::string suspicion_about(const Annotation& annotation) {
-  const View<const std::uint8_t, 2> map = annotation.boundaries;
-  const double marked = share_where(map, [&](Index y, Index x) { return map(y, x) != 0; });
-  if (marked > 0.5)
-    return "have ground truth that is mostly boundary: it must be white lines on black";
-  if (marked == 0) return "have ground truth without any boundary";
-  return is_thick(map, 1) ? "have thick or filled ground truth: it must be lines one pixel wide"
-                          : "";
-}
-
-/// Returns what is likely wrong with a map that is about to be scored, or an empty string.
-std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
-                            const ScoreOptions& options) {
-  if (share_where(map, [&](Index y, Index x) { return map(y, x) > 0.5; }) > 0.5) {
-    return options.invert
-               ? fmt::format("look inverted, and {} is given: drop it", advice::invert_option)
-               : fmt::format("look inverted, dark on white: score them with {}",
-                             advice::invert_option);
-  }
-  const double level_share = share_where(map, [&](Index y, Index x) {
-    return y > 0 && x > 0 && map(y, x) > 0 && map(y, x) == map(y - 1, x) &&
-           map(y, x) == map(y, x - 1);
-  });
-  if (level_share > 0.5)
-    return "are mostly level areas, not boundaries: label maps go into segs, in a .mat file";
-
-  double strongest = 0;
-  for (Index y = 0; y < map.shape(0); ++y) {
-    for (Index x = 0; x < map.shape(1); ++x) strongest = std::max(strongest, map(y, x));
-  }
-  if (strongest > 0 && strongest < lowest_threshold) {
-    return "have no value above the lowest threshold: scale them to their format's whole range";
-  }
-  const bool thick = strongest > 0 && options.nms_distance == 0 && is_thick(map, strongest / 4);
-  return thick ? fmt::format("look unthinned: published scores of thick maps use {}",
-                             advice::nms_option)
-               : "";
-}
-
-std::vector<MapChange> prepare_strengths(const ImageSources& image,
-                                         const Array<double, 2>& strengths,
-                                         const GroundTruth& truth, const ScoreOptions& options,
-                                         bool truth_has_regions, ImageResult& result) {
-  const Shape<2> size = truth.front().boundaries.shape();
-  const std::vector<double> thresholds = even_thresholds(options.thresholds);
-  if (options.invert) {
-    // Rounding lets an inverted 8-bit or 16-bit map meet the thresholds as the original does.
-    for (double& value : std::span(strengths.data(), strengths.size())) {
-      const double level = std::round(value * 65535);
-      value = level / 65535 == value ? (65535 - level) / 65535 : 1 - value;
+/// A `LoadedImage` holds a prediction and its ground truth, and has checked that they fit.
+class LoadedImage {
+ public:
+  LoadedImage(const ImageSources& image, const ScoreOptions& options)
+      : image_(image),
+        options_(options),
+        prediction_(image.prediction.load()),
+        truth_(image.truth.load()),
+        size_(truth_.front().boundaries.shape()) {
+    if (!has_label_maps()) {
+      check_size(image, prediction_.strengths.shape(), size_, true);
+      if (options.invert) invert(prediction_.strengths);
+      return;
     }
-  }
-  View<const double, 2> map = strengths;
-  if (strengths.shape() != size) {
-    if (truth_has_regions) result.counts.regions = compare_hierarchy(strengths, thresholds, truth);
-    map = {&strengths(2, 2), size, {2 * strengths.stride(0), 2}};
-  }
-  result.suspicions.emplace(suspicion_about(map, thresholds.front(), options),
-                            image.prediction.origin.name);
-  if (options.nms_distance == 0) return threshold_maps(map, thresholds, options.thin);
-  return threshold_maps(suppress_thick_edges(map, options.nms_distance), thresholds, options.thin);
-}
-
-ImageResult score_image(const ImageSources& image, const ScoreOptions& options, int threads) {
-  const Prediction prediction = image.prediction.load();
-  const GroundTruth truth = image.truth.load();
-  const Shape<2> size = truth.front().boundaries.shape();
-  const bool truth_has_regions =
-      std::ranges::none_of(truth, [](const Annotation& one) { return one.regions.empty(); });
-  ImageResult result{.from_label_maps = !prediction.segmentations.empty()};
-  for (std::size_t i = 0; i < truth.size(); ++i) {
-    result.suspicions.emplace(
-        suspicion_about(truth[i]),
-        image.truth.origins[std::min(i, image.truth.origins.size() - 1)].name);
-  }
-  result.counts.name = image.name;
-  result.counts.annotators = std::ssize(truth);
-
-  std::vector<MapChange> maps;
-  if (result.from_label_maps) {
     if (options.invert || options.nms_distance > 0) {
       image.prediction.origin.fail(fmt::format("{} and {} do not apply to label maps",
                                                advice::invert_option, advice::nms_option));
     }
-    check_size(image, prediction.segmentations.front().shape(), size, false);
-    if (truth_has_regions)
-      result.counts.regions = compare_segmentations(prediction.segmentations, truth);
-    maps = outline_maps(prediction.segmentations, options.thin);
-  } else {
-    check_size(image, prediction.strengths.shape(), size, true);
-    maps =
-        prepare_strengths(image, prediction.strengths, truth, options, truth_has_regions, result);
+    check_size(image, prediction_.segmentations.front().shape(), size_, false);
   }
-  const double unit = options.max_distance_in_pixels ? 1 : std::hypot(size[0], size[1]);
-  try {
-    result.counts.boundaries = count_pairs(maps, truth, options.max_distance * unit, threads);
-  } catch (const InvalidArgument& error) {
-    image.prediction.origin.fail(error.what());
+
+  ImageResult score(int threads) const {
+    const std::vector<double> thresholds = even_thresholds(options_.thresholds);
+    ImageResult result{{image_.name, {}, compare_regions(thresholds), std::ssize(truth_)},
+                       has_label_maps(),
+                       suspicions(thresholds.front())};
+    const std::vector<MapChange> maps = has_label_maps()
+                                            ? outline_maps(prediction_.segmentations, options_.thin)
+                                            : maps_at(thresholds);
+    try {
+      result.counts.boundaries = count_pairs(maps, truth_, radius(), threads);
+    } catch (const InvalidArgument& error) {
+      image_.prediction.origin.fail(error.what());
+    }
+    return result;
   }
-  return result;
-}
+
+  Array<std::uint8_t, 3> draw(double threshold) const {
+    if (!has_label_maps()) return draw_pairs(maps_at({threshold}), truth_, radius());
+    const std::span nearest(&prediction_.segmentations[std::lround(threshold) - 1], 1);
+    return draw_pairs(outline_maps(nearest, options_.thin), truth_, radius());
+  }
+
+ private:
+  bool has_label_maps() const { return !prediction_.segmentations.empty(); }
+
+  double radius() const {
+    return options_.max_distance *
+           (options_.max_distance_in_pixels ? 1 : std::hypot(size_[0], size_[1]));
+  }
+
+  /// Returns one strength for each pixel, also of a hierarchy.
+  View<const double, 2> strengths() const {
+    const Array<double, 2>& stored = prediction_.strengths;
+    if (stored.shape() == size_) return stored;
+    return {&stored(2, 2), size_, {2 * stored.stride(0), 2}};
+  }
+
+  std::vector<MapChange> maps_at(const std::vector<double>& thresholds) const {
+    if (options_.nms_distance == 0) return threshold_maps(strengths(), thresholds, options_.thin);
+    const Array<double, 2> crests = suppress_thick_edges(strengths(), options_.nms_distance);
+    if (options_.nms_bytes) {
+      for (double& value : std::span(crests.data(), crests.size()))
+        value = std::round(255 * value) / 255;
+    }
+    return threshold_maps(crests, thresholds, options_.thin);
+  }
+
+  std::optional<ImageRegionCounts> compare_regions(const std::vector<double>& thresholds) const {
+    if (std::ranges::any_of(truth_, [](const Annotation& one) { return one.regions.empty(); }))
+      return {};
+    if (has_label_maps()) return compare_segmentations(prediction_.segmentations, truth_);
+    if (prediction_.strengths.shape() == size_) return {};
+    return compare_hierarchy(prediction_.strengths, thresholds, truth_);
+  }
+
+  std::map<std::string, std::string> suspicions(double lowest_threshold) const {
+    std::map<std::string, std::string> found;
+    const std::vector<detail::Origin>& origins = image_.truth.origins;
+    for (std::size_t i = 0; i < truth_.size(); ++i)
+      found.emplace(suspicion_about(truth_[i]), origins[std::min(i, origins.size() - 1)].name);
+    const std::string& name = image_.prediction.origin.name;
+    if (!has_label_maps())
+      found.emplace(suspicion_about(strengths(), lowest_threshold, options_), name);
+    if (prediction_.is_from_jpeg)
+      found.emplace("are JPEGs, whose noise changes the score: save maps as PNG", name);
+    return found;
+  }
+
+  const ImageSources& image_;
+  const ScoreOptions& options_;
+  Prediction prediction_;
+  GroundTruth truth_;
+  Shape<2> size_;
+};
 
 void check_options(const ScoreOptions& options) {
   detail::require_range(score_stage, "thresholds", options.thresholds, 1, 9999);
@@ -180,6 +163,8 @@ void check_options(const ScoreOptions& options) {
                         options.max_distance_in_pixels ? 1000 : 1);
   detail::require_range(score_stage, "nms_distance", options.nms_distance, 0, 10);
   detail::require_range(score_stage, "threads", options.threads, 0, 4096);
+  detail::require(!options.nms_bytes || options.nms_distance > 0, score_stage,
+                  "nms_bytes needs an nms_distance");
 }
 
 /// Fails if an image lacks its prediction, and warns of predictions that lack ground truth.
@@ -247,6 +232,9 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
     scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", names.size(),
                                           results.size(), names.front(), suspicion));
   }
+  // An odd curve is no news if its cause has been named.
+  if (std::string suspicion = suspicion_about(scores.curve); !suspicion.empty() && suspects.empty())
+    scores.warnings.push_back(std::move(suspicion));
 }
 
 }  // namespace
@@ -262,8 +250,9 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   std::size_t done = 0;
   detail::parallel_for(threads, std::ssize(images), [&](Index i) {
     try {
-      results[i].problems.record(
-          [&] { results[i] = score_image(images[i], options, images.size() == 1 ? threads : 1); });
+      results[i].problems.record([&] {
+        results[i] = LoadedImage(images[i], options).score(images.size() == 1 ? threads : 1);
+      });
     } catch (const Error& error) {
       const detail::Origin& origin = images[i].prediction.origin;
       results[i].problems.add(fmt::format("{}: {}", origin.name, error.what()), origin.is_file);
@@ -283,6 +272,11 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   scores.options.thresholds = static_cast<int>(thresholds.size());
   scores.warnings = std::move(warnings);
   add_warnings(images, results, scores);
+  if (!options.pictures) return scores;
+  scores.options.pictures = nullptr;
+  detail::parallel_for(threads, std::ssize(images), [&](Index i) {
+    options.pictures(images[i].name, LoadedImage(images[i], options).draw(scores.ods.threshold));
+  });
   return scores;
 }
 

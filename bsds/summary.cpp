@@ -7,6 +7,13 @@
 namespace damascene::bsds {
 namespace {
 
+void operator+=(BoundaryCounts& total, const BoundaryCounts& other) {
+  total.paired_truth += other.paired_truth;
+  total.truth += other.truth;
+  total.paired_detections += other.paired_detections;
+  total.detections += other.detections;
+}
+
 double ratio(double part, double whole) {
   return whole > 0 ? part / whole : 0;
 }
@@ -68,14 +75,6 @@ double average_precision(const std::vector<CurvePoint>& curve) {
   return sum / 100;
 }
 
-double recall_at_half_precision(const std::vector<CurvePoint>& curve) {
-  std::map<double, double> recall;
-  for (const CurvePoint& point : curve) {
-    if (point.recall >= 0.001) recall.emplace(point.precision, point.recall);
-  }
-  return recall.empty() ? 0 : interpolate(recall, std::max(recall.begin()->first, 0.5));
-}
-
 /// Sums `value` over the images, and divides by the sum of their `weight(image)`.
 template <class Weight>
 RegionMeasure pool(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds,
@@ -106,21 +105,48 @@ RegionScores region_scores(const std::vector<ImageCounts>& images,
     covered += image.regions->best_covered_area;
     area += image.regions->true_area;
   }
+  const RegionMeasure vi = pool(images, thresholds, &RegionCounts::vi, -1, alike);
+  const double splits =
+      pool(images, thresholds, &RegionCounts::vi_splits, -1, alike)
+          .by_threshold[std::ranges::find(thresholds, vi.ods_threshold) - thresholds.begin()];
   return {pool(images, thresholds, &RegionCounts::covered_area, 1, by_area),
           pool(images, thresholds, &RegionCounts::pri, 1, alike),
-          pool(images, thresholds, &RegionCounts::vi, -1, alike), covered / area};
+          vi,
+          covered / area,
+          pool(images, thresholds, &RegionCounts::adapted_rand_error, -1, alike),
+          splits,
+          std::max(vi.ods - splits, 0.0)};
 }
 
 ImageRegionScores region_scores(const ImageRegionCounts& image,
                                 const std::vector<double>& thresholds) {
   const std::vector<RegionCounts>& counts = image.by_threshold;
   const auto best = std::ranges::max_element(counts, {}, &RegionCounts::covered_area);
-  return {thresholds[best - counts.begin()], best->covered_area / image.true_area,
-          best->reverse_covering, std::ranges::max(counts, {}, &RegionCounts::pri).pri,
-          std::ranges::min(counts, {}, &RegionCounts::vi).vi};
+  return {thresholds[best - counts.begin()],
+          best->covered_area / image.true_area,
+          best->reverse_covering,
+          std::ranges::max(counts, {}, &RegionCounts::pri).pri,
+          std::ranges::min(counts, {}, &RegionCounts::vi).vi,
+          std::ranges::min(counts, {}, &RegionCounts::adapted_rand_error).adapted_rand_error};
 }
 
 }  // namespace
+
+double recall_at_half_precision(const std::vector<CurvePoint>& curve) {
+  std::map<double, double> recall;
+  for (const CurvePoint& point : curve) {
+    if (point.recall >= 0.001) recall.emplace(point.precision, point.recall);
+  }
+  return recall.empty() ? 0 : interpolate(recall, std::max(recall.begin()->first, 0.5));
+}
+
+void add_counts(const std::vector<BoundaryCounts>& counts, std::vector<BoundaryCounts>& totals) {
+  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += counts[i];
+}
+
+double best_f(const std::vector<BoundaryCounts>& totals) {
+  return best_point(curve_of(totals, std::vector<double>(totals.size()))).f;
+}
 
 Scores summarise(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds) {
   const bool has_regions = std::ranges::all_of(
@@ -129,11 +155,12 @@ Scores summarise(const std::vector<ImageCounts>& images, const std::vector<doubl
   std::vector<BoundaryCounts> totals(thresholds.size());
   BoundaryCounts at_own_best;
   for (const ImageCounts& image : images) {
-    for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += image.boundaries[i];
+    add_counts(image.boundaries, totals);
     const std::vector<CurvePoint> curve = curve_of(image.boundaries, thresholds);
     at_own_best +=
         image.boundaries[std::ranges::max_element(curve, {}, &CurvePoint::f) - curve.begin()];
-    scores.images.push_back({image.name, image.annotators, best_point(curve)});
+    scores.images.push_back(
+        {image.name, image.annotators, best_point(curve), {}, image.boundaries});
     if (has_regions) scores.images.back().regions = region_scores(*image.regions, thresholds);
   }
   scores.curve = curve_of(totals, thresholds);

@@ -6,7 +6,7 @@ damascene_add_room(io
   SOURCES complaints.cpp file_source.cpp files.cpp files_2009.cpp formats.cpp frames.cpp
     geojson.cpp georeference.cpp headers.cpp mat_file.cpp npy_file.cpp opencv_decoders.cpp opencv_tiff.cpp
     pairing.cpp pixels.cpp raster_file.cpp read_image.cpp read_map.cpp region_table.cpp
-    scored_files.cpp scribbles.cpp svg.cpp text.cpp tiff_directory.cpp vectors.cpp write_map.cpp
+    scored_files.cpp scribbles.cpp svg.cpp tiff_directory.cpp vectors.cpp write_map.cpp
   EXPOSES core regions
   LINKS opencv_core opencv_imgcodecs PkgConfig::matio nlohmann_json::nlohmann_json)
 

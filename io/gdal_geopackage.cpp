@@ -1,8 +1,8 @@
 #include <gdal_utils.h>
 
 #include "core/file_bytes.hpp"
+#include "core/text.hpp"
 #include "gdal_scope.hpp"
-#include "io/text.hpp"
 #include "layers.hpp"
 
 namespace damascene::detail {

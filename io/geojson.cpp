@@ -1,5 +1,5 @@
+#include "core/text.hpp"
 #include "io/georeference.hpp"
-#include "io/text.hpp"
 #include "layers.hpp"
 
 namespace damascene::detail {

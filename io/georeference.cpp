@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/text.hpp"
 #include "io/files.hpp"
-#include "io/text.hpp"
 #include "raster_file.hpp"
 
 namespace damascene {

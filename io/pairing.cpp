@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const std::vector<std::string_view> map_extensions{".bmp", ".jp2", ".mat", ".npy", ".pb",
+                                                   ".pgm", ".png", ".tif", ".tiff"};
+
 /// Lists the ground truth files, and adds the pictures in unsuitable formats to `passed_over`.
 std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::path>& passed_over) {
   std::ranges::copy(list_files(folder, {".gif", ".jpeg", ".jpg", ".ppm", ".webp"}),
@@ -117,13 +120,17 @@ std::string image_name(const fs::path& input) {
 }
 
 std::vector<fs::path> predictions_in(const fs::path& folder) {
-  const std::vector<std::string_view> extensions{".bmp", ".jp2", ".mat", ".npy", ".pb",
-                                                 ".pgm", ".png", ".tif", ".tiff"};
-  std::vector<fs::path> files = list_files(folder, extensions);
+  std::vector<fs::path> files = list_files(folder, map_extensions);
   if (files.empty())
-    throw_file_error(
-        folder, fmt::format("the folder holds no predictions ({})", fmt::join(extensions, ", ")));
+    throw_file_error(folder, fmt::format("the folder holds no predictions ({})",
+                                         fmt::join(map_extensions, ", ")));
   return files;
+}
+
+std::vector<fs::path> maps_or_jpegs_in(const fs::path& folder) {
+  const std::vector<fs::path> jpegs = list_files(folder, {".jpeg", ".jpg"});
+  return jpegs.empty() || !list_files(folder, map_extensions).empty() ? predictions_in(folder)
+                                                                      : jpegs;
 }
 
 std::vector<fs::path> pictures_in(const fs::path& folder) {

@@ -63,7 +63,7 @@ MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check,
     return image.maximum == 1 ? static_cast<float>(pixel[0]) : pixel[0];
   };
   const double maximum = full_range(file.source(), image).high;
-  return {each_pixel(image.samples, strength), maximum};
+  return {each_pixel(image.samples, strength), maximum, file.format().is_lossy};
 }
 
 Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page) {

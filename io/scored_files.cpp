@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 StoredPrediction strengths_of(const fs::path& path, MapSamples map) {
   scale_to_strengths(Origin::of_file(path), std::span(map.samples.data(), map.samples.size()),
                      map.maximum);
-  return {std::move(map.samples)};
+  return {std::move(map.samples), {}, map.is_lossy};
 }
 
 /// Returns a cell array's entries, or the value itself, since users often store one entry bare.
@@ -31,18 +31,20 @@ std::span<MatValue> entries_of(MatValue& list) {
       path, fmt::format("there is no {} in the file, only {}", wanted, fmt::join(names, ", ")));
 }
 
-}  // namespace
+/// Scalars and vectors beside the matrix, such as a time or an image's size, do not count.
+MatValue& only_matrix(const fs::path& path, const char* wanted,
+                      std::map<std::string, MatValue>& variables) {
+  const auto is_matrix = [](const auto& variable) {
+    return std::ranges::min(variable.second.matrix.samples.shape()) > 1;
+  };
+  if (std::ranges::count_if(variables, is_matrix) != 1)
+    throw_missing_variable(path, wanted, variables);
+  return std::ranges::find_if(variables, is_matrix)->second;
+}
 
-StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check,
-                                 std::optional<Index> page) {
-  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path, check, page));
-  auto variables = read_mat(path, check);
-  for (const char* name : {"ucm2", "map"}) {
-    if (variables.contains(name)) return strengths_of(path, std::move(variables.at(name).matrix));
-  }
-  if (!variables.contains("segs")) throw_missing_variable(path, "ucm2, segs or map", variables);
+StoredPrediction segmentations_of(const fs::path& path, MatValue& segs) {
   StoredPrediction prediction;
-  for (MatValue& cell : entries_of(variables.at("segs"))) {
+  for (MatValue& cell : entries_of(segs)) {
     if (cell.matrix.samples.size() < 2) {
       throw_file_error(path,
                        "segs must be one label map or a cell array of them; for scipy.io.savemat, "
@@ -53,6 +55,29 @@ StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check,
       throw_file_error(path, "the label maps in segs differ in size");
   }
   return prediction;
+}
+
+}  // namespace
+
+StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check,
+                                 std::optional<Index> page) {
+  if (lower_case_extension(path) != ".mat") return strengths_of(path, read_map(path, check, page));
+  auto variables = read_mat(path, check);
+  for (const char* name : {"ucm2", "map"}) {
+    if (variables.contains(name)) return strengths_of(path, std::move(variables.at(name).matrix));
+  }
+  if (!variables.contains("segs")) {
+    MapSamples& map = only_matrix(path, "ucm2, segs or map", variables).matrix;
+    if (check) check(map.samples.shape());
+    return strengths_of(path, std::move(map));
+  }
+  return segmentations_of(path, variables.at("segs"));
+}
+
+StoredPrediction read_segmentations(const fs::path& path) {
+  auto variables = read_mat(path);
+  return segmentations_of(path, variables.contains("segs") ? variables.at("segs")
+                                                           : only_matrix(path, "segs", variables));
 }
 
 std::vector<StoredAnnotation> read_annotations(const fs::path& path) {

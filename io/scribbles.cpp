@@ -9,10 +9,10 @@
 #include "core/checks.hpp"
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
+#include "core/text.hpp"
 #include "io/files.hpp"
 #include "io/photo.hpp"
 #include "io/read_map.hpp"
-#include "io/text.hpp"
 #include "pixels.hpp"
 
 namespace damascene {

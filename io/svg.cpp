@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/file_bytes.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "layers.hpp"
 
 namespace damascene {

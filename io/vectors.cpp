@@ -2,8 +2,8 @@
 
 #include "core/checks.hpp"
 #include "core/file_bytes.hpp"
+#include "core/text.hpp"
 #include "io/map_files.hpp"
-#include "io/text.hpp"
 #include "layers.hpp"
 
 namespace damascene {

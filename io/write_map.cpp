@@ -6,12 +6,12 @@
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
+#include "core/text.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
 #include "io/frames.hpp"
 #include "io/georeference.hpp"
 #include "io/map_files.hpp"
-#include "io/text.hpp"
 
 namespace damascene {
 namespace detail {

@@ -79,7 +79,7 @@ struct SummedPlanes {
 };
 
 template <class Planes>
-struct Arguments {
+struct FitArguments {
   ParabolaFit fit;
   Shape<2> size;
   Rect region;
@@ -89,7 +89,7 @@ struct Arguments {
 /// A block loads its tile into shared memory once, as a fetch per tap takes several times as long.
 template <class Planes>
 __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
-    fit_parabola(const __grid_constant__ Arguments<Planes> args) {
+    fit_parabola(const __grid_constant__ FitArguments<Planes> args) {
   using Value = typename Planes::Value;
   constexpr int side = ParabolaLayout::side;
   constexpr int warps = ParabolaLayout::warps;
@@ -160,12 +160,12 @@ void compute_fits(Context& context, const ParabolaProblem& problem) {
   planes.reserve(layers);
   cuda::for_each(context, layers, FillLayers{problem.gradients, planes.surface()});
   for (int scale = 0; scale < std::ssize(plans); ++scale) {
-    launch(
-        context, plans[scale], fit_parabola<TexturePlanes>,
-        Arguments<TexturePlanes>{parabola_fit(context, problem.radii[scale], size),
-                                 size,
-                                 problem.region,
-                                 {planes.texture(), scale * orientations, problem.fitted[scale]}});
+    launch(context, plans[scale], fit_parabola<TexturePlanes>,
+           FitArguments<TexturePlanes>{
+               parabola_fit(context, problem.radii[scale], size),
+               size,
+               problem.region,
+               {planes.texture(), scale * orientations, problem.fitted[scale]}});
   }
 }
 
@@ -174,8 +174,8 @@ void fit_sums(Context& context, const SummedFit& problem) {
     const LaunchPlan plan = plan_summed_fit({problem.region.height, problem.region.width},
                                             {problem.radius, Planes::sums}, limits_of(context));
     launch(context, plan, fit_parabola<Planes>,
-           Arguments<Planes>{parabola_fit(context, problem.radius, problem.size()), problem.size(),
-                             problem.region, planes});
+           FitArguments<Planes>{parabola_fit(context, problem.radius, problem.size()),
+                                problem.size(), problem.region, planes});
   };
   const ParabolaLayout both{problem.radius, 2};
   if (problem.sum_count == 2 && both.bytes() <= limits_of(context).shared_per_block)

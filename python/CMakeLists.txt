@@ -16,6 +16,7 @@ function(damascene_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
   damascene_configure_target(${name})
+  damascene_compile_as_one(${name})
   damascene_use_rooms(${name} PRIVATE ${arg_USES})
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
   # A module must not load the libraries of those parts of a room that it never calls.
@@ -33,10 +34,14 @@ endfunction()
 # There are two modules, so that only those who use files load OpenCV.
 damascene_add_module(_native
   SOURCES native/defaults.cpp native/detector.cpp native/module.cpp native/regions.cpp
-    native/stages.cpp native/training.cpp
-  USES canvas contours core damascene io kmeans learned localcues regions spectral training)
+    native/scoring.cpp native/stages.cpp native/training.cpp
+  USES bsds canvas contours core damascene kmeans learned localcues regions spectral training)
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
-damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core io training)
+# It takes a default from this header, even in a build without files.
+target_include_directories(_native PRIVATE ../io/include)
+if(DAMASCENE_FILES)
+  damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core io training)
+endif()
 
 if(SKBUILD)
   damascene_find_nvidia_wheels(damascene

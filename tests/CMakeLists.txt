@@ -48,7 +48,8 @@ damascene_add_tests(io
   SOURCES formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp
     read_map_test.cpp scribbles_test.cpp tiff_test.cpp
   USES io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
-damascene_add_tests(bsds SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp score_test.cpp
+damascene_add_tests(bsds
+  SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp score_test.cpp
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
@@ -66,7 +67,8 @@ damascene_add_tests(cli
   SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp rasters_test.cpp scoring_test.cpp
     segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
-target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>")
+target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>"
+  RELEASED_RESULT="${CMAKE_CURRENT_SOURCE_DIR}/released/data/result")
 add_dependencies(cli_tests damascene)
 
 # These threads need only headers, so ThreadSanitizer need not build the stages to check them.

@@ -1,6 +1,6 @@
 damascene_add_room(training
   SOURCES arrays.cpp augmenter.cpp calibration_fit.cpp examples.cpp fitting.cpp
-    sample_pool.cpp trainer.cpp training.cpp training_set.cpp truth.cpp
+    sample_pool.cpp trainer.cpp training.cpp training_set.cpp
   FILE_SOURCES folders.cpp
   CUDA_SOURCES training_cuda.cu
   EXPOSES bsds contours core damascene learned network

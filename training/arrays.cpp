@@ -4,7 +4,7 @@
 #include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
-#include "truth.hpp"
+#include "training/training_images.hpp"
 
 namespace damascene {
 namespace {

@@ -4,9 +4,8 @@
 #include "io/files.hpp"
 #include "io/pairing.hpp"
 #include "io/photo.hpp"
-#include "io/read_map.hpp"
 #include "io/vector_labels.hpp"
-#include "truth.hpp"
+#include "training/training_images.hpp"
 
 namespace damascene {
 namespace detail {
@@ -93,16 +92,6 @@ TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOp
 }
 
 }  // namespace
-
-TruthReader truth_in_file(const fs::path& file, std::optional<Index> page) {
-  TruthReader reader{Origin::of_file(file)};
-  if (lower_case_extension(file) == ".mat") {
-    reader.annotations = [file] { return bsds::read_ground_truth({file}); };
-  } else {
-    reader.picture = [file, page] { return read_labels(file, page); };
-  }
-  return reader;
-}
 
 TrainingImages images_in_folders(const TrainingFolders& folders) {
   RasterOptions options = photo_options(folders);

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "bsds/names.hpp"
 #include "bsds/score.hpp"
 #include "calibration_fit.hpp"
 #include "core/bands.hpp"
@@ -15,7 +16,6 @@
 #include "detector/models.hpp"
 #include "fitting.hpp"
 #include "sample_ops.hpp"
-#include "training/truth_names.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "examples.hpp"
-#include "truth.hpp"
+#include "training/training_images.hpp"
 
 namespace damascene {
 
@@ -15,6 +15,22 @@ detail::LabelledPhoto detail::TrainingImage::read(TruthKind kind) const {
                             truth.front().origin.name, size[1], size[0]));
   }
   return labelled;
+}
+
+TruthKind detail::find_truth_kind(const TrainingImages& set) {
+  TruthCensus census;
+  const auto is_picture = [](const TruthReader& reader) { return reader.picture != nullptr; };
+  for (const TrainingImage& image : set.images) {
+    if (std::ranges::none_of(image.truth, is_picture)) continue;
+    // Errors are ignored here, because reading the examples reports all of them at once.
+    Problems().record([&] {
+      const Array<std::uint8_t, 2> unknown = unknown_pixels(image.read_photo());
+      for (const TruthReader& reader : image.truth) {
+        if (is_picture(reader)) census.add(reader.picture(), unknown);
+      }
+    });
+  }
+  return census.kind(set.truth_origin);
 }
 
 Index TrainingSet::size() const {

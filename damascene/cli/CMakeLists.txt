@@ -3,8 +3,8 @@ damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
 
 # All of the program but its parser, so that tests can call into it.
 add_library(damascene_cli STATIC
-  batch.cpp bsds.cpp console.cpp detect.cpp doctor.cpp explorer.cpp flag_advice.cpp form_2009.cpp
-  interrupts.cpp jobs.cpp map_outputs.cpp plot.cpp region_pictures.cpp score.cpp segment.cpp
+  batch.cpp bsds.cpp comparisons.cpp console.cpp detect.cpp doctor.cpp explorer.cpp flag_advice.cpp form_2009.cpp
+  interrupts.cpp jobs.cpp map_outputs.cpp region_pictures.cpp score.cpp segment.cpp
   shared_options.cpp splits.cpp stream.cpp train.cpp)
 target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 damascene_configure_target(damascene_cli)
@@ -13,7 +13,7 @@ target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VER
 damascene_use_rooms(damascene_cli PUBLIC bsds core damascene io regions training)
 target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
 
-add_executable(damascene main.cpp option_groups.cpp)
+add_executable(damascene main.cpp option_groups.cpp scoring_options.cpp)
 damascene_configure_target(damascene)
 damascene_compile_as_one(damascene)
 target_link_libraries(damascene PRIVATE damascene_cli CLI11::CLI11)

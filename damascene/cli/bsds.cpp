@@ -46,20 +46,19 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
   refuse_all_pages(shared, "bsds");
   if (!arguments.scoring.output.empty()) detail::require_writable(arguments.scoring.output);
   const Split split = find_split(arguments.root, arguments.split, "val");
-  const detail::DataSet data_set =
+  detail::DataSet data_set =
       detail::pair_files(detail::images_in(split.images), split.ground_truth);
+  bsds::ScoreOptions scoring = scoring_options(arguments.scoring, shared);
+  const bsds::TruthSources truth =
+      bsds::sources_of(data_set.ground_truth(), scoring, data_set.warnings);
   const DetectorOptions options = detector_options(shared);
   const Predictions predictions = detect_all(data_set, arguments.map, options, shared);
 
   bsds::PredictionSources maps;
-  bsds::TruthSources truth;
   for (const auto& [name, files] : data_set.images) {
     maps[name] =
         bsds::source_of(detail::Origin::of_file(files.input), predictions.maps.at(files.input));
-    truth[name] = bsds::source_of(files.ground_truth);
   }
-  bsds::ScoreOptions scoring = arguments.scoring.options;
-  scoring.threads = shared.threads;
   ProgressBar progress("scoring", shared.quiet);
   report_scores(bsds::score_sources(maps, truth, scoring, std::ref(progress), data_set.warnings),
                 arguments.scoring,

@@ -7,6 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <damascene/drawing.hpp>
+#include <damascene/results.hpp>
 #include <damascene/training.hpp>
 
 #include "jobs.hpp"
@@ -57,7 +58,10 @@ struct ScoringArguments {
   bsds::ScoreOptions options;
   std::string output;
   bool json = false;
+  bool pictures = false;
 };
+/// Returns the options with their threads, and with a writer for the pictures.
+bsds::ScoreOptions scoring_options(const ScoringArguments& arguments, const SharedOptions& shared);
 /// Prints the scores and writes the result folder. `source` says what was scored.
 void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
                    const nlohmann::ordered_json& source);
@@ -89,10 +93,25 @@ struct TrainArguments {
 };
 int run_train(const TrainArguments& arguments, const SharedOptions& shared);
 
-struct PlotArguments {
+/// The commands `table` and `plot` share these arguments.
+struct ComparisonArguments {
   std::vector<std::string> results;
   std::vector<std::string> labels;
-  std::string output;
+  std::string output = "-";
+  std::string protocol = "bsds";
+};
+
+struct TableArguments {
+  ComparisonArguments comparison;
+  std::string format;  ///< An empty format is told from the output's extension.
+  std::string against;
+};
+int run_table(const TableArguments& arguments);
+
+struct PlotArguments {
+  ComparisonArguments comparison;
+  std::string title;
+  std::optional<bool> human;
 };
 int run_plot(const PlotArguments& arguments);
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "flag_advice.hpp"
-#include "io/text.hpp"
 
 namespace damascene::cli {
 namespace {

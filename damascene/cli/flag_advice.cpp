@@ -17,6 +17,7 @@ std::string with_flags(std::string message) {
       {advice::invert_option, "--invert"},
       {advice::nms_option, "--nms"},
       {advice::say_labels, "give --truth labels"},
+      {advice::say_predicted_labels, "give --predictions labels"},
       {advice::say_which_truth, "give --truth boundaries or --truth labels"}};
   for (const auto& [words, flag] : flags) {
     for (auto at = message.find(words); at != std::string::npos; at = message.find(words, at))

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "bsds/names.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "heap.hpp"
@@ -8,6 +9,7 @@
 #include "map_outputs.hpp"
 #include "option_groups.hpp"
 #include "regions/hierarchy_parts.hpp"
+#include "scoring_options.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -106,72 +108,6 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
   return command;
 }
 
-void parse_max_distance(std::string text, bsds::ScoreOptions& options) {
-  const bool has_unit = text.ends_with("px");
-  if (has_unit) text.resize(text.size() - 2);
-  if (!between(0, 1000)(text).empty()) {
-    throw CLI::ValidationError(
-        "--max-dist",
-        "give a share of the diagonal, such as 0.0075, or up to 1000 pixels, such as 2px");
-  }
-  CLI::detail::lexical_cast(text, options.max_distance);
-  options.max_distance_in_pixels = has_unit || options.max_distance >= 1;
-  if (!options.max_distance_in_pixels && options.max_distance > 0.03) {
-    print_warning(
-        fmt::format("--max-dist {} is {:g} % of the diagonal (the usual is 0.0075), so scoring may "
-                    "take very long",
-                    text, 100 * options.max_distance));
-  }
-}
-
-void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
-  bsds::ScoreOptions& options = arguments.options;
-  command.add_option("-o,--output", arguments.output,
-                     "A folder for the eval_*.txt files, a table and a plot");
-  command.add_flag("--json", arguments.json, "Print one JSON object");
-  command.add_option("--thresholds", options.thresholds)
-      ->check(CLI::Range(1, 9999))
-      ->capture_default_str();
-  command
-      .add_option_function<std::string>(
-          "--max-dist", [&](const std::string& text) { parse_max_distance(text, options); },
-          "How far apart a pair may be: a share of the diagonal, or pixels (2px)")
-      ->default_str(fmt::format("{}", options.max_distance));
-  command
-      .add_flag("--nms{1}", options.nms_distance,
-                "Suppress non-maxima in thick maps first; --nms=2 looks two pixels across")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-      ->check(CLI::Range(0, 10));
-  command.add_flag_callback(
-      "--no-thin", [&] { options.thin = false; }, "Do not thin the thresholded maps");
-}
-
-CLI::App* add_score(CLI::App& app, ScoreArguments& arguments, SharedOptions& shared) {
-  CLI::App* command = app.add_subcommand("score", "Score any detector's maps by the BSDS protocol");
-  command->add_option("PREDICTIONS", arguments.predictions, "A folder of maps")->required();
-  command
-      ->add_option("GROUND_TRUTH", arguments.ground_truth,
-                   "A folder of .mat files or PNG boundary maps")
-      ->required();
-  add_scoring_options(*command, arguments.scoring);
-  command->add_flag("--invert", arguments.scoring.options.invert, "The maps are dark on white");
-  add_host_options(*command, shared);
-  return command;
-}
-
-CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& shared) {
-  CLI::App* command = app.add_subcommand("bsds", "Detect and score a split of BSDS");
-  command->add_option("ROOT", arguments.root, "Any level of the unpacked archive")->required();
-  command->add_option("--split", arguments.split, "train, val or test")->default_str("val");
-  command->add_option("--map", arguments.map)
-      ->check(CLI::IsMember(scored_map_names()))
-      ->capture_default_str();
-  add_scoring_options(*command, arguments.scoring);
-  add_detection_options(*command, shared);
-  add_model_options(*command, shared);
-  return command;
-}
-
 CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& shared) {
   CLI::App* command = app.add_subcommand("train", "Fit a model to images with ground truth");
   command->add_option("ROOT", arguments.root, "BSDS, or a folder with images and groundTruth in it")
@@ -186,7 +122,7 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
                    "A folder of ground truth, or one file; ROOT is then a folder of images, or one")
       ->excludes(split);
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
-      ->check(CLI::IsMember({"boundaries", "labels"}));
+      ->check(CLI::IsMember(detail::truth_names));
   command->add_option("--from", arguments.from,
                       "Fine-tune objects (the default for .safetensors), details or such a file");
   TrainingOptions& options = arguments.options;
@@ -210,16 +146,6 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
   return command;
 }
 
-CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
-  CLI::App* command = app.add_subcommand("plot", "Draw several results' precision-recall curves");
-  command->add_option("RESULT_DIR", arguments.results, "Folders with eval_bdry*.txt files")
-      ->required();
-  command->add_option("-o,--output", arguments.output, "The SVG file")->required();
-  command->add_option("--label", arguments.labels, "Once for each folder, in place of its name")
-      ->allow_extra_args(false);
-  return command;
-}
-
 int run(int argc, char** argv) {
   CLI::App app("Damascene finds the boundaries and regions in photographs, on a GPU or the CPU.",
                "damascene");
@@ -240,6 +166,8 @@ int run(int argc, char** argv) {
   const CLI::App* bsds_command = add_bsds(app, bsds, shared);
   TrainArguments train;
   const CLI::App* train_command = add_train(app, train, shared);
+  TableArguments table;
+  const CLI::App* table_command = add_table(app, table);
   PlotArguments plot;
   const CLI::App* plot_command = add_plot(app, plot);
   bool json = false;
@@ -260,6 +188,7 @@ int run(int argc, char** argv) {
   if (score_command->parsed()) return run_score(score, shared);
   if (bsds_command->parsed()) return run_bsds(bsds, shared);
   if (train_command->parsed()) return run_train(train, shared);
+  if (table_command->parsed()) return run_table(table);
   if (plot_command->parsed()) return run_plot(plot);
   if (doctor_command->parsed()) return run_doctor(json);
   return run_form_2009(form_2009, shared);

@@ -4,7 +4,7 @@
 
 #include <damascene/outlines.hpp>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace damascene::cli {
 

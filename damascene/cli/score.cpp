@@ -6,8 +6,33 @@
 #include "console.hpp"
 #include "flag_advice.hpp"
 #include "interrupts.hpp"
+#include "io/files.hpp"
+#include "io/map_files.hpp"
 
 namespace damascene::cli {
+namespace {
+
+std::filesystem::path picture_path(const ScoringArguments& arguments, const std::string& name) {
+  return std::filesystem::path(arguments.output) / "pictures" / (name + ".png");
+}
+
+}  // namespace
+
+bsds::ScoreOptions scoring_options(const ScoringArguments& arguments, const SharedOptions& shared) {
+  bsds::ScoreOptions options = arguments.options;
+  options.threads = shared.threads;
+  if (options.nms_bytes && options.nms_distance == 0) options.nms_distance = 1;
+  if (!arguments.pictures) return options;
+  detail::require_writable(arguments.output);
+  options.pictures = [&arguments](const std::string& name, View<const std::uint8_t, 3> bytes) {
+    const Array<float, 3> picture(bytes.shape());
+    std::transform(bytes.data(), bytes.data() + bytes.size(), picture.data(),
+                   [](float byte) { return byte / 255; });
+    const InterruptGuard guard;
+    detail::write_picture({picture_path(arguments, name), MapFormat::png}, picture);
+  };
+  return options;
+}
 
 void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
                    const nlohmann::ordered_json& source) {
@@ -20,8 +45,9 @@ void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
     print_json(bsds::to_json(scores, source));
   } else {
     const bsds::ScoreOptions& options = scores.options;
-    fmt::print("{} image{}, {} thresholds, pairs within {} {}{}{}{}\n", scores.images.size(),
-               scores.images.size() == 1 ? "" : "s", options.thresholds, options.max_distance,
+    fmt::print("{} image{}, {} threshold{}, pairs within {} {}{}{}{}\n", scores.images.size(),
+               scores.images.size() == 1 ? "" : "s", options.thresholds,
+               options.thresholds == 1 ? "" : "s", options.max_distance,
                options.max_distance_in_pixels ? "pixels" : "of the diagonal",
                options.invert ? ", inverted" : "",
                options.nms_distance > 0 ? ", non-maxima suppressed" : "",
@@ -30,20 +56,25 @@ void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
         "Boundaries  ODS {:.4f}  OIS {:.4f}  AP {:.4f}  R50 {:.4f}  (ODS at threshold {:.3g})\n",
         scores.ods.f, scores.ois.f, scores.ap, scores.r50, scores.ods.threshold);
     if (scores.regions) {
-      const auto& [covering, pri, vi, best_covering] = *scores.regions;
+      const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
       fmt::print("Covering    ODS {:.4f}  OIS {:.4f}  best {:.4f}\n", covering.ods, covering.ois,
                  best_covering);
       fmt::print("PRI         ODS {:.4f}  OIS {:.4f}\nVI          ODS {:.4f}  OIS {:.4f}\n",
                  pri.ods, pri.ois, vi.ods, vi.ois);
+      fmt::print("VI's halves splits {:.4f}  merges {:.4f}\nRand error  ODS {:.4f}  OIS {:.4f}\n",
+                 splits, merges, rand_error.ods, rand_error.ois);
     }
   }
   const InterruptGuard guard;
-  if (!arguments.output.empty()) bsds::write_results(arguments.output, scores, source);
+  if (arguments.output.empty()) return;
+  bsds::write_result_files(arguments.output, bsds::files_of(scores, source));
+  // An earlier run's pictures would pass for this one's.
+  for (std::size_t i = 0; i < scores.images.size() && !arguments.pictures; ++i)
+    std::filesystem::remove(picture_path(arguments, scores.images[i].name));
 }
 
 int run_score(const ScoreArguments& arguments, const SharedOptions& shared) {
-  bsds::ScoreOptions options = arguments.scoring.options;
-  options.threads = shared.threads;
+  const bsds::ScoreOptions options = scoring_options(arguments.scoring, shared);
   ProgressBar progress("scoring", shared.quiet);
   report_scores(
       bsds::score(arguments.predictions, arguments.ground_truth, options, std::ref(progress)),

@@ -2,14 +2,14 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "bsds/names.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "core/text.hpp"
 #include "detector/models.hpp"
 #include "interrupts.hpp"
 #include "io/files.hpp"
-#include "io/text.hpp"
 #include "splits.hpp"
-#include "training/truth_names.hpp"
 
 namespace damascene::cli {
 namespace {

@@ -56,6 +56,7 @@ from ._outlines import (
 )
 from ._pool import DetectorPool
 from ._regions import Hierarchy, build_hierarchy
+from ._results import plot, table
 from ._scoring import Annotation, CurvePoint, Scores, match_boundaries, score
 from ._spectral import (
     EigenResult,
@@ -114,6 +115,7 @@ __all__ = [
     "max_over_orientations",
     "measure_regions",
     "orient_edges",
+    "plot",
     "quantise",
     "read_georeference",
     "read_image",
@@ -124,6 +126,7 @@ __all__ = [
     "smallest_eigenpairs",
     "spectral_pb",
     "suppress_nonmaxima",
+    "table",
     "thin_to_skeleton",
     "to_gray",
     "to_lab",

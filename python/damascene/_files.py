@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arrays import Array, Place, to_numpy
 from ._images import colours_of
+from ._optional import files
 from ._warnings import warn
 
 
@@ -79,9 +80,7 @@ def read_image(
             band leaves a pixel out. The image is then 0 there, and otherwise as it is stored.
         return_georeference: Also returns, last, what `read_georeference` does.
     """
-    from . import _native_files
-
-    image, mask, messages = _native_files.read_image(
+    image, mask, messages = files.read_image(
         path, native_range(range), *native_bands(bands), page, max_pixels, return_mask
     )
     for message in messages:
@@ -96,9 +95,7 @@ def read_image(
 
 def count_pages(path: str | os.PathLike[str]) -> int:
     """Returns the number of a stack's pages, which is 1 for any other image."""
-    from . import _native_files
-
-    return _native_files.count_pages(path)
+    return files.count_pages(path)
 
 
 def write_map(
@@ -114,10 +111,8 @@ def write_map(
     The format is one of `--format`'s, and by default the extension's. The integer ones hold [0, 1].
     A TIFF holds the georeference and the mask itself, and other images get a world file.
     """
-    from . import _native_files
-
     name = format or {".tif": "tiff"}.get(suffix := Path(path).suffix.lower(), suffix[1:])
-    _native_files.write_map(
+    files.write_map(
         path,
         Place().floats(to_numpy(map, "map"), "map", "H×W"),
         name,
@@ -134,15 +129,11 @@ def read_scribbles(
     The scribbles lie on a transparent or plain background, or over `image` itself. Gray ones keep
     their values as labels, and colours are numbered from 1.
     """
-    from . import _native_files
-
     flags = None if mask is None else Place().flags(to_numpy(mask, "mask"), "mask")
-    return _native_files.read_scribbles(path, colours_of(image), flags)
+    return files.read_scribbles(path, colours_of(image), flags)
 
 
 def read_georeference(image: str | os.PathLike[str]) -> Georeference | None:
     """Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image."""
-    from . import _native_files
-
-    found = _native_files.read_georeference(image)
+    found = files.read_georeference(image)
     return None if found is None else Georeference(*found)

@@ -154,3 +154,40 @@ thin_to_skeleton: _Stage
 to_gray: _Stage
 to_lab: _Stage
 weigh_cues: _Stage
+
+class ScoreOptions:
+    def __init__(
+        self,
+        thresholds: int,
+        max_distance: float,
+        nms: int,
+        thin: bool,
+        invert: bool,
+        threads: int,
+        nms_bytes: bool,
+        truth: str,
+        labels: bool,
+        /,
+    ) -> None: ...
+
+class Result:
+    name: str
+
+def usual_distance(protocol: str, /) -> float: ...
+def score(
+    predictions: dict[str, Any],
+    ground_truth: dict[str, Any],
+    options: ScoreOptions,
+    pictures: bool,
+    /,
+) -> dict[str, Any]: ...
+def match_boundaries(detected: Any, truth: Any, radius: float, /) -> list[tuple[int, int]]: ...
+def read_results(path: str | PathLike[str], /) -> list[Result]: ...
+def result_in(folder: str, files: dict[str, str], /) -> Result: ...
+def write_result_files(folder: str | PathLike[str], files: dict[str, str], /) -> None: ...
+def table(
+    results: list[Result], format: str, against: str, protocol: str, /
+) -> tuple[str, list[str]]: ...
+def plot(
+    results: list[Result], title: str, human: bool | None, protocol: str
+) -> tuple[str, list[str]]: ...

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Hierarchy, TrainingSet
+from ._native import Hierarchy, ScoreOptions, TrainingSet
 
 _Path = str | PathLike[str]
 _Range = tuple[float, float, bool] | None
@@ -72,15 +72,7 @@ def training_set(
 def score(
     predictions: _Path | dict[str, Any],
     ground_truth: _Path | dict[str, Any],
-    thresholds: int,
-    max_distance: float,
-    in_pixels: bool,
-    nms: int,
-    thin: bool,
-    invert: bool,
-    threads: int,
+    options: ScoreOptions,
+    pictures: bool,
     /,
 ) -> dict[str, Any]: ...
-def match_boundaries(
-    detected: NDArray[np.uint8], truth: NDArray[np.uint8], radius: float, /
-) -> list[tuple[int, int]]: ...

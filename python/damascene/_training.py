@@ -11,6 +11,7 @@ from ._engines import Backend, check_device_options
 from ._files import Bands, Range, native_bands, native_range
 from ._images import unpack
 from ._models import Model, ModelLike, native_model
+from ._optional import files
 from ._scoring import Scores, scores_from
 
 Folder: TypeAlias = str | os.PathLike[str]
@@ -105,11 +106,9 @@ class Trainer:
         elif isinstance(ground_truth, str | os.PathLike) and (
             masks is None or isinstance(masks, str | os.PathLike)
         ):
-            from . import _native_files
-
             if bands is None and from_model is not None:
                 bands = native_model(from_model).bands or "all"
-            self._set = _native_files.training_set(
+            self._set = files.training_set(
                 images,
                 ground_truth,
                 masks or "",

@@ -7,6 +7,7 @@ from ._arrays import Array
 from ._drawing import host_map
 from ._files import Georeference, native_place
 from ._images import colours_of
+from ._optional import files
 from ._outlines import host_bands, host_labels
 from ._regions import Hierarchy, tree_of
 
@@ -26,12 +27,10 @@ def write_polygons(
     format is "geojson", "gpkg" or "svg", and by default the extension's. See `trace_polygons` for
     `simplify`.
     """
-    from . import _native_files
-
     place = native_place(georeference or Georeference())
     pixels = None if image is None else colours_of(image)
     format = format or Path(path).suffix.lower()[1:]
-    _native_files.write_polygons(path, host_labels(labels), pixels, format, simplify, place)
+    files.write_polygons(path, host_labels(labels), pixels, format, simplify, place)
 
 
 def write_geojson(
@@ -55,13 +54,9 @@ def write_borders(
     georeference: Georeference | None = None,
 ) -> None:
     """Writes the lines of `trace_borders`, in the formats of `write_polygons`."""
-    from . import _native_files
-
     place = native_place(georeference or Georeference())
     format = format or Path(path).suffix.lower()[1:]
-    _native_files.write_borders(
-        path, host_labels(labels), tree_of(hierarchy), format, simplify, place
-    )
+    files.write_borders(path, host_labels(labels), tree_of(hierarchy), format, simplify, place)
 
 
 def write_strokes(
@@ -72,9 +67,7 @@ def write_strokes(
     invert: bool = False,
 ) -> None:
     """Writes the lines of `trace_strokes` as the paths of an SVG."""
-    from . import _native_files
-
-    _native_files.write_strokes(path, host_map(thin), line_width or 0, bool(invert))
+    files.write_strokes(path, host_map(thin), line_width or 0, bool(invert))
 
 
 def write_region_table(
@@ -86,9 +79,7 @@ def write_region_table(
     georeference: Georeference | None = None,
 ) -> None:
     """Writes the CSV of `segment --table`, with the means of all of the image's channels."""
-    from . import _native_files
-
     place = None if georeference is None else native_place(georeference)
-    _native_files.write_region_table(
+    files.write_region_table(
         path, host_labels(labels), tree_of(hierarchy), host_bands(image), place
     )

@@ -30,7 +30,6 @@ void bind_defaults(nb::module_& module) {
   defaults["eigen_tolerance"] = EigenOptions().tolerance;
   defaults["eigen_iterations"] = EigenOptions().max_iterations;
   defaults["thresholds"] = bsds::ScoreOptions().thresholds;
-  defaults["max_distance"] = bsds::ScoreOptions().max_distance;
   defaults["training_seed"] = training.seed;
   defaults["hold_out"] = training.hold_out;
   module.attr("defaults") = defaults;

@@ -132,6 +132,7 @@ class Engine {
 void bind_defaults(nb::module_& module);
 void bind_detector(nb::module_& module);
 void bind_regions(nb::module_& module);
+void bind_scoring(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_training(nb::module_& module);
 

@@ -11,11 +11,12 @@
 
 #include <damascene/geo.hpp>
 #include <damascene/scribbles.hpp>
+#include <damascene/training.hpp>
 
+#include "bsds/names.hpp"
 #include "io/map_files.hpp"
 #include "io/photo.hpp"
 #include "scores.hpp"
-#include "training/truth_names.hpp"
 
 namespace damascene::python {
 namespace {
@@ -24,42 +25,24 @@ namespace fs = std::filesystem;
 using namespace nb::literals;
 using Flags = View<const std::uint8_t, 2>;
 using Labels = View<const std::int32_t, 2>;
-using Annotations = std::map<std::string, std::vector<std::pair<Flags, Labels>>>;
-
-bsds::AnnotationViews views_of(const Annotations& given) {
-  bsds::AnnotationViews views;
-  for (const auto& [name, annotations] : given) {
-    std::vector<bsds::AnnotationView>& own = views[name];
-    for (const auto& [boundaries, regions] : annotations) own.push_back({boundaries, regions});
-  }
-  return views;
-}
-
-const fs::path& views_of(const fs::path& folder) {
-  return folder;
-}
 
 /// The caller keeps the arrays alive.
 nb::dict score(const std::variant<bsds::PredictionViews, fs::path>& predictions,
-               const std::variant<Annotations, fs::path>& ground_truth, int thresholds,
-               double max_distance, bool in_pixels, int nms, bool thin, bool invert, int threads) {
-  const bsds::ScoreOptions options{thresholds, max_distance, in_pixels, nms, thin, invert, threads};
-  const auto run = [&]<class Predictions, class Truth>(const Predictions& maps,
-                                                       const Truth& truth) {
-    if constexpr (std::is_same_v<Predictions, Truth>) {
-      return bsds::score(maps, truth, options);
-    } else {
-      return bsds::score_arrays(maps, views_of(truth), options);
-    }
-  };
-  return dict_of(without_gil([&] { return std::visit(run, predictions, ground_truth); }));
-}
-
-std::vector<std::pair<Index, Index>> match(Flags detected, Flags truth, double max_pixels) {
-  std::vector<std::pair<Index, Index>> pairs;
-  for (const bsds::PixelPair& pair : bsds::match_boundaries(detected, truth, max_pixels))
-    pairs.emplace_back(pair.detected, pair.truth);
-  return pairs;
+               const std::variant<Annotations, fs::path>& ground_truth,
+               const bsds::ScoreOptions& given, bool pictures) {
+  return fields_of(given, pictures, [&](const bsds::ScoreOptions& options) {
+    const auto run = [&]<class Predictions, class Truth>(const Predictions& maps,
+                                                         const Truth& truth) {
+      if constexpr (std::is_same_v<Predictions, Truth>) {
+        return bsds::score(maps, truth, options);
+      } else if constexpr (std::is_same_v<Truth, fs::path>) {
+        return bsds::score_arrays(maps, truth, options);
+      } else {
+        return bsds::score_arrays(maps, views_of(truth), options);
+      }
+    };
+    return std::visit(run, predictions, ground_truth);
+  });
 }
 
 using Range = std::optional<std::tuple<double, double, bool>>;
@@ -164,7 +147,6 @@ void bind_files(nb::module_& module) {
   });
   bind_vectors(module);
   module.def("score", score);
-  module.def("match_boundaries", match, Unlocked());
   module.def("training_set", set_of_folders, "images"_a, "ground_truth"_a, "masks"_a,
              "range"_a.none(), "bands"_a, "all_bands"_a, "page"_a.none(), "max_pixels"_a, "truth"_a,
              Unlocked());

@@ -9,5 +9,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_regions(module);
   bind_detector(module);
   bind_stages(module);
+  bind_scoring(module);
   bind_training(module);
 }

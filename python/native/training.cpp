@@ -3,10 +3,12 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <damascene/training.hpp>
+
+#include "bsds/names.hpp"
 #include "core/backend_names.hpp"
 #include "engine.hpp"
 #include "scores.hpp"
-#include "training/truth_names.hpp"
 
 namespace damascene::python {
 namespace {

@@ -91,7 +91,7 @@ TEST(ScoredArrays, ThatCannotServeAreAllNamed) {
              {{"a", View<const float, 2>(map.data(), map.shape(), Memory::device)}},
              {{"a", {{truth}}}});
   EXPECT_THAT(bsds::score_arrays({{"a", map}, {"b", map}, {"c", map}}, both).warnings,
-              testing::ElementsAre(testing::HasSubstr("such as c, have no ground truth")));
+              testing::Contains(testing::HasSubstr("such as c, have no ground truth")));
 }
 
 }  // namespace

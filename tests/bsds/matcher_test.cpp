@@ -81,12 +81,12 @@ Mask scattered(const Shape<2>& size, unsigned count, std::mt19937& random) {
   return mask;
 }
 
-void toggle(bsds::Matcher& matcher, const Mask& detected, Index pixel) {
-  if ((detected.data()[pixel] ^= 1) != 0) {
-    matcher.add(pixel);
-  } else {
-    matcher.remove(pixel);
-  }
+/// Toggles up to `count` random pixels in one step.
+void toggle(bsds::Matcher& matcher, const Mask& detected, unsigned count, std::mt19937& random) {
+  std::vector<Index> removed, added;
+  for (const Index pixel : pixels_of(scattered(detected.shape(), count, random)))
+    ((detected.data()[pixel] ^= 1) != 0 ? added : removed).push_back(pixel);
+  matcher.replace(removed, added);
 }
 
 std::vector<bsds::PixelPair> pairs_of(const bsds::Matcher& matcher) {
@@ -118,7 +118,7 @@ TEST(Matcher, AgreesWithBruteForceAsDetectionsComeAndGo) {
     const Mask detected({3, 7});
     bsds::Matcher matcher(truth, costs.radius);
     for (int change = 0; change < 40; ++change) {
-      toggle(matcher, detected, static_cast<Index>(random() % 21));
+      toggle(matcher, detected, 1 + change % 6, random);
       ASSERT_EQ(outcome_of(pairs_of(matcher), detected, truth, costs),
                 brute_force(detected, truth, costs));
     }
@@ -132,11 +132,23 @@ TEST(Matcher, EndsAsWellAfterAnyHistoryOnLargeMaps) {
   const Mask detected({60, 90});
   bsds::Matcher matcher(truth, costs.radius);
   for (int round = 0; round < 8; ++round) {
-    for (int change = 0; change < 500; ++change)
-      toggle(matcher, detected, static_cast<Index>(random() % truth.size()));
+    toggle(matcher, detected, 500, random);
     ASSERT_EQ(
         outcome_of(pairs_of(matcher), detected, truth, costs),
         outcome_of(bsds::match_boundaries(detected, truth, costs.radius), detected, truth, costs));
+  }
+}
+
+TEST(Matcher, AgreesWithBruteForceAcrossTilesAtLargeRadii) {
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Costs costs{70, std::array{9.5, 17.3, 1000.0}[trial % 3]};
+    const Mask truth = scattered({40, 70}, 9, random);
+    const Mask detected = scattered({40, 70}, random() % 20, random);
+    ASSERT_EQ(
+        outcome_of(bsds::match_boundaries(detected, truth, costs.radius), detected, truth, costs),
+        brute_force(detected, truth, costs))
+        << "trial " << trial;
   }
 }
 

@@ -232,7 +232,8 @@ TEST_F(Scoring, WarnsOfGroundTruthThatIsNoThinOutline) {
 TEST_F(Scoring, SaysWhereLabelMapsAndStacksBelong) {
   folder.write("labels/a.pgm", pgm_of(stripes({10, 20}), 20));
   options.nms_distance = 1;
-  EXPECT_THAT(score("labels").warnings, ElementsAre(HasSubstr("label maps go into segs")));
+  EXPECT_THAT(score("labels").warnings,
+              ElementsAre(HasSubstr("say that the predictions are labels")));
   options.nms_distance = 0;
   save_mat(folder / "one/a.mat", mat_matrix("segs", stripes({10})));
   EXPECT_EQ(score("one").ods.f, 1);
@@ -270,11 +271,113 @@ TEST_F(Scoring, RefusesBadValuesWithWhatItFound) {
   EXPECT_ERROR(FileError, "nan/a.npy: 20 of the map's values are NaN", score("nan"));
   EXPECT_ERROR(FileError, "from -2.5 to 7", score("logits"));
   EXPECT_ERROR(FileError,
-               "soft/a.pgm: ground truth must be two-valued, 0/1 or 0/255, but holds 0, 128, 255",
+               "soft/a.pgm: the pictures have more than two values but hardly any filled areas",
                score("maps", "soft"));
   save_mat(folder / "other/a.mat", mat_matrix("E", prediction));
-  EXPECT_ERROR(FileError, "no ucm2, segs or map in the file, only E", score("other"));
+  expect_usual_curve(score("other"));
+  mat_t* file = Mat_Open((folder / "other/a.mat").c_str(), MAT_ACC_RDWR);
+  matvar_t* second = mat_matrix("O", prediction);
+  Mat_VarWrite(file, second, MAT_COMPRESSION_NONE);
+  Mat_VarFree(second);
+  Mat_Close(file);
+  EXPECT_ERROR(FileError, "no ucm2, segs or map in the file, only E, O", score("other"));
   EXPECT_ERROR(FileError, "no groundTruth", score("maps", "other"));
+}
+
+TEST_F(Scoring, ReadsGroundTruthAsTrainingDoes) {
+  const auto expect_the_line = [&](View<const float, 2> truth, std::optional<TruthKind> kind) {
+    folder.write("truth/a.pgm", pgm_of(truth));
+    options.truth = kind;
+    Scores scores = score();
+    expect_usual_curve(scores);
+    return scores;
+  };
+  const Array<float, 2> nearly_white = lines({{10, 1}});
+  nearly_white(3, 10) = 254 / 255.0F;
+  EXPECT_THAT(expect_the_line(nearly_white, {}).warnings, IsEmpty());
+  const Array<float, 2> dark({20, 30}), labels = stripes({10});
+  for (Index i = 0; i < dark.size(); ++i) {
+    dark.data()[i] = 1 - nearly_white.data()[i];
+    labels.data()[i] /= 10;
+  }
+  expect_the_line(dark, TruthKind::boundaries);
+  expect_the_line(labels, TruthKind::labels);
+  EXPECT_THAT(expect_the_line(labels, {}).warnings, ElementsAre(HasSubstr("was read as labels")));
+
+  folder.write("truth/a.pgm", pgm_of(lines({{9, 1}, {10, 1}, {11, 1}})));
+  EXPECT_DOUBLE_EQ(score().ods.recall, 1 / 3.0);
+  options.truth = TruthKind::boundaries;
+  EXPECT_EQ(score().ods.recall, 1);
+}
+
+TEST_F(Scoring, GivesLabelImagesBothHalvesOfViAndTheRandError) {
+  // The true regions have 200 and 400 pixels, and the prediction halves the second.
+  const auto labels = [](const std::vector<Index>& columns, float first) {
+    Array<float, 2> map = stripes(columns);
+    for (float& value : std::span(map.data(), map.size())) value = (value - 1 + first) / 255;
+    return pgm_of(map);
+  };
+  folder.write("truth/a.pgm", labels({9}, 1));
+  folder.write("maps/a.pgm", labels({9, 19}, 0));
+  options = {.truth = TruthKind::labels, .predictions_are_labels = true};
+  const Scores scores = score();
+  EXPECT_EQ(scores.ods.recall, 1);
+  EXPECT_NEAR(scores.regions.value().vi_splits, 2 / 3.0, 1e-12);
+  EXPECT_EQ(scores.regions.value().vi_merges, 0);
+  EXPECT_NEAR(score("truth", "maps").regions.value().vi_merges, 2 / 3.0, 1e-12);
+  constexpr double third = 200 * 199, rest = 400 * 399;
+  EXPECT_NEAR(scores.regions.value().adapted_rand_error.ods, 1 - 6 * third / (4 * third + rest),
+              1e-12);
+  folder.write("truth/a.pgm", labels({9}, 0));
+  EXPECT_NEAR(score().regions.value().adapted_rand_error.ods, 1 - 4 * third / (2 * third + rest),
+              1e-12);
+}
+
+TEST_F(Scoring, RoundsToBytesAfterTheSuppressionOnRequest) {
+  // The smoothing halves the line to 0.5005, which as a byte is 128 / 255 = 0.502.
+  write_map(folder / "fine/a.npy", lines({{9, 0.001F}, {10, 1}, {11, 0.001F}}), MapFormat::npy);
+  options = {.thresholds = 999, .nms_distance = 1};
+  EXPECT_EQ(score("fine").curve[500].recall, 0);
+  options.nms_bytes = true;
+  EXPECT_GT(score("fine").curve[500].recall, 0);
+  options.nms_distance = 0;
+  EXPECT_ERROR(InvalidArgument, "nms_bytes", score("fine"));
+}
+
+TEST_F(Scoring, WarnsOfACurveThatIsOnePointOrEndsAtItsBest) {
+  const auto warnings_for = [&](const std::map<Index, float>& columns) {
+    folder.write("maps/a.pgm", pgm_of(lines(columns)));
+    return score().warnings;
+  };
+  EXPECT_THAT(warnings_for({{10, 1}}), ElementsAre(HasSubstr("one point makes no curve")));
+  EXPECT_THAT(warnings_for({{10, 1}, {20, 0.8F}}), ElementsAre(HasSubstr("is the last")));
+  folder.write("truth/a.pgm", pgm_of(lines({{10, 1}, {20, 1}})));
+  EXPECT_THAT(warnings_for({{10, 1}, {20, 0.2F}}), ElementsAre(HasSubstr("is the first")));
+}
+
+TEST_F(Scoring, DrawsMatchedFalseAndMissedPixelsAtTheBestThreshold) {
+  folder.write("truth/a.pgm", pgm_of(lines({{3, 1}, {10, 1}})));
+  folder.write("maps/a.pgm", pgm_of(lines({{10, 0.6F}, {15, 0.6F}, {20, 0.2F}})));
+  std::vector<int> reds;
+  options.pictures = [&](const std::string& name, View<const std::uint8_t, 3> picture) {
+    EXPECT_EQ(name, "a");
+    for (const Index x : {3, 10, 15, 20}) reds.push_back(picture(7, x, 0));
+  };
+  score();
+  EXPECT_THAT(reds, ElementsAre(86, 0, 213, 255));
+}
+
+TEST(RealPredictions, AreScoredAsUsersSaveThem) {
+  NEEDS_DATA("rasters/scoring");
+  const auto score = [](const char* name) {
+    const fs::path folder = data_path("rasters/scoring") / name;
+    return bsds::score(folder / "pred", folder / "gt");
+  };
+  EXPECT_EQ(score("mat-name").ods.f, 1);
+  EXPECT_EQ(score("binary").ods.f, 1);
+  EXPECT_THAT(score("binary").warnings, ElementsAre(HasSubstr("one point makes no curve")));
+  EXPECT_GT(score("jpeg").ods.f, 0.9);
+  EXPECT_THAT(score("jpeg").warnings, testing::Contains(HasSubstr("JPEG")));
 }
 
 TEST_F(Scoring, NeverScoresACutOffMatFile) {
@@ -297,19 +400,19 @@ TEST_F(Scoring, WritesUsersNamesAsTextAndLeavesNothingOfAnEarlierRun) {
   save_mat(folder / "mat" / (name + ".mat"), mat_ground_truth());
   write_map(folder / "ucm" / (name + ".png"), lines({{22, 0.6F}}, {41, 61}), MapFormat::png);
   const fs::path out = folder / "<run> & \x01\xff";
-  write_results(out, score("ucm", "mat"), {{"predictions", "ucm"}});
+  bsds::write_results(out, score("ucm", "mat"));
   EXPECT_THAT(bytes_of(out / "per_image.csv"),
               HasSubstr("\n\"'=1+1,\"\"x\"\"\",1,0.142857,1,1,1,"));
   EXPECT_THAT(bytes_of(out / "pr.svg"), HasSubstr("[F = 1.000] &lt;run&gt; &amp;  \uFFFD</text>"));
   EXPECT_EQ(bytes_of(out / "eval_cover.txt"), "  0.142857          1          1          1\n");
 
-  write_results(out, score(), {{"predictions", "maps"}});
-  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 6);
+  bsds::write_result_files(out, files_of(score(), {{"predictions", "maps"}}));
+  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 7);
   const auto result = nlohmann::json::parse(bytes_of(out / "result.json"));
   EXPECT_EQ(result["images"], 1);
   EXPECT_EQ(result["settings"]["thresholds"], 6);
   EXPECT_EQ(result["settings"]["predictions"], "maps");
-  EXPECT_EQ(bsds::read_curve(out).points[0].precision, 0.5);
+  EXPECT_EQ(bsds::read_results(out).at(0).scores.curve[0].precision, 0.5);
 }
 
 TEST(OfficialFixtures, AreReproduced) {
@@ -323,8 +426,7 @@ TEST(OfficialFixtures, AreReproduced) {
                                     {"test_5", "segs"}}) {
     const TemporaryFolder out;
     write_results(out.path(),
-                  bsds::score(fixtures / input, fixtures / "groundTruth", {.thresholds = 5}),
-                  nlohmann::ordered_json::object());
+                  bsds::score(fixtures / input, fixtures / "groundTruth", {.thresholds = 5}));
     for (const fs::directory_entry& expected : fs::directory_iterator(fixtures / test)) {
       const std::string name = expected.path().filename();
       SCOPED_TRACE(expected.path());

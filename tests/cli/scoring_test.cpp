@@ -80,14 +80,42 @@ TEST_F(CliScoring, BsdsTakesAnyLevelOfTheArchive) {
   expect_refusal(1, "bsds maps", "maps: found no images/val");
 }
 
+TEST_F(CliScoring, ScoreTakesAProtocolLabelImagesAndDrawsPictures) {
+  EXPECT_EQ(run_json("score maps truth --protocol nyud")["settings"]["max_dist"], 0.011);
+  expect_refusal(2, "score maps truth --protocol nyud --max-dist 2", "excludes");
+  EXPECT_EQ(run_json("score maps truth --nms-bytes")["settings"]["nms"], 1);
+  EXPECT_EQ(run_json("score truth truth --truth labels --predictions labels")["vi_splits"], 0);
+  expect_refusal(2, "score maps truth --pictures", "--output");
+  run_json("score maps truth --pictures -o out");
+  EXPECT_THAT(bytes_of(folder / "out/pictures/a.png"), testing::StartsWith("\x89PNG"));
+  run_json("score maps truth -o out");
+  EXPECT_FALSE(exists(folder / "out/pictures/a.png"));
+}
+
+TEST_F(CliScoring, TableNamesSingleResultsAndReadsReleasedOnes) {
+  run_json("score maps truth --max-dist 2px -o runs/near");
+  run_json("score maps truth --max-dist 2px --invert -o runs/far");
+  const std::string released = "'" RELEASED_RESULT "'";
+  const Outcome outcome = run("table runs " + released + " --label Old");
+  EXPECT_THAT(
+      outcome.out,
+      testing::ContainsRegex(
+          R"(near \| truth, 1 image, distance 2 px \| \*\*1.000.*far.*Old .*19 thresholds \| 0.851 \| 0.851 \| 0.576 \| 0.550)"));
+  EXPECT_THAT(outcome.err, HasSubstr("cannot be compared"));
+  ASSERT_EQ(run("table runs -o t.tex").status, 0);
+  EXPECT_THAT(bytes_of(folder / "t.tex"), testing::StartsWith("\\begin{tabular}"));
+  expect_refusal(2, "table runs --label x", "--label");
+  expect_refusal(1, "table runs --against x", "near, far");
+}
+
 TEST_F(CliScoring, PlotOverlaysRunsAndOfficialResults) {
   run_json("score maps truth --max-dist 2px -o ours");
   folder.write("theirs/eval_bdry.txt", "  0.5 0.6 0.7 0.646 0.6 0.7 0.646 0.3 \r\n");
   folder.write("theirs/eval_bdry_thr.txt", "0.25 0.8 0.5 0.615\r\n0.5 0.6 0.7 0.646\r\n\r\n");
-  ASSERT_EQ(run("plot theirs/ ours -o both.svg").status, 0);
+  ASSERT_EQ(run("plot theirs/ ours -o both.svg --human --title Both").status, 0);
   EXPECT_THAT(bytes_of(folder / "both.svg"),
-              testing::ContainsRegex("F=0.9.*Humans.*F = 1.000] ours<.*points=\"460.0,270.0 "
-                                     "360.0,170.0 \".*F = 0.646] theirs<"));
+              testing::ContainsRegex("Both.*F=0.9.*points=\"460.0,270.0 360.0,170.0 \".*Humans.*F "
+                                     "= 0.646] theirs<.*F = 1.000] ours<"));
   ASSERT_EQ(run("plot --label 'a<b' ours -o one.svg").status, 0);
   EXPECT_THAT(bytes_of(folder / "one.svg"), HasSubstr("] a&lt;b<"));
   expect_refusal(1, "plot maps -o none.svg", "maps/eval_bdry.txt");

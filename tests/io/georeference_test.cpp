@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/text.hpp"
 #include "io/map_files.hpp"
-#include "io/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {

@@ -1,12 +1,18 @@
+import csv
 import json
+import pickle
+import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from conftest import ROOT, save_pnm
 
 import damascene
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*one point makes no curve")
 
 
 def lines(**columns):
@@ -95,3 +101,65 @@ def test_the_example_scores_a_network(tmp_path):
         ]
     )
     assert float(output.split()[1]) > 0.9
+
+
+def test_label_images_score_as_in_scikit_image():
+    metrics = pytest.importorskip("skimage.metrics")
+    random = np.random.default_rng(5)
+    for lowest in (0, 1):
+        truth = np.kron(random.integers(lowest, 5, (4, 5)), np.ones((9, 8), int))
+        labels = np.kron(random.integers(0, 7, (6, 4)), np.ones((6, 10), int))
+        scores = damascene.score({"a": labels}, {"a": truth}, truth="labels", predicted="labels")
+        assert scores.adapted_rand_error == pytest.approx(
+            metrics.adapted_rand_error(truth, labels)[0], abs=1e-12
+        )
+        assert [scores.vi_splits, scores.vi_merges] == pytest.approx(
+            metrics.variation_of_information(truth, labels), abs=1e-12
+        )
+
+
+def test_dark_and_thick_ground_truth_and_pictures():
+    truth = 1 - lines(a=(4, 1), b=(5, 1), c=(6, 1))
+    maps = {"a": lines(hit=(5, 0.6), false=(25, 0.3))}
+    scores = damascene.score(maps, {"a": truth}, truth="boundaries", pictures=True)
+    assert scores.ods > 0.9
+    assert scores.pictures["a"][10, [5, 25]].tolist() == [[0, 0, 0], [255, 255, 255]]
+
+
+@pytest.fixture
+def two_results():
+    truth = {name: lines(one=(5, 1), two=(15, 1)) for name in "abc"}
+    weak = {name: lines(hit=(5, 0.6), false=(25, 0.3)) for name in "abc"}
+    strong = weak | {"c": lines(hit=(5, 0.6), other=(15, 0.6))}
+    return {
+        "weak": damascene.score(weak, truth),
+        "[x]_1 & ~50%^ #{é}\\": damascene.score(strong, truth),
+    }
+
+
+def test_tables_and_plots_equal_the_programs(two_results, program, tmp_path):
+    folders = [tmp_path / name for name in two_results]
+    for folder, scores in zip(
+        folders, pickle.loads(pickle.dumps(two_results)).values(), strict=True
+    ):
+        scores.save(folder)
+    for format in ("markdown", "latex", "csv"):
+        text = damascene.table(two_results, format=format, against="weak")
+        assert text.encode() == program("table", *folders, "--format", format, "--against", "weak")
+        assert text == damascene.table(folders, format=format, against="weak")
+    assert [row["method"] for row in csv.DictReader(text.splitlines())] == list(two_results)
+    svg = damascene.plot(tmp_path, title="a < b")
+    assert svg.encode() == program("plot", tmp_path, "--title", "a < b", "-o", "-")
+    assert "a < b" in ElementTree.fromstring(svg).itertext()
+
+
+def test_the_latex_table_compiles(two_results, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    released = {'*"old" <`|>': ROOT / "tests/released/data/result"}
+    with pytest.warns(UserWarning, match="cannot be compared"):
+        table = damascene.table([two_results, released], format="latex", against="weak")
+    paper = tmp_path / "paper.tex"
+    paper.write_text(f"\\documentclass{{article}}\\begin{{document}}{table}\\end{{document}}")
+    subprocess.run(["pdflatex", "-halt-on-error", paper], cwd=tmp_path, check=True)
+    assert paper.with_suffix(".pdf").stat().st_size > 0

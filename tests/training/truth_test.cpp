@@ -1,4 +1,4 @@
-#include "training/truth.hpp"
+#include "training/training_images.hpp"
 
 #include <damascene/io.hpp>
 

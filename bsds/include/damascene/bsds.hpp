@@ -12,6 +12,16 @@
 #include <damascene/error.hpp>
 #include <damascene/view.hpp>
 
+namespace damascene {
+
+/// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
+enum class TruthKind {
+  boundaries,  ///< A picture has two values, and the rarer marks lines, which may be thick.
+  labels,      ///< Each value is a region, and the boundaries lie between them.
+};
+
+}  // namespace damascene
+
 namespace damascene::bsds {
 
 /// A `PixelPair` gives two matched pixels as row-major indices.
@@ -27,18 +37,37 @@ struct PixelPair {
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
                                         View<const std::uint8_t, 2> truth, double radius);
 
+enum class Protocol { bsds, nyud };
+
+/// Returns the `max_distance` that papers use on this data set.
+constexpr double usual_distance(Protocol protocol) {
+  return protocol == Protocol::bsds ? 0.0075 : 0.011;
+}
+
+/// A `PictureSink` gets an image's name and an RGB picture [y][x][channel], from several threads.
+using PictureSink = std::function<void(const std::string&, View<const std::uint8_t, 3>)>;
+
 struct ScoreOptions {
   /// The number of thresholds is 1 to 9999. Where the predictions are label maps, each map
   /// counts as one threshold.
   int thresholds = 99;
   /// Matched pixels lie at most this far apart, as a fraction of the image's diagonal or in pixels.
-  double max_distance = 0.0075;
+  double max_distance = usual_distance(Protocol::bsds);
   bool max_distance_in_pixels = false;
   /// Non-maximum suppression first thins thick maps within this radius in pixels; 0 turns it off.
   int nms_distance = 0;
   bool thin = true;     ///< Each thresholded map is thinned, as in the protocol.
   bool invert = false;  ///< Set this if the maps are dark on white.
   int threads = 0;      ///< 0 means all cores.
+  /// Strengths are rounded to bytes after the suppression, as in most papers' scripts.
+  bool nms_bytes = false;
+  /// With a kind, pictures of ground truth are read as for training. Without one, white lines on
+  /// black are taken as they are, and the kind of other files is told from them.
+  std::optional<TruthKind> truth;
+  bool predictions_are_labels = false;  ///< Each prediction is one label image.
+  /// This gets each image's matched (black), false (red) and missed (blue) pixels at the ODS
+  /// threshold.
+  PictureSink pictures;
 };
 
 struct CurvePoint {
@@ -62,6 +91,11 @@ struct RegionScores {
   RegionMeasure pri;         ///< PRI is the probabilistic Rand index.
   RegionMeasure vi;          ///< VI is the variation of information in bits; lower is better.
   double best_covering = 0;  ///< Each true region counts at its own best threshold.
+  /// Lower is better. As in scikit-image, pixels with the true label 0 do not count.
+  RegionMeasure adapted_rand_error;
+  /// These two add up to VI's ODS. They come from split and from merged true regions.
+  double vi_splits = 0;
+  double vi_merges = 0;
 };
 
 /// Each of an image's region scores is taken at the threshold that is best for that score.
@@ -72,6 +106,15 @@ struct ImageRegionScores {
   double reverse_covering = 0;
   double pri = 0;
   double vi = 0;
+  double adapted_rand_error = 0;
+};
+
+/// `BoundaryCounts` counts the pixels at one threshold.
+struct BoundaryCounts {
+  Index paired_truth = 0;  ///< `paired_truth` and `truth` are summed over the annotators.
+  Index truth = 0;
+  Index paired_detections = 0;  ///< A detection counts if it matches any annotator.
+  Index detections = 0;
 };
 
 struct ImageScores {
@@ -79,6 +122,7 @@ struct ImageScores {
   Index annotators = 0;
   CurvePoint best;
   std::optional<ImageRegionScores> regions;
+  std::vector<BoundaryCounts> counts;  ///< There is one for each point of the curve.
 };
 
 struct Scores {

@@ -26,11 +26,13 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
                      std::vector<std::string> warnings = {});
 
 // These sources refer to the caller's arrays, which must outlive them.
-PredictionSource source_of(detail::Origin origin, PredictionView view);
-PredictionSources sources_of(const PredictionViews& views);
-TruthSources sources_of(const AnnotationViews& views);
+PredictionSource source_of(detail::Origin origin, PredictionView view, bool is_labels = false);
+PredictionSources sources_of(const PredictionViews& views, const ScoreOptions& options);
+TruthSources sources_of(const AnnotationViews& views, const ScoreOptions& options);
 
-/// Returns a source that reads the ground truth from files. The caller must link the `io` library.
-TruthSource source_of(const std::vector<std::filesystem::path>& files);
+/// Returns sources that read each image's ground truth from its files. If it has to tell their
+/// kind, it puts that into `options` and adds a warning. The caller must link the `io` library.
+TruthSources sources_of(const std::map<std::string, std::vector<std::filesystem::path>>& files,
+                        ScoreOptions& options, std::vector<std::string>& warnings);
 
 }  // namespace damascene::bsds

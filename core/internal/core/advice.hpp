@@ -14,6 +14,7 @@ inline constexpr std::string_view give_a_range = "give the range of values that 
 inline constexpr std::string_view invert_option = "the option to invert";
 inline constexpr std::string_view nms_option = "the option of non-maximum suppression";
 inline constexpr std::string_view say_labels = "say that they hold labels";
+inline constexpr std::string_view say_predicted_labels = "say that the predictions are labels";
 inline constexpr std::string_view say_which_truth = "say whether they hold boundaries or labels";
 
 }  // namespace damascene::detail::advice

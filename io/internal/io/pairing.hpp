@@ -17,6 +17,12 @@ struct ImageFiles {
 struct DataSet {
   std::map<std::string, ImageFiles> images;  ///< The keys are the images' names.
   std::vector<std::string> warnings;
+
+  FilesByName ground_truth() const {
+    FilesByName files;
+    for (const auto& [name, image] : images) files[name] = image.ground_truth;
+    return files;
+  }
 };
 
 /// Returns a file's stem, except that the 2009 form's "7.thin.pb" is a map of image "7" too.
@@ -24,6 +30,8 @@ std::string image_name(const std::filesystem::path& input);
 
 /// Lists the files in `folder` that may hold predictions. @throws FileError if there are none.
 std::vector<std::filesystem::path> predictions_in(const std::filesystem::path& folder);
+/// Lists the JPEGs if there are no other predictions. Beside those they would be the photographs.
+std::vector<std::filesystem::path> maps_or_jpegs_in(const std::filesystem::path& folder);
 /// Lists the files in `folder` that may hold masks or scribbles.
 std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& folder);
 using ListFolder = std::vector<std::filesystem::path> (*)(const std::filesystem::path&);

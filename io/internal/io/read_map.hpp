@@ -14,6 +14,7 @@ namespace damascene::detail {
 struct MapSamples {
   Array<double, 2> samples;  ///< The samples keep their stored values.
   double maximum = 1;        ///< Full strength has this value: 255, 65535, or 1 for floats.
+  bool is_lossy = false;
 };
 
 /// A `SizeCheck` is called with a file's size before its values are read, and may throw.

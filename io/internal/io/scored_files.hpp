@@ -10,11 +10,16 @@ namespace damascene::detail {
 struct StoredPrediction {
   Array<double, 2> strengths;  ///< The strengths lie in [0, 1].
   std::vector<Array<double, 2>> segmentations;
+  bool is_lossy = false;
 };
 
-/// Reads any map, or the variable `ucm2`, `map` or `segs` of a `.mat` file.
+/// Reads any map, or the variable `ucm2`, `map` or `segs` of a `.mat` file, or else its only
+/// matrix.
 StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCheck& check = {},
                                  std::optional<Index> page = {});
+
+/// Reads the variable `segs` of a `.mat` file, or else its only matrix as one label map.
+StoredPrediction read_segmentations(const std::filesystem::path& path);
 
 struct StoredAnnotation {
   MapSamples boundaries;

@@ -21,12 +21,6 @@ inline constexpr Index default_training_steps = 32'000;
 inline constexpr Index default_fine_tuning_steps = 200;
 }  // namespace detail
 
-/// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
-enum class TruthKind {
-  boundaries,  ///< A picture has two values, and the rarer marks lines, which may be thick.
-  labels,      ///< Each value is a region, and the boundaries lie between them.
-};
-
 /// The views of a `LabelledImage` lie in host memory, and all have the same height and width.
 struct LabelledImage {
   /// The image is [y][x][channel]: gray, RGB, or any other number of bands. Floats lie in [0, 1].

@@ -2,7 +2,7 @@
 #pragma once
 #include <damascene/training.hpp>
 
-#include "bsds/inputs.hpp"
+#include "bsds/truth.hpp"
 
 namespace damascene::detail {
 
@@ -11,14 +11,6 @@ struct TrainingPhoto {
   Array<std::uint8_t, 2> mask;  ///< The mask is empty if nothing is masked.
   std::vector<std::string> warnings;
   std::vector<int> bands;  ///< These bands of a file were read. Empty means plain RGB or gray.
-};
-
-/// A `TruthReader` gives one annotator's picture,
-/// or else the finished annotations of a `.mat` or vector file.
-struct TruthReader {
-  Origin origin;
-  std::function<Array<double, 2>()> picture;
-  std::function<bsds::GroundTruth()> annotations;
 };
 
 struct LabelledPhoto {
@@ -43,6 +35,10 @@ struct TrainingImages {
   TruthKind truth = TruthKind::boundaries;
   std::vector<std::string> warnings;
 };
+
+/// Tells lines from filled areas, over all readable pictures of the set. It throws if they could be
+/// either.
+TruthKind find_truth_kind(const TrainingImages& set);
 
 /// Pairs the files by name, but does not infer the kind of ground truth. It needs the `io` library.
 TrainingImages images_in_folders(const TrainingFolders& folders);

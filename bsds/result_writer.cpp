@@ -1,22 +1,19 @@
 #include "bsds/result_files.hpp"
 
-#include <sstream>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "io/files.hpp"
-#include "io/text.hpp"
+#include "bsds/names.hpp"
+#include "core/file_bytes.hpp"
+#include "core/text.hpp"
 
 namespace damascene::bsds {
 namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
-using Files = std::map<std::string, std::string>;
 
-constexpr int format_version = 1;
 constexpr std::array region_files{"eval_cover.txt", "eval_cover_th.txt", "eval_cover_img.txt",
                                   "eval_RI_VOI.txt", "eval_RI_VOI_thr.txt"};
 
@@ -28,7 +25,7 @@ std::string numbered_row(std::size_t index, std::initializer_list<double> values
   return fmt::format("{:10d} {}", index + 1, row(values));
 }
 
-void add_boundary_files(const Scores& scores, Files& files) {
+void add_boundary_files(const Scores& scores, ResultFiles& files) {
   const CurvePoint& ods = scores.ods;
   const CurvePoint& ois = scores.ois;
   files["eval_bdry.txt"] = row({ods.threshold, ods.recall, ods.precision, ods.f, ois.recall,
@@ -43,8 +40,8 @@ void add_boundary_files(const Scores& scores, Files& files) {
   }
 }
 
-void add_region_files(const Scores& scores, Files& files) {
-  const auto& [covering, pri, vi, best_covering] = *scores.regions;
+void add_region_files(const Scores& scores, ResultFiles& files) {
+  const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
   files["eval_cover.txt"] =
       row({covering.ods_threshold, covering.ods, covering.ois, best_covering});
   files["eval_RI_VOI.txt"] =
@@ -64,11 +61,14 @@ void add_region_files(const Scores& scores, Files& files) {
 std::string per_image_table(const Scores& scores) {
   std::string table = "image,annotators,threshold,recall,precision,f";
   if (scores.regions) table += ",covering_threshold,covering,reverse_covering,pri,vi";
-  for (const auto& [name, annotators, best, regions] : scores.images) {
+  const bool has_rand_error = scores.regions && scores.options.truth == TruthKind::labels;
+  if (has_rand_error) table += ",adapted_rand_error";
+  for (const auto& [name, annotators, best, regions, counts] : scores.images) {
     std::vector<double> values{best.threshold, best.recall, best.precision, best.f};
     if (regions) {
       values.insert(values.end(), {regions->covering_threshold, regions->covering,
                                    regions->reverse_covering, regions->pri, regions->vi});
+      if (has_rand_error) values.push_back(regions->adapted_rand_error);
     }
     table +=
         fmt::format("\n{},{},{:g}", detail::csv_field(name), annotators, fmt::join(values, ","));
@@ -76,34 +76,23 @@ std::string per_image_table(const Scores& scores) {
   return table + '\n';
 }
 
-std::string name_of(const fs::path& folder) {
-  const fs::path whole = absolute(folder).lexically_normal();
-  return (whole.has_filename() ? whole : whole.parent_path()).filename().string();
-}
-
-/// Reads each row's first four columns: the threshold, recall, precision and F.
-std::vector<CurvePoint> read_points(const fs::path& path) {
-  std::istringstream lines(detail::read_file(path));
-  std::vector<CurvePoint> points;
-  for (std::string line; std::getline(lines >> std::ws, line);) {
-    CurvePoint& point = points.emplace_back();
-    const auto is_share = [](double value) { return value >= 0 && value <= 1; };
-    if (!(std::istringstream(line) >> point.threshold >> point.recall >> point.precision >>
-          point.f) ||
-        !is_share(point.recall) || !is_share(point.precision) || !is_share(point.f)) {
-      detail::throw_file_error(
-          path, fmt::format("row {} does not begin with a threshold, a recall, a precision and F",
-                            points.size()));
+std::string count_rows(const Scores& scores) {
+  std::string rows;
+  for (std::size_t image = 0; image < scores.images.size(); ++image) {
+    const std::vector<BoundaryCounts>& counts = scores.images[image].counts;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      rows += fmt::format("{} {:g} {} {} {} {}\n", image + 1, scores.curve[i].threshold,
+                          counts[i].paired_truth, counts[i].truth, counts[i].paired_detections,
+                          counts[i].detections);
     }
   }
-  if (points.empty()) detail::throw_file_error(path, "the file has no rows");
-  return points;
+  return rows;
 }
 
 }  // namespace
 
 Json to_json(const Scores& scores, const Json& source) {
-  Json json{{"version", format_version},
+  Json json{{"version", result_format_version},
             {"ods", scores.ods.f},
             {"ois", scores.ois.f},
             {"ap", scores.ap},
@@ -111,14 +100,18 @@ Json to_json(const Scores& scores, const Json& source) {
             {"threshold", scores.ods.threshold},
             {"images", scores.images.size()}};
   if (scores.regions) {
-    const auto& [covering, pri, vi, best_covering] = *scores.regions;
+    const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
     json.update({{"covering", covering.ods},
                  {"covering_ois", covering.ois},
                  {"covering_best", best_covering},
                  {"pri", pri.ods},
                  {"pri_ois", pri.ois},
                  {"vi", vi.ods},
-                 {"vi_ois", vi.ois}});
+                 {"vi_ois", vi.ois},
+                 {"vi_splits", splits},
+                 {"vi_merges", merges},
+                 {"adapted_rand_error", rand_error.ods},
+                 {"adapted_rand_error_ois", rand_error.ois}});
   }
   const ScoreOptions& options = scores.options;
   json["settings"] = {{"thresholds", options.thresholds},
@@ -127,26 +120,43 @@ Json to_json(const Scores& scores, const Json& source) {
                       {"nms", options.nms_distance},
                       {"thin", options.thin},
                       {"invert", options.invert}};
+  if (options.nms_bytes) json["settings"]["nms_bytes"] = true;
+  if (options.truth) json["settings"]["truth"] = detail::name_of(*options.truth);
+  if (options.predictions_are_labels) json["settings"]["predictions_are_labels"] = true;
   json["settings"].update(source);
   json["warnings"] = scores.warnings;
   return json;
 }
 
-void write_results(const fs::path& folder, const Scores& scores, const Json& source) {
-  Files files{{"per_image.csv", per_image_table(scores)},
-              {"pr.svg", plot_curves({{name_of(folder), scores.ods, scores.curve}})},
-              {"result.json", detail::json_text(to_json(scores, source), 2) + '\n'}};
+ResultFiles files_of(const Scores& scores, const Json& source) {
+  ResultFiles files{{"per_image.csv", per_image_table(scores)},
+                    {"counts.txt", count_rows(scores)},
+                    {"result.json", detail::json_text(to_json(scores, source), 2) + '\n'}};
   add_boundary_files(scores, files);
   if (scores.regions) add_region_files(scores, files);
+  return files;
+}
+
+ResultFiles files_of(const Scores& scores) {
+  return files_of(scores, Json::object());
+}
+
+void write_result_files(const fs::path& folder, const ResultFiles& files) {
   for (const auto& [name, content] : files) detail::write_file(folder / name, content);
+  detail::write_file(folder / "pr.svg", plot({result_in(folder, files)}).text);
   for (const char* name : region_files) {
     if (!files.contains(name)) fs::remove(folder / name);
   }
 }
 
-LabelledCurve read_curve(const fs::path& folder) {
-  return {name_of(folder), read_points(folder / "eval_bdry.txt").front(),
-          read_points(folder / "eval_bdry_thr.txt")};
+void write_results(const fs::path& folder, const Scores& scores) {
+  const auto is_whole = [&](const ImageScores& image) {
+    return image.counts.size() == scores.curve.size() &&
+           image.regions.has_value() == scores.regions.has_value();
+  };
+  detail::require(!scores.images.empty() && std::ranges::all_of(scores.images, is_whole), "results",
+                  "only scores that come from the scorer can be written");
+  write_result_files(folder, files_of(scores));
 }
 
 }  // namespace damascene::bsds

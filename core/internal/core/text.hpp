@@ -17,6 +17,10 @@ std::string as_utf8(const std::string& text);
 /// Escapes text for XML. Invalid UTF-8 becomes U+FFFD, and control characters become spaces.
 std::string xml_text(const std::string& text);
 
+/// These escape text for one cell of a table. Control characters become spaces.
+std::string markdown_text(const std::string& text);
+std::string latex_text(const std::string& text);
+
 /// Quotes a field, and puts an apostrophe before text that a spreadsheet would take for a formula.
 std::string csv_field(const std::string& text);
 

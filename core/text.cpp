@@ -1,4 +1,6 @@
-#include "io/text.hpp"
+#include "core/text.hpp"
+
+#include <map>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -6,6 +8,23 @@
 #include "core/portable.hpp"
 
 namespace damascene::detail {
+namespace {
+
+using Escapes = std::map<char, std::string>;
+
+std::string escaped(const std::string& text, const Escapes& escapes) {
+  std::string words;
+  for (const char letter : as_utf8(text)) {
+    if (const auto escape = escapes.find(letter); escape != escapes.end()) {
+      words += escape->second;
+    } else {
+      words += static_cast<unsigned char>(letter) < ' ' || letter == '\x7f' ? ' ' : letter;
+    }
+  }
+  return words;
+}
+
+}  // namespace
 
 std::string as_utf8(const std::string& text) {
   return nlohmann::ordered_json::parse(json_text(text));
@@ -16,19 +35,28 @@ std::string json_text(const nlohmann::ordered_json& json, int indent) {
 }
 
 std::string xml_text(const std::string& text) {
-  std::string escaped;
-  for (const char letter : as_utf8(text)) {
-    if (letter == '&') {
-      escaped += "&amp;";
-    } else if (letter == '<') {
-      escaped += "&lt;";
-    } else if (letter == '>') {
-      escaped += "&gt;";
-    } else {
-      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-    }
-  }
-  return escaped;
+  return escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}});
+}
+
+std::string markdown_text(const std::string& text) {
+  Escapes escapes{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}};
+  for (const char letter : std::string_view("\\`*_[]|~$")) escapes[letter] = {'\\', letter};
+  return escaped(text, escapes);
+}
+
+std::string latex_text(const std::string& text) {
+  // The default font has other glyphs in the places of <, > and |.
+  Escapes escapes{{'\\', "\\textbackslash{}"},  {'~', "\\textasciitilde{}"},
+                  {'^', "\\textasciicircum{}"}, {'<', "\\textless{}"},
+                  {'>', "\\textgreater{}"},     {'|', "\\textbar{}"},
+                  {'"', "\\texttt{\\char34}"},  {'`', "\\`{}"}};
+  for (const char letter : std::string_view("#$%&_{}")) escapes[letter] = {'\\', letter};
+  // The end of the row before would take these as its own arguments.
+  for (const char letter : std::string_view("[*")) escapes[letter] = {'{', letter, '}'};
+  std::string words = escaped(text, escapes);
+  for (auto at = words.find("--"); at != std::string::npos; at = words.find("--"))
+    words.insert(at + 1, "{}");
+  return words;
 }
 
 std::string csv_field(const std::string& text) {

@@ -1,0 +1,94 @@
+#include "suspicions.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/advice.hpp"
+
+namespace damascene::bsds {
+namespace {
+
+namespace advice = detail::advice;
+
+template <class T, class Test>
+double share_where(const View<T, 2>& map, const Test& test) {
+  Index count = 0;
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index x = 0; x < map.shape(1); ++x) count += test(y, x) ? 1 : 0;
+  }
+  return static_cast<double>(count) / static_cast<double>(map.size());
+}
+
+/// Tells thick lines by their full 2x2 blocks: lines one pixel wide have hardly any, and lines two
+/// pixels wide have one for every two pixels.
+template <class T>
+bool is_thick(const View<T, 2>& map, double least_value) {
+  const auto set = [&](Index y, Index x) { return map(y, x) >= least_value; };
+  const double in_blocks = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && set(y, x) && set(y - 1, x) && set(y, x - 1) && set(y - 1, x - 1);
+  });
+  return in_blocks > 0.3 * share_where(map, set);
+}
+
+}  // namespace
+
+std::string suspicion_about(const Annotation& annotation) {
+  const View<const std::uint8_t, 2> map = annotation.boundaries;
+  const double marked = share_where(map, [&](Index y, Index x) { return map(y, x) != 0; });
+  if (marked > 0.5)
+    return fmt::format(
+        "have ground truth that is mostly boundary: save white lines on black, or {}",
+        advice::say_which_truth);
+  if (marked == 0) return "have ground truth without any boundary";
+  return is_thick(map, 1)
+             ? fmt::format("have thick or filled ground truth: save lines one pixel wide, or {}",
+                           advice::say_which_truth)
+             : "";
+}
+
+std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
+                            const ScoreOptions& options) {
+  if (share_where(map, [&](Index y, Index x) { return map(y, x) > 0.5; }) > 0.5) {
+    return options.invert
+               ? fmt::format("look inverted, and {} is given: drop it", advice::invert_option)
+               : fmt::format("look inverted, dark on white: score them with {}",
+                             advice::invert_option);
+  }
+  const double level_share = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && map(y, x) > 0 && map(y, x) == map(y - 1, x) &&
+           map(y, x) == map(y, x - 1);
+  });
+  if (level_share > 0.5)
+    return fmt::format("are mostly level areas, not boundaries: {}", advice::say_predicted_labels);
+
+  double strongest = 0;
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index x = 0; x < map.shape(1); ++x) strongest = std::max(strongest, map(y, x));
+  }
+  if (strongest > 0 && strongest < lowest_threshold) {
+    return "have no value above the lowest threshold: scale them to their format's whole range";
+  }
+  const bool thick = strongest > 0 && options.nms_distance == 0 && is_thick(map, strongest / 4);
+  return thick ? fmt::format("look unthinned: published scores of thick maps use {}",
+                             advice::nms_option)
+               : "";
+}
+
+std::string suspicion_about(const std::vector<CurvePoint>& curve) {
+  const auto best = std::ranges::max_element(curve, {}, &CurvePoint::f);
+  if (best->f == 0) return "";
+  const auto is_best_or_empty = [&](const CurvePoint& point) {
+    return point.f == 0 || (point.recall == best->recall && point.precision == best->precision);
+  };
+  if (std::ranges::all_of(curve, is_best_or_empty))
+    return "the predictions have one level, and one point makes no curve: AP and R50 mean nothing";
+  const bool at_first = best == curve.begin() && best->f > best[1].f;
+  if (curve.size() < 3 || !(at_first || best == curve.end() - 1)) return "";
+  return fmt::format(
+      "the best threshold is the {}, so a better one may lie beyond it: spread the strengths over "
+      "their whole range",
+      at_first ? "first" : "last");
+}
+
+}  // namespace damascene::bsds

@@ -1,0 +1,17 @@
+// These functions look for signs that a score is not the one that was meant. Each returns words
+// that complete "N of M images ...", or an empty string.
+#pragma once
+#include <damascene/bsds.hpp>
+
+#include "bsds/inputs.hpp"
+
+namespace damascene::bsds {
+
+std::string suspicion_about(const Annotation& annotation);
+std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
+                            const ScoreOptions& options);
+
+/// Returns a whole sentence, or an empty string.
+std::string suspicion_about(const std::vector<CurvePoint>& curve);
+
+}  // namespace damascene::bsds
