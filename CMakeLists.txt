@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(damascene VERSION 0.1.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
+project(damascene VERSION 0.2.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
   LANGUAGES CXX)
 
 # A project that takes only some stages need not have what the files and the program need.
@@ -21,6 +21,7 @@ option(DAMASCENE_PYTHON "Build the Python package" OFF)
 option(DAMASCENE_TESTS "Build the tests and the examples" OFF)
 option(DAMASCENE_BENCHMARKS "Build the benchmarks" OFF)
 option(DAMASCENE_WERROR "Treat compiler warnings as errors" OFF)
+set(DAMASCENE_WHEEL_NOTICES "" CACHE PATH "Set by scripts/build-wheel, which links all libraries in")
 set(DAMASCENE_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -33,6 +34,12 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()
+
+# Only GCC inlines a whole call tree into a function for another instruction set.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(WARNING "With ${CMAKE_CXX_COMPILER_ID} the CPU back end gets no AVX2 or AVX-512, and is "
+    "several times slower. For speed on the CPU, configure a new build folder with CXX=g++.")
 endif()
 
 include(cmake/Cuda.cmake)

@@ -7,28 +7,12 @@ if(NOT DAMASCENE_CUDA)
   return()
 endif()
 
-if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-  file(GLOB versioned_toolkits /usr/local/cuda-*)
-  list(SORT versioned_toolkits COMPARE NATURAL ORDER DESCENDING)
-  find_program(DAMASCENE_NVCC nvcc
-    HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
-    PATHS /usr/local/cuda ${versioned_toolkits} /opt/cuda /usr/lib/cuda ENV CONDA_PREFIX
-    PATH_SUFFIXES bin)
-  set(nvcc_release 0)
-  if(DAMASCENE_NVCC)
-    execute_process(COMMAND "${DAMASCENE_NVCC}" --version OUTPUT_VARIABLE nvcc_banner)
-    string(REGEX MATCH "release ([0-9]+)" nvcc_release "${nvcc_banner}")
-    set(nvcc_release "${CMAKE_MATCH_1}")
-  endif()
-  if(NOT nvcc_release GREATER_EQUAL 12)
-    unset(DAMASCENE_NVCC CACHE)
-    message(WARNING
-      "Found no nvcc of CUDA 12 or later, so only the CPU back end is built. For the GPU back "
-      "end, install NVIDIA's CUDA Toolkit (https://developer.nvidia.com/cuda-downloads) and "
-      "configure again; set CUDA_HOME if it lies in an unusual place.")
+if(NOT CMAKE_CUDA_COMPILER)
+  include("${CMAKE_CURRENT_LIST_DIR}/CudaSearch.cmake")
+  damascene_choose_nvcc()
+  if(NOT CMAKE_CUDA_COMPILER)
     return()
   endif()
-  set(CMAKE_CUDA_COMPILER "${DAMASCENE_NVCC}" CACHE FILEPATH "CUDA compiler")
 endif()
 
 # One architecture: the first card's. Without a card it is sm_75, whose PTX runs on all later ones.

@@ -26,7 +26,8 @@ function(damascene_configure_target target)
   endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
-  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_link_libraries(${target} PRIVATE
+    $<IF:$<BOOL:${DAMASCENE_WHEEL_NOTICES}>,fmt::fmt-header-only,fmt::fmt>)
 endfunction()
 
 # Most files spend most of the compiler's and clang-tidy's time on the same large headers. So a

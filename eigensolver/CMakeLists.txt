@@ -9,6 +9,8 @@ damascene_add_room(eigensolver
 if(DAMASCENE_WITH_CUDA)
   # cuBLAS and cuSOLVER are loaded on first use, from the toolkit that the build used.
   target_link_libraries(damascene_eigensolver PRIVATE ${CMAKE_DL_LIBS})
-  target_link_options(damascene_eigensolver INTERFACE
-    "$<HOST_LINK:LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}>")
+  if(NOT DAMASCENE_WHEEL_NOTICES)
+    target_link_options(damascene_eigensolver INTERFACE
+      "$<HOST_LINK:LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}>")
+  endif()
 endif()

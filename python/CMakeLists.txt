@@ -1,7 +1,10 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
 
 # Has a target find NVIDIA's wheels, given the way from it to site-packages.
 function(damascene_find_nvidia_wheels target way)
@@ -14,7 +17,7 @@ endfunction()
 
 function(damascene_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
+  nanobind_add_module(${name} ${abi} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
   damascene_configure_target(${name})
   damascene_compile_as_one(${name})
   damascene_use_rooms(${name} PRIVATE ${arg_USES})
@@ -43,7 +46,20 @@ if(DAMASCENE_FILES)
   damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core io training)
 endif()
 
-if(SKBUILD)
+if(DAMASCENE_WHEEL_NOTICES)
+  # The oldest systems that the wheel serves have no C++20 runtime.
+  target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  install(DIRECTORY "${DAMASCENE_WHEEL_NOTICES}/" DESTINATION damascene/notices)
+  # The compiler adds its own folder to the search path, where users have nothing.
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND patchelf --force-rpath --set-rpath
+    [[$<JOIN:$<TARGET_PROPERTY:_native,INSTALL_RPATH>,:>]]
+    \"\${CMAKE_INSTALL_PREFIX}/damascene/$<TARGET_FILE_NAME:_native>\")")
+endif()
+
+if(SKBUILD AND NOT TARGET damascene)
+  install(PROGRAMS missing_command DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME damascene)
+elseif(SKBUILD)
   damascene_find_nvidia_wheels(damascene
     ../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
   install(TARGETS damascene DESTINATION "${SKBUILD_SCRIPTS_DIR}")

@@ -1,5 +1,6 @@
 // These helpers convert arrays and errors between Python and C++.
 #pragma once
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,7 +53,7 @@ class LongWork {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
-  detail::Interruptible interruptible_{gettid() == getpid() ? check_signals : nullptr};
+  detail::Interruptible interruptible_{syscall(SYS_gettid) == getpid() ? check_signals : nullptr};
   nb::gil_scoped_release unlocked_;
 };
 
