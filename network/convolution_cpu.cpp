@@ -11,39 +11,47 @@ namespace {
 
 constexpr Index most_lines = 12;
 
-/// A `Band` copies rows of one image with zero padding,
-/// and with room for the last block of lines to overrun.
+/// A `Band` copies a few rows of one image, or a part of long ones, with a pixel around them. They
+/// lie end to end, so that a narrow image fills its blocks too, and the last block may overrun.
 class Band {
  public:
   static constexpr Index rows = 8;
+  static constexpr Index columns = 512;
 
   Band(const ConstTensor& input, Index index, void* scratch)
-      : image(index / bands_per_image(input)),
-        top(index % bands_per_image(input) * rows),
+      : image(index / across(input) / down(input)),
+        top(index / across(input) % down(input) * rows),
+        left(index % across(input) * columns),
         height(smaller(rows, input.shape(1) - top)),
-        pitch(pitch_of(input)),
+        width(smaller(columns, input.shape(2) - left)),
+        pitch((width + 2) * input.shape(3)),
         values(static_cast<float*>(scratch)) {
+    const Index channels = input.shape(3);
+    const Index first = larger(left - 1, 0);
+    const Index length = (smaller(left + width + 1, input.shape(2)) - first) * channels;
     for (Index y = 0; y < height + 2; ++y) {
-      float* end = std::fill_n(values + y * pitch, input.shape(3), 0.0F);
+      float* end = std::fill_n(values + y * pitch, left == 0 ? channels : 0, 0.0F);
       if (within(top + y - 1, input.shape(1)))
-        end = std::copy_n(&input(image, top + y - 1, 0, 0), input.stride(1), end);
+        end = std::copy_n(&input(image, top + y - 1, first, 0), length, end);
       std::fill(end, values + (y + 1) * pitch, 0.0F);
     }
+    std::fill_n(values + (height + 2) * pitch, most_lines * channels, 0.0F);
   }
 
-  static Index count(const ConstTensor& input) { return input.shape(0) * bands_per_image(input); }
+  static Index count(const ConstTensor& input) {
+    return input.shape(0) * down(input) * across(input);
+  }
   static std::size_t bytes(const ConstTensor& input) {
-    return sizeof(float) * (rows + 2) * pitch_of(input);
+    const Index pixels = (rows + 2) * (smaller(columns, input.shape(2)) + 2) + most_lines;
+    return sizeof(float) * pixels * input.shape(3);
   }
 
-  Index image, top, height, pitch;
+  Index image, top, left, height, width, pitch;
   float* values;
 
  private:
-  static Index bands_per_image(const ConstTensor& input) { return divide_up(input.shape(1), rows); }
-  static Index pitch_of(const ConstTensor& input) {
-    return (input.shape(2) + most_lines + 2) * input.shape(3);
-  }
+  static Index down(const ConstTensor& input) { return divide_up(input.shape(1), rows); }
+  static Index across(const ConstTensor& input) { return divide_up(input.shape(2), columns); }
 };
 
 template <class Unit>
@@ -79,24 +87,33 @@ struct Block {
 };
 
 template <class Unit>
-void convolve_row(const Convolution& problem, const Band& band, Index y) {
+void convolve_band(const Convolution& problem, const Band& band) {
   using Vector = typename Block<Unit>::Vector;
+  constexpr Index lines = Block<Unit>::lines;
   const Index inputs = problem.input.shape(3);
   const Index outputs = problem.output.shape(3);
-  const Index width = problem.output.shape(2);
+  const Index corner = &problem.output(band.image, band.top, band.left, 0) - problem.output.data();
+  const Index places = band.height * (band.width + 2) - 2;
   for (Index group = 0; group < outputs; group += channel_group) {
-    for (Index x = 0; x < width; x += Block<Unit>::lines) {
+    for (Index place = 0, y = 0, x = 0; place < places; place += lines) {
       Block<Unit> block;
       for (Index dy = 0; dy < 3; ++dy) {
-        block.add_products(band.values + (y + dy) * band.pitch + x * inputs, inputs, 1,
+        block.add_products(band.values + dy * band.pitch + place * inputs, inputs, 1,
                            problem.weights + 3 * dy * inputs * outputs + group, outputs,
                            3 * inputs);
       }
-      const Index first = &problem.output(band.image, band.top + y, x, group) -  //
-                          problem.output.data();
+      // The places between two rows have no output.
+      Index starts[lines];
+      for (Index& start : starts) {
+        const bool is_pixel = x < band.width && y < band.height;
+        start = is_pixel ? corner + y * problem.output.stride(1) + x * outputs + group : -1;
+        if (++x < band.width + 2) continue;
+        x = 0;
+        ++y;
+      }
       block.for_each_sum([&](int line, int column, Vector sum) {
-        if (x + line >= width) return;
-        const Index at = first + line * outputs + column;
+        if (starts[line] < 0) return;
+        const Index at = starts[line] + column;
         if (problem.relu_mask == nullptr) sum += load<Vector>(problem.biases + group + column);
         const Vector relu_mask =
             problem.relu_mask == nullptr ? sum : load<Vector>(problem.relu_mask + at);
@@ -117,8 +134,8 @@ void add_band_gradient(const LayerGradient& problem, const Band& band) {
       Block<Unit> block;
       for (Index y = 0; y < band.height; ++y) {
         block.add_products(input + y * band.pitch, 1, inputs,
-                           &gradient(band.image, band.top + y, 0, group), outputs,
-                           gradient.shape(2));
+                           &gradient(band.image, band.top + y, band.left, group), outputs,
+                           band.width);
       }
       float sums[Block<Unit>::lines][channel_group];
       block.for_each_sum([&](int line, int column, auto sum) { store(&sums[line][column], sum); });
@@ -130,9 +147,11 @@ void add_band_gradient(const LayerGradient& problem, const Band& band) {
     }
   }
   float biases[max_width] = {};
-  const float* pixel = &gradient(band.image, band.top, 0, 0);
-  for (Index i = 0; i < band.height * gradient.shape(2); ++i, pixel += outputs) {
-    for (Index output = 0; output < outputs; ++output) biases[output] += pixel[output];
+  for (Index y = 0; y < band.height; ++y) {
+    const float* pixel = &gradient(band.image, band.top + y, band.left, 0);
+    for (Index x = 0; x < band.width; ++x, pixel += outputs) {
+      for (Index output = 0; output < outputs; ++output) biases[output] += pixel[output];
+    }
   }
   for (Index output = 0; output < outputs; ++output)
     add_gradient(problem.sums[kernel_taps * inputs * outputs + output], biases[output]);
@@ -156,7 +175,7 @@ Index convolution_bytes(const Context& context, const Shape<4>& input) {
 
 void convolve(Context& context, const Convolution& problem) {
   for_each_band(context, problem.input, [&]<class Unit>(const Band& band, Unit /*unit*/) {
-    for (Index y = 0; y < band.height; ++y) convolve_row<Unit>(problem, band, y);
+    convolve_band<Unit>(problem, band);
   });
 }
 

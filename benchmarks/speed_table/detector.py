@@ -10,6 +10,7 @@ from .bench import Bench
 from .table import Row, figure
 
 MOST_THREADS = 16
+SUSPECTS = 20
 
 # Each setting has the options, the row of the median, and the row of the slowest image.
 SETTINGS = [
@@ -85,8 +86,14 @@ def on_gpu(bench: Bench) -> Iterator[Row]:
         train = sorted((bench.images[0].parents[1] / "train").glob("[!.]*.jpg"))
         if slowest_row.at_most and train:
             runs = runs + bench.measure(*command, len(train), *train)
-        slowest = max(runs, key=lambda run: run["ms"])
-        yield replace(slowest_row, value=slowest["ms"], notes=f"{slowest['image']}, of {len(runs)}")
+        # A shared host stalls now and then, so the slowest runs are repeated to find slow images.
+        paths = {path.name: path for path in [*bench.images, *train]}
+        suspects = sorted(runs, key=lambda run: -run["ms"])[:SUSPECTS]
+        again = bench.measure(*command, len(suspects), *[paths[run["image"]] for run in suspects] * 5)
+        times = [median(run["ms"] for run in again[i :: len(suspects)]) for i in range(len(suspects))]
+        name = suspects[times.index(max(times))]["image"]
+        notes = f"{name}, of {len(runs)}; the slowest single run took {figure(suspects[0]['ms'])}"
+        yield replace(slowest_row, value=max(times), notes=notes)
     if medians:
         ratio = medians["--model learned"] / medians["--model reference"]
         yield Row("`learned` against `reference`", "×", ratio, at_most=1.3)
