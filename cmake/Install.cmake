@@ -50,5 +50,5 @@ install(EXPORT damascene NAMESPACE damascene:: FILE damasceneTargets.cmake
 write_basic_package_version_file(damasceneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/damasceneConfig.cmake "${PROJECT_BINARY_DIR}/damasceneConfigVersion.cmake"
   DESTINATION ${package_folder})
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CITATION.cff LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -1,4 +1,4 @@
-"""Draws the manual's pictures. The plot's figures are those of scoring.md and performance.md.
+"""Draws the manual's pictures. The plot's figures are those of results.md and performance.md.
 
 With the folder of development.md's `DATA` as its argument, it also draws those that need it.
 """
