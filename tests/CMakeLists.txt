@@ -76,6 +76,8 @@ damascene_add_tests(threads SOURCES overlap_test.cpp scheduler_test.cpp)
 target_include_directories(threads_tests PRIVATE ../damascene/internal)
 
 add_subdirectory(released)
+add_test(NAME CudaSearch
+  COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/packages/cuda_search.cmake")
 
 # Only scripts/fuzz builds it.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)

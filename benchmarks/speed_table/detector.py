@@ -89,8 +89,12 @@ def on_gpu(bench: Bench) -> Iterator[Row]:
         # A shared host stalls now and then, so the slowest runs are repeated to find slow images.
         paths = {path.name: path for path in [*bench.images, *train]}
         suspects = sorted(runs, key=lambda run: -run["ms"])[:SUSPECTS]
-        again = bench.measure(*command, len(suspects), *[paths[run["image"]] for run in suspects] * 5)
-        times = [median(run["ms"] for run in again[i :: len(suspects)]) for i in range(len(suspects))]
+        again = bench.measure(
+            *command, len(suspects), *[paths[run["image"]] for run in suspects] * 5
+        )
+        times = [
+            median(run["ms"] for run in again[i :: len(suspects)]) for i in range(len(suspects))
+        ]
         name = suspects[times.index(max(times))]["image"]
         notes = f"{name}, of {len(runs)}; the slowest single run took {figure(suspects[0]['ms'])}"
         yield replace(slowest_row, value=max(times), notes=notes)

@@ -1,4 +1,4 @@
-# What release 0.1.0 promised. README.md says which of these files may never change.
+# What the releases promised. README.md says which of these files may never change.
 
 function(damascene_add_released_program target source)
   add_executable(${target} ${source})
@@ -23,17 +23,23 @@ damascene_add_released_program(released_library_user library_user.cpp
   opencv_core)
 add_test(NAME Released.Library COMMAND released_library_user "${data}")
 
+damascene_add_released_program(released_library_user_0.2.0 0.2.0/library_user.cpp
+  damascene::bsds damascene::damascene damascene::io damascene::learned damascene::training)
+add_test(NAME Released.Library.0.2.0 COMMAND released_library_user_0.2.0 "${data}")
+
 # The runner needs only Python's standard library. Without Python, CTest lists it as not run.
 find_package(Python 3.10 COMPONENTS Interpreter)
 add_test(NAME Released.Commands COMMAND "${Python_EXECUTABLE}" -B run_commands.py
   "$<TARGET_FILE:damascene>" commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+add_test(NAME Released.Commands.0.2.0 COMMAND "${Python_EXECUTABLE}" -B run_commands.py
+  "$<TARGET_FILE:damascene>" 0.2.0/commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 if(NOT Python_Interpreter_FOUND)
-  set_tests_properties(Released.Commands PROPERTIES DISABLED ON)
+  set_tests_properties(Released.Commands Released.Commands.0.2.0 PROPERTIES DISABLED ON)
 endif()
 
 if(DAMASCENE_PYTHON)
   add_test(NAME Released.Python COMMAND "${Python_EXECUTABLE}" -B -m pytest -p no:cacheprovider
-    python_user.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    python_user.py 0.2.0/test_signatures.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(Released.Python PROPERTIES ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
 endif()
