@@ -34,7 +34,11 @@ struct Columns {
   template <class Factors>
   void add_scaled(Factors factors, const Columns& other) {
     if constexpr (sizeof(Factors) > sizeof(Head)) {
+#if __has_builtin(__builtin_shufflevector)  // GCC 11 lacks it.
       head += __builtin_shufflevector(factors, factors, 0, 1, 2, 3, 4, 5, 6, 7) * other.head;
+#else
+      head += (factors[0] - Head{}) * other.head;
+#endif
     } else {
       head += factors * other.head;
     }

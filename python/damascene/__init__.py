@@ -1,5 +1,7 @@
 """Damascene finds boundaries with small networks or with gPb, on a GPU or the CPU.
 
+The two main calls are these::
+
     boundaries = damascene.detect(image)
     labels = damascene.segment(image, regions=20)
 

@@ -45,7 +45,7 @@ class Scores:
     per_image: dict[str, CurvePoint] = field(repr=False)
     """Each image's name maps to the point with its best F."""
     adapted_rand_error: float | None = None
-    """It is at its best threshold. As in scikit-image, pixels with the true label 0 do not count."""
+    """It is at its best threshold, and leaves out the true label 0, as scikit-image does."""
     vi_splits: float | None = None
     """`vi_splits` and `vi_merges` add up to `vi`."""
     vi_merges: float | None = None

@@ -47,3 +47,17 @@ def test_the_samples_run(page, stand_ins, installation, tmp_path, monkeypatch):
             run_cpp(code, installation)
         else:
             assert language in ("bash", "cmake", "text")
+
+
+def test_the_references_name_every_call():
+    """This needs the site that scripts/build-docs makes."""
+    python, cpp = (
+        (ROOT / f"build/site/reference/{name}.html").read_text("utf-8")
+        for name in ("python", "cpp")
+    )
+    assert [name for name in damascene.__all__ if f'id="damascene.{name}"' not in python] == []
+    headers = "".join(path.read_text("utf-8") for path in ROOT.glob("*/include/damascene/*.hpp"))
+    public = re.sub(r"namespace detail \{.*?\n\}", "", headers, flags=re.DOTALL)
+    functions = re.findall(r"^(?:void|Index|Scores|Hierarchy) (\w+)\(", public, re.MULTILINE)
+    assert len(functions) > 30
+    assert [name for name in functions if f">{name}<" not in cpp] == []
