@@ -1,6 +1,7 @@
 #include "boundaries.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
@@ -12,13 +13,21 @@ namespace {
 
 class MapSequence {
  public:
-  MapSequence(const Shape<2>& size, bool thin) : last_(size), thin_(thin) {}
+  MapSequence(const Shape<2>& size, bool thin)
+      : last_(size),
+        thin_(thin),
+        width_(size[1]),
+        tile_side_(std::max(size[0], size[1]) > 512 ? 128 : 512) {}
 
   void append(BitMap map) {
     if (thin_) map.thin();
     MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
     // The order is shuffled, since along a contour each new pixel could shift all earlier pairs.
-    std::ranges::sort(change.added, {}, [](Index pixel) { return detail::splitmix64(pixel); });
+    // A large map goes tile by tile, so that one search finds the last one's data in the cache.
+    std::ranges::sort(change.added, {}, [&](Index pixel) {
+      return std::tuple(pixel / width_ / tile_side_, pixel % width_ / tile_side_,
+                        detail::splitmix64(pixel));
+    });
     last_ = std::move(map);
   }
 
@@ -27,6 +36,7 @@ class MapSequence {
  private:
   BitMap last_;
   bool thin_;
+  Index width_, tile_side_;
 };
 
 /// `Pairings` lists, for each map, the detections that match one annotator's pixels.

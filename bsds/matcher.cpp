@@ -57,7 +57,8 @@ Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
   }
   group_true_pixels();
   links_of_group_.resize(groups_.size());
-  is_waiting_.resize(groups_.size());
+  place_of_group_.assign(groups_.size(), none);
+  least_waiting_.assign(groups_.size() + lanes, far);
   detection_at_.assign(truth.size(), none);
 }
 
@@ -86,7 +87,8 @@ void Matcher::group_true_pixels() {
   }
 }
 
-void Matcher::append_links(Index pixel) {
+// `add` compiles its steps for AVX2, which a shared library allows only for inline functions.
+inline void Matcher::append_links(Index pixel) {
   const int y = static_cast<int>(pixel) / width_, x = static_cast<int>(pixel) % width_;
   const auto tile = [](int place, int size) { return std::clamp(place, 0, size - 1) / tile_side; };
   const Eight beyond = Eight{} + (static_cast<int>(weights_.size()) - 1);
@@ -130,7 +132,7 @@ void Matcher::add(Index pixel) {
   });
 }
 
-void Matcher::scan_detection(int from, int distance, End& end) {
+inline void Matcher::scan_detection(int from, int distance, End& end) {
   const Detection& detection = detections_[from];
   const int base = distance + detection.price;
   if (base < end.distance) end = {base, from, true};
@@ -147,10 +149,15 @@ void Matcher::scan_detection(int from, int distance, End& end) {
     to_free = lesser(to_free, is_nearer & is_free ? through : nowhere);
     detail::store(&group.distance, is_nearer ? through : known);
     detail::store(&group.reached_from, is_nearer ? Eight{} + from : eight_of(group.reached_from));
-    detail::store(&group.waiting, is_nearer & ~is_free ? through : eight_of(group.waiting));
-    if (std::exchange(is_waiting_[number], 1) != 0) continue;
-    waiting_groups_.push_back(number);
-    reached_.push_back(number);
+    const Eight waiting = is_nearer & ~is_free ? through : eight_of(group.waiting);
+    detail::store(&group.waiting, waiting);
+    int& place = place_of_group_[number];
+    if (place == none) {
+      place = static_cast<int>(waiting_groups_.size());
+      waiting_groups_.push_back(number);
+      reached_.push_back(number);
+    }
+    least_waiting_[place] = least_of(waiting);
   }
   const int nearest = least_of(to_free);
   if (nearest == far) return;
@@ -163,30 +170,39 @@ void Matcher::scan_detection(int from, int distance, End& end) {
   end = {nearest, true_pixels_[least_of(ranks)].slot, false};
 }
 
-int Matcher::take_nearest(int limit) {
+inline int Matcher::take_nearest(int limit) {
   Eight distances = Eight{} + far, ranks = distances;
-  for (const int group : waiting_groups_)
-    distances = lesser(distances, eight_of(groups_[group].waiting));
+  const auto eight_from = [&](std::size_t at) { return detail::load<Eight>(&least_waiting_[at]); };
+  for (std::size_t first = 0; first < waiting_groups_.size(); first += lanes)
+    distances = lesser(distances, eight_from(first));
   const int nearest = least_of(distances);
   if (nearest >= limit) return none;
-  for (const int number : waiting_groups_) {
-    const Group& group = groups_[number];
-    ranks = lesser(ranks, eight_of(group.waiting) == nearest ? eight_of(group.rank) : ranks);
+  for (std::size_t first = 0; first < waiting_groups_.size(); first += lanes) {
+    if (least_of(eight_from(first)) != nearest) continue;
+    for (std::size_t place = first; place < first + lanes; ++place) {
+      if (least_waiting_[place] != nearest) continue;
+      const Group& group = groups_[waiting_groups_[place]];
+      ranks = lesser(ranks, eight_of(group.waiting) == nearest ? eight_of(group.rank) : ranks);
+    }
   }
   const int slot = true_pixels_[least_of(ranks)].slot, number = slot / lanes;
   const Eight lane_numbers{0, 1, 2, 3, 4, 5, 6, 7};
   const Eight rest =
       lane_numbers == slot % lanes ? Eight{} + far : eight_of(groups_[number].waiting);
   detail::store(&groups_[number].waiting, rest);
-  if (least_of(rest) == far) {
-    *std::ranges::find(waiting_groups_, number) = waiting_groups_.back();
+  const int place = place_of_group_[number];
+  least_waiting_[place] = least_of(rest);
+  if (least_waiting_[place] == far) {
+    std::swap(least_waiting_[place], least_waiting_[waiting_groups_.size() - 1]);
+    waiting_groups_[place] = waiting_groups_.back();
+    place_of_group_[waiting_groups_[place]] = place;
+    place_of_group_[number] = none;
     waiting_groups_.pop_back();
-    is_waiting_[number] = 0;
   }
   return slot;
 }
 
-void Matcher::settle_detection(int root) {
+inline void Matcher::settle_detection(int root) {
   End end;
   for (int from = root, distance = 0;;) {
     scan_detection(from, distance, end);
@@ -211,8 +227,9 @@ void Matcher::settle_detection(int root) {
   for (const int group : reached_) {
     groups_[group].distance.fill(far);
     groups_[group].waiting.fill(far);
-    is_waiting_[group] = 0;
+    place_of_group_[group] = none;
   }
+  std::fill_n(least_waiting_.begin(), waiting_groups_.size(), far);
   for (std::vector<int>* list : {&reached_, &settled_, &waiting_groups_}) list->clear();
 }
 

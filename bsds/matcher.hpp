@@ -106,7 +106,8 @@ class Matcher {
 
   // These serve one search at a time.
   std::vector<int> reached_, settled_, waiting_groups_;
-  std::vector<std::uint8_t> is_waiting_;
+  /// A waiting group has a place in `waiting_groups_`, and its least distance at the same place.
+  std::vector<int> place_of_group_, least_waiting_;
   std::vector<std::uint64_t> queue_;
 };
 
