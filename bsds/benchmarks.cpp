@@ -129,10 +129,15 @@ std::vector<Benchmark> benchmarks_of(const std::vector<Result>& results, Protoco
   if (benchmarks.size() == 1) return benchmarks;
   std::vector<std::string> examples;
   examples.reserve(benchmarks.size());
-  for (const Benchmark& benchmark : benchmarks)
-    examples.push_back(fmt::format("{} ({})", benchmark.results.front()->name, benchmark.label));
+  for (const Benchmark& benchmark : benchmarks) {
+    const std::size_t others = benchmark.results.size() - 1;
+    examples.push_back(fmt::format("{}{} ({})", benchmark.results.front()->name,
+                                   others > 0 ? fmt::format(" and {} more", others) : "",
+                                   benchmark.label));
+  }
   warnings.push_back(
-      fmt::format("results on different images or with different settings cannot be compared: {}",
+      fmt::format("results on different images or with different settings cannot be compared, and "
+                  "are shown apart: {}",
                   fmt::join(examples, "; ")));
   return benchmarks;
 }

@@ -73,6 +73,13 @@ Result result_of_curve(const fs::path& folder, const std::string& prefix,
                     curve = prefix + std::string(curve_ending);
   Result result{prefix == "eval" ? last_name(folder) : prefix, {}, "", true};
   Numbers best = score_rows(folder / summary, files.at(summary), 7).front();
+  // In a row that is cut off, or has other columns, another number would pass for ODS.
+  const double harmonic_mean = 2 * best[1] * best[2] / (best[1] + best[2]);
+  if ((prefix != "eval" && best.size() != 8) || std::abs(harmonic_mean - best[3]) > 0.01) {
+    throw_file_error(
+        folder / summary,
+        "row 1 does not hold a recall, a precision and their F at ODS and OIS, and AP");
+  }
   best.resize(8, NAN);
   result.scores.ods = {best[0], best[1], best[2], best[3]};
   result.scores.ois = {0, best[4], best[5], best[6]};
@@ -146,6 +153,10 @@ void read_names(const fs::path& path, const std::string& text, std::vector<Image
   }
 }
 
+void count_images(const fs::path& path, const std::string& text, std::vector<ImageScores>& images) {
+  images.resize(number_rows(path, text).size());
+}
+
 /// An earlier release may have written its results over ours, and left our counts.
 void read_counts(const fs::path& path, const std::string& text, Scores& scores) {
   const std::vector<Numbers> rows = number_rows(path, text);
@@ -190,15 +201,24 @@ std::string prefix_of(const fs::path& file, std::string_view ending) {
 
 Result result_in(const fs::path& folder, const ResultFiles& files) {
   Result result = result_of_curve(folder, "eval", files);
+  if (const auto json = files.find("result.json"); json != files.end())
+    read_json(folder / json->first, json->second, result);
+  // The other files only add an interval or a count, so they cannot stop a table or a plot.
   const auto read = [&](const char* name, const auto& reader, auto& target) {
-    if (files.contains(name)) reader(folder / name, files.at(name), target);
+    if (!files.contains(name)) return;
+    auto filled = target;
+    try {
+      reader(folder / name, files.at(name), filled);
+      target = std::move(filled);
+    } catch (const FileError& error) {
+      result.scores.warnings.push_back(fmt::format("{}, so it was left out", error.what()));
+    }
   };
-  read("result.json", read_json, result);
   if (!result.is_published) {
     read("per_image.csv", read_names, result.scores.images);
     read("counts.txt", read_counts, result.scores);
-  } else if (const auto rows = files.find("eval_bdry_img.txt"); rows != files.end()) {
-    result.scores.images.resize(number_rows(folder / rows->first, rows->second).size());
+  } else {
+    read("eval_bdry_img.txt", count_images, result.scores.images);
   }
   return result;
 }

@@ -232,8 +232,10 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
     scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", names.size(),
                                           results.size(), names.front(), suspicion));
   }
-  // An odd curve is no news if its cause has been named.
-  if (std::string suspicion = suspicion_about(scores.curve); !suspicion.empty() && suspects.empty())
+  // An odd curve is no news if its cause has been named for all images.
+  const bool is_explained = std::ranges::any_of(
+      suspects, [&](const auto& suspect) { return suspect.second.size() == results.size(); });
+  if (std::string suspicion = suspicion_about(scores.curve); !suspicion.empty() && !is_explained)
     scores.warnings.push_back(std::move(suspicion));
 }
 

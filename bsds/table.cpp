@@ -209,6 +209,13 @@ Rendering table(const std::vector<Result>& results, const TableOptions& options)
                    : options.format == TableFormat::latex
                        ? latex_table(rows, options.against, is_mixed)
                        : markdown_table(rows, options.against, is_mixed);
+  const auto has_difference = [](const Row& row) { return !std::isnan(row.difference); };
+  if (!options.against.empty() && std::ranges::none_of(rows, has_difference))
+    rendering.warnings.push_back(fmt::format("no result can be set against {}", options.against));
+  // In UTF-8, all characters after the Latin letters begin with such a byte.
+  const auto is_beyond_latin = [](unsigned char byte) { return byte >= 0xc6; };
+  if (options.format == TableFormat::latex && std::ranges::any_of(rendering.text, is_beyond_latin))
+    rendering.warnings.emplace_back("a name has characters that may need XeLaTeX or LuaLaTeX");
   for (const Result& result : results) {
     for (const std::string& warning : result.scores.warnings)
       rendering.warnings.push_back(fmt::format("{}: {}", result.name, warning));

@@ -12,6 +12,17 @@ namespace {
 
 using Escapes = std::map<char, std::string>;
 
+/// pdfLaTeX knows these only by their commands.
+constexpr std::pair<std::string_view, std::string_view> math_symbols[] = {
+    {"α", "alpha"},  {"β", "beta"},   {"γ", "gamma"}, {"δ", "delta"},   {"ε", "varepsilon"},
+    {"ζ", "zeta"},   {"η", "eta"},    {"θ", "theta"}, {"ι", "iota"},    {"κ", "kappa"},
+    {"λ", "lambda"}, {"μ", "mu"},     {"ν", "nu"},    {"ξ", "xi"},      {"π", "pi"},
+    {"ρ", "rho"},    {"σ", "sigma"},  {"τ", "tau"},   {"υ", "upsilon"}, {"φ", "phi"},
+    {"χ", "chi"},    {"ψ", "psi"},    {"ω", "omega"}, {"Γ", "Gamma"},   {"Δ", "Delta"},
+    {"Θ", "Theta"},  {"Λ", "Lambda"}, {"Ξ", "Xi"},    {"Π", "Pi"},      {"Σ", "Sigma"},
+    {"Φ", "Phi"},    {"Ψ", "Psi"},    {"Ω", "Omega"}, {"≤", "leq"},     {"≥", "geq"},
+    {"≈", "approx"}, {"∞", "infty"},  {"→", "to"},    {"†", "dagger"}};
+
 std::string escaped(const std::string& text, const Escapes& escapes) {
   std::string words;
   for (const char letter : as_utf8(text)) {
@@ -56,6 +67,10 @@ std::string latex_text(const std::string& text) {
   std::string words = escaped(text, escapes);
   for (auto at = words.find("--"); at != std::string::npos; at = words.find("--"))
     words.insert(at + 1, "{}");
+  for (const auto& [symbol, command] : math_symbols) {
+    for (auto at = words.find(symbol); at != std::string::npos; at = words.find(symbol))
+      words.replace(at, symbol.size(), fmt::format("$\\{}$", command));
+  }
   return words;
 }
 

@@ -12,8 +12,9 @@
 namespace damascene::cli {
 namespace {
 
+/// The ending keeps these apart from any pictures of the user's in the same folder.
 std::filesystem::path picture_path(const ScoringArguments& arguments, const std::string& name) {
-  return std::filesystem::path(arguments.output) / "pictures" / (name + ".png");
+  return std::filesystem::path(arguments.output) / "pictures" / (name + ".matches.png");
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ class _Files:
         try:
             module = importlib.import_module("._native_files", __package__)
         except ModuleNotFoundError:
-            raise ImportError(f"A call that reads or writes such files {WITHOUT_FILES}") from None
+            raise ImportError(f"Reading or writing images and vectors {WITHOUT_FILES}") from None
         return getattr(module, name)
 
 

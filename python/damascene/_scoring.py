@@ -54,7 +54,7 @@ class Scores:
     _files: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes a result folder, as `damascene score -o` does."""
+        """Writes a result folder, as `damascene score -o` does, but without the `pictures`."""
         _native.write_result_files(folder, stored_files(self))
 
 

@@ -107,7 +107,7 @@ TEST_F(Results, OnOtherImagesOrWithOtherSettingsAreNeverMarkedAgainstEachOther) 
     const bsds::Rendering table = bsds::table({plain, others[i]}, {.against = "plain"});
     EXPECT_THAT(table.text,
                 AllOf(HasSubstr(labels[i]), Not(HasSubstr("**")), Not(HasSubstr("Against"))));
-    EXPECT_THAT(table.warnings, ElementsAre(HasSubstr(labels[i])));
+    EXPECT_THAT(table.warnings, ElementsAre(HasSubstr(labels[i]), HasSubstr("against plain")));
     EXPECT_THAT(bsds::plot({plain, others[i]}).text, HasSubstr(labels[i]));
   }
 }
@@ -150,6 +150,21 @@ TEST_F(Results, AreReadSinglyByAnyOfTheirNamesAndNeverInPart) {
   }
   std::filesystem::remove(folder / "papers/C_bdry.txt");
   EXPECT_ERROR(FileError, "C_bdry.txt", bsds::read_results(folder / "papers"));
+}
+
+TEST_F(Results, NeedAWholeSummaryButNoneOfTheOtherFiles) {
+  for (const char* row :
+       {"0.77 0.80 0.785 0.81 0.80 0.805", "0.3 0.77 0.80 0.785 0.81 0.80 0.805"}) {
+    folder.write("papers/C_bdry.txt", row);
+    EXPECT_ERROR(FileError, "C_bdry.txt: row 1", bsds::read_results(folder / "papers"));
+  }
+  for (const std::string name : {"per_image.csv", "counts.txt"}) {
+    bsds::write_results(folder / "plain", plain.scores);
+    folder.write("plain/" + name, "{}");
+    const bsds::Rendering table = bsds::table(bsds::read_results(folder / "plain"));
+    EXPECT_THAT(table.text, HasSubstr("| plain | 0.700 |"));
+    EXPECT_THAT(table.warnings, ElementsAre(AllOf(HasSubstr(name), HasSubstr("left out"))));
+  }
 }
 
 TEST_F(Results, HaveTheHumanPointOnlyOnBsdsOrOnRequest) {

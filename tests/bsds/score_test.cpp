@@ -353,6 +353,9 @@ TEST_F(Scoring, WarnsOfACurveThatIsOnePointOrEndsAtItsBest) {
   EXPECT_THAT(warnings_for({{10, 1}, {20, 0.8F}}), ElementsAre(HasSubstr("is the last")));
   folder.write("truth/a.pgm", pgm_of(lines({{10, 1}, {20, 1}})));
   EXPECT_THAT(warnings_for({{10, 1}, {20, 0.2F}}), ElementsAre(HasSubstr("is the first")));
+  folder.write("truth/b.pgm", pgm_of(lines({{9, 1}, {10, 1}})));
+  folder.write("maps/b.pgm", pgm_of(lines({{10, 1}, {20, 0.2F}})));
+  EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("have thick"), HasSubstr("is the first")));
 }
 
 TEST_F(Scoring, DrawsMatchedFalseAndMissedPixelsAtTheBestThreshold) {

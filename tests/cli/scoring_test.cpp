@@ -86,10 +86,12 @@ TEST_F(CliScoring, ScoreTakesAProtocolLabelImagesAndDrawsPictures) {
   EXPECT_EQ(run_json("score maps truth --nms-bytes")["settings"]["nms"], 1);
   EXPECT_EQ(run_json("score truth truth --truth labels --predictions labels")["vi_splits"], 0);
   expect_refusal(2, "score maps truth --pictures", "--output");
+  folder.write("out/pictures/a.png", "the user's");
   run_json("score maps truth --pictures -o out");
-  EXPECT_THAT(bytes_of(folder / "out/pictures/a.png"), testing::StartsWith("\x89PNG"));
+  EXPECT_THAT(bytes_of(folder / "out/pictures/a.matches.png"), testing::StartsWith("\x89PNG"));
   run_json("score maps truth -o out");
-  EXPECT_FALSE(exists(folder / "out/pictures/a.png"));
+  EXPECT_FALSE(exists(folder / "out/pictures/a.matches.png"));
+  EXPECT_EQ(bytes_of(folder / "out/pictures/a.png"), "the user's");
 }
 
 TEST_F(CliScoring, TableNamesSingleResultsAndReadsReleasedOnes) {

@@ -156,10 +156,23 @@ def test_tables_and_plots_equal_the_programs(two_results, program, tmp_path):
 def test_the_latex_table_compiles(two_results, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
-    released = {'*"old" <`|>': ROOT / "tests/released/data/result"}
+    released = {'*"old" <`|> λ≤Σ': ROOT / "tests/released/data/result"}
     with pytest.warns(UserWarning, match="cannot be compared"):
         table = damascene.table([two_results, released], format="latex", against="weak")
     paper = tmp_path / "paper.tex"
     paper.write_text(f"\\documentclass{{article}}\\begin{{document}}{table}\\end{{document}}")
     subprocess.run(["pdflatex", "-halt-on-error", paper], cwd=tmp_path, check=True)
     assert paper.with_suffix(".pdf").stat().st_size > 0
+
+
+def test_a_palettes_first_entry_is_the_label_0(tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    truth, labels = np.random.default_rng(1).integers(0, 4, (2, 6, 6), np.uint8).repeat(5, 1)
+    picture = image.fromarray(truth)
+    picture.putpalette([200, 30, 10, 0, 0, 0, 10, 30, 200, 0, 255, 0])
+    picture.save(tmp_path / "a.png")
+    errors = [
+        damascene.score({"a": labels}, one, truth="labels", predicted="labels").adapted_rand_error
+        for one in (tmp_path, {"a": truth})
+    ]
+    assert errors[0] == pytest.approx(errors[1], abs=1e-12)

@@ -165,7 +165,8 @@ struct AnnotationView {
 using PredictionViews = std::map<std::string, PredictionView>;
 using AnnotationViews = std::map<std::string, std::vector<AnnotationView>>;
 
-/// Scores arrays exactly as `score` would their files. Either side may also be a folder.
+/// Scores arrays as `score` would their files, but never guesses that lines are really labels.
+/// Either side may also be a folder.
 /// @throws InvalidArgument that names each array that is missing, out of range or wrongly sized.
 Scores score_arrays(const PredictionViews& predictions, const AnnotationViews& ground_truth,
                     const ScoreOptions& options = {}, const Progress& progress = {});

@@ -25,7 +25,8 @@ void use_regions(Context& context, View<const float, 3> image, const Hierarchy& 
   const Array<std::int32_t, 2> labels(hierarchy.leaves().shape());
   const Index count = find_superpixels(context, hierarchy, 12, labels);
   require(std::ssize(trace_polygons(labels)) == count);
-  require(trace_simplified_polygons(labels, 1).front().rings.front().front() == Corner{0, 0});
+  const std::vector<Corner> ring = trace_simplified_polygons(labels, 1).front().rings.front();
+  require(ring.size() > 3 && ring.front() == ring.back());
   const BorderLine line = trace_borders(labels, hierarchy, 1).front();
   require(line.left != line.right && line.strength >= 0 && line.corners.size() > 1);
   const Adjacency pair = adjacent_regions(labels, hierarchy).front();
@@ -80,7 +81,7 @@ void use_all(const fs::path& data) {
              find_cue_labels(context, cup.pixels), thin, other);
 
   const Trainer trainer(TrainingSet::from_folders({data / "set/images", data / "set/groundTruth"}),
-                        {.steps = 1, .from = load_model("details")});
+                        {.steps = 2, .from = load_model("details")});
   save_model("a.safetensors", trainer.train());
   require(load_model("a.safetensors").threshold.has_value());
 }
