@@ -17,9 +17,9 @@ HERE = Path(__file__).parent
 BLUE, GRAY = "#0b62c4", "#666"
 # Each point has a name, its milliseconds, its ODS, and the offset of its label.
 OURS = [
-    ("objects", 0.57, 0.816, (10, -6)),
-    ("learned", 5.61, 0.745, (-118, 4)),
-    ("gPb (reference)", 4.82, 0.696, (-172, 4)),
+    ("objects", 0.53, 0.816, (10, -6)),
+    ("learned", 5.27, 0.745, (-118, 4)),
+    ("gPb (reference)", 4.54, 0.696, (-172, 4)),
 ]
 PEERS = [
     ("PiDiNet-tiny-L", 0.64, 0.786, (-30, 20)),

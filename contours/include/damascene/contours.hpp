@@ -36,7 +36,8 @@ void keep_on_contours(Context& context, View<const float, 2> map, View<const flo
                       View<float, 2> kept);
 
 /// Writes `map` on the skeleton of its non-zero pixels, and 0 elsewhere. The skeleton keeps the
-/// 8-connected pieces and their holes. `thin` may be `map`. Waits for the device.
+/// 8-connected pieces and their holes, and a bump on a thick line can leave a short spur. `thin`
+/// may be `map`. Waits for the device.
 void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2> thin);
 
 }  // namespace damascene
