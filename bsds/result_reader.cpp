@@ -9,6 +9,7 @@
 #include "bsds/names.hpp"
 #include "bsds/result_files.hpp"
 #include "core/file_bytes.hpp"
+#include "core/text.hpp"
 #include "summary.hpp"
 
 namespace damascene::bsds {
@@ -127,7 +128,7 @@ void take_json(const nlohmann::ordered_json& json, Result& result) {
 
 void read_json(const fs::path& path, const std::string& text, Result& result) {
   try {
-    const auto json = nlohmann::ordered_json::parse(text);
+    const auto json = detail::parse_json(text);
     if (json.at("version") > result_format_version)
       throw_file_error(path, "a later release of Damascene wrote this file");
     take_json(json, result);

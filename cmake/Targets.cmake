@@ -16,6 +16,10 @@ function(damascene_configure_target target)
     list(APPEND host_options -O3 -DNDEBUG)
     list(APPEND cuda_options -O3 -DNDEBUG)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT DAMASCENE_WERROR)
+    # GCC otherwise spends a tenth of its time collecting garbage. clang-tidy rejects the option.
+    list(APPEND host_options --param=ggc-min-heapsize=786432)
+  endif()
   if(DAMASCENE_WERROR)
     list(APPEND host_options -Werror)
     list(APPEND cuda_options --Werror=all-warnings -Xcompiler=-Werror)
@@ -39,6 +43,22 @@ function(damascene_compile_as_one target)
   get_target_property(kernels ${target} SOURCES)
   list(FILTER kernels INCLUDE REGEX "_cpu\\.cpp$")
   set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# Parses the headers that nearly all files need only once. A compiler cache cannot store the
+# result and clang-tidy cannot read it, so builds with a cache or for development go without.
+function(damascene_share_headers target)
+  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_CXX_COMPILER_LAUNCHER OR DAMASCENE_WERROR)
+    return()
+  endif()
+  if(NOT TARGET damascene_headers)
+    file(CONFIGURE OUTPUT no_code.cpp CONTENT "")
+    add_library(damascene_headers STATIC "${CMAKE_CURRENT_BINARY_DIR}/no_code.cpp")
+    damascene_configure_target(damascene_headers)
+    target_precompile_headers(damascene_headers PRIVATE <algorithm> <atomic> <chrono> <cmath>
+      <filesystem> <functional> <future> <map> <numeric> <set> <span> <vector> <fmt/ranges.h>)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM damascene_headers)
 endfunction()
 
 # Adds sources, and joins the .cu files among them, which CMake does only from 3.31 on.
@@ -79,6 +99,7 @@ function(damascene_add_room room)
   endif()
   damascene_configure_target(${target})
   damascene_compile_as_one(${target})
+  damascene_share_headers(${target})
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE internal)

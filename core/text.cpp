@@ -37,8 +37,12 @@ std::string escaped(const std::string& text, const Escapes& escapes) {
 
 }  // namespace
 
+nlohmann::ordered_json parse_json(const std::string& text) {
+  return nlohmann::ordered_json::parse(text);
+}
+
 std::string as_utf8(const std::string& text) {
-  return nlohmann::ordered_json::parse(json_text(text));
+  return parse_json(json_text(text));
 }
 
 std::string json_text(const nlohmann::ordered_json& json, int indent) {

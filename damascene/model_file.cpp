@@ -1,6 +1,7 @@
 #include <damascene/model.hpp>
 
 #include "core/file_bytes.hpp"
+#include "core/text.hpp"
 #include "detector/models.hpp"
 #include "learned/json_fields.hpp"
 #include "learned/networks_file.hpp"
@@ -73,7 +74,7 @@ Model from_json(const Json& json) {
 std::string to_json(const Model& model) {
   const auto networks = networks_as<CueNetworks>(model.networks);
   OrderedJson json{{"version", networks ? cue_networks_version : weights_version}};
-  if (networks) json["training"] = OrderedJson::parse(networks->training_record);
+  if (networks) json["training"] = detail::parse_json(networks->training_record);
   write_common_fields(model, json);
   if (model.threshold) json["threshold"] = *model.threshold;
   if (networks) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace damascene::detail {
 namespace {
 
@@ -104,7 +106,7 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
   description["calibration"] = calibration_json(network.calibration);
   description["thresholds"] = OrderedJson::object();
   if (network.thin_threshold) description["thresholds"]["thin"] = *network.thin_threshold;
-  description["training"] = OrderedJson::parse(network.training_record);
+  description["training"] = parse_json(network.training_record);
 }
 
 }  // namespace damascene::detail

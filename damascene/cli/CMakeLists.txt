@@ -9,6 +9,7 @@ add_library(damascene_cli STATIC
 target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 damascene_configure_target(damascene_cli)
 damascene_compile_as_one(damascene_cli)
+damascene_share_headers(damascene_cli)
 target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VERSION}")
 damascene_use_rooms(damascene_cli PUBLIC bsds core damascene io regions training)
 target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads)

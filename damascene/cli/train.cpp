@@ -129,7 +129,7 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
     const InterruptGuard guard;
     save_model(arguments.output, model);
   }
-  auto result = nlohmann::ordered_json::parse(detail::training_record(model));
+  auto result = detail::parse_json(detail::training_record(model));
   if (!model.bands.empty()) result["bands"] = model.bands;
   if (trainer.held_out_count() > 0) {
     result["held_out"] = held_out_scores(trainer, model);

@@ -11,6 +11,9 @@ namespace damascene::detail {
 /// Serialises JSON, on one line unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::ordered_json& json, int indent = -1);
 
+/// Parses JSON, in one place because the parser takes seconds to compile.
+nlohmann::ordered_json parse_json(const std::string& text);
+
 /// Replaces bytes that are not UTF-8 with U+FFFD.
 std::string as_utf8(const std::string& text);
 
