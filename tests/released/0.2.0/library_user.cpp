@@ -1,7 +1,6 @@
 // Uses the calls that release 0.2.0 added, as a user would. Its argument is the folder of data.
 #include <filesystem>
 #include <iostream>
-#include <source_location>
 
 #include <damascene/detector_pool.hpp>
 #include <damascene/learned.hpp>
@@ -17,8 +16,8 @@ namespace {
 using namespace damascene;
 namespace fs = std::filesystem;
 
-void require(bool holds, const std::source_location& place = std::source_location::current()) {
-  if (!holds) throw std::runtime_error("line " + std::to_string(place.line()) + " does not hold");
+void require(bool holds, int line = __builtin_LINE()) {
+  if (!holds) throw std::runtime_error("line " + std::to_string(line) + " does not hold");
 }
 
 void use_regions(Context& context, View<const float, 3> image, const Hierarchy& hierarchy) {
