@@ -31,6 +31,19 @@ Decoded decode_without_doubt(const RasterFile& file) {
   return image;
 }
 
+template <class Samples>
+double label_of(const Samples& samples) {
+  double label = 0;
+  for (const double sample : samples) label = 65536 * label + sample;
+  return label;
+}
+
+/// Returns the label of a palette's first entry, or 0 if the palette has no colours.
+double first_colour_label(const std::vector<cv::Vec3b>& palette) {
+  const auto is_gray = [](const cv::Vec3b& one) { return one[0] == one[1] && one[1] == one[2]; };
+  return std::ranges::all_of(palette, is_gray) ? 0 : label_of(palette[0].val);
+}
+
 }  // namespace
 
 SizeCheck size_check(const std::filesystem::path& path, const char* subject,
@@ -73,16 +86,11 @@ Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<In
     throw_file_error(path, "a JPEG smears labels and lines; save them as PNG");
   const Decoded image = decode_without_doubt(file);
   const cv::Mat valid = valid_pixels(file.source(), image);
-  // The label 0 often marks what nobody labelled, and in a colour palette that is the first entry.
-  const std::vector<cv::Vec3b>& palette = file.header().palette;
-  double first_entry = 0;
-  const auto is_gray = [](const cv::Vec3b& one) { return one[0] == one[1] && one[1] == one[2]; };
-  if (!std::ranges::all_of(palette, is_gray)) {
-    for (const double sample : palette[0].val) first_entry = 65536 * first_entry + sample;
-  }
-  return each_pixel(image.samples, [&](int y, int x, std::span<const double> pixel) {
-    double label = valid.empty() || valid.at<uchar>(y, x) != 0 ? 0 : NAN;
-    for (const double sample : pixel) label = 65536 * label + sample;
+  const double first_entry = first_colour_label(file.header().palette);
+  return each_pixel(image.samples, [&](int y, int x, std::span<const double> pixel) -> double {
+    if (!valid.empty() && valid.at<uchar>(y, x) == 0) return NAN;
+    // The label 0 often marks what nobody labelled, which in a palette is the first entry.
+    const double label = label_of(pixel);
     return label == first_entry ? 0 : label == 0 ? first_entry : label;
   });
 }
