@@ -1,1 +1,1 @@
-"""Trains the `objects` and `details` models. README.md beside this file is the manual."""
+"""Trains Damascene's networks. README.md beside this file is the manual."""

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from .crests import find_crests
 from .dataset import read_example
+from .large_file import LargeModel
 from .model_file import Calibration, Model
 
 # A line this many pixels from a crest still counts for it.
@@ -28,7 +29,9 @@ def fit_logistic(logits: Tensor, shares: Tensor) -> Calibration:
     return Calibration(slope, offset)
 
 
-def fit_calibration(model: Model, images: Sequence[Path], targets: Path) -> Calibration:
+def fit_calibration(
+    model: Model | LargeModel, images: Sequence[Path], targets: Path
+) -> Calibration:
     """The images should be ones that the model has not learned from."""
     crest_logits, shares = [], []
     for image in images:

@@ -16,7 +16,8 @@ from .detection import write_maps
 from .distillation import Design, distil
 from .drawings import write_drawings
 from .images import list_images
-from .model_file import load_model, save_model
+from .large_file import LargeModel, is_large_model, load_large_model, save_large_model
+from .model_file import Model, load_model, save_model
 from .targets import write_targets
 from .training import Run
 
@@ -46,6 +47,11 @@ def sources_of(options: Namespace) -> list[Source]:
     return sources
 
 
+def model_of(options: Namespace) -> Model | LargeModel:
+    path = options.model
+    return load_large_model(path) if is_large_model(path) else load_model(path)
+
+
 def run_targets(options: Namespace) -> None:
     write_targets(options.ground_truth, options.out, centred=options.centred)
 
@@ -55,7 +61,7 @@ def run_draw(options: Namespace) -> None:
 
 
 def run_teach(options: Namespace) -> None:
-    # Importing transformers takes seconds, which only the teachers' two commands need spend.
+    # Importing transformers takes seconds, which only the commands with an encoder need spend.
     from .fine_tuning import fine_tune
     from .teacher import save_teacher
 
@@ -71,7 +77,15 @@ def run_label(options: Namespace) -> None:
 
     images = list_images(*options.images)
     teachers = [load_teacher(path) for path in options.teachers]
-    label(teachers, images, options.out, torch.device(options.device), options.longest_side)
+    label(
+        teachers,
+        images,
+        options.out,
+        torch.device(options.device),
+        options.longest_side,
+        mirror=not options.no_mirror,
+        with_features=not options.no_features,
+    )
 
 
 def run_distil(options: Namespace) -> None:
@@ -86,22 +100,35 @@ def run_distil(options: Namespace) -> None:
     save_model(distil(sources_of(options), options.features, design, run_of(options)), options.out)
 
 
+def run_distil_large(options: Namespace) -> None:
+    from .large_distillation import distil_large
+
+    sources, run = sources_of(options), run_of(options)
+    model = distil_large(options.encoder, options.encoder_rate, options.odds, sources, run)
+    save_large_model(model, options.out)
+
+
 def run_mend(options: Namespace) -> None:
     model = mend_borders(load_model(options.model), sources_of(options), run_of(options))
     save_model(model, options.out)
 
 
 def run_calibrate(options: Namespace) -> None:
-    model = load_model(options.model)
+    model = model_of(options)
     calibration = fit_calibration(model, list_images(options.images), options.targets)
     thresholds = {name: float(value) for name, value in options.threshold}
     if not all(0 < value < 1 for value in thresholds.values()):
         raise ValueError("a threshold must lie between 0 and 1")
-    save_model(replace(model, calibration=calibration, thresholds=thresholds), options.out)
+    model = replace(model, calibration=calibration, thresholds=thresholds)
+    if isinstance(model, LargeModel):
+        save_large_model(model, options.out)
+    else:
+        save_model(model, options.out)
 
 
 def run_detect(options: Namespace) -> None:
-    write_maps(load_model(options.model), list_images(*options.images), options.out)
+    images = list_images(*options.images)
+    write_maps(model_of(options), images, options.out, torch.device(options.device))
 
 
 def add_device(command: ArgumentParser) -> None:
@@ -113,6 +140,10 @@ def add_sources(command: ArgumentParser) -> None:
     command.add_argument(
         "--source", nargs=3, action="append", required=True, metavar=("IMAGES", "MAPS", "SHARE")
     )
+
+
+def add_odds(command: ArgumentParser) -> None:
+    command.add_argument("--odds", type=float, default=4.0, help="a factor on the targets' odds")
 
 
 def add_run(command: ArgumentParser, *, steps: int, batch: int, crop: int) -> None:
@@ -156,6 +187,8 @@ def build_parser() -> ArgumentParser:
     command.add_argument("images", type=Path, nargs="+")
     command.add_argument("--teachers", type=Path, nargs="+", required=True)
     command.add_argument("--longest-side", type=positive, help="reduce larger images to this")
+    command.add_argument("--no-mirror", action="store_true", help="skip the mirror images")
+    command.add_argument("--no-features", action="store_true", help="write only the maps")
     add_device(command)
 
     command = add_command("distil", run_distil, "train a student and write it in format 3")
@@ -166,8 +199,15 @@ def build_parser() -> ArgumentParser:
     command.add_argument("--blocks", type=int, nargs="+", default=[0, 1, 2, 2, 1])
     command.add_argument("--rate", type=float, default=3e-3)
     command.add_argument("--weight-decay", type=float, default=0.1)
-    command.add_argument("--odds", type=float, default=4.0, help="a factor on the targets' odds")
+    add_odds(command)
     add_run(command, steps=78000, batch=16, crop=320)
+
+    command = add_command("distil-large", run_distil_large, "train a transformer as the student")
+    command.add_argument("encoder", help="a DINOv2 model's name on the hub, or its folder")
+    add_sources(command)
+    command.add_argument("--encoder-rate", type=float, default=4e-5)
+    add_odds(command)
+    add_run(command, steps=8000, batch=16, crop=320)
 
     command = add_command("mend", run_mend, "remove a model's false lines at odd-sized borders")
     command.add_argument("model", type=Path)
@@ -185,6 +225,8 @@ def build_parser() -> ArgumentParser:
     command = add_command("detect", run_detect, "write a model's maps and logits")
     command.add_argument("model", type=Path)
     command.add_argument("images", type=Path, nargs="+")
+    # The engine is compared with these values, and a GPU rounds its convolutions more coarsely.
+    command.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     return parser
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -38,6 +39,11 @@ class Design:
     feature_weight: float
 
 
+def lift(targets: Tensor, odds: float) -> Tensor:
+    """The faint boundaries near the best threshold decide the score, so their odds are raised."""
+    return odds * targets / (1 + (odds - 1) * targets)
+
+
 class DistillationLoss(nn.Module):
     def __init__(self, student: Student, design: Design, feature_count: int | None) -> None:
         super().__init__()
@@ -52,8 +58,7 @@ class DistillationLoss(nn.Module):
         with mixed_precision(batch.rgb.device):
             outputs = self.student(normalise(batch.rgb))
         logits = depth_to_space(outputs[HEAD].float(), *batch.rgb.shape[2:])
-        # The faint boundaries near the best threshold decide the score, so they are lifted.
-        targets = self.design.odds * batch.targets / (1 + (self.design.odds - 1) * batch.targets)
+        targets = lift(batch.targets, self.design.odds)
         loss = functional.binary_cross_entropy_with_logits(logits, targets)
         if batch.features is None:
             return loss
@@ -68,15 +73,27 @@ def uneven_shapes(crop: int) -> list[tuple[int, int]]:
     return [(crop // 2 + 1 + 5 * n % 32, crop // 2 + 1 + 11 * n % 32) for n in range(8)]
 
 
-def settle_batch_norms(student: Student, objective: Objective, run: Run) -> None:
+def settle_batch_norms(student: nn.Module, objective: Objective, run: Run) -> None:
     """Replaces the running statistics, which are of the last few batches, by a mean over many."""
-    for norm in student.norms.values():
-        norm.reset_running_stats()
-        norm.momentum = None
+    for module in student.modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.reset_running_stats()
+            module.momentum = None
     run.seed_step(run.steps)
     with torch.no_grad():
         for _ in range(min(STATISTICS_BATCHES, run.steps)):
             objective()
+
+
+def training_record(sources: Sequence[Source], run: Run) -> dict[str, Any]:
+    return {
+        "method": "distillation",
+        "sources": [
+            {"name": s.images.name, "images": len(list_images(s.images)), "share": s.share}
+            for s in sources
+        ],
+        **{name: getattr(run, name) for name in ("steps", "batch", "crop", "seed")},
+    }
 
 
 def distil(sources: Sequence[Source], features: Path | None, design: Design, run: Run) -> Model:
@@ -109,13 +126,5 @@ def distil(sources: Sequence[Source], features: Path | None, design: Design, run
     train(loss, optimisers, cycle, run)
     settle_batch_norms(student, partial(objective, run.crop, run.crop), run)
 
-    record = {
-        "method": "distillation",
-        "sources": [
-            {"name": s.images.name, "images": len(list_images(s.images)), "share": s.share}
-            for s in sources
-        ],
-        **{name: getattr(run, name) for name in ("steps", "batch", "crop", "seed")},
-        **asdict(design),
-    }
+    record = training_record(sources, run) | asdict(design)
     return Model(tuple(layers), student.folded_tensors(), training=record)

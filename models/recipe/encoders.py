@@ -5,6 +5,7 @@ from typing import Any
 import transformers
 from torch import Tensor, cat, nn
 from torch.nn import functional
+from transformers.initialization import no_init_weights
 
 
 class Encoder(nn.Module):
@@ -23,22 +24,28 @@ class Encoder(nn.Module):
 class Dinov2(Encoder):
     """Sees the image enlarged, so that a token covers 8×8 pixels."""
 
+    CELL = 8
     TAPS = 4
+    TAP_EPSILON = 1e-5
 
     def __init__(self, backbone: transformers.PreTrainedModel) -> None:
         super().__init__(backbone, {3: self.TAPS * backbone.config.hidden_size})
 
+    def tapped_blocks(self) -> tuple[int, ...]:
+        count = len(self.backbone.encoder.layer)
+        return tuple(count * (tap + 1) // self.TAPS - 1 for tap in range(self.TAPS))
+
     def forward(self, image: Tensor) -> dict[int, Tensor]:
-        grid = [side // 8 for side in image.shape[2:]]
+        grid = [side // self.CELL for side in image.shape[2:]]
         size = [cells * self.backbone.config.patch_size for cells in grid]
         tokens = self.backbone.embeddings(functional.interpolate(image, size, mode="bilinear"))
-        blocks, states = self.backbone.encoder.layer, []
-        for block in blocks:
+        tapped, taps = self.tapped_blocks(), []
+        for number, block in enumerate(self.backbone.encoder.layer):
             tokens = block(tokens)
-            states.append(tokens[:, 1:])
-        taps = [states[len(blocks) * (tap + 1) // self.TAPS - 1] for tap in range(self.TAPS)]
-        joined = cat([functional.layer_norm(tap, tap.shape[-1:]) for tap in taps], -1)
-        return {3: joined.unflatten(1, grid).permute(0, 3, 1, 2)}
+            if number in tapped:
+                cells = tokens[:, 1:]
+                taps.append(functional.layer_norm(cells, cells.shape[-1:], eps=self.TAP_EPSILON))
+        return {3: cat(taps, -1).unflatten(1, grid).permute(0, 3, 1, 2)}
 
 
 class Hiera(Encoder):
@@ -66,5 +73,7 @@ def pretrained_encoder(name_or_folder: str) -> Encoder:
 
 
 def untrained_encoder(config: dict[str, Any]) -> Encoder:
-    backbone = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config))
+    # Drawing a large encoder's random weights takes far longer than loading its trained ones.
+    with no_init_weights():
+        backbone = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config))
     return ENCODERS[config["model_type"]](backbone.float())

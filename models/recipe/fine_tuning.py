@@ -38,10 +38,9 @@ def fine_tune(
             logits, _ = teacher(normalise(batch.rgb))
         return functional.binary_cross_entropy_with_logits(logits, batch.targets)
 
-    decoder = [p for name, p in teacher.named_parameters() if not name.startswith("encoder.")]
     optimisers = [
         adamw(teacher.encoder.parameters(), encoder_rate, WEIGHT_DECAY),
-        adamw(decoder, DECODER_RATE, WEIGHT_DECAY),
+        adamw(teacher.decoder_parameters(), DECODER_RATE, WEIGHT_DECAY),
     ]
     train(teacher, optimisers, [objective], run)
     return teacher.eval()

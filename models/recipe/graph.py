@@ -1,6 +1,6 @@
 """The layers that the C++ engine runs, and what each of them computes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -32,6 +32,18 @@ def upsample(values: Tensor, height: int, width: int) -> Tensor:
 def depth_to_space(values: Tensor, height: int, width: int) -> Tensor:
     """Channel 2 * dy + dx at (y, x) becomes pixel (2 * y + dy, 2 * x + dx)."""
     return functional.pixel_shuffle(values, 2)[..., :height, :width]
+
+
+def run_layer(layer: Layer, weights: Mapping[str, Tensor], outputs: Mapping[str, Tensor]) -> Tensor:
+    """`weights` is laid out as in a model's file, and `outputs` holds what came before."""
+    kernel, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
+    values = functional.conv2d(
+        outputs[layer.input], kernel.permute(0, 3, 1, 2), bias, layer.stride, layer.kernel // 2
+    )
+    if layer.add:
+        other = outputs[layer.add]
+        values = values + (upsample(other, *values.shape[2:]) if layer.upsample else other)
+    return values.relu() if layer.relu else values
 
 
 def multiply_adds(layers: Sequence[Layer], height: int, width: int) -> int:

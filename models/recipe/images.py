@@ -71,5 +71,15 @@ def write_map(path: Path, values: Tensor) -> None:
     Image.fromarray(levels.numpy()).save(path, compress_level=1)
 
 
+def pad_by_mirroring(image: Tensor, multiple: int) -> Tensor:
+    """Extends the last two axes, at their far ends, to multiples of `multiple`."""
+    for axis in (-2, -1):
+        size = image.shape[axis]
+        if size % multiple:
+            places = torch.arange(size + -size % multiple, device=image.device) % (2 * size)
+            image = image.index_select(axis, torch.minimum(places, 2 * size - 1 - places))
+    return image
+
+
 def normalise(rgb: Tensor) -> Tensor:
     return ((rgb - INPUT_MEAN) * INPUT_SCALE).contiguous(memory_format=torch.channels_last)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .dataset import FEATURE_STRIDE
-from .images import in_threads, map_path, normalise, read_image, write_map
+from .images import in_threads, map_path, normalise, pad_by_mirroring, read_image, write_map
 from .teacher import SIDE_MULTIPLE, Teacher
 from .training import mixed_precision
 
@@ -32,15 +32,6 @@ def padded_shape(image: Tensor) -> tuple[int, int]:
     return height + -height % SIDE_STEP, width + -width % SIDE_STEP
 
 
-def pad_by_mirroring(image: Tensor) -> Tensor:
-    for axis, padded in enumerate(padded_shape(image), 1):
-        size = image.shape[axis]
-        if padded > size:
-            places = torch.arange(padded, device=image.device) % (2 * size)
-            image = image.index_select(axis, torch.minimum(places, 2 * size - 1 - places))
-    return image
-
-
 def batches_of_one_shape(images: Sequence[Tensor]) -> Iterator[list[int]]:
     groups = defaultdict(list)
     for index, image in enumerate(images):
@@ -57,14 +48,16 @@ def unmirror(maps: Tensor) -> Tensor:
     return torch.cat([flipped[..., 1:], flipped[..., -1:]], -1)
 
 
-def predict(teachers: Sequence[Teacher], rgb: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean maps of the images and their mirror images, and the first teacher's features."""
+def predict(teachers: Sequence[Teacher], rgb: Tensor, *, mirror: bool) -> tuple[Tensor, Tensor]:
+    """The teachers' mean maps, and the first teacher's features."""
     maps, features = [], []
     for teacher in teachers:
         with mixed_precision(rgb.device), sdpa_kernel(ATTENTION_KERNELS):
             logits, encoded = teacher(normalise(rgb))
-            mirrored, _ = teacher(normalise(rgb.flip(-1)))
-        maps += [logits.sigmoid(), unmirror(mirrored.sigmoid())]
+            maps.append(logits.sigmoid())
+            if mirror:
+                mirrored, _ = teacher(normalise(rgb.flip(-1)))
+                maps.append(unmirror(mirrored.sigmoid()))
         features.append(encoded)
     cell = FEATURE_STRIDE * features[0].shape[-1] // rgb.shape[-1]
     return torch.stack(maps).mean(0), functional.avg_pool2d(features[0], cell).half()
@@ -82,12 +75,21 @@ def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
         yield torch.tensordot(projection, values.float() - mean, 1).half()
 
 
+def write_features(features: Mapping[str, Tensor], out: Path) -> None:
+    out.mkdir(exist_ok=True)
+    for stem, values in zip(features, principal_components(list(features.values())), strict=True):
+        np.save(out / f"{stem}.npy", values.cpu().numpy())
+
+
 def label(
     teachers: Sequence[Teacher],
     paths: Sequence[Path],
     out: Path,
     device: torch.device,
     longest_side: int | None = None,
+    *,
+    mirror: bool = True,
+    with_features: bool = True,
 ) -> None:
     """Writes `out`/OUTPUT/IMAGE.png for each of the teachers' outputs, and `out`/features."""
     outputs = teachers[0].outputs
@@ -99,18 +101,18 @@ def label(
     features, writes = {}, []
     with torch.no_grad(), ThreadPoolExecutor() as writers:
         for indices in batches_of_one_shape(images):
-            rgb = torch.stack([pad_by_mirroring(images[i].to(device)) for i in indices]) / 255
-            maps, encoded = predict(teachers, rgb)
+            padded = [pad_by_mirroring(images[i].to(device), SIDE_STEP) for i in indices]
+            maps, encoded = predict(teachers, torch.stack(padded) / 255, mirror=mirror)
             for index, own_maps, own_features in zip(indices, maps.cpu(), encoded, strict=True):
                 _, height, width = images[index].shape
                 for output, values in zip(outputs, own_maps[:, :height, :width], strict=True):
                     path = map_path(out / output, paths[index])
                     writes.append(writers.submit(write_map, path, values))
-                rows, columns = -(-height // FEATURE_STRIDE), -(-width // FEATURE_STRIDE)
-                features[paths[index].stem] = own_features[:, :rows, :columns]
+                if with_features:
+                    rows, columns = -(-height // FEATURE_STRIDE), -(-width // FEATURE_STRIDE)
+                    features[paths[index].stem] = own_features[:, :rows, :columns]
     for write in writes:
         write.result()
-    (out / "features").mkdir(exist_ok=True)
-    for stem, values in zip(features, principal_components(list(features.values())), strict=True):
-        np.save(out / "features" / f"{stem}.npy", values.cpu().numpy())
+    if with_features:
+        write_features(features, out / "features")
     log.info("labelled %d images", len(paths))

@@ -55,6 +55,9 @@ class Teacher(nn.Module):
         self.head = nn.Conv2d(widths[0], len(outputs), 3, padding=1)
         nn.init.constant_(self.head.bias, INITIAL_LOGIT)
 
+    def decoder_parameters(self) -> list[Tensor]:
+        return [p for name, p in self.named_parameters() if not name.startswith("encoder.")]
+
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """The logits as [image][output][row][column], and the encoder's deepest features."""
         encoded = self.encoder(image)

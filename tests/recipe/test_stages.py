@@ -10,8 +10,10 @@ from PIL import Image
 from recipe import training
 from recipe.borders import mended_logits
 from recipe.dataset import Source, load_dataset
-from recipe.images import list_images, read_image, read_map
+from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
+from recipe.labelling import SIDE_STEP
 from recipe.model_file import Calibration, load_model
+from recipe.teacher import load_teacher
 
 
 def test_teachers_label_every_image_at_its_own_size(tiny):
@@ -28,6 +30,16 @@ def test_large_photographs_are_reduced_alike_for_teacher_and_student(tiny, tmp_p
     tiny.run("label", tmp_path / "photos", *teacher, "--longest-side", 100, "--out", tmp_path)
     source = Source(tmp_path / "photos", (tmp_path / "objects",))
     assert load_dataset([source], torch.device("cpu")).sizes.tolist() == [[100, 62]]
+
+
+def test_labelling_can_skip_the_mirror_images_and_the_features(tiny, tmp_path):
+    teacher, image = tiny.folder / "dinov2.safetensors", list_images(tiny.images)[0]
+    options = "--no-mirror", "--no-features", "--device", "cpu"
+    tiny.run("label", tiny.images, "--teachers", teacher, *options, "--out", tmp_path)
+    assert sorted(folder.name for folder in tmp_path.iterdir()) == ["details", "objects"]
+    rgb = pad_by_mirroring(read_image(image)[None] / 255, SIDE_STEP)
+    expected = load_teacher(teacher)(normalise(rgb))[0][0, 0, :75, :75].sigmoid()
+    assert (read_map(tmp_path / "objects" / image.name) - 255 * expected).abs().max() <= 0.501
 
 
 def test_a_student_learns_drawings(tiny, tmp_path):

@@ -1,0 +1,128 @@
+"""The transformer as the student: its training, and its file of 8-bit weights."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from recipe.encoders import Dinov2
+from recipe.folding import fold
+from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
+from recipe.large_file import load_large_model, save_large_model
+from recipe.model_file import Calibration
+from recipe.rounding import restore_weights, round_weights
+from recipe.teacher import Teacher
+
+
+def distil_large(tiny, out, *more, encoder="dinov2"):
+    taught = "--source", tiny.images, tiny.labels / "objects", 3
+    drawn = "--source", tiny.images, tiny.targets, 1
+    sizes = "--steps", 4, "--batch", 2, "--crop", 32, "--device", "cpu"
+    tiny.run("distil-large", tiny.folder / encoder, *taught, *drawn, *sizes, "--out", out, *more)
+
+
+def student_of(**settings):
+    torch.manual_seed(0)
+    backbone = transformers.Dinov2Model(transformers.Dinov2Config(patch_size=14, **settings))
+    return Teacher(Dinov2(backbone), ["boundaries"])
+
+
+@pytest.fixture(scope="module")
+def path(tiny):
+    distil_large(tiny, tiny.folder / "large.safetensors")
+    return tiny.folder / "large.safetensors"
+
+
+@pytest.fixture(scope="module")
+@torch.no_grad()
+def student():
+    network = student_of(hidden_size=16, num_hidden_layers=8, num_attention_heads=2, image_size=56)
+    # Fresh gains are 1 and fresh biases 0, which would hide a mistake in folding them.
+    for parameter in network.encoder.parameters():
+        parameter += 0.2 * torch.randn_like(parameter)
+    for _ in range(30):
+        network(normalise(torch.rand(2, 3, 16, 16)))
+    return network.eval()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 37), (32, 32), (33, 49), (43, 24)])
+def test_the_file_computes_what_the_student_did(student, tmp_path, shape):
+    rgb = torch.rand(2, 3, *shape)
+    logits, tokens = student(normalise(pad_by_mirroring(rgb, 8)))
+    expected = logits[:, 0, : shape[0], : shape[1]]
+    model = fold(student)
+    torch.testing.assert_close(model.activations(rgb)["tokens"], tokens, atol=2e-3, rtol=0)
+    torch.testing.assert_close(model.logits(rgb), expected, atol=1e-3, rtol=0)
+    save_large_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
+    rounded = load_large_model(tmp_path / "model")
+    assert rounded.transformer == model.transformer
+    torch.testing.assert_close(rounded.logits(rgb), expected, atol=0.05, rtol=0)
+
+
+def test_each_output_channel_is_rounded_at_its_own_scale():
+    sizes = torch.tensor([1e-4, 0, 50])[:, None, None, None]
+    weight = sizes * (2 * torch.rand(3, 3, 3, 8) - 1)
+    rounded = round_weights({"a.weight": weight})
+    assert rounded["a.weight"].dtype == torch.int8
+    restored = restore_weights(rounded, torch.device("cpu"))
+    assert list(restored) == ["a.weight"]
+    assert ((restored["a.weight"] - weight).abs() <= sizes / 254).all()
+
+
+def test_the_file_of_dinov2_small_has_at_most_26_megabytes(tmp_path):
+    small = student_of(hidden_size=384, num_hidden_layers=12, num_attention_heads=6, image_size=518)
+    model = fold(small.eval())
+    save_large_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size <= 26_000_000
+
+
+def test_the_stage_writes_integers_and_its_record(path):
+    model = load_large_model(path)
+    assert {t.dtype for name, t in model.tensors.items() if "weight" in name} == {torch.int8}
+    assert (model.training["encoder"], model.training["steps"]) == ("dinov2", 4)
+    assert [source["share"] for source in model.training["sources"]] == [3, 1]
+
+
+def test_the_same_seed_gives_the_same_bytes_also_from_a_checkpoint(tiny, path, tmp_path):
+    for _ in range(2):
+        distil_large(tiny, tmp_path / "again.safetensors")
+        assert (tmp_path / "again.safetensors").read_bytes() == path.read_bytes()
+
+
+def test_detect_writes_the_maps_of_the_rounded_weights(tiny, path, tmp_path):
+    tiny.run("detect", path, tiny.images, "--out", tmp_path)
+    model, image = load_large_model(path), list_images(tiny.images)[0]
+    logits = model.logits(read_image(image)[None] / 255)[0]
+    np.testing.assert_array_equal(np.load(tmp_path / "logits" / f"{image.stem}.npy"), logits)
+    assert read_map(tmp_path / "soft" / image.name).shape == (75, 75)
+
+
+def test_calibrating_keeps_the_integers(tiny, path, tmp_path):
+    tiny.run("calibrate", path, tiny.images, tiny.targets, "--out", tmp_path / "final")
+    before, after = load_large_model(path), load_large_model(tmp_path / "final")
+    assert after.calibration != Calibration()
+    assert all(torch.equal(after.tensors[name], t) for name, t in before.tensors.items())
+
+
+def test_refuses_a_damaged_file(path, tmp_path):
+    content = bytearray(path.read_bytes())
+    content[-1] ^= 1
+    (tmp_path / "model").write_bytes(content)
+    with pytest.raises(ValueError, match="damaged"):
+        load_large_model(tmp_path / "model")
+
+
+def test_refuses_the_file_of_a_small_student(tiny):
+    with pytest.raises(ValueError, match="not a model with a transformer"):
+        load_large_model(tiny.student)
+
+
+def test_refuses_an_encoder_that_the_file_cannot_hold(tiny, tmp_path):
+    with pytest.raises(SystemExit, match="not a DINOv2 model"):
+        distil_large(tiny, tmp_path / "model.safetensors", encoder="hiera")
+
+
+def test_refuses_a_crop_of_broken_cells(tiny, tmp_path):
+    with pytest.raises(SystemExit, match="multiple of 8"):
+        distil_large(tiny, tmp_path / "model.safetensors", "--crop", 36)
