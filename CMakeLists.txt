@@ -2,19 +2,25 @@ cmake_minimum_required(VERSION 3.22)
 project(damascene VERSION 0.2.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
   LANGUAGES CXX)
 
+# From 4.5 on, libtiff reports errors for each file, and not for the whole process.
+set(DAMASCENE_DECODERS expat lcms2 libexif libjpeg libpng libtiff-4>=4.5 libwebp libwebpdemux)
+
 # A project that takes only some stages need not have what the files and the program need.
 set(has_file_libraries ON)
 if(NOT PROJECT_IS_TOP_LEVEL)
   find_package(OpenCV QUIET COMPONENTS core imgcodecs)
-  find_path(DAMASCENE_MATIO_HEADER matio.h)
-  if(NOT OpenCV_FOUND OR NOT DAMASCENE_MATIO_HEADER)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(damascene_readers QUIET matio ${DAMASCENE_DECODERS})
+  endif()
+  if(NOT OpenCV_FOUND OR NOT damascene_readers_FOUND)
     set(has_file_libraries OFF)
   endif()
 endif()
 
 option(DAMASCENE_CUDA "Build the CUDA back end where nvcc is found" ON)
-option(DAMASCENE_FILES "Build io and all calls that take files, which need OpenCV and matio" ${has_file_libraries})
-option(DAMASCENE_GDAL "Read and write TIFF, JPEG 2000 and vector files through GDAL where it is found" ON)
+option(DAMASCENE_FILES "Build io and all calls that take files, which need OpenCV, matio and the decoders" ${has_file_libraries})
+option(DAMASCENE_GDAL "Use GDAL, where it is found, for georeferences, vector files, JPEG 2000, HEIC and AVIF" ON)
 option(DAMASCENE_PROGRAM "Build the program, if DAMASCENE_FILES is on" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_INSTALL "Build and install the shared libraries" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_PYTHON "Build the Python package" OFF)
@@ -50,8 +56,8 @@ find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3 REQUIRED)
 
-set(DAMASCENE_ROOMS core kmeans localcues contours eigensolver spectral regions canvas network
-  learned damascene)
+set(DAMASCENE_ROOMS core input kmeans localcues contours eigensolver spectral regions canvas
+  network learned damascene)
 # These read files where io is built, and so go into the library that needs OpenCV and matio.
 set(DAMASCENE_FILE_ROOMS bsds training)
 if(DAMASCENE_FILES)

@@ -43,7 +43,8 @@ Canvas::Canvas(Context& context, const Shape<2>& image_size, View<const std::uin
 template <class Sample>
 Array<float, 3> Canvas::resample(View<const Sample, 3> part, Input input) {
   const Shape<3> shape{size_[0], size_[1], part.shape(2)};
-  const Shape<3> extent{part.shape(2), size_[0], size_[1]};
+  const Shape<3> extent{divide_up(part.shape(2), is_enlarged() ? 1 : ReduceImage<Sample>::group),
+                        size_[0], size_[1]};
   const auto mask = has_mask() ? callers_mask_.crop(box_) : callers_mask_;
   if (is_enlarged()) {
     Array<float, 3> enlarged(context_, shape);
@@ -65,9 +66,12 @@ Array<float, 3> Canvas::resample(View<const Sample, 3> part, Input input) {
 View<const float, 3> Canvas::load_image(View<const float, 3> image, Input input) {
   const View<const float, 3> part = crop_image(image, box_);
   if (is_resampled()) return store_and_fill(resample(part, input), input);
-  return has_mask() || part.memory() != context_.memory()
-             ? store_and_fill(upload(context_, part), input)
-             : part;
+  Array<float, 3> floats(context_, part.shape());
+  const bool is_at_hand = part.memory() == context_.memory() && part.is_contiguous();
+  if (!is_at_hand) copy(context_, part, floats);
+  for_each(context_, {1, 1, floats.size()},
+           SnapFloats{is_at_hand ? part.data() : floats.data(), floats.data()});
+  return store_and_fill(std::move(floats), input);
 }
 
 View<const float, 3> Canvas::load_image(View<const std::uint8_t, 3> image, Input input) {

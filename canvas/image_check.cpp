@@ -1,27 +1,20 @@
 #include "canvas/image_check.hpp"
 
-#include <fmt/format.h>
-
-#include <damascene/error.hpp>
-
 #include "check_ops.hpp"
+#include "core/checks.hpp"
 #include "core/for_each.hpp"
 
 namespace damascene::detail {
 
 ImageCheck::ImageCheck(Context& context, View<const float, 3> image)
     : context_(context),
-      width_(image.shape(1)),
-      worst_(plane_maxima(context, {1, image.shape(0), width_}, RatePixel{image})) {}
+      maxima_(plane_maxima(context, {RatePixel::planes, image.shape(0), image.shape(1)},
+                           RatePixel{image})) {}
 
-bool ImageCheck::finish() const {
-  const auto worst = static_cast<Index>(download_vector(context_, worst_).front());
-  if (const Index pixel = worst - RatePixel::first_invalid; pixel >= 0) {
-    throw InvalidArgument(
-        fmt::format("detector: the pixel at row {}, column {} is NaN or outside [0, 1]",
-                    pixel / width_, pixel % width_));
-  }
-  return worst == 0;
+ImageCheck::Result ImageCheck::finish() const {
+  const std::vector<std::uint64_t> maxima = download_vector(context_, maxima_);
+  require(maxima[0] != RatePixel::invalid, "detector", "a pixel is NaN or outside [0, 1]");
+  return {maxima[0] == RatePixel::gray, -from_sort_key(maxima[2]), from_sort_key(maxima[1])};
 }
 
 }  // namespace damascene::detail

@@ -4,13 +4,16 @@
 
 namespace damascene::detail {
 
-/// Uses a true division, so that bytes give exactly the floats that reading a file gives.
-DAMASCENE_PORTABLE float unit_value(std::uint8_t sample) {
-  return static_cast<float>(sample) / 255.0F;
-}
-DAMASCENE_PORTABLE float unit_value(float sample) {
-  return sample;
-}
+/// The two arrays may be the same.
+struct SnapFloats {
+  static constexpr KernelName name{"upload", "snap_floats"};
+  const float* given;
+  float* floats;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index sample) const {
+    floats[sample] = unit_value(given[sample]);
+  }
+};
 
 struct BytesToFloats {
   static constexpr KernelName name{"upload", "bytes_to_floats"};
@@ -55,7 +58,7 @@ struct WeightedMean {
   float lowest = INFINITY, highest = -INFINITY;
 
   DAMASCENE_PORTABLE void add(float sample, float weight) {
-    sum += weight * sample;
+    sum = fmaf(weight, sample, sum);
     weights += weight;
     lowest = smaller(lowest, sample);
     highest = larger(highest, sample);
@@ -78,14 +81,26 @@ struct ReduceImage {
   View<float, 3> reduced;
   bool takes_maximum;
 
-  DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
-    WeightedMean mean;
+  /// Each plane stands for this many channels, which share the work of finding their pixels.
+  static constexpr int group = 3;
+
+  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
+    const Index first = group * plane, count = image.shape(2) - first;
+    WeightedMean means[group];
     for_each_covered({image.shape(0), image.shape(1)}, {reduced.shape(0), reduced.shape(1)}, y, x,
                      [&](Index row, Index column, float area) {
-                       if (mask.data() == nullptr || mask(row, column) != 0)
-                         mean.add(unit_value(image(row, column, channel)), area);
+                       if (mask.data() != nullptr && mask(row, column) == 0) return;
+                       DAMASCENE_UNROLL
+                       for (int channel = 0; channel < group; ++channel) {
+                         if (channel < count)
+                           means[channel].add(unit_value(image(row, column, first + channel)),
+                                              area);
+                       }
                      });
-    reduced(y, x, channel) = mean.value(takes_maximum);
+    DAMASCENE_UNROLL
+    for (int channel = 0; channel < group; ++channel) {
+      if (channel < count) reduced(y, x, first + channel) = means[channel].value(takes_maximum);
+    }
   }
 };
 

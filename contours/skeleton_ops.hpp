@@ -84,6 +84,11 @@ struct ThinOnce {
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index word) const {
+    // Thinning only deletes, and most of a large image's words are empty.
+    if (before(y, word) == 0) {
+      after(y, word) = 0;
+      return;
+    }
     const auto read = [&](Index row, Index column) -> std::uint64_t {
       return within(row, before.shape(0)) && within(column, before.shape(1)) ? before(row, column)
                                                                              : 0U;

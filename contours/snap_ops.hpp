@@ -37,43 +37,61 @@ struct FindSteps {
   FullImage image;
   View<CrestPoint, 2> points;
 
-  /// Interpolates at a place that counts cells, and returns NaN where the image is masked.
-  DAMASCENE_PORTABLE float read(float y, float x, Index channel) const {
+  static constexpr int group = 3, profile_length = 2 * (reach + arm) + 1;
+
+  /// Adds to `sums` the `count` channels from `first` on, at a place that counts cells. They become
+  /// NaN where the image is masked.
+  template <class Sample>
+  DAMASCENE_PORTABLE void add_place(const View<const Sample, 3>& samples, float y, float x,
+                                    Index first, int count, float (&sums)[group]) const {
     const auto place = [&](float at, int axis) {
       const float cell =
           static_cast<float>(image.size[axis]) / static_cast<float>(points.shape(axis));
-      return Sampling::place_of(0, {0, at * cell - 0.5F}, image.size[axis]);
+      return Sampling::place_of(0, {0, fmaf(at, cell, -0.5F)}, image.size[axis]);
     };
     const Sampling::Place row = place(y, 0), column = place(x, 1);
-    const auto pixel = [&](Index i, Index j) {
-      if (image.mask.data() != nullptr && image.mask(i, j) == 0) return NAN;
-      return image.bytes.data() != nullptr ? static_cast<float>(image.bytes(i, j, channel)) / 255.0F
-                                           : image.floats(i, j, channel);
-    };
-    const auto along = [&](Index i) {
-      return (1 - column.share) * pixel(i, column.before) + column.share * pixel(i, column.after);
-    };
-    return (1 - row.share) * along(row.before) + row.share * along(row.after);
+    const bool is_masked =
+        image.mask.data() != nullptr &&
+        (image.mask(row.before, column.before) == 0 || image.mask(row.before, column.after) == 0 ||
+         image.mask(row.after, column.before) == 0 || image.mask(row.after, column.after) == 0);
+    // The FMAs are explicit, so that bytes and their floats give the same contours.
+    const auto blend = [](float a, float b, float share) { return fmaf(share, b - a, a); };
+    DAMASCENE_UNROLL
+    for (int channel = 0; channel < group; ++channel) {
+      if (channel >= count) break;
+      const auto along = [&](Index i) {
+        return blend(unit_value(samples(i, column.before, first + channel)),
+                     unit_value(samples(i, column.after, first + channel)), column.share);
+      };
+      sums[channel] += is_masked ? NAN : blend(along(row.before), along(row.after), row.share);
+    }
   }
 
-  DAMASCENE_PORTABLE void add_channel(const CrestPoint& point, Index channel,
-                                      float (&steps)[2 * reach + 1]) const {
-    float profile[2 * (reach + arm) + 1] = {};
-    for (int i = 0; i <= 2 * (reach + arm); ++i) {
+  /// A few channels share the work of finding each place.
+  template <class Sample>
+  DAMASCENE_PORTABLE void add_channels(const View<const Sample, 3>& samples,
+                                       const CrestPoint& point, Index first,
+                                       float (&steps)[2 * reach + 1]) const {
+    const auto count = static_cast<int>(smaller<Index>(samples.shape(2) - first, group));
+    float profile[profile_length][group] = {};
+    for (int i = 0; i < profile_length; ++i) {
       const float across = spacing * static_cast<float>(i - reach - arm);
       for (int line = -lines / 2; line <= lines / 2; ++line) {
         const float along = line_spacing * static_cast<float>(line);
-        profile[i] += read(point.y + across * point.across_y + along * point.across_x,
-                           point.x + across * point.across_x - along * point.across_y, channel) /
-                      lines;
+        add_place(samples, fmaf(along, point.across_x, fmaf(across, point.across_y, point.y)),
+                  fmaf(-along, point.across_y, fmaf(across, point.across_x, point.x)), first, count,
+                  profile[i]);
       }
     }
-    for (int i = 0; i <= 2 * reach; ++i) {
-      float step = 0;
-      // The weights fall, so that even a step between two samples gives one peak.
-      for (int j = 1; j <= arm; ++j)
-        step += (profile[i + arm + j] - profile[i + arm - j]) / static_cast<float>(1 << j);
-      steps[i] += step * step;
+    for (int channel = 0; channel < count; ++channel) {
+      for (int i = 0; i <= 2 * reach; ++i) {
+        float step = 0;
+        // The weights fall, so that even a step between two samples gives one peak.
+        for (int j = 1; j <= arm; ++j)
+          step += (profile[i + arm + j][channel] - profile[i + arm - j][channel]) /
+                  static_cast<float>(lines << j);
+        steps[i] = fmaf(step, step, steps[i]);
+      }
     }
   }
 
@@ -81,9 +99,10 @@ struct FindSteps {
     CrestPoint& point = points(y, x);
     if (point.strength == 0) return;
     float steps[2 * reach + 1] = {};
-    for (Index channel = 0; channel < larger(image.bytes.shape(2), image.floats.shape(2));
-         ++channel)
-      add_channel(point, channel, steps);
+    for (Index first = 0; first < image.bytes.shape(2); first += group)
+      add_channels(image.bytes, point, first, steps);
+    for (Index first = 0; first < image.floats.shape(2); first += group)
+      add_channels(image.floats, point, first, steps);
     float moment = 0, total = 0;
     for (int i = 0; i <= 2 * reach; ++i) {
       const float distance = spacing * static_cast<float>(i - reach) / deviation;

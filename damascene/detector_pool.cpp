@@ -1,5 +1,6 @@
 #include <damascene/detector_pool.hpp>
 
+#include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/cuda_status.hpp"
 #include "core/parallel.hpp"
@@ -26,21 +27,18 @@ int default_detectors(Backend backend, int cards, const PoolOptions& pool) {
   return std::clamp((threads_or_cores(pool.threads) / cards + 1) / 2, 1, most_detectors);
 }
 
-template <class Input, class Detect>
-std::future<PoolReport> queue(Detectors& detectors, Input input, const Maps& maps, Mask mask,
-                              Detect detect) {
-  return detectors.submit(input.shape(0) * input.shape(1), [=](Detector& detector) {
+/// `detect(detector)` makes the maps of `samples`.
+template <class Detect>
+std::future<PoolReport> queue(Detectors& detectors, const Samples& samples, const Maps& maps,
+                              const Detect& detect) {
+  return detectors.submit(shape_of(samples)[0] * shape_of(samples)[1], [=](Detector& detector) {
     // Nobody knows beforehand which card an image will get.
-    require(input.memory() == Memory::host && all_on_host(maps), pool_stage,
+    require(memory_of(samples) == Memory::host && all_on_host(maps), pool_stage,
             "the image and its maps must lie in host memory");
     const Context& context = detector.context();
-    return PoolReport{(detector.*detect)(input, maps, mask), context.backend(), context.device(),
-                      context.device_name()};
+    return PoolReport{detect(detector), context.backend(), context.device(), context.device_name()};
   });
 }
-
-template <class Input>
-using Detect = Report (Detector::*)(Input, const Maps&, Mask);
 
 }  // namespace
 
@@ -83,19 +81,15 @@ DetectorPool::DetectorPool(DetectorPool&&) noexcept = default;
 DetectorPool& DetectorPool::operator=(DetectorPool&&) noexcept = default;
 DetectorPool::~DetectorPool() = default;
 
-std::future<PoolReport> DetectorPool::submit(View<const std::uint8_t, 3> image, const Maps& maps,
-                                             Mask mask) {
-  return queue(*state_->detectors, image, maps, mask, Detect<decltype(image)>{&Detector::detect});
-}
-
-std::future<PoolReport> DetectorPool::submit(View<const float, 3> image, const Maps& maps,
-                                             Mask mask) {
-  return queue(*state_->detectors, image, maps, mask, Detect<decltype(image)>{&Detector::detect});
+std::future<PoolReport> DetectorPool::submit(const Image& image, const Maps& maps, Mask mask) {
+  return queue(*state_->detectors, image.samples, maps,
+               [=](Detector& detector) { return detector.detect(image, maps, mask); });
 }
 
 std::future<PoolReport> DetectorPool::submit_edges(View<const float, 2> edges, const Maps& maps,
                                                    Mask mask) {
-  return queue(*state_->detectors, edges, maps, mask, &Detector::detect_from_edges);
+  return queue(*state_->detectors, as_image(edges), maps,
+               [=](Detector& detector) { return detector.detect_from_edges(edges, maps, mask); });
 }
 
 Backend DetectorPool::backend() const {

@@ -2,7 +2,10 @@
 
 #include <chrono>
 
+#include <fmt/format.h>
+
 #include "canvas/image_check.hpp"
+#include "core/advice.hpp"
 #include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
@@ -11,44 +14,55 @@
 #include "delivery.hpp"
 #include "detection_plan.hpp"
 #include "detector/models.hpp"
+#include "detector/size_choice.hpp"
+#include "input/plausibility.hpp"
+#include "input/provenance.hpp"
 
 namespace damascene::detail {
 namespace {
 
-using Mask = View<const std::uint8_t, 2>;
+using Mask = MaskView;
 
-template <class Sample>
-void check_image(const Context& context, View<const Sample, 3> image, Index bands, Mask mask) {
-  const auto [height, width, channels] = image.shape();
-  require(height > 0 && width > 0 && wanted(image), detector_stage, "the image has no pixels");
-  if (channels != 1 || bands != 3)
-    require_shape(detector_stage, "image", image.shape(), Shape<3>{height, width, bands});
-  if (image.memory() == Memory::device) require_view(context, detector_stage, "image", image);
-  if (!wanted(mask)) return;
-  require_shape(detector_stage, "mask", mask.shape(), Shape<2>{height, width});
-  require(mask.memory() == image.memory(), detector_stage,
-          "the mask must lie in the same memory as the image");
+void check_image(const Context& context, const Samples& samples, Mask mask) {
+  const auto check = [&](const auto& image) {
+    require(std::ranges::min(image.shape()) > 0 && wanted(image), detector_stage,
+            "the image has no pixels");
+    if (image.memory() == Memory::device) require_view(context, detector_stage, "image", image);
+    if (!wanted(mask)) return;
+    require_shape(detector_stage, "mask", mask.shape(), Shape<2>{image.shape(0), image.shape(1)});
+    require(mask.memory() == image.memory(), detector_stage,
+            "the mask must lie in the same memory as the image");
+  };
+  std::visit(check, samples);
 }
 
-void check_size(Index size, double scale) {
-  if (size != 0 && size != auto_size)
-    require_range(detector_stage, "size", static_cast<double>(size), 16, 65536);
-  require(size == 0 || scale == 1, detector_stage, "size and scale exclude each other");
+Prepared prepared_input(Context& context, const Model& model, Input input, const Image& image,
+                        Mask mask) {
+  if (input == Input::image) {
+    return prepare_for({model.input, input_bands(model), model.bands},
+                       {&context, context.state().threads}, image, mask);
+  }
+  const auto edges = std::get<View<const float, 3>>(image.samples);
+  if (mask.memory() == Memory::host) require_mask_leaves_out(mask);
+  require_edge_map(&context, edges, mask);
+  return {.pixels = edges, .mask = mask};
 }
 
-/// Returns the share of the image's sides at which it is looked at.
-double scale_for(const Shape<2>& image, const DetectorOptions& options, const Maps& maps) {
-  constexpr double most_unreduced_pixels = 2.1e6, auto_pixels = 640 * 427;
-  const Index size = maps.size.value_or(options.size);
-  check_size(size, options.scale);
-  if (size == 0) return options.scale;
-  const auto longer = static_cast<double>(larger(image[0], image[1]));
-  if (size != auto_size) return static_cast<double>(size) / longer;
-  // Counting pixels keeps a panorama from becoming a sliver.
-  const auto pixels = static_cast<double>(image[0] * image[1]);
-  return pixels <= most_unreduced_pixels
-             ? 1
-             : std::round(longer * std::sqrt(auto_pixels / pixels)) / longer;
+/// The stages find a bad value on the canvas. This names it as the caller sees it.
+void explain_bad_value(Context& context, const Prepared& image) {
+  const auto* floats = std::get_if<View<const float, 3>>(&image.pixels);
+  if (floats == nullptr) return;
+  const StoredImage on_host = sample_of(&context, {.samples = *floats, .mask = image.mask},
+                                        {{0, 0, floats->shape(0), floats->shape(1)}});
+  require_unit_range(std::get<View<const float, 3>>(on_host.samples), on_host.mask);
+}
+
+void add_warnings(const ImageCheck::Result& values, const Prepared& image, Report& report) {
+  if (image.is_rescaled || values.low == values.high || values.high - values.low > 0.25F) return;
+  report.warnings.push_back(fmt::format(
+      "the image uses a narrow range, so contours will be faint; it spans {:.0f} % of the way from "
+      "black to white: {}",
+      100 * (values.high - values.low), advice::give_a_range));
 }
 
 template <class Sample>
@@ -89,6 +103,9 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
          std::bind_front(&Delivery::write_eigenvectors, &delivery)});
     report.eigenvalues = std::move(spectral.eigenvalues);
     report.converged = spectral.converged;
+    if (!report.converged)
+      report.warnings.emplace_back(
+          "the eigensolver did not reach the tolerance; the maps come from its best vectors");
     report.spectral_scale = canvas.scale() / static_cast<double>(spectral.reduction);
   }
   if (run.stages.combine) delivery.write_combined(method.combine(run));
@@ -114,39 +131,61 @@ Driver::Driver(Context& context, const DetectorOptions& options)
 }
 
 template <class Sample>
-Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& outputs, Mask mask) {
-  const auto start = std::chrono::steady_clock::now();
+Report Driver::run(Input input, View<const Sample, 3> image, const Prepared& prepared, double scale,
+                   const Outputs& outputs) {
   const Shape<2> size{image.shape(0), image.shape(1)};
   const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
-  check_image(context_, image, input == Input::image ? input_bands(options_.model) : 1, mask);
+  Canvas canvas(context_, size, prepared.mask, scale);
+  const DetectionPlan plan(
+      context_, timer_, options_, canvas, *method, outputs, image.shape(2),
+      method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
+  Report report{.size = std::llround(scale * static_cast<double>(larger(size[0], size[1])))};
+  try {
+    Run run = plan.run();
+    run.full = full_image(image, prepared.mask, canvas.box());
+    const View<const float, 3> loaded = canvas.load_image(image, input);
+    std::optional<ImageCheck> check;
+    if (input == Input::image && run.stages.local) check.emplace(context_, loaded);
+    drive(run, options_, *method, canvas, loaded, outputs, report);
+    if (check) {
+      const ImageCheck::Result values = check->finish();
+      report.gray = values.is_gray;
+      add_warnings(values, prepared, report);
+    }
+  } catch (const OutOfMemory&) {
+    plan.throw_if_contours_too_dense();
+    throw;
+  } catch (const InvalidArgument&) {
+    explain_bad_value(context_, prepared);
+    throw;
+  }
+  return report;
+}
+
+Report Driver::detect(Input input, const Image& image, const Outputs& outputs, Mask mask) {
+  const auto start = std::chrono::steady_clock::now();
+  const Shape<2> size{shape_of(image.samples)[0], shape_of(image.samples)[1]};
+  check_image(context_, image.samples, mask);
   check_maps(size, outputs, options_);
   executor_of(context_).reset_peak();
   timer_.reset();
   timer_.begin("upload");
-
-  Canvas canvas(context_, size, mask, scale_for(size, options_, outputs));
-  const DetectionPlan plan(
-      context_, timer_, options_, canvas, *method, outputs, image.shape(2),
-      method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
-  Report report{.size =
-                    std::llround(canvas.scale() * static_cast<double>(larger(size[0], size[1])))};
-  try {
-    Run run = plan.run();
-    run.full = full_image(image, mask, canvas.box());
-    const View<const float, 3> loaded = canvas.load_image(image, input);
-    std::optional<ImageCheck> check;
-    if (input == Input::image && run.stages.local &&
-        (!run.stages.cues || input_bands(options_.model) != 3))
-      check.emplace(context_, loaded);
-    drive(run, options_, *method, canvas, loaded, outputs, report);
-    if (check) report.gray = check->finish();
-  } catch (const OutOfMemory&) {
-    plan.throw_if_contours_too_dense();
-    throw;
-  } catch (const InvalidArgument& error) {
-    if (canvas.size() == size) throw;
-    throw InvalidArgument(error.what() + std::string(" (after cropping to the mask and scaling)"));
-  }
+  const Prepared prepared = prepared_input(context_, options_.model, input, image, mask);
+  const double scale = working_scale(size, options_, outputs, input, [&] {
+    if (input == Input::edges) return true;
+    if (prepared.is_georeferenced && outputs.size.value_or(options_.size) != auto_size)
+      return false;
+    timer_.begin("working_size");
+    const bool gains = gains_from_reducing(context_, options_.model, prepared);
+    timer_.begin("upload");
+    return gains;
+  });
+  Report report =
+      std::visit([&](const auto& pixels) { return run(input, pixels, prepared, scale, outputs); },
+                 prepared.pixels);
+  if (outputs.hierarchy != nullptr && !prepared.transparent.empty())
+    *outputs.hierarchy =
+        without_ground(*outputs.hierarchy, download(context_, prepared.transparent));
   report.stages_ms = timer_.finish();
   report.peak_bytes = executor_of(context_).peak_bytes();
   report.total_ms =
@@ -154,12 +193,10 @@ Report Driver::detect(Input input, View<const Sample, 3> image, const Outputs& o
   return report;
 }
 
-template Report Driver::detect(Input, View<const float, 3>, const Outputs&, Mask);
-template Report Driver::detect(Input, View<const std::uint8_t, 3>, const Outputs&, Mask);
-
 void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice) {
   const Index channels = input_bands(options_.model);
-  const Canvas canvas(context_, size, {}, scale_for(size, options_, outputs));
+  const Canvas canvas(context_, size, {},
+                      working_scale(size, options_, outputs, Input::image, [] { return false; }));
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
   // The plan is only made for the refusal that it may throw.
   const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, advice);

@@ -3,6 +3,7 @@
 #include "core/file_bytes.hpp"
 #include "core/text.hpp"
 #include "detector/models.hpp"
+#include "input/levels.hpp"
 #include "learned/json_fields.hpp"
 #include "learned/networks_file.hpp"
 #include "learned/pixel_network_file.hpp"
@@ -45,6 +46,23 @@ void write_common_fields(const Model& model, OrderedJson& json) {
   json["eigenvectors"] = model.eigenvectors;
   json["radii"] = model.radii;
   if (!model.bands.empty()) json["bands"] = model.bands;
+  const auto& [stretches, range, reduces] = model.input;
+  if (stretches) json["stretches"] = true;
+  if (range) json[range->in_percent ? "percentiles" : "range"] = {range->low, range->high};
+  if (reduces) json["reduces"] = true;
+}
+
+InputRules read_input_rules(const Json& json) {
+  InputRules rules;
+  if (json.contains("stretches")) read_field(json, "stretches", rules.stretches);
+  if (json.contains("reduces")) read_field(json, "reduces", rules.reduces);
+  const bool in_percent = json.contains("percentiles");
+  if (const char* key = in_percent ? "percentiles" : "range"; json.contains(key)) {
+    std::array<double, 2> ends{};
+    read_field(json, key, ends);
+    rules.range = {ends[0], ends[1], in_percent};
+  }
+  return rules;
 }
 
 std::vector<int> read_bands(const Json& json) {
@@ -60,7 +78,9 @@ Model from_json(const Json& json) {
           fmt::format("the file has format version {}, and this release reads versions {} and {} "
                       "from JSON",
                       version, weights_version, cue_networks_version));
-  Model model{.threshold = read_threshold(json, "threshold"), .bands = read_bands(json)};
+  Model model{.threshold = read_threshold(json, "threshold"),
+              .bands = read_bands(json),
+              .input = read_input_rules(json)};
   read_cue_fields(json, model);
   if (version == cue_networks_version) {
     model.networks = share_networks(read_networks(json));
@@ -106,7 +126,8 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
               .radii = reference.radii,
               .networks = share_networks(read_pixel_network(description, file)),
               .threshold = read_threshold(description.at("thresholds"), "ucm"),
-              .bands = read_bands(description)};
+              .bands = read_bands(description),
+              .input = read_input_rules(description)};
   if (description.contains("textons") || description.contains("eigenvectors") ||
       description.contains("radii"))
     read_cue_fields(description, model);
@@ -139,6 +160,7 @@ void check_model(const Model& model) {
   for (const int band : model.bands) require_range(model_stage, "a band", band, 1, INT32_MAX);
   require(model.bands.empty() ? takes_bands(model, 3) : takes_bands(model, std::ssize(model.bands)),
           model_stage, "bands must name each of the network's input channels");
+  if (model.input.range) check_range(*model.input.range);
   constexpr double largest_weight = 1e6;
   for (const CueWeights& weights : {model.colour, model.gray}) {
     require_range(model_stage, "spb", weights.spb, -largest_weight, largest_weight);

@@ -1,9 +1,17 @@
-#include "file_source.hpp"
+#include "io/file_source.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <future>
+#include <mutex>
+
+#include <fmt/format.h>
 
 #include "core/file_bytes.hpp"
 
@@ -11,18 +19,25 @@ namespace damascene::detail {
 
 namespace fs = std::filesystem;
 
+struct FileSource::Whole {
+  std::mutex mutex;
+  std::shared_ptr<const std::string> bytes;
+};
+
 FileSource::FileSource(fs::path path, std::string bytes)
     : path_(std::move(path)),
       head_(std::make_shared<std::string>(std::move(bytes))),
-      size_(std::ssize(*head_)) {}
+      size_(std::ssize(*head_)) {
+  static std::atomic<Index> count = 0;
+  identity_ = std::to_string(++count);
+}
 
-FileSource::FileSource(const fs::path& path) : path_(path) {
-  constexpr Index head_bytes = 256 << 10;
-  std::error_code is_no_plain_file;
-  size_ = static_cast<Index>(fs::file_size(path, is_no_plain_file));
-  const int opened = is_standard_stream(path) || is_no_plain_file || size_ == 0
-                         ? -1
-                         : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+FileSource::FileSource(const fs::path& path) : path_(path), whole_(std::make_shared<Whole>()) {
+  constexpr Index head_bytes = 16 << 10;
+  struct stat status {};
+  const bool is_plain_file = !is_standard_stream(path) && stat(path.c_str(), &status) == 0 &&
+                             S_ISREG(status.st_mode) && status.st_size > 0;
+  const int opened = is_plain_file ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
   if (opened < 0) {
     // This reads a pipe, or else says what is wrong.
     *this = FileSource(path, read_file(path));
@@ -32,36 +47,89 @@ FileSource::FileSource(const fs::path& path) : path_(path) {
     close(*descriptor);
     delete descriptor;
   });
-  head_ = std::make_shared<std::string>(read_from_disk(0, std::min(size_, head_bytes)));
+  size_ = status.st_size;
+  identity_ = fmt::format("{} {} {} {} {}.{}", path.string(), status.st_dev, status.st_ino, size_,
+                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  head_ = std::make_shared<std::string>();
+  head_ = std::make_shared<std::string>(read(0, head_bytes));
 }
 
-std::string FileSource::read_from_disk(Index offset, Index count) const {
-  std::string bytes(count, '\0');
+Index FileSource::read_into(void* bytes, Index offset, Index count) const {
+  if (offset < 0 || offset >= size_ || count <= 0) return 0;
+  count = std::min(count, size_ - offset);
+  if (offset + count <= std::ssize(*head_)) {
+    std::memcpy(bytes, head_->data() + offset, count);
+    return count;
+  }
   for (Index done = 0; done < count;) {
-    const ssize_t got = pread(*descriptor_, bytes.data() + done, count - done, offset + done);
+    const ssize_t got =
+        pread(*descriptor_, static_cast<char*>(bytes) + done, count - done, offset + done);
     if (got == 0) fail("the file was cut off while it was being read");
     if (got < 0 && errno != EINTR)
       fail("cannot be read: " + std::generic_category().message(errno));
     done += std::max<ssize_t>(got, 0);
   }
-  return bytes;
+  return count;
 }
 
 std::string FileSource::read(Index offset, Index count) const {
-  if (offset < 0 || offset >= size_ || count <= 0) return {};
-  count = std::min(count, size_ - offset);
-  return offset + count <= std::ssize(*head_) ? head_->substr(offset, count)
-                                              : read_from_disk(offset, count);
+  std::string bytes(offset < 0 ? 0 : std::max<Index>(std::min(count, size_ - offset), 0), '\0');
+  read_into(bytes.data(), offset, std::ssize(bytes));
+  return bytes;
 }
 
-Index FileSource::number(Index offset, Index bytes, std::endian order) const {
-  std::string digits = read(offset, bytes);
-  if (std::ssize(digits) < bytes) fail("the file is cut off within its header");
-  if (order == std::endian::little) std::ranges::reverse(digits);
-  std::uint64_t value = 0;
-  for (const char digit : digits) value = value << 8 | static_cast<unsigned char>(digit);
-  // No sum or product of a header's number and a size in bytes can then overflow.
-  return static_cast<Index>(std::min(value, std::uint64_t{1} << 56));
+std::shared_ptr<const std::string> FileSource::whole() const {
+  if (std::ssize(*head_) == size_) return head_;
+  const std::lock_guard lock(whole_->mutex);
+  if (!whole_->bytes) whole_->bytes = std::make_shared<std::string>(read(0, size_));
+  return whole_->bytes;
+}
+
+std::string FileSource::version() const {
+  // A file's time has steps of some milliseconds, within which a small one may be written twice.
+  constexpr Index hashed_bytes = 64 << 10;
+  if (!can_be_reopened()) return identity_;
+  const std::hash<std::string> hash;
+  return fmt::format("{} {} {}", identity_, hash(read(0, hashed_bytes)),
+                     hash(read(size_ - hashed_bytes, hashed_bytes)));
+}
+
+std::shared_ptr<const void> FileSource::recall(
+    const std::string& key, const std::function<std::shared_ptr<const void>()>& compute) const {
+  using Result = std::shared_ptr<const void>;
+  struct Entry {
+    std::string key;
+    pid_t process;  ///< A forked child must not wait for a thread that it lacks.
+    std::shared_future<Result> result;
+  };
+  constexpr std::size_t capacity = 16;
+  static std::mutex mutex;
+  static std::deque<Entry> entries;
+
+  std::packaged_task<Result()> task(compute);
+  Entry entry{version() + '\n' + key, getpid()};
+  const auto is_same = [&](const Entry& other) {
+    return other.key == entry.key && other.process == entry.process;
+  };
+  std::unique_lock lock(mutex);
+  const auto found = std::ranges::find_if(entries, is_same);
+  const bool is_new = found == entries.end();
+  entry.result = is_new ? task.get_future().share() : found->result;
+  if (!is_new) entries.erase(found);
+  entries.push_front(entry);
+  if (entries.size() > capacity) entries.pop_back();
+  lock.unlock();
+  if (is_new) task();
+  try {
+    return entry.result.get();
+  } catch (const FileError& error) {
+    throw FileError(error.what());
+  } catch (...) {
+    // A lack of memory or Ctrl-C says nothing of the file.
+    lock.lock();
+    std::erase_if(entries, is_same);
+    throw;
+  }
 }
 
 void FileSource::fail(std::string_view cause) const {

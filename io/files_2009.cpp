@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "file_source.hpp"
+#include "io/file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"

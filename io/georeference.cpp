@@ -53,11 +53,13 @@ std::array<double, 6> read_world_file(const fs::path& path) {
   return t;
 }
 
-/// Reads the header of an image that may be missing or foreign, as a world file can do without it.
-std::optional<RasterFile> try_to_open(const fs::path& image) {
+/// Opens an image that may be missing or foreign, as a world file can do without it.
+template <class Open>
+auto try_to_open(const fs::path& image, const Open& open)
+    -> std::optional<decltype(open(FileSource(image)))> {
   try {
     std::error_code error;
-    if (fs::is_regular_file(image, error)) return RasterFile(image);
+    if (fs::is_regular_file(image, error)) return open(FileSource(image));
   } catch (const FileError&) {
     return std::nullopt;
   }
@@ -83,24 +85,30 @@ void turn_upright(std::array<double, 6>& t, const Header& header) {
 
 }  // namespace
 
+std::optional<fs::path> detail::find_world_file(const fs::path& image) {
+  if (!image.has_extension()) return std::nullopt;
+  return find_beside(image, {world_extension(image), lower_case_extension(image) + 'w', ".wld"});
+}
+
 std::optional<Georeference> read_georeference(const fs::path& image) {
-  const std::optional<RasterFile> file = try_to_open(image);
   std::optional<Georeference> found;
   if constexpr (has_gdal) {
     std::error_code error;
-    if (file && (file->format().has_geotags || fs::exists(image.string() + ".aux.xml", error)))
+    const std::optional<RasterFormat> format = try_to_open(image, format_of);
+    if (format && (format->may_have_geotags || fs::exists(image.string() + ".aux.xml", error)))
       found = gdal::read_georeference(image);
   }
   if (!found) {
-    const auto world_file =
-        find_beside(image, {world_extension(image), lower_case_extension(image) + 'w', ".wld"});
-    if (!world_file || !image.has_extension()) return std::nullopt;
+    const auto world_file = find_world_file(image);
+    if (!world_file) return std::nullopt;
     found = {read_world_file(*world_file)};
   }
   if (const auto projection = find_beside(image, {".prj"}); projection && found->wkt.empty()) {
     found->wkt = read_text(*projection);
     found->wkt.erase(found->wkt.find_last_not_of(" \r\n") + 1);
   }
+  const auto file =
+      try_to_open(image, [](FileSource source) { return RasterFile(std::move(source), 1); });
   if (file) turn_upright(found->transform, file->header());
   return found;
 }

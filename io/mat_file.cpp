@@ -5,7 +5,7 @@
 #include <matio.h>
 
 #include "core/context_state.hpp"
-#include "file_source.hpp"
+#include "io/file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"

@@ -6,7 +6,7 @@
 #include <opencv2/core.hpp>
 
 #include "core/portable.hpp"
-#include "file_source.hpp"
+#include "io/file_source.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/advice.hpp"
-#include "io/files.hpp"
+#include "core/context_state.hpp"
+#include "core/file_bytes.hpp"
+#include "detector/models.hpp"
 #include "io/photo.hpp"
-#include "io/read_map.hpp"
-#include "pixels.hpp"
+#include "read_mask.hpp"
 
 namespace damascene {
 namespace detail {
@@ -12,162 +14,219 @@ namespace {
 
 namespace fs = std::filesystem;
 
-cv::Mat read_mask(const fs::path& path, const Shape<2>& size, std::optional<Index> page,
-                  std::vector<std::string>& warnings) {
-  const SizeCheck check = size_check(path, "the mask is", size);
-  cv::Mat mask;
-  const auto keep_bright = [&](const auto* pixel, int bands) {
-    mask.create(static_cast<int>(size[0]), static_cast<int>(size[1]), CV_8U);
-    for (uchar& kept : std::span(mask.data, mask.total())) {
-      kept = *std::max_element(pixel, pixel + bands) > 0 ? 255 : 0;
-      pixel += bands;
+/// Calls `work`, and names the file in what it has to say of the pixels.
+template <class Work>
+auto about_file(const FileSource& source, const Work& work) {
+  try {
+    return work();
+  } catch (const InvalidArgument& error) {
+    source.fail(error.what());
+  }
+}
+
+BandChoice bands_for(const RasterOptions& options) {
+  const bool takes_models = options.bands.empty() && !options.all_bands && options.model;
+  return {takes_models ? options.model->bands : options.bands, options.all_bands};
+}
+
+RangeRule rule_for(const RasterOptions& options, const RasterFile& file, const StoredPage& page) {
+  if (options.model) return {options.model->input, options.range};
+  const bool may_be_a_map = file.format().read_header == png_header &&
+                            file.header().bands.count == 1 && page.maximum == UINT16_MAX;
+  return {{.stretches = !may_be_a_map}, options.range};
+}
+
+StoredPage stored_page(const RasterFile& file, const RasterOptions& options) {
+  StoredPage page = file.decode(options.max_pixels, bands_for(options));
+  if (options.model && !takes_bands(*options.model, page.bands())) {
+    file.source().fail(fmt::format("the image has {} bands, and the model takes {}; {}",
+                                   page.bands(), text_of_bands(*options.model),
+                                   advice::name_bands));
+  }
+  if (!options.mask.empty())
+    page.mask =
+        kept_by_both(page.mask, keep(read_mask(options.mask, file), page.owners), page.owners);
+  return page;
+}
+
+/// A stack's pages share their range, unless they differ in size or type.
+Levels levels_of_page(const RasterFile& file, const RasterOptions& options, const StoredPage& page,
+                      const RangeRule& rule) {
+  const Index pages = file.header().pages, pixels = page.size()[0] * page.size()[1];
+  Survey survey(page, rule, pages * pixels);
+  if (pages == 1 || !survey.may_stretch()) return choose_levels(nullptr, page, rule);
+  const auto kind_of = [](const StoredPage& one) {
+    return fmt::format("{} {} {} {}", one.numbers, shape_of(one.samples), one.samples.index(),
+                       one.maximum);
+  };
+  const std::string mask = options.mask.empty() ? "" : FileSource(options.mask).version();
+  return *file.source().remembered<Levels>(kind_of(page) + mask, [&] {
+    for (Index number = 1; number <= pages; ++number) {
+      const RasterFile other(file.source(), number);
+      if (other.size() != file.size() || other.header().bands.count != file.header().bands.count)
+        continue;
+      if (const StoredPage its = stored_page(other, options); kind_of(its) == kind_of(page))
+        survey.add(nullptr, its);
+    }
+    return survey.levels();
+  });
+}
+
+/// What shows through a transparent picture counts in its means, as it does in its contours.
+Array<float, 3> stored_values(const StoredPage& page, const Levels& levels) {
+  const auto [height, width] = page.size();
+  Array<float, 3> values({height, width, page.bands()});
+  const auto nodata = static_cast<float>(page.nodata.value_or(NAN));
+  const ValueRange& range = levels.ranges.front();
+  const double ground = std::lerp(range.low, range.high, static_cast<double>(levels.ground));
+  const auto fill = [&](const auto& samples) {
+    for (Index pixel = 0; pixel < values.shape(0) * values.shape(1); ++pixel) {
+      const Index y = pixel / values.shape(1), x = pixel % values.shape(1);
+      const double opacity = page.alpha == Alpha::transparency
+                                 ? static_cast<double>(samples(y, x, page.bands())) / levels.opaque
+                                 : 1;
+      for (Index band = 0; band < values.shape(2); ++band) {
+        const auto value = static_cast<double>(samples(y, x, band));
+        values(y, x, band) = static_cast<float>(value) == nodata ? NAN
+                             : opacity < 1 ? static_cast<float>(std::lerp(ground, value, opacity))
+                                           : static_cast<float>(value);
+      }
     }
   };
-  if (lower_case_extension(path) == ".npy") {
-    keep_bright(read_npy(path, NpyTypes::any_numbers, check).samples.data(), 1);
-    return mask;
-  }
-  const RasterFile file = open_companion(path, page.value_or(1));
-  if (!page && file.header().pages > 1)
-    warnings.push_back(
-        fmt::format("of the mask's {} pages only the first is used", file.header().pages));
-  if (file.format().is_lossy)
-    throw_file_error(path, "a JPEG smears a mask's black; save it as PNG");
-  check(file.size());
-  const Decoded image = file.decode(INT64_MAX);
-  with_samples(image.samples,
-               [&](const auto* first) { keep_bright(first, image.samples.channels()); });
-  if (const cv::Mat valid = valid_pixels(file.source(), image); !valid.empty()) mask &= valid;
-  for (const std::string& warning : image.warnings)
-    warnings.push_back(fmt::format("{}: {}", path.string(), warning));
-  return mask;
-}
-
-/// Returns 1 for the valid pixels, or an empty array if that is all of them.
-Array<std::uint8_t, 2> mask_of(const cv::Mat& valid) {
-  if (valid.empty() || std::count(valid.datastart, valid.dataend, 0) == 0) return {};
-  Array<std::uint8_t, 2> mask({valid.rows, valid.cols});
-  std::transform(valid.datastart, valid.dataend, mask.data(), [](uchar flag) { return flag != 0; });
-  return mask;
-}
-
-/// Sets the photo's pixels, and warns where they will be too faint.
-void scale(const FileSource& source, const Decoded& image, const cv::Mat& valid,
-           const std::optional<ValueRange>& given, int threads, Form form, Photo& photo) {
-  const ValueRange found =
-      extremes_of(image.samples, form == Form::unmasked_floats && !given ? cv::Mat() : valid);
-  const std::string cure = fmt::format("its values run from {:g} to {:g}: {}", found.low,
-                                       found.high, advice::give_a_range);
-  const std::vector<ValueRange> ranges =
-      given && given->in_percent ? percentiles_of(image.samples, valid, *given)
-      : !given                   ? std::vector{full_range(source, image, cure)}
-                                 : std::vector{given->low < given->high ? *given : found};
-  if (form == Form::bytes_if_plain && !given && image.samples.depth() == CV_8U &&
-      image.maximum == 255) {
-    const cv::Mat& stored = image.samples;
-    photo.bytes = {stored.data, {stored.rows, stored.cols, stored.channels()}};
-    photo.owner_of_bytes = std::make_shared<cv::Mat>(stored);
-  } else {
-    photo.pixels =
-        to_unit(image.samples, ranges, form == Form::unmasked_floats ? cv::Mat() : valid, threads);
-  }
-  if (given) {
-    for (const ValueRange& range : ranges) {
-      if (image.maximum > 0)
-        photo.shown.push_back({range.low / image.maximum, range.high / image.maximum});
-    }
-    for (float& value : std::span(photo.pixels.data(), photo.pixels.size()))
-      value = std::clamp(value, 0.0F, 1.0F);
-  }
-  if (image.maximum == 1 || found.high > ranges[0].high)
-    require_unit_range(source.path(), photo.pixels, "; " + cure);
-  if (!given && found.low < found.high && 4 * (found.high - found.low) <= image.maximum) {
-    photo.warnings.push_back(
-        fmt::format("the image uses a sliver of the range 0 to {:g}, so contours will be faint; {}",
-                    image.maximum, cure));
-  }
-}
-
-Array<float, 3> stored_values(const Decoded& image, int threads) {
-  Array<float, 3> values = to_unit(image.samples, {{0, 1}}, cv::Mat(), threads);
-  if (image.nodata)
-    std::replace(values.data(), values.data() + values.size(), static_cast<float>(*image.nodata),
-                 NAN);
+  std::visit(fill, page.samples);
   return values;
 }
 
-Photo photo_in(FileSource source, const RasterOptions& options, int threads, Form form) {
-  if (options.range) check_range(*options.range);
-  const RasterFile file(std::move(source), options.page.value_or(1));
-  const Decoded image = file.decode(options.max_pixels, {options.bands, options.all_bands});
-  const std::optional<TiffDirectory>& tiff = file.header().tiff;
-  Photo photo{{.pages = file.header().pages, .warnings = image.warnings},
+Photo photo_of(const RasterFile& file, const RasterOptions& options, const StoredPage& page,
+               const RangeRule& rule, const Levels& levels, int threads, Form form) {
+  Photo photo{{.pages = file.header().pages},
               {},
-              image.bands,
+              page.is_plain ? std::vector<int>() : page.numbers,
               options.page,
-              tiff && (tiff->has(TiffTag::tie_points) || tiff->has(TiffTag::camera_model)),
-              image.note};
-  if (!options.page && photo.pages > 1) {
-    photo.warnings.push_back(fmt::format("of its {} pages only the first is used; {}", photo.pages,
-                                         advice::choose_pages));
+              page.note};
+  const Workplace where{.threads = threads};
+  Prepared prepared = (form == Form::bytes_if_plain ? prepare : classify)(where, page, levels);
+  if (form != Form::bytes_if_plain) photo.pixels = render(where, page, levels, prepared);
+  if (holds_floats(page.samples) && !levels.clamps) {
+    about_file(file.source(), [&] {
+      require_unit_range(std::get<View<const float, 3>>(prepared.pixels), prepared.mask);
+    });
   }
-
-  const bool needs_mask = form != Form::unmasked_floats || !image.has_unread_mask;
-  cv::Mat valid = needs_mask ? valid_pixels(file.source(), image) : cv::Mat();
-  if (!options.mask.empty()) {
-    const cv::Mat kept = read_mask(options.mask, file.size(), options.page, photo.warnings);
-    valid = valid.empty() ? kept : valid & kept;
+  if (const MaskView mask = prepared.mask; !mask.empty()) {
+    photo.mask = Array<std::uint8_t, 2>(mask.shape());
+    const std::span flags(photo.mask.data(), photo.mask.size());
+    std::transform(mask.data(), mask.data() + mask.size(), flags.begin(),
+                   [](std::uint8_t flag) { return flag != 0; });
+    prepared.shows_nothing |= std::ranges::count(flags, 1) == 0;
+    if (std::ranges::count(flags, 0) == 0) {
+      photo.mask = {};
+      prepared.mask = {};
+    }
   }
-  photo.mask = mask_of(valid);
-  if (photo.mask.empty()) valid.release();
-  scale(file.source(), image, valid, options.range, threads, form, photo);
-  if (form == Form::floats_and_stored)
-    photo.stored = stored_values(file.decode(options.max_pixels, {.all = true}), threads);
-  if (form == Form::unmasked_floats) {
-    if (!image.valid.empty() && !photo.mask.empty())
-      photo.warnings.push_back(
-          fmt::format("some pixels are declared empty; {}", advice::take_the_mask));
-  } else if (!valid.empty() && cv::countNonZero(valid) == 0) {
+  if (prepared.shows_nothing)
     photo.warnings.emplace_back("alpha, nodata or the mask leaves out every pixel");
-  }
+  if (form == Form::floats_and_stored)
+    photo.stored = stored_values(file.decode(options.max_pixels, {.all = true}), levels);
+  photo.pixels.provenance = photo.provenance = std::make_shared<Provenance>(Provenance{
+      page, rule, levels, std::move(prepared),
+      page.is_plain && !options.all_bands ? page.numbers : std::vector<int>(), photo.pages > 1});
   return photo;
+}
+
+Photo read_page(const FileSource& source, const RasterOptions& options,
+                const std::optional<InputRules>& rules, int threads, Form form) {
+  if (options.range) check_range(*options.range);
+  const RasterFile file(source, options.page.value_or(1));
+  if (!options.page && file.header().pages > 1) {
+    source.fail(fmt::format("the file is a stack of {} pages, and only one can be taken here; {}",
+                            file.header().pages, advice::choose_pages));
+  }
+  const StoredPage page = stored_page(file, options);
+  const RangeRule rule = rules ? RangeRule{*rules, options.range} : rule_for(options, file, page);
+  const Levels levels =
+      about_file(source, [&] { return levels_of_page(file, options, page, rule); });
+  return photo_of(file, options, page, rule, levels, threads, form);
 }
 
 }  // namespace
 
-void check_range(const ValueRange& range) {
-  if (!(range.low <= range.high && std::isfinite(range.high - range.low)))
-    throw InvalidArgument("io: the range must run from a finite value up to another");
-  if (range.in_percent && !(range.low >= 0 && range.low < range.high && range.high <= 100))
-    throw InvalidArgument("io: the range's percentiles must ascend, and lie from 0 to 100");
+Image Photo::image() const {
+  Image image;
+  image.samples = provenance->prepared.samples();
+  image.provenance = provenance;
+  return image;
 }
 
-Index count_pages(const fs::path& path) {
-  return RasterFile(path).header().pages;
+Index Photo::bytes() const {
+  const auto bytes_in = []<class T>(const View<T, 3>& view) {
+    return view.size() * Index{sizeof(T)};
+  };
+  const auto* floats = std::get_if<View<const float, 3>>(&provenance->prepared.pixels);
+  return std::visit(bytes_in, provenance->stored.samples) + bytes_in(stored) +
+         (floats != nullptr ? bytes_in(*floats) : 0);
 }
 
-Photo read_photo(const fs::path& path, const RasterOptions& options, int threads, Form form) {
-  return photo_in(FileSource(path), options, threads, form);
+Photo read_photo(const FileSource& source, const RasterOptions& options, int threads, Form form) {
+  return read_page(source, options, {}, threads, form);
 }
 
-Photo read_photo(const std::string& name, std::string bytes, const RasterOptions& options) {
-  return photo_in(FileSource(name, std::move(bytes)), options, 1, Form::bytes_if_plain);
+Photo read_photo(const FileSource& source, const RasterOptions& options, const InputRules& rules) {
+  return read_page(source, options, rules, 1, Form::floats);
+}
+
+std::vector<Shape<2>> page_sizes(const FileSource& source) {
+  const RasterFile first(source, 1);
+  std::vector<Shape<2>> sizes{first.size()};
+  for (Index page = 2; page <= first.header().pages; ++page)
+    sizes.push_back(RasterFile(source, page).size());
+  return sizes;
+}
+
+Index count_pages(const FileSource& source) {
+  return format_of(source).may_have_pages ? RasterFile(source, 1).header().pages : 1;
+}
+
+std::function<Photo()> Video::next(const FileSource& frame) {
+  const RasterFile file(frame, 1);
+  const bool is_deep =
+      frame.size() >= 2 * file.size()[0] * file.size()[1] * file.header().bands.count;
+  if (!is_deep || options_.range)
+    return [frame, this] { return read_photo(frame, options_, 1, Form::bytes_if_plain); };
+  const StoredPage page = stored_page(file, options_);
+  const RangeRule rule = rule_for(options_, file, page);
+  Levels levels = choose_levels(nullptr, page, rule);
+  if (Survey(page, rule, 1).may_stretch() && !is_blank(page.samples)) {
+    levels.ranges.resize(page.bands(), levels.ranges.front());
+    if (ranges_.size() != levels.ranges.size()) ranges_ = levels.ranges;
+    for (std::size_t band = 0; band < ranges_.size(); ++band) {
+      ValueRange& kept = ranges_[band];
+      const ValueRange& needed = levels.ranges[band];
+      const double slack = (kept.high - kept.low) / 8;
+      if (needed.low < kept.low - slack) kept.low = needed.low;
+      if (needed.high > kept.high + slack) kept.high = needed.high;
+    }
+    levels.clamps |= levels.ranges != ranges_;
+    levels.ranges = ranges_;
+  }
+  return
+      [=, this] { return photo_of(file, options_, page, rule, levels, 1, Form::bytes_if_plain); };
 }
 
 }  // namespace detail
 
 Array<float, 3> read_image(const std::filesystem::path& path, Index max_pixels) {
-  detail::Photo photo =
-      detail::read_photo(path, {.max_pixels = max_pixels}, 1, detail::Form::unmasked_floats);
-  detail::refuse_if_doubtful(path, photo.warnings);
-  return std::move(photo.pixels);
+  return std::move(detail::read_photo(detail::FileSource(path), {.max_pixels = max_pixels}).pixels);
 }
 
 Raster read_raster(const std::filesystem::path& path, const RasterOptions& options) {
-  detail::Photo photo = detail::read_photo(path, options);
+  detail::Photo photo = detail::read_photo(detail::FileSource(path), options);
   if (!photo.note.empty()) photo.warnings.push_back(photo.note);
   photo.georeference = read_georeference(path);
   return std::move(static_cast<Raster&>(photo));
+}
+
+Index count_pages(const std::filesystem::path& path) {
+  return detail::count_pages(detail::FileSource(path));
 }
 
 }  // namespace damascene

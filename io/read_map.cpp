@@ -6,42 +6,46 @@
 #include <fmt/format.h>
 
 #include "io/files.hpp"
-#include "pixels.hpp"
+#include "raster_file.hpp"
 
 namespace damascene::detail {
 namespace {
 
-/// Returns a number for each pixel, which `of_pixel(y, x, samples)` makes from its samples.
+/// Returns a number for each pixel, which `of_pixel(y, x, samples, opacity)` makes.
 template <class OfPixel>
-Array<double, 2> each_pixel(const cv::Mat& samples, const OfPixel& of_pixel) {
-  Array<double, 2> numbers({samples.rows, samples.cols});
-  cv::Mat row;
-  for (int y = 0; y < samples.rows; ++y) {
-    samples.row(y).convertTo(row, CV_64F);
-    for (int x = 0; x < samples.cols; ++x)
-      numbers(y, x) = of_pixel(y, x, std::span(row.ptr<double>(0, x), samples.channels()));
-  }
+Array<double, 2> each_pixel(const StoredImage& image, const OfPixel& of_pixel) {
+  Array<double, 2> numbers(image.size());
+  const Array<float, 2> opacities = opacities_of(image);
+  std::vector<double> pixel(image.bands());
+  const auto fill = [&](const auto& samples) {
+    for (Index y = 0; y < numbers.shape(0); ++y) {
+      for (Index x = 0; x < numbers.shape(1); ++x) {
+        std::copy_n(&samples(y, x, 0), pixel.size(), pixel.begin());
+        numbers(y, x) = of_pixel(y, x, pixel, opacities.empty() ? 1 : opacities(y, x));
+      }
+    }
+  };
+  std::visit(fill, image.samples);
   return numbers;
 }
 
-Decoded decode_without_doubt(const RasterFile& file) {
-  Decoded image = file.decode(most_map_pixels);
+StoredPage decode_map(const RasterFile& file) {
+  StoredPage image = file.decode(most_map_pixels);
   if (!image.note.empty()) file.source().fail("the file has several bands, and a map has one");
-  refuse_if_doubtful(file.source().path(), image.warnings);
   return image;
 }
 
-template <class Samples>
-double label_of(const Samples& samples) {
+template <class Pixel>
+double label_of(const Pixel& samples) {
   double label = 0;
   for (const double sample : samples) label = 65536 * label + sample;
   return label;
 }
 
 /// Returns the label of a palette's first entry, or 0 if the palette has no colours.
-double first_colour_label(const std::vector<cv::Vec3b>& palette) {
-  const auto is_gray = [](const cv::Vec3b& one) { return one[0] == one[1] && one[1] == one[2]; };
-  return std::ranges::all_of(palette, is_gray) ? 0 : label_of(palette[0].val);
+double first_colour_label(const std::vector<Rgba>& palette) {
+  const auto is_gray = [](const Rgba& one) { return one[0] == one[1] && one[1] == one[2]; };
+  return std::ranges::all_of(palette, is_gray) ? 0 : label_of(std::span(palette[0]).first(3));
 }
 
 }  // namespace
@@ -63,20 +67,21 @@ MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check,
 
   const RasterFile file = open_companion(path, page);
   if (check) check(file.size());
-  const Decoded image = decode_without_doubt(file);
-  // A mask band that cannot be read is no loss, as our maps hold 0 under theirs.
-  const cv::Mat& valid = image.valid;
-  const auto strength = [&](int y, int x, std::span<const double> pixel) {
-    if (!valid.empty() && valid.at<uchar>(y, x) == 0) return 0.0;
+  StoredPage image = decode_map(file);
+  if (image.maximum == 0)
+    file.source().fail("the samples are signed integers; save the image as unsigned or float");
+  // A NaN among strengths is a fault of their maker, which the caller reports.
+  image.nan_is_nodata = image.nodata && std::isnan(*image.nodata);
+  const auto strength = [&](Index y, Index x, std::span<const double> pixel, float opacity) {
+    if (opacity == 0) return 0.0;
     if (!std::isnan(pixel[0]) && std::ranges::count(pixel, pixel[0]) < std::ssize(pixel)) {
       throw_file_error(
           path,
           fmt::format("a map must be gray, but the pixel at row {}, column {} has a colour", y, x));
     }
-    return image.maximum == 1 ? static_cast<float>(pixel[0]) : pixel[0];
+    return opacity * (holds_floats(image.samples) ? static_cast<float>(pixel[0]) : pixel[0]);
   };
-  const double maximum = full_range(file.source(), image).high;
-  return {each_pixel(image.samples, strength), maximum, file.format().is_lossy};
+  return {each_pixel(image, strength), image.maximum, file.format().is_lossy};
 }
 
 Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page) {
@@ -84,15 +89,15 @@ Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<In
   const RasterFile file = open_companion(path, page);
   if (file.format().is_lossy)
     throw_file_error(path, "a JPEG smears labels and lines; save them as PNG");
-  const Decoded image = decode_without_doubt(file);
-  const cv::Mat valid = valid_pixels(file.source(), image);
   const double first_entry = first_colour_label(file.header().palette);
-  return each_pixel(image.samples, [&](int y, int x, std::span<const double> pixel) -> double {
-    if (!valid.empty() && valid.at<uchar>(y, x) == 0) return NAN;
-    // The label 0 often marks what nobody labelled, which in a palette is the first entry.
-    const double label = label_of(pixel);
-    return label == first_entry ? 0 : label == 0 ? first_entry : label;
-  });
+  return each_pixel(
+      decode_map(file),
+      [&](Index /*y*/, Index /*x*/, std::span<const double> pixel, float opacity) -> double {
+        if (opacity == 0) return NAN;
+        // The label 0 often marks what nobody labelled, which in a palette is the first entry.
+        const double label = label_of(pixel);
+        return label == first_entry ? 0 : label == 0 ? first_entry : label;
+      });
 }
 
 }  // namespace damascene::detail

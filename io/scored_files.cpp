@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/bands.hpp"
+#include "core/context_state.hpp"
 #include "core/origin.hpp"
+#include "input/plausibility.hpp"
 #include "io/files.hpp"
 
 namespace damascene::detail {
@@ -72,6 +75,19 @@ StoredPrediction read_prediction(const fs::path& path, const SizeCheck& check,
     return strengths_of(path, std::move(map));
   }
   return segmentations_of(path, variables.at("segs"));
+}
+
+Array<float, 2> read_edges(const fs::path& path, const SizeCheck& check, std::optional<Index> page,
+                           View<const std::uint8_t, 2> mask) {
+  const Array<double, 2> strengths = read_prediction(path, check, page).strengths;
+  if (strengths.empty()) throw_file_error(path, "the file holds label maps, not edges");
+  Array<float, 2> edges = converted<float>(strengths);
+  try {
+    require_edge_map(nullptr, as_image<const float>(edges), mask);
+  } catch (const InvalidArgument& error) {
+    throw_file_error(path, error.what());
+  }
+  return edges;
 }
 
 StoredPrediction read_segmentations(const fs::path& path) {

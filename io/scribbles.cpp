@@ -7,13 +7,14 @@
 #include <fmt/format.h>
 
 #include "core/checks.hpp"
+#include "core/context_state.hpp"
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
 #include "core/text.hpp"
 #include "io/files.hpp"
 #include "io/photo.hpp"
 #include "io/read_map.hpp"
-#include "pixels.hpp"
+#include "raster_file.hpp"
 
 namespace damascene {
 namespace {
@@ -25,6 +26,7 @@ using detail::throw_file_error;
 using PackedRgb = std::int64_t;
 constexpr PackedRgb unmarked = -1;
 constexpr PackedRgb full = 65535;
+constexpr std::size_t most_labels = 1000;
 
 PackedRgb paint_at(View<const float, 3> picture, Index pixel) {
   const float* values = picture.data() + pixel * picture.stride(1);
@@ -57,31 +59,102 @@ struct Mark {
   float contrast = 0;  ///< The contrast is measured against the background.
 };
 
-/// Returns each pixel's difference from the photograph. The photograph counts either as stored or
-/// as scaled to its range, whichever the picture resembles more.
-std::vector<float> contrasts_to(const detail::Photo& photo, View<const float, 3> picture) {
-  const View<const float, 3> colours = detail::colours_of(photo.pixels);
-  const auto measure = [&](const std::vector<ValueRange>& ranges) {
-    std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
-    for (Index pixel = 0; pixel < std::ssize(contrasts); ++pixel) {
-      Colour colour = paint_colour(paint_at(colours, pixel));
-      for (std::size_t channel = 0; channel < colour.size(); ++channel) {
-        const ValueRange& range = ranges[channel % colours.shape(2) % ranges.size()];
-        colour[channel] = detail::clamp_to_unit(
-            static_cast<float>(std::lerp(range.low, range.high, colour[channel])));
-      }
-      contrasts[pixel] =
-          contrast(paint_at(picture, pixel), paint_at({colour.data(), {1, 1, 3}}, 0));
+/// A `Backdrop` is the photograph that the scribbles may have been painted over.
+struct Backdrop {
+  View<const float, 3> colours;
+  detail::MaskView visible;  ///< Both are contiguous, but for the bands that are no colours.
+  /// Each band spans this part of the file's full range. Empty means all of it.
+  std::vector<ValueRange> shown;
+  std::optional<Index> page;
+
+  Colour at(Index pixel) const { return paint_colour(paint_at(colours, pixel)); }
+};
+
+// Two programs' decodings of one JPEG differ by less than this contrast.
+constexpr float least_contrast_to_photograph = 0.1F;
+
+bool is_gray(PackedRgb paint) {
+  return paint == (paint & full) * 0x100010001;
+}
+
+/// Returns each pixel's difference from a copy of the photograph, whose channels run over these
+/// ranges. Each way of making a gray copy gives a value between the channels.
+std::vector<float> contrasts_to(const Backdrop& photo, const std::vector<ValueRange>& ranges,
+                                bool is_gray_copy, View<const float, 3> picture) {
+  std::vector<float> contrasts(picture.shape(0) * picture.shape(1));
+  for (Index pixel = 0; pixel < std::ssize(contrasts); ++pixel) {
+    const PackedRgb paint = paint_at(picture, pixel);
+    Colour colour = photo.at(pixel);
+    for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+      const ValueRange& range = ranges[channel % ranges.size()];
+      colour[channel] = detail::clamp_to_unit(
+          static_cast<float>(std::lerp(range.low, range.high, colour[channel])));
     }
-    return contrasts;
+    if (is_gray_copy) {
+      const auto [darkest, brightest] = std::ranges::minmax(colour);
+      colour.fill(std::clamp(paint_colour(paint)[1], darkest, brightest));
+    }
+    contrasts[pixel] = contrast(paint, paint_at({colour.data(), {1, 1, 3}}, 0));
+  }
+  return contrasts;
+}
+
+/// Returns the range that a dimmed or faded copy gives the photograph. The second fit leaves out
+/// the strokes, which lie far from the first.
+ValueRange fit_range(const Backdrop& photo, View<const float, 3> picture,
+                     const std::vector<Index>& pixels) {
+  const auto mean_of = [](const Colour& colour) {
+    return (colour[0] + colour[1] + colour[2]) / 3.0;
   };
-  const auto total = [](const std::vector<float>& contrasts) {
-    return std::reduce(contrasts.begin(), contrasts.end(), 0.0);
+  ValueRange range{0, 1};
+  for (const double reach : {1.0, 0.2}) {
+    double count = 0, x = 0, y = 0, xx = 0, xy = 0;
+    for (const Index pixel : pixels) {
+      const double from = mean_of(photo.at(pixel)),
+                   to = mean_of(paint_colour(paint_at(picture, pixel)));
+      if (std::abs(to - std::lerp(range.low, range.high, from)) > reach) continue;
+      count += 1;
+      x += from;
+      y += to;
+      xx += from * from;
+      xy += from * to;
+    }
+    if (count * xx - x * x <= 0) break;
+    const double slope = (count * xy - x * y) / (count * xx - x * x);
+    range.low = (y - slope * x) / count;
+    range.high = range.low + slope;
+  }
+  return range;
+}
+
+/// The photograph counts as it is seen or as it is stored, or as a gray, dimmed or faded copy,
+/// whichever the picture resembles most.
+std::vector<float> contrasts_to(const Backdrop& photo, View<const float, 3> picture,
+                                const std::vector<Index>& pixels, bool may_be_changed) {
+  std::vector<float> best = contrasts_to(photo, {{0, 1}}, false, picture);
+  const auto misfits = [&](const std::vector<float>& contrasts) {
+    return std::ranges::count_if(
+        pixels, [&](Index pixel) { return contrasts[pixel] > least_contrast_to_photograph; });
   };
-  std::vector<float> as_shown = measure({{0, 1}});
-  if (photo.shown.empty()) return as_shown;
-  const std::vector<float> as_stored = measure(photo.shown);
-  return total(as_shown) <= total(as_stored) ? as_shown : as_stored;
+  const auto try_copy = [&](const std::vector<ValueRange>& ranges, bool is_gray_copy) {
+    std::vector<float> contrasts = contrasts_to(photo, ranges, is_gray_copy, picture);
+    if (5 * misfits(contrasts) < 4 * misfits(best)) best = std::move(contrasts);
+  };
+  if (!photo.shown.empty()) try_copy(photo.shown, false);
+  if (!may_be_changed) return best;
+  const bool is_gray_copy =
+      2 * std::ranges::count_if(pixels,
+                                [&](Index pixel) {
+                                  return contrast(paint_at(picture, pixel),
+                                                  (paint_at(picture, pixel) & full) * 0x100010001) <
+                                         0.02F;
+                                }) >
+      std::ssize(pixels);
+  if (is_gray_copy) try_copy({{0, 1}}, true);
+  const ValueRange fitted = fit_range(photo, picture, pixels);
+  if (std::abs(fitted.high - fitted.low) > least_contrast_to_photograph)
+    try_copy({fitted}, is_gray_copy);
+  return best;
 }
 
 enum class Ground { transparent, plain, photograph, recompressed_photograph };
@@ -91,30 +164,35 @@ struct Marks {
   Ground ground;
 };
 
-Marks find_marks(View<const float, 3> picture, const cv::Mat& opacities,
-                 const detail::Photo& photo) {
-  // Two programs' decodings of one JPEG differ by less than this contrast.
-  constexpr float least_contrast_to_photograph = 0.1F;
-  const std::vector<float> to_photograph = contrasts_to(photo, picture);
-  const auto opacity = [&](Index pixel) {
-    return opacities.empty() ? 1 : opacities.ptr<float>()[pixel];
-  };
+Marks find_marks(View<const float, 3> picture, View<const float, 2> opacities,
+                 const Backdrop& photo) {
+  const auto opacity = [&](Index pixel) { return opacities.empty() ? 1 : opacities.data()[pixel]; };
   std::vector<Index> kept;
-  for (Index pixel = 0; pixel < std::ssize(to_photograph); ++pixel) {
-    if (photo.mask.empty() || photo.mask.data()[pixel] != 0) kept.push_back(pixel);
+  std::vector<Mark> marks(picture.shape(0) * picture.shape(1));
+  for (Index pixel = 0; pixel < std::ssize(marks); ++pixel) {
+    if (photo.visible.empty() || photo.visible.data()[pixel] != 0) kept.push_back(pixel);
   }
-  std::vector<Mark> marks(to_photograph.size());
-  std::map<PackedRgb, Index> counts{{unmarked, 0}};
   const bool is_transparent =
       std::ranges::any_of(kept, [&](Index pixel) { return opacity(pixel) == 0; });
+  std::map<PackedRgb, Index> counts{{unmarked, 0}};
+  std::vector<float> to_photograph;
   Index as_photograph = 0;
-  for (const Index pixel : kept) {
-    if (is_transparent) break;
-    if (to_photograph[pixel] < least_contrast_to_photograph) ++as_photograph;
-    ++counts[paint_at(picture, pixel)];
+  if (!is_transparent) {
+    // Paint is opaque, so such pixels are the photograph's own.
+    std::erase_if(kept, [&](Index pixel) { return opacity(pixel) < 1 && !photo.visible.empty(); });
+    for (const Index pixel : kept) ++counts[paint_at(picture, pixel)];
+    constexpr std::size_t few_colours = 16;
+    const bool has_tones =
+        counts.size() > few_colours && 2 * counts.at(commonest(counts)) < std::ssize(kept);
+    to_photograph = contrasts_to(photo, picture, kept, has_tones);
+    as_photograph = std::ranges::count_if(
+        kept, [&](Index pixel) { return to_photograph[pixel] < least_contrast_to_photograph; });
   }
   const PackedRgb ground = commonest(counts);
-  const bool is_plain = !is_transparent && counts.at(ground) >= as_photograph;
+  // Such a picture is neither the photograph nor one of labels.
+  const bool is_foreign = counts.size() > 32 && 2 * as_photograph < std::ssize(kept) &&
+                          10 * counts.at(ground) < std::ssize(kept);
+  const bool is_plain = !is_transparent && !is_foreign && counts.at(ground) >= as_photograph;
   for (const Index pixel : kept) {
     const PackedRgb paint = paint_at(picture, pixel);
     const float strength = is_transparent ? opacity(pixel)
@@ -130,8 +208,9 @@ Marks find_marks(View<const float, 3> picture, const cv::Mat& opacities,
       return to_photograph[pixel] > least && to_photograph[pixel] <= most;
     });
   };
-  const bool is_recompressed = count_within(0.002F, least_contrast_to_photograph) >
-                               std::max(std::ssize(kept) / 10, count_within(0.3F, 1));
+  const bool is_recompressed =
+      is_foreign || count_within(0.002F, least_contrast_to_photograph) >
+                        std::max(std::ssize(kept) / 10, count_within(0.3F, 1));
   return {marks, is_recompressed ? Ground::recompressed_photograph : Ground::photograph};
 }
 
@@ -160,10 +239,10 @@ std::set<PackedRgb> colours_among_artefacts(const std::vector<Mark>& marks) {
 
 /// Returns the brushes' indices if the picture is one of indexed labels, whose ground is index 0.
 std::map<PackedRgb, std::int32_t> palette_labels(const std::set<PackedRgb>& brushes,
-                                                 const std::vector<cv::Vec3b>& palette) {
+                                                 const std::vector<detail::Rgba>& palette) {
   std::map<PackedRgb, std::int32_t> labels;
   for (std::size_t index = palette.size(); index-- > 0;) {
-    const cv::Vec3b& colour = palette[index];
+    const detail::Rgba& colour = palette[index];
     const PackedRgb paint =
         257 * (PackedRgb{colour[0]} << 32 | PackedRgb{colour[1]} << 16 | colour[2]);
     if (index > 0 && brushes.contains(paint)) labels[paint] = static_cast<std::int32_t>(index);
@@ -207,29 +286,27 @@ std::set<PackedRgb> brush_colours(const std::vector<Mark>& marks, const Shape<2>
   return brushes;
 }
 
-}  // namespace
-
-Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
-                                      const detail::Photo& photo) {
-  constexpr std::size_t most_labels = 1000;
+Scribbles scribbles_over(const std::filesystem::path& path, const Backdrop& photo) {
+  using namespace detail;
   const RasterFile file = open_companion(path, photo.page.value_or(1));
   if (file.format().is_lossy)
     throw_file_error(path, "a JPEG smears the scribbles' colours; save them as PNG");
-  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
+  const Shape<2> size{photo.colours.shape(0), photo.colours.shape(1)};
   size_check(path, "the scribbles are", size)(file.size());
-  const Decoded image = file.decode(INT64_MAX);
+  StoredPage image = file.decode(INT64_MAX);
   // A GIS writes labels as signed integers.
   const double maximum = image.maximum == 0 ? static_cast<double>(full)
                                             : smaller(image.maximum, static_cast<double>(full));
-  const cv::Mat valid = valid_pixels(file.source(), image);
-  const Array<float, 3> picture = to_unit(image.samples, {{0, maximum}}, valid);
-  require_unit_range(path, picture);
-  cv::Mat opacities;
-  if (!valid.empty()) {
-    (image.alpha.empty() ? valid : image.alpha)
-        .convertTo(opacities, CV_32F, 1 / (image.alpha.empty() ? 255 : maximum));
-    opacities.setTo(0, valid == 0);
-  }
+  const Array<float, 2> opacities = opacities_of(image);
+  // The paint counts as it is stored, and not as it is seen.
+  if (image.alpha != Alpha::none) image.alpha = Alpha::mask;
+  image.transfer_curve.clear();
+  const Levels levels{{{0, maximum}}};
+  Prepared prepared = classify({}, image, levels);
+  const Array<float, 3> picture = render({}, image, levels, prepared);
+  if (!std::all_of(picture.data(), picture.data() + picture.size(),
+                   [](float value) { return value >= 0 && value <= 1; }))
+    throw_file_error(path, fmt::format("the scribbles' values must lie from 0 to {}", maximum));
 
   const auto [marks, ground] = find_marks(picture, opacities, photo);
   const bool has_artefacts = ground == Ground::recompressed_photograph;
@@ -250,7 +327,7 @@ Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
   }
 
   const bool are_numbers = maximum > 1 && std::ranges::all_of(brushes, [](PackedRgb paint) {
-                             return paint != 0 && paint == (paint & full) * 0x100010001;
+                             return paint != 0 && is_gray(paint);
                            });
   Scribbles scribbles{Array<std::int32_t, 2>(size)};
   std::map<PackedRgb, std::int32_t> labels;
@@ -267,6 +344,20 @@ Scribbles detail::read_scribbles_over(const std::filesystem::path& path,
   return scribbles;
 }
 
+}  // namespace
+
+Scribbles detail::read_scribbles_over(const std::filesystem::path& path, const Photo& photo) {
+  const Array<std::uint8_t, 2> visible = photo.visible();
+  Backdrop backdrop{colours_of(photo.pixels), visible, {}, photo.page};
+  const Provenance& origin = *photo.provenance;
+  for (const ValueRange& range : origin.levels.ranges) {
+    if (origin.levels.clamps && origin.stored.maximum > 0)
+      backdrop.shown.push_back(
+          {range.low / origin.stored.maximum, range.high / origin.stored.maximum});
+  }
+  return scribbles_over(path, backdrop);
+}
+
 Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3> image,
                          View<const std::uint8_t, 2> mask) {
   constexpr const char* stage = "scribbles";
@@ -274,7 +365,7 @@ Scribbles read_scribbles(const std::filesystem::path& path, View<const float, 3>
   detail::require_host_view(stage, "image", image, {height, width, channels == 1 ? 1 : 3});
   if (mask.data() != nullptr) detail::require_host_view(stage, "mask", mask, {height, width});
   Context host({.backend = Backend::cpu, .threads = 1});
-  return detail::read_scribbles_over(path, {{download(host, image), download(host, mask)}});
+  return scribbles_over(path, {download(host, image), download(host, mask)});
 }
 
 }  // namespace damascene

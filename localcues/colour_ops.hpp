@@ -10,7 +10,8 @@ struct Rgb {
 
 DAMASCENE_PORTABLE Rgb pixel_at(const View<const float, 3>& image, Index y, Index x) {
   const Index step = image.shape(2) == 1 ? 0 : 1;
-  return {image(y, x, 0), image(y, x, step), image(y, x, 2 * step)};
+  return {snap_to_unit(image(y, x, 0)), snap_to_unit(image(y, x, step)),
+          snap_to_unit(image(y, x, 2 * step))};
 }
 
 struct ToGray {

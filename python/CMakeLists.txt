@@ -36,14 +36,14 @@ endfunction()
 
 # There are two modules, so that only those who use files load OpenCV.
 damascene_add_module(_native
-  SOURCES native/defaults.cpp native/detector.cpp native/module.cpp native/regions.cpp
-    native/scoring.cpp native/stages.cpp native/training.cpp
-  USES bsds canvas contours core damascene kmeans learned localcues regions spectral training)
+  SOURCES native/defaults.cpp native/detector.cpp native/images.cpp native/module.cpp
+    native/regions.cpp native/scoring.cpp native/stages.cpp native/training.cpp
+  USES bsds canvas contours core damascene input kmeans learned localcues regions spectral training)
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
 # It takes a default from this header, even in a build without files.
 target_include_directories(_native PRIVATE ../io/include)
 if(DAMASCENE_FILES)
-  damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core io training)
+  damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core input io training)
 endif()
 
 if(DAMASCENE_WHEEL_NOTICES)

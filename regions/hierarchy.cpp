@@ -59,9 +59,15 @@ Hierarchy build_masked_hierarchy(Context& context, View<const float, 3> oriented
                                 {download(context, mask), {0, 0, size[0], size[1]}}, gpb_height);
 }
 
+const std::optional<Hierarchy>& detail::with_ground(const Hierarchy& hierarchy) {
+  return MergeTree::of(hierarchy).with_ground;
+}
+
 Hierarchy detail::restore_hierarchy(View<const std::int32_t, 2> leaves,
-                                    std::vector<std::int32_t> parents, std::vector<float> heights) {
-  return MergeTree{converted<std::int32_t>(leaves), std::move(parents), std::move(heights)}
+                                    std::vector<std::int32_t> parents, std::vector<float> heights,
+                                    std::optional<Hierarchy> whole) {
+  return MergeTree{converted<std::int32_t>(leaves), std::move(parents), std::move(heights),
+                   std::move(whole)}
       .to_hierarchy();
 }
 

@@ -112,47 +112,54 @@ void sort_merges(std::vector<std::uint64_t>& keys) {
   }
 }
 
-/// Joins the separate pieces of a mask, which share no border, at height 1.
-void join_pieces(MergeTree& tree) {
-  const auto first_join = static_cast<std::int32_t>(tree.heights.size());
-  std::optional<std::int32_t> joined;
-  for (std::int32_t node = 0; node < first_join; ++node) {
-    if (tree.parents[node] != node) continue;
-    const auto parent = static_cast<std::int32_t>(tree.heights.size());
-    if (joined) {
-      tree.parents[node] = tree.parents[*joined] = parent;
-      tree.heights.push_back(1);
-    }
-    joined = joined ? parent : node;
-  }
-}
-
 void build_tree(std::vector<std::uint64_t> merges, View<const std::int32_t, 2> leaves,
                 std::int32_t count, const HeightOfMean& height_of, MergeTree& tree) {
   sort_merges(merges);
-  tree.parents.resize(2 * count - 1);
-  std::iota(tree.parents.begin(), tree.parents.end(), 0);
-  tree.heights.assign(count, 0);
   // Looking up all leaves first lets the processor overlap the cache misses.
   std::vector<std::pair<std::int32_t, std::int32_t>> pairs(merges.size());
   std::ranges::transform(merges, pairs.begin(), [&](std::uint64_t key) {
     return CrackNumber::leaves_at(static_cast<std::uint32_t>(key), leaves);
   });
-  DisjointSets regions(count);
-  std::vector<std::int32_t> nodes(tree.parents.begin(), tree.parents.begin() + count);
-  for (std::size_t merge = 0; merge < merges.size(); ++merge) {
-    const auto node = static_cast<std::int32_t>(tree.heights.size());
-    const auto [a, b] = pairs[merge];
-    for (const std::int32_t leaf : {a, b}) tree.parents[nodes[regions.root_of(leaf)]] = node;
-    regions.join(a, b);
-    nodes[regions.root_of(a)] = node;
-    tree.heights.push_back(
-        larger(tree.heights.back(), height_of(from_sort_key(merges[merge] >> 32))));
-  }
-  join_pieces(tree);
+  TreeBuilder builder(tree, count);
+  for (std::size_t merge = 0; merge < merges.size(); ++merge)
+    builder.merge(pairs[merge].first, pairs[merge].second,
+                  height_of(from_sort_key(merges[merge] >> 32)));
+  builder.join_pieces();
 }
 
 }  // namespace
+
+TreeBuilder::TreeBuilder(MergeTree& tree, std::int32_t leaves) : tree_(tree), regions_(leaves) {
+  tree.parents.resize(larger(2 * leaves - 1, 0));
+  std::iota(tree.parents.begin(), tree.parents.end(), 0);
+  tree.heights.assign(leaves, 0);
+  nodes_.assign(tree.parents.begin(), tree.parents.begin() + leaves);
+}
+
+void TreeBuilder::merge(std::int32_t a, std::int32_t b, float height) {
+  a = regions_.root_of(a);
+  b = regions_.root_of(b);
+  if (a == b) return;
+  const auto node = static_cast<std::int32_t>(tree_.heights.size());
+  tree_.parents[nodes_[a]] = tree_.parents[nodes_[b]] = node;
+  regions_.join(a, b);
+  nodes_[regions_.root_of(a)] = node;
+  tree_.heights.push_back(larger(tree_.heights.back(), height));
+}
+
+void TreeBuilder::join_pieces() {
+  const auto first_join = static_cast<std::int32_t>(tree_.heights.size());
+  std::optional<std::int32_t> joined;
+  for (std::int32_t node = 0; node < first_join; ++node) {
+    if (tree_.parents[node] != node) continue;
+    const auto parent = static_cast<std::int32_t>(tree_.heights.size());
+    if (joined) {
+      tree_.parents[node] = tree_.parents[*joined] = parent;
+      tree_.heights.push_back(1);
+    }
+    joined = joined ? parent : node;
+  }
+}
 
 float gpb_height(float mean) {
   constexpr double at_zero = 0.0602;

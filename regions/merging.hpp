@@ -1,6 +1,7 @@
 #pragma once
 #include <vector>
 
+#include "core/disjoint_sets.hpp"
 #include "cracks.hpp"
 #include "regions/hierarchy_parts.hpp"
 
@@ -10,8 +11,26 @@ struct MergeTree {
   Array<std::int32_t, 2> leaves;
   std::vector<std::int32_t> parents;
   std::vector<float> heights;
+  std::optional<Hierarchy> with_ground;
 
   Hierarchy to_hierarchy() &&;
+  static const MergeTree& of(const Hierarchy& hierarchy) { return *hierarchy.tree_; }
+};
+
+/// A `TreeBuilder` fills a tree's nodes from merges that come in order.
+class TreeBuilder {
+ public:
+  TreeBuilder(MergeTree& tree, std::int32_t leaves);
+
+  /// Merges the regions of two leaves, unless they are one already.
+  void merge(std::int32_t a, std::int32_t b, float height);
+  /// Joins the separate pieces of a mask, which share no border, at height 1.
+  void join_pieces();
+
+ private:
+  MergeTree& tree_;
+  DisjointSets regions_;
+  std::vector<std::int32_t> nodes_;  ///< Each region's root has its node here.
 };
 
 /// Repeatedly merges the two regions whose common cracks have the least mean strength. On a card it

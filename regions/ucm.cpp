@@ -2,13 +2,15 @@
 
 #include "core/checks.hpp"
 #include "core/staging.hpp"
+#include "regions/hierarchy_parts.hpp"
 #include "ucm_ops.hpp"
 
 namespace damascene {
 
 using namespace detail;
 
-void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
+void draw_ucm_on(Context& context, const Hierarchy& regions, View<float, 2> ucm) {
+  const Hierarchy hierarchy = with_ground(regions).value_or(regions);
   View<const std::int32_t, 2> leaves = hierarchy.leaves();
   const auto [height, width] = leaves.shape();
   const bool is_double = ucm.shape() == Shape<2>{2 * height + 1, 2 * width + 1};

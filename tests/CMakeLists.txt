@@ -29,6 +29,7 @@ if(DAMASCENE_WITH_CUDA)
   target_sources(core_tests PRIVATE core/launch_test.cu)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
 endif()
+damascene_add_tests(input SOURCES levels_test.cpp plausibility_test.cpp USES input)
 damascene_add_tests(kmeans SOURCES kmeans_test.cpp USES kmeans)
 damascene_add_tests(localcues
   SOURCES gradients_test.cpp localcues_test.cpp parabola_test.cpp textons_test.cpp
@@ -45,22 +46,23 @@ damascene_add_tests(regions
 damascene_add_tests(network
   SOURCES convolution_test.cpp graph_test.cpp graph_tuner_test.cpp network_test.cpp USES network)
 damascene_add_tests(io
-  SOURCES formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp photo_test.cpp
-    read_map_test.cpp scribbles_test.cpp tiff_test.cpp
-  USES io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
+  SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
+    photo_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
+  USES input io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds
   SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp score_test.cpp
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
-    edges_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp pixel_network_file_test.cpp
-    pixel_network_test.cpp pool_test.cpp refinement_test.cpp sizes_test.cpp stages_test.cpp
-  USES contours damascene io learned localcues network spectral
+    edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
+    pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp refinement_test.cpp
+    sizes_test.cpp stages_test.cpp
+  USES contours damascene input io learned localcues network spectral
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
   SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp truth_test.cpp
-  USES bsds canvas contours damascene io learned network regions training
+  USES bsds canvas contours damascene input io learned network regions training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
@@ -68,6 +70,7 @@ damascene_add_tests(cli
     segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>"
+  DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   RELEASED_RESULT="${CMAKE_CURRENT_SOURCE_DIR}/released/data/result")
 add_dependencies(cli_tests damascene)
 
@@ -82,11 +85,15 @@ add_test(NAME CudaSearch
 # Only scripts/fuzz builds it.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
 damascene_configure_target(fuzz_readers)
-damascene_use_rooms(fuzz_readers PRIVATE core damascene io)
+damascene_use_rooms(fuzz_readers PRIVATE core damascene input io)
 target_include_directories(fuzz_readers PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 
 if(DAMASCENE_PYTHON)
+  add_executable(cpp_front_end python/front_end.cpp)
+  damascene_configure_target(cpp_front_end)
+  target_link_libraries(cpp_front_end PRIVATE damascene::damascene damascene::io)
+
   find_package(Python REQUIRED COMPONENTS Interpreter)
   add_test(NAME Python COMMAND Python::Interpreter -m pytest -p no:cacheprovider
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

@@ -3,7 +3,7 @@ damascene_add_room(training
     sample_pool.cpp trainer.cpp training.cpp training_set.cpp
   FILE_SOURCES folders.cpp
   CUDA_SOURCES training_cuda.cu
-  EXPOSES bsds contours core damascene learned network
+  EXPOSES bsds contours core damascene input learned network
   USES canvas regions
   LINKS nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_training PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 #include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
+#include "input/provenance.hpp"
 #include "training/training_images.hpp"
 
 namespace damascene {
@@ -18,43 +19,39 @@ void require_on_host(const Origin& origin, const char* name, const View<T, Rank>
   if (view.memory() != Memory::host) origin.fail(fmt::format("{} must lie in host memory", name));
 }
 
-template <class Sample>
-TrainingPhoto photo_of(const Origin& origin, View<const Sample, 3> image,
-                       View<const std::uint8_t, 2> mask) {
-  require_on_host(origin, "the image", image);
-  const auto [height, width, channels] = image.shape();
+TrainingPhoto photo_of(const Origin& origin, const Image& image, MaskView mask,
+                       const InputRules& rules) {
+  std::visit([&](const auto& view) { require_on_host(origin, "the image", view); }, image.samples);
+  const auto [height, width, channels] = shape_of(image.samples);
   // More channels than rows and columns are a sign that the channels were put first.
   if (channels > 4 && channels > std::min(height, width))
     origin.fail(fmt::format("the image has {} channels; they must be its last axis", channels));
-  TrainingPhoto photo{Array<float, 3>(image.shape())};
-  for (int band = 1; band <= channels && channels != colour_bands(channels); ++band)
-    photo.bands.push_back(band);
   if (mask.data() != nullptr) {
     require_on_host(origin, "the mask", mask);
     if (mask.shape() != Shape<2>{height, width})
       origin.fail("the mask has another size than the image");
-    photo.mask = converted<std::uint8_t>(mask);
   }
-  constexpr float maximum = std::is_integral_v<Sample> ? 255 : 1;
-  for (Index y = 0; y < height; ++y) {
-    for (Index x = 0; x < width; ++x) {
-      if (!photo.mask.empty() && photo.mask(y, x) == 0) continue;
-      for (Index channel = 0; channel < channels; ++channel) {
-        const float value = static_cast<float>(image(y, x, channel)) / maximum;
-        if (!(value >= 0 && value <= 1))
-          origin.fail(fmt::format("the pixel at row {}, column {} is NaN or outside [0, 1]", y, x));
-        photo.pixels(y, x, channel) = value;
-      }
-    }
+  TrainingPhoto photo;
+  for (int band = 1; band <= channels && channels != colour_bands(channels); ++band)
+    photo.bands.push_back(band);
+  try {
+    const Prepared prepared = prepare_for({rules, channels}, {}, image, mask);
+    photo.pixels = floats_of(prepared);
+    photo.mask = prepared.visible();
+  } catch (const InvalidArgument& error) {
+    origin.fail(error.what());
   }
   return photo;
 }
 
+std::optional<ValueRange> range_named_for(const LabelledImage& given) {
+  const Image& image = given.image;
+  return image.range || !image.provenance ? image.range : image.provenance->rule.given;
+}
+
 TrainingImage image_of(const LabelledImage& given, std::size_t number) {
   TrainingImage image{std::to_string(number), {fmt::format("image {}", number)}};
-  image.read_photo = [origin = image.origin, pixels = given.image, mask = given.mask] {
-    return std::visit([&](const auto& view) { return photo_of(origin, view, mask); }, pixels);
-  };
+  image.read_photo = std::bind_front(photo_of, image.origin, given.image, given.mask);
   if (given.ground_truth.empty()) image.origin.fail("it has no ground truth");
   for (const View<const std::int32_t, 2>& picture : given.ground_truth) {
     require_on_host(image.origin, "the ground truth", picture);
@@ -71,6 +68,8 @@ TrainingSet::TrainingSet(const std::vector<LabelledImage>& images, std::optional
   TrainingImages set{.truth_origin = {"the ground truth"}};
   for (const LabelledImage& image : images)
     set.images.push_back(image_of(image, set.images.size()));
+  if (std::ranges::count(images, range_named_for(images[0]), range_named_for) == std::ssize(images))
+    set.range = range_named_for(images[0]);
   set.truth = truth ? *truth : find_truth_kind(set);
   images_ = std::make_shared<TrainingImages>(std::move(set));
 }

@@ -67,8 +67,8 @@ std::vector<std::optional<Index>> pages_of(const ImageFiles& files, std::optiona
   Index pages = 1, truth_pages = 1;
   // A file that cannot be opened is reported with all others, when it is read.
   Problems().record([&] {
-    pages = count_pages(files.input);
-    truth_pages = count_pages(files.ground_truth.front());
+    pages = damascene::count_pages(files.input);
+    truth_pages = damascene::count_pages(files.ground_truth.front());
   });
   if (truth_pages == 1 || truth_pages != pages) return {chosen};
   std::vector<std::optional<Index>> all;
@@ -77,11 +77,10 @@ std::vector<std::optional<Index>> pages_of(const ImageFiles& files, std::optiona
 }
 
 TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOptions& options) {
-  const auto read = [options, file = files.input] {
-    Photo photo = read_photo(file, options);
+  const auto read = [options, file = files.input](const InputRules& rules) {
+    Photo photo = read_photo(FileSource(file), options, rules);
     if (!photo.note.empty()) photo.warnings.push_back(photo.note);
-    return TrainingPhoto{std::move(photo.pixels), std::move(photo.mask), photo.warnings,
-                         photo.bands};
+    return TrainingPhoto{std::move(photo.pixels), photo.visible(), photo.warnings, photo.bands};
   };
   if (options.page) name += fmt::format("/{}", *options.page);
   TrainingImage image{name, Origin::of_file(files.input), read};
@@ -102,6 +101,7 @@ TrainingImages images_in_folders(const TrainingFolders& folders) {
   const std::vector<fs::path> masks = find_companions(inputs, folders.masks, pictures_in);
 
   TrainingImages set{.truth_origin = Origin::of_file(folders.ground_truth),
+                     .range = options.range,
                      .warnings = std::move(files.warnings)};
   auto mask = masks.begin();
   for (const auto& [name, image] : files.images) {

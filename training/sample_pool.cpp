@@ -36,7 +36,7 @@ void SamplePool::add_sample() {
   // The detector itself makes the features, so they are the very ones that it will later see.
   Outputs outputs;
   outputs.features = features_[slot].slice(0, 0, has_spb_ ? Feature::count : Feature::spb);
-  driver_.detect<float>(Input::image, image, outputs);
+  driver_.detect(Input::image, image, outputs);
 }
 
 Crop SamplePool::draw_crop() {

@@ -35,7 +35,8 @@ struct Reading {
   Problems problems;
 };
 
-std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& recipe, int threads) {
+std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& recipe,
+                                   const InputRules& rules, int threads) {
   const Index all = std::ssize(set.images);
   std::vector<Reading> readings(all);
   std::mutex mutex;
@@ -44,7 +45,7 @@ std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& reci
     const TrainingImage& image = set.images[index];
     Reading& reading = readings[index];
     reading.problems.record([&] {
-      const auto [photo, truth] = image.read(set.truth);
+      const auto [photo, truth] = image.read(set.truth, rules);
       reading.example = make_example(photo, truth);
       reading.bands = photo.bands;
       for (const std::string& warning : photo.warnings)
@@ -102,6 +103,12 @@ struct ScoredMaps {
   Array<float, 2> local, thin, ucm;
 };
 
+/// The images have their range already, and a model learns and is judged at their full size.
+DetectorOptions as_in_training(Model model) {
+  model.input = {};
+  return {model};
+}
+
 /// A model of gray or RGB images, such as the one to compare with, sees only the colours.
 ScoredMaps detect(Detector& detector, const Model& model, const TrainingPhoto& photo) {
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
@@ -127,6 +134,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   require_range(training_stage, "hold_out", share, 0, 0.9);
   std::optional<Model>& from = recipe_.options.from;
   check_can_be_fine_tuned(from);
+  rules_ = {.stretches = true, .range = set_->range || !from ? set_->range : from->input.range};
   Context planning(context_);
   // Each phase of training opens a context of its own, and all must be on one device.
   context_.backend = planning.backend();
@@ -136,7 +144,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   const Index all = std::ssize(images);
   const Index wished = std::llround(share * static_cast<double>(all));
   const Index held = share > 0 ? smaller(larger(wished, 1), all - 1) : 0;
-  std::vector<Reading> readings = read_examples(*set_, recipe_, context.threads);
+  std::vector<Reading> readings = read_examples(*set_, recipe_, rules_, context.threads);
   bands_ = common_bands(*set_, readings);
   if (!from && !bands_.empty() && std::ssize(bands_) != colour_bands(std::ssize(bands_)))
     from = load_model(tunable_model);
@@ -144,7 +152,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
       std::ranges::any_of(readings, [](const Reading& one) { return one.problems.empty(); }))
     from = with_bands(*from, bands_);
 
-  Driver driver(planning, {from ? *from : untrained_model(recipe_)});
+  Driver driver(planning, as_in_training(from ? *from : untrained_model(recipe_)));
   std::vector<Index> candidates;  // The images that calibrate are drawn from these.
   Problems problems;
   for (Index index = 0; index < all; ++index) {
@@ -180,11 +188,11 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
 }
 
 std::array<Calibration, 3> Training::calibrations_of(const Model& model) const {
-  Detector detector({.model = model}, Context(context_));
+  Detector detector(as_in_training(model), Context(context_));
   CalibrationFit local, thin, ucm;
   Index done = 0;
   for (const TrainingImage* image : calibrating_) {
-    const auto [photo, truth] = image->read(set_->truth);
+    const auto [photo, truth] = image->read(set_->truth, rules_);
     const ScoredMaps maps = detect(detector, model, photo);
     local.add(maps.local, truth);
     thin.add(maps.thin, truth);
@@ -236,6 +244,7 @@ Model Training::train() const {
     model = from ? fine_tune(context, examples_, *from, recipe_)
                  : fit_networks(context, examples_, recipe_);
     model.bands = bands_;
+    model.input = rules_;
     training_record = record(context);
   }
   const auto finish = [&](auto networks) {
@@ -251,13 +260,13 @@ HeldOutScores Training::score(const Model& model) const {
 }
 
 HeldOutScores Training::score(const Model& model, const Images& images, bool scores_local) const {
-  Detector detector({.model = model}, Context(context_));
+  Detector detector(as_in_training(model), Context(context_));
   std::map<const TrainingImage*, ScoredMaps> maps;
   bsds::TruthSources truth;
   for (const TrainingImage* image : images) {
-    maps[image] = detect(detector, model, image->read_photo());
+    maps[image] = detect(detector, model, image->read_photo(rules_));
     truth[image->name] = {{image->truth.front().origin},
-                          [this, image] { return image->read(set_->truth).truth; }};
+                          [this, image] { return image->read(set_->truth, rules_).truth; }};
     recipe_.report({"scoring", std::ssize(maps), std::ssize(images)});
   }
   // BSDS's matching tolerance is taken in pixels, since the same share of a small tile's diagonal

@@ -5,8 +5,8 @@
 
 namespace damascene {
 
-detail::LabelledPhoto detail::TrainingImage::read(TruthKind kind) const {
-  LabelledPhoto labelled{read_photo()};
+detail::LabelledPhoto detail::TrainingImage::read(TruthKind kind, const InputRules& rules) const {
+  LabelledPhoto labelled{read_photo(rules)};
   labelled.truth = read_truth(truth, kind, unknown_pixels(labelled.photo));
   const Shape<3> found = labelled.photo.pixels.shape();
   const Shape<2> size = labelled.truth.front().boundaries.shape();
@@ -22,9 +22,11 @@ TruthKind detail::find_truth_kind(const TrainingImages& set) {
   const auto is_picture = [](const TruthReader& reader) { return reader.picture != nullptr; };
   for (const TrainingImage& image : set.images) {
     if (std::ranges::none_of(image.truth, is_picture)) continue;
-    // Errors are ignored here, because reading the examples reports all of them at once.
+    // Errors are ignored here, because reading the examples reports all of them at once. Only the
+    // mask is needed, so any range that takes all values serves.
     Problems().record([&] {
-      const Array<std::uint8_t, 2> unknown = unknown_pixels(image.read_photo());
+      const Array<std::uint8_t, 2> unknown =
+          unknown_pixels(image.read_photo({.stretches = true, .range = ValueRange{0, 1}}));
       for (const TruthReader& reader : image.truth) {
         if (is_picture(reader)) census.add(reader.picture(), unknown);
       }

@@ -11,7 +11,7 @@ damascene_configure_target(damascene_cli)
 damascene_compile_as_one(damascene_cli)
 damascene_share_headers(damascene_cli)
 target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VERSION}")
-damascene_use_rooms(damascene_cli PUBLIC bsds core damascene io regions training)
+damascene_use_rooms(damascene_cli PUBLIC bsds canvas core damascene input io regions training)
 target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(damascene main.cpp option_groups.cpp scoring_options.cpp)

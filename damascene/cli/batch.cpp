@@ -1,18 +1,19 @@
 #include "batch.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+#include <mutex>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "console.hpp"
-#include "detector/models.hpp"
 #include "interrupts.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "io/scored_files.hpp"
 #include "overlap.hpp"
+#include "series.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -39,33 +40,47 @@ OverlapLimits plan_overlap(Backend backend, std::size_t cards, const SharedOptio
 
 void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
-  const Index height = detection.photo.shape()[0];
-  const Index width = detection.photo.shape()[1];
-  const Array<double, 2> strengths =
-      detail::read_prediction(path, detail::size_check(path, "the edge map is", {height, width}),
-                              detection.photo.page)
-          .strengths;
-  if (strengths.empty()) detail::throw_file_error(path, "the file holds label maps, not edges");
-  const std::span values(strengths.data(), strengths.size());
-  const auto [low, high] = std::ranges::minmax(values);
-  if (low < high && std::reduce(values.begin(), values.end()) >
-                        std::lerp(low, high, 0.6) * static_cast<double>(values.size())) {
-    detection.warnings.push_back(path.string() +
-                                 ": the map is mostly bright, but edges must be bright on black");
-  }
-  detection.edges = Array<float, 2>({height, width});
-  std::ranges::copy(values, detection.edges.data());
+  const detail::Photo& photo = detection.photo;
+  const Shape<2> size{photo.shape()[0], photo.shape()[1]};
+  detection.edges = detail::read_edges(path, detail::size_check(path, "the edge map is", size),
+                                       photo.page, photo.visible());
 }
 
 void read_place(Detection& detection) {
   detail::Photo& photo = detection.photo;
   photo.georeference = read_georeference(detection.job.input);
-  if (detail::has_gdal && !photo.georeference && photo.has_control_points) {
-    detection.warnings.emplace_back(
-        "the image is placed by control points, so the results have no georeference; run gdalwarp "
-        "on it first");
-  }
+  if (photo.georeference || !photo.provenance->stored.is_georeferenced) return;
+  detection.warnings.emplace_back(
+      !detail::has_gdal ? "this build has no GDAL, so the results have no georeference"
+      : detection.job.pipe
+          ? "the image came through a pipe, so the results have no georeference"
+          : "the image is placed by control points, so the results have no georeference; run "
+            "gdalwarp on it first");
 }
+
+/// `StackSizes` chooses each stack's working size by its first page that can tell.
+class StackSizes {
+ public:
+  Index size_for(const Detection& detection, DetectorPool& pool,
+                 const std::function<detail::Photo(const Job&)>& read) {
+    const Shape<2> size{detection.photo.shape()[0], detection.photo.shape()[1]};
+    if (!detail::may_be_reduced(size)) return full_size;
+    const std::lock_guard lock(mutex_);
+    if (!stacks_.contains(detection.job.input)) {
+      SeriesSize series;
+      Job job = detection.job;
+      for (job.page = 1; job.page <= job.pages && series.is_open(); ++job.page)
+        job.page == detection.job.page ? series.consider(pool, detection.photo)
+                                       : series.consider(pool, read(job));
+      stacks_[job.input] = series;
+    }
+    return stacks_.at(detection.job.input).size_for(size);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::filesystem::path, SeriesSize> stacks_;
+};
 
 }  // namespace
 
@@ -73,11 +88,6 @@ Batch::Batch(std::vector<Job> given_jobs, const SharedOptions& shared)
     : jobs(std::move(given_jobs)) {
   find_companions(jobs, &Job::edges, shared.edges, edge_files);
   find_companions(jobs, &Job::mask, shared.mask, mask_files);
-}
-
-std::future<PoolReport> submit(DetectorPool& pool, const detail::Photo& photo, const Maps& maps) {
-  return photo.bytes.empty() ? pool.submit(photo.pixels, maps, photo.mask)
-                             : pool.submit(photo.bytes, maps, photo.mask);
 }
 
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
@@ -90,30 +100,26 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   const detail::Form form = batch.needs_stored_bands ? detail::Form::floats_and_stored
                             : draws_on_image         ? detail::Form::floats
                                                      : detail::Form::bytes_if_plain;
+  const auto read = [&](const Job& job) {
+    RasterOptions reading = common_reading;
+    reading.mask = job.mask;
+    if (job.pages > 1) reading.page = job.page;
+    return detail::read_photo(job.open(), reading, threads, form);
+  };
+  StackSizes stack_sizes;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
-    RasterOptions reading = common_reading;
-    reading.mask = job.mask;
-    if (shared.all_pages) reading.page = job.page;
-    Detection detection{job, detail::read_photo(job.input, reading, threads, form)};
-    if (const Index bands = detection.photo.shape()[2];
-        !detail::takes_bands(options.model, bands)) {
-      detail::throw_file_error(
-          job.input,
-          fmt::format("the image has {} bands, and the model takes {}; give --bands LIST", bands,
-                      detail::text_of_bands(options.model)));
-    }
+    Detection detection{job, read(job)};
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write || reduces_by_default(shared)) read_place(detection);
+    if (batch.write) read_place(detection);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
-    return sizeof(float) * (detection.photo.pixels.size() + detection.photo.stored.size() +
-                            detection.edges.size()) +
-           detection.photo.bytes.size() + detection.maps.bytes();
+    return detection.photo.bytes() + sizeof(float) * detection.edges.size() +
+           detection.maps.bytes();
   };
   steps.start = [&] {
     PoolOptions where = pool_options(shared, batch.jobs.size());
@@ -126,12 +132,11 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.work = [&](Detection& detection) {
     const detail::Photo& photo = detection.photo;
     Maps maps = detection.maps.views();
-    // A map's pixels have a size on the ground, which its user chose.
-    if (reduces_by_default(shared) && !photo.georeference && !photo.has_control_points)
-      maps.size = auto_size;
+    if (detection.job.pages > 1 && detection.edges.empty() && detail::sizes_by_pixels(options))
+      maps.size = stack_sizes.size_for(detection, *pool, read);
     detection.report =
-        (detection.edges.empty() ? submit(*pool, photo, maps)
-                                 : pool->submit_edges(detection.edges, maps, photo.mask))
+        (detection.edges.empty() ? pool->submit(photo.image(), maps)
+                                 : pool->submit_edges(detection.edges, maps, photo.visible()))
             .get();
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
@@ -157,7 +162,7 @@ int detect_each(const Batch& batch, const SharedOptions& shared,
     };
     try {
       const Detection detection = result.get();
-      if (job.page == 1) print_note_about(job.input, detection.photo, shared);
+      if (job.page == 1) print_notes_about(job.input, detection.photo, detection.report, shared);
       print_warnings(job.title(), detection.warnings);
       on_result(detection);
     } catch (const FileError& error) {

@@ -21,9 +21,6 @@ struct Batch {
   bool is_timed = false;
 };
 
-/// Queues the photograph's bytes, or else its floats.
-std::future<PoolReport> submit(DetectorPool& pool, const detail::Photo& photo, const Maps& maps);
-
 /// `result.get()` throws what reading, detecting or writing threw. No device is opened until a file
 /// has been read, unless the first file is large.
 using FinishImage = std::function<void(const Job& job, std::future<Detection>& result)>;

@@ -5,6 +5,7 @@
 #include "bsds/score.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "detector/size_choice.hpp"
 #include "io/files.hpp"
 #include "jobs.hpp"
 #include "splits.hpp"
@@ -30,7 +31,7 @@ Predictions detect_all(const detail::DataSet& data_set, const std::string& map_n
   const ProgressBar progress("detecting", shared.quiet);
   const auto keep = [&](const Job& job, std::future<Detection>& result) {
     Detection detection = result.get();
-    print_note_about(job.input, detection.photo, shared);
+    print_notes_about(job.input, detection.photo, detection.report, shared);
     print_warnings(job.input, detection.warnings);
     predictions.maps[job.input] = detection.maps.scored_map(batch.outputs.front());
     predictions.last_report = detection.report;
@@ -38,6 +39,12 @@ Predictions detect_all(const detail::DataSet& data_set, const std::string& map_n
   };
   detect_batch(batch, options, shared, keep);
   return predictions;
+}
+
+/// A result folder has 0 for the full size.
+Index size_to_record(const DetectorOptions& options, const SharedOptions& shared) {
+  const detail::Input input = shared.edges.empty() ? detail::Input::image : detail::Input::edges;
+  return detail::sizes_by_pixels(options, input) ? auto_size : std::max<Index>(options.size, 0);
 }
 
 }  // namespace
@@ -73,7 +80,7 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                  {"spectral_pixels", options.spectral_pixels},
                  {"spectral_window", options.spectral_window},
                  {"scale", options.scale},
-                 {"size", reduces_by_default(shared) ? auto_size : options.size},
+                 {"size", size_to_record(options, shared)},
                  {"mask", shared.mask},
                  {"backend", name_of(predictions.last_report.backend)},
                  {"device", predictions.last_report.device_name},

@@ -47,12 +47,16 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   Batch batch(list_jobs(arguments.files, shared), shared);
   batch.outputs = outputs;
   batch.is_timed = !arguments.report.empty();
-  select_jobs(batch.jobs, arguments.files, [&](const Job& job) {
-    std::vector<Output> paths(outputs.size());
-    std::ranges::transform(outputs, paths.begin(),
-                           [&](const MapOutput& output) { return Output{output.path_for(job)}; });
-    return paths;
-  });
+  select_jobs(
+      batch.jobs, arguments.files,
+      [&](const Job& job) {
+        std::vector<Output> paths(outputs.size());
+        std::ranges::transform(outputs, paths.begin(), [&](const MapOutput& output) {
+          return Output{output.path_for(job)};
+        });
+        return paths;
+      },
+      outputs.front().holds_pages());
   PageStacks<float> stacks(detail::write_strengths);
   batch.write = [&](const Detection& detection) {
     for (const MapOutput& output : outputs) {

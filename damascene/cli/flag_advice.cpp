@@ -11,8 +11,8 @@ std::string with_flags(std::string message) {
   constexpr std::pair<std::string_view, std::string_view> flags[] = {
       {advice::raise_pixel_limit, "it needs --max-pixels"},
       {advice::choose_bands, "--bands chooses others"},
-      {advice::name_bands, "give --bands"},
-      {advice::choose_pages, "give --pages all or --pages N"},
+      {advice::name_bands, "give --bands LIST"},
+      {advice::choose_pages, "give --pages N"},
       {advice::give_a_range, "give --range LO:HI, --range auto or --range 2%:98%"},
       {advice::invert_option, "--invert"},
       {advice::nms_option, "--nms"},

@@ -38,8 +38,8 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   const DetectorOptions options = detector_options(shared);
   RasterOptions reading = photo_options(shared, options.model);
   reading.mask = shared.mask;
-  const detail::Photo photo = detail::read_photo(arguments.image, reading, thread_count(shared));
-  print_note_about(arguments.image, photo, shared);
+  const detail::Photo photo =
+      detail::read_photo(detail::FileSource(arguments.image), reading, thread_count(shared));
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
   Detector detector(options, open_context(shared));
   fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
@@ -48,8 +48,9 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   const Array<float, 2> thin(size);
   const Array<float, 2> unthinned(size);
   const Array<float, 3> oriented({detail::orientations, size[0], size[1]});
-  const Report report = detector.detect(
-      photo.pixels, {.thin = thin, .unthinned = unthinned, .oriented = oriented}, photo.mask);
+  const Report report =
+      detector.detect(photo.pixels, {.thin = thin, .unthinned = unthinned, .oriented = oriented});
+  print_notes_about(arguments.image, photo, report, shared);
   print_warnings(arguments.image, warnings_about(photo, report));
 
   const Job job = job_for(arguments.image);

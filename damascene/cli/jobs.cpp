@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "console.hpp"
+#include "core/parallel.hpp"
 #include "io/files.hpp"
 #include "io/pairing.hpp"
 
@@ -113,13 +114,23 @@ void drop_finished_results(std::vector<Job>& jobs, const OutputsOf& outputs_of) 
   std::erase_if(jobs, [&](const Job& job) { return results.contains(identity_of(job.input)); });
 }
 
-Index count_pages(const fs::path& input) {
-  if (detail::is_standard_stream(input) || is_fifo(input))
-    throw UsageError("--pages all reads a stack page by page, so it needs a file and not a pipe");
+[[noreturn]] void refuse_several_on_stdout() {
+  throw UsageError("-o - takes one result of one image; give a folder for more");
+}
+
+void find_pages(Job& job) {
+  std::error_code ignored;
+  // A pipe cannot be tried again, so its failure ends the run.
+  if (detail::is_standard_stream(job.input) || is_fifo(job.input, ignored))
+    job.pipe.emplace(job.input);
   try {
-    return detail::count_pages(input);
+    const detail::FileSource source = job.open();
+    if (detail::count_pages(source) == 1) return;
+    const std::vector<Shape<2>> sizes = detail::page_sizes(source);
+    job.pages = std::ssize(sizes);
+    job.pages_are_alike = std::ranges::count(sizes, sizes.front()) == job.pages;
   } catch (const FileError&) {
-    return 1;  // The job fails in its turn, as any bad file's does.
+    return;  // The job fails in its turn, as any bad file's does.
   }
 }
 
@@ -171,9 +182,12 @@ std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& 
                     arguments.recursive ? "" : "; --recursive looks in its subfolders",
                     listing.passed_over.empty() ? "" : "; " + listing.text_of_passed_over()));
   }
+  if (detail::is_standard_stream(arguments.output) && listing.jobs.size() > 1)
+    refuse_several_on_stdout();
   if (!listing.passed_over.empty() && !shared.quiet) print_note(listing.text_of_passed_over());
-  for (Job& job : listing.jobs) {
-    if (shared.all_pages) job.pages = count_pages(job.input);
+  if (!shared.photo.page) {
+    detail::parallel_for(thread_count(shared), std::ssize(listing.jobs),
+                         [&](Index index) { find_pages(listing.jobs[index]); });
   }
   return std::move(listing.jobs);
 }
@@ -192,15 +206,18 @@ void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs:
 }
 
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
-                 const OutputsOf& outputs_of_page) {
+                 const OutputsOf& outputs_of_page, bool can_stack) {
   const OutputsOf outputs_of = [&](const Job& job) {
     return job.pages == 1 ? outputs_of_page(job) : outputs_of_all_pages(job, outputs_of_page);
   };
   const bool to_stdout = detail::is_standard_stream(arguments.output);
-  if (to_stdout && (jobs.size() > 1 || outputs_of_page(jobs.front()).size() > 1))
-    throw UsageError("-o - takes one result of one image; give a folder for more");
-  if (to_stdout && jobs.front().pages > 1)
-    throw UsageError("-o - takes one page; give a folder for --pages all");
+  if (to_stdout && outputs_of_page(jobs.front()).size() > 1) refuse_several_on_stdout();
+  if (to_stdout && jobs.front().pages > 1 && !(can_stack && jobs.front().makes_stack())) {
+    throw UsageError(
+        fmt::format("{} is a stack of {} pages, and -o - takes one result; give a folder, --pages "
+                    "N, or a format that holds stacks",
+                    jobs.front().input.string(), jobs.front().pages));
+  }
   if (!to_stdout && arguments.skip_existing) drop_finished_results(jobs, outputs_of);
   if (!to_stdout) refuse_collisions(jobs, outputs_of);
 

@@ -18,10 +18,16 @@ struct Job {
   std::filesystem::path edges;
   std::filesystem::path mask;
   std::filesystem::path seeds;
-  /// With `--pages all`, a stack of this many pages has one job for each `page`, counted from 1.
+  /// A stack of this many pages has one job for each `page`, counted from 1.
   Index pages = 1;
   Index page = 1;
+  bool pages_are_alike = true;  ///< They have one size, so their results can make a stack.
+  /// A pipe can be read only once, so its bytes are kept.
+  std::optional<detail::FileSource> pipe;
 
+  detail::FileSource open() const { return pipe ? *pipe : detail::FileSource(input); }
+  /// Says whether the results of all pages go into one file, where the format has stacks.
+  bool makes_stack() const { return pages > 1 && pages_are_alike; }
   /// Returns `name`, with the page's number if the image is one of several.
   std::filesystem::path page_name() const;
   /// Returns the image's name in messages.
@@ -63,10 +69,11 @@ void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*compani
 using Output = std::vector<std::filesystem::path>;
 using OutputsOf = std::function<std::vector<Output>(const Job&)>;
 
-/// Keeps the jobs of this shard that are still to be done, and gives each page its own.
+/// Keeps the jobs of this shard that are still to be done, and gives each page its own. With
+/// `can_stack`, the first result of a stack is one file.
 /// @throws UsageError if two inputs would share an output, or an output would replace an input.
 /// @throws FileError if an output's folder cannot be written.
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
-                 const OutputsOf& outputs_of);
+                 const OutputsOf& outputs_of, bool can_stack);
 
 }  // namespace damascene::cli

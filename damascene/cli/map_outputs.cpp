@@ -74,10 +74,10 @@ std::vector<std::string> scored_map_names() {
   return names;
 }
 
-bool MapOutput::is_stacked(const Job& job) const {
+bool MapOutput::holds_pages() const {
   const bool is_plane = map->is<MapRow::Regions>() ? format != MapFormat::mat
                                                    : map->is<MapRow::Plane>() && !is_overlay;
-  return job.pages > 1 && is_plane && !is_svg && detail::holds_stacks(format);
+  return is_plane && !is_svg && detail::holds_stacks(format);
 }
 
 std::filesystem::path MapOutput::path_for(const Job& job) const {

@@ -27,8 +27,10 @@ struct MapOutput {
   bool is_svg = false;  ///< `format` then means nothing.
   DrawingOptions drawing;
 
+  /// Returns whether one file can hold this map of several pages.
+  bool holds_pages() const;
   /// Returns whether the job is one page of a stack that becomes one file.
-  bool is_stacked(const Job& job) const;
+  bool is_stacked(const Job& job) const { return job.makes_stack() && holds_pages(); }
   std::filesystem::path path_for(const Job& job) const;
 };
 

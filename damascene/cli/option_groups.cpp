@@ -36,16 +36,16 @@ void add_image_options(CLI::App& command, SharedOptions& options) {
                       "Detect at this share of the sides; the maps keep the image's size")
           ->check(between(0.01, 1))
           ->capture_default_str()
-          ->each([&](const std::string& /*text*/) { options.size = 0; });
-  add_parsed(command, "--size", "N|auto|full",
-             "Look at the image with this longer side, from 16 to 65536. Default: auto with "
-             "objects, which reduces photographs of over 2.1 megapixels",
-             [&](const std::string& text) {
-               const std::vector<Index> sides = numbers_in<Index>(text, ',');
-               options.size = text == "auto" ? auto_size : sides.size() == 1 ? sides[0] : 0;
-               return text == "auto" || text == "full" ||
-                      (options.size >= 16 && options.size <= 65536);
-             });
+          ->each([&](const std::string& /*text*/) { detector.size = full_size; });
+  add_parsed(
+      command, "--size", "N|auto|full",
+      "Work with this longer side, from 16 to 65536. auto reduces only photographs of over "
+      "2.1 megapixels. Default: the model's, which is auto for objects",
+      [&](const std::string& text) {
+        const std::vector<Index> sides = numbers_in<Index>(text, ',');
+        detector.size = text == "auto" ? auto_size : sides.size() == 1 ? sides[0] : full_size;
+        return text == "auto" || text == "full" || (detector.size >= 16 && detector.size <= 65536);
+      });
   scale->excludes("--size");
   CLI::Option* pixels = command
                             .add_option("--spectral-pixels", detector.spectral_pixels,
@@ -103,7 +103,7 @@ void add_reading_options(CLI::App& command, SharedOptions& options) {
   RasterOptions& photo = options.photo;
   add_parsed(command, "--range", "LO:HI|auto",
              "The values that stand for black and white, such as 0:4095, or each band's "
-             "percentiles, such as 2%:98%",
+             "percentiles, such as 2%:98%. Default: the model's",
              [&](const std::string& text) {
                const bool in_percent = text.ends_with('%') && text.find("%:") != std::string::npos;
                std::string plain = text;
@@ -123,7 +123,8 @@ void add_reading_options(CLI::App& command, SharedOptions& options) {
         photo.bands = numbers_in<int>(text, ',');
         return photo.all_bands || (!photo.bands.empty() && std::ranges::min(photo.bands) >= 1);
       });
-  add_parsed(command, "--pages", "all|N", "Every page of a stack, or page N, counted from 1",
+  add_parsed(command, "--pages", "all|N",
+             "Every page of a stack, which is the default, or page N, counted from 1",
              [&](const std::string& text) {
                options.all_pages = text == "all";
                const std::vector<Index> pages = numbers_in<Index>(text, ',');

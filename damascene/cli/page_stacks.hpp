@@ -2,7 +2,6 @@
 #include <map>
 #include <mutex>
 
-#include "core/file_bytes.hpp"
 #include "io/map_files.hpp"
 #include "jobs.hpp"
 
@@ -21,10 +20,6 @@ class PageStacks {
     Stack& stack = stacks_[file.path];
     const Shape<3> shape{job.pages, page.shape(0), page.shape(1)};
     if (stack.pages.empty()) stack.pages = Array<T, 3>(shape);
-    if (stack.pages.shape() != shape) {
-      detail::throw_file_error(
-          job.input, "the pages differ in size, so they make no stack; --format png numbers them");
-    }
     Context host({.backend = Backend::cpu, .threads = 1});
     copy(host, page, stack.pages[job.page - 1]);
     if (!file.masks.empty()) {

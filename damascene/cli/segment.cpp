@@ -23,9 +23,13 @@ bool is_for_stdout(const SegmentArguments& arguments) {
   return detail::is_standard_stream(arguments.files.output);
 }
 
+bool holds_pages(const SegmentArguments& arguments) {
+  return arguments.format == "npy" || arguments.format == "tiff";
+}
+
 /// Returns whether the labels of the job's page go into one file with those of the other pages.
 bool is_stacked(const SegmentArguments& arguments, const Job& job) {
-  return job.pages > 1 && (arguments.format == "npy" || arguments.format == "tiff");
+  return job.makes_stack() && holds_pages(arguments);
 }
 
 fs::path result_path(const SegmentArguments& arguments, const Job& job, std::string_view folder,
@@ -76,7 +80,7 @@ std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job
     for (const char* extension : extensions)
       output.push_back(result_path(arguments, job, folder, extension));
   };
-  if (arguments.format == "npy" || arguments.format == "tiff") {
+  if (holds_pages(arguments)) {
     add("labels", {arguments.format == "npy" ? ".npy" : ".tiff"});
   } else {
     add("labels", {".png", ".tiff"});
@@ -220,12 +224,9 @@ int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   batch.needs_hierarchy = true;
   batch.needs_stored_bands = arguments.table;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
-  select_jobs(batch.jobs, arguments.files,
-              [&](const Job& job) { return outputs_of(arguments, job); });
-  if (!detail::has_gdal && !shared.quiet &&
-      std::ranges::any_of(batch.jobs, detail::has_tiff_extension, &Job::input)) {
-    print_warning("this build has no GDAL, so it reads world files, but no GeoTIFF's own tags");
-  }
+  select_jobs(
+      batch.jobs, arguments.files, [&](const Job& job) { return outputs_of(arguments, job); },
+      holds_pages(arguments));
 
   PageStacks<std::int32_t> stacks(detail::write_regions);
   SuperpixelFinder finder(shared);

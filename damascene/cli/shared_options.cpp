@@ -16,20 +16,14 @@ int thread_count(const SharedOptions& options) {
 DetectorOptions detector_options(const SharedOptions& options) {
   DetectorOptions result = options.detector;
   result.model = load_model(options.model);
-  result.size = options.size.value_or(0);
   result.model.textons = options.textons.value_or(result.model.textons);
   result.model.eigenvectors = options.eigenvectors.value_or(result.model.eigenvectors);
   return result;
 }
 
-bool reduces_by_default(const SharedOptions& options) {
-  return !options.size && options.model == detail::reducing_model &&
-         options.detector.spectral_window == 0 && options.edges.empty();
-}
-
 RasterOptions photo_options(const SharedOptions& options, const Model& model) {
   RasterOptions result = options.photo;
-  if (result.bands.empty() && !result.all_bands) result.bands = model.bands;
+  result.model = model;
   if (!result.bands.empty() && !detail::takes_bands(model, std::ssize(result.bands))) {
     throw UsageError(fmt::format("--bands names {}, and the model takes {}", result.bands.size(),
                                  detail::text_of_bands(model)));
@@ -70,9 +64,7 @@ Context open_context(const SharedOptions& options) {
 
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report) {
   std::vector<std::string> warnings = photo.warnings;
-  if (!report.converged)
-    warnings.emplace_back(
-        "the eigensolver did not reach the tolerance; the maps come from its best vectors");
+  warnings.insert(warnings.end(), report.warnings.begin(), report.warnings.end());
   return warnings;
 }
 
@@ -80,9 +72,18 @@ void print_warnings(const std::string& input, const std::vector<std::string>& wa
   for (const std::string& warning : warnings) print_warning(fmt::format("{}: {}", input, warning));
 }
 
-void print_note_about(const std::string& input, const detail::Photo& photo,
-                      const SharedOptions& options) {
-  if (!photo.note.empty() && !options.quiet) print_note(input + ": " + photo.note);
+void print_notes_about(const std::string& input, const detail::Photo& photo, const Report& report,
+                       const SharedOptions& options) {
+  if (options.quiet) return;
+  if (!photo.note.empty()) print_note(input + ": " + photo.note);
+  const auto [height, width, bands] = photo.shape();
+  if (options.detector.size <= 0 && options.detector.scale == 1 &&
+      report.size < std::max(height, width)) {
+    print_note(
+        fmt::format("{}: this photograph of {}x{} is reduced to a longer side of {} to find its "
+                    "objects; --size full keeps all detail",
+                    input, width, height, report.size));
+  }
 }
 
 }  // namespace damascene::cli

@@ -24,9 +24,8 @@ struct SharedOptions {
   std::optional<int> textons;
   std::optional<int> eigenvectors;
   DetectorOptions detector{.model = {}};  ///< `detector_options` fills in the model.
-  std::optional<Index> size;              ///< This is set by `--size`, and to 0 by `--scale`.
   RasterOptions photo;
-  bool all_pages = false;
+  bool all_pages = false;  ///< `--pages all` is given, which is also what no `--pages` means.
   // `edges` and `mask` each name a file or a folder.
   std::string edges;
   std::string mask;
@@ -34,9 +33,7 @@ struct SharedOptions {
 
 int thread_count(const SharedOptions& options);
 DetectorOptions detector_options(const SharedOptions& options);
-/// Says whether photographs get `auto_size` although no option asks for it.
-bool reduces_by_default(const SharedOptions& options);
-/// Adds the bands that the model was trained on, unless others are named.
+/// Returns the options that read images for this model.
 /// @throws UsageError if the model takes another number of bands.
 RasterOptions photo_options(const SharedOptions& options, const Model& model);
 /// @throws UsageError if `--pages all` is given to a command that takes one page of each image.
@@ -52,7 +49,8 @@ void warn_of_fallback(const std::string& reason, const SharedOptions& options);
 /// Returns the warnings from an image's reading and detection.
 std::vector<std::string> warnings_about(const detail::Photo& photo, const Report& report);
 void print_warnings(const std::string& input, const std::vector<std::string>& warnings);
-void print_note_about(const std::string& input, const detail::Photo& photo,
-                      const SharedOptions& options);
+/// Says which bands were guessed, and whether the image was reduced although no size was given.
+void print_notes_about(const std::string& input, const detail::Photo& photo, const Report& report,
+                       const SharedOptions& options);
 
 }  // namespace damascene::cli

@@ -15,6 +15,7 @@
 #include "interrupts.hpp"
 #include "io/files.hpp"
 #include "io/frames.hpp"
+#include "series.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -42,14 +43,20 @@ void widen_pipes() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) fcntl(stream, F_SETPIPE_SZ, 1 << 20);
 }
 
+RasterOptions reading_options(const SharedOptions& shared, const Model& model) {
+  RasterOptions options = photo_options(shared, model);
+  options.mask = shared.mask;
+  return options;
+}
+
 class FrameStream {
  public:
   FrameStream(MapOutput output, const SharedOptions& shared)
       : output_(std::move(output)),
         options_(detector_options(shared)),
-        reading_(photo_options(shared, options_.model)),
+        shared_(shared),
+        video_(reading_options(shared, options_.model)),
         pool_(options_, pool_options(shared, SIZE_MAX)) {
-    reading_.mask = shared.mask;
     warn_of_fallback(pool_.fallback_reason(), shared);
     const bool overlaps = pool_.backend() == Backend::cuda || shared.threads == 0;
     most_under_way_ = overlaps ? std::min(thread_count(shared), pool_.concurrency() + 5) : 1;
@@ -60,28 +67,44 @@ class FrameStream {
     std::deque<std::shared_future<void>> under_way;
     for (Index number = 1;; ++number) {
       const std::string name = fmt::format("frame {}", number);
-      std::optional<std::string> bytes = detail::read_frame(stdin, name, reading_.max_pixels);
+      std::optional<std::string> bytes = detail::read_frame(stdin, name, shared_.photo.max_pixels);
       if (!bytes) break;
       if (std::ssize(under_way) == most_under_way_) {
         under_way.front().get();
         under_way.pop_front();
       }
-      under_way.push_back(
-          std::async(std::launch::async, &FrameStream::process, this, name, std::move(*bytes),
-                     under_way.empty() ? std::shared_future<void>() : under_way.back()));
+      const detail::FileSource frame(name, std::move(*bytes));
+      const std::function<detail::Photo()> read = video_.next(frame);
+      under_way.push_back(std::async(
+          std::launch::async, &FrameStream::process, this, name, read, size_for(frame, read),
+          under_way.empty() ? std::shared_future<void>() : under_way.back()));
     }
     for (const std::shared_future<void>& frame : under_way) frame.get();
   }
 
  private:
-  void process(const std::string& name, std::string bytes, std::shared_future<void> earlier) {
+  std::optional<Index> size_for(const detail::FileSource& frame,
+                                const std::function<detail::Photo()>& read) {
+    if (!detail::sizes_by_pixels(options_)) return {};
+    const Shape<2> size = detail::page_sizes(frame).front();
+    if (series_.is_open() && detail::may_be_reduced(size)) series_.consider(pool_, read());
+    return series_.size_for(size);
+  }
+
+  void process(const std::string& name, const std::function<detail::Photo()>& read,
+               std::optional<Index> size, std::shared_future<void> earlier) {
     // The task lets go of `earlier` when it ends, or each frame would keep all before it alive.
     const std::shared_future<void> turn = std::move(earlier);
-    const detail::Photo photo = detail::read_photo(name, std::move(bytes), reading_);
+    const detail::Photo photo = read();
     const MapBuffers maps({output_}, false, photo, options_.model);
-    const PoolReport report = submit(pool_, photo, maps.views()).get();
+    Maps views = maps.views();
+    views.size = size;
+    const PoolReport report = pool_.submit(photo.image(), views).get();
     const std::string frame = detail::pgm_frame(maps.page(output_));
     if (turn.valid()) turn.get();
+    if (report.size < std::max(photo.shape()[0], photo.shape()[1]) &&
+        !std::exchange(has_noted_, true))
+      print_notes_about(name, photo, report, shared_);
     for (const std::string& warning : warnings_about(photo, report)) {
       // A dark scene would repeat its warning, with other numbers, for every frame.
       if (warned_.insert(warning.substr(0, warning.find(';'))).second)
@@ -93,10 +116,14 @@ class FrameStream {
 
   MapOutput output_;
   DetectorOptions options_;
-  RasterOptions reading_;
+  const SharedOptions& shared_;
+  detail::Video video_;
   DetectorPool pool_;
+  SeriesSize series_;
   Index most_under_way_ = 1;
-  std::set<std::string> warned_;  ///< Only the frame whose turn it is touches this.
+  // Only the frame whose turn it is touches these.
+  std::set<std::string> warned_;
+  bool has_noted_ = false;
 };
 
 }  // namespace

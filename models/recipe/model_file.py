@@ -39,6 +39,8 @@ class Model:
     calibration: Calibration = Calibration()
     thresholds: dict[str, float] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
+    stretches: bool = True  # Integers that use a small part of their type are stretched.
+    reduces: bool = False  # A camera's photograph is reduced by default.
 
     def activations(self, rgb: Tensor, *, half: bool = False) -> dict[str, Tensor]:
         """Every layer's output for [image][colour][row][column] in [0, 1].
@@ -95,6 +97,7 @@ def save_model(model: Model, path: Path) -> None:
         "calibration": asdict(model.calibration),
         "thresholds": model.thresholds,
         "training": model.training,
+        **{rule: True for rule in ("stretches", "reduces") if getattr(model, rule)},
         "crc32": 0,
     }
     tensor_bytes = split_file(safetensors.torch.save(model.tensors))[1]
@@ -125,4 +128,6 @@ def load_model(path: Path) -> Model:
         calibration=Calibration(**description["calibration"]),
         thresholds=description["thresholds"],
         training=description["training"],
+        stretches=description.get("stretches", False),
+        reduces=description.get("reduces", False),
     )

@@ -7,12 +7,19 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
+
 Array: TypeAlias = Any
 """An `Array` is a NumPy array, a PyTorch tensor or a CuPy array."""
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
 IMAGE_TYPES = ("uint8", "uint16", *FLOATS)
+SAMPLE_TYPES = {
+    **{name: name for name in ("uint8", "uint16", "uint32", "int16", "int32", "int64", *FLOATS)},
+    **{"float16": "float32", "bfloat16": "float32", "int8": "int16", "uint64": "int64"},
+}
+"""The library takes an image of each of these types as the type beside it."""
 NO_STREAM = -1
 
 
@@ -89,6 +96,19 @@ class Place:
         self.check(array, name, axes, self.FLAG_TYPES)
         return self.convert(array != 0, "uint8")
 
+    def mask(self, array: Array, axes: str = "H×W") -> Array:
+        """Returns 0 where a mask is 0, NaN or itself masked."""
+        flags = self.flags(array := filled(array), "the mask", axes)
+        if self.type_of(array) in FLOATS:
+            flags = flags * self.convert(array == array, "uint8")
+        if (
+            self.type_of(array) != "bool"
+            and flags.all()
+            and (array != array[(0,) * array.ndim]).any()
+        ):
+            raise ValueError(_native.mask_leaves_nothing_out)
+        return flags
+
     def unit_floats(self, array: Array, name: str, axes: str) -> Array:
         """Returns float32. Integers are divided by their type's maximum, as when a file is read."""
         self.check(array, name, axes, IMAGE_TYPES)
@@ -96,29 +116,32 @@ class Place:
             array = self.convert(array, "float64") / np.iinfo(dtype).max
         return self.convert(array, "float32")
 
-    def image(
-        self, image: Array, keep_bytes: bool = False, channels: int | None = 3, batch: bool = False
-    ) -> Array:
+    def samples(self, image: Array, channels: int | None = 3, batch: bool = False) -> Array:
         """Checks an image for a model of these `channels`, or for any. Returns [N×]H×W×C."""
         found = tuple(image.shape[2 + batch :]) or (1,)
-        fits = found in ((1,), (3,)) if channels == 3 else found == (channels or found[0],)
+        fits = found in ((1,), (3,), (4,)) if channels == 3 else found == (channels or found[0],)
         if image.ndim < 2 or not fits or 0 in image.shape:
             forms = "H×W×3 (RGB) or H×W (gray)" if channels == 3 else f"H×W×{channels or 'C'}"
             raise ValueError(
                 f"the image must be {forms}, but has the shape {tuple(image.shape)}. "
                 "Put the channels last, or give `detect` channels_first=True."
             )
-        image = image[..., None] if image.ndim == 2 else image
-        if keep_bytes and self.type_of(image) == "uint8":
-            return self.convert(image, "uint8")
-        return self.unit_floats(image, "the image", "N×H×W×C" if batch else "H×W×C")
+        self.check_type(image, "the image", list(SAMPLE_TYPES))
+        image = self.convert(image, SAMPLE_TYPES[self.type_of(image)])
+        return image[..., None] if image.ndim == 2 else image
 
 
 def in_unit_range(image: Array) -> Array:
     """Checks the range for stages that do not check it themselves. This synchronises the device."""
-    if not 0 <= image.min() <= image.max() <= 1:
-        raise ValueError("the image's floats must lie in [0, 1]")
-    return image
+    low, high = float(image.min()), float(image.max())
+    if not -_native.unit_tolerance <= low <= high <= 1 + _native.unit_tolerance:
+        raise ValueError(f"the image's floats must lie in [0, 1], but run from {low:g} to {high:g}")
+    return image if low >= 0 and high <= 1 else image.clip(0, 1)
+
+
+def filled(array: Array, value: float = 0) -> Array:
+    """Returns a masked array with this value where it is masked, and anything else as it is."""
+    return array.filled(value) if isinstance(array, np.ma.MaskedArray) else array
 
 
 class TorchPlace(Place):
@@ -209,6 +232,8 @@ def place_of(array: Array, name: str) -> Place:
         raise ValueError(
             f"{name} must be a NumPy, PyTorch or CuPy array, but is a {type(array).__name__}"
         )
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise ValueError(f"{name} has masked values, which this call cannot leave out; fill them")
     if isinstance(array, np.ndarray):
         return Place()
     if not hasattr(array, "is_cuda"):

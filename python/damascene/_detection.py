@@ -5,13 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Array, Place
-from ._images import warn_of_narrow_range
+from ._images import Unpacked
 from ._models import ModelLike, model_state
 from ._regions import Hierarchy, draw_ucm
 from ._warnings import warn
 
 Size: TypeAlias = int | Literal["auto", "full"]
-MAXIMA = {"uint8": 255, "uint16": 65535}
 HIERARCHY = "ucm"
 """The bindings take a hierarchy under the name of the map that is drawn from it."""
 
@@ -24,11 +23,11 @@ def options_state(
     spectral_pixels: int,
     spectral_window: int | None,
     scale: float,
-    size: Size,
+    size: Size | None,
 ) -> tuple[Any, ...]:
     """Returns the arguments of the bindings' options, in the order that stored pickles have."""
-    named_sizes = {"full": 0, "auto": _native.defaults["auto_size"]}
-    if size not in named_sizes and (isinstance(size, str) or size < 1):
+    named_sizes = {name: _native.defaults[f"{name}_size"] for name in ("auto", "full")}
+    if size is not None and size not in named_sizes and (isinstance(size, str) or size < 1):
         raise ValueError(f"size must be a number of pixels, 'auto' or 'full', but is {size!r}")
     return (
         *model_state(model),
@@ -38,7 +37,7 @@ def options_state(
         int(spectral_pixels),
         spectral_window or 0,
         scale,
-        named_sizes[size] if isinstance(size, str) else int(size),
+        named_sizes[size] if isinstance(size, str) else int(size or 0),
     )
 
 
@@ -52,12 +51,12 @@ class Detection:
     def __init__(
         self,
         options: _native.Options,
-        place: Place,
-        image: Array,
+        given: Unpacked,
         names: list[str],
-        mask: Array | None,
         from_edges: bool,
     ) -> None:
+        place, image, mask = given.place, given.samples, given.mask
+        self.description = given.description
         layouts = {name: options.layout(name) for name in names}
         self._place = place
         self._threshold = None if from_edges else options.threshold
@@ -65,11 +64,10 @@ class Detection:
         self.input = (
             place.unit_floats(image, "the edge map", "H×W")
             if from_edges
-            else place.image(image, True, options.channels, self.is_batch)
+            else place.samples(image, options.channels, self.is_batch)
         )
         axes = "N×H×W" if self.is_batch else "H×W"
-        self.mask = None if mask is None else place.flags(mask, "the mask", axes)
-        self._maximum = None if from_edges else MAXIMA.get(place.type_of(image), 1)
+        self.mask = None if mask is None else place.mask(mask, axes)
         self._batch = list(image.shape[: self.is_batch])
         self._size = self.input.shape[self.is_batch :][:2]
         self.outputs: dict[str, Any] = {name: self._room_for(one) for name, one in layouts.items()}
@@ -92,14 +90,13 @@ class Detection:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps
 
-    def warn_if_needed(self, converged: bool, judges_range: bool = True) -> None:
-        if self._maximum is not None and judges_range:
-            warn_of_narrow_range(self.input, self.mask, self._maximum)
-        if not converged:
-            warn(
-                "the eigensolver did not reach the tolerance; the maps come from its best vectors",
-                RuntimeWarning,
-            )
-
     def hierarchy(self, place: Place) -> Hierarchy:
         return Hierarchy(self.outputs[HIERARCHY], place, self._threshold)
+
+    def batch_hierarchies(self) -> list[Hierarchy]:
+        return [Hierarchy(tree, self._place, self._threshold) for tree in self.outputs[HIERARCHY]]
+
+
+def give_warnings(messages: list[str]) -> None:
+    for message in dict.fromkeys(messages):
+        warn(message, RuntimeWarning if "eigensolver" in message else UserWarning)

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, cast
+
+import numpy as np
 
 from . import _native
-from ._arrays import Array, Place, is_array, place_of
-from ._detection import HIERARCHY, Detection, Size, names_of, options_state
+from ._arrays import Array, is_array
+from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
 from ._engines import Backend, Engines
-from ._images import unpack
+from ._images import ImageLike, Reading, Unpacked, unpack, unpack_edges
 from ._models import ModelLike, as_model
 from ._regions import Hierarchy
 
@@ -28,7 +30,11 @@ class DetectorOptions(TypedDict, total=False):
     spectral_pixels: int
     spectral_window: int | None
     scale: float
-    size: Size
+    size: Size | None
+
+
+class _Arguments(DetectorOptions, Reading, total=False):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +51,19 @@ class Report:
     """The eigenproblem's sides are this fraction of the image's."""
     converged: bool
     size: int = 0
-    """The image was looked at with this longer side."""
+    """The working size had this longer side."""
 
 
 class Detector:
     """A `Detector` finds boundaries, and keeps its memory and tables between images.
 
-    An image is H×W×3 (RGB) or H×W (gray): uint8, uint16, or floats in [0, 1], with any strides.
-    A model of other `bands` takes as many channels. Results are the same kind of array, on the same
-    device and ordered on its current stream. Pixels are masked where `mask` (H×W) or a fourth
-    channel of alpha is 0, and where a masked array says so. A PIL image counts as a NumPy array.
-    With `from_edges` the image is another detector's H×W edge map.
+    An image is a file's path, a PIL image, or an array: H×W×3 (RGB), H×W×4 (RGBA) or H×W (gray), of
+    integers or of floats in [0, 1], with any strides. A model of other `bands` takes as many
+    channels. Results are the same kind of array, on the same device and ordered on its current
+    stream, or else NumPy's. Pixels are left out where `mask` (H×W) is 0, and where a masked array
+    or the file says so. With `from_edges` the image is another detector's H×W edge map.
+
+    Each call also takes the `range` of `read_image` and, for a file, its other arguments.
 
     Threads may share a detector, and then take turns. It pickles as its options and model, and
     opens no device before its first image.
@@ -72,11 +80,11 @@ class Detector:
         spectral_pixels: A larger eigenproblem is solved at reduced scale.
         spectral_window: Solves overlapping squares of this side at full scale instead, for mosaics.
         scale: Detects at this share of the sides. The maps keep the image's size.
-        size: In place of `scale`, the longer side to look at the image with. "auto" reduces an
-            image of over 2.1 megapixels to about the size that the networks learned from.
+        size: In place of `scale`, the longer side to work with. "auto" reduces a camera's
+            photograph of over 2.1 megapixels, and "full" no image. By default the model chooses.
     """
 
-    _judges_range = True
+    _warns = True
 
     def __init__(
         self,
@@ -92,7 +100,7 @@ class Detector:
         spectral_pixels: int = _native.defaults["spectral_pixels"],
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
-        size: Size = "full",
+        size: Size | None = None,
     ) -> None:
         options = options_state(
             model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
@@ -117,12 +125,13 @@ class Detector:
 
     def detect(
         self,
-        image: Array,
+        image: ImageLike,
         map: str = "thin",
         *,
-        mask: Array | None = None,
+        mask: ImageLike | None = None,
         from_edges: bool = False,
         channels_first: bool = False,
+        **reading: Unpack[Reading],
     ) -> Array:
         """Returns one map, which is H×W float32 in [0, 1] unless this list says otherwise.
 
@@ -137,45 +146,60 @@ class Detector:
         A batch is N×H×W×C, and its masks and maps have the same first axis. A card works on several
         of its images at once. With `channels_first` an image is C×H×W, and a batch N×C×H×W.
         """
-        image, mask = unpack(image, mask, self._options.channels, channels_first)
-        place = place_of(image, "the image")
-        return self._run(place, image, [str(map)], mask, from_edges).maps(place)[map]
+        return self.maps(
+            image, [map], mask=mask, from_edges=from_edges, channels_first=channels_first, **reading
+        )[map]
 
     def maps(
         self,
-        image: Array,
+        image: ImageLike,
         names: Sequence[str],
         *,
-        mask: Array | None = None,
+        mask: ImageLike | None = None,
         from_edges: bool = False,
         channels_first: bool = False,
+        **reading: Unpack[Reading],
     ) -> dict[str, Array]:
         """Returns several of `detect`'s maps from one run."""
-        image, mask = unpack(image, mask, self._options.channels, channels_first)
-        place = place_of(image, "the image")
-        return self._run(place, image, names_of(names), mask, from_edges).maps(place)
+        given = self._unpack(image, mask, from_edges, channels_first, reading)
+        return self._run(given, names_of(names), from_edges).maps(given.place)
 
     def hierarchy(
-        self, image: Array, *, mask: Array | None = None, from_edges: bool = False
+        self,
+        image: ImageLike,
+        *,
+        mask: ImageLike | None = None,
+        from_edges: bool = False,
+        channels_first: bool = False,
+        **reading: Unpack[Reading],
     ) -> Hierarchy:
         """Returns the image's regions at every scale, to cut or to spread seeds through."""
-        image, mask = unpack(image, mask, self._options.channels)
-        place = place_of(image, "the image")
-        if image.ndim == 4:
-            raise ValueError("regions are made for one image at a time; loop over the batch")
-        return self._run(place, image, [HIERARCHY], mask, from_edges).hierarchy(place)
+        given = self._unpack(image, mask, from_edges, channels_first, reading)
+        if given.samples.ndim == 4:
+            raise ValueError("a hierarchy is that of one image; loop over the batch")
+        return self._run(given, [HIERARCHY], from_edges).hierarchy(given.place)
 
-    def _run(
-        self, place: Place, image: Array, names: list[str], mask: Array | None, from_edges: bool
-    ) -> Detection:
-        detection = Detection(self._options, place, image, names, mask, from_edges)
+    def _unpack(
+        self,
+        image: ImageLike,
+        mask: ImageLike | None,
+        from_edges: bool,
+        channels_first: bool,
+        reading: Reading,
+    ) -> Unpacked:
+        if from_edges:
+            return unpack_edges(image, mask, reading)
+        return unpack(image, mask, self._options, channels_first, reading)
+
+    def _run(self, given: Unpacked, names: list[str], from_edges: bool) -> Detection:
+        place, detection = given.place, Detection(self._options, given, names, from_edges)
         outputs = {
             name: place.export(output) if is_array(output) else output
             for name, output in detection.outputs.items()
         }
         call = _native.detect_batch if detection.is_batch else _native.detect
-        stages, total, peak, eigenvalues, scale, converged, size = self._engines.call(
-            place, call, detection.input, detection.mask, outputs
+        stages, total, peak, eigenvalues, scale, converged, size, warnings = self._engines.call(
+            place, call, detection.input, detection.description, detection.mask, outputs
         )
 
         engine = self._engines.engine_for(place)
@@ -190,7 +214,8 @@ class Detector:
             converged=converged,
             size=size,
         )
-        detection.warn_if_needed(converged, self._judges_range)
+        if self._warns:
+            give_warnings(warnings)
         return detection
 
 
@@ -207,42 +232,67 @@ def _detector_with(options: DetectorOptions) -> Detector:
     return detector
 
 
+def _split(arguments: _Arguments) -> tuple[DetectorOptions, Reading]:
+    reading = {key: value for key, value in arguments.items() if key in Reading.__annotations__}
+    options = {key: value for key, value in arguments.items() if key not in reading}
+    return cast(DetectorOptions, options), cast(Reading, reading)
+
+
 def detect(
-    image: Array,
+    image: ImageLike,
     map: str = "thin",
     *,
-    mask: Array | None = None,
+    mask: ImageLike | None = None,
     from_edges: bool = False,
     channels_first: bool = False,
-    **options: Unpack[DetectorOptions],
+    **arguments: Unpack[_Arguments],
 ) -> Array:
     """Returns a boundary map. See `Detector` for the options, and its `detect` for the maps."""
+    options, reading = _split(arguments)
     return _detector_with(options).detect(
-        image, map, mask=mask, from_edges=from_edges, channels_first=channels_first
+        image, map, mask=mask, from_edges=from_edges, channels_first=channels_first, **reading
     )
 
 
 def segment(
-    image: Array,
+    image: ImageLike,
     *,
     threshold: float | None = None,
     regions: int | None = None,
     min_area: int = 0,
     seeds: Array | None = None,
     superpixels: int | None = None,
-    mask: Array | None = None,
+    mask: ImageLike | None = None,
     from_edges: bool = False,
-    **options: Unpack[DetectorOptions],
+    channels_first: bool = False,
+    **arguments: Unpack[_Arguments],
 ) -> Array:
-    """Returns int32 region labels from 1. See `Detector`, and the methods of `Hierarchy`."""
+    """Returns int32 region labels from 1, for whatever `detect` takes.
+
+    See `Detector`, and the methods of `Hierarchy`. A batch's labels and `seeds` are N×H×W.
+    """
     cuts = threshold is not None or regions is not None or min_area
     if seeds is not None and cuts:
         raise ValueError("seeds must come without threshold, regions and min_area")
     if superpixels is not None and (cuts or seeds is not None):
         raise ValueError("superpixels must come without seeds, threshold, regions and min_area")
-    hierarchy = _detector_with(options).hierarchy(image, mask=mask, from_edges=from_edges)
-    if superpixels is not None:
-        return hierarchy.superpixels(superpixels, backend=options.get("backend", "auto"))
-    if seeds is not None:
-        return hierarchy.spread(seeds)
-    return hierarchy.cut(threshold=threshold, regions=regions, min_area=min_area)
+    options, reading = _split(arguments)
+
+    def labels_of(hierarchy: Hierarchy, own_seeds: Array | None) -> Array:
+        if superpixels is not None:
+            return hierarchy.superpixels(superpixels, backend=options.get("backend", "auto"))
+        if own_seeds is not None:
+            return hierarchy.spread(own_seeds)
+        return hierarchy.cut(threshold=threshold, regions=regions, min_area=min_area)
+
+    detector = _detector_with(options)
+    given = detector._unpack(image, mask, from_edges, channels_first, reading)
+    detection = detector._run(given, [HIERARCHY], from_edges)
+    if not detection.is_batch:
+        return labels_of(detection.hierarchy(given.place), seeds)
+    labels = given.place.empty(given.samples.shape[:3], "int32")
+    if seeds is not None and tuple(np.shape(seeds)) != tuple(labels.shape):
+        raise ValueError(f"a batch's seeds must be N×H×W, but are {tuple(np.shape(seeds))}")
+    for number, hierarchy in enumerate(detection.batch_hierarchies()):
+        labels[number] = labels_of(hierarchy, None if seeds is None else seeds[number])
+    return labels

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import Array, Place, place_of, to_numpy
+from ._arrays import Array, Place, filled, place_of, to_numpy
 
 
 class Stroke(NamedTuple):
@@ -20,7 +20,7 @@ class Stroke(NamedTuple):
 
 
 def host_map(thin: Array) -> NDArray[np.float32]:
-    return np.asarray(Place().floats(to_numpy(thin, "thin"), "thin", "H×W"))
+    return np.asarray(Place().floats(to_numpy(filled(thin), "thin"), "thin", "H×W"))
 
 
 def trace_strokes(thin: Array, *, line_width: float | None = None) -> list[Stroke]:
@@ -36,4 +36,4 @@ def draw_outline(thin: Array, *, line_width: float | None = None, invert: bool =
     contours = host_map(thin)
     picture = np.empty(contours.shape, np.float32)
     _native.draw_outline(contours, picture, line_width or 0, bool(invert))
-    return place_of(thin, "thin").from_numpy(picture)
+    return place_of(filled(thin), "thin").from_numpy(picture)

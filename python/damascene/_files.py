@@ -1,20 +1,19 @@
 """These functions read and write images, maps and scribbles. They load OpenCV lazily."""
 
 import os
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import Array, Place, to_numpy
-from ._images import colours_of
+from ._arrays import Array, Place, filled, to_numpy
+from ._images import ImageLike, split_mask, visible_pixels
+from ._models import ModelLike, native_model
 from ._optional import files
-from ._warnings import warn
+from ._reading import Bands, Range, read_pixels
 
 
 @dataclass(frozen=True)
@@ -29,29 +28,6 @@ class Georeference:
     """The URN names the coordinate system, if that has a name."""
 
 
-Range: TypeAlias = tuple[float, float] | str
-"""A `Range` is the stored values for black and white, "auto", or percentiles such as "2%:98%"."""
-Bands: TypeAlias = Sequence[int] | Literal["all"]
-
-
-def native_range(range: Range | None) -> tuple[float, float, bool] | None:
-    if range is None or not isinstance(range, str):
-        return None if range is None else (*range, False)
-    if range == "auto":
-        return 0, 0, False
-    if not (ends := re.fullmatch(r"([\d.]+)%:([\d.]+)%", range)):
-        raise ValueError(f"range must be two numbers, 'auto' or such as '2%:98%', but is {range!r}")
-    return float(ends[1]), float(ends[2]), True
-
-
-def native_bands(bands: Bands | None) -> tuple[list[int], bool]:
-    if isinstance(bands, str) and bands != "all":
-        raise ValueError(f"bands must be numbers from 1, or 'all', but is {bands!r}")
-    if bands is None or isinstance(bands, str):
-        return [], bands is not None
-    return [int(band) for band in bands], False
-
-
 def native_place(georeference: Georeference) -> tuple[list[float], bytes, str]:
     if len(georeference.transform) != len(Georeference.transform):
         raise ValueError(f"a transform must have six numbers, but is {georeference.transform}")
@@ -61,6 +37,7 @@ def native_place(georeference: Georeference) -> tuple[list[float], bytes, str]:
 def read_image(
     path: str | os.PathLike[str],
     *,
+    model: ModelLike | None = None,
     max_pixels: int = _native.defaults["max_pixels"],
     bands: Bands | None = None,
     range: Range | None = None,
@@ -70,24 +47,37 @@ def read_image(
 ) -> Any:
     """Reads an image as the command line does, with its warnings. A bad file raises `OSError`.
 
-    The image is upright, float32 in [0, 1], and H×W×C or, with one band, H×W.
+    The image is upright, float32 in [0, 1], and H×W×C or, with one band, H×W. A transparent picture
+    lies on a plain ground. Where nodata, NaN, a mask band or a georeferenced raster's alpha leaves
+    pixels out, the result is a masked array, which holds 0 there.
 
     Args:
+        model: The image gets this model's bands and range. By default the built-in models' rules
+            apply, but a gray PNG of 16 bits, which may be a map, keeps its values until a detector
+            takes it.
         bands: Their numbers from 1, or "all" but alpha. By default they are red, green and blue.
         range: The stored values for black and white, "auto", or each band's percentiles: "2%:98%".
-        page: A stack's page, from 1 to `count_pages`.
-        return_mask: Also returns H×W booleans, which are False where alpha, nodata, NaN or a mask
-            band leaves a pixel out. The image is then 0 there, and otherwise as it is stored.
+        page: A stack's page, from 1 to `count_pages`. A stack is refused without it.
+        return_mask: Returns a plain array, and H×W booleans that are False where it is masked.
         return_georeference: Also returns, last, what `read_georeference` does.
     """
-    image, mask, messages = files.read_image(
-        path, native_range(range), *native_bands(bands), page, max_pixels, return_mask
+    pixels, valid = read_pixels(
+        path,
+        None if model is None else native_model(model),
+        as_floats=True,
+        range=range,
+        bands=bands,
+        page=page,
+        max_pixels=max_pixels,
     )
-    for message in messages:
-        warn(f"{os.fspath(path)}: {message}")
-    results: list[Any] = [image[..., 0] if image.shape[2] == 1 else image]
+    image: Any = pixels
+    if valid is not None and not return_mask:
+        image = np.ma.masked_array(
+            pixels, np.repeat(~valid[..., None], pixels.shape[2], 2), fill_value=0
+        )
+    results: list[Any] = [image[..., 0] if pixels.shape[2] == 1 else image]
     if return_mask:
-        results.append(np.ones(image.shape[:2], bool) if mask is None else mask.view(bool))
+        results.append(np.ones(pixels.shape[:2], bool) if valid is None else valid)
     if return_georeference:
         results.append(read_georeference(path))
     return results[0] if len(results) == 1 else tuple(results)
@@ -111,26 +101,30 @@ def write_map(
     The format is one of `--format`'s, and by default the extension's. The integer ones hold [0, 1].
     A TIFF holds the georeference and the mask itself, and other images get a world file.
     """
+    map, valid = filled(map), split_mask(map)[1]
+    flags = None if mask is None else Place().mask(to_numpy(filled(mask), "mask"))
+    if valid is not None:
+        flags = valid.view(np.uint8) if flags is None else flags * valid
     name = format or {".tif": "tiff"}.get(suffix := Path(path).suffix.lower(), suffix[1:])
     files.write_map(
         path,
         Place().floats(to_numpy(map, "map"), "map", "H×W"),
         name,
         None if georeference is None else native_place(georeference),
-        None if mask is None else Place().flags(to_numpy(mask, "mask"), "mask"),
+        flags,
     )
 
 
 def read_scribbles(
-    path: str | os.PathLike[str], image: Array, *, mask: Array | None = None
+    path: str | os.PathLike[str], image: ImageLike, *, mask: Array | None = None
 ) -> tuple[NDArray[np.int32], dict[int, str]]:
     """Returns the `seeds` that a picture of scribbles gives, and each label's colour.
 
     The scribbles lie on a transparent or plain background, or over `image` itself. Gray ones keep
     their values as labels, and colours are numbered from 1.
     """
-    flags = None if mask is None else Place().flags(to_numpy(mask, "mask"), "mask")
-    return files.read_scribbles(path, colours_of(image), flags)
+    pixels, valid = visible_pixels(image, mask)
+    return files.read_scribbles(path, pixels, None if valid is None else valid.view(np.uint8))
 
 
 def read_georeference(image: str | os.PathLike[str]) -> Georeference | None:

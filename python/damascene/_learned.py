@@ -1,8 +1,9 @@
 """This module runs the learned cue as a single stage."""
 
 from . import _native
-from ._arrays import Array, place_of
+from ._arrays import Array
 from ._engines import Backend, call_stage
+from ._images import stage_input
 from ._models import ModelLike, native_model
 
 
@@ -12,8 +13,7 @@ def learned_pb(image: Array, model: ModelLike, *, backend: Backend = "auto") -> 
     It returns the probability of a boundary at every pixel, and the same after non-maximum
     suppression, which is the detector's "local" map. Both are H×W.
     """
-    place = place_of(image, "image")
-    image = place.image(image)
+    place, image = stage_input(image, model)
     pb, crests = place.empty(image.shape[:2]), place.empty(image.shape[:2])
     call_stage(place, backend, _native.learned_pb, native_model(model), image, pb, crests)
     return pb, crests

@@ -7,14 +7,15 @@ import numpy as np
 from . import _native
 from ._arrays import Array, in_unit_range, place_of
 from ._engines import Backend, call_stage
+from ._images import stage_input
 
 FILTERS = 34
 
 
 def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
     """Returns the brightness that the textons are found in, H×W."""
-    place = place_of(image, "image")
-    image = in_unit_range(place.image(image))
+    place, image = stage_input(image)
+    image = in_unit_range(image)
     result = place.empty(image.shape[:2])
     call_stage(place, backend, _native.to_gray, image, result)
     return result
@@ -22,8 +23,8 @@ def to_gray(image: Array, *, backend: Backend = "auto") -> Array:
 
 def to_lab(image: Array, *, backend: Backend = "auto") -> Array:
     """Returns gPb's L, a and b, each in [0, 1], as 3×H×W."""
-    place = place_of(image, "image")
-    image = in_unit_range(place.image(image))
+    place, image = stage_input(image)
+    image = in_unit_range(image)
     result = place.empty([3, *image.shape[:2]])
     call_stage(place, backend, _native.to_lab, image, result)
     return result
@@ -110,8 +111,7 @@ def local_cues(
     """
     if [len(three) for three in radii] != [3] * 4:
         raise ValueError(f"radii must be four lists of three, but is {radii}")
-    place = place_of(image, "image")
-    image = place.image(image)
+    place, image = stage_input(image)
     cues = place.empty([12, 8, *image.shape[:2]])
     call_stage(
         place, backend, _native.local_cues, image, cues, textons, [list(three) for three in radii]

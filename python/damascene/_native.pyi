@@ -8,6 +8,17 @@ from numpy.typing import NDArray
 version: str
 defaults: dict[str, Any]
 model_names: list[str]
+fourth_channel_hides_all: str
+mask_leaves_nothing_out: str
+unit_tolerance: float
+
+_Range = tuple[float, float, bool] | None
+_Flags = NDArray[np.uint8] | None
+_Reader = Callable[[list[tuple[slice, slice]]], list[Any]]
+
+class Description:
+    transfer_curve: list[float]
+    def with_range(self, range: _Range) -> Description: ...
 
 class Model:
     def __init__(self, name: str, file: bytes, /) -> None: ...
@@ -31,6 +42,8 @@ class Options:
         scale: float,
         size: int = 0,
     ) -> None: ...
+    @property
+    def model(self) -> Model: ...
     @property
     def halo(self) -> tuple[int, int] | None: ...
     @property
@@ -65,8 +78,8 @@ class Pool:
     @property
     def fallback_reason(self) -> str: ...
     def detect(
-        self, input: NDArray[Any], mask: NDArray[np.uint8] | None, outputs: dict[str, Any]
-    ) -> bool: ...
+        self, input: NDArray[Any], description: Description, mask: _Flags, outputs: dict[str, Any]
+    ) -> list[str]: ...
 
 class TrainingSet:
     @property
@@ -96,8 +109,14 @@ class Trainer:
 
 class Hierarchy:
     def restore(
-        self, leaves: NDArray[np.int32], parents: list[int], heights: list[float], /
+        self,
+        leaves: NDArray[np.int32],
+        parents: list[int],
+        heights: list[float],
+        with_ground: Hierarchy | None,
+        /,
     ) -> None: ...
+    def with_ground(self) -> Hierarchy | None: ...
     def leaves(self) -> NDArray[np.int32]: ...
     def parents(self) -> list[int]: ...
     def heights(self) -> list[float]: ...
@@ -114,6 +133,24 @@ class Hierarchy:
     def spread(self, seeds: NDArray[np.int32], labels: NDArray[np.int32], /) -> None: ...
 
 def check_backend(name: str, /) -> None: ...
+def curve_of_gamma(gamma: float, /) -> list[float]: ...
+def see(
+    model: Model, samples: NDArray[Any], description: Description, mask: _Flags
+) -> tuple[NDArray[np.float32], _Flags, _Flags]: ...
+def judge_alpha(size: tuple[int, int], reader: _Reader, /) -> tuple[bool, bool]: ...
+def survey(
+    options: Options,
+    size: tuple[int, int],
+    like: NDArray[Any],
+    alpha: int,
+    nodata: float | None,
+    range: _Range,
+    is_georeferenced: bool,
+    reader: _Reader,
+) -> tuple[Any, int]: ...
+def prepare_chunk(
+    options: Options, state: Any, samples: NDArray[Any], mask: _Flags
+) -> tuple[NDArray[Any], Description]: ...
 def measure_regions(labels: NDArray[np.int32], image: NDArray[np.float32] | None) -> list[Any]: ...
 def adjacent_regions(labels: NDArray[np.int32], tree: Hierarchy, /) -> list[Any]: ...
 def draw_outline(

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Hierarchy, ScoreOptions, TrainingSet
+from ._native import Description, Hierarchy, Model, ScoreOptions, TrainingSet
 
 _Path = str | PathLike[str]
 _Range = tuple[float, float, bool] | None
@@ -12,13 +12,16 @@ _Place = tuple[list[float], bytes, str]
 
 def read_image(
     path: _Path,
+    model: Model | None,
+    mask: _Path,
     range: _Range,
     bands: list[int],
     all_bands: bool,
     page: int | None,
     max_pixels: int,
-    clears_masked: bool,
-) -> tuple[NDArray[np.float32], NDArray[np.uint8] | None, list[str]]: ...
+    as_floats: bool,
+) -> tuple[tuple[NDArray[Any], Description], NDArray[np.uint8] | None, list[str]]: ...
+def read_edges(path: _Path, /) -> NDArray[np.float32]: ...
 def count_pages(path: _Path, /) -> int: ...
 def write_map(
     path: _Path,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import FLOATS, INTEGERS, Array, Place, to_numpy
+from ._arrays import FLOATS, INTEGERS, Array, Place, filled, to_numpy
 from ._regions import Hierarchy, tree_of
 
 
@@ -58,7 +58,7 @@ class RegionStatistics(NamedTuple):
 
 def host_labels(labels: Array) -> NDArray[np.int32]:
     result: NDArray[np.int32] = Place().integers(
-        to_numpy(labels, "labels"), "labels", "H×W", "int32"
+        to_numpy(filled(labels), "labels"), "labels", "H×W", "int32"
     )
     return result
 
@@ -66,6 +66,8 @@ def host_labels(labels: Array) -> NDArray[np.int32]:
 def host_bands(image: Array | None) -> NDArray[np.float32] | None:
     if image is None:
         return None
+    if isinstance(image, np.ma.MaskedArray):
+        image = filled(image.astype(np.float32), np.nan)  # The library leaves NaN out of its means.
     image = to_numpy(image, "image")
     image = image[..., None] if image.ndim == 2 else image
     Place().check(image, "image", "H×W×C", ("bool", *INTEGERS, *FLOATS))
@@ -98,6 +100,9 @@ def adjacent_regions(labels: Array, hierarchy: Hierarchy | None = None) -> Regio
 
 
 def measure_regions(labels: Array, image: Array | None = None) -> list[RegionStatistics]:
-    """Measures each region of an H×W label map, by ascending label. `image` is H×W or H×W×C."""
+    """Measures each region of an H×W label map, by ascending label. `image` is H×W or H×W×C.
+
+    Its masked values and its NaNs count in no mean.
+    """
     regions = _native.measure_regions(host_labels(labels), host_bands(image))
     return [RegionStatistics(*region) for region in regions]

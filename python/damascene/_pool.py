@@ -6,17 +6,25 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 from . import _native
-from ._arrays import Array, Place, place_of, to_numpy
-from ._detection import HIERARCHY, Detection, Size, names_of, options_state
+from ._arrays import Array, Place
+from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
 from ._engines import Backend, check_device_options, warn_of_fallback
-from ._images import unpack
+from ._images import ImageLike, Unpacked, unpack, unpack_edges
 from ._models import ModelLike
+from ._reading import is_described
 from ._regions import Hierarchy
 
-_Started: TypeAlias = tuple[Future[tuple[Detection, bool]], Place]
+_Started: TypeAlias = tuple[Future[tuple[Detection, list[str]]], Place]
+
+
+def _snapshot(given: Unpacked) -> Unpacked:
+    """A reader of videos may fill one array with each frame. A file's pixels are their own."""
+    samples = given.samples if is_described(given.samples) else given.samples.copy()
+    return replace(given, samples=samples, mask=None if given.mask is None else given.mask.copy())
 
 
 class DetectorPool:
@@ -51,7 +59,7 @@ class DetectorPool:
         spectral_pixels: int = _native.defaults["spectral_pixels"],
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
-        size: Size = "full",
+        size: Size | None = None,
     ) -> None:
         if isinstance(devices, str) and devices != "all":
             raise ValueError(f"devices must be the cards' numbers or 'all', but is {devices!r}")
@@ -74,7 +82,7 @@ class DetectorPool:
 
     def detect(
         self,
-        images: Iterable[Array],
+        images: Iterable[ImageLike],
         map: str = "thin",
         *,
         masks: Iterable[Array | None] | None = None,
@@ -85,7 +93,7 @@ class DetectorPool:
 
     def maps(
         self,
-        images: Iterable[Array],
+        images: Iterable[ImageLike],
         names: Sequence[str],
         *,
         masks: Iterable[Array | None] | None = None,
@@ -97,7 +105,7 @@ class DetectorPool:
 
     def hierarchies(
         self,
-        images: Iterable[Array],
+        images: Iterable[ImageLike],
         *,
         masks: Iterable[Array | None] | None = None,
         from_edges: bool = False,
@@ -116,7 +124,7 @@ class DetectorPool:
 
     def _run(
         self,
-        images: Iterable[Array],
+        images: Iterable[ImageLike],
         names: list[str],
         masks: Iterable[Array | None] | None,
         from_edges: bool,
@@ -125,24 +133,25 @@ class DetectorPool:
         # With more images under way than detectors, no detector waits for Python.
         under_way = 2 * pool.concurrency
 
-        def detect(image: Array, mask: Array | None) -> tuple[Detection, bool]:
-            detection = Detection(self._options, Place(), image, names, mask, from_edges)
-            return detection, pool.detect(detection.input, detection.mask, detection.outputs)
+        def detect(given: Unpacked) -> tuple[Detection, list[str]]:
+            job = Detection(self._options, given, names, from_edges)
+            return job, pool.detect(job.input, job.description, job.mask, job.outputs)
 
         def start_each(callers: ThreadPoolExecutor) -> Iterator[_Started]:
             all_masks = itertools.repeat(None) if masks is None else masks
             try:
-                for given in zip(images, all_masks, strict=masks is not None):
-                    image, mask = unpack(*given, self._options.channels)
-                    if image.ndim == 4:
+                for image, mask in zip(images, all_masks, strict=masks is not None):
+                    given = (
+                        unpack_edges(image, mask, {})
+                        if from_edges
+                        else unpack(image, mask, self._options)
+                    )
+                    if given.samples.ndim == 4:
                         raise ValueError("a pool takes single images; give a batch to a Detector")
-                    # These are copies, since a reader of videos may fill one array with each frame.
-                    pixels = to_numpy(image, "the image").copy()
-                    flags = None if mask is None else to_numpy(mask, "the mask").copy()
-                    yield callers.submit(detect, pixels, flags), place_of(image, "the image")
+                    yield callers.submit(detect, _snapshot(given.on_host())), given.place
             except Exception as error:
                 # The error is raised in order, so that earlier images still give their results.
-                failed: Future[tuple[Detection, bool]] = Future()
+                failed: Future[tuple[Detection, list[str]]] = Future()
                 failed.set_exception(error)
                 yield failed, Place()
 
@@ -152,9 +161,9 @@ class DetectorPool:
             waiting = deque(itertools.islice(started, under_way))
             while waiting:
                 result, place = waiting.popleft()
-                detection, converged = result.result()
+                detection, warnings = result.result()
                 waiting.extend(itertools.islice(started, 1))
-                detection.warn_if_needed(converged)
+                give_warnings(warnings)
                 yield detection, place
         finally:
             # Ctrl-C must not wait for the images under way, whose threads keep their arrays alive.

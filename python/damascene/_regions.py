@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import Array, Place, place_of, to_numpy
+from ._arrays import Array, Place, filled, place_of, to_numpy
 from ._engines import Backend, call_stage
 
 
@@ -28,16 +28,20 @@ class Hierarchy:
 
     def __getstate__(self) -> dict[str, Any]:
         tree = self.leaves, self._tree.parents(), self._tree.heights()
-        return {"tree": tree, "place": self._place, "threshold": self._models_threshold}
+        state = {"tree": tree, "place": self._place, "threshold": self._models_threshold}
+        whole = self._tree.with_ground()
+        return state if whole is None else state | {"with_ground": Hierarchy(whole, self._place)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._tree, self._place = _native.Hierarchy(), state["place"]
         self._models_threshold = state.get("threshold")
-        self._tree.restore(*state["tree"])
+        leaves, parents, heights = state["tree"]
+        whole = state.get("with_ground")
+        self._tree.restore(leaves, parents, heights, whole and whole._tree)
 
     @property
     def leaves(self) -> NDArray[np.int32]:
-        """Returns each pixel's finest region, H×W and read-only. Masked pixels have -1."""
+        """Returns each pixel's finest region, H×W and read-only. It is -1 where left out."""
         return self._tree.leaves()
 
     @property
@@ -90,7 +94,7 @@ class Hierarchy:
 
         `seeds` holds H×W integers, and 0 where there is none.
         """
-        seeds = Place().integers(to_numpy(seeds, "seeds"), "seeds", "H×W", "int32")
+        seeds = Place().integers(to_numpy(filled(seeds), "seeds"), "seeds", "H×W", "int32")
         labels = np.empty(self.leaves.shape, np.int32)
         self._tree.spread(seeds, labels)
         return self._place.from_numpy(labels)
@@ -112,6 +116,9 @@ def build_hierarchy(
     Strengths should be like gPb's, about 0 to 1: from there on, all merges have the height 1. Where
     `mask` (H×W) is 0, pixels belong to no region.
     """
+    if isinstance(oriented, np.ma.MaskedArray):
+        valid = ~np.ma.getmaskarray(oriented).reshape(-1, *oriented.shape[-2:]).any(0)
+        oriented, mask = filled(oriented), valid if mask is None else valid * Place().mask(mask)
     place = place_of(oriented, "oriented")
     if oriented.ndim == 2:
         oriented = place.floats(oriented, "oriented", "H×W")[None]
@@ -119,7 +126,7 @@ def build_hierarchy(
         oriented = place.floats(oriented, "oriented", "8×H×W")
     if mask is None:
         return Hierarchy(call_stage(place, backend, _native.build_hierarchy, oriented), place)
-    flags = place.flags(mask, "mask")
+    flags = place.mask(mask)
     return Hierarchy(
         call_stage(place, backend, _native.build_masked_hierarchy, oriented, flags), place
     )

@@ -5,19 +5,21 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from . import _native
-from ._arrays import Array, Place, is_array, to_numpy
+from ._arrays import Array, Place, filled, is_array, to_numpy
 from ._engines import Backend, check_device_options
-from ._files import Bands, Range, native_bands, native_range
-from ._images import unpack
+from ._images import is_path, unpack, visible_pixels
 from ._models import Model, ModelLike, native_model
 from ._optional import files
+from ._reading import Bands, Range, native_bands, native_range
 from ._scoring import Scores, scores_from
 
 Folder: TypeAlias = str | os.PathLike[str]
 
 
-def _labelled_images(images: Any, ground_truth: Any, masks: Any) -> list[Any]:
+def _labelled_images(images: Any, ground_truth: Any, masks: Any, range: Range | None) -> list[Any]:
     """Converts each image with its annotators' pictures and its mask, as the bindings take them."""
     if isinstance(ground_truth, str | os.PathLike) or isinstance(masks, str | os.PathLike):
         raise ValueError(
@@ -32,14 +34,18 @@ def _labelled_images(images: Any, ground_truth: Any, masks: Any) -> list[Any]:
     for number, (image, truth, mask) in enumerate(zip(images, ground_truth, masks, strict=True)):
         name = f"the ground truth of image {number}"
         pictures = [truth] if is_array(truth) and truth.ndim == 2 else truth
-        pixels, valid = unpack(image, mask, channels=None)
-        labelled.append(
-            (
-                host.image(to_numpy(pixels, f"image {number}"), keep_bytes=True, channels=None),
-                [host.integers(to_numpy(one, name), name, "H×W", "int32") for one in pictures],
-                None if valid is None else host.flags(to_numpy(valid, "a mask"), "a mask"),
-            )
-        )
+        if not is_array(image) and not is_path(image):
+            image, mask = visible_pixels(image, mask)  # A PIL image knows which channel is alpha.
+        given = unpack(image, mask, reading={"range": range}).on_host()
+        samples = host.samples(given.samples, channels=None)
+        valid = None if given.mask is None else host.mask(given.mask)
+        for picture in pictures:
+            if np.ma.is_masked(picture) and picture.shape == samples.shape[:2]:
+                valid = np.uint8(1 if valid is None else valid) * ~np.ma.getmaskarray(picture)
+        annotations = [
+            host.integers(to_numpy(filled(one), name), name, "H×W", "int32") for one in pictures
+        ]
+        labelled.append((samples, given.description, annotations, valid))
     return labelled
 
 
@@ -63,8 +69,8 @@ class Trainer:
         steps: Steps of gradient descent. Fine-tuning needs far fewer, and has its own default.
         hold_out: The share of the images that is kept apart, to calibrate and score the model.
         keep_colours: Never swaps red, green and blue, as stains and land cover need.
-        range, bands, page, max_pixels: As for `read_image`. With `from_model` the bands are by
-            default that model's, or else all.
+        range, bands, page, max_pixels: As for `read_image`. The model keeps the range and the
+            bands. With `from_model` they are by default that model's, or else all bands.
         progress: It is called with the activity, how much of it is done, its total, and now and
             then the loss, which is otherwise None.
 
@@ -99,9 +105,9 @@ class Trainer:
         # The bindings only borrow the arrays and the callback, so this object keeps them alive.
         self._progress = progress
         if not isinstance(images, str | os.PathLike):
-            if not (range is None and bands is None and page is None):
-                raise ValueError("range is for files, as are bands and page; arrays come as needed")
-            self._arrays = _labelled_images(images, ground_truth, masks)
+            if not (bands is None and page is None):
+                raise ValueError("bands and page are for files; arrays come as needed")
+            self._arrays = _labelled_images(images, ground_truth, masks, range)
             self._set = _native.training_set(self._arrays, truth or "")
         elif isinstance(ground_truth, str | os.PathLike) and (
             masks is None or isinstance(masks, str | os.PathLike)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ._arrays import Array
 from ._drawing import host_map
 from ._files import Georeference, native_place
-from ._images import colours_of
+from ._images import see
 from ._optional import files
 from ._outlines import host_bands, host_labels
 from ._regions import Hierarchy, tree_of
@@ -28,7 +28,7 @@ def write_polygons(
     `simplify`.
     """
     place = native_place(georeference or Georeference())
-    pixels = None if image is None else colours_of(image)
+    pixels = None if image is None else see(image)[0]
     format = format or Path(path).suffix.lower()[1:]
     files.write_polygons(path, host_labels(labels), pixels, format, simplify, place)
 

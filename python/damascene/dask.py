@@ -9,6 +9,7 @@ It needs `dask[array]`, and is not imported with the rest of the package.
 """
 
 import builtins
+import functools
 import threading
 from typing import Any
 
@@ -17,14 +18,20 @@ import dask.array
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _xarray
 from ._arrays import Place
+from ._detection import Size
 from ._detector import Detector, DetectorOptions
 from ._engines import Backend
-from ._images import unpack
+from ._images import split_mask
 from ._models import ModelLike, as_model
+from ._reading import Described, Range, native_range
+from ._warnings import warn
 
 __all__ = ["detect"]
+
+# These are the library's numbers for what a last channel is.
+NO_ALPHA, TRANSPARENCY, MASK = 0, 1, 2
 
 
 def detect(
@@ -33,8 +40,9 @@ def detect(
     *,
     model: ModelLike = _native.defaults["model"],
     channels_first: bool | None = None,
-    range: tuple[float, float] | None = None,
+    range: Range | None = None,
     nodata: float | None = None,
+    size: Size | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
     memory: int | None = None,
@@ -44,23 +52,30 @@ def detect(
     Each chunk is detected with the model's halo around it. Chunks with masked pixels are masked
     each on their own, so there the map only comes close to the whole image's.
 
+    What depends on all values is decided here, once, from a sample that touches every chunk: the
+    range of deep integers, what a fourth channel is, and the working size. A photograph that is
+    reduced becomes one chunk. With a `range`, `size="full"` and no alpha, nothing is read here.
+
     Args:
-        array: A Dask array, H×W or H×W×C. An xarray `DataArray` gives one with its coordinates.
+        array: A Dask array, H×W or H×W×C. An xarray `DataArray` gives one with its coordinates,
+            and is taken as a raster's file is, with its bands, its nodata and its alpha.
         model: A model of format 3, such as "objects", "details" or one fine-tuned from them.
         channels_first: The array is C×H×W. By default that holds where its first axis is shortest.
-        range: The stored values for black and white. By default they are those of the array's type.
+        range: As for `read_image`. By default the model's rule applies.
         nodata: This value masks pixels, as NaN does. By default it is a `DataArray`'s own.
+        size: As for `Detector`.
         backend: Each of a worker's threads has a `Detector` with this and the next two arguments.
     """
     if map not in ("thin", "soft"):
         raise ValueError(f"map must be 'thin' or 'soft', since {map!r} is not made chunk by chunk")
-    if range is not None and not range[0] < range[1]:
+    if range is not None and not isinstance(range, str) and not range[0] < range[1]:
         raise ValueError(f"range must run from one value up to another, but is {range}")
     options: DetectorOptions = {
         "model": as_model(model),
         "backend": backend,
         "threads": threads,
         "memory": memory,
+        "size": size,
     }
     native = Detector(**options)._options
     if native.halo is None:
@@ -71,38 +86,94 @@ def detect(
     halo, alignment = native.halo
 
     is_labelled = hasattr(array, "dims")
-    pixels = dask.array.asarray(array.data if is_labelled else array)
-    if channels_first is None:
-        channels_first = pixels.ndim == 3 and pixels.shape[0] < min(pixels.shape[1:])
+    pixels = dask.array.asanyarray(array.data if is_labelled else array)
     if pixels.ndim not in (2, 3) or 0 in pixels.shape:
         raise ValueError(f"the array must be H×W, H×W×C or C×H×W, but is {pixels.shape}")
-    first_axis = int(channels_first and pixels.ndim == 3)
-    pixels = dask.array.moveaxis(pixels, 0, 2) if first_axis else pixels
-    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
+    band_axis = _band_axis(array, channels_first)
+    pixels = pixels[..., None] if band_axis is None else dask.array.moveaxis(pixels, band_axis, 2)
+    if is_labelled and band_axis is not None:
+        pixels = _models_bands(pixels, _xarray.band_numbers_of(array, band_axis), native)
     # Trying one pixel refuses a wrong type or number of channels before any work.
-    sample = np.zeros((1, 1, pixels.shape[2]), pixels.dtype if range is None else np.float32)
-    Place().image(unpack(sample, None, native.channels)[0], channels=native.channels)
+    Place().samples(np.zeros((1, 1, pixels.shape[2]), pixels.dtype), native.channels)
+    pixels, alpha = _with_alpha(pixels, native.channels, is_labelled)
 
-    if nodata is None and is_labelled:
-        nodata = array.attrs.get("_FillValue")
-    sides = [_aligned(pixels.chunks[axis], halo, alignment) for axis in (0, 1)]
+    state, reduced_side = _native.survey(
+        native,
+        pixels.shape[:2],
+        _samples_of(np.zeros((1, 1, pixels.shape[2]), pixels.dtype), alpha)[0],
+        alpha,
+        _xarray.nodata_of(array) if nodata is None and is_labelled else nodata,
+        native_range(range),
+        is_labelled and _xarray.is_georeferenced(array),
+        functools.partial(_read, pixels, alpha),
+    )
+    options["size"] = reduced_side or "full"
+    sides = [
+        (pixels.shape[axis],) if reduced_side else _aligned(pixels.chunks[axis], halo, alignment)
+        for axis in (0, 1)
+    ]
     depth = {axis: halo if len(sides[axis]) > 1 else 0 for axis in (0, 1)}
     padded = dask.array.overlap.overlap(pixels.rechunk((*sides, -1)), depth, "none")
     maps = padded.map_blocks(
         _detect_chunk,
         map,
-        dask.delayed(options, traverse=False),
-        range,
-        nodata,
+        dask.delayed((options, alpha, state), traverse=False),
         drop_axis=2,
         meta=np.empty((0, 0), np.float32),
     )
     result = dask.array.overlap.trim_internal(maps, depth, "none")
-    if not is_labelled:
-        return result
-    if array.ndim == 3:
-        array = array.isel({array.dims[0 if first_axis else 2]: 0}, drop=True)
-    return type(array)(result, array.coords, array.dims, map)
+    return _xarray.labelled_like(array, band_axis, result, map) if is_labelled else result
+
+
+def _band_axis(array: Any, channels_first: bool | None) -> int | None:
+    if array.ndim == 2:
+        return None
+    if channels_first is not None:
+        return 0 if channels_first else 2
+    named = _xarray.band_axis_of(array) if hasattr(array, "dims") else None
+    return named if named is not None else 0 if array.shape[0] < min(array.shape[1:]) else 2
+
+
+def _models_bands(pixels: Any, numbers: list[int], options: _native.Options) -> Any:
+    """Takes the bands of a raster that would be read from its file."""
+    wanted = options.model.bands
+    if wanted and set(wanted) <= set(numbers):
+        return pixels[..., [numbers.index(band) for band in wanted]]
+    if wanted or options.channels != 3 or len(numbers) in (1, 3, 4):
+        return pixels
+    colours = 1 if len(numbers) < 3 else 3
+    warn(f"of the raster's {len(numbers)} bands the first {colours} are used; `sel` chooses others")
+    return pixels[..., :colours]
+
+
+def _with_alpha(pixels: Any, channels: int, is_raster: bool) -> tuple[Any, int]:
+    """Settles what a fourth channel is, and drops it if it is a raster's further band."""
+    if channels != 3 or pixels.shape[2] != 4:
+        return pixels, NO_ALPHA
+    fourth = pixels[..., 3:]
+    is_mask, seems_empty = _native.judge_alpha(
+        pixels.shape[:2], functools.partial(_read, fourth, NO_ALPHA)
+    )
+    if seems_empty and not (fourth > 0).any().compute():
+        raise ValueError(_native.fourth_channel_hides_all)
+    if not is_raster:
+        return pixels, TRANSPARENCY
+    return (pixels, MASK) if is_mask else (pixels[..., :3], NO_ALPHA)
+
+
+def _samples_of(part: NDArray[Any], alpha: int) -> tuple[NDArray[Any], NDArray[np.uint8] | None]:
+    values, valid = split_mask(part, alpha != NO_ALPHA)
+    return Place().samples(values, None), None if valid is None else valid.view(np.uint8)
+
+
+def _copied(part: NDArray[Any]) -> NDArray[Any]:
+    return part.copy()
+
+
+def _read(pixels: Any, alpha: int, grids: list[tuple[slice, slice]]) -> list[Any]:
+    # A slice that stayed a view would keep its whole chunk in memory.
+    parts = [pixels[grid].map_blocks(_copied, meta=pixels._meta) for grid in grids]
+    return [_samples_of(part, alpha) for part in dask.compute(*parts)]
 
 
 def _aligned(chunks: tuple[int, ...], halo: int, alignment: int) -> tuple[int, ...]:
@@ -114,24 +185,19 @@ def _aligned(chunks: tuple[int, ...], halo: int, alignment: int) -> tuple[int, .
 
 
 class _ChunkDetector(Detector):
-    _judges_range = False  # A chunk of sea or forest has a narrow range in any image.
+    _warns = False  # A chunk of sea or forest has little contrast in any image.
 
 
 _last_used = threading.local()
 
 
 def _detect_chunk(
-    pixels: NDArray[Any],
-    map: str,
-    options: DetectorOptions,
-    range: tuple[float, float] | None,
-    nodata: float | None,
+    chunk: NDArray[Any], map: str, decisions: tuple[DetectorOptions, int, Any]
 ) -> NDArray[np.float32]:
+    options, alpha, state = decisions
     if getattr(_last_used, "options", None) != options:
         _last_used.detector, _last_used.options = _ChunkDetector(**options), options
     detector: Detector = _last_used.detector
-    empty = np.isnan(pixels) if nodata is None else np.isnan(pixels) | (pixels == nodata)
-    image, mask = unpack(np.ma.masked_array(pixels, empty), None, detector._options.channels)
-    if range is not None:
-        image = np.clip((image.astype(np.float32) - range[0]) / (range[1] - range[0]), 0, 1)
-    return np.asarray(detector.detect(image, map, mask=mask))
+    samples, mask = _samples_of(chunk, alpha)
+    pixels = Described(*_native.prepare_chunk(detector._options, state, samples, mask))
+    return np.asarray(detector.detect(np.asarray(pixels), map))

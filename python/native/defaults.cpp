@@ -21,6 +21,7 @@ void bind_defaults(nb::module_& module) {
   defaults["spectral_pixels"] = detector.spectral_pixels;
   defaults["scale"] = detector.scale;
   defaults["auto_size"] = auto_size;
+  defaults["full_size"] = full_size;
   defaults["max_pixels"] = default_max_pixels;
   defaults["colour_bins"] = detail::colour_bins;
   defaults["textons"] = detail::default_textons;

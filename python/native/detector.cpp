@@ -11,6 +11,7 @@
 #include "detector/map_table.hpp"
 #include "detector/models.hpp"
 #include "engine.hpp"
+#include "images.hpp"
 
 namespace damascene::python {
 namespace {
@@ -19,7 +20,10 @@ using namespace nb::literals;
 using detail::MapRow;
 using Mask = View<const std::uint8_t, 2>;
 using Edges = View<const float, 2>;
-using Input = std::variant<View<const std::uint8_t, 3>, View<const float, 3>, Edges>;
+using Input = std::variant<Samples, Edges>;
+template <class... T>
+std::variant<View<T, 4>...> batch_of(const std::variant<View<T, 3>...>& samples);
+using Batch = decltype(batch_of(Samples()));
 using Pool = OnDevice<DetectorPool>;
 
 template <class... Functions>
@@ -77,6 +81,7 @@ void bind_options(nb::module_& module) {
           },
           "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
           "pixels"_a, "window"_a, "scale"_a, "size"_a = 0)
+      .def_ro("model", &DetectorOptions::model)
       .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
       .def_prop_ro("channels",
                    [](const DetectorOptions& self) { return detail::input_bands(self.model); })
@@ -99,17 +104,17 @@ Maps maps_of(const nb::dict& outputs) {
 
 nb::tuple tuple_of(const Report& report) {
   return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes, report.eigenvalues,
-                        report.spectral_scale, report.converged, report.size);
+                        report.spectral_scale, report.converged, report.size, report.warnings);
 }
 
-nb::tuple detect(Engine& engine, Stream stream, const Input& input, Mask mask,
-                 const nb::dict& outputs) {
+nb::tuple detect(Engine& engine, Stream stream, const Input& input, const Image& description,
+                 Mask mask, const nb::dict& outputs) {
   const Maps maps = maps_of(outputs);
   const auto run = [&]<class Given>(const Given& given) {
     if constexpr (std::is_same_v<Given, Edges>) {
       return engine.detector().detect_from_edges(given, maps, mask);
     } else {
-      return engine.detector().detect(given, maps, mask);
+      return engine.detector().detect(with_samples(description, given), maps, mask);
     }
   };
   return tuple_of(engine.run(stream, [&] { return std::visit(run, input); }));
@@ -134,30 +139,38 @@ std::vector<Maps> batch_maps_of(const nb::dict& outputs, Index count) {
   return maps;
 }
 
-/// Returns the last image's report, which has converged only if all have.
-nb::tuple detect_batch(Engine& engine, Stream stream,
-                       const std::variant<View<const std::uint8_t, 4>, View<const float, 4>>& input,
+/// Returns the last image's report, which has converged only if all have, with all warnings.
+nb::tuple detect_batch(Engine& engine, Stream stream, const Batch& input, const Image& description,
                        View<const std::uint8_t, 3> masks, const nb::dict& outputs) {
-  const auto run = [&](const auto& images) {
-    const std::vector<Maps> maps = batch_maps_of(outputs, images.shape(0));
-    return engine.run(stream, [&] { return engine.detector().detect_batch(images, maps, masks); });
+  std::vector<Image> images;
+  const auto list = [&](const auto& batch) {
+    for (Index image = 0; image < batch.shape(0); ++image)
+      images.push_back(with_samples(description, batch[image]));
   };
-  std::vector<Report> reports = std::visit(run, input);
-  reports.back().converged = std::ranges::all_of(reports, &Report::converged);
-  return tuple_of(reports.back());
+  std::visit(list, input);
+  const std::vector<Maps> maps = batch_maps_of(outputs, std::ssize(images));
+  const std::vector<Report> reports =
+      engine.run(stream, [&] { return engine.detector().detect_batch(images, maps, masks); });
+  Report last = reports.back();
+  last.converged = std::ranges::all_of(reports, &Report::converged);
+  last.warnings.clear();
+  for (const Report& report : reports)
+    last.warnings.insert(last.warnings.end(), report.warnings.begin(), report.warnings.end());
+  return tuple_of(last);
 }
 
 /// Waits for the maps, so that the arrays outlive the work whatever Python does meanwhile.
-bool detect_in_pool(Pool& pool, const Input& input, Mask mask, const nb::dict& outputs) {
+std::vector<std::string> detect_in_pool(Pool& pool, const Input& input, const Image& description,
+                                        Mask mask, const nb::dict& outputs) {
   const Maps maps = maps_of(outputs);
   const auto submit = [&]<class Given>(const Given& given) {
     if constexpr (std::is_same_v<Given, Edges>) {
       return pool.get().submit_edges(given, maps, mask);
     } else {
-      return pool.get().submit(given, maps, mask);
+      return pool.get().submit(with_samples(description, given), maps, mask);
     }
   };
-  return without_gil([&] { return std::visit(submit, input).get().converged; });
+  return without_gil([&] { return std::visit(submit, input).get().warnings; });
 }
 
 void bind_engine(nb::module_& module) {
@@ -175,9 +188,10 @@ void bind_engine(nb::module_& module) {
       .def_prop_ro("fallback_reason",
                    [](Engine& self) { return self.context().fallback_reason(); });
   module.def("check_backend", [](const std::string& name) { detail::backend_named(name); });
-  module.def("detect", detect, "engine"_a, "stream"_a, "input"_a, "mask"_a.none(), "outputs"_a);
-  module.def("detect_batch", detect_batch, "engine"_a, "stream"_a, "input"_a, "masks"_a.none(),
+  module.def("detect", detect, "engine"_a, "stream"_a, "input"_a, "description"_a, "mask"_a.none(),
              "outputs"_a);
+  module.def("detect_batch", detect_batch, "engine"_a, "stream"_a, "input"_a, "description"_a,
+             "masks"_a.none(), "outputs"_a);
 }
 
 void bind_pool(nb::module_& module) {
@@ -198,7 +212,7 @@ void bind_pool(nb::module_& module) {
           "options"_a, "backend"_a, "devices"_a.none(), "threads"_a, "memory"_a, "detectors"_a)
       .def_prop_ro("concurrency", [](Pool& self) { return self.get().concurrency(); })
       .def_prop_ro("fallback_reason", [](Pool& self) { return self.get().fallback_reason(); })
-      .def("detect", detect_in_pool, "input"_a, "mask"_a.none(), "outputs"_a);
+      .def("detect", detect_in_pool, "input"_a, "description"_a, "mask"_a.none(), "outputs"_a);
 }
 
 }  // namespace

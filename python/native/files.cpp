@@ -14,8 +14,10 @@
 #include <damascene/training.hpp>
 
 #include "bsds/names.hpp"
+#include "images.hpp"
 #include "io/map_files.hpp"
 #include "io/photo.hpp"
+#include "io/scored_files.hpp"
 #include "scores.hpp"
 
 namespace damascene::python {
@@ -45,7 +47,6 @@ nb::dict score(const std::variant<bsds::PredictionViews, fs::path>& predictions,
   });
 }
 
-using Range = std::optional<std::tuple<double, double, bool>>;
 using Place = std::tuple<std::array<double, 6>, nb::bytes, std::string>;
 
 TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
@@ -62,20 +63,16 @@ TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
   return TrainingSet::from_folders(folders, detail::truth_named(truth));
 }
 
-nb::tuple read_photo(const fs::path& path, const Range& range, const std::vector<int>& bands,
-                     bool all_bands, std::optional<Index> page, Index max_pixels,
-                     bool clears_masked) {
-  RasterOptions options{{}, bands, all_bands, page, {}, max_pixels};
-  if (range) {
-    const auto [low, high, in_percent] = *range;
-    options.range = {low, high, in_percent};
-  }
+nb::tuple read_photo(const fs::path& path, const std::optional<Model>& model, const fs::path& mask,
+                     const Range& range, const std::vector<int>& bands, bool all_bands,
+                     std::optional<Index> page, Index max_pixels, bool as_floats) {
+  const RasterOptions options{range_of(range), bands, all_bands, page, mask, max_pixels, model};
   detail::Photo photo = without_gil([&] {
-    return detail::read_photo(path, options, 1,
-                              clears_masked ? detail::Form::floats : detail::Form::unmasked_floats);
+    return detail::read_photo(detail::FileSource(path), options, 1,
+                              as_floats ? detail::Form::floats : detail::Form::bytes_if_plain);
   });
   if (!photo.note.empty()) photo.warnings.push_back(photo.note);
-  return nb::make_tuple(to_numpy(std::move(photo.pixels)),
+  return nb::make_tuple(pixels_with(photo.provenance, std::move(photo.pixels)),
                         photo.mask.empty() ? nb::none() : nb::cast(to_numpy(std::move(photo.mask))),
                         texts_of(photo.warnings));
 }
@@ -128,9 +125,12 @@ void bind_vectors(nb::module_& module) {
 }
 
 void bind_files(nb::module_& module) {
-  module.def("read_image", read_photo, "path"_a, "range"_a.none(), "bands"_a, "all_bands"_a,
-             "page"_a.none(), "max_pixels"_a, "clears_masked"_a);
-  module.def("count_pages", detail::count_pages, Unlocked());
+  module.def("read_image", read_photo, "path"_a, "model"_a.none(), "mask"_a, "range"_a.none(),
+             "bands"_a, "all_bands"_a, "page"_a.none(), "max_pixels"_a, "as_floats"_a);
+  module.def("read_edges", [](const fs::path& path) {
+    return to_numpy(without_gil([&] { return detail::read_edges(path); }));
+  });
+  module.def("count_pages", damascene::count_pages, Unlocked());
   module.def("write_map", write_placed_map, "path"_a, "map"_a, "format"_a, "place"_a.none(),
              "mask"_a.none());
   module.def(

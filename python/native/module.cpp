@@ -8,6 +8,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_defaults(module);
   bind_regions(module);
   bind_detector(module);
+  bind_images(module);
   bind_stages(module);
   bind_scoring(module);
   bind_training(module);

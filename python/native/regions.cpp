@@ -25,11 +25,14 @@ void bind_hierarchy(nb::module_& module) {
                                 static_cast<std::size_t>(leaves.shape(1))});
           },
           nb::rv_policy::reference_internal)
-      .def("restore",
-           [](Hierarchy& self, View<const std::int32_t, 2> leaves,
-              std::vector<std::int32_t> parents, std::vector<float> heights) {
-             self = detail::restore_hierarchy(leaves, std::move(parents), std::move(heights));
-           })
+      .def(
+          "restore",
+          [](Hierarchy& self, View<const std::int32_t, 2> leaves, std::vector<std::int32_t> parents,
+             std::vector<float> heights, const std::optional<Hierarchy>& whole) {
+            self = detail::restore_hierarchy(leaves, std::move(parents), std::move(heights), whole);
+          },
+          "leaves"_a, "parents"_a, "heights"_a, "with_ground"_a.none() = nb::none())
+      .def("with_ground", [](const Hierarchy& self) { return detail::with_ground(self); })
       .def("parents", &Hierarchy::parents)
       .def("heights", &Hierarchy::heights)
       .def("linkage", &Hierarchy::linkage)

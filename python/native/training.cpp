@@ -8,21 +8,21 @@
 #include "bsds/names.hpp"
 #include "core/backend_names.hpp"
 #include "engine.hpp"
+#include "images.hpp"
 #include "scores.hpp"
 
 namespace damascene::python {
 namespace {
 
 using namespace nb::literals;
-using Images =
-    std::vector<std::tuple<decltype(LabelledImage::image), decltype(LabelledImage::ground_truth),
-                           decltype(LabelledImage::mask)>>;
+using Images = std::vector<std::tuple<Samples, Image, decltype(LabelledImage::ground_truth),
+                                      decltype(LabelledImage::mask)>>;
 
 /// The caller keeps the arrays alive.
 TrainingSet set_of_arrays(const Images& given, const std::string& truth) {
   std::vector<LabelledImage> images;
-  for (const auto& [image, ground_truth, mask] : given)
-    images.push_back({image, ground_truth, mask});
+  for (const auto& [samples, description, ground_truth, mask] : given)
+    images.push_back({with_samples(description, samples), ground_truth, mask});
   return TrainingSet(images, detail::truth_named(truth));
 }
 

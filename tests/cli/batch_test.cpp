@@ -155,12 +155,6 @@ TEST_F(Batches, AFailedCardStopsTheRunAndSaysHowToResume) {
                cli::detect_each(batch, shared, [](const cli::Detection& /*detection*/) {}));
 }
 
-TEST_F(Batches, AnUnconvergedSolverIsAWarning) {
-  EXPECT_THAT(cli::warnings_about({}, {.converged = false}),
-              ElementsAre(HasSubstr("best vectors")));
-  EXPECT_THAT(cli::warnings_about({}, {}), testing::IsEmpty());
-}
-
 class BatchesDeathTest : public Batches {
  protected:
   BatchesDeathTest() { testing::FLAGS_gtest_death_test_style = "threadsafe"; }

@@ -53,13 +53,13 @@ TEST_F(Inputs, ADashIsStdinAndStdoutInEveryFormat) {
   expect_refusal(2, "detect photo.ppm -o - --report json", "stdout");
 }
 
-TEST_F(Inputs, TwelveBitsWarnAndWithTheirRangeGiveTheCleanMap) {
+TEST_F(Inputs, TwelveBitsGiveTheCleanMapAndExactlySoWithTheirRange) {
   cv::Mat deep;
   load("photo.ppm").convertTo(deep, CV_16U, 16);
   folder.write("deep.png", encoded(".png", deep));
-  const Outcome faint = run("detect deep.png -o out -q");
-  EXPECT_EQ(faint.status, 0);
-  EXPECT_THAT(faint.err, testing::ContainsRegex("warning: deep.png: .*--range"));
+  EXPECT_GT(correlation(values_of(map_of("deep.png", "--map soft")),
+                        values_of(map_of("photo.ppm", "--map soft"))),
+            0.97);
   EXPECT_EQ(max_difference(map_of("deep.png", "--range 0:4080"), map_of("photo.ppm")), 0);
   EXPECT_GT(correlation(values_of(map_of("deep.png", "--range auto --map soft")),
                         values_of(map_of("photo.ppm", "--map soft"))),
@@ -67,17 +67,17 @@ TEST_F(Inputs, TwelveBitsWarnAndWithTheirRangeGiveTheCleanMap) {
   EXPECT_GT(count_nonzero(values_of(map_of("deep.png", "--range -100:4080"))), 0);
 }
 
-TEST_F(Inputs, AlphaAndAMaskLeaveTheSamePixelsOut) {
+TEST_F(Inputs, AMaskLeavesPixelsOutAndTransparencyHasNoRegion) {
   cv::Mat kept(37, 53, CV_8U, 255);
   kept(cv::Rect(0, 0, 15, 12)) = 0;
   cv::Mat with_alpha;
   cv::merge(std::vector{load("photo.ppm"), kept}, with_alpha);
   folder.write("alpha.png", encoded(".png", with_alpha));
   folder.write("masks/photo.png", encoded(".png", kept));
-  const auto map = map_of("alpha.png", "--model reference --map soft");
+  const auto map = map_of("photo.ppm", "--model reference --map soft --mask masks");
   EXPECT_EQ(count_nonzero(values_of(map)), 37 * 53 - 15 * 12);
-  EXPECT_EQ(max_difference(map_of("photo.ppm", "--model reference --map soft --mask masks"), map),
-            0);
+  succeed("segment alpha.png -o own --regions 3");
+  EXPECT_EQ(cv::countNonZero((load("own/labels/alpha.png") != 0) != kept), 0);
 
   succeed(
       "segment photo.ppm alpha.png -o out --mask masks/photo.png --regions 3 --polygons --explore");
@@ -126,8 +126,9 @@ TEST_F(RealInputs, TheSamePictureGivesTheSameMap) {
   const auto gray = map_of(path("same-gray/clean.pgm"));
   EXPECT_EQ(max_difference(map_of(path("odd/float.tif")), gray), 0);
   EXPECT_EQ(max_difference(map_of(path("odd/twelve-bit.tif"), "--range 0:4080"), gray), 0);
-  EXPECT_THAT(run("detect -o out " + path("odd/twelve-bit.tif").string()).err,
-              HasSubstr("--range"));
+  EXPECT_GT(correlation(values_of(map_of(path("odd/twelve-bit.tif"), "--map soft")),
+                        values_of(map_of(path("same-gray/clean.pgm"), "--map soft"))),
+            0.97);
 }
 
 TEST_F(RealInputs, LossyFormsGiveCloseMaps) {

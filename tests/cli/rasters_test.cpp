@@ -57,13 +57,10 @@ TEST_F(Rasters, BandsAreChosenOrElseNoted) {
 }
 
 TEST_F(Rasters, AStackGivesAStackOrNumberedFiles) {
-  NEEDS_GDAL();
   folder.write("z.tif", TiffWriter().add(steps({8})).add(steps({16})).add(steps({24})).bytes());
   folder.write("second.tif", tiff_of(steps({16})));
-  EXPECT_THAT(succeed("detect z.tif -o one").err,
-              HasSubstr("z.tif: of its 3 pages only the first is used; give --pages"));
   EXPECT_TRUE(map_of("z.tif --pages 2") == map_of("second.tif"));
-  succeed("detect z.tif -o each --pages all --map soft");
+  succeed("detect z.tif -o each --map soft");
   EXPECT_TRUE(bytes_of(folder / "each/z-2.pgm") == map_of("second.tif"));
 
   succeed("detect z.tif second.tif -o stack --pages all --format tiff");
@@ -76,11 +73,19 @@ TEST_F(Rasters, AStackGivesAStackOrNumberedFiles) {
   EXPECT_TRUE(exists(folder / "stack/colours/z-3.png"));
   EXPECT_EQ(succeed("segment z.tif -o stack --pages all --format npy --skip-existing").out, "");
 
-  succeed("segment z.tif -o again --pages all --edges stack/z.tiff --mask z.tif");
+  EXPECT_TRUE(succeed("detect - -o - --format tiff <z.tif").out ==
+              bytes_of(folder / "stack/z.tiff"));
+  expect_refusal(2, "detect z.tif -o -", "z.tif is a stack of 3 pages");
+
+  TiffPage mask = steps({4});
+  std::ranges::replace(mask.samples, 30, 0);
+  folder.write("masks.tif", TiffWriter().add(mask).add(mask).add(mask).bytes());
+  succeed("segment z.tif -o again --pages all --edges stack/z.tiff --mask masks.tif");
   EXPECT_TRUE(exists(folder / "again/labels/z-3.png"));
 
   folder.write("odd.tif", TiffWriter().add(steps({8})).add({{1, 1, 1}, {0}}).bytes());
-  expect_refusal(1, "detect odd.tif -o out --pages all --format npy", "the pages differ in size");
+  succeed("detect odd.tif -o out --format npy");
+  EXPECT_THAT(bytes_of(folder / "out/odd-2.npy"), HasSubstr("(1, 1)"));
   expect_refusal(2, "z.tif --pages all", "takes one page");
 }
 

@@ -1,3 +1,4 @@
+#include "tests/support/large_photo.hpp"
 #include "tests/support/program.hpp"
 
 namespace damascene::test {
@@ -33,7 +34,7 @@ TEST_F(Streams, GiveEachFramesMapInOrderUpToOneThatIsCutOff) {
        {std::pair(frames.substr(0, 100), "frame 5: the frame is cut off"),
         {"P6 4", "frame 5: the frame is cut off"},
         {"GIF89a", "frame 5: the frame is no binary PPM"},
-        {"P5 1 1 9 a" + frames, "frame 5: the value at row 0"},
+        {"P5 1 1 9 a" + frames, "frame 5: the PNM is damaged"},
         {"P6 99999 99999 255 ", "frame 5: the image is 99999x99999"}}) {
     const Outcome outcome = stream(frames + rest);
     EXPECT_EQ(outcome.status, 1);
@@ -43,6 +44,19 @@ TEST_F(Streams, GiveEachFramesMapInOrderUpToOneThatIsCutOff) {
   EXPECT_EQ(stream("").status, 0);
   expect_refusal(2, "detect video -o - --stream", "reads stdin and writes stdout");
   expect_refusal(2, "detect - -o - --stream --format png <video", "as PGM");
+}
+
+TEST_F(ProgramTest, AStreamTakesItsWorkingSizeFromItsFirstFrameThatShowsSomething) {
+  const Array<float, 3> photo = large_photo(), drawing(photo.shape());
+  const std::string black = ppm_of(drawing);
+  std::fill_n(drawing.data(), drawing.size() / 2, 1);
+  const std::string frames = ppm_of(photo) + ppm_of(drawing);
+  folder.write("video", frames);
+  const std::string reduced = run("detect - -o - --stream --size 640 <video").out;
+  folder.write("video", black + frames);
+  const Outcome outcome = run("detect - -o - --stream <video");
+  EXPECT_FALSE(reduced.empty());
+  EXPECT_TRUE(outcome.out.ends_with(reduced)) << outcome.err;
 }
 
 TEST_F(ProgramTest, AStreamRunsBetweenTwoFfmpegsAsInTheManual) {

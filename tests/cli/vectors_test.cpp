@@ -4,6 +4,7 @@
 
 #include "io/georeference.hpp"
 #include "tests/io/tiff_writer.hpp"
+#include "tests/support/large_photo.hpp"
 #include "tests/support/program.hpp"
 
 namespace damascene::test {
@@ -30,13 +31,18 @@ class UsableResults : public ProgramTest {
 };
 
 TEST_F(UsableResults, ComeFromAReducedLookAtLargePhotographsButNotAtMaps) {
-  folder.write("big.pgm", halves({1200, 1800}, 1001));
+  folder.write("big.ppm", ppm_of(large_photo()));
   const auto look = [&](const std::string& options) {
     return nlohmann::json::parse(
-        output_of("detect big.pgm -o out --report json " + options))["size"];
+        output_of("detect big.ppm -o out --report json " + options))["size"];
   };
   EXPECT_EQ(look(""), 640);
-  EXPECT_GT(read_image(folder / "out/big.pgm")(600, 1000, 0), 0.5);
+  EXPECT_EQ(read_image(folder / "out/big.pgm").shape(), (Shape<3>{1200, 1800, 1}));
+  EXPECT_THAT(run("detect big.ppm -o out").err,
+              testing::ContainsRegex("big.ppm: .* 1800x1200 is reduced .* 640 .*--size full"));
+  folder.write("step.pgm", halves({1200, 1800}, 1001));
+  output_of("detect step.pgm -o out --size 640");
+  EXPECT_GT(read_image(folder / "out/step.pgm")(600, 1000, 0), 0.5);
   EXPECT_EQ(look("--size 90"), 90);
   EXPECT_EQ(look("--scale 0.1"), 180);
   // The textons need no network, which would be slow at the full size.

@@ -110,17 +110,5 @@ TEST_P(Looks, TakeTinyImagesAndNameBadSizes) {
                Detector({.scale = 0.5, .size = 64}, Context(GetParam())));
 }
 
-TEST_P(Looks, AreReducedAutomaticallyOnlyAboveTwoMegapixels) {
-  Detector detector({.model = load_model("details"), .size = auto_size}, Context(GetParam()));
-  // Without a map, nothing is detected.
-  const auto look = [&](Index height, Index width, const Maps& maps = {}) {
-    return detector.detect(Array<std::uint8_t, 3>({height, width, 1}), maps).size;
-  };
-  EXPECT_EQ(look(1080, 1920), 1920);
-  EXPECT_EQ(look(1800, 1200), 640);
-  EXPECT_EQ(look(500, 8000), 2091);
-  EXPECT_EQ(look(1800, 1200, {.size = 0}), 1800);
-}
-
 }  // namespace
 }  // namespace damascene::test

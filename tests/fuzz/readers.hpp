@@ -22,7 +22,7 @@ inline int count_readers_that_take(const std::filesystem::path& path) {
   };
   return takes(read_npy) + takes([](const std::filesystem::path& file) { detail::read_pb(file); }) +
          takes(load_model) + takes([](const std::filesystem::path& file) {
-           detail::read_photo(file, {.max_pixels = 10000});
+           detail::read_photo(detail::FileSource(file), {.page = 1, .max_pixels = 10000});
          });
 }
 

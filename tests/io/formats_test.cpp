@@ -1,9 +1,6 @@
-// These tests concern the formats that OpenCV decodes, and those that are refused.
-#include <thread>
-
+// These tests concern the formats other than TIFF, and those that are refused.
 #include <damascene/raster.hpp>
 
-#include "io/complaints.hpp"
 #include "tests/io/pictures.hpp"
 #include "tests/io/tiff_writer.hpp"
 
@@ -13,7 +10,6 @@ namespace {
 using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 class Formats : public testing::Test {
  protected:
@@ -31,18 +27,27 @@ TEST_F(Formats, APnmMayHaveAnyLineEndsAndComments) {
   }
   EXPECT_THAT(values_of(read("P5 2 1 10\r\n\x02"s).pixels), ElementsAre(1, 0.2F));
   EXPECT_THAT(values_of(read("P1 3 1 1 0 1").pixels), ElementsAre(0, 1, 0));
-  EXPECT_THAT(read("P5 1 1 255 aP5 1 1 255 b").warnings, ElementsAre(HasSubstr("several frames")));
+}
+
+TEST_F(Formats, APnmsFramesAreItsPages) {
+  const auto path = folder.write("x.pgm", "P5 1 1 255 aP2 2 1 5 # Pale\n 4 5\nP5 1 1 255 3");
+  EXPECT_EQ(count_pages(path), 3);
+  EXPECT_THAT(values_of(read_raster(path, {.page = 2}).pixels), ElementsAre(0.8F, 1));
+  EXPECT_THAT(values_of(read_raster(path, {.page = 3}).pixels), ElementsAre(0.2F));
+  EXPECT_ERROR(FileError, "a stack of 3 pages", read_image(path));
 }
 
 TEST_F(Formats, AGrayPngMayHaveATransparentValue) {
   const cv::Mat gray = cv::Mat(std::vector<uchar>{0, 51, 255}, true).reshape(1, 1);
-  EXPECT_THAT(values_of(read(with_chunk(encoded(".png", gray), "tRNS", "\x00\x33"s)).mask),
-              ElementsAre(1, 0, 1));
+  EXPECT_THAT(values_of(read(with_chunk(encoded(".png", gray), "tRNS", "\x00\x33"s)).pixels),
+              ElementsAre(0, 0.5, 1));
   const std::string bits = encoded(".png", gray > 99, {cv::IMWRITE_PNG_BILEVEL, 1});
+  EXPECT_THAT(values_of(read(with_chunk(bits, "tRNS", "\x00\x00"s)).pixels), ElementsAre(0, 0, 1));
+  folder.write("x.pgw", "2\n0\n0\n-3\n101\n498.5\n");
   EXPECT_THAT(values_of(read(with_chunk(bits, "tRNS", "\x00\x01"s)).mask), ElementsAre(1, 1, 0));
 }
 
-TEST_F(Formats, ABmpsFourthByteIsNoAlphaUnlessItSaysSo) {
+TEST_F(Formats, ABmpsFourthByteIsAlphaUnlessItIsUniform) {
   cv::Mat picture = noise(CV_8UC4) & cv::Scalar(255, 255, 255, 0);
   const auto bitmap = [&](char compression) {
     // The header has 40 bytes, and three masks follow it.
@@ -62,10 +67,11 @@ TEST_F(Formats, ABmpsFourthByteIsNoAlphaUnlessItSaysSo) {
   };
   for (const char compression : {'\0', '\3'}) {
     picture.at<cv::Vec4b>(2, 3)[3] = 0;
-    EXPECT_TRUE(read(bitmap(compression)).mask.empty());
-    EXPECT_THAT(read(bitmap(compression)).warnings, IsEmpty());
+    EXPECT_EQ(read(bitmap(compression)).pixels(32, 0, 2), picture.at<cv::Vec4b>(0, 0)[0] / 255.0F);
     picture.at<cv::Vec4b>(2, 3)[3] = 255;
-    EXPECT_THAT(read(bitmap(compression)).warnings, ElementsAre(HasSubstr("declares no alpha")));
+    const auto pixels = read(bitmap(compression)).pixels;
+    EXPECT_EQ(pixels(30, 3, 2), picture.at<cv::Vec4b>(2, 3)[0] / 255.0F);
+    EXPECT_EQ(std::ranges::count(values_of(pixels.slice(0, 0, 30)), pixels(0, 0, 0)), 30 * 47 * 3);
   }
 }
 
@@ -81,6 +87,10 @@ TEST_F(Formats, APngAndAWebpStandUprightAsTheirExifDataSays) {
   const auto lying = read(png).pixels;
   const View<float, 3> turned(&lying(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
   EXPECT_EQ(max_difference(read(with_chunk(png, "eXIf", exif)).pixels, turned), 0);
+  const std::string after_pixels = with_chunk(png, "eXIf", exif).substr(33, exif.size() + 12);
+  EXPECT_EQ(
+      max_difference(read(std::string(png).insert(png.size() - 12, after_pixels)).pixels, turned),
+      0);
   EXPECT_EQ(max_difference(read("RIFF" + little(chunks.size(), 4) + chunks).pixels, turned), 0);
 }
 
@@ -91,7 +101,9 @@ TEST_F(Formats, ASoundFileThatCannotBeReadIsNamedAndNotCalledDamaged) {
        {std::pair("GIF89a" + std::string(20, ' '), "is GIF"),
         {"\xff\x0a" + std::string(20, ' '), "is JPEG XL"},
         {twelve_bits, "is 12-bit JPEG"},
-        {"RIFF\x12\0\0\0WEBPANIM\6\0\0\0\0\0\0\0\0\0"s, "is animated WebP"},
+        {"RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\2\0\0\0\0\0\0\0\0\0"s, "is animated WebP"},
+        {with_chunk(encoded(".png", noise(CV_8UC1)), "acTL", "\0\0\0\2\0\0\0\0"s),
+         "is animated PNG"},
         {"\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s, "HEIC"},
         {"\0\0\0\x18"s + "ftypavif\0\0\0\0mif1avif"s, "AVIF"}}) {
     const std::filesystem::path path = folder.write("x.png", bytes);
@@ -114,37 +126,17 @@ TEST_F(Formats, NoOtherFormatIsOpenedWhateverItsMarks) {
   EXPECT_ERROR(FileError, "the format is PFM", read(encoded(".pfm", noise(CV_32FC3))));
 }
 
-TEST_F(Formats, ADecodersComplaintComesWithTheFileAndNeverRaw) {
-  const std::string jpeg = encoded(".jpg", noise(CV_8UC3));
-  const std::string png = encoded(".png", noise(CV_8UC3));
-  const std::string before_end = jpeg.substr(0, jpeg.size() - 2);
-  testing::internal::CaptureStderr();
-  EXPECT_ERROR(FileError, "x.png: the JPEG is damaged: the decoder says \"Corrupt JPEG data",
-               read(jpeg.substr(0, jpeg.size() / 2) + "\xff\xd9"));
-  EXPECT_THAT(read(before_end + std::string(500, 'a') + "\xff\xd9").warnings,
-              ElementsAre(HasSubstr("may be wrong")));
-  EXPECT_ERROR(FileError, "may be wrong", read_image(folder / "x.png"));
-  EXPECT_ERROR(FileError, "x.png: the PNG is cut off or damaged: the decoder says \"libpng",
-               read(std::string(png).replace(100, 4, "oops")));
-  EXPECT_THAT(read(with_chunk(png, "iCCP", "a\0\0no profile"s)).warnings, IsEmpty());
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-}
-
-TEST(Complaints, AreKeptOnlyFromTheirOwnThread) {
-  FILE* const before = stderr;
-  testing::internal::CaptureStderr();
-  {
-    const detail::Complaints complaints;
-    std::fputs("mine\n", stderr);
-    std::thread([] {
-      std::fputs("another's, ", stderr);
-      std::cerr << "twice" << std::endl;
-    }).join();
-    std::cerr << "also mine" << std::endl;
-    EXPECT_THAT(complaints.lines(), ElementsAre("mine", "also mine"));
-  }
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "another's, twice\n");
-  EXPECT_EQ(stderr, before);
+TEST_F(Formats, APngsDeclaredEncodingBecomesSrgb) {
+  const std::string png = encoded(".png", cv::Mat(1, 1, CV_8U, 128));
+  const auto gray_with = [&](const char* chunk, const std::string& data,
+                             const std::string& before) {
+    return read(with_chunk(before, chunk, data)).pixels(0, 0, 0);
+  };
+  const std::string linear = "\0\1\x86\xa0"s;
+  EXPECT_NEAR(gray_with("gAMA", linear, png), 188 / 255.0, 0.002);
+  EXPECT_NEAR(gray_with("cICP", "\1\x08\0\1"s, png), 188 / 255.0, 0.002);
+  EXPECT_EQ(gray_with("gAMA", "\0\0\xb1\x8f"s, png), 128 / 255.0F);
+  EXPECT_EQ(gray_with("sRGB", "\0"s, with_chunk(png, "gAMA", linear)), 128 / 255.0F);
 }
 
 TEST_F(Formats, Jpeg2000IsReadThroughGdal) {

@@ -86,9 +86,10 @@ TEST(ReadImage, NamesTheFileAndTheCause) {
   EXPECT_ERROR(FileError, "200000x200000",
                read_image(folder.write("huge.ppm", "P6 200000 200000 255\nabc")));
   cv::Mat floats(4, 5, CV_32F, 0.5);
-  floats.at<float>(2, 3) = NAN;
-  EXPECT_ERROR(FileError, "row 2, column 3 is NaN",
-               read_image(folder.write("nan.tif", encoded(".tif", floats))));
+  floats.at<float>(2, 3) = 1.5;
+  EXPECT_ERROR(FileError,
+               "bright.tif: the pixel at row 2, column 3 is NaN or outside [0, 1]: it is 1.5",
+               read_image(folder.write("bright.tif", encoded(".tif", floats))));
 }
 
 constexpr float strengths[] = {0, 0.25F, 0.5F, 1, 1.5F, -0.5F};

@@ -8,12 +8,21 @@ namespace {
 
 TEST(OpenCv, AnImageViewIsRgbAndSharesARegionsPixels) {
   for (const int type : {CV_8UC3, CV_8UC4}) {
-    const cv::Mat part = noise(type)(cv::Rect(3, 2, 20, 10));
+    cv::Mat part = noise(type)(cv::Rect(3, 2, 20, 10));
+    part += cv::Scalar(0, 0, 0, 255);
     const View<const std::uint8_t, 3> image = image_view<const std::uint8_t>(part);
     EXPECT_EQ(image.shape(), (Shape<3>{10, 20, 3}));
     EXPECT_EQ(&image(9, 7, 0), part.ptr(9, 7) + 2);
     EXPECT_EQ(&image(9, 7, 2), part.ptr(9, 7));
   }
+}
+
+TEST(OpenCv, TransparencyIsNeverDropped) {
+  const cv::Mat part = noise(CV_8UC4)(cv::Rect(3, 2, 20, 10));
+  EXPECT_ERROR(InvalidArgument, "partly transparent", image_view<const std::uint8_t>(part));
+  const auto& stored = part.at<cv::Vec4b>(9, 7);
+  EXPECT_THAT(values_of(to_rgba<std::uint8_t>(part)[9][7]),
+              testing::ElementsAre(stored[2], stored[1], stored[0], stored[3]));
 }
 
 TEST(OpenCv, AMatrixSurvivesTheWayThereAndBack) {

@@ -24,7 +24,7 @@ class Photos : public testing::Test {
   detail::Photo read(const std::string& bytes, RasterOptions options = {},
                      const std::filesystem::path& mask = {}) const {
     options.mask = mask;
-    return detail::read_photo(folder.write("photo", bytes), options);
+    return detail::read_photo(detail::FileSource(folder.write("photo", bytes)), options);
   }
   template <class Sample>
   static std::string row_of(std::vector<Sample> row) {
@@ -34,7 +34,7 @@ class Photos : public testing::Test {
   TemporaryFolder folder;
 };
 
-TEST_F(Photos, LeaveOutWhatHasNoAlpha) {
+TEST_F(Photos, HideWhatHasNoAlpha) {
   cv::Mat picture = noise(CV_8UC4) | cv::Scalar(0, 0, 0, 255);
   EXPECT_TRUE(read(encoded(".png", picture)).mask.empty());
   const auto whole = read(encoded(".png", picture)).pixels;
@@ -45,8 +45,10 @@ TEST_F(Photos, LeaveOutWhatHasNoAlpha) {
        {encoded(".png", picture), encoded(".png", deep), encoded(".tif", picture),
         encoded(".tif", deep), encoded(".webp", picture)}) {
     const detail::Photo photo = read(bytes);
-    ASSERT_EQ(count_nonzero(values_of(photo.mask)), 33 * 47 - 1);
-    EXPECT_EQ(photo.mask(2, 3), 0);
+    EXPECT_TRUE(photo.mask.empty());
+    ASSERT_EQ(count_nonzero(values_of(photo.visible())), 33 * 47 - 1);
+    EXPECT_EQ(photo.visible()(2, 3), 0);
+    EXPECT_THAT(values_of(photo.pixels[2][3]), testing::Each(photo.provenance->levels.ground));
     EXPECT_EQ(max_difference(photo.pixels.slice(0, 3, 30), whole.slice(0, 3, 30)), 0);
   }
   EXPECT_THAT(read(encoded(".png", cv::Mat::zeros(4, 4, CV_8UC4))).warnings,
@@ -59,8 +61,8 @@ TEST_F(Photos, TakeAPaletteWithATransparentEntry) {
       read(from_hex("89504e470d0a1a0a0000000d4948445200000003000000010203000000668efc2700000009504c"
                     "5445ff00000033ff0909095567194e0000000374524e53ffff00d7ca0d410000000a4944415478"
                     "9c63900000001a00192d88f4360000000049454e44ae426082"));
-  EXPECT_THAT(values_of(photo.pixels), ElementsAre(1, 0, 0, 0, 0.2F, 1, 0, 0, 0));
-  EXPECT_THAT(values_of(photo.mask), ElementsAre(1, 1, 0));
+  EXPECT_THAT(values_of(photo.pixels), ElementsAre(1, 0, 0, 0, 0.2F, 1, 1, 1, 1));
+  EXPECT_THAT(values_of(photo.visible()), ElementsAre(1, 1, 0));
 }
 
 TEST_F(Photos, TakeACmykJpeg) {
@@ -119,16 +121,30 @@ TEST_F(Photos, SpreadAGivenOrFoundRangeOverBlackToWhite) {
               ElementsAre(1, 0, 1));
 }
 
-TEST_F(Photos, NameTheRangeOptionWhereItWouldHelp) {
-  const auto advice = ElementsAre(HasSubstr("give the range"));
-  EXPECT_THAT(read(row_of<std::uint16_t>({0, 4095})).warnings, advice);
-  EXPECT_THAT(read(row_of<std::uint16_t>({0, 16383})).warnings, advice);
-  EXPECT_THAT(read(row_of<std::uint16_t>({32768, 36000})).warnings, advice);
-  EXPECT_THAT(read(row_of<float>({0, 0.01F})).warnings, advice);
-  EXPECT_EQ(read(row_of<std::uint16_t>({300, 30000})).warnings, std::vector<std::string>());
-  EXPECT_EQ(read(row_of<std::uint16_t>({9, 9})).warnings, std::vector<std::string>());
+TEST_F(Photos, AreStretchedUnlessTheyMayBeAMapOrTheirModelIsOlder) {
+  const cv::Mat row =
+      cv::Mat(std::vector<std::uint16_t>{0, 0, 1000, 4000, 4000}, true).reshape(1, 1);
+  Model model = load_model("classic");
+  EXPECT_EQ(read(encoded(".tif", row)).pixels(0, 2, 0), 0.25);
+  EXPECT_EQ(read(encoded(".png", row)).pixels(0, 2, 0), 1000 / 65535.0F);
+  EXPECT_EQ(read(encoded(".png", row), {.model = model}).pixels(0, 2, 0), 0.25);
   EXPECT_ERROR(FileError, "from 0 to 255: give the range", read(row_of<float>({0, 255})));
-  EXPECT_ERROR(FileError, "from -5 to 5: give the range", read(row_of<std::int16_t>({-5, 5})));
+  model.input = {};
+  EXPECT_EQ(read(encoded(".tif", row), {.model = model}).pixels(0, 2, 0), 1000 / 65535.0F);
+  EXPECT_ERROR(FileError, "photo: the samples are signed integers",
+               read(row_of<std::int16_t>({-5, 5}), {.model = model}));
+}
+
+TEST(Videos, KeepOneRangeUntilAFrameNeedsMuchMore) {
+  detail::Video video({});
+  const auto brightest_of = [&](int top) {
+    const cv::Mat row = cv::Mat(std::vector<std::uint16_t>{0, 0, 1, 1}, true).reshape(1, 1) * top;
+    const detail::Photo photo = video.next(detail::FileSource("frame", encoded(".pgm", row)))();
+    return std::get<View<const float, 3>>(photo.provenance->prepared.pixels)(0, 3, 0);
+  };
+  std::vector<float> found;
+  for (const int top : {0, 1000, 500, 1100, 4000, 1000}) found.push_back(brightest_of(top));
+  EXPECT_THAT(found, ElementsAre(0, 1, 0.5, 1, 1, 0.25));
 }
 
 TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {

@@ -52,6 +52,37 @@ TEST(ScribbleFiles, GiveOnlyTheirStrokesOnARecompressedCopy) {
   EXPECT_ERROR(FileError, "a.png: the scribbles lie on a recompressed", read());
 }
 
+TEST(ScribbleFiles, GiveOnlyTheirStrokesOnAGrayOrDimmedCopy) {
+  const TemporaryFolder folder;
+  const auto photo = read_image(folder.write("a.ppm", ppm_of(synthetic_photo(80, 120))));
+  const auto read = [&](const auto& changed) {
+    const Array<float, 3> copy(photo.shape());
+    for (Index y = 0; y < 80; ++y) {
+      for (Index x = 0; x < 120; ++x) {
+        for (Index colour = 0; colour < 3; ++colour) copy(y, x, colour) = changed(y, x, colour);
+      }
+      std::ranges::copy(std::array{1.0F, 0.0F, 1.0F}, &copy(y, 3, 0));
+      std::ranges::copy(std::array{0.0F, 1.0F, 0.0F}, &copy(y, 60, 0));
+    }
+    return read_scribbles(folder.write("strokes.ppm", ppm_of(copy)), photo);
+  };
+  const auto expect_strokes = [](const Scribbles& found) {
+    EXPECT_THAT(found.colours,
+                testing::ElementsAre(std::pair(1, "#00ff00"), std::pair(2, "#ff00ff")));
+    EXPECT_EQ(count_nonzero(values_of(found.seeds)), 2 * 80);
+  };
+  const auto luma = [&](Index y, Index x, Index /*colour*/) {
+    return 0.3F * photo(y, x, 0) + 0.6F * photo(y, x, 1) + 0.1F * photo(y, x, 2);
+  };
+  expect_strokes(read(luma));
+  expect_strokes(read([&](Index y, Index x, Index /*colour*/) { return photo(y, x, 2); }));
+  expect_strokes(read([&](Index y, Index x, Index colour) { return 0.6F * photo(y, x, colour); }));
+  expect_strokes(
+      read([&](Index y, Index x, Index colour) { return 0.5F + luma(y, x, colour) / 2; }));
+  const auto other = random_array(photo.shape(), 1);
+  EXPECT_ERROR(FileError, "changed copy", read(other));
+}
+
 TEST(ScribbleFiles, KeepTheirPalettesIndicesAndAGisLayersNumbers) {
   const TemporaryFolder folder;
   const auto seeds_of = [&](const TiffPage& page) {

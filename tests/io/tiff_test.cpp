@@ -3,7 +3,6 @@
 #include <damascene/raster.hpp>
 #include <damascene/scribbles.hpp>
 
-#include "io/decoders.hpp"
 #include "io/georeference.hpp"
 #include "io/map_files.hpp"
 #include "io/read_map.hpp"
@@ -13,6 +12,7 @@
 namespace damascene::test {
 namespace {
 
+using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -55,8 +55,8 @@ struct AnyTiff {
                                            {real, 32},
                                            {real, 64}});
     const bool is_gray = levels.shape(2) == 1;
-    const int photometric = is_gray ? pick({1, page.type == whole ? 0 : 1})
-                                    : pick({1, 2, page.type == whole && page.bits == 8 ? 5 : 2});
+    const int photometric =
+        is_gray ? pick({1, page.type == whole ? 0 : 1}) : pick({1, 2, page.type == whole ? 5 : 2});
     const int orientation = static_cast<int>(generator() % 8) + 1;
     page.tags = {{tag::photometric, {photometric}}, {tag::orientation, {orientation}}};
     page.is_planar = pick({false, true});
@@ -73,7 +73,6 @@ struct AnyTiff {
     }
     if (photometric == 5) page.shape[2] = 4;
     if (page.type != whole) options.range = ValueRange{0, 15};
-    maximum = 15 * step;
     bytes = TiffWriter(pick({std::endian::little, std::endian::big}), pick({false, true}))
                 .add(page)
                 .bytes();
@@ -81,7 +80,6 @@ struct AnyTiff {
 
   std::string bytes;
   RasterOptions options;
-  double maximum;
 };
 
 class Tiffs : public testing::Test {
@@ -108,12 +106,7 @@ class Tiffs : public testing::Test {
   TemporaryFolder folder;
 };
 
-class TiffsThroughGdal : public Tiffs {
- protected:
-  void SetUp() override { NEEDS_GDAL(); }
-};
-
-TEST_F(TiffsThroughGdal, GiveOnePictureInEveryForm) {
+TEST_F(Tiffs, GiveOnePictureInEveryForm) {
   for_many_forms([&](const AnyTiff& tiff, View<const float, 3> expected) {
     const Raster raster = read(tiff.bytes, tiff.options);
     EXPECT_EQ(max_difference(raster.pixels, expected), 0);
@@ -122,30 +115,7 @@ TEST_F(TiffsThroughGdal, GiveOnePictureInEveryForm) {
   });
 }
 
-TEST_F(Tiffs, AreReadRightlyOrRefusedByNameWithoutGdal) {
-  int taken = 0;
-  for_many_forms([&](const AnyTiff& tiff, View<const float, 3> expected) {
-    const detail::FileSource source("a.tif", tiff.bytes);
-    const detail::Header header = detail::tiff_header(source, 1);
-    try {
-      const detail::Decoded decoded = detail::decode_tiff_without_gdal(source, header, {});
-      cv::Mat found;
-      decoded.samples.convertTo(found, CV_64F, 1 / (tiff.options.range ? 15 : decoded.maximum));
-      const Array<double, 3> upright(expected.shape());
-      std::copy_n(expected.data(), expected.size(), upright.data());
-      const View<const double, 3> samples(found.ptr<double>(),
-                                          {found.rows, found.cols, found.channels()});
-      EXPECT_LT(max_difference(samples, as_stored(upright, header.orientation)), 1e-7);
-      ++taken;
-    } catch (const FileError& error) {
-      EXPECT_THAT(error.what(),
-                  testing::ContainsRegex("a.tif: a TIFF with .* is read through GDAL"));
-    }
-  });
-  EXPECT_GT(taken, 100);
-}
-
-TEST_F(TiffsThroughGdal, GiveTheirColoursOrTheirFirstBandsOrTheChosenOnes) {
+TEST_F(Tiffs, GiveTheirColoursOrTheirFirstBandsOrTheChosenOnes) {
   const auto levels = [&](Index bands, std::map<int, std::vector<Index>> tags,
                           RasterOptions options = {}) {
     std::vector<double> samples{1, 2, 3, 0, 5, 6};
@@ -166,45 +136,93 @@ TEST_F(TiffsThroughGdal, GiveTheirColoursOrTheirFirstBandsOrTheChosenOnes) {
   EXPECT_ERROR(FileError, "a.tif: there is no band 7: the file has 6",
                levels(6, {}, {.bands = {7}}));
   EXPECT_EQ(levels(4, {{tag::photometric, {2}}, {tag::extra_samples, {0}}}), "123");
-  EXPECT_THAT(levels(4, {{tag::photometric, {2}}, {tag::extra_samples, {2}}}),
+  EXPECT_THAT(levels(4, {{tag::photometric, {2}}, {tag::extra_samples, {2}}}), HasSubstr("888"));
+  EXPECT_THAT(levels(4, {{tag::photometric, {2}},
+                         {tag::extra_samples, {2}},
+                         {tag::tie_points, {0, 0, 0, 5, 5, 0}}}),
               HasSubstr("masked 000"));
   EXPECT_EQ(levels(4, {{tag::photometric, {2}}, {tag::extra_samples, {2}}}, {.bands = {4, 1, 2}}),
             "012");
 }
 
-TEST_F(TiffsThroughGdal, KeepTheColoursUnderPartialAlpha) {
+TEST_F(Tiffs, ShowTheirGroundThroughPartialAlpha) {
   const auto colours = [&](Index kind, const std::vector<double>& samples) {
     const std::map<int, std::vector<Index>> tags{{tag::photometric, {2}},
                                                  {tag::extra_samples, {kind}}};
     return values_of(read(tiff_of({.shape = {1, 1, 4}, .samples = samples, .tags = tags})).pixels);
   };
-  EXPECT_THAT(colours(2, {255, 51, 0, 85}), ElementsAre(1, 0.2F, 0));
-  EXPECT_THAT(colours(1, {85, 17, 0, 85}), ElementsAre(1, 0.2F, 0));
+  const std::vector<double> on_white{1, 2.2 / 3, 2.0 / 3};
+  EXPECT_LT(max_difference(colours(2, {255, 51, 0, 85}), on_white), 1e-6);
+  EXPECT_LT(max_difference(colours(1, {85, 17, 0, 85}), on_white), 1e-6);
   const Raster gray = read(tiff_of(
-      {.shape = {1, 2, 2}, .samples = {51, 9, 255, 0}, .tags = {{tag::extra_samples, {2}}}}));
-  EXPECT_THAT(values_of(gray.pixels), ElementsAre(0.2F, 0));
-  EXPECT_THAT(values_of(gray.mask), ElementsAre(1, 0));
+      {.shape = {1, 2, 2}, .samples = {51, 255, 9, 0}, .tags = {{tag::extra_samples, {2}}}}));
+  EXPECT_THAT(values_of(gray.pixels), ElementsAre(0.2F, 1));
+  EXPECT_TRUE(gray.mask.empty());
 }
 
-TEST_F(TiffsThroughGdal, DoubtAnAlphaThatLooksLikeInfrared) {
-  const std::string bytes = tiff_of({{1, 3, 4},
-                                     {9, 9, 9, 0, 200, 9, 9, 80, 9, 9, 9, 140},
-                                     8,
-                                     TiffType::whole,
-                                     {{tag::photometric, {2}}, {tag::extra_samples, {2}}}});
-  EXPECT_THAT(read(bytes).warnings, ElementsAre(HasSubstr("looks like data")));
-  EXPECT_TRUE(read(bytes, {.bands = {1, 2, 3}}).mask.empty());
+TEST_F(Tiffs, OnAMapHaveAlphaOnlyIfItIsClearOrOpaque) {
+  TiffPage page{{1, 3, 4},
+                {9, 9, 9, 0, 200, 9, 9, 80, 9, 9, 9, 140},
+                8,
+                TiffType::whole,
+                {{tag::photometric, {2}}, {tag::extra_samples, {2}}}};
+  EXPECT_EQ(read(tiff_of(page)).pixels(0, 0, 0), 1);
+  EXPECT_EQ(read(tiff_of(page), {.bands = {1, 2, 3}}).pixels(0, 0, 0), 9 / 255.0F);
+  folder.write("a.tfw", "2\n0\n0\n-3\n101\n498.5\n");
+  EXPECT_EQ(read(tiff_of(page)).pixels(0, 0, 0), 9 / 255.0F);
+  EXPECT_EQ(read(tiff_of(page), {.all_bands = true}).pixels.shape(2), 4);
+  page.samples[7] = page.samples[11] = 255;
+  EXPECT_THAT(values_of(read(tiff_of(page)).mask), ElementsAre(0, 1, 1));
+  EXPECT_EQ(read(tiff_of(page), {.all_bands = true}).pixels.shape(2), 3);
 }
 
-TEST_F(Tiffs, SayIfTheyHoldPlanesThatAreNoPages) {
-  const std::string text = "ImageJ=1.54\nimages=6\n";
-  std::string bytes = tiff_of({.shape = {1, 1, 1}, .samples = {0}, .nodata = text});
-  // The writer's only text is the nodata, whose tag is changed here to that of the description.
-  bytes.replace(bytes.rfind("\x81\xa4"), 2, "\x0e\x01");
-  EXPECT_THAT(read(bytes).warnings, ElementsAre(HasSubstr("holds 6 planes")));
+TEST_F(Tiffs, TakeImageJsAndOmesChannelsForBands) {
+  const auto pages_of = [&](const std::string& description) {
+    TiffWriter file;
+    for (int plane = 1; plane <= 6; ++plane)
+      file.add({.shape = {1, 1, 1},
+                .samples = {1.0 * plane},
+                .description = plane == 1 ? description : ""});
+    std::string text;
+    for (Index page = 1; page <= count_pages(folder.write("a.tif", file.bytes())); ++page) {
+      for (const double value :
+           values_of(read(file.bytes(), {.all_bands = true, .page = page}).pixels))
+        text += std::to_string(std::lround(255 * value));
+      text += ' ';
+    }
+    return text;
+  };
+  const auto ome = [](const std::string& pixels) {
+    return R"(<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:a">)" +
+           pixels + "</OME>";
+  };
+  EXPECT_EQ(pages_of("ImageJ=1.54\nimages=6\nslices=6\n"), "1 2 3 4 5 6 ");
+  EXPECT_EQ(pages_of("ImageJ=1.54\nimages=6\nchannels=3\nframes=2\n"), "123 456 ");
+  EXPECT_EQ(
+      pages_of(ome(R"(<Pixels DimensionOrder="XYZCT" SizeC="3" SizeZ="2"><TiffData/></Pixels>)")),
+      "135 246 ");
+  EXPECT_EQ(
+      pages_of(ome(R"(<Pixels SizeC="2"><TiffData IFD="1"/><TiffData IFD="0" FirstC="1"/></Pixels>)"
+                   R"(<Pixels SizeC="4"><TiffData IFD="2" PlaneCount="4"/></Pixels>)")),
+      "21 3456 ");
+  EXPECT_EQ(
+      pages_of(ome(
+          R"(<Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="6"><TiffData PlaneCount="6"><UUID>urn:a</UUID></TiffData>)"
+          R"(<TiffData FirstC="1" PlaneCount="6"><UUID FileName="b.tif">urn:b</UUID></TiffData></Pixels>)")),
+      "1 2 3 4 5 6 ");
 }
 
-TEST_F(TiffsThroughGdal, TakeAPaletteWithNodata) {
+TEST_F(Tiffs, OfAStackShareOneRange) {
+  TiffWriter file;
+  for (const double top : {100, 4000, 1000})
+    file.add({{2, 4, 1}, {0, 0, top, top, 0, 0, top, top}, 16});
+  for (const auto& [page, brightest] : {std::pair(1, 0.025F), {2, 1.0F}, {3, 0.25F}}) {
+    EXPECT_EQ(read(file.bytes(), {.page = page}).pixels(0, 3, 0), brightest);
+    EXPECT_EQ(read(file.bytes(), {.range = ValueRange{}, .page = page}).pixels(0, 3, 0), 1);
+  }
+}
+
+TEST_F(Tiffs, TakeAPaletteWithNodata) {
   TiffPage page{.shape = {1, 3, 1}, .samples = {0, 1, 2}, .bits = 2, .nodata = "2"};
   page.tags = {{tag::photometric, {3}},
                {tag::colour_map, {255 << 8, 0, 0, 0, 0, 51 << 8, 0, 0, 0, 65535, 0, 0}}};
@@ -245,7 +263,7 @@ TEST_F(Tiffs, GiveEachBandItsOwnPercentiles) {
   EXPECT_ERROR(InvalidArgument, "percentiles", read(tiff_of(page), {ValueRange{2, 101, true}}));
 }
 
-TEST_F(TiffsThroughGdal, CountNeitherOverviewsNorMasksAsPages) {
+TEST_F(Tiffs, CountNeitherOverviewsNorMasksAsPages) {
   const auto image = [](double level) { return TiffPage{{1, 2, 1}, {level, level}}; };
   const auto mask = [](double left, double right) {
     return TiffPage{{1, 2, 1},
@@ -259,9 +277,8 @@ TEST_F(TiffsThroughGdal, CountNeitherOverviewsNorMasksAsPages) {
   file.add(overview).add(image(51)).add(mask(0, 1)).add(overview);
   EXPECT_THAT(read(file.bytes()).warnings, IsEmpty());
   file.add(image(255)).add(mask(1, 0)).add(image(102));
-  const Raster first = read(file.bytes());
-  EXPECT_THAT(values_of(first.pixels), ElementsAre(0, 0.2F));
-  EXPECT_THAT(first.warnings, ElementsAre(HasSubstr("of its 3 pages only the first")));
+  EXPECT_ERROR(FileError, "a stack of 3 pages", read(file.bytes()));
+  EXPECT_THAT(values_of(read(file.bytes(), {.page = 1}).pixels), ElementsAre(0, 0.2F));
   EXPECT_THAT(values_of(read(file.bytes(), {.page = 2}).pixels), ElementsAre(1, 0));
   EXPECT_THAT(values_of(read(file.bytes(), {.page = 3}).pixels), ElementsAre(0.4F, 0.4F));
   EXPECT_THAT(read(file.bytes(), {.page = 1}).warnings, IsEmpty());
@@ -289,7 +306,7 @@ TEST_F(Tiffs, AreJudgedByTheirHeaderAsImagesAndAsCompanions) {
                read_scribbles(huge, Array<float, 3>({1, 1, 1})));
 }
 
-TEST_F(TiffsThroughGdal, OpenNoFileThatTheirSidecarsName) {
+TEST_F(Tiffs, OpenNoFileThatTheirSidecarsName) {
   const std::string bytes = tiff_of({{1, 1, 1}, {7}});
   folder.write("a.tif.msk", R"(<VRTDataset rasterXSize="1" rasterYSize="1"></VRTDataset>)");
   EXPECT_ERROR(FileError, "a.tif.msk: the format is GDAL VRT", read(bytes));
@@ -297,21 +314,39 @@ TEST_F(TiffsThroughGdal, OpenNoFileThatTheirSidecarsName) {
   folder.write(
       "a.tif.aux.xml",
       R"(<PAMDataset><Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">other.vrt</MDI></Metadata></PAMDataset>)");
-  EXPECT_ERROR(FileError, "names another file", read(bytes));
+  EXPECT_EQ(read(bytes).pixels(0, 0, 0), 7 / 255.0F);
 }
 
-TEST_F(TiffsThroughGdal, AreWrittenCompressedWithTheirEmptyPixelsAndTiledWhenLarge) {
-  const auto directory_of = [&](const char* name) {
-    return detail::TiffDirectory(detail::FileSource(folder / name));
+TEST_F(Tiffs, TakeTheRolesAndTheNodataThatGdalKeepsBesideThem) {
+  folder.write(
+      "a.tif.aux.xml",
+      R"(<PAMDataset><PAMRasterBand band="1"><NoDataValue>5.1E+01</NoDataValue><ColorInterp>Blue</ColorInterp></PAMRasterBand>)"
+      R"(<PAMRasterBand band="2"><ColorInterp>Green</ColorInterp></PAMRasterBand>)"
+      R"(<PAMRasterBand band="3"><ColorInterp>Red</ColorInterp></PAMRasterBand></PAMDataset>)");
+  const std::string bytes = tiff_of({{1, 3, 3}, {0, 51, 255, 51, 51, 51, 9, 9, 9}});
+  EXPECT_THAT(values_of(read(bytes).pixels[0][0]), ElementsAre(1, 0.2F, 0));
+  EXPECT_THAT(values_of(read(bytes).mask), ElementsAre(1, 0, 1));
+  folder.write("a.tif.msk", tiff_of({{1, 3, 1}, {255, 255, 0}}));
+  EXPECT_THAT(values_of(read(bytes).mask), ElementsAre(1, 0, 0));
+}
+
+TEST_F(Tiffs, AreWrittenCompressedWithTheirEmptyPixelsAndTiledWhenLarge) {
+  NEEDS_GDAL();
+  // A directory's entry begins with its tag and its type, which is 2 for text and 3 or 4 for
+  // numbers.
+  const auto has = [&](const char* name, const std::string& entry) {
+    return bytes_of(folder / name).find(entry) != std::string::npos;
   };
+  const std::string deflate = "\3\1\3\0\1\0\0\0\x08"s, nodata = "\x81\xa4\2\0"s,
+                    tiles = "\x44\1\4\0"s;
   const std::uint8_t mask[] = {1, 0, 1};
   const float values[] = {0, 0, 0.5F};
   write_raster(folder / "map.tif", {values, {1, 3}}, MapFormat::tiff, {}, {mask, {1, 3}});
   EXPECT_THAT(values_of(read_raster(folder / "map.tif").mask), ElementsAre(1, 0, 1));
   EXPECT_THAT(values_of(detail::read_map(folder / "map.tif").samples), ElementsAre(0, 0, 0.5));
-  EXPECT_EQ(directory_of("map.tif").codec(), "Deflate");
-  EXPECT_FALSE(directory_of("map.tif").has(detail::TiffTag::nodata));
-  EXPECT_FALSE(directory_of("map.tif").has(detail::TiffTag::tile_offsets));
+  EXPECT_TRUE(has("map.tif", deflate));
+  EXPECT_FALSE(has("map.tif", nodata));
+  EXPECT_FALSE(has("map.tif", tiles));
 
   const Array<std::int32_t, 3> labels({2, 2, 1500});
   labels(1, 0, 1) = 70000;
@@ -319,7 +354,7 @@ TEST_F(TiffsThroughGdal, AreWrittenCompressedWithTheirEmptyPixelsAndTiledWhenLar
   const Array<double, 2> second = detail::read_labels(folder / "labels.tif", 2);
   EXPECT_TRUE(std::isnan(second(0, 0)));
   EXPECT_EQ(second(0, 1), 70000);
-  EXPECT_TRUE(directory_of("labels.tif").has(detail::TiffTag::tile_offsets));
+  EXPECT_TRUE(has("labels.tif", tiles) && has("labels.tif", nodata));
   EXPECT_THAT(folder.files(), ElementsAre("labels.tif", "map.tif"));
 }
 

@@ -15,8 +15,8 @@ enum class TiffCodec { none = 1, lzw = 5, deflate = 8, packbits = 32773, unknown
 
 /// These are the numbers of the tags that tests set themselves.
 namespace tag {
-inline constexpr int subfile = 254, photometric = 262, orientation = 274, colour_map = 320,
-                     extra_samples = 338, nodata = 42113;
+inline constexpr int subfile = 254, photometric = 262, description = 270, orientation = 274,
+                     colour_map = 320, extra_samples = 338, tie_points = 33922, nodata = 42113;
 }
 
 struct TiffPage {
@@ -29,6 +29,7 @@ struct TiffPage {
   bool is_planar = false;
   Index tile = 0;  ///< Without a tile's side, the page has strips of five rows.
   TiffCodec codec = TiffCodec::none;
+  std::string description;
 };
 
 class TiffWriter {
@@ -70,7 +71,7 @@ class TiffWriter {
     } else {
       tags.insert({{273, offsets}, {278, {rows}}, {279, lengths}});
     }
-    add_directory(tags, page.nodata);
+    add_directory(tags, {{tag::description, page.description}, {tag::nodata, page.nodata}});
     return *this;
   }
 
@@ -148,12 +149,13 @@ class TiffWriter {
     return packed.empty() ? raw : packed;
   }
 
-  void add_directory(const std::map<int, std::vector<Index>>& tags, const std::string& nodata) {
-    std::string entries;
+  void add_directory(const std::map<int, std::vector<Index>>& tags,
+                     const std::map<int, std::string>& texts) {
+    std::map<int, std::string> entries;
     const auto add_entry = [&](int id, int type, std::size_t count, std::string values) {
       if (std::ssize(values) > word_) values = number(append(values), word_);
       values.resize(word_);
-      entries += number(id, 2) + number(type, 2) + number(count, word_) + values;
+      entries[id] = number(id, 2) + number(type, 2) + number(count, word_) + values;
     };
     for (const auto& [id, values] : tags) {
       const bool is_long = std::ranges::max(values) > UINT16_MAX;
@@ -161,9 +163,12 @@ class TiffWriter {
       for (const Index value : values) packed += number(value, is_long ? 4 : 2);
       add_entry(id, is_long ? 4 : 3, values.size(), packed);
     }
-    if (!nodata.empty()) add_entry(tag::nodata, 2, nodata.size() + 1, nodata + '\0');
-    const std::string count = number(tags.size() + (nodata.empty() ? 0 : 1), word_ == 8 ? 8 : 2);
-    const Index offset = append(count + entries + number(0, word_));
+    for (const auto& [id, text] : texts) {
+      if (!text.empty()) add_entry(id, 2, text.size() + 1, text + '\0');
+    }
+    std::string directory = number(entries.size(), word_ == 8 ? 8 : 2);
+    for (const auto& entry : entries) directory += entry.second;
+    const Index offset = append(directory + number(0, word_));
     file_.replace(link_, word_, number(offset, word_));
     link_ = file_.size() - word_;
   }

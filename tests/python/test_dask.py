@@ -47,6 +47,26 @@ def test_nan_masks_and_the_bands_may_come_first(photo):
     np.testing.assert_array_equal(found, damascene.detect(floats, mask=floats[..., 0] >= 0))
 
 
+def test_all_chunks_share_one_range_and_one_ground(strip):
+    deep = (strip * np.linspace(1, 16, strip.shape[1])[:, None]).astype(np.uint16)
+    alpha = np.where(np.arange(strip.shape[1]) < 2500, 0, 65535).astype(np.uint16)
+    rgba = np.dstack([deep, np.broadcast_to(alpha, strip.shape[:2])])
+    for image, options in ((deep, {}), (deep, {"range": "2%:98%"}), (rgba, {})):
+        lazy = damascene.dask.detect(da.from_array(image, chunks=700), **options)
+        assert lazy.npartitions > 2
+        np.testing.assert_array_equal(lazy, damascene.detect(image, **options))
+    with pytest.raises(ValueError, match="the fourth channel"):
+        damascene.dask.detect(da.from_array(rgba[:, :2500]))
+
+
+def test_nothing_is_read_where_nothing_is_left_to_decide():
+    def fail(block):
+        raise AssertionError("a chunk was read")
+
+    array = da.zeros((3000, 3000), np.uint16, chunks=1000).map_blocks(fail, meta=np.uint16([[]]))
+    assert damascene.dask.detect(array, range=(0, 4095), size="full").shape == (3000, 3000)
+
+
 def test_what_cannot_be_chunked_is_refused_at_once_with_the_reason(photo):
     array = da.from_array(photo)
     with pytest.raises(ValueError, match=r"format 3.*depend on the whole image"):
@@ -54,4 +74,4 @@ def test_what_cannot_be_chunked_is_refused_at_once_with_the_reason(photo):
     with pytest.raises(ValueError, match="'thin' or 'soft'"):
         damascene.dask.detect(array, "ucm")
     with pytest.raises(ValueError, match="must hold one of uint8"):
-        damascene.dask.detect(array.astype(np.int16))
+        damascene.dask.detect(array.astype(bool))

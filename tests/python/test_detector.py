@@ -90,12 +90,12 @@ def test_a_librarys_strides_and_floats_pass(library, photo):
 @pytest.mark.parametrize(
     ("image", "words"),
     [
-        ("photo.jpg", "NumPy, PyTorch or CuPy array, but is a str"),
+        ([[0.5]], "NumPy, PyTorch or CuPy array, but is a list"),
         (np.zeros((3, 8, 9)), "H×W×3"),
         (np.zeros((8, 9, 5)), "Put the channels last"),
         (np.zeros((1, 1, 8, 9, 3)), "H×W×3"),
         (np.zeros((0, 9)), "H×W×3"),
-        (np.zeros((8, 9), np.int64), "uint8, uint16, float16"),
+        (np.zeros((8, 9), np.complex64), "uint8, uint16, "),
         (np.zeros((8, 9), bool), "holds bool"),
         (np.full((8, 9), 255.0), r"outside \[0, 1\]"),
         (np.full((8, 9), np.nan), "NaN"),

@@ -1,4 +1,5 @@
 import _thread
+import pickle
 import threading
 import warnings
 
@@ -17,12 +18,69 @@ def valid(photo):
     return valid
 
 
-def test_alpha_is_a_mask_and_joins_a_given_one(library, photo, valid):
-    rgba = library.put(np.dstack([photo, valid * np.uint8(200)]))
+def test_alpha_hides_its_pixels_and_joins_a_given_mask(library, photo, valid):
+    rgba = library.put(np.dstack([photo, valid * np.uint8(255)]))
     right = np.broadcast_to(np.arange(61) > 5, valid.shape)
+    on_white = np.where(valid[..., None], photo, np.uint8(255))
     found = damascene.detect(rgba, "soft", mask=library.put(right))
-    expected = damascene.detect(library.put(photo), "soft", mask=library.put(valid & right))
+    expected = damascene.detect(library.put(on_white), "soft", mask=library.put(right))
     assert_array_equal(library.get(found), library.get(expected))
+    labels = damascene.segment(rgba, mask=library.put(right))
+    assert_array_equal(library.get(labels) > 0, valid & right)
+    with pytest.raises(ValueError, match="the fourth channel"):
+        damascene.detect(rgba * 0)
+
+
+def test_a_transparent_pictures_hierarchy_pickles_with_its_silhouette(photo, valid):
+    hierarchy = damascene.Detector().hierarchy(np.dstack([photo, valid * np.uint8(255)]))
+    copy = pickle.loads(pickle.dumps(hierarchy))
+    assert copy.ucm()[7:10, 2:15].max(0).min() > 0.2
+    assert_array_equal(copy.ucm(), hierarchy.ucm())
+    assert_array_equal(copy.cut() > 0, valid)
+
+
+def test_deep_integers_are_stretched_where_they_lie(library, photo):
+    deep = photo.astype(np.int16) * 16
+    found = library.get(damascene.detect(library.put(deep), "soft"))
+    assert_array_equal(found, damascene.detect(deep.astype(np.uint16), "soft"))
+    assert np.corrcoef(found.ravel(), damascene.detect(photo, "soft").ravel())[0, 1] > 0.97
+    ranged = damascene.detect(library.put(deep), "soft", range=(0, 4080))
+    assert_array_equal(library.get(ranged), damascene.detect(photo, "soft"))
+
+
+def test_a_mask_without_zeros_is_refused(library, photo, valid):
+    with pytest.raises(ValueError, match="would leave nothing out"):
+        damascene.detect(library.put(photo), mask=library.put(np.where(valid, 1, -1)))
+    found = damascene.detect(library.put(photo), mask=library.put(np.where(valid, 1, np.nan)))
+    assert_array_equal(library.get(found), damascene.detect(photo, mask=valid))
+
+
+def test_segment_takes_what_detect_takes(library, photo):
+    batch = library.put(np.stack([photo, photo[::-1]]).transpose(0, 3, 1, 2).copy())
+    labels = library.get(damascene.segment(batch, regions=3, channels_first=True))
+    for image, own in zip(batch, labels, strict=True):
+        assert_array_equal(
+            library.get(damascene.segment(image, regions=3, channels_first=True)), own
+        )
+    assert labels.max() == 3
+
+
+def test_no_call_drops_a_masked_arrays_mask(photo, valid, tmp_path):
+    def masked(array):
+        return np.ma.masked_array(array, np.broadcast_to(~valid.T, array.T.shape).T)
+
+    ones = np.ones(valid.shape, np.int32)
+    assert damascene.measure_regions(masked(ones))[0].pixels == valid.sum()
+    assert damascene.measure_regions(ones, masked(np.where(valid, 7, -99)))[0].mean == (7,)
+    assert_array_equal(damascene.build_hierarchy(masked(ones / 2)).leaves >= 0, valid)
+    assert_array_equal(damascene.segment(photo, mask=masked(ones)) > 0, valid)
+    damascene.write_map(tmp_path / "a.npy", masked(ones / 2))
+    assert_array_equal(np.load(tmp_path / "a.npy"), valid / 2)
+    for call in (damascene.local_cues, damascene.to_lab):
+        with pytest.raises(ValueError, match="cannot leave out"):
+            call(masked(photo))
+    with pytest.raises(ValueError, match="cannot leave out"):
+        damascene.kmeans(masked(ones / 2), 2)
 
 
 def test_a_masked_array_is_masked_but_not_for_a_pure_colour(photo, valid):
@@ -43,8 +101,9 @@ def test_a_pil_image_is_taken_for_what_it_shows(photo, valid, mode):
     pillow = pytest.importorskip("PIL.Image")
     image = pillow.fromarray(np.dstack([photo, valid * np.uint8(255)]))
     image = (image if "A" in mode else image.convert("RGB")).convert(mode)
+    shown = np.asarray(image.convert("RGB"))
     expected = damascene.detect(
-        np.asarray(image.convert("RGB")), mask=valid if "A" in mode else None
+        np.where(valid[..., None] | ("A" not in mode), shown, np.uint8(255))
     )
     assert_array_equal(damascene.detect(image), expected)
 
@@ -64,16 +123,14 @@ def test_a_batch_gives_each_images_maps(library, photo, valid):
     with pytest.raises(ValueError, match="channels_first=True"):
         damascene.detect(planar)
     images[1] //= 8
-    with pytest.warns(UserWarning, match="a sliver"):
+    with pytest.warns(UserWarning, match="a narrow range"):
         damascene.detect(library.put(images))
 
 
 def test_a_narrow_range_gets_the_programs_warning(library, photo):
-    with pytest.warns(UserWarning, match="a sliver of the range 0 to 255") as caught:
+    with pytest.warns(UserWarning, match="a narrow range.* 10 %") as caught:
         damascene.detect(library.put(photo // 8))
     assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="range 0 to 65535.* from 400 to 3584"):
-        damascene.detect(photo.astype(np.uint16) * 16)
     dark = np.zeros((40, 40), np.uint8)
     dark[::2], dark[5, 7] = 9, 255
     with warnings.catch_warnings(action="error"):
@@ -82,8 +139,7 @@ def test_a_narrow_range_gets_the_programs_warning(library, photo):
 
 def test_read_image_gives_what_the_program_reads(photo, valid, tmp_path):
     path = save_pnm(tmp_path / "a.ppm", photo.astype(np.uint16) * 16)
-    with pytest.warns(UserWarning, match="a.ppm: the image uses a sliver"):
-        damascene.read_image(path)
+    assert np.ptp(damascene.read_image(path)) == 1
     low, high = np.percentile(photo[..., ::-1], [2, 98], axis=(0, 1))
     expected = np.clip((photo[..., ::-1] - low) / (high - low), 0, 1)
     assert damascene.read_image(path, bands=[3, 2, 1], range="2%:98%") == pytest.approx(expected)
@@ -99,8 +155,7 @@ def test_read_image_gives_what_the_program_reads(photo, valid, tmp_path):
     assert_array_equal(image, valid / 2)
     assert_array_equal(mask, valid)
     assert found.transform == place.transform
-    with pytest.raises(OSError, match=r"is NaN.*with its mask"):
-        damascene.read_image(tmp_path / "b.tif")
+    assert_array_equal(damascene.read_image(tmp_path / "b.tif").mask, ~valid)
 
 
 def test_arrays_of_five_bands_give_a_model_that_takes_five(photo):
@@ -117,11 +172,10 @@ def test_ctrl_c_stops_a_long_detection(photo):
     expected = detector.detect(photo)
     large = np.tile(photo, (30, 30, 1))
     outputs = {"thin": np.full(large.shape[:2], -1, np.float32)}
+    arguments = large, damascene._native.Description(), None, outputs
     threading.Timer(0.2, _thread.interrupt_main).start()
     # The untouched map shows that the work was stopped, and not merely followed by the signal.
     with pytest.raises(KeyboardInterrupt):
-        detector._engines.call(
-            damascene._arrays.Place(), damascene._native.detect, large, None, outputs
-        )
+        detector._engines.call(damascene._arrays.Place(), damascene._native.detect, *arguments)
     assert (outputs["thin"] == -1).all()
     assert_array_equal(detector.detect(photo), expected)

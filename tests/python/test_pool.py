@@ -43,7 +43,7 @@ def test_it_reads_little_ahead_and_a_frame_may_be_reused(photo):
     assert len(read) <= 4
 
 
-@pytest.mark.parametrize("bad", ["no array", np.full((9, 9), 2.0)])
+@pytest.mark.parametrize("bad", [object(), np.full((9, 9), 2.0)])
 def test_a_bad_image_raises_in_its_turn_and_the_pool_goes_on(photo, bad):
     pool = damascene.DetectorPool("classic")
     results = pool.detect([photo, bad, photo])

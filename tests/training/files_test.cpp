@@ -26,7 +26,7 @@ class TrainingFiles : public testing::Test {
     folder.write("truth/a.geojson",
                  R"({"type":"FeatureCollection","features":[)" + features + "]}");
     const auto set = detail::images_in_folders({folder / "images", folder / "truth"});
-    return std::move(set.images.at(0).read(TruthKind::labels).truth.at(0).boundaries);
+    return std::move(set.images.at(0).read(TruthKind::labels, {}).truth.at(0).boundaries);
   }
 
   static std::vector<Index> marked(View<const std::uint8_t, 1> row) {
@@ -74,7 +74,7 @@ TEST_F(TrainingFiles, AStackWithAStackOfLabelsGivesAnImageForEachPage) {
   const auto set = detail::images_in_folders(
       {folder.write("z.tif", images.bytes()), folder.write("l.tif", labels.bytes())});
   ASSERT_EQ(set.images.size(), 3);
-  const auto [photo, truth] = set.images[1].read(TruthKind::labels);
+  const auto [photo, truth] = set.images[1].read(TruthKind::labels, {});
   EXPECT_EQ(photo.pixels(0, 0, 0), 0.2F);
   EXPECT_THAT(marked(truth.at(0).boundaries[0]), testing::ElementsAre(1));
 }

@@ -12,7 +12,7 @@ using detail::truth_in_file;
 
 /// Infers one file's kind. Its image is masked from two columns after the `known_columns`.
 TruthKind kind_of(const std::filesystem::path& file, Index known_columns = 60) {
-  const auto read_photo = [=] {
+  const auto read_photo = [=](const InputRules&) {
     detail::TrainingPhoto photo{Array<float, 3>({40, 60, 1}), Array<std::uint8_t, 2>({40, 60})};
     for (Index pixel = 0; pixel < photo.mask.size(); ++pixel)
       photo.mask.data()[pixel] = pixel % 60 < known_columns + 2;

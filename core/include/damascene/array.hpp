@@ -12,6 +12,8 @@ namespace damascene {
 
 namespace detail {
 
+struct Provenance;
+
 /// A `RawView` is a type-erased view of rank 4 or less, with strides in bytes.
 struct RawView {
   template <class T, std::size_t Rank>
@@ -57,10 +59,14 @@ class Array : public View<T, Rank> {
   Array& operator=(Array&& other) noexcept {
     View<T, Rank>::operator=(std::exchange<View<T, Rank>>(other, {}));
     owner_ = std::move(other.owner_);
+    provenance = std::move(other.provenance);
     return *this;
   }
 
   View<T, Rank> view() const { return *this; }
+
+  /// An image that was read from a file keeps here what its values cannot tell a detector.
+  std::shared_ptr<const detail::Provenance> provenance;
 
  private:
   Array(Context* context, const Shape<Rank>& shape, Memory memory)

@@ -6,10 +6,9 @@
 namespace damascene::detail::advice {
 
 inline constexpr std::string_view raise_pixel_limit = "it needs a pixel limit of";
-inline constexpr std::string_view take_the_mask = "read the image with its mask";
 inline constexpr std::string_view choose_bands = "others can be chosen by their numbers";
 inline constexpr std::string_view name_bands = "name the bands that you want";
-inline constexpr std::string_view choose_pages = "another can be chosen by its number";
+inline constexpr std::string_view choose_pages = "choose one by its number";
 inline constexpr std::string_view give_a_range = "give the range of values that it should span";
 inline constexpr std::string_view invert_option = "the option to invert";
 inline constexpr std::string_view nms_option = "the option of non-maximum suppression";

@@ -53,6 +53,22 @@ constexpr float clamp_to_unit(float value) {
   return smaller(larger(0.0F, value), 1.0F);
 }
 
+/// Rounding may leave a value this far outside [0, 1], even in float16.
+inline constexpr float unit_tolerance = 1e-3F;
+
+/// Undoes such rounding, and leaves any other value for a check to find.
+constexpr float snap_to_unit(float value) {
+  return value >= -unit_tolerance && value <= 1 + unit_tolerance ? clamp_to_unit(value) : value;
+}
+
+/// Uses a true division, so that bytes give exactly the floats that reading a file gives.
+constexpr float unit_value(std::uint8_t sample) {
+  return static_cast<float>(sample) / 255.0F;
+}
+constexpr float unit_value(float sample) {
+  return snap_to_unit(sample);
+}
+
 DAMASCENE_PORTABLE float logistic(float logit) {
   return 1 / (1 + expf(-logit));
 }

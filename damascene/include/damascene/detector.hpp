@@ -12,9 +12,11 @@
 
 namespace damascene {
 
-/// As a `size`, this reduces an image of over 2.1 megapixels to about the size that the networks
-/// learned from, and leaves any other as it is.
+/// As a `size`, this reduces a camera's photograph of over 2.1 megapixels to about the size that
+/// the networks learned from. It tells that from the pixels, and leaves any other image as it is.
 inline constexpr Index auto_size = -1;
+/// As a `size`, this leaves every image as it is.
+inline constexpr Index full_size = -2;
 
 struct DetectorOptions {
   Model model = load_model(detail::default_model);
@@ -29,7 +31,8 @@ struct DetectorOptions {
   /// Below 1, the image's sides are first reduced to this share. The maps keep the image's size.
   double scale = 1;
   /// If not 0, this takes the place of `scale`: the image is reduced or enlarged until its longer
-  /// side has this many pixels. A network on the pixels refines a reduced look at the full size.
+  /// side has this many pixels. A network on the pixels refines its contours at the full size.
+  /// Without a size, a scale or a spectral window, the model chooses `auto_size` or `full_size`.
   Index size = 0;
 };
 
@@ -70,7 +73,8 @@ struct Report {
   double spectral_scale = 1;  ///< The eigenproblem's sides are this share of the image's.
   /// If the eigensolver did not converge, the maps come from its best vectors.
   bool converged = true;
-  Index size = 0;  ///< The image was looked at with this longer side.
+  Index size = 0;                     ///< The working size had this longer side.
+  std::vector<std::string> warnings;  ///< Show these to the user.
 };
 
 /// A `Detector` runs all stages from an image to its maps. It keeps its memory and tables between
@@ -82,14 +86,12 @@ class Detector {
   Detector& operator=(Detector&&) noexcept;
   ~Detector();
 
-  /// `image` is [y][x][channel], gray or RGB, in host or device memory; floats lie in [0, 1].
-  /// `mask` [y][x] lies in the same memory. Where it is 0, pixels are masked: they are not read,
-  /// every map is 0 there, and the mask's edge is no boundary. Waits for the device.
+  /// `image` lies in host or device memory, and `mask` [y][x] in the same. Where the mask is 0,
+  /// pixels are left out: they are not read, every map is 0 there, and the mask's edge is no
+  /// boundary. A picture with alpha is seen on a plain ground, and its fully transparent pixels
+  /// belong to no region. Waits for the device.
   /// @throws OutOfMemory with the size needed, before any work, if the context cannot hold the job.
-  Report detect(View<const std::uint8_t, 3> image, const Maps& maps,
-                View<const std::uint8_t, 2> mask = {});
-  Report detect(View<const float, 3> image, const Maps& maps,
-                View<const std::uint8_t, 2> mask = {});
+  Report detect(const Image& image, const Maps& maps, View<const std::uint8_t, 2> mask = {});
 
   /// Takes a batch as [image][y][x][channel], with the `maps` of each image and any `masks`
   /// [image][y][x]. A batch that lies as [image][channel][y][x] is such a view with other strides.
@@ -99,6 +101,9 @@ class Detector {
                                    const std::vector<Maps>& maps,
                                    View<const std::uint8_t, 3> masks = {});
   std::vector<Report> detect_batch(View<const float, 4> images, const std::vector<Maps>& maps,
+                                   View<const std::uint8_t, 3> masks = {});
+  /// Takes a batch of any other kind of `Image`.
+  std::vector<Report> detect_batch(const std::vector<Image>& images, const std::vector<Maps>& maps,
                                    View<const std::uint8_t, 3> masks = {});
 
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is

@@ -45,9 +45,7 @@ class DetectorPool {
   /// Queues an image as for `Detector::detect`, and returns at once. Images start in their order.
   /// All views lie in host memory. They and the hierarchy must live until the future is ready, and
   /// its `get` throws what the detector threw.
-  std::future<PoolReport> submit(View<const std::uint8_t, 3> image, const Maps& maps,
-                                 View<const std::uint8_t, 2> mask = {});
-  std::future<PoolReport> submit(View<const float, 3> image, const Maps& maps,
+  std::future<PoolReport> submit(const Image& image, const Maps& maps,
                                  View<const std::uint8_t, 2> mask = {});
   /// Queues an edge map for `Detector::detect_from_edges`, as `submit` queues an image.
   std::future<PoolReport> submit_edges(View<const float, 2> edges, const Maps& maps,

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <damascene/image.hpp>
+
 namespace damascene {
 
 namespace detail {
@@ -32,9 +34,10 @@ struct Model {
   std::shared_ptr<const detail::Networks> networks;
   /// The UCM scored best at this threshold when the model was trained. It suits `CutOptions`.
   std::optional<float> threshold;
-  /// The model was trained on these bands of its files, which suit `RasterOptions`. If there are
-  /// two, or more than three, an image must have as many channels. None means gray or RGB.
+  /// The model was trained on these bands of its files, which are read for it. If there are two,
+  /// or more than three, an image must have as many channels. None means gray or RGB.
   std::vector<int> bands;
+  InputRules input;
 };
 
 /// Returns the built-in model of that name, or else reads the file at that path. `objects` marks

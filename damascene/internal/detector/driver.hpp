@@ -3,6 +3,7 @@
 
 #include "canvas/canvas.hpp"
 #include "core/stage_timer.hpp"
+#include "input/prepare.hpp"
 
 namespace damascene::detail {
 
@@ -16,17 +17,16 @@ struct Outputs : Maps {
 /// @throws InvalidArgument that names the option, if one is out of range.
 void check_options(const DetectorOptions& options);
 
-/// The `Driver` takes an image through the stages, whatever the method: the canvas, the cues, the
-/// method's local step, sPb, the method's combining step, and the delivery of the maps.
+/// The `Driver` takes an image through the stages, whatever the method: its preparation, the
+/// canvas, the cues, the method's local step, sPb, its combining step, and the delivery of the
+/// maps.
 class Driver {
  public:
   /// The context must outlive the driver.
   Driver(Context& context, const DetectorOptions& options);
 
-  /// `Sample` is a float or a byte. An edge map has one channel.
-  template <class Sample>
-  Report detect(Input input, View<const Sample, 3> image, const Outputs& outputs,
-                View<const std::uint8_t, 2> mask = {});
+  /// An edge map is one channel of floats.
+  Report detect(Input input, const Image& image, const Outputs& outputs, MaskView mask = {});
 
   /// Throws the `OutOfMemory` that `detect` would, with `advice` as its advice, but detects
   /// nothing.
@@ -35,6 +35,11 @@ class Driver {
   const DetectorOptions& options() const { return options_; }
 
  private:
+  /// `Sample` is a float or a byte.
+  template <class Sample>
+  Report run(Input input, View<const Sample, 3> image, const Prepared& prepared, double scale,
+             const Outputs& outputs);
+
   Context& context_;
   DetectorOptions options_;
   StageTimer timer_;

@@ -15,8 +15,6 @@ std::vector<std::string> model_names();
 inline constexpr const char* reference_model = "reference";
 /// Fine-tuning starts from this model unless another is given.
 inline constexpr const char* tunable_model = "objects";
-/// The program shows this model large photographs at a reduced size.
-inline constexpr const char* reducing_model = "objects";
 /// The 2009 command line uses this model.
 inline constexpr const char* classic_model = "classic";
 

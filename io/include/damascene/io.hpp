@@ -12,7 +12,7 @@ inline constexpr Index default_max_pixels = 250'000'000;
 
 /// Reads an image as [y][x][channel], gray or RGB, in [0, 1]. The content decides the format, not
 /// the name, and the image is turned upright. A larger image than `max_pixels` is refused before it
-/// is decoded. Alpha, nodata, further bands and further pages are left to `read_raster`.
+/// is decoded, and so is a stack. These are the `pixels` of `read_raster`, which has all options.
 Array<float, 3> read_image(const std::filesystem::path& path,
                            Index max_pixels = default_max_pixels);
 

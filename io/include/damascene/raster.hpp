@@ -5,44 +5,45 @@
 
 #include <damascene/geo.hpp>
 #include <damascene/io.hpp>
+#include <damascene/model.hpp>
 
 namespace damascene {
 
-/// A `ValueRange` gives the stored values that stand for black and white. Those beyond are clamped.
-/// If the two are equal, the valid pixels' minimum and maximum serve.
-struct ValueRange {
-  double low = 0;
-  double high = 0;
-  /// The two are percentiles of the valid pixels, from 0 to 100, and each band has its own values.
-  bool in_percent = false;
-};
-
 struct RasterOptions {
-  /// By default integers span their type, and floats must lie in [0, 1].
+  /// By default the range is the model's. Without one, integers span their type or are stretched,
+  /// and floats must lie in [0, 1].
   std::optional<ValueRange> range;
-  /// The bands count from 1. By default they are the file's red, green and blue, or else its first
-  /// three, or else its first.
+  /// The bands count from 1. By default they are the model's, or the file's red, green and blue,
+  /// or else its first three, or else its first.
   std::vector<int> bands;
   bool all_bands = false;  ///< If no bands are named, all but alpha are read, the colours first.
-  /// The page counts from 1. By default it is the first, with a warning if there are more.
+  /// The page counts from 1. A stack is refused without it.
   std::optional<Index> page;
   /// The pixels that are black or empty in this picture or `.npy` file are masked too.
   std::filesystem::path mask;
   Index max_pixels = default_max_pixels;
+  /// The image is read for this model. By default the built-in models' rules apply, but a gray PNG
+  /// of 16 bits, which may be a map, keeps its values until a detector takes it.
+  std::optional<Model> model;
 };
 
 struct Raster {
-  Array<float, 3> pixels;  ///< The pixels are [y][x][band] in [0, 1], and 0 where masked.
-  /// The mask is 0 where alpha, nodata, NaN or a mask band leaves a pixel out. It is empty if all
-  /// pixels are valid.
+  /// The pixels are [y][x][band] in [0, 1], and 0 where they are left out. A transparent picture
+  /// lies on a plain ground.
+  Array<float, 3> pixels;
+  /// The mask is 0 where nodata, NaN, a mask band or a georeferenced raster's alpha leaves a pixel
+  /// out. It is empty if none is.
   Array<std::uint8_t, 2> mask;
   std::optional<Georeference> georeference;
   Index pages = 1;                    ///< The file has this many pages.
   std::vector<std::string> warnings;  ///< Show these to the user.
 };
 
-/// Reads one page of an image, upright. JPEG 2000, HEIC, AVIF and some kinds of TIFF need GDAL.
+/// Reads one page of an image, upright. JPEG 2000, HEIC and AVIF need GDAL.
 Raster read_raster(const std::filesystem::path& path, const RasterOptions& options = {});
+
+/// Counts a stack's pages, from its headers. Any other image has one.
+Index count_pages(const std::filesystem::path& path);
 
 /// Writes a map as `write_map` does, with its georeference: in a TIFF's tags, or else in a world
 /// file and an `.aux.xml`. Such files of an earlier map are removed. A TIFF gets `mask` [y][x] as

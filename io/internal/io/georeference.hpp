@@ -21,6 +21,8 @@ inline double signed_pixel_area(const Georeference& place) {
   return t[1] * t[5] - t[2] * t[4];
 }
 
+std::optional<std::filesystem::path> find_world_file(const std::filesystem::path& image);
+
 void write_sidecars(const std::filesystem::path& image, const Georeference& georeference);
 /// Removes the files that describe an earlier image of this name, unless another image shares them.
 void remove_sidecars(const std::filesystem::path& image);

@@ -1,46 +1,59 @@
-// The program, Python and the training need a little more of a photograph than `read_raster` gives.
+// The program, Python and the training need a little more of an image than `read_raster` gives.
 #pragma once
 #include <damascene/raster.hpp>
 #include <damascene/scribbles.hpp>
 
 #include "core/bands.hpp"
+#include "input/provenance.hpp"
+#include "io/file_source.hpp"
 
 namespace damascene::detail {
 
 struct Photo : Raster {
-  /// Each band of `pixels` spans this part of the format's full range. Empty means all of it.
-  std::vector<ValueRange> shown;
+  /// With `Form::bytes_if_plain`, `pixels` may be empty, and only this has the image.
+  std::shared_ptr<const Provenance> provenance;
   std::vector<int> bands;     ///< These bands were read. Empty means plain RGB or gray.
   std::optional<Index> page;  ///< This page was asked for.
-  bool has_control_points = false;
-  std::string note;  ///< The note says which bands were taken, where that was a guess.
-  /// With `Form::bytes_if_plain` these may stand in for `pixels`. They are not cleared where
-  /// masked.
-  View<const std::uint8_t, 3> bytes;
-  std::shared_ptr<const void> owner_of_bytes;
-  Array<float, 3> stored;  ///< See `Form::floats_and_stored`.
+  std::string note;           ///< The note says which bands were taken, where that was a guess.
+  Array<float, 3> stored;     ///< See `Form::floats_and_stored`.
 
-  const Shape<3>& shape() const { return bytes.empty() ? pixels.shape() : bytes.shape(); }
+  Shape<3> shape() const { return shape_of(provenance->prepared.samples()); }
+  /// Returns what to give a detector, which then needs no mask.
+  Image image() const;
+  Array<std::uint8_t, 2> visible() const { return provenance->prepared.visible(); }
+  /// Counts the bytes of host memory that the image holds.
+  Index bytes() const;
 };
 
 enum class Form {
   floats,
   floats_and_stored,  ///< `stored` also gets the values of all bands but alpha; nodata is NaN.
-  unmasked_floats,    ///< Callers that take no mask get the values that are stored under it.
   bytes_if_plain,  ///< Bytes that need no range stay as they are, which is a quarter of the data.
 };
 
 /// Works like `read_raster`, but reads no georeference.
-Photo read_photo(const std::filesystem::path& path, const RasterOptions& options, int threads = 1,
+Photo read_photo(const FileSource& source, const RasterOptions& options, int threads = 1,
                  Form form = Form::floats);
-/// Reads a file's `bytes` as `Form::bytes_if_plain`.
-Photo read_photo(const std::string& name, std::string bytes, const RasterOptions& options);
+/// Reads for a model that is yet to be trained, of which only the rules are known.
+Photo read_photo(const FileSource& source, const RasterOptions& options, const InputRules& rules);
 
-/// @throws InvalidArgument if the ends are not finite, not in order, or no percentiles.
-void check_range(const ValueRange& range);
+Index count_pages(const FileSource& source);
+/// Returns the upright size of each page, from the headers.
+std::vector<Shape<2>> page_sizes(const FileSource& source);
 
-/// Counts a file's pages from its header.
-Index count_pages(const std::filesystem::path& path);
+/// A `Video` gives its frames one range, so that their maps do not flicker. It cannot look ahead,
+/// so that range widens when a frame needs much more.
+class Video {
+ public:
+  explicit Video(RasterOptions options) : options_(std::move(options)) {}
+
+  /// Takes the next frame, and returns the rest of the work on it, which any thread may do.
+  std::function<Photo()> next(const FileSource& frame);
+
+ private:
+  RasterOptions options_;
+  std::vector<ValueRange> ranges_;
+};
 
 /// Works like `read_scribbles`, but also recognises the photograph under the scribbles as it is
 /// stored, before any range was applied.

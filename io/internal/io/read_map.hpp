@@ -23,7 +23,7 @@ using SizeCheck = std::function<void(const Shape<2>&)>;
 SizeCheck size_check(const std::filesystem::path& path, const char* subject, const Shape<2>& image);
 
 /// Reads a `.npy` or `.pb` file by its extension, and anything else as a gray image, in which the
-/// pixels that are declared empty become 0.
+/// pixels that are declared empty or transparent become 0.
 MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check = {},
                     std::optional<Index> page = {});
 /// Signed and wide integers have no value that stands for full strength; their `maximum` is 0.

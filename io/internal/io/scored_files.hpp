@@ -18,6 +18,11 @@ struct StoredPrediction {
 StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCheck& check = {},
                                  std::optional<Index> page = {});
 
+/// Reads another detector's edges, in any of those forms. Pixels where `mask` is 0 are not judged.
+/// @throws FileError if the file cannot be meant as an edge map.
+Array<float, 2> read_edges(const std::filesystem::path& path, const SizeCheck& check = {},
+                           std::optional<Index> page = {}, View<const std::uint8_t, 2> mask = {});
+
 /// Reads the variable `segs` of a `.mat` file, or else its only matrix as one label map.
 StoredPrediction read_segmentations(const std::filesystem::path& path);
 

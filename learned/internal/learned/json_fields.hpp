@@ -21,9 +21,10 @@ using Json = nlohmann::json;
                   json.is_structured() ? fmt::format("an {}", json.type_name()) : json.dump()));
 }
 
-inline void read_value(const Json& json, const char* name, float& number) {
+template <std::floating_point Number>
+void read_value(const Json& json, const char* name, Number& number) {
   if (!json.is_number()) throw_wrong_type(json, name, "a number");
-  number = json.get<float>();
+  number = json.get<Number>();
 }
 
 inline void read_value(const Json& json, const char* name, bool& flag) {

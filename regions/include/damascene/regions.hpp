@@ -25,7 +25,7 @@ class Hierarchy {
   /// Makes an empty hierarchy, which has no pixels and no nodes.
   Hierarchy();
 
-  /// Returns each pixel's finest region as [y][x], or -1 where the pixel is masked.
+  /// Returns each pixel's finest region as [y][x], or -1 where the pixel is masked or transparent.
   View<const std::int32_t, 2> leaves() const;
   Index leaf_count() const;
   /// Returns each node's parent, as `higra.Tree` takes them. The root is its own parent.

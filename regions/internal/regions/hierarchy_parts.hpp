@@ -27,9 +27,15 @@ Hierarchy build_hierarchy_in_box(Context& context, View<const float, 3> oriented
 /// Returns the workspace of `build_hierarchy_in_box` for a box of this size.
 Index hierarchy_bytes(const Context& context, const Shape<2>& size);
 
-/// Puts a hierarchy together again from what its accessors gave.
+/// Returns the hierarchy of a picture's visible pixels, from that of the picture on its ground. Its
+/// UCM stays that of the whole, which shows the silhouette. `transparent` lies in host memory.
+Hierarchy without_ground(const Hierarchy& whole, View<const std::uint8_t, 2> transparent);
+/// Returns the whole that `without_ground` was given, if it made this hierarchy.
+const std::optional<Hierarchy>& with_ground(const Hierarchy& hierarchy);
+
+/// Puts a hierarchy together again from what its accessors and `with_ground` gave.
 Hierarchy restore_hierarchy(View<const std::int32_t, 2> leaves, std::vector<std::int32_t> parents,
-                            std::vector<float> heights);
+                            std::vector<float> heights, std::optional<Hierarchy> whole = {});
 
 /// This threshold is near the one at which the regions of BSDS train are covered best.
 inline constexpr float default_cut_threshold = 0.2F;

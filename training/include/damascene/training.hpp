@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <damascene/bsds.hpp>
@@ -23,8 +22,9 @@ inline constexpr Index default_fine_tuning_steps = 200;
 
 /// The views of a `LabelledImage` lie in host memory, and all have the same height and width.
 struct LabelledImage {
-  /// The image is [y][x][channel]: gray, RGB, or any other number of bands. Floats lie in [0, 1].
-  std::variant<View<const std::uint8_t, 3>, View<const float, 3>> image;
+  /// The image is gray, RGB, or has any other number of bands. None of them is alpha. If all images
+  /// have the same range, the model keeps it.
+  Image image;
   std::vector<View<const std::int32_t, 2>> ground_truth;  ///< Each annotator has one picture.
   View<const std::uint8_t, 2> mask;                       ///< Nothing is learned where this is 0.
 };
@@ -36,8 +36,9 @@ struct TrainingFolders {
   std::filesystem::path ground_truth;
   /// This path is empty, or names one mask for all images or a folder of masks named like them.
   std::filesystem::path masks;
-  /// These stored values stand for black and white. If they are equal,
-  /// each image's own minimum and maximum are used.
+  /// These stored values stand for black and white, as in `ValueRange`, and the model keeps them.
+  /// By default the range is that of the model that is fine-tuned, or else the built-in models'
+  /// rule.
   std::optional<std::array<double, 2>> range;
   std::optional<Index> max_pixels;  ///< This limit replaces `default_max_pixels`.
   // These mean what they do in `ValueRange` and `RasterOptions`.

@@ -38,6 +38,7 @@ class Training {
   std::vector<std::string> warnings_;
   std::vector<Example> examples_;
   std::vector<int> bands_;
+  InputRules rules_;
   Images held_out_;
   Images calibrating_;
 };

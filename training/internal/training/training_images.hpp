@@ -22,17 +22,18 @@ struct LabelledPhoto {
 struct TrainingImage {
   std::string name;
   Origin origin;
-  std::function<TrainingPhoto()> read_photo;
+  std::function<TrainingPhoto(const InputRules&)> read_photo;
   std::vector<TruthReader> truth;
 
   /// The truth has no boundary on or beside masked pixels, where labels merely end.
-  LabelledPhoto read(TruthKind kind) const;
+  LabelledPhoto read(TruthKind kind, const InputRules& rules) const;
 };
 
 struct TrainingImages {
   std::vector<TrainingImage> images;
   Origin truth_origin;  ///< Messages use this name for the ground truth as a whole.
   TruthKind truth = TruthKind::boundaries;
+  std::optional<ValueRange> range;  ///< The user named this range for all images.
   std::vector<std::string> warnings;
 };
 

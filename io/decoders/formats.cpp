@@ -1,7 +1,7 @@
 // Only the formats in this file reach a decoder, since others can name further files or servers.
 #include <fmt/format.h>
 
-#include "decoders.hpp"
+#include "decoders/decoder.hpp"
 #include "io/georeference.hpp"
 
 namespace damascene::detail {
@@ -49,7 +49,8 @@ constexpr Signature other_formats[] = {{"GIF8", "GIF"},
 
 RasterFormat through_gdal(const FileSource& source, const char* name) {
   if constexpr (has_gdal) return {name, gdal::read_header, gdal::decode, false, true};
-  source.fail(fmt::format("{} is read through GDAL, and this build has none", name));
+  source.fail(fmt::format(
+      "{} is read through GDAL, and this build has none; save the image as PNG or TIFF", name));
 }
 
 }  // namespace
@@ -60,18 +61,16 @@ RasterFormat format_of(const FileSource& source) {
     return head.size() >= offset && head.substr(offset).starts_with(bytes);
   };
   if (head.size() > 2 && head[0] == 'P' && head[1] >= '1' && head[1] <= '6')
-    return {"PNM", pnm_header, decode_pnm};
-  if (has("\x89PNG\r\n\x1a\n")) return {"PNG", png_header, decode_with_opencv};
+    return {.name = "PNM", .read_header = pnm_header, .decode = decode_pnm, .may_have_pages = true};
+  if (has("\x89PNG\r\n\x1a\n")) return {"PNG", png_header, decode_png};
   if (has("\xff\xd8\xff")) return {"JPEG", jpeg_header, decode_jpeg, true};
   if (has("BM")) return {"BMP", bmp_header, decode_bmp};
   if (has("RIFF") && has("WEBP", 8)) return {"WebP", webp_header, decode_webp};
-  if (has("II*\0"sv) || has("MM\0*"sv) || has("II+\0"sv) || has("MM\0+"sv)) {
-    if constexpr (has_gdal) return {"TIFF", tiff_header, gdal::decode, false, true};
-    return {"TIFF", tiff_header, decode_tiff_without_gdal};
-  }
+  if (has("II*\0"sv) || has("MM\0*"sv) || has("II+\0"sv) || has("MM\0+"sv))
+    return {"TIFF", tiff_header, decode_tiff, false, true, true};
   if (has("jP  \r\n\x87\n", 4) || has("\xff\x4f\xff\x51")) return through_gdal(source, "JPEG 2000");
   if (has("ftyp", 4)) {
-    const std::string brands = source.read(8, source.number(0, 4, std::endian::big) % 256 - 8);
+    const std::string brands = source.read(8, static_cast<unsigned char>(head[3]) - 8);
     if (brands.find("avi") != std::string::npos) return through_gdal(source, "AVIF");
     if (has("hei", 8) || has("hev", 8) || has("mif1", 8)) return through_gdal(source, "HEIC");
   }

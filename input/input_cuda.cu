@@ -1,0 +1,19 @@
+#include "core/for_each.cuh"
+#include "prepare_ops.hpp"
+
+namespace damascene::detail::cuda {
+
+#define DAMASCENE_INSTANTIATE_FOR_SAMPLES(T)         \
+  DAMASCENE_INSTANTIATE_FOR_EACH(ClassifyPixels<T>); \
+  DAMASCENE_INSTANTIATE_FOR_EACH(RenderPixels<T>)
+
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::uint8_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::uint16_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::uint32_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::int16_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::int32_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(std::int64_t);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(float);
+DAMASCENE_INSTANTIATE_FOR_SAMPLES(double);
+
+}  // namespace damascene::detail::cuda
