@@ -123,7 +123,7 @@ def run_calibrate(options: Namespace) -> None:
     if isinstance(model, LargeModel):
         save_large_model(model, options.out)
     else:
-        save_model(model, options.out)
+        save_model(replace(model, reduces=options.reduces), options.out)
 
 
 def run_detect(options: Namespace) -> None:
@@ -220,6 +220,9 @@ def build_parser() -> ArgumentParser:
     command.add_argument("targets", type=Path)
     command.add_argument(
         "--threshold", nargs=2, action="append", default=[], metavar=("MAP", "VALUE")
+    )
+    command.add_argument(
+        "--reduces", action="store_true", help="have a camera's photograph reduced by default"
     )
 
     command = add_command("detect", run_detect, "write a model's maps and logits")

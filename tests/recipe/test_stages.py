@@ -68,11 +68,12 @@ def test_mending_brings_an_odd_border_nearer_to_the_even_one(tiny, tmp_path):
 
 def test_calibrating_changes_only_the_metadata(tiny, tmp_path):
     out = tmp_path / "final.safetensors"
-    threshold = "--threshold", "thin", 0.3
-    tiny.run("calibrate", tiny.student, tiny.images, tiny.targets, *threshold, "--out", out)
+    options = "--threshold", "thin", 0.3, "--reduces"
+    tiny.run("calibrate", tiny.student, tiny.images, tiny.targets, *options, "--out", out)
     before, after = load_model(tiny.student), load_model(out)
     assert after.calibration != Calibration()
     assert after.thresholds == {"thin": 0.3}
+    assert after.reduces and not before.reduces
     assert after.training == before.training
     assert all(torch.equal(after.tensors[name], t) for name, t in before.tensors.items())
 
