@@ -1,4 +1,4 @@
-// These functors make full-size maps from a reduced look and its snapped crests.
+// These functors make full-size maps from a reduced image and its snapped crests.
 #pragma once
 #include "contours/refined_field.hpp"
 #include "core/atomics.hpp"

@@ -1,4 +1,4 @@
-// These functors find where the crests of a reduced look lie in the full-size image.
+// These functors find where the crests of a reduced image lie in the full-size image.
 #pragma once
 #include "contours/refined_field.hpp"
 #include "ridge_ops.hpp"
