@@ -13,22 +13,11 @@
 namespace damascene::detail {
 namespace {
 
-constexpr Index sampled_pixels = Index{1} << 18;
 /// Percentiles and extremes that someone asked for are exact up to this many pixels.
 constexpr Index exact_pixels = Index{1} << 22;
 
-Index step_for(Index pixels, Index at_most) {
-  return larger<Index>(std::llround(std::ceil(
-                           std::sqrt(static_cast<double>(pixels) / static_cast<double>(at_most)))),
-                       1);
-}
-
 bool is_fixed(const ValueRange& range) {
   return !range.in_percent && range.low < range.high;
-}
-
-double span_of(const ValueRange& range) {
-  return range.high - range.low;
 }
 
 double value_at_rank(std::vector<double>& values, Index rank) {
@@ -56,12 +45,40 @@ ValueRange reached_by_pairs(std::vector<double>& lesser, std::vector<double>& gr
           value_at_rank(lesser, std::ssize(lesser) - 1 - outliers)};
 }
 
+/// Drops the pairs of a saturated patch or an undeclared border, which have one value far from all
+/// others. If the rest is only noise, that value is the picture, and stays.
+void drop_fill_values(std::vector<double>& lesser, std::vector<double>& greater) {
+  if (lesser.empty()) return;
+  const double low = std::ranges::min(lesser), high = std::ranges::max(greater);
+  std::vector<double> inner_lesser, inner_greater;
+  double roughness = 0;
+  for (std::size_t pair = 0; pair < lesser.size(); ++pair) {
+    if (lesser[pair] == low || greater[pair] == high) continue;
+    inner_lesser.push_back(lesser[pair]);
+    inner_greater.push_back(greater[pair]);
+    roughness += greater[pair] - lesser[pair];
+  }
+  const Index pairs = std::ssize(inner_lesser);
+  if (3 * pairs < std::ssize(lesser)) return;
+  const ValueRange rest = reached_by_pairs(inner_lesser, inner_greater, pairs / 1000);
+  const bool has_fill = high > rest.high + span_of(rest) || low < rest.low - span_of(rest);
+  // Noise alone has about 0.3 here, and a photograph under 0.1.
+  if (!has_fill || !(roughness < 0.15 * span_of(rest) * static_cast<double>(pairs))) return;
+  lesser = std::move(inner_lesser);
+  greater = std::move(inner_greater);
+}
+
 ValueRange union_of(const std::vector<ValueRange>& ranges) {
   return {std::ranges::min(ranges, {}, &ValueRange::low).low,
           std::ranges::max(ranges, {}, &ValueRange::high).high};
 }
 
 }  // namespace
+
+Index step_for(Index pixels, Index at_most) {
+  const double ratio = static_cast<double>(pixels) / static_cast<double>(at_most);
+  return larger<Index>(std::llround(std::ceil(std::sqrt(ratio))), 1);
+}
 
 void check_range(const ValueRange& range) {
   require(range.low <= range.high && std::isfinite(span_of(range)), "input",
@@ -185,6 +202,7 @@ std::vector<ValueRange> Survey::stretched() {
   // the sake of a few glints. A small object on a flat ground lies wholly in the clipped part, and
   // a line of one pixel has no bright neighbour, so each gets a further try.
   constexpr Index pairs_per_outlier = 1000;
+  for (Band& band : bands_) drop_fill_values(band.lesser, band.greater);
   std::vector<ValueRange> each;
   for (const bool clips : {true, false}) {
     each.clear();
@@ -265,8 +283,9 @@ Levels Survey::levels() {
     if (span_of(range) == 0) range.high += 1;
   }
   if (alpha_ != Alpha::transparency) return levels;
-  // Colours of 12 bits in a wider type may come with an alpha of 12 bits.
-  if (maximum_ == 0 || (levels.clamps && max_alpha_ >= 0.99 * union_of(levels.ranges).high))
+  // Colours in a wide type may come with an alpha of 8 bits, or of their own 12.
+  if (maximum_ == 0 || max_alpha_ == UINT8_MAX ||
+      (levels.clamps && max_alpha_ >= 0.99 * union_of(levels.ranges).high))
     levels.opaque = larger(max_alpha_, 1);
   levels.ground = ground_for(levels);
   return levels;
@@ -276,29 +295,6 @@ Levels choose_levels(Context* context, const StoredImage& image, const RangeRule
   Survey survey(image, rule, image.size()[0] * image.size()[1]);
   if (survey.is_needed()) survey.add(context, image);
   return survey.levels();
-}
-
-Grid census_grid(const Shape<2>& size) {
-  const Index step = step_for(size[0] * size[1], sampled_pixels);
-  return {{0, 0, size[0], size[1]}, step, step};
-}
-
-AlphaCensus alpha_census(const StoredImage& grid) {
-  const auto count = [&](const auto& samples) {
-    const auto [height, width, channels] = samples.shape();
-    AlphaCensus census;
-    for (Index y = 0; y < height; ++y) {
-      for (Index x = 0; x < width; ++x) {
-        const auto value = static_cast<double>(samples(y, x, channels - 1));
-        if (value == 0 || std::isnan(value)) continue;
-        // GDAL writes 255 for opaque into wider types too.
-        const bool is_opaque = value == grid.maximum || value == UINT8_MAX || value == INT16_MAX;
-        (is_opaque ? census.opaque : census.partial) += 1 / static_cast<double>(height * width);
-      }
-    }
-    return census;
-  };
-  return std::visit(count, grid.samples);
 }
 
 }  // namespace damascene::detail

@@ -9,7 +9,7 @@ namespace {
 
 /// A `MaskCensus` counts what tells a mask from other pictures.
 struct MaskCensus {
-  Index pixels = 0, black = 0, faint = 0, bright = 0;
+  Index pixels = 0, black = 0, faint = 0, bright = 0, white = 0;
   /// So many pixels differ from their left neighbour at all, in being black, and in being bright.
   Index changes = 0, black_changes = 0, bright_changes = 0;
   bool has_hidden_drawing = false;
@@ -38,6 +38,7 @@ MaskCensus keep_bright(const StoredImage& picture, View<std::uint8_t, 2> mask) {
       const double value = std::ranges::max(last);
       mask(y, x) = value > 0 ? 1 : 0;
       ++(!(value > 0) ? census.black : value < white / 8 ? census.faint : census.bright);
+      census.white += value > white * 7 / 8 ? 1 : 0;
       if (x == 0 && y == 0) continue;
       census.changes += differs ? 1 : 0;
       census.black_changes += (left > 0) != (value > 0) ? 1 : 0;
@@ -94,8 +95,7 @@ const char* fault_of_edges(Context* context, View<const float, 3> edges, MaskVie
   for (const float level : {1 / 255.0F, 1 / 65535.0F, 255 / 65535.0F}) {
     if (low == 0 && std::abs(high - level) < 1e-5F * level) {
       return "the edge map's values do not span their type, so it is nearly black; scale it so "
-             "that "
-             "the strongest edges are white";
+             "that the strongest edges are white";
     }
   }
   if (sum > std::lerp(low, high, 0.6) * count) {
@@ -143,7 +143,7 @@ Array<std::uint8_t, 2> mask_in(const StoredImage& picture) {
   if (census.bright_changes > 0 && census.faint > 0 &&
       census.black_changes > 2 * census.bright_changes &&
       census.changes > 3 * census.bright_changes && census.faint > census.black_changes / 4 &&
-      census.bright > census.faint / 4) {
+      census.bright > census.faint / 4 && 2 * census.white > census.bright) {
     throw InvalidArgument(
         "the mask's black has faint specks, as if it had once been a JPEG; threshold it");
   }

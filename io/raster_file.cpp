@@ -10,6 +10,7 @@
 #include "core/file_bytes.hpp"
 #include "core/portable.hpp"
 #include "decoders/metadata.hpp"
+#include "input/alpha_census.hpp"
 #include "input/prepare.hpp"
 #include "io/georeference.hpp"
 
@@ -82,6 +83,8 @@ std::vector<int> choose_bands(const FileSource& source, const BandRoles& roles,
       if (band != roles.alpha && std::ranges::count(roles.rgb, band) == 0) numbers.push_back(band);
     }
     if (numbers.empty()) source.fail("the file has no band but alpha");
+    // Microscopists show two channels as magenta and green.
+    if (roles.are_channels && numbers.size() == 2 && !choice.all) numbers.push_back(numbers[0]);
     const Index colours = colour_bands(std::ssize(numbers));
     page.is_plain = std::ssize(numbers) == colours || !choice.all;
     if (std::ssize(numbers) > colours && !choice.all && roles.rgb.empty()) {
@@ -181,11 +184,13 @@ Shape<2> RasterFile::size() const {
 
 void RasterFile::settle_alpha(const BandChoice& choice, StoredPage& page) const {
   page.alpha = page.is_georeferenced ? Alpha::mask : Alpha::transparency;
-  // Whoever names a TIFF's bands takes it for a raster, even if it lies on no map.
-  const bool may_be_raster = format_.may_have_geotags && !choice.numbers.empty();
-  if (!page.is_georeferenced && !may_be_raster) return;
+  if (!page.is_georeferenced && !format_.may_have_geotags) return;
   const AlphaCensus census = alpha_census(sample_of(nullptr, page, census_grid(page.size())));
-  if (page.is_georeferenced ? census.is_mask() : census.partial <= 0.5) return;
+  // Whoever names a TIFF's bands takes it for a raster, even if it lies on no map.
+  const bool is_data = page.is_georeferenced    ? !census.is_mask()
+                       : choice.numbers.empty() ? census.is_no_pictures_alpha()
+                                                : census.partial > 0.5;
+  if (!is_data) return;
   page.alpha = Alpha::none;
   if (choice.all && choice.numbers.empty()) {
     page.numbers.push_back(header_.bands.alpha.value_or(0));

@@ -127,9 +127,10 @@ Photo photo_of(const RasterFile& file, const RasterOptions& options, const Store
     photo.warnings.emplace_back("alpha, nodata or the mask leaves out every pixel");
   if (form == Form::floats_and_stored)
     photo.stored = stored_values(file.decode(options.max_pixels, {.all = true}), levels);
-  photo.pixels.provenance = photo.provenance = std::make_shared<Provenance>(Provenance{
-      page, rule, levels, std::move(prepared),
-      page.is_plain && !options.all_bands ? page.numbers : std::vector<int>(), photo.pages > 1});
+  photo.pixels.provenance = photo.provenance = std::make_shared<Provenance>(
+      Provenance{page, rule, levels, std::move(prepared),
+                 page.is_plain && !options.all_bands ? page.numbers : std::vector<int>(),
+                 photo.pages > 1, form != Form::bytes_if_plain});
   return photo;
 }
 

@@ -17,6 +17,7 @@ struct BandRoles {
   int count = 0;
   std::vector<int> rgb;  ///< This is empty unless the file names red, green and blue.
   std::optional<int> alpha;
+  bool are_channels = false;  ///< The bands are a composite's channels, which are seen together.
 
   /// Returns the roles of gray, gray with alpha, RGB or RGBA.
   static BandRoles of_picture(int count) {

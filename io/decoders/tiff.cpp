@@ -247,6 +247,7 @@ Header tiff_header(const FileSource& source, Index page) {
         photometric_of(tiff) == PHOTOMETRIC_RGB || photometric_of(tiff) == PHOTOMETRIC_YCBCR;
     if (is_rgb && samples_of(tiff) >= 3) header.bands.rgb = {1, 2, 3};
     if (alpha) header.bands.alpha = *alpha + 1;
+    header.bands.are_channels = own.planes.size() > 1;
   } else {
     header.bands = BandRoles::of_picture(alpha && colours != Colours::by_libtiff ? 4 : 3);
   }

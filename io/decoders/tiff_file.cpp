@@ -40,6 +40,8 @@ TiffFile::TiffFile(const FileSource& source, std::optional<Index> directory) : s
     auto& file = *static_cast<TiffFile*>(self);
     const std::string warning = message_of(format, arguments);
     file.has_loop_ |= contains(warning, "looping");
+    // libtiff would go on, and take the indices for grays.
+    file.lacks_palette_ |= contains(warning, R"(IO error during reading of "ColorMap")");
     if (file.error_.empty() && tells_of_damage(warning)) file.error_ = warning;
     return 1;
   };
@@ -71,6 +73,7 @@ TiffFile::TiffFile(const FileSource& source, std::optional<Index> directory) : s
       [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->source_.size(); },
       nullptr, nullptr, options.get()));
   if (!handle_ || (directory && TIFFSetSubDirectory(get(), *directory) == 0)) check(false);
+  if (lacks_palette_) source_.fail("the TIFF is cut off or damaged: its palette is missing");
 }
 
 std::pair<const void*, std::size_t> TiffFile::raw_list(std::uint32_t tag, int value_bytes) const {

@@ -48,7 +48,7 @@ class TiffFile {
   const FileSource& source_;
   Index position_ = 0;
   std::string error_;
-  bool has_loop_ = false;
+  bool has_loop_ = false, lacks_palette_ = false;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
 };
 

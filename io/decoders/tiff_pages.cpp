@@ -55,9 +55,10 @@ Index imagej_number(std::string_view description, std::string_view key) {
 }
 
 /// ImageJ stores each position's channels one after the other.
-TiffPages imagej_pages(const FileSource& source, std::string_view description, TiffPages listed) {
+TiffPages imagej_pages(const FileSource& source, std::string_view description, bool is_colour,
+                       TiffPages listed) {
   const Index images = imagej_number(description, "images");
-  const Index channels = imagej_number(description, "channels");
+  const Index channels = is_colour ? 1 : imagej_number(description, "channels");
   if (listed.size() == 1 && images > 1) {
     const Index directory = listed[0].planes[0].directory;
     const TiffFile tiff(source, directory);
@@ -148,7 +149,7 @@ TiffPages ome_pages(const FileSource& source, std::string_view description,
     if (first + count > directories) refuse_lost_planes(source, first + count, directories);
     for (Index i = 0; i < count && !is_taken[first + i]; ++i) {
       const Index plane = image->first_plane_of(*element) + i;
-      found[{images, image->position_of(plane)}][image->channel_of(plane)] =
+      found[{images, samples >= 3 ? plane : image->position_of(plane)}][image->channel_of(plane)] =
           listed[first + i].planes[0];
       is_taken[first + i] = true;
     }
@@ -170,9 +171,14 @@ TiffPages find_pages(const FileSource& source) {
       tiff.has(TIFFTAG_SUBIFD))
     source.fail("the format is a camera's raw image; develop it, and save it as PNG or TIFF");
   const std::string description(tiff.text(TIFFTAG_IMAGEDESCRIPTION));
+  if (description.starts_with(R"({"shape":)") &&
+      description.find(R"("truncated": true)") != std::string::npos)
+    source.fail("the TIFF holds a stack in one directory; save it without tifffile's truncate");
+  // An RGB plane is a picture of its own, even if the description calls it a channel.
+  const bool is_colour = tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) >= 3;
   TiffPages listed = list_directories(tiff);
   if (description.starts_with("ImageJ="))
-    return imagej_pages(source, description, std::move(listed));
+    return imagej_pages(source, description, is_colour, std::move(listed));
   const bool is_ome = description.find("openmicroscopy.org/Schemas/OME") != std::string::npos;
   return is_ome ? ome_pages(source, description, listed) : listed;
 }

@@ -49,7 +49,8 @@ def read_image(
 
     The image is upright, float32 in [0, 1], and H×W×C or, with one band, H×W. A transparent picture
     lies on a plain ground. Where nodata, NaN, a mask band or a georeferenced raster's alpha leaves
-    pixels out, the result is a masked array, which holds 0 there.
+    pixels out, the result is a masked array. It holds NaN there, so that a conversion that drops the
+    mask is refused and not traced.
 
     Args:
         model: The image gets this model's bands and range. By default the built-in models' rules
@@ -58,7 +59,7 @@ def read_image(
         bands: Their numbers from 1, or "all" but alpha. By default they are red, green and blue.
         range: The stored values for black and white, "auto", or each band's percentiles: "2%:98%".
         page: A stack's page, from 1 to `count_pages`. A stack is refused without it.
-        return_mask: Returns a plain array, and H×W booleans that are False where it is masked.
+        return_mask: Returns a plain array with 0 there, and H×W booleans that are False there.
         return_georeference: Also returns, last, what `read_georeference` does.
     """
     pixels, valid = read_pixels(
@@ -72,6 +73,7 @@ def read_image(
     )
     image: Any = pixels
     if valid is not None and not return_mask:
+        pixels[~valid] = np.nan
         image = np.ma.masked_array(
             pixels, np.repeat(~valid[..., None], pixels.shape[2], 2), fill_value=0
         )

@@ -6,14 +6,15 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from . import _native
 from ._arrays import Array, Place
 from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
 from ._engines import Backend, check_device_options, warn_of_fallback
-from ._images import ImageLike, Unpacked, unpack, unpack_edges
+from ._images import ImageLike, Unpacked, is_path, unpack, unpack_edges
 from ._models import ModelLike
 from ._reading import is_described
 from ._regions import Hierarchy
@@ -21,10 +22,19 @@ from ._regions import Hierarchy
 _Started: TypeAlias = tuple[Future[tuple[Detection, list[str]]], Place]
 
 
-def _snapshot(given: Unpacked) -> Unpacked:
-    """A reader of videos may fill one array with each frame. A file's pixels are their own."""
-    samples = given.samples if is_described(given.samples) else given.samples.copy()
-    return replace(given, samples=samples, mask=None if given.mask is None else given.mask.copy())
+def _snapshot(given: Unpacked, is_own: bool) -> Unpacked:
+    """A reader of videos may fill one array with each frame."""
+    samples, description = given.samples, given.description
+    mask = None if given.mask is None else given.mask.copy()
+    if is_own:
+        return Unpacked(samples, mask, description)
+    is_read = is_described(samples) and samples.dtype == np.float32
+    copied = _native.snapshot(np.atleast_3d(samples), description) if is_read else None
+    return (
+        Unpacked(copied[0], mask, copied[1])
+        if copied
+        else Unpacked(samples.copy(), mask, description)
+    )
 
 
 class DetectorPool:
@@ -148,7 +158,8 @@ class DetectorPool:
                     )
                     if given.samples.ndim == 4:
                         raise ValueError("a pool takes single images; give a batch to a Detector")
-                    yield callers.submit(detect, _snapshot(given.on_host())), given.place
+                    own = _snapshot(given.on_host(), is_path(image))
+                    yield callers.submit(detect, own), given.place
             except Exception as error:
                 # The error is raised in order, so that earlier images still give their results.
                 failed: Future[tuple[Detection, list[str]]] = Future()

@@ -23,12 +23,19 @@ def _grid_mapping_of(array: Any) -> str:
 
 
 def is_georeferenced(array: Any) -> bool:
+    mapping = array.coords.get(_grid_mapping_of(array))
+    # rioxarray gives a plain picture a grid mapping too, which holds only the pixels' own grid.
+    own_grid = {"GeoTransform": "0.0 1.0 0.0 0.0 0.0 1.0"}
     return (
-        _grid_mapping_of(array) in array.coords
+        (mapping is not None and mapping.attrs != own_grid)
         or "crs" in array.attrs
         or "transform" in array.attrs
         or (hasattr(array, "rio") and array.rio.crs is not None)
     )
+
+
+def is_pictures_file(array: Any) -> bool:
+    return "source" in array.encoding and not is_georeferenced(array)
 
 
 def band_axis_of(array: Any) -> int | None:

@@ -94,8 +94,9 @@ def detect(
     if is_labelled and band_axis is not None:
         pixels = _models_bands(pixels, _xarray.band_numbers_of(array, band_axis), native)
     # Trying one pixel refuses a wrong type or number of channels before any work.
-    Place().samples(np.zeros((1, 1, pixels.shape[2]), pixels.dtype), native.channels)
-    pixels, alpha = _with_alpha(pixels, native.channels, is_labelled)
+    tried = 1 if is_labelled and pixels.shape[2] == 2 and native.channels == 3 else pixels.shape[2]
+    Place().samples(np.zeros((1, 1, tried), pixels.dtype), native.channels)
+    pixels, alpha = _with_alpha(pixels, native.channels, array)
 
     state, reduced_side = _native.survey(
         native,
@@ -139,26 +140,30 @@ def _models_bands(pixels: Any, numbers: list[int], options: _native.Options) -> 
     wanted = options.model.bands
     if wanted and set(wanted) <= set(numbers):
         return pixels[..., [numbers.index(band) for band in wanted]]
-    if wanted or options.channels != 3 or len(numbers) in (1, 3, 4):
+    if wanted or options.channels != 3 or len(numbers) <= 4:
         return pixels
-    colours = 1 if len(numbers) < 3 else 3
-    warn(f"of the raster's {len(numbers)} bands the first {colours} are used; `sel` chooses others")
-    return pixels[..., :colours]
+    warn(f"of the raster's {len(numbers)} bands the first 3 are used; `sel` chooses others")
+    return pixels[..., :3]
 
 
-def _with_alpha(pixels: Any, channels: int, is_raster: bool) -> tuple[Any, int]:
-    """Settles what a fourth channel is, and drops it if it is a raster's further band."""
-    if channels != 3 or pixels.shape[2] != 4:
+def _with_alpha(pixels: Any, channels: int, array: Any) -> tuple[Any, int]:
+    """Settles what a last channel is, and drops it if it is a raster's further band."""
+    is_raster, colours = hasattr(array, "dims"), pixels.shape[2] - 1
+    if channels != 3 or colours not in ((1, 3) if is_raster else (3,)):
         return pixels, NO_ALPHA
-    fourth = pixels[..., 3:]
-    is_mask, seems_empty = _native.judge_alpha(
-        pixels.shape[:2], functools.partial(_read, fourth, NO_ALPHA)
+    is_mask, is_data, seems_empty = _native.judge_alpha(
+        pixels.shape[:2], functools.partial(_read, pixels, NO_ALPHA)
     )
-    if seems_empty and not (fourth > 0).any().compute():
-        raise ValueError(_native.fourth_channel_hides_all)
-    if not is_raster:
+    if seems_empty and not (pixels[..., -1] > 0).any().compute():
+        if colours == 3:
+            raise ValueError(_native.fourth_channel_hides_all)
+    elif not is_raster or (_xarray.is_pictures_file(array) and not is_data):
         return pixels, TRANSPARENCY
-    return (pixels, MASK) if is_mask else (pixels[..., :3], NO_ALPHA)
+    elif is_mask:
+        return pixels, MASK
+    if colours == 1:
+        warn("of the raster's 2 bands the first is used; `sel` chooses the other")
+    return pixels[..., :colours], NO_ALPHA
 
 
 def _samples_of(part: NDArray[Any], alpha: int) -> tuple[NDArray[Any], NDArray[np.uint8] | None]:

@@ -8,6 +8,7 @@
 #include "detector/models.hpp"
 #include "detector/size_choice.hpp"
 #include "engine.hpp"
+#include "input/alpha_census.hpp"
 #include "input/plausibility.hpp"
 #include "input/transfer_curve.hpp"
 
@@ -31,6 +32,16 @@ nb::tuple see(const Model& model, const Samples& samples, const Image& descripti
   });
   return nb::make_tuple(to_numpy(detail::floats_of(prepared)), flags_or_none(prepared.mask),
                         flags_or_none(prepared.transparent));
+}
+
+/// Returns a copy of a file's floats with their description, or None if they are not a file's.
+nb::object snapshot(View<const float, 3> pixels, const Image& description) {
+  if (!detail::has_provenance(with_samples(description, pixels))) return nb::none();
+  Array<float, 3> copy(pixels.shape());
+  std::copy_n(pixels.data(), pixels.size(), copy.data());
+  const auto provenance = std::make_shared<detail::Provenance>(*description.provenance);
+  provenance->prepared.pixels = View<const float, 3>(copy);
+  return pixels_with(provenance, std::move(copy));
 }
 
 /// A `ChunkedImage` says what holds for all chunks of an image that is not in memory. Python reads
@@ -70,12 +81,13 @@ struct ChunkedImage {
 using Ranges = std::vector<std::pair<double, double>>;
 using ChunkState = std::tuple<int, std::optional<double>, Range, Ranges, bool, double, float>;
 
-/// Returns whether the last channel is a raster's alpha, and whether it seems to hide everything.
-std::pair<bool, bool> judge_alpha(const std::pair<Index, Index>& size, const nb::callable& reader) {
+/// Returns whether the last channel is a mask, is no picture's alpha, and seems to hide everything.
+std::tuple<bool, bool, bool> judge_alpha(const std::pair<Index, Index>& size,
+                                         const nb::callable& reader) {
   const Grid grid = detail::census_grid({size.first, size.second});
   const detail::AlphaCensus census =
       detail::alpha_census(ChunkedImage{}.read(reader, {&grid, 1})[0]);
-  return {census.is_mask(), census.partial + census.opaque == 0};
+  return {census.is_mask(), census.is_no_pictures_alpha(), census.partial + census.opaque == 0};
 }
 
 /// Chooses the levels, and the longer side to reduce to, which is 0 for none.
@@ -147,6 +159,7 @@ void bind_images(nb::module_& module) {
   module.attr("unit_tolerance") = detail::unit_tolerance;
   module.def("curve_of_gamma", detail::curve_of_gamma);
   module.def("see", see, "model"_a, "samples"_a, "description"_a, "mask"_a.none());
+  module.def("snapshot", snapshot);
   module.def("judge_alpha", judge_alpha);
   module.def("survey", survey, "options"_a, "size"_a, "like"_a, "alpha"_a, "nodata"_a.none(),
              "range"_a.none(), "is_georeferenced"_a, "reader"_a);

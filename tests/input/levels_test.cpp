@@ -1,5 +1,6 @@
 #include "input/levels.hpp"
 
+#include "input/alpha_census.hpp"
 #include "input/prepare.hpp"
 #include "input/transfer_curve.hpp"
 #include "tests/support/support.hpp"
@@ -68,6 +69,18 @@ TEST(Levels, AreNotUpsetByHotOrDeadPixelsRowsOrColumns) {
   }
 }
 
+TEST(Levels, PassOverASaturatedPatchAndABorderUnlessTheRestIsNoise) {
+  const auto image = deep_photo<std::uint16_t>(30000, 34000);
+  const auto noise = random_array<std::uint16_t>(image.shape(), 1, 100, 200);
+  for (Index y = 0; y < 20; ++y) {
+    std::fill_n(&image(y, 50, 0), 3 * 20, 65535);
+    std::fill_n(&noise(y, 50, 0), 3 * 20, 4095);
+  }
+  std::fill_n(&image(85, 0, 0), 5 * 120 * 3, 0);
+  expect_range(levels_of(image).ranges[0], 30000, 34000);
+  expect_range(levels_of(noise).ranges[0], 100, 4095);
+}
+
 TEST(Levels, ReachASmallObjectAndAThinLine) {
   const Array<std::uint16_t, 3> image({200, 200, 1});
   std::fill_n(image[50].data(), 200, 900);
@@ -122,6 +135,8 @@ TEST(AlphaCensus, TellsARastersAlphaFromItsData) {
     return detail::alpha_census({band.view(), 255}).is_mask();
   };
   EXPECT_TRUE(is_mask([](Index x) { return x < 30 ? 0 : x < 33 ? 128 : 255; }));
+  EXPECT_TRUE(is_mask([](Index x) { return x < 30 ? x % 4 : 255 - x % 4; }));
+  EXPECT_FALSE(is_mask([](Index x) { return x % 8; }));
   EXPECT_FALSE(is_mask([](Index x) { return x < 30 ? 0 : 100 + x; }));
   EXPECT_FALSE(is_mask([](Index x) { return x < 95 ? 0 : 200; }));
 }

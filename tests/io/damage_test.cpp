@@ -109,6 +109,17 @@ TEST_F(Damage, APngsWrongBytesAreFound) {
                read(encoded(".png", noise(CV_8UC3)).replace(100, 4, "oops")));
 }
 
+TEST_F(Damage, ATiffThatHasLostItsPaletteIsRefused) {
+  const std::string whole =
+      tiff_of({{1, 2, 1},
+               {0, 1},
+               8,
+               TiffType::whole,
+               {{tag::photometric, {3}}, {tag::colour_map, std::vector<Index>(768, 9)}}});
+  for (const std::size_t lost : {20, 700})
+    EXPECT_ERROR(FileError, "cut off", read(whole.substr(0, whole.size() - lost)));
+}
+
 TEST_F(Damage, AStackThatHasLostPagesIsRefusedAsAWhole) {
   TiffPage page{{20, 40, 1}, std::vector<double>(800, 9)};
   const std::string three = TiffWriter().add(page).add(page).add(page).bytes();

@@ -82,6 +82,11 @@ deep_case("hot_pixels", lambda: with_hot_pixels(deepened(gray_coffee(), 12)), gr
 deep_case("an_offset", lambda: deepened(gray_coffee(), 12) + 40000, gray_coffee)
 deep_case("signed", lambda: deepened(gray_coffee(), 12, np.int16) - 1024, gray_coffee)
 deep_case("thirty_two_bits", lambda: deepened(gray_coffee(), 20, np.uint32), gray_coffee)
+deep_case(
+    "alpha_of_eight_bits",
+    lambda: np.dstack([deepened(coffee(), 16), np.full((120, 180), 255, np.uint16)]),
+    coffee,
+)
 deep_case("full_sixteen_bits", lambda: deepened(coffee(), 16), coffee)
 deep_case("rounding", lambda: coffee() / np.float32(254.9999) - np.float32(1e-7), coffee)
 picture_case("black_logo", lambda: logo(0), 255)
@@ -144,6 +149,37 @@ def alpha_of_a_raster(folder):
 def infrared_tagged_as_alpha(folder):
     path = save_raster(folder / "a.tif", np.dstack([coffee(), gray_coffee() * RIGHT]))
     return raster(path, coffee())
+
+
+@case
+def infrared_in_a_tiff_without_a_place(folder):
+    path = save(folder / "a.tif", np.dstack([coffee(), gray_coffee()[::-1] // 2 * RIGHT]))
+    return raster(path, coffee())
+
+
+@case
+def alpha_of_a_gray_raster(folder):
+    pixels = np.dstack([gray_coffee(), np.uint8(255) * RIGHT])
+    return raster(save_raster(folder / "a.tif", pixels, alpha="yes"), gray_coffee(), valid=RIGHT)
+
+
+@case
+def logo_opened_as_a_raster(folder):
+    path = save(folder / "a.png", logo(0))
+    return raster(path, on_ground(logo(0), 255), transparent=logo(0)[..., 3] == 0)
+
+
+@case
+def two_channels_of_a_composite(folder):
+    planes = np.stack([gray_coffee() * ~RIGHT, gray_coffee()])
+    shown = planes[[0, 1, 0]].transpose(1, 2, 0)
+    return Case(save(folder / "a.tif", planes, imagej=True, metadata={"axes": "CYX"}), shown, shown)
+
+
+@case
+def colour_planes_that_imagej_calls_channels(folder):
+    pages = np.stack([coffee()[::-1], coffee()])
+    return Case(save(folder / "a.tif", pages, imagej=True), coffee(), coffee(), page=2)
 
 
 @case

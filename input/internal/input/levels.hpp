@@ -5,6 +5,14 @@
 
 namespace damascene::detail {
 
+constexpr Index sampled_pixels = Index{1} << 18;
+/// Returns the step of a grid that has at most so many of these pixels.
+Index step_for(Index pixels, Index at_most);
+
+inline double span_of(const ValueRange& range) {
+  return range.high - range.low;
+}
+
 /// `Levels` say how stored values become values from 0 to 1.
 struct Levels {
   std::vector<ValueRange> ranges;  ///< Each band has one, or one serves all.
@@ -84,20 +92,5 @@ class Survey {
 
 /// Surveys one image. The context is needed only if that lies on a device.
 Levels choose_levels(Context* context, const StoredImage& image, const RangeRule& rule);
-
-/// An `AlphaCensus` has the fractions of a band's pixels that are neither 0 nor its maximum, and
-/// that are its maximum.
-struct AlphaCensus {
-  double partial = 0;
-  double opaque = 0;
-
-  /// GDAL tags the last of four 8-bit bands as alpha whatever it holds, so the values must tell a
-  /// raster's alpha from data such as infrared.
-  bool is_mask() const { return partial <= 0.1 && partial <= opaque; }
-};
-/// Returns the grid that the census looks at.
-Grid census_grid(const Shape<2>& size);
-/// Counts the last channel of that grid's pixels, in host memory.
-AlphaCensus alpha_census(const StoredImage& grid);
 
 }  // namespace damascene::detail

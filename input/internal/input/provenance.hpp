@@ -13,7 +13,11 @@ struct Provenance {
   /// These bands were read because nobody named any. This is empty if someone did.
   std::vector<int> default_bands;
   bool is_page_of_stack = false;  ///< The levels are then those of all pages.
+  bool may_be_edited = false;     ///< The pixels are floats from `render`, which the caller holds.
 };
+
+/// Says whether the samples are the very pixels that were read, and no other view or part of them.
+bool has_provenance(const Image& image);
 
 /// A `ModelInput` is what a model asks of its images.
 struct ModelInput {
