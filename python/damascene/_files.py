@@ -49,8 +49,8 @@ def read_image(
 
     The image is upright, float32 in [0, 1], and H×W×C or, with one band, H×W. A transparent picture
     lies on a plain ground. Where nodata, NaN, a mask band or a georeferenced raster's alpha leaves
-    pixels out, the result is a masked array. It holds NaN there, so that a conversion that drops the
-    mask is refused and not traced.
+    pixels out, the result is a masked array. It holds NaN there, so that a conversion that drops
+    the mask is refused and not traced.
 
     Args:
         model: The image gets this model's bands and range. By default the built-in models' rules
