@@ -63,6 +63,8 @@ Index Delivery::bytes(const Canvas& canvas, const Shape<2>& field) {
 void Delivery::write_contours(View<const float, 2> unclamped, Anchor anchor, View<float, 2> map,
                               bool stays_thin) {
   timer_.begin("download");
+  // Refined contours are probabilities, and large enough for a clamped copy to cost time.
+  if (is_refined_) return canvas_.deliver_contours(unclamped, map);
   Array<float, 2> contours = clamped(context_, unclamped);
   if (canvas_.is_enlarged()) {
     contours = canvas_.shrunk(contours, anchor);

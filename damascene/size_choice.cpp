@@ -35,7 +35,7 @@ double working_scale(const Shape<2>& image, const DetectorOptions& options, cons
 bool gains_from_reducing(Context& context, const Model& model, const Prepared& image) {
   const StoredImage pixels{.samples = image.samples(), .mask = image.mask};
   return gains_from_reducing(context, model, pixels.size(), [&](const Grid& grid) {
-    return patch_of(sample_of(&context, pixels, grid));
+    return patch_of(context, sample_of(&context, pixels, grid));
   });
 }
 
@@ -48,7 +48,7 @@ bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& s
                           .size = full_size};
   options.model.input = {};
   Driver judge(context, options);
-  return gains_from_reducing(size, read, [&](const Patch& patch) {
+  return gains_from_reducing(context, size, read, [&](const Patch& patch) {
     Array<float, 2> thin({patch.colours.shape(0), patch.colours.shape(1)});
     judge.detect(Input::image, patch.colours, {{.thin = thin}}, patch.mask);
     return thin;

@@ -1,11 +1,13 @@
 #include "input/working_size.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "core/bands.hpp"
 #include "core/context_state.hpp"
 #include "core/disjoint_sets.hpp"
+#include "core/parallel.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -27,7 +29,7 @@ struct Sharpness {
   Array<float, 2> detail;  ///< Each tile has this much contrast at a small scale.
 };
 
-Sharpness measure_sharpness(const Shape<2>& size, const ReadPatch& read) {
+Sharpness measure_sharpness(Context& context, const Shape<2>& size, const ReadPatch& read) {
   constexpr Index row_pixels = 400'000, window = 5;
   constexpr float edge = 40 / 255.0F, step = 24 / 255.0F, noise = 20 / 255.0F, most = 0.7F;
   const auto [height, width] = size;
@@ -36,9 +38,10 @@ Sharpness measure_sharpness(const Shape<2>& size, const ReadPatch& read) {
   const Index bands = rows.colours.shape(2);
   Sharpness sharpness{
       .detail = Array<float, 2>({divide_up(height, tile_side), divide_up(width, tile_side)})};
-  Index edges = 0, abrupt = 0, steps = 0, drawn = 0;
-  std::vector<float> gray(width);
-  for (Index row = 0; row < rows.colours.shape(0); ++row) {
+  std::atomic<Index> all_edges = 0, all_abrupt = 0, all_steps = 0, all_drawn = 0;
+  const auto measure_row = [&](Index row) {
+    Index edges = 0, abrupt = 0, steps = 0, drawn = 0;
+    std::vector<float> gray(width);
     for (Index x = 0; x < width; ++x) {
       const float* pixel = &rows.colours(row, x, 0);
       // No comparison holds for NaN, so an edge beside a pixel that is left out does not count.
@@ -62,14 +65,23 @@ Sharpness measure_sharpness(const Shape<2>& size, const ReadPatch& read) {
           ++drawn;
       }
     }
-  }
-  sharpness.abrupt = ratio(abrupt, edges);
-  sharpness.drawn = ratio(drawn, steps);
+    all_edges += edges;
+    all_abrupt += abrupt;
+    all_steps += steps;
+    all_drawn += drawn;
+  };
+  // One task takes each row of tiles, so that their sums keep their order.
+  parallel_for(context, sharpness.detail.shape(0), [&](Index tiles) {
+    const Index end = smaller(divide_up((tiles + 1) * tile_side, row_step), rows.colours.shape(0));
+    for (Index row = divide_up(tiles * tile_side, row_step); row < end; ++row) measure_row(row);
+  });
+  sharpness.abrupt = ratio(all_abrupt, all_edges);
+  sharpness.drawn = ratio(all_drawn, all_steps);
   return sharpness;
 }
 
-Patch thumbnail_of(const Shape<2>& size, const ReadPatch& read) {
-  constexpr double thumbnail_pixels = 80'000;
+Patch thumbnail_of(Context& context, const Shape<2>& size, const ReadPatch& read) {
+  constexpr double thumbnail_pixels = 60'000;
   const Index step = larger<Index>(
       std::llround(std::sqrt(static_cast<double>(size[0] * size[1]) / (4 * thumbnail_pixels))), 1);
   const Patch grid = read({{0, 0, size[0], size[1]}, step, step});
@@ -77,7 +89,7 @@ Patch thumbnail_of(const Shape<2>& size, const ReadPatch& read) {
   const Shape<2> half{divide_up(rows, 2), divide_up(columns, 2)};
   Patch thumbnail{Array<float, 3>({half[0], half[1], bands})};
   if (!grid.mask.empty()) thumbnail.mask = Array<std::uint8_t, 2>(half);
-  for (Index y = 0; y < half[0]; ++y) {
+  parallel_for(context, half[0], [&](Index y) {
     for (Index x = 0; x < half[1]; ++x) {
       bool is_whole = true;
       for (int corner = 0; corner < 4; ++corner) {
@@ -89,7 +101,7 @@ Patch thumbnail_of(const Shape<2>& size, const ReadPatch& read) {
       }
       if (!grid.mask.empty()) thumbnail.mask(y, x) = is_whole ? 1 : 0;
     }
-  }
+  });
   return thumbnail;
 }
 
@@ -184,33 +196,34 @@ Index reduced_side(const Shape<2>& size) {
                       std::sqrt(reduced_pixels / static_cast<double>(size[0] * size[1])));
 }
 
-Patch patch_of(const StoredImage& prepared) {
+Patch patch_of(Context& context, const StoredImage& prepared) {
   const auto [height, width] = prepared.size();
   const Index bands = colour_bands(prepared.bands());
   Patch patch{Array<float, 3>({height, width, bands})};
   if (!prepared.mask.empty()) patch.mask = converted<std::uint8_t>(prepared.mask);
   const auto white = static_cast<float>(type_maximum(prepared.samples));
   const auto fill = [&](const auto& samples) {
-    float* out = patch.colours.data();
-    for (Index y = 0; y < patch.colours.shape(0); ++y) {
+    parallel_for(context, patch.colours.shape(0), [&](Index y) {
+      float* out = patch.colours[y].data();
       for (Index x = 0; x < patch.colours.shape(1); ++x) {
         // A bad value is reported with its true place when the image itself is detected.
         for (Index band = 0; band < bands; ++band)
           *out++ = clamp_to_unit(static_cast<float>(samples(y, x, band)) / white);
       }
-    }
+    });
   };
   std::visit(fill, prepared.samples);
   return patch;
 }
 
 // `benchmarks/working-size` shows which kinds of image these limits reduce.
-bool gains_from_reducing(const Shape<2>& size, const ReadPatch& read, const FindContours& detect) {
+bool gains_from_reducing(Context& context, const Shape<2>& size, const ReadPatch& read,
+                         const FindContours& detect) {
   // Screenshots and drawings have their detail in single pixels.
-  const Sharpness sharpness = measure_sharpness(size, read);
+  const Sharpness sharpness = measure_sharpness(context, size, read);
   if (sharpness.abrupt > 0.55 || sharpness.drawn > 0.08) return false;
 
-  const Patch thumbnail = thumbnail_of(size, read);
+  const Patch thumbnail = thumbnail_of(context, size, read);
   const Array<float, 2> overview = detect(thumbnail);
   const Index kept =
       thumbnail.mask.empty()
@@ -222,7 +235,7 @@ bool gains_from_reducing(const Shape<2>& size, const ReadPatch& read, const Find
   // Nothing is gained where no large object appears.
   if (density < 0.001) return false;
   // Packed cells are more crowded than any scene, and a mosaic is both crowded and sharp.
-  if (density > 0.06 || density * sharpness.abrupt > 0.008) return false;
+  if (density > 0.06 || density * sharpness.abrupt > 0.009) return false;
   // Cells may still show in the thumbnail, or else only at the full size.
   const SmallObjects far = find_small_objects(overview, 0.25F, overview.size() / 150);
   if (far.count >= 60 || (far.count >= 10 && far.fraction > 0.4)) return false;

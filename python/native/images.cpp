@@ -112,7 +112,7 @@ std::pair<ChunkState, Index> survey(const DetectorOptions& options,
     return detail::gains_from_reducing(context, options.model, image.size, [&](const Grid& grid) {
       const detail::Prepared part =
           detail::prepare({}, image.read(reader, {&grid, 1})[0], image.levels);
-      return detail::patch_of({.samples = part.samples(), .mask = part.mask});
+      return detail::patch_of(context, {.samples = part.samples(), .mask = part.mask});
     });
   };
   const double scale = detail::working_scale(image.size, options, {}, detail::Input::image, gains);

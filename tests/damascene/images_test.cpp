@@ -101,7 +101,7 @@ TEST_P(Images, MayStrayFromTheUnitRangeByRounding) {
        {DetectorOptions{}, {.model = load_model("classic")}, {.size = 32}}) {
     photo(3, 4, 0) = 1;
     photo(9, 9, 2) = 0;
-    const Array<float, 2> clean = find(photo, {}, options).soft;
+    const Array<float, 2> clean = find(placed(photo), {}, options).soft;
     photo(3, 4, 0) = 1.0000002F;
     photo(9, 9, 2) = -1e-6F;
     EXPECT_EQ(max_difference(find(placed(photo), {}, options).soft, clean), 0);

@@ -18,13 +18,14 @@ struct Patch {
   Array<std::uint8_t, 2> mask;  ///< The mask is empty if no pixel is left out.
 };
 /// Copies bytes or floats, and their mask.
-Patch patch_of(const StoredImage& prepared);
+Patch patch_of(Context& context, const StoredImage& prepared);
 
 using ReadPatch = std::function<Patch(const Grid&)>;
 /// Returns the thin map of a patch at its own size.
 using FindContours = std::function<Array<float, 2>(const Patch&)>;
 
 /// Judges by some rows, a thumbnail and four tiles, so the image need not be in memory.
-bool gains_from_reducing(const Shape<2>& size, const ReadPatch& read, const FindContours& detect);
+bool gains_from_reducing(Context& context, const Shape<2>& size, const ReadPatch& read,
+                         const FindContours& detect);
 
 }  // namespace damascene::detail
