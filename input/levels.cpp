@@ -144,7 +144,7 @@ void Survey::add_samples(const StoredImage& grid, const StoredImage& neighbours)
       bands_[band].greater.push_back(larger(value, other));
     }
   };
-  const auto [height, width] = grid.size();
+  const Index height = grid.size()[0], width = grid.size()[1];
   const auto add_silhouette = [&](Index y, Index x) {
     const auto alpha = [&](Index row, Index column) { return here.samples(row, column, bands); };
     const T least = std::min({alpha(larger(y - 1, 0), x), alpha(smaller(y + 1, height - 1), x),

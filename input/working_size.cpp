@@ -32,7 +32,7 @@ struct Sharpness {
 Sharpness measure_sharpness(Context& context, const Shape<2>& size, const ReadPatch& read) {
   constexpr Index row_pixels = 400'000, window = 5;
   constexpr float edge = 40 / 255.0F, step = 24 / 255.0F, noise = 20 / 255.0F, most = 0.7F;
-  const auto [height, width] = size;
+  const Index height = size[0], width = size[1];
   const Index row_step = larger<Index>(height * width / row_pixels, 1);
   const Patch rows = read({{0, 0, height, width}, row_step, 1});
   const Index bands = rows.colours.shape(2);
@@ -85,7 +85,8 @@ Patch thumbnail_of(Context& context, const Shape<2>& size, const ReadPatch& read
   const Index step = larger<Index>(
       std::llround(std::sqrt(static_cast<double>(size[0] * size[1]) / (4 * thumbnail_pixels))), 1);
   const Patch grid = read({{0, 0, size[0], size[1]}, step, step});
-  const auto [rows, columns, bands] = grid.colours.shape();
+  const Index rows = grid.colours.shape(0), columns = grid.colours.shape(1),
+              bands = grid.colours.shape(2);
   const Shape<2> half{divide_up(rows, 2), divide_up(columns, 2)};
   Patch thumbnail{Array<float, 3>({half[0], half[1], bands})};
   if (!grid.mask.empty()) thumbnail.mask = Array<std::uint8_t, 2>(half);

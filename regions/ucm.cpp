@@ -9,15 +9,15 @@ namespace damascene {
 
 using namespace detail;
 
-void draw_ucm_on(Context& context, const Hierarchy& regions, View<float, 2> ucm) {
-  const Hierarchy hierarchy = with_ground(regions).value_or(regions);
-  View<const std::int32_t, 2> leaves = hierarchy.leaves();
+void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
+  const Hierarchy whole = with_ground(hierarchy).value_or(hierarchy);
+  View<const std::int32_t, 2> leaves = whole.leaves();
   const auto [height, width] = leaves.shape();
   const bool is_double = ucm.shape() == Shape<2>{2 * height + 1, 2 * width + 1};
   require(!leaves.empty(), "regions", "the hierarchy is empty");
-  const CommonAncestors ancestors(hierarchy);
+  const CommonAncestors ancestors(whole);
   View<const AncestorLink, 1> links = ancestors.links();
-  View<const float, 1> heights(hierarchy.heights().data(), {std::ssize(hierarchy.heights())});
+  View<const float, 1> heights(whole.heights().data(), {std::ssize(whole.heights())});
   const Staging staging(context, leaves, links, heights, ucm);
   require_view(context, "regions", "ucm", ucm, is_double ? ucm.shape() : leaves.shape());
   for_each_pixel(context, {height + 1, width + 1},

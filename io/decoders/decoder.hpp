@@ -101,7 +101,7 @@ Decoded decode_webp(const FileSource& source, const Header& header, Chosen bands
 
 namespace gdal {
 Header read_header(const FileSource& source, Index page);
-Decoded decode(const FileSource& source, const Header& header, Chosen bands);
+Decoded decode(const FileSource& source, const Header& header, Chosen chosen);
 /// Reads the mask band that GDAL appends to a JPEG.
 Array<std::uint8_t, 2> read_jpeg_mask(const FileSource& source);
 }  // namespace gdal

@@ -112,7 +112,8 @@ Header png_header(const FileSource& source, Index /*page*/) {
   const auto names = [](const char* list) { return reinterpret_cast<png_const_bytep>(list); };
   // EXIF data may follow the pixels, which are passed over unread as if they were unknown.
   reader.run([&] {
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, names("acTL\0cICP\0eXIf"), 3);
+    for (const char* name : {"acTL", "cICP", "eXIf"})
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, names(name), 1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_IF_SAFE, names("IDAT"), 1);
     png_set_read_user_chunk_fn(png, nullptr, [](png_structp /*png*/, png_unknown_chunkp chunk) {
       return std::memcmp(chunk->name, "IDAT", 4) == 0 ? 1 : 0;
