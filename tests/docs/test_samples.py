@@ -57,7 +57,7 @@ def test_the_references_name_every_call():
     )
     assert [name for name in damascene.__all__ if f'id="damascene.{name}"' not in python] == []
     headers = "".join(path.read_text("utf-8") for path in ROOT.glob("*/include/damascene/*.hpp"))
-    public = re.sub(r"namespace detail \{.*?\n\}", "", headers, flags=re.DOTALL)
+    public = re.sub(r"namespace detail \{.*?\n\}  // namespace", "", headers, flags=re.DOTALL)
     functions = re.findall(r"^(?:void|Index|Scores|Hierarchy) (\w+)\(", public, re.MULTILINE)
     assert len(functions) > 30
     assert [name for name in functions if f">{name}<" not in cpp] == []
