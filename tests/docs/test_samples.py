@@ -57,7 +57,9 @@ def test_the_references_name_every_call():
     )
     assert [name for name in damascene.__all__ if f'id="damascene.{name}"' not in python] == []
     headers = "".join(path.read_text("utf-8") for path in ROOT.glob("*/include/damascene/*.hpp"))
-    public = re.sub(r"namespace detail \{.*?\n\}  // namespace", "", headers, flags=re.DOTALL)
+    # clang-format names a namespace at its end only if it has several lines.
+    private = r"namespace detail \{(\n[^\n]*\n\}\n|.*?\n\}  // namespace detail)"
+    public = re.sub(private, "", headers, flags=re.DOTALL)
     functions = re.findall(r"^(?:void|Index|Scores|Hierarchy) (\w+)\(", public, re.MULTILINE)
     assert len(functions) > 30
     assert [name for name in functions if f">{name}<" not in cpp] == []
