@@ -33,6 +33,8 @@ TiffFile::TiffFile(const FileSource& source, std::optional<Index> directory) : s
                            va_list arguments) {
     std::string& error = static_cast<TiffFile*>(self)->error_;
     if (error.empty()) error = message_of(format, arguments);
+    // Some messages begin with the file's name, which is empty here.
+    if (error.starts_with(": ")) error.erase(0, 2);
     return 1;
   };
   const auto on_warning = [](TIFF* /*tiff*/, void* self, const char* /*module*/, const char* format,

@@ -58,7 +58,11 @@ Index imagej_number(std::string_view description, std::string_view key) {
 TiffPages imagej_pages(const FileSource& source, std::string_view description, bool is_colour,
                        TiffPages listed) {
   const Index images = imagej_number(description, "images");
-  const Index channels = is_colour ? 1 : imagej_number(description, "channels");
+  // tifffile calls any stack's planes channels by default. ImageJ can show only seven together.
+  const Index declared = imagej_number(description, "channels");
+  const bool is_plain_stack = declared == images && declared > 7 &&
+                              description.find("\nmode=grayscale") != std::string_view::npos;
+  const Index channels = is_colour || is_plain_stack ? 1 : declared;
   if (listed.size() == 1 && images > 1) {
     const Index directory = listed[0].planes[0].directory;
     const TiffFile tiff(source, directory);
