@@ -186,11 +186,13 @@ Result read_result(const fs::path& folder, const std::string& prefix) {
     const std::string name = prefix + std::string(ending);
     files[name] = detail::read_file(folder / name);
   }
-  if (prefix != "eval") return result_of_curve(folder, prefix, files);
   for (const char* name : {"eval_bdry_img.txt", "result.json", "per_image.csv", "counts.txt"}) {
-    if (exists(folder / name)) files[name] = detail::read_file(folder / name);
+    if (prefix == "eval" && exists(folder / name)) files[name] = detail::read_file(folder / name);
   }
-  return result_in(folder, files);
+  Result result =
+      prefix == "eval" ? result_in(folder, files) : result_of_curve(folder, prefix, files);
+  for (const auto& file : files) result.files.push_back(folder / file.first);
+  return result;
 }
 
 std::string prefix_of(const fs::path& file, std::string_view ending) {

@@ -6,6 +6,7 @@
 
 #include "bsds/names.hpp"
 #include "core/file_bytes.hpp"
+#include "core/pending_file.hpp"
 #include "core/text.hpp"
 
 namespace damascene::bsds {
@@ -13,9 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
-
-constexpr std::array region_files{"eval_cover.txt", "eval_cover_th.txt", "eval_cover_img.txt",
-                                  "eval_RI_VOI.txt", "eval_RI_VOI_thr.txt"};
 
 std::string row(std::initializer_list<double> values) {
   return fmt::format("{:10g}\n", fmt::join(values, " "));
@@ -141,12 +139,30 @@ ResultFiles files_of(const Scores& scores) {
   return files_of(scores, Json::object());
 }
 
-void write_result_files(const fs::path& folder, const ResultFiles& files) {
+std::vector<std::string> region_file_names() {
+  return {"eval_cover.txt", "eval_cover_th.txt", "eval_cover_img.txt", "eval_RI_VOI.txt",
+          "eval_RI_VOI_thr.txt"};
+}
+
+std::vector<std::string> boundary_file_names() {
+  return {"eval_bdry.txt", "eval_bdry_thr.txt", "eval_bdry_img.txt",
+          "counts.txt",    "per_image.csv",     "result.json",
+          "pr.svg"};
+}
+
+void deliver_result_files(const fs::path& folder, const ResultFiles& files) {
   for (const auto& [name, content] : files) detail::write_file(folder / name, content);
   detail::write_file(folder / "pr.svg", plot({result_in(folder, files)}).text);
-  for (const char* name : region_files) {
-    if (!files.contains(name)) fs::remove(folder / name);
-  }
+}
+
+void write_result_files(const fs::path& folder, const ResultFiles& files) {
+  const auto write = [&] {
+    deliver_result_files(folder, files);
+    for (const std::string& name : region_file_names()) {
+      if (!files.contains(name)) detail::discard(folder / name);
+    }
+  };
+  detail::gather_files(write).publish_as_one();
 }
 
 void write_results(const fs::path& folder, const Scores& scores) {

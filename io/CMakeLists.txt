@@ -9,8 +9,9 @@ damascene_add_room(io
     decoders/tiff.cpp decoders/tiff_file.cpp decoders/tiff_pages.cpp decoders/tiff_samples.cpp
     decoders/webp.cpp decoders/xml.cpp
     file_source.cpp files.cpp files_2009.cpp frames.cpp geojson.cpp georeference.cpp mat_file.cpp
-    npy_file.cpp pairing.cpp raster_file.cpp read_image.cpp read_map.cpp read_mask.cpp
-    region_table.cpp scored_files.cpp scribbles.cpp svg.cpp vectors.cpp write_map.cpp
+    npy_file.cpp page_writer.cpp pairing.cpp placement.cpp raster_file.cpp read_image.cpp
+    read_map.cpp read_mask.cpp region_table.cpp scored_files.cpp scribbles.cpp sidecars.cpp svg.cpp
+    tiff_writer.cpp vectors.cpp world_file.cpp write_map.cpp
   EXPOSES core damascene input regions
   LINKS opencv_core opencv_imgcodecs PkgConfig::decoders PkgConfig::matio
     nlohmann_json::nlohmann_json)
@@ -21,8 +22,8 @@ if(DAMASCENE_GDAL)
 endif()
 if(DAMASCENE_GDAL AND gdal_FOUND)
   target_sources(damascene_io PRIVATE
-    decoders/gdal.cpp gdal_geopackage.cpp gdal_georeference.cpp gdal_scope.cpp gdal_vectors.cpp
-    gdal_writer.cpp)
+    decoders/gdal.cpp gdal_geopackage.cpp gdal_georeference.cpp gdal_scope.cpp gdal_systems.cpp
+    gdal_vectors.cpp gdal_writer.cpp)
   target_link_libraries(damascene_io PRIVATE PkgConfig::gdal)
   target_compile_definitions(damascene_io PUBLIC $<BUILD_INTERFACE:DAMASCENE_WITH_GDAL=1>)
 else()

@@ -31,6 +31,18 @@ void write_ary(const std::filesystem::path& path, View<const float, 3> oriented)
   write_file(path, bytes);
 }
 
+bool has_format_of_2009(const std::filesystem::path& path) {
+  const FileSource source(path);
+  const std::string_view head = source.head();
+  if (path.extension() == ".pgm") return head.starts_with("P5") && head.find("255") < 32;
+  const std::size_t fields = path.extension() == ".ary" ? 4 : 2;
+  if (head.size() < 4 * fields) return false;
+  double samples = 1;
+  for (std::size_t field = fields == 4 ? 1 : 0; field < fields; ++field)
+    samples *= number_at<std::int32_t>(head, 4 * field);
+  return 4 * (static_cast<double>(fields) + samples) == static_cast<double>(source.size());
+}
+
 MapSamples read_pb(const std::filesystem::path& path, const SizeCheck& check) {
   constexpr Index header_bytes = 8;
   const FileSource source(path);

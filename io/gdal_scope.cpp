@@ -8,6 +8,15 @@
 #include <fmt/format.h>
 
 namespace damascene::detail::gdal {
+namespace {
+
+std::string_view bytes_in_memory(const std::string& name) {
+  vsi_l_offset size = 0;
+  const GByte* first = VSIGetMemFileBuffer(name.c_str(), &size, FALSE);
+  return {reinterpret_cast<const char*>(first), size};
+}
+
+}  // namespace
 
 Scope::Scope() {
   const auto keep = [](CPLErr level, CPLErrorNum /*number*/, const char* message) {
@@ -37,6 +46,14 @@ Scope::~Scope() {
   CPLPopErrorHandler();
 }
 
+Setting::Setting(const char* name, const char* value) : name_(name) {
+  CPLSetThreadLocalConfigOption(name, value);
+}
+
+Setting::~Setting() {
+  CPLSetThreadLocalConfigOption(name_, nullptr);
+}
+
 MemoryFile::MemoryFile(std::string_view lent)
     : name_(fmt::format("/vsimem/damascene-{}", fmt::ptr(this))) {
   auto* first = reinterpret_cast<GByte*>(const_cast<char*>(lent.data()));
@@ -45,12 +62,15 @@ MemoryFile::MemoryFile(std::string_view lent)
 
 MemoryFile::~MemoryFile() {
   VSIUnlink(name_.c_str());
+  VSIUnlink((name_ + ".aux.xml").c_str());
 }
 
 std::string_view MemoryFile::bytes() const {
-  vsi_l_offset size = 0;
-  const GByte* first = VSIGetMemFileBuffer(name_.c_str(), &size, FALSE);
-  return {reinterpret_cast<const char*>(first), size};
+  return bytes_in_memory(name_);
+}
+
+std::string_view MemoryFile::notes() const {
+  return bytes_in_memory(name_ + ".aux.xml");
 }
 
 }  // namespace damascene::detail::gdal

@@ -31,6 +31,18 @@ class Scope {
   std::string warning_;
 };
 
+/// A `Setting` holds one of GDAL's configuration options on this thread.
+class Setting {
+ public:
+  Setting(const char* name, const char* value);
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting();
+
+ private:
+  const char* name_;
+};
+
 /// A `MemoryFile` is a file that only GDAL sees. It is empty, or shows the bytes that it is lent.
 class MemoryFile {
  public:
@@ -41,6 +53,8 @@ class MemoryFile {
 
   const std::string& name() const { return name_; }
   std::string_view bytes() const;
+  /// Returns the `.aux.xml` that GDAL has put beside the file, if any.
+  std::string_view notes() const;
 
  private:
   std::string name_;

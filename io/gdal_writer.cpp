@@ -1,34 +1,20 @@
 #include "gdal_writer.hpp"
 
-#include <cpl_conv.h>
-
 #include "core/context_state.hpp"
 #include "core/file_bytes.hpp"
+#include "gdal_georeference.hpp"
 #include "gdal_scope.hpp"
+#include "io/georeference.hpp"
 
 namespace damascene::detail::gdal {
 namespace {
 
-/// A `Setting` holds one of GDAL's configuration options on this thread.
-class Setting {
- public:
-  Setting(const char* name, const char* value) : name_(name) {
-    CPLSetThreadLocalConfigOption(name, value);
-  }
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { CPLSetThreadLocalConfigOption(name_, nullptr); }
-
- private:
-  const char* name_;
-};
-
-Names options_for(const cv::Mat& page, bool is_first, bool is_huge) {
+Names options_for(const cv::Mat& page) {
   constexpr int longest_untiled_side = 1024;
+  const bool is_huge = page.total() * page.elemSize() > INT32_MAX;
   // Every reader has Deflate. Maps are mostly zeros, so its higher levels would gain little.
   Names options{"COMPRESS=DEFLATE", "ZLEVEL=1", is_huge ? "BIGTIFF=YES" : "BIGTIFF=NO"};
   if (std::max(page.rows, page.cols) > longest_untiled_side) options.push_back("TILED=YES");
-  if (!is_first) options.push_back("APPEND_SUBDATASET=YES");
   options.push_back(nullptr);
   return options;
 }
@@ -41,27 +27,17 @@ bool write_mask(GDALDatasetH dataset, View<const std::uint8_t, 2> mask) {
                       flags.data, width, height, GDT_Byte, 0, 0) == CE_None;
 }
 
-bool write_page(const std::string& name, const MapFile& file, const std::vector<cv::Mat>& pages,
-                Index number, std::optional<double> nodata) {
-  const cv::Mat& page = pages[number];
+bool write_dataset(const std::string& name, const MapFile& file, const cv::Mat& page,
+                   std::optional<double> nodata) {
   const GDALDataType type = page.depth() == CV_8U    ? GDT_Byte
                             : page.depth() == CV_32S ? GDT_Int32
                                                      : GDT_Float32;
-  const bool is_huge = pages.size() * page.total() * page.elemSize() > INT32_MAX;
   const Dataset dataset(GDALCreate(GDALGetDriverByName("GTiff"), name.c_str(), page.cols, page.rows,
-                                   page.channels(), type,
-                                   options_for(page, number == 0, is_huge).data()));
-  if (!dataset) return false;
-  if (file.georeference) {
-    std::array<double, 6> transform = file.georeference->transform;
-    if (GDALSetGeoTransform(dataset.get(), transform.data()) != CE_None ||
-        GDALSetProjection(dataset.get(), file.georeference->wkt.c_str()) != CE_None)
-      return false;
-  }
-  if (nodata) GDALSetRasterNoDataValue(GDALGetRasterBand(dataset.get(), 1), *nodata);
-  if (!nodata && !file.masks.empty() &&
-      !write_mask(dataset.get(), file.masks[number % file.masks.shape(0)]))
+                                   page.channels(), type, options_for(page).data()));
+  if (!dataset || (file.georeference && !set_georeference(dataset.get(), *file.georeference)))
     return false;
+  if (nodata) GDALSetRasterNoDataValue(GDALGetRasterBand(dataset.get(), 1), *nodata);
+  if (!nodata && !file.mask.empty() && !write_mask(dataset.get(), file.mask)) return false;
   int colour_bands[] = {3, 2, 1, 4};
   return GDALDatasetRasterIOEx(
              dataset.get(), GF_Write, 0, 0, page.cols, page.rows, page.data, page.cols, page.rows,
@@ -70,21 +46,37 @@ bool write_page(const std::string& name, const MapFile& file, const std::vector<
              static_cast<GSpacing>(page.elemSize1()), nullptr) == CE_None;
 }
 
+/// Calls `take` with the TIFF's bytes and GDAL's notes. These are made in memory, since GDAL does
+/// not notice a disk that fills while it closes a file.
+template <class Take>
+auto encode_tiff(const MapFile& file, const cv::Mat& page, std::optional<double> nodata,
+                 const Take& take) {
+  const Scope scope;
+  const Setting inside("GDAL_TIFF_INTERNAL_MASK", "YES");
+  const Setting with_notes("GDAL_PAM_ENABLED", "YES");
+  const MemoryFile tiff;
+  if (!write_dataset(tiff.name(), file, page, nodata) || !scope.failure().empty())
+    throw_file_error(file.path, "cannot be written: " + scope.failure());
+  if (!tiff.notes().empty() && is_standard_stream(file.path)) {
+    throw_file_error("stdout",
+                     "this georeference needs an .aux.xml beside the TIFF; write to a folder");
+  }
+  return take(tiff.bytes(), tiff.notes());
+}
+
 }  // namespace
 
-void write_tiff(const MapFile& file, const std::vector<cv::Mat>& pages,
-                std::optional<double> nodata) {
-  const Scope scope;
-  // Either would otherwise go into a second file.
-  const Setting inside("GDAL_TIFF_INTERNAL_MASK", "YES");
-  const Setting alone("GDAL_PAM_ENABLED", "NO");
-  // GDAL does not notice a disk that fills while it closes a file.
-  const MemoryFile tiff;
-  for (Index number = 0; number < std::ssize(pages); ++number) {
-    if (!write_page(tiff.name(), file, pages, number, nodata) || !scope.failure().empty())
-      throw_file_error(file.path, "cannot be written: " + scope.failure());
-  }
-  write_file(file.path, tiff.bytes());
+void write_tiff(const MapFile& file, const cv::Mat& page, std::optional<double> nodata) {
+  encode_tiff(file, page, nodata, [&](std::string_view bytes, std::string_view notes) {
+    write_file(file.path, bytes, [&] { renew_sidecars(file, notes); });
+  });
+}
+
+GeoTiff tiff_of_place(const MapFile& file) {
+  return encode_tiff({file.path, file.format, file.georeference}, cv::Mat::zeros(1, 1, CV_8U), {},
+                     [](std::string_view bytes, std::string_view notes) {
+                       return GeoTiff{std::string(bytes), std::string(notes)};
+                     });
 }
 
 }  // namespace damascene::detail::gdal

@@ -5,8 +5,7 @@
 
 namespace damascene::detail::gdal {
 
-/// Writes the pages, whose colours are in OpenCV's order, with the file's georeference and masks.
-void write_tiff(const MapFile& file, const std::vector<cv::Mat>& pages,
-                std::optional<double> nodata);
+/// Writes one page, whose colours are in OpenCV's order, with the file's georeference and mask.
+void write_tiff(const MapFile& file, const cv::Mat& page, std::optional<double> nodata);
 
 }  // namespace damascene::detail::gdal

@@ -1,70 +1,15 @@
 #include "io/georeference.hpp"
 
-#include <algorithm>
-#include <sstream>
+#include <regex>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include "core/text.hpp"
-#include "io/files.hpp"
+#include "core/file_bytes.hpp"
 #include "raster_file.hpp"
 
 namespace damascene {
+namespace detail {
 namespace {
 
-using namespace detail;
 namespace fs = std::filesystem;
-
-/// Returns the extension of an image's world file, such as .jgw for .jpeg.
-std::string world_extension(const fs::path& image) {
-  const std::string extension = lower_case_extension(image);
-  return extension.size() < 3 ? ".wld" : extension.substr(0, 2) + extension.back() + 'w';
-}
-
-std::optional<fs::path> find_beside(fs::path image, const std::vector<std::string>& extensions) {
-  std::error_code error;
-  for (std::string extension : extensions) {
-    if (fs::is_regular_file(image.replace_extension(extension), error)) return image;
-    for (char& letter : extension) letter = std::toupper(letter, std::locale::classic());
-    if (fs::is_regular_file(image.replace_extension(extension), error)) return image;
-  }
-  return std::nullopt;
-}
-
-std::string read_text(const fs::path& path) {
-  const std::string text = read_file(path);
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
-
-/// Moves the origin from the first pixel's centre, where a world file has it, to its corner.
-std::array<double, 6> read_world_file(const fs::path& path) {
-  std::string text = read_text(path);
-  std::ranges::replace(text, ',', '.');
-  std::istringstream lines(text);
-  std::array<double, 6> t{};
-  for (const int index : {1, 4, 2, 5, 0, 3}) {
-    if (!(lines >> t[index]) || lines.peek() > ' ')
-      throw_file_error(path, "a world file must hold six numbers, as plain text");
-  }
-  if (t[1] * t[5] == t[2] * t[4]) throw_file_error(path, "the world file gives the pixels no area");
-  t[0] -= (t[1] + t[2]) / 2;
-  t[3] -= (t[4] + t[5]) / 2;
-  return t;
-}
-
-/// Opens an image that may be missing or foreign, as a world file can do without it.
-template <class Open>
-auto try_to_open(const fs::path& image, const Open& open)
-    -> std::optional<decltype(open(FileSource(image)))> {
-  try {
-    std::error_code error;
-    if (fs::is_regular_file(image, error)) return open(FileSource(image));
-  } catch (const FileError&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
-}
 
 /// A georeference places the pixels as they are stored, so it must turn with them.
 void turn_upright(std::array<double, 6>& t, const Header& header) {
@@ -83,64 +28,75 @@ void turn_upright(std::array<double, 6>& t, const Header& header) {
   std::swap(t[4], t[5]);
 }
 
+void turn_upright(Georeference& place, const Header& header) {
+  turn_upright(place.transform, header);
+  std::array<double, 6> to_stored = Georeference().transform;
+  turn_upright(to_stored, header);
+  // The inverse of a turn or a flip is its transpose.
+  for (ControlPoint& point : place.control_points) {
+    const double x = point.x - to_stored[0], y = point.y - to_stored[3];
+    point.x = to_stored[1] * x + to_stored[4] * y;
+    point.y = to_stored[2] * x + to_stored[5] * y;
+  }
+}
+
+void add_projection(const fs::path& path, Georeference& place) {
+  if constexpr (has_gdal) return gdal::read_projection_file(path, place);
+  place.wkt = sidecar_text(path);
+  if (!std::regex_search(place.wkt.substr(0, 64), std::regex(R"(^\s*[A-Z_]+\s*\[")")) ||
+      !place.wkt.ends_with(']'))
+    throw_file_error(path, "the file holds no WKT, and other kinds of .prj are read through GDAL");
+}
+
+/// `file` is empty if the image is missing or foreign, as a world file can do without it.
+std::optional<Georeference> find_georeference(const fs::path& image,
+                                              const std::optional<RasterFile>& file) {
+  const bool has_folder = !file || file->source().can_be_reopened();
+  const bool has_tags = file && file->format().may_have_geotags;
+  Georeference place;
+  if constexpr (has_gdal) {
+    std::error_code ignored;
+    if (has_tags || (file && has_folder && fs::exists(image.string() + ".aux.xml", ignored)))
+      place = gdal::read_georeference(file->source());
+  }
+  if (place.transform == Georeference().transform && place.control_points.empty()) {
+    const auto world_file = has_folder ? find_world_file(image) : std::nullopt;
+    if (world_file) place.transform = read_world_file(*world_file);
+    if (!world_file && !(has_gdal && file && file->header().is_georeferenced && !place.wkt.empty()))
+      return std::nullopt;
+  }
+  if (const auto projection =
+          has_folder && place.wkt.empty() ? find_projection_file(image) : std::nullopt)
+    add_projection(*projection, place);
+  if (file) turn_upright(place, file->header());
+  return place;
+}
+
 }  // namespace
 
-std::optional<fs::path> detail::find_world_file(const fs::path& image) {
-  if (!image.has_extension()) return std::nullopt;
-  return find_beside(image, {world_extension(image), lower_case_extension(image) + 'w', ".wld"});
-}
-
-std::optional<Georeference> read_georeference(const fs::path& image) {
-  std::optional<Georeference> found;
-  if constexpr (has_gdal) {
-    std::error_code error;
-    const std::optional<RasterFormat> format = try_to_open(image, format_of);
-    if (format && (format->may_have_geotags || fs::exists(image.string() + ".aux.xml", error)))
-      found = gdal::read_georeference(image);
-  }
-  if (!found) {
-    const auto world_file = find_world_file(image);
-    if (!world_file) return std::nullopt;
-    found = {read_world_file(*world_file)};
-  }
-  if (const auto projection = find_beside(image, {".prj"}); projection && found->wkt.empty()) {
-    found->wkt = read_text(*projection);
-    found->wkt.erase(found->wkt.find_last_not_of(" \r\n") + 1);
-  }
-  const auto file =
-      try_to_open(image, [](FileSource source) { return RasterFile(std::move(source), 1); });
-  if (file) turn_upright(found->transform, file->header());
-  return found;
-}
-
-void detail::write_sidecars(const fs::path& image, const Georeference& georeference) {
-  const std::array<double, 6>& t = georeference.transform;
-  write_file(fs::path(image).replace_extension(world_extension(image)),
-             fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5],
-                         t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2));
-  write_file(image.string() + ".aux.xml",
-             fmt::format("<PAMDataset><SRS>{}</SRS><GeoTransform>{}</GeoTransform></PAMDataset>\n",
-                         xml_text(georeference.wkt), fmt::join(t, ", ")));
-}
-
-void detail::remove_sidecars(const fs::path& image) {
+std::optional<Georeference> georeference_of(const FileSource& image) {
+  // Most images have none, and then their headers need not be read again.
   std::error_code ignored;
-  // A GIS may have added the overviews, and would go on showing them.
-  for (const char* suffix : {".aux.xml", ".ovr", ".msk"}) {
-    // Removing locks the whole folder, even where there is nothing to remove.
-    if (const fs::path file = image.string() + suffix; fs::exists(file, ignored))
-      fs::remove(file, ignored);
-  }
-  const fs::path world_file = fs::path(image).replace_extension(world_extension(image));
-  if (!fs::exists(world_file, ignored)) return;
-  // The input a.tif and its map a.tiff, say, have the same name for their world files.
-  std::vector<std::string> sharers;
-  for (const char* other : {".pbm", ".pgm", ".pnm", ".ppm", ".tif", ".tiff"}) {
-    if (other != lower_case_extension(image) &&
-        world_extension(fs::path(image).replace_extension(other)) == world_extension(image))
-      sharers.emplace_back(other);
-  }
-  if (!find_beside(image, sharers)) fs::remove(world_file, ignored);
+  const fs::path& path = image.path();
+  if (!format_of(image).may_have_geotags && !fs::exists(path.string() + ".aux.xml", ignored) &&
+      !find_world_file(path))
+    return std::nullopt;
+  return find_georeference(path, RasterFile(image, 1));
+}
+
+}  // namespace detail
+
+std::optional<Georeference> read_georeference(const std::filesystem::path& image) {
+  const auto open = [&]() -> std::optional<detail::RasterFile> {
+    try {
+      std::error_code ignored;
+      if (is_regular_file(image, ignored)) return detail::RasterFile(image);
+    } catch (const FileError&) {
+      return std::nullopt;
+    }
+    return std::nullopt;
+  };
+  return detail::find_georeference(image, open());
 }
 
 }  // namespace damascene

@@ -22,8 +22,7 @@ struct Layer {
 std::string geojson_text(const std::string& name, const Layer& layer,
                          const Georeference& georeference);
 std::string svg_text(const std::string& name, const Layer& layer);
-/// Writes the features of a GeoJSON text as a GeoPackage.
-void write_geopackage(const std::filesystem::path& path, const std::string& geojson,
-                      bool has_polygons, const std::string& wkt);
+void write_geopackage(const std::filesystem::path& path, const Layer& layer,
+                      const Georeference& georeference);
 
 }  // namespace damascene::detail

@@ -2,12 +2,13 @@
 #include <mutex>
 #include <vector>
 
+#include <fmt/format.h>
 #include <matio.h>
 
 #include "core/context_state.hpp"
 #include "io/file_source.hpp"
 #include "io/files.hpp"
-#include "io/map_files.hpp"
+#include "io/page_writer.hpp"
 #include "io/read_map.hpp"
 
 namespace damascene::detail {
@@ -88,48 +89,76 @@ MatValue to_value(matvar_t* variable) {
 }
 
 template <class T>
-void write_variable(const std::filesystem::path& path, const char* name,
-                    View<const float, 3> planes) {
-  constexpr bool is_double = std::is_same_v<T, double>;
-  std::vector<T> columns;
-  columns.reserve(planes.size());
-  for (Index plane = 0; plane < planes.shape(0); ++plane) {
-    for (Index x = 0; x < planes.shape(2); ++x) {
-      for (Index y = 0; y < planes.shape(1); ++y) columns.push_back(planes(plane, y, x));
-    }
+void append_columns(View<const float, 2> plane, std::vector<T>& columns) {
+  for (Index x = 0; x < plane.shape(1); ++x) {
+    for (Index y = 0; y < plane.shape(0); ++y) columns.push_back(plane(y, x));
   }
-  std::size_t sizes[] = {static_cast<std::size_t>(planes.shape(1)),
-                         static_cast<std::size_t>(planes.shape(2)),
-                         static_cast<std::size_t>(planes.shape(0))};
+}
+
+template <class T>
+void write_variable(const PendingFile& pending, const char* name, const Shape<2>& size,
+                    std::vector<T>& columns) {
+  constexpr bool is_double = std::is_same_v<T, double>;
+  std::size_t sizes[] = {static_cast<std::size_t>(size[0]), static_cast<std::size_t>(size[1]),
+                         columns.size() / (size[0] * size[1])};
   const MatVariable variable(
       Mat_VarCreate(name, is_double ? MAT_C_DOUBLE : MAT_C_SINGLE,
                     is_double ? MAT_T_DOUBLE : MAT_T_SINGLE, sizes[2] > 1 ? 3 : 2, sizes,
                     columns.data(), MAT_F_DONT_COPY_DATA),
       Mat_VarFree);
-  write_by_rename(path, [&](const std::filesystem::path& partial) {
-    // The default header holds the date, and runs must give the same bytes.
-    MatFile file(
-        Mat_CreateVer(partial.c_str(), "MATLAB 5.0 MAT-file, written by Damascene", MAT_FT_MAT5),
-        Mat_Close);
-    if (!file || Mat_VarWrite(file.get(), variable.get(), MAT_COMPRESSION_NONE) != 0) return false;
-    file.reset();
-    // matio does not notice a full disk.
-    std::error_code error;
-    constexpr std::size_t header_bytes = 128 + 8 + 16 + 8 + 8 + 8;
-    const std::size_t size_bytes = variable->rank > 2 ? 16 : 8;
-    return std::filesystem::file_size(partial, error) >=
-           header_bytes + size_bytes + sizeof(T) * columns.size();
-  });
+  errno = 0;
+  // The default header holds the date, and runs must give the same bytes.
+  MatFile file(Mat_CreateVer(pending.temporary().c_str(),
+                             "MATLAB 5.0 MAT-file, written by Damascene", MAT_FT_MAT5),
+               Mat_Close);
+  if (!file || Mat_VarWrite(file.get(), variable.get(), MAT_COMPRESSION_NONE) != 0) pending.fail();
+  file.reset();
+  // matio does not notice a full disk.
+  constexpr std::size_t header_bytes = 128 + 8 + 16 + 8 + 8 + 8;
+  const std::size_t size_bytes = variable->rank > 2 ? 16 : 8;
+  if (file_size(pending.temporary()) < header_bytes + size_bytes + sizeof(T) * columns.size())
+    pending.fail();
 }
+
+/// matio takes a variable whole, so the pages wait in memory.
+class MatWriter final : public PageWriter {
+ public:
+  MatWriter(const MapFile& file, const Pages& pages) : PageWriter(file, pages) {
+    columns_.reserve(pages.count * pages.size[0] * pages.size[1]);
+  }
+
+ private:
+  void write(std::string_view samples, MaskView /*mask*/) override {
+    append_columns({reinterpret_cast<const float*>(samples.data()), pages_.size}, columns_);
+  }
+  void close() override { write_variable(file_, "map", pages_.size, columns_); }
+
+  std::vector<float> columns_;
+};
 
 }  // namespace
 
-void write_mat(const std::filesystem::path& path, View<const float, 3> planes) {
-  write_variable<float>(path, "map", planes);
+void require_room_in_mat(const std::filesystem::path& path, double bytes) {
+  constexpr double largest_variable = INT32_MAX - 128;
+  if (bytes <= largest_variable) return;
+  throw_file_error(path, fmt::format("a .mat file holds less than 2 GiB, and this one would need "
+                                     "{:.3f}; write it as npy or tiff",
+                                     bytes / 0x1p30));
+}
+
+std::unique_ptr<PageWriter> mat_writer(const MapFile& file, const Pages& pages) {
+  require_room_in_mat(file.path, static_cast<double>(pages.bytes()));
+  return std::make_unique<MatWriter>(file, pages);
 }
 
 void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
-  write_variable<double>(path, "ucm2", as_stack(ucm2));
+  require_room_in_mat(path, sizeof(double) * static_cast<double>(ucm2.size()));
+  PendingFile file(path);
+  std::vector<double> columns;
+  columns.reserve(ucm2.size());
+  append_columns(ucm2, columns);
+  write_variable(file, "ucm2", ucm2.shape(), columns);
+  deliver(std::move(file));
 }
 
 std::map<std::string, MatValue> read_mat(const std::filesystem::path& path,

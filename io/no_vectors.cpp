@@ -10,8 +10,8 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
   throw_file_error(path, "vector files are read through GDAL, and this build has none");
 }
 
-void write_geopackage(const std::filesystem::path& path, const std::string& /*geojson*/,
-                      bool /*has_polygons*/, const std::string& /*wkt*/) {
+void write_geopackage(const std::filesystem::path& path, const Layer& /*layer*/,
+                      const Georeference& /*georeference*/) {
   throw_file_error(path, "a GeoPackage is written through GDAL, and this build has none");
 }
 

@@ -8,7 +8,7 @@
 #include "core/portable.hpp"
 #include "io/file_source.hpp"
 #include "io/files.hpp"
-#include "io/map_files.hpp"
+#include "io/page_writer.hpp"
 #include "io/read_map.hpp"
 
 namespace damascene::detail {
@@ -64,36 +64,30 @@ NpyHeader parse_header(const std::filesystem::path& path, std::string_view bytes
   return header;
 }
 
-template <class T>
-void write_array(const std::filesystem::path& path, View<const T, 3> planes, bool is_stack) {
-  std::string bytes(magic);
-  bytes += {1, 0};  // The format's version is 1.0.
-  std::string header = fmt::format(
-      "{{'descr': '<{}4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
-      std::is_integral_v<T> ? 'i' : 'f', is_stack ? fmt::format("{}, ", planes.shape(0)) : "",
-      planes.shape(1), planes.shape(2));
-  const std::size_t before_header = bytes.size() + sizeof(std::uint16_t);
-  header.resize(round_up(before_header + header.size() + 1, 64) - before_header, ' ');
-  header.back() = '\n';
-  append_bytes(bytes, static_cast<std::uint16_t>(header.size()));
-  bytes += header;
-  for (Index plane = 0; plane < planes.shape(0); ++plane) {
-    for (Index y = 0; y < planes.shape(1); ++y) {
-      for (Index x = 0; x < planes.shape(2); ++x) append_bytes(bytes, planes(plane, y, x));
-    }
+class NpyWriter final : public PageWriter {
+ public:
+  NpyWriter(const MapFile& file, const Pages& pages) : PageWriter(file, pages) {
+    std::string bytes(magic);
+    bytes += {1, 0};  // The format's version is 1.0.
+    std::string header = fmt::format(
+        "{{'descr': '<{}4', 'fortran_order': False, 'shape': ({}{}, {}), }}",
+        pages.are_labels ? 'i' : 'f', pages.is_stack ? fmt::format("{}, ", pages.count) : "",
+        pages.size[0], pages.size[1]);
+    const std::size_t before_header = bytes.size() + sizeof(std::uint16_t);
+    header.resize(round_up(before_header + header.size() + 1, 64) - before_header, ' ');
+    header.back() = '\n';
+    append_bytes(bytes, static_cast<std::uint16_t>(header.size()));
+    file_.append(bytes + header);
   }
-  write_file(path, bytes);
-}
+
+ private:
+  void write(std::string_view samples, MaskView /*mask*/) override { file_.append(samples); }
+};
 
 }  // namespace
 
-void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack) {
-  write_array(path, planes, is_stack);
-}
-
-void write_npy(const std::filesystem::path& path, View<const std::int32_t, 3> planes,
-               bool is_stack) {
-  write_array(path, planes, is_stack);
+std::unique_ptr<PageWriter> npy_writer(const MapFile& file, const Pages& pages) {
+  return std::make_unique<NpyWriter>(file, pages);
 }
 
 MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted, const SizeCheck& check) {

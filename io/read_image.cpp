@@ -5,6 +5,7 @@
 #include "core/context_state.hpp"
 #include "core/file_bytes.hpp"
 #include "detector/models.hpp"
+#include "io/georeference.hpp"
 #include "io/photo.hpp"
 #include "read_mask.hpp"
 
@@ -183,6 +184,14 @@ std::vector<Shape<2>> page_sizes(const FileSource& source) {
   return sizes;
 }
 
+Shape<2> page_size(const FileSource& source, Index page) {
+  return RasterFile(source, page).size();
+}
+
+bool is_tiff(const FileSource& source) {
+  return format_of(source).read_header == tiff_header;
+}
+
 Index count_pages(const FileSource& source) {
   return format_of(source).may_have_pages ? RasterFile(source, 1).header().pages : 1;
 }
@@ -220,9 +229,10 @@ Array<float, 3> read_image(const std::filesystem::path& path, Index max_pixels) 
 }
 
 Raster read_raster(const std::filesystem::path& path, const RasterOptions& options) {
-  detail::Photo photo = detail::read_photo(detail::FileSource(path), options);
+  const detail::FileSource source(path);
+  detail::Photo photo = detail::read_photo(source, options);
   if (!photo.note.empty()) photo.warnings.push_back(photo.note);
-  photo.georeference = read_georeference(path);
+  photo.georeference = detail::georeference_of(source);
   return std::move(static_cast<Raster&>(photo));
 }
 

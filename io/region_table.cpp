@@ -25,9 +25,16 @@ void write_region_table(const std::filesystem::path& path, View<const std::int32
     }
   }
 
+  const detail::Placement placement(georeference.value_or(Georeference()));
+  const auto areas = georeference ? detail::ground_areas(labels, *georeference) : std::nullopt;
+  const auto field = [](double value) {
+    return std::isnan(value) ? "," : fmt::format(",{:.7g}", value);
+  };
+
   std::string text = "label,pixels,x,y,width,height,centre_x,centre_y,border_strength";
   if (georeference) text += ",map_area,map_x,map_y";
   for (Index band = 0; band < bands.shape(2); ++band) text += fmt::format(",mean_{}", band + 1);
+  if (areas) text += ",area_m2";
   for (const auto& [label, pixels, box, centroid, means] : measure_regions(labels, bands)) {
     const double y = centroid[0] + 0.5, x = centroid[1] + 0.5;
     const Rim rim = rims[label];
@@ -35,12 +42,13 @@ void write_region_table(const std::filesystem::path& path, View<const std::int32
                         box.width, box.height, x, y,
                         rim.length > 0 ? fmt::format("{:.4f}", rim.sum / rim.length) : "");
     if (georeference) {
-      const auto [east, north] = detail::on_map(*georeference, y, x);
-      const double pixel_area = std::abs(detail::signed_pixel_area(*georeference));
+      const auto [east, north] = placement.on_map(y, x);
+      const double pixel_area = std::abs(placement.signed_pixel_area);
       text += fmt::format(",{:.10g},{:.12g},{:.12g}", static_cast<double>(pixels) * pixel_area,
                           east, north);
     }
-    for (const double mean : means) text += std::isnan(mean) ? "," : fmt::format(",{:.7g}", mean);
+    for (const double mean : means) text += field(mean);
+    if (areas) text += field(areas->at(label));
   }
   detail::write_file(path, text + '\n');
 }

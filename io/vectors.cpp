@@ -13,11 +13,9 @@ void write_layer(const std::filesystem::path& path, const detail::Layer& layer,
                  const VectorOptions& options) {
   const std::string name = path.stem().string();
   if (options.format == VectorFormat::svg) return detail::write_file(path, svg_text(name, layer));
-  const std::string geojson = geojson_text(name, layer, options.georeference);
-  if (options.format == VectorFormat::geojson) return detail::write_file(path, geojson);
-  const Georeference& place = options.georeference;
-  detail::write_geopackage(path, geojson, layer.has_polygons,
-                           place.wkt.empty() ? place.urn : place.wkt);
+  if (options.format == VectorFormat::gpkg)
+    return detail::write_geopackage(path, layer, options.georeference);
+  detail::write_file(path, geojson_text(name, layer, options.georeference));
 }
 
 }  // namespace

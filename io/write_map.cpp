@@ -11,13 +11,11 @@
 #include "io/files.hpp"
 #include "io/frames.hpp"
 #include "io/georeference.hpp"
-#include "io/map_files.hpp"
+#include "io/page_writer.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// OpenCV's order is blue, green, red, alpha.
 constexpr int opencv_channel(int channel, int channels) {
@@ -57,59 +55,28 @@ cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
       [&](int y, int x, int channel) { return to_level(picture(y, x, channel), format); });
 }
 
-void write_with_opencv(const MapFile& file, const std::vector<cv::Mat>& pages) {
-  if (pages[0].depth() == CV_32S && CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR < 6)
-    throw_file_error(file.path, "labels in a TIFF need GDAL or OpenCV 4.6; write them as npy");
-  if (pages.size() > 1) {
-    const auto write = [&](const fs::path& partial) {
-      return cv::imwritemulti(partial.string(), pages);
-    };
-    return write_by_rename(file.path, write, ".tiff");
+void write_page(const MapFile& file, const cv::Mat& page, std::optional<double> nodata = {}) {
+  if constexpr (has_gdal) {
+    if (file.format == MapFormat::tiff) return gdal::write_tiff(file, page, nodata);
   }
   std::vector<uchar> bytes;
-  if (!cv::imencode(extension_of(file.format), pages[0], bytes))
+  if (!cv::imencode(extension_of(file.format), page, bytes))
     throw_file_error(file.path, "the image cannot be encoded");
-  write_file(file.path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  write_file(file.path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+             [&] { renew_sidecars(file); });
 }
 
-enum class Sidecars { left_alone, renewed };
-
-/// The image appears only once its georeference is in place, and stale files go once it is there.
-void write_pages(const MapFile& file, const std::vector<cv::Mat>& pages,
-                 std::optional<double> nodata = {}, Sidecars sidecars = Sidecars::renewed) {
-  const bool has_tags = has_gdal && file.format == MapFormat::tiff;
-  const bool renews = sidecars == Sidecars::renewed && !is_standard_stream(file.path);
-  const bool needs_sidecars = file.georeference && !has_tags;
-  if (renews && needs_sidecars) write_sidecars(file.path, *file.georeference);
-  if constexpr (has_gdal) {
-    if (has_tags) gdal::write_tiff(file, pages, nodata);
-  }
-  if (!has_tags) write_with_opencv(file, pages);
-  if (renews && !needs_sidecars) remove_sidecars(file.path);
+/// Only the TIFFs of one page need GDAL, which gives them tiles.
+bool goes_page_by_page(MapFormat format, bool is_stack) {
+  return holds_stacks(format) && (is_stack || format != MapFormat::tiff || !has_gdal);
 }
 
-template <class T, class MatrixOf>
-std::vector<cv::Mat> matrices_of(View<const T, 3> pages, const MatrixOf& matrix_of) {
-  std::vector<cv::Mat> matrices;
-  for (Index page = 0; page < pages.shape(0); ++page) matrices.push_back(matrix_of(pages[page]));
-  return matrices;
-}
-
-void write_floats(const MapFile& file, View<const float, 3> pages, bool is_stack,
-                  Sidecars sidecars) {
-  require(!is_stack || holds_stacks(file.format), "io",
-          "a stack needs the format npy, tiff or mat");
-  if (file.format == MapFormat::npy) return write_npy(file.path, pages, is_stack);
-  if (file.format == MapFormat::mat) return write_mat(file.path, pages);
-  const auto matrix_of = [&](View<const float, 2> map) {
-    const auto value = [&](int y, int x, int /*channel*/) { return map(y, x); };
-    const auto level = [&](int y, int x, int /*channel*/) {
-      return to_level(map(y, x), file.format);
-    };
-    return file.format == MapFormat::tiff ? to_matrix<float>(map.shape(), 1, value)
-                                          : to_integers(map.shape(), 1, file.format, level);
-  };
-  write_pages(file, matrices_of(pages, matrix_of), {}, sidecars);
+template <class T>
+void write_pages(const MapFile& file, View<const T, 3> pages, bool is_stack) {
+  const std::unique_ptr<PageWriter> writer = page_writer(
+      file, {pages.shape(0), {pages.shape(1), pages.shape(2)}, std::is_integral_v<T>, is_stack});
+  for (Index page = 0; page < pages.shape(0); ++page) writer->add(pages[page], file.mask);
+  writer->finish();
 }
 
 void check_map(View<const float, 2> map) {
@@ -138,28 +105,37 @@ bool holds_stacks(MapFormat format) {
 }
 
 void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_stack) {
-  write_floats(file, pages, is_stack, Sidecars::renewed);
+  require(!is_stack || holds_stacks(file.format), "io",
+          "a stack needs the format npy, tiff or mat");
+  if (goes_page_by_page(file.format, is_stack)) return write_pages(file, pages, is_stack);
+  const View<const float, 2> map = pages[0];
+  const auto value = [&](int y, int x, int /*channel*/) { return map(y, x); };
+  const auto level = [&](int y, int x, int /*channel*/) {
+    return to_level(map(y, x), file.format);
+  };
+  write_page(file, file.format == MapFormat::tiff
+                       ? to_matrix<float>(map.shape(), 1, value)
+                       : to_integers(map.shape(), 1, file.format, level));
 }
 
 void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels) {
   if (holds_stacks(file.format))
     return write_strengths(file, as_stack(converted<float>(labels).view()), false);
   const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-  write_pages(file, {to_integers(labels.shape(), 1, file.format, label)});
+  write_page(file, to_integers(labels.shape(), 1, file.format, label));
 }
 
-void write_regions(const MapFile& file, View<const std::int32_t, 3> pages, bool is_stack) {
-  if (file.format == MapFormat::npy) return write_npy(file.path, pages, is_stack);
-  const auto matrix_of = [&](View<const std::int32_t, 2> labels) {
-    const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-    return file.format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
-                                           : to_matrix<std::int32_t>(labels.shape(), 1, label);
-  };
-  write_pages(file, matrices_of(pages, matrix_of), 0);
+void write_regions(const MapFile& file, View<const std::int32_t, 2> labels) {
+  if (goes_page_by_page(file.format, false)) return write_pages(file, as_stack(labels), false);
+  const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
+  write_page(file,
+             file.format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
+                                             : to_matrix<std::int32_t>(labels.shape(), 1, label),
+             0);
 }
 
 void write_picture(const MapFile& file, View<const float, 3> picture) {
-  write_pages(file, {to_levels(picture, file.format)});
+  write_page(file, to_levels(picture, file.format));
 }
 
 std::string pgm_frame(View<const float, 2> map) {
@@ -187,7 +163,8 @@ std::string data_url_of(View<const float, 3> picture) {
 void write_map(const std::filesystem::path& path, View<const float, 2> map, MapFormat format) {
   using namespace detail;
   check_map(map);
-  write_floats({path, format}, as_stack(map), false, Sidecars::left_alone);
+  write_strengths({.path = path, .format = format, .keeps_georeference = true}, as_stack(map),
+                  false);
 }
 
 void write_raster(const std::filesystem::path& path, View<const float, 2> map, MapFormat format,
@@ -196,7 +173,7 @@ void write_raster(const std::filesystem::path& path, View<const float, 2> map, M
   using namespace detail;
   check_map(map);
   if (mask.data() != nullptr) require_host_view("io", "mask", mask, map.shape());
-  write_strengths({path, format, georeference, as_stack(mask)}, as_stack(map), false);
+  write_strengths({path, format, georeference, mask}, as_stack(map), false);
 }
 
 }  // namespace damascene

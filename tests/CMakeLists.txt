@@ -24,7 +24,8 @@ function(damascene_add_tests room)
 endfunction()
 
 damascene_add_tests(core
-  SOURCES array_test.cpp machine_limits_test.cpp parallel_test.cpp status_test.cpp)
+  SOURCES array_test.cpp machine_limits_test.cpp parallel_test.cpp pending_file_test.cpp
+    status_test.cpp)
 if(DAMASCENE_WITH_CUDA)
   target_sources(core_tests PRIVATE core/launch_test.cu)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
@@ -66,8 +67,8 @@ damascene_add_tests(training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
-  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp rasters_test.cpp scoring_test.cpp
-    segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
+  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp outputs_test.cpp rasters_test.cpp
+    scoring_test.cpp segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>"
   DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -106,6 +106,9 @@ TrainingImages images_in_folders(const TrainingFolders& folders) {
   auto mask = masks.begin();
   for (const auto& [name, image] : files.images) {
     options.mask = *mask++;
+    set.files.push_back(image.input);
+    set.files.insert(set.files.end(), image.ground_truth.begin(), image.ground_truth.end());
+    if (!options.mask.empty()) set.files.push_back(options.mask);
     for (const std::optional<Index> page : pages_of(image, folders.page)) {
       options.page = page;
       set.images.push_back(image_of(name, image, options));

@@ -39,6 +39,10 @@ Index TrainingSet::size() const {
   return std::ssize(images_->images);
 }
 
+const std::vector<std::filesystem::path>& TrainingSet::files() const {
+  return images_->files;
+}
+
 TruthKind TrainingSet::truth() const {
   return images_->truth;
 }

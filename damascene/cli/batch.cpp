@@ -46,16 +46,42 @@ void read_edges(Detection& detection) {
                                        photo.page, photo.visible());
 }
 
-void read_place(Detection& detection) {
+void read_place(Detection& detection, const detail::FileSource& source) {
   detail::Photo& photo = detection.photo;
-  photo.georeference = read_georeference(detection.job.input);
+  if (!photo.provenance->stored.is_georeferenced && detection.job.sidecars.files.empty() &&
+      !detail::is_tiff(source))
+    return;
+  photo.georeference = detail::georeference_of(source);
   if (photo.georeference || !photo.provenance->stored.is_georeferenced) return;
   detection.warnings.emplace_back(
       !detail::has_gdal ? "this build has no GDAL, so the results have no georeference"
-      : detection.job.pipe
-          ? "the image came through a pipe, so the results have no georeference"
-          : "the image is placed by control points, so the results have no georeference; run "
-            "gdalwarp on it first");
+                        : "the image is placed only by a camera model or has no coordinate system, "
+                          "so the results have no georeference; run gdalwarp on it first");
+}
+
+/// A stack's other pages end with this once one of them has failed.
+struct StackAbandoned {};
+
+void write_result(const Batch& batch, Detection& detection) {
+  const Job& job = detection.job;
+  const InterruptGuard guard;
+  if (!job.result) return batch.write(detection);
+  try {
+    job.result->write([&] { batch.write(detection); });
+    if (job.pages == 1) detection.notes = job.result->publish();
+  } catch (...) {
+    if (job.pages == 1) job.result->abandon();
+    throw;
+  }
+  for (const std::filesystem::path& file : job.result->take_temporaries())
+    remove_on_interrupt(file);
+}
+
+void finish_page(Detection& detection, PageStacks& stacks) {
+  const Job& job = detection.job;
+  const InterruptGuard guard;
+  stacks.add(job, detection.stack_pages);
+  if (job.page == job.pages) detection.notes = job.result->publish();
 }
 
 /// `StackSizes` chooses each stack's working size by its first page that can tell.
@@ -100,21 +126,26 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   const detail::Form form = batch.needs_stored_bands ? detail::Form::floats_and_stored
                             : draws_on_image         ? detail::Form::floats
                                                      : detail::Form::bytes_if_plain;
-  const auto read = [&](const Job& job) {
+  const auto read_from = [&](const Job& job, const detail::FileSource& source) {
     RasterOptions reading = common_reading;
     reading.mask = job.mask;
     if (job.pages > 1) reading.page = job.page;
-    return detail::read_photo(job.open(), reading, threads, form);
+    return detail::read_photo(source, reading, threads, form);
   };
+  const auto read = [&](const Job& job) { return read_from(job, job.open()); };
   StackSizes stack_sizes;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
-    Detection detection{job, read(job)};
+    if (job.result && job.result->is_abandoned()) throw StackAbandoned();
+    const detail::FileSource source = job.open();
+    for (const MapOutput& output : batch.outputs)
+      output.require_room(job, source, shared.photo.page.value_or(job.page), options.model);
+    Detection detection{job, read_from(job, source)};
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
-    if (batch.write) read_place(detection);
+    if (batch.write) read_place(detection, source);
     return detection;
   };
   steps.bytes_of = [](const Detection& detection) {
@@ -140,8 +171,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
             .get();
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
-    const InterruptGuard guard;
-    if (batch.write) batch.write(detection);
+    if (batch.write) write_result(batch, detection);
   };
   steps.finish = [&](std::size_t index, std::future<Detection>& result) {
     finish(batch.jobs[index], result);
@@ -149,19 +179,25 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   run_overlapped(batch.jobs.size(), steps);
 }
 
-int detect_each(const Batch& batch, const SharedOptions& shared,
+int detect_each(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                 const std::function<void(const Detection&)>& on_result) {
   const ProgressBar progress("detecting", shared.quiet);
   const std::size_t count = batch.jobs.size();
   std::size_t done = 0;
   std::vector<std::string> failed;
+  PageStacks stacks;
   const auto finish = [&](const Job& job, std::future<Detection>& result) {
     const auto fail = [&](const std::string& message) {
       print_error(message);
       failed.push_back(job.title());
+      if (job.result) job.result->abandon();
+      stacks.clear();
     };
+    if (job.pages > 1 && job.result && job.result->is_abandoned()) return progress(++done, count);
     try {
-      const Detection detection = result.get();
+      Detection detection = result.get();
+      if (job.pages > 1 && job.result) finish_page(detection, stacks);
+      for (const std::string& note : detection.notes) print_note(note);
       if (job.page == 1) print_notes_about(job.input, detection.photo, detection.report, shared);
       print_warnings(job.title(), detection.warnings);
       on_result(detection);
@@ -182,10 +218,11 @@ int detect_each(const Batch& batch, const SharedOptions& shared,
     }
     progress(++done, count);
   };
-  detect_batch(batch, detector_options(shared), shared, finish);
-  if (!failed.empty() && count > 1)
+  detect_batch(batch, options, shared, finish);
+  const auto images = std::ranges::count(batch.jobs, 1, &Job::page);
+  if (!failed.empty() && images > 1)
     print_error(
-        fmt::format("{} of {} images failed: {}", failed.size(), count, fmt::join(failed, ", ")));
+        fmt::format("{} of {} images failed: {}", failed.size(), images, fmt::join(failed, ", ")));
   return failed.empty() ? exit_done : exit_failed;
 }
 

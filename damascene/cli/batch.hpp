@@ -16,7 +16,8 @@ struct Batch {
   std::vector<MapOutput> outputs;
   bool needs_hierarchy = false;
   bool needs_stored_bands = false;
-  /// If `write` is set, it is called after each detection, on any thread.
+  /// If `write` is set, it is called after each detection, on any thread. Its files go to the job's
+  /// result, which is published once all pages are done.
   std::function<void(Detection&)> write;
   bool is_timed = false;
 };
@@ -31,7 +32,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
 
 /// Runs the batch, reports each image that fails without stopping, and returns the exit status. A
 /// `DeviceError` does stop it.
-int detect_each(const Batch& batch, const SharedOptions& shared,
+int detect_each(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                 const std::function<void(const Detection&)>& on_result);
 
 }  // namespace damascene::cli

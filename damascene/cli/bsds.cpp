@@ -8,6 +8,7 @@
 #include "detector/size_choice.hpp"
 #include "io/files.hpp"
 #include "jobs.hpp"
+#include "score_report.hpp"
 #include "splits.hpp"
 
 namespace damascene::cli {
@@ -51,11 +52,13 @@ Index size_to_record(const DetectorOptions& options, const SharedOptions& shared
 
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
   refuse_all_pages(shared, "bsds");
-  if (!arguments.scoring.output.empty()) detail::require_writable(arguments.scoring.output);
   const Split split = find_split(arguments.root, arguments.split, "val");
   detail::DataSet data_set =
       detail::pair_files(detail::images_in(split.images), split.ground_truth);
-  bsds::ScoreOptions scoring = scoring_options(arguments.scoring, shared);
+  const ScoreReport report(arguments.scoring, shared, data_set,
+                           {.paths = {split.images / "", split.ground_truth / ""},
+                            .companions = {model_file_of(shared), shared.mask}});
+  bsds::ScoreOptions scoring = report.options();
   const bsds::TruthSources truth =
       bsds::sources_of(data_set.ground_truth(), scoring, data_set.warnings);
   const DetectorOptions options = detector_options(shared);
@@ -67,24 +70,23 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
         bsds::source_of(detail::Origin::of_file(files.input), predictions.maps.at(files.input));
   }
   ProgressBar progress("scoring", shared.quiet);
-  report_scores(bsds::score_sources(maps, truth, scoring, std::ref(progress), data_set.warnings),
-                arguments.scoring,
-                {{"split", split.name},
-                 {"ground_truth", split.ground_truth.string()},
-                 {"map", arguments.map},
-                 {"edges", shared.edges},
-                 {"model", shared.model},
-                 {"textons", options.model.textons},
-                 {"eigenvectors", options.model.eigenvectors},
-                 {"tolerance", options.tolerance},
-                 {"spectral_pixels", options.spectral_pixels},
-                 {"spectral_window", options.spectral_window},
-                 {"scale", options.scale},
-                 {"size", size_to_record(options, shared)},
-                 {"mask", shared.mask},
-                 {"backend", name_of(predictions.last_report.backend)},
-                 {"device", predictions.last_report.device_name},
-                 {"damascene", DAMASCENE_VERSION}});
+  report.deliver(bsds::score_sources(maps, truth, scoring, std::ref(progress), data_set.warnings),
+                 {{"split", split.name},
+                  {"ground_truth", split.ground_truth.string()},
+                  {"map", arguments.map},
+                  {"edges", shared.edges},
+                  {"model", shared.model},
+                  {"textons", options.model.textons},
+                  {"eigenvectors", options.model.eigenvectors},
+                  {"tolerance", options.tolerance},
+                  {"spectral_pixels", options.spectral_pixels},
+                  {"spectral_window", options.spectral_window},
+                  {"scale", options.scale},
+                  {"size", size_to_record(options, shared)},
+                  {"mask", shared.mask},
+                  {"backend", name_of(predictions.last_report.backend)},
+                  {"device", predictions.last_report.device_name},
+                  {"damascene", DAMASCENE_VERSION}});
   return exit_done;
 }
 

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <damascene/drawing.hpp>
 #include <damascene/results.hpp>
 #include <damascene/training.hpp>
@@ -20,6 +18,7 @@ struct Form2009Arguments {
   int eigenvectors = 9;
   double tolerance = 1e-3;
   int texton_choice = 1;
+  bool overwrite = false;
 };
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared);
 
@@ -59,12 +58,8 @@ struct ScoringArguments {
   std::string output;
   bool json = false;
   bool pictures = false;
+  bool overwrite = false;
 };
-/// Returns the options with their threads, and with a writer for the pictures.
-bsds::ScoreOptions scoring_options(const ScoringArguments& arguments, const SharedOptions& shared);
-/// Prints the scores and writes the result folder. `source` says what was scored.
-void report_scores(bsds::Scores scores, const ScoringArguments& arguments,
-                   const nlohmann::ordered_json& source);
 
 struct ScoreArguments {
   std::string predictions;

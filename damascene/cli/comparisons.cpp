@@ -20,6 +20,10 @@ std::vector<bsds::Result> results_of(const ComparisonArguments& arguments) {
       found.front().name = arguments.labels[singles - 1];
     std::ranges::move(found, std::back_inserter(results));
   }
+  Paths inputs;
+  for (const bsds::Result& result : results)
+    inputs.insert(inputs.end(), result.files.begin(), result.files.end());
+  claim_named_file(arguments.output, inputs);
   if (arguments.labels.empty() || arguments.labels.size() == singles) return results;
   throw UsageError(
       fmt::format("give one --label for each of the {} single results, or none", singles));

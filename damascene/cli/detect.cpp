@@ -1,10 +1,10 @@
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "batch.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "io/files.hpp"
-#include "page_stacks.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -30,6 +30,16 @@ void print_report(const Detection& detection, const SharedOptions& shared) {
               {"converged", report.converged}});
 }
 
+std::string form_of(const DetectArguments& arguments, const std::vector<MapOutput>& outputs) {
+  std::string form = fmt::format("{} {}", arguments.drawing.line_width, arguments.drawing.invert);
+  for (const MapOutput& output : outputs) {
+    form += fmt::format(
+        " {} {} {} {}", output.map->name, output.is_overlay, output.is_outline,
+        output.is_svg ? "svg" : detail::format_names()[static_cast<int>(output.format)]);
+  }
+  return form;
+}
+
 }  // namespace
 
 int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
@@ -44,31 +54,36 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
   if (!arguments.report.empty() && detail::is_standard_stream(arguments.files.output))
     throw UsageError("--report and -o - would both write to stdout");
 
-  Batch batch(list_jobs(arguments.files, shared), shared);
+  const DetectorOptions options = detector_options(shared);
+  OutputFolder folder(arguments.files.output, arguments.files.writing, thread_count(shared));
+  Batch batch(list_jobs(arguments.files, shared, folder), shared);
   batch.outputs = outputs;
   batch.is_timed = !arguments.report.empty();
-  select_jobs(
-      batch.jobs, arguments.files,
-      [&](const Job& job) {
-        std::vector<Output> paths(outputs.size());
-        std::ranges::transform(outputs, paths.begin(), [&](const MapOutput& output) {
-          return Output{output.path_for(job)};
-        });
-        return paths;
-      },
-      outputs.front().holds_pages());
-  PageStacks<float> stacks(detail::write_strengths);
-  batch.write = [&](const Detection& detection) {
+  const auto outputs_of = [&](const Job& job) {
+    std::vector<Output> files;
+    for (const MapOutput& output : outputs) {
+      const std::filesystem::path path = output.path_for(job);
+      files.push_back(output.is_svg ? Output{path} : job.output_at(path, output.format));
+    }
+    return files;
+  };
+  select_jobs(batch.jobs, arguments.files, shared, folder,
+              {{method_of(shared, options), form_of(arguments, outputs)},
+               outputs_of,
+               outputs.front().holds_pages()});
+  batch.write = [&](Detection& detection) {
     for (const MapOutput& output : outputs) {
       const detail::MapFile file = detection.file_at(output.path_for(detection.job), output.format);
+      if (!detection.job.result->needs(file.path)) continue;
       if (output.is_stacked(detection.job)) {
-        stacks.add(detection.job, file, detection.maps.page(output));
+        detection.stack_pages.push_back(
+            {file, detail::converted<float>(detection.maps.page(output))});
       } else {
         detection.maps.write(output, file);
       }
     }
   };
-  return detect_each(batch, shared, [&](const Detection& detection) {
+  return detect_each(batch, options, shared, [&](const Detection& detection) {
     if (batch.is_timed) print_report(detection, shared);
   });
 }

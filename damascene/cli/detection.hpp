@@ -2,10 +2,12 @@
 #include <damascene/detector_pool.hpp>
 
 #include "core/context_state.hpp"
+#include "core/file_bytes.hpp"
 #include "io/map_files.hpp"
 #include "io/photo.hpp"
 #include "jobs.hpp"
 #include "map_outputs.hpp"
+#include "page_stacks.hpp"
 
 namespace damascene::cli {
 
@@ -20,11 +22,15 @@ struct Detection {
   PoolReport report;
   /// The warnings are printed in the images' order, whichever thread added them.
   std::vector<std::string> warnings;
-  std::string summary;  ///< `Batch::write` may leave a line for the user here.
+  std::string summary;                 ///< `Batch::write` may leave a line for the user here.
+  std::vector<std::string> notes;      ///< These name the files that the result has removed.
+  std::vector<StackPage> stack_pages;  ///< `Batch::write` leaves the pages of stacks here.
 
   /// Describes a result that has the image's georeference and mask.
-  detail::MapFile file_at(const std::filesystem::path& path, MapFormat format) const {
-    return {path, format, photo.georeference, detail::as_stack(photo.mask.view())};
+  detail::MapFile file_at(const std::filesystem::path& path, MapFormat format) {
+    if (photo.georeference && detail::is_standard_stream(path) && format != MapFormat::tiff)
+      warnings.emplace_back("on stdout only --format tiff keeps the georeference");
+    return {path, format, photo.georeference, photo.mask};
   }
 };
 

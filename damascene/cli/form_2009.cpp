@@ -26,6 +26,22 @@ void print_timings(const Report& report) {
   fmt::print(">+< Computation time: | {:f} | seconds\n", report.total_ms / 1000);
 }
 
+/// Scripts expect just these files, so they get no record. Their formats tell that they are ours.
+void claim_files(const std::string& stem, const Paths& inputs, bool overwrite) {
+  std::vector<std::string> obstacles;
+  for (const char* ending : {"Pb.pgm", "Pbthin.pgm", ".pb", ".thin.pb", "GpbAll.ary"}) {
+    const std::string path = stem + ending;
+    claim_named_file(path, inputs);
+    const FileState state(path);
+    if (state.kind == FileState::Kind::other) {
+      obstacles.push_back(path + " is no plain file, and is never replaced");
+    } else if (!overwrite && state.size > 0 && !detail::has_format_of_2009(path)) {
+      obstacles.push_back(path + " is not in the format that the 2009 form writes");
+    }
+  }
+  if (!obstacles.empty()) refuse_obstacles(obstacles);
+}
+
 }  // namespace
 
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
@@ -40,6 +56,9 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   reading.mask = shared.mask;
   const detail::Photo photo =
       detail::read_photo(detail::FileSource(arguments.image), reading, thread_count(shared));
+  const Job job = job_for(arguments.image);
+  const std::string stem = job.input.parent_path() / job.name;
+  claim_files(stem, {arguments.image, shared.mask}, arguments.overwrite);
   const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
   Detector detector(options, open_context(shared));
   fmt::print("Using device: {}\nImage found: {} x {} pixels\n", detector.context().device_name(),
@@ -53,16 +72,15 @@ int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   print_notes_about(arguments.image, photo, report, shared);
   print_warnings(arguments.image, warnings_about(photo, report));
 
-  const Job job = job_for(arguments.image);
-  const std::string stem = job.input.parent_path() / job.name;
-  if (arguments.image == stem + ".pb")
-    throw UsageError(arguments.image + " would be replaced by its own map; rename it");
   const InterruptGuard guard;
-  write_map(stem + "Pb.pgm", unthinned, MapFormat::pgm);
-  write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
-  detail::write_pb(stem + ".pb", unthinned);
-  detail::write_pb(stem + ".thin.pb", thin);
-  detail::write_ary(stem + "GpbAll.ary", oriented);
+  const auto write = [&] {
+    write_map(stem + "Pb.pgm", unthinned, MapFormat::pgm);
+    write_map(stem + "Pbthin.pgm", thin, MapFormat::pgm);
+    detail::write_pb(stem + ".pb", unthinned);
+    detail::write_pb(stem + ".thin.pb", thin);
+    detail::write_ary(stem + "GpbAll.ary", oriented);
+  };
+  detail::gather_files(write).publish_as_one();
   print_timings(report);
   return exit_done;
 }

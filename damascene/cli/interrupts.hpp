@@ -1,10 +1,15 @@
 #pragma once
+#include <string>
 
 namespace damascene::cli {
 
 /// Makes Ctrl-C, SIGTERM and SIGHUP end the process only once no `InterruptGuard` is left. A second
 /// signal ends it at once.
 void finish_writes_on_interrupt();
+
+/// Has an interrupt remove a hidden file that outlives its `InterruptGuard`, as a stack's do. The
+/// caller must hold a guard.
+void remove_on_interrupt(const std::string& path);
 
 /// An `InterruptGuard` defers interrupts while a result's files are written. After an interrupt,
 /// its constructor never returns.

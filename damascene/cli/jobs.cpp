@@ -10,6 +10,7 @@
 #include "core/parallel.hpp"
 #include "io/files.hpp"
 #include "io/pairing.hpp"
+#include "io/photo.hpp"
 
 namespace damascene::cli {
 
@@ -65,67 +66,55 @@ void add_tree(const fs::path& folder, const fs::path& way, std::set<fs::path> av
     add_tree(subfolder, way / subfolder.filename(), avoided, listing);
 }
 
-void refuse_collisions(const std::vector<Job>& jobs, const OutputsOf& outputs_of) {
-  std::map<fs::path, fs::path> read;
-  for (const Job& job : jobs) {
-    for (const fs::path& file : {job.input, job.edges, job.mask, job.seeds}) {
-      if (!file.empty()) read.emplace(identity_of(file), file);
-    }
+template <class T>
+void drop_jobs(std::vector<T>& jobs, const std::vector<bool>& drops) {
+  std::vector<T> kept;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (!drops[i]) kept.push_back(std::move(jobs[i]));
   }
-  std::map<fs::path, fs::path> written;
-  const auto claim = [&](const fs::path& path, const fs::path& input) {
-    const fs::path identity = identity_of(path);
-    if (const auto replaced = read.find(identity); replaced != read.end()) {
-      throw UsageError(
-          fmt::format("the map of {} would replace the input {}; choose another output folder",
-                      input.string(), replaced->second.string()));
-    }
-    if (const auto [other, is_new] = written.emplace(identity, input); !is_new) {
-      throw UsageError(
-          fmt::format("{} and {} would both be written to {}; rename one, or run them separately",
-                      other->second.string(), input.string(), path.string()));
-    }
-  };
-  for (const Job& job : jobs) {
-    for (const Output& output : outputs_of(job)) {
-      for (const fs::path& path : output) claim(path, job.input);
-    }
-  }
+  jobs = std::move(kept);
 }
 
-bool is_written(const Output& output) {
-  std::error_code ignored;
-  return std::ranges::any_of(
-      output, [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
+void drop_recorded_results(std::vector<Job>& jobs, OutputFolder& folder) {
+  Paths inputs(jobs.size());
+  std::ranges::transform(jobs, inputs.begin(), &Job::input);
+  std::vector<bool> drops = folder.find_results_among(inputs);
+  for (std::size_t i = 0; i < jobs.size(); ++i) drops[i] = drops[i] && !jobs[i].is_named;
+  drop_jobs(jobs, drops);
 }
 
-/// Drops inputs that are finished results, which a resumed run would otherwise take for images.
-void drop_finished_results(std::vector<Job>& jobs, const OutputsOf& outputs_of) {
-  std::set<fs::path> results;
-  for (const Job& job : jobs) {
-    const std::vector<Output> outputs = outputs_of(job);
-    if (!std::ranges::all_of(outputs, is_written)) continue;
-    for (const Output& output : outputs) {
-      for (const fs::path& path : output) {
-        if (identity_of(path) != identity_of(job.input)) results.insert(identity_of(path));
+/// A resumed run would otherwise take results without a record for images.
+void drop_other_results(std::vector<Job>& jobs, std::vector<Plan>& plans) {
+  std::map<std::string, std::vector<std::size_t>> by_name;
+  for (std::size_t i = 0; i < jobs.size(); ++i) by_name[jobs[i].input.filename()].push_back(i);
+  std::vector<bool> drops(jobs.size());
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    for (const Output& output : plans[i].outputs) {
+      const auto namesakes = by_name.find(output.path.filename());
+      if (namesakes == by_name.end()) continue;
+      for (const std::size_t other : namesakes->second) {
+        if (other != i && detail::is_same_file(output.path, jobs[other].input)) drops[other] = true;
       }
     }
   }
-  std::erase_if(jobs, [&](const Job& job) { return results.contains(identity_of(job.input)); });
+  drop_jobs(jobs, drops);
+  drop_jobs(plans, drops);
 }
 
 [[noreturn]] void refuse_several_on_stdout() {
   throw UsageError("-o - takes one result of one image; give a folder for more");
 }
 
-void find_pages(Job& job) {
+void read_headers(Job& job, bool finds_pages) {
   std::error_code ignored;
   // A pipe cannot be tried again, so its failure ends the run.
   if (detail::is_standard_stream(job.input) || is_fifo(job.input, ignored))
     job.pipe.emplace(job.input);
   try {
     const detail::FileSource source = job.open();
-    if (detail::count_pages(source) == 1) return;
+    job.sidecars = detail::sidecars_of(source);
+    job.is_geotiff = job.sidecars.is_georeferenced && detail::is_tiff(source);
+    if (!finds_pages || detail::count_pages(source) == 1) return;
     const std::vector<Shape<2>> sizes = detail::page_sizes(source);
     job.pages = std::ssize(sizes);
     job.pages_are_alike = std::ranges::count(sizes, sizes.front()) == job.pages;
@@ -140,13 +129,25 @@ std::vector<Job> each_page(const Job& job) {
   return pages;
 }
 
-/// Pages that are written as one stack share that output.
-std::vector<Output> outputs_of_all_pages(const Job& job, const OutputsOf& outputs_of_page) {
-  std::set<Output> outputs;
-  for (const Job& page : each_page(job)) {
-    for (Output& output : outputs_of_page(page)) outputs.insert(std::move(output));
+Plan plan_of(const Job& job, const SharedOptions& shared, const JobFiles& files) {
+  Plan plan{{.paths = {job.input}, .companions = job.sidecars.files}};
+  Input& input = plan.input;
+  if (job.pipe) {
+    input.piped = job.pipe->whole();
+  } else {
+    input.files = {job.input};
   }
-  return {outputs.begin(), outputs.end()};
+  for (const fs::path& file : {job.edges, job.mask, job.seeds, model_file_of(shared)}) {
+    if (!file.empty()) input.companions.push_back(file);
+  }
+  std::set<fs::path> named;
+  for (const Job& page : each_page(job)) {
+    for (Output& output : files.outputs_of(page)) {
+      if (named.insert(output.path).second) plan.outputs.push_back(std::move(output));
+    }
+  }
+  if (files.complete) files.complete(job, plan);
+  return plan;
 }
 
 }  // namespace
@@ -160,16 +161,21 @@ std::string Job::title() const {
   return pages == 1 ? input.string() : fmt::format("{}, page {}", input.string(), page);
 }
 
+Output Job::output_at(const fs::path& path, MapFormat format) const {
+  return {path, sidecars.is_georeferenced ? detail::sidecars_for(path, format) : Paths()};
+}
+
 Job job_for(const fs::path& input) {
   return {input, detail::is_standard_stream(input) ? "stdin" : input.stem()};
 }
 
-std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared) {
+std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared,
+                           OutputFolder& folder) {
   Listing listing;
   for (const fs::path input : arguments.inputs) {
     const std::size_t before = listing.jobs.size();
     if (!is_folder(input)) {
-      listing.jobs.push_back(job_for(input));
+      listing.jobs.emplace_back(job_for(input)).is_named = true;
     } else if (arguments.recursive) {
       add_tree(input, {}, {identity_of(arguments.output)}, listing);
     } else {
@@ -185,10 +191,9 @@ std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& 
   if (detail::is_standard_stream(arguments.output) && listing.jobs.size() > 1)
     refuse_several_on_stdout();
   if (!listing.passed_over.empty() && !shared.quiet) print_note(listing.text_of_passed_over());
-  if (!shared.photo.page) {
-    detail::parallel_for(thread_count(shared), std::ssize(listing.jobs),
-                         [&](Index index) { find_pages(listing.jobs[index]); });
-  }
+  drop_recorded_results(listing.jobs, folder);
+  detail::parallel_for(thread_count(shared), std::ssize(listing.jobs),
+                       [&](Index index) { read_headers(listing.jobs[index], !shared.photo.page); });
   return std::move(listing.jobs);
 }
 
@@ -206,36 +211,27 @@ void find_companions(std::vector<Job>& jobs, fs::path Job::*companion, const fs:
 }
 
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
-                 const OutputsOf& outputs_of_page, bool can_stack) {
-  const OutputsOf outputs_of = [&](const Job& job) {
-    return job.pages == 1 ? outputs_of_page(job) : outputs_of_all_pages(job, outputs_of_page);
-  };
+                 const SharedOptions& shared, OutputFolder& folder, const JobFiles& files) {
   const bool to_stdout = detail::is_standard_stream(arguments.output);
-  if (to_stdout && outputs_of_page(jobs.front()).size() > 1) refuse_several_on_stdout();
-  if (to_stdout && jobs.front().pages > 1 && !(can_stack && jobs.front().makes_stack())) {
+  if (to_stdout && files.outputs_of(jobs.front()).size() > 1) refuse_several_on_stdout();
+  if (to_stdout && jobs.front().pages > 1 && !(files.can_stack && jobs.front().makes_stack())) {
     throw UsageError(
         fmt::format("{} is a stack of {} pages, and -o - takes one result; give a folder, --pages "
                     "N, or a format that holds stacks",
                     jobs.front().input.string(), jobs.front().pages));
   }
-  if (!to_stdout && arguments.skip_existing) drop_finished_results(jobs, outputs_of);
-  if (!to_stdout) refuse_collisions(jobs, outputs_of);
+  std::vector<Plan> plans;
+  plans.reserve(jobs.size());
+  for (const Job& job : jobs) plans.push_back(plan_of(job, shared, files));
+  if (arguments.writing.skip_existing && !arguments.writing.overwrite)
+    drop_other_results(jobs, plans);
 
+  const std::vector<std::shared_ptr<Result>> results = folder.claim(std::move(plans), files.recipe);
   std::vector<Job> selected;
-  std::vector<fs::path> redone;
-  std::set<fs::path> folders;
-  for (std::size_t index = arguments.shard % arguments.shards; index < jobs.size();
-       index += arguments.shards) {
-    const std::vector<Output> outputs = to_stdout ? std::vector<Output>() : outputs_of(jobs[index]);
-    if (arguments.skip_existing && !to_stdout && std::ranges::all_of(outputs, is_written)) continue;
-    for (const Output& output : outputs) {
-      folders.insert(output.front().parent_path());
-      if (arguments.skip_existing) redone.insert(redone.end(), output.begin(), output.end());
-    }
-    std::ranges::move(each_page(jobs[index]), std::back_inserter(selected));
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i].result = results[i];
+    if (results[i]) std::ranges::move(each_page(jobs[i]), std::back_inserter(selected));
   }
-  for (const fs::path& folder : folders) detail::require_writable(folder);
-  detail::remove_partial_files(redone);
   jobs = std::move(selected);
 }
 

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "io/georeference.hpp"
 #include "io/pairing.hpp"
+#include "output/output_folder.hpp"
 #include "shared_options.hpp"
 
 namespace damascene::cli {
@@ -15,6 +17,7 @@ struct Job {
   std::filesystem::path input;
   /// The results get this name: the image's stem, after its subfolders below the given folder.
   std::filesystem::path name;
+  bool is_named = false;  ///< The user named the image, and not its folder.
   std::filesystem::path edges;
   std::filesystem::path mask;
   std::filesystem::path seeds;
@@ -24,6 +27,10 @@ struct Job {
   bool pages_are_alike = true;  ///< They have one size, so their results can make a stack.
   /// A pipe can be read only once, so its bytes are kept.
   std::optional<detail::FileSource> pipe;
+  detail::ImageSidecars sidecars;
+  bool is_geotiff = false;
+  /// The pages of a stack share their result. A job that writes nothing has none.
+  std::shared_ptr<Result> result;
 
   detail::FileSource open() const { return pipe ? *pipe : detail::FileSource(input); }
   /// Says whether the results of all pages go into one file, where the format has stacks.
@@ -32,22 +39,23 @@ struct Job {
   std::filesystem::path page_name() const;
   /// Returns the image's name in messages.
   std::string title() const;
+  /// Describes a picture or a map of this image, with the sidecars that it may get.
+  Output output_at(const std::filesystem::path& path, MapFormat format) const;
 };
 
 struct FileArguments {
   std::vector<std::string> inputs;
   std::string output;
   bool recursive = false;
-  bool skip_existing = false;
-  std::size_t shard = 0;  ///< The shard's index is taken modulo `shards`.
-  std::size_t shards = 1;
+  OutputOptions writing;
 };
 
 Job job_for(const std::filesystem::path& input);
 
 /// Returns a job for each given file, and for each image in the given folders. It says how many
-/// other files those hold.
-std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared);
+/// other files those hold. The results that lie among the images are no images.
+std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared,
+                           OutputFolder& folder);
 
 /// A `CompanionKind` describes a kind of file that goes with each image, such as its mask.
 struct CompanionKind {
@@ -65,15 +73,21 @@ inline constexpr CompanionKind seed_files{"--seeds", detail::pictures_in};
 void find_companions(std::vector<Job>& jobs, std::filesystem::path Job::*companion,
                      const std::filesystem::path& given, const CompanionKind& kind);
 
-/// An `Output` lists all the paths that one result may get, depending on its format.
-using Output = std::vector<std::filesystem::path>;
+/// Returns the files of one page. A file that holds all pages is named for each of them.
 using OutputsOf = std::function<std::vector<Output>(const Job&)>;
 
-/// Keeps the jobs of this shard that are still to be done, and gives each page its own. With
-/// `can_stack`, the first result of a stack is one file.
-/// @throws UsageError if two inputs would share an output, or an output would replace an input.
-/// @throws FileError if an output's folder cannot be written.
+/// A `JobFiles` says which files a command has for each job.
+struct JobFiles {
+  Recipe recipe;
+  OutputsOf outputs_of;
+  bool can_stack = false;  ///< The first output of a stack is one file.
+  /// If this is set, it adds the dependents to a whole image's plan.
+  std::function<void(const Job&, Plan&)> complete;
+};
+
+/// Keeps the jobs of this shard that are still to be done, gives them their results, and gives
+/// each page its own job. It throws what `OutputFolder::claim` does.
 void select_jobs(std::vector<Job>& jobs, const FileArguments& arguments,
-                 const OutputsOf& outputs_of, bool can_stack);
+                 const SharedOptions& shared, OutputFolder& folder, const JobFiles& files);
 
 }  // namespace damascene::cli

@@ -25,6 +25,7 @@ void add_form_2009(CLI::App& app, Form2009Arguments& arguments) {
   app.add_option("TEXTONS", arguments.texton_choice, "1 for 32, 2 for 64")
       ->check(CLI::Range(1, 2))
       ->capture_default_str();
+  app.add_flag("--overwrite", arguments.overwrite, "Also replace files of other formats");
 }
 
 CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& shared) {
@@ -183,6 +184,10 @@ int run(int argc, char** argv) {
   if (form_2009.image.empty() == app.get_subcommands().empty()) {
     throw UsageError("give either an image or a command; --help lists them");
   }
+  // Like the other options of the 2009 form, this one may stand before a command.
+  for (bool* overwrite : {&detect.files.writing.overwrite, &segment.files.writing.overwrite,
+                          &score.scoring.overwrite, &bsds.scoring.overwrite})
+    *overwrite |= form_2009.overwrite;
   if (detect_command->parsed()) return (detect.stream ? run_stream : run_detect)(detect, shared);
   if (segment_command->parsed()) return run_segment(segment, shared);
   if (score_command->parsed()) return run_score(score, shared);

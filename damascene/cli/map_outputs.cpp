@@ -9,6 +9,7 @@
 
 #include "console.hpp"
 #include "core/context_state.hpp"
+#include "core/portable.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 
@@ -84,6 +85,21 @@ std::filesystem::path MapOutput::path_for(const Job& job) const {
   if (detail::is_standard_stream(folder)) return folder;
   return folder / ((is_stacked(job) ? job.name : job.page_name()).string() +
                    (is_svg ? ".svg" : detail::extension_of(format)));
+}
+
+void MapOutput::require_room(const Job& job, const detail::FileSource& source, Index page,
+                             const Model& model) const {
+  if (is_svg || format != MapFormat::mat) return;
+  const auto [height, width] = detail::page_size(source, page);
+  const Index planes = is_stacked(job)                         ? job.pages
+                       : !map->is<MapRow::Stack>()             ? 1
+                       : map == &detail::map_named("oriented") ? detail::orientations
+                                                               : model.eigenvectors - 1;
+  const auto rows = static_cast<double>(height), columns = static_cast<double>(width);
+  detail::require_room_in_mat(path_for(job),
+                              map->is<MapRow::Regions>()
+                                  ? sizeof(double) * (2 * rows + 1) * (2 * columns + 1)
+                                  : sizeof(float) * rows * columns * static_cast<double>(planes));
 }
 
 std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const std::string& format,

@@ -32,6 +32,9 @@ struct MapOutput {
   /// Returns whether the job is one page of a stack that becomes one file.
   bool is_stacked(const Job& job) const { return job.makes_stack() && holds_pages(); }
   std::filesystem::path path_for(const Job& job) const;
+  /// @throws FileError if the format cannot hold the map of a page that is this large.
+  void require_room(const Job& job, const detail::FileSource& source, Index page,
+                    const Model& model) const;
 };
 
 /// Chooses each map's folder and format. An empty `format` gives each map its default.

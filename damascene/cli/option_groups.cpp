@@ -142,22 +142,28 @@ void add_host_options(CLI::App& command, SharedOptions& options) {
   command.add_flag("-q,--quiet", options.quiet, "No progress and no notes");
 }
 
+void add_overwrite_flag(CLI::App& command, bool& overwrite) {
+  command.add_flag("--overwrite", overwrite,
+                   "Also replace files that are not this input's own, unedited results");
+}
+
 void add_file_options(CLI::App& command, FileArguments& arguments) {
   command.add_option("INPUT", arguments.inputs, "Image files or folders; - for stdin")->required();
   command.add_option("-o,--output", arguments.output, "The folder for the results; - for stdout")
       ->required();
   command.add_flag("-r,--recursive", arguments.recursive,
                    "Also take subfolders, and mirror them in the output");
-  command.add_flag("--skip-existing", arguments.skip_existing,
-                   "Pass over the images whose results are all there");
+  command.add_flag("--skip-existing", arguments.writing.skip_existing,
+                   "Pass over the images whose results are all there, and up to date");
+  add_overwrite_flag(command, arguments.writing.overwrite);
   add_parsed(command, "--shard", "I/N",
              "Take every Nth image. I runs from 1 to N, or from 0 to N - 1",
              [&](const std::string& text) {
                const std::vector<int> parts = numbers_in<int>(text, '/');
                if (parts.size() != 2 || parts[1] < 1 || parts[0] < 0 || parts[0] > parts[1])
                  return false;
-               arguments.shard = parts[0];
-               arguments.shards = parts[1];
+               arguments.writing.shard = parts[0];
+               arguments.writing.shards = parts[1];
                return true;
              });
 }

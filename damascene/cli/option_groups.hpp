@@ -10,6 +10,7 @@ namespace damascene::cli {
 /// Returns a range check that, unlike CLI::Range, refuses NaN.
 CLI::Validator between(double lowest, double highest);
 
+void add_overwrite_flag(CLI::App& command, bool& overwrite);
 void add_file_options(CLI::App& command, FileArguments& arguments);
 void add_device_options(CLI::App& command, SharedOptions& options);
 void add_reading_options(CLI::App& command, SharedOptions& options);

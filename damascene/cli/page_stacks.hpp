@@ -1,51 +1,28 @@
+// The pages of a stack come from any thread, and go into their files in order.
 #pragma once
 #include <map>
-#include <mutex>
+#include <variant>
 
-#include "io/map_files.hpp"
+#include "io/page_writer.hpp"
 #include "jobs.hpp"
 
 namespace damascene::cli {
 
-/// `PageStacks` gathers the results of a stack's pages, which come from any thread in any order,
-/// and writes their file when the last one has come.
-template <class T>
+/// A `StackPage` is one page of a file that holds a whole stack.
+struct StackPage {
+  detail::MapFile file;
+  std::variant<Array<float, 2>, Array<std::int32_t, 2>> samples;
+};
+
+/// `PageStacks` has the open files of the stack whose turn it is.
 class PageStacks {
  public:
-  using Write = void (*)(const detail::MapFile&, View<const T, 3> pages, bool is_stack);
-  explicit PageStacks(Write write) : write_(write) {}
-
-  void add(const Job& job, detail::MapFile file, View<const T, 2> page) {
-    std::unique_lock lock(mutex_);
-    Stack& stack = stacks_[file.path];
-    const Shape<3> shape{job.pages, page.shape(0), page.shape(1)};
-    if (stack.pages.empty()) stack.pages = Array<T, 3>(shape);
-    Context host({.backend = Backend::cpu, .threads = 1});
-    copy(host, page, stack.pages[job.page - 1]);
-    if (!file.masks.empty()) {
-      if (stack.masks.empty()) {
-        stack.masks = Array<std::uint8_t, 3>(shape);
-        std::fill_n(stack.masks.data(), stack.masks.size(), 1);
-      }
-      copy(host, file.masks[0], stack.masks[job.page - 1]);
-    }
-    if (++stack.count < job.pages) return;
-    const auto whole = stacks_.extract(file.path);
-    lock.unlock();
-    file.masks = whole.mapped().masks;
-    write_(file, whole.mapped().pages, true);
-  }
+  /// After the last page, the files are handed to the job's result.
+  void add(const Job& job, const std::vector<StackPage>& pages);
+  void clear() { writers_.clear(); }
 
  private:
-  struct Stack {
-    Array<T, 3> pages;
-    Array<std::uint8_t, 3> masks;
-    Index count = 0;
-  };
-
-  Write write_;
-  std::mutex mutex_;
-  std::map<std::filesystem::path, Stack> stacks_;
+  std::map<std::filesystem::path, std::unique_ptr<detail::PageWriter>> writers_;
 };
 
 }  // namespace damascene::cli

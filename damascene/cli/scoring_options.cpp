@@ -31,6 +31,7 @@ void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
   bsds::ScoreOptions& options = arguments.options;
   command.add_option("-o,--output", arguments.output,
                      "A folder for the eval_*.txt files, a table and a plot");
+  add_overwrite_flag(command, arguments.overwrite);
   command.add_flag("--json", arguments.json, "Print one JSON object");
   command.add_option("--thresholds", options.thresholds)
       ->check(CLI::Range(1, 9999))

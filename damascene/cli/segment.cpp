@@ -9,40 +9,14 @@
 #include "explorer.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
-#include "page_stacks.hpp"
 #include "region_pictures.hpp"
 #include "regions/hierarchy_parts.hpp"
+#include "segment_files.hpp"
 
 namespace damascene::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Returns whether the output is stdout, which takes only the labels.
-bool is_for_stdout(const SegmentArguments& arguments) {
-  return detail::is_standard_stream(arguments.files.output);
-}
-
-bool holds_pages(const SegmentArguments& arguments) {
-  return arguments.format == "npy" || arguments.format == "tiff";
-}
-
-/// Returns whether the labels of the job's page go into one file with those of the other pages.
-bool is_stacked(const SegmentArguments& arguments, const Job& job) {
-  return job.makes_stack() && holds_pages(arguments);
-}
-
-fs::path result_path(const SegmentArguments& arguments, const Job& job, std::string_view folder,
-                     const char* extension) {
-  const fs::path output = arguments.files.output;
-  const fs::path name =
-      folder == "labels" && is_stacked(arguments, job) ? job.name : job.page_name();
-  return is_for_stdout(arguments) ? output : output / folder / (name.string() + extension);
-}
-
-std::string vector_extension(const SegmentArguments& arguments) {
-  return "." + arguments.vector_format;
-}
 
 /// Options that shape vectors imply polygons, unless lines are asked for.
 SegmentArguments completed(SegmentArguments arguments) {
@@ -73,36 +47,12 @@ class SuperpixelFinder {
   std::optional<Context> context_;
 };
 
-std::vector<Output> outputs_of(const SegmentArguments& arguments, const Job& job) {
-  std::vector<Output> outputs;
-  const auto add = [&](const char* folder, const std::vector<const char*>& extensions) {
-    Output& output = outputs.emplace_back();
-    for (const char* extension : extensions)
-      output.push_back(result_path(arguments, job, folder, extension));
-  };
-  if (holds_pages(arguments)) {
-    add("labels", {arguments.format == "npy" ? ".npy" : ".tiff"});
-  } else {
-    add("labels", {".png", ".tiff"});
-  }
-  if (arguments.polygons) add("polygons", {vector_extension(arguments).c_str()});
-  if (arguments.lines) add("lines", {vector_extension(arguments).c_str()});
-  if (arguments.table) add("table", {".csv"});
-  if (arguments.explore) add("explore", {".html"});
-  if (is_for_stdout(arguments)) return outputs;
-  add("colours", {".png", ".tiff"});
-  if (!job.seeds.empty()) add("cutout", {".png"});
-  return outputs;
-}
-
 /// A `Segmentation` divides one image into regions, and writes their files.
 class Segmentation {
  public:
-  Segmentation(const SegmentArguments& arguments, Detection& detection,
-               PageStacks<std::int32_t>& stacks)
+  Segmentation(const SegmentArguments& arguments, Detection& detection)
       : arguments_(arguments),
         detection_(detection),
-        stacks_(stacks),
         colours_(detail::colours_of(detection.photo.pixels)),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
 
@@ -150,17 +100,11 @@ class Segmentation {
   }
 
   MapFormat label_format(Index last_label) const {
-    if (arguments_.format == "npy") return MapFormat::npy;
-    if (arguments_.format == "tiff" || (arguments_.format.empty() && is_geotiff()))
-      return MapFormat::tiff;
-    if (last_label <= UINT16_MAX) return MapFormat::png16;
+    const MapFormat format = usual_label_format(arguments_, detection_.job);
+    if (format != MapFormat::png16 || last_label <= UINT16_MAX) return format;
     detection_.warnings.push_back(
         fmt::format("a PNG cannot hold {} labels, so they go to a TIFF", last_label));
     return MapFormat::tiff;
-  }
-
-  bool is_geotiff() const {
-    return detection_.photo.georeference && detail::has_tiff_extension(detection_.job.input);
   }
 
   void write_picture(const char* folder, View<const float, 3> picture, MapFormat format) const {
@@ -191,13 +135,16 @@ class Segmentation {
     const detail::MapFile file =
         detection_.file_at(path_of("labels", detail::extension_of(format)), format);
     if (is_stacked(arguments_, detection_.job)) {
-      stacks_.add(detection_.job, file, labels_);
+      detection_.stack_pages.push_back({file, detail::converted<std::int32_t>(labels_.view())});
     } else {
-      detail::write_regions(file, detail::as_stack(labels_.view()), false);
+      detail::write_regions(file, labels_);
     }
     if (is_for_stdout(arguments_)) return;
+    detection_.job.result->add_basis(digest_of(
+        {reinterpret_cast<const char*>(labels_.data()), labels_.size() * sizeof(std::int32_t)},
+        combined(empty_digest, detection_.job.page)));
     write_picture("colours", draw_mean_colours(colours_, labels_),
-                  is_geotiff() && format == MapFormat::tiff ? format : MapFormat::png);
+                  colour_format(arguments_, detection_.job));
     if (arguments_.polygons || arguments_.lines) write_vectors();
     if (arguments_.table)
       write_region_table(path_of("table", ".csv"), labels_, detection_.maps.hierarchy(),
@@ -211,7 +158,6 @@ class Segmentation {
 
   const SegmentArguments& arguments_;
   Detection& detection_;
-  PageStacks<std::int32_t>& stacks_;
   View<const float, 3> colours_;
   Array<std::int32_t, 2> labels_;
 };
@@ -220,23 +166,23 @@ class Segmentation {
 
 int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   const SegmentArguments arguments = completed(given);
-  Batch batch(list_jobs(arguments.files, shared), shared);
+  const DetectorOptions options = detector_options(shared);
+  OutputFolder folder(arguments.files.output, arguments.files.writing, thread_count(shared));
+  Batch batch(list_jobs(arguments.files, shared, folder), shared);
   batch.needs_hierarchy = true;
   batch.needs_stored_bands = arguments.table;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
-  select_jobs(
-      batch.jobs, arguments.files, [&](const Job& job) { return outputs_of(arguments, job); },
-      holds_pages(arguments));
+  select_jobs(batch.jobs, arguments.files, shared, folder,
+              segment_files(arguments, method_of(shared, options)));
 
-  PageStacks<std::int32_t> stacks(detail::write_regions);
   SuperpixelFinder finder(shared);
   batch.write = [&](Detection& detection) {
-    Segmentation segmentation(arguments, detection, stacks);
+    Segmentation segmentation(arguments, detection);
     detection.summary = arguments.superpixels > 0     ? segmentation.tile(finder)
                         : detection.job.seeds.empty() ? segmentation.cut()
                                                       : segmentation.spread(detection.job.seeds);
   };
-  return detect_each(batch, shared, [&](const Detection& detection) {
+  return detect_each(batch, options, shared, [&](const Detection& detection) {
     if (!is_for_stdout(arguments))
       print_line(fmt::format("{}: {}", detection.job.title(), detection.summary));
   });

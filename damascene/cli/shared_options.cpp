@@ -1,6 +1,7 @@
 #include "shared_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "console.hpp"
 #include "core/cuda_status.hpp"
@@ -19,6 +20,24 @@ DetectorOptions detector_options(const SharedOptions& options) {
   result.model.textons = options.textons.value_or(result.model.textons);
   result.model.eigenvectors = options.eigenvectors.value_or(result.model.eigenvectors);
   return result;
+}
+
+std::filesystem::path model_file_of(const SharedOptions& options) {
+  return std::ranges::count(detail::model_names(), options.model) > 0 ? "" : options.model;
+}
+
+std::string method_of(const SharedOptions& options, const DetectorOptions& detector) {
+  const Model& model = detector.model;
+  const RasterOptions& photo = options.photo;
+  const ValueRange range = photo.range.value_or(ValueRange{1, 0});
+  // A built-in network that gets other weights also gets another record of its training.
+  return fmt::format(
+      "{} {} {}", model_file_of(options).empty() ? options.model : "",
+      model.networks ? detail::training_record(model) : "",
+      std::tuple(model.textons, model.eigenvectors, detector.tolerance, detector.spectral_pixels,
+                 detector.spectral_window, detector.scale, detector.size, range.low, range.high,
+                 range.in_percent, photo.bands, photo.all_bands, photo.page.value_or(0),
+                 options.edges.empty(), options.mask.empty()));
 }
 
 RasterOptions photo_options(const SharedOptions& options, const Model& model) {

@@ -33,6 +33,10 @@ struct SharedOptions {
 
 int thread_count(const SharedOptions& options);
 DetectorOptions detector_options(const SharedOptions& options);
+/// Returns the model's file, or nothing for a built-in model.
+std::filesystem::path model_file_of(const SharedOptions& options);
+/// Returns a text that changes with each option that changes a map. Files count by their content.
+std::string method_of(const SharedOptions& options, const DetectorOptions& detector);
 /// Returns the options that read images for this model.
 /// @throws UsageError if the model takes another number of bands.
 RasterOptions photo_options(const SharedOptions& options, const Model& model);

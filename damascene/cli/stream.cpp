@@ -1,6 +1,8 @@
 // `detect --stream` turns frames on stdin into maps on stdout. Several are under way at once, and
 // each is written as soon as it and all earlier ones are done.
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <deque>
@@ -49,6 +51,33 @@ RasterOptions reading_options(const SharedOptions& shared, const Model& model) {
   return options;
 }
 
+/// A `StoppableStdin` ends when any thread says so, even while a live source sends nothing.
+class StoppableStdin {
+ public:
+  StoppableStdin() { setvbuf(file_, buffer_.data(), _IOFBF, buffer_.size()); }
+  StoppableStdin(const StoppableStdin&) = delete;
+  StoppableStdin& operator=(const StoppableStdin&) = delete;
+  ~StoppableStdin() {
+    std::fclose(file_);
+    close(stop_);
+  }
+
+  std::FILE* file() const { return file_; }
+  void stop() const { eventfd_write(stop_, 1); }
+
+ private:
+  static ssize_t read_some(void* self, char* bytes, std::size_t count) {
+    pollfd sources[] = {{STDIN_FILENO, POLLIN},
+                        {static_cast<StoppableStdin*>(self)->stop_, POLLIN}};
+    while (poll(sources, 2, -1) < 0 && errno == EINTR) continue;
+    return sources[1].revents != 0 ? 0 : read(STDIN_FILENO, bytes, count);
+  }
+
+  int stop_ = eventfd(0, EFD_CLOEXEC);
+  std::string buffer_ = std::string(256 << 10, '\0');
+  std::FILE* file_ = fopencookie(this, "r", {.read = read_some});
+};
+
 class FrameStream {
  public:
   FrameStream(MapOutput output, const SharedOptions& shared)
@@ -63,26 +92,47 @@ class FrameStream {
   }
 
   void run() {
-    // If this throws, the futures' destructors wait until the earlier frames are written.
-    std::deque<std::shared_future<void>> under_way;
-    for (Index number = 1;; ++number) {
-      const std::string name = fmt::format("frame {}", number);
-      std::optional<std::string> bytes = detail::read_frame(stdin, name, shared_.photo.max_pixels);
-      if (!bytes) break;
-      if (std::ssize(under_way) == most_under_way_) {
-        under_way.front().get();
-        under_way.pop_front();
-      }
-      const detail::FileSource frame(name, std::move(*bytes));
-      const std::function<detail::Photo()> read = video_.next(frame);
-      under_way.push_back(std::async(
-          std::launch::async, &FrameStream::process, this, name, read, size_for(frame, read),
-          under_way.empty() ? std::shared_future<void>() : under_way.back()));
+    std::exception_ptr failure;
+    try {
+      start_frames();
+    } catch (...) {
+      failure = std::current_exception();
     }
-    for (const std::shared_future<void>& frame : under_way) frame.get();
+    // The earlier frames are written, and their failures come first.
+    for (const std::shared_future<void>& frame : std::exchange(under_way_, {})) frame.get();
+    if (failure) std::rethrow_exception(failure);
   }
 
  private:
+  void start_frames() {
+    for (Index number = 1;; ++number) {
+      const std::string name = fmt::format("frame {}", number);
+      std::optional<std::string> bytes =
+          detail::read_frame(input_.file(), name, shared_.photo.max_pixels);
+      if (!bytes) break;
+      if (std::ssize(under_way_) == most_under_way_) {
+        under_way_.front().get();
+        under_way_.pop_front();
+      }
+      const detail::FileSource frame(name, std::move(*bytes));
+      const std::function<detail::Photo()> read = video_.next(frame);
+      under_way_.push_back(
+          std::async(std::launch::async, &FrameStream::process_or_stop, this, name, read,
+                     size_for(frame, read),
+                     under_way_.empty() ? std::shared_future<void>() : under_way_.back()));
+    }
+  }
+
+  void process_or_stop(const std::string& name, const std::function<detail::Photo()>& read,
+                       std::optional<Index> size, std::shared_future<void> earlier) {
+    try {
+      process(name, read, size, std::move(earlier));
+    } catch (...) {
+      input_.stop();
+      throw;
+    }
+  }
+
   std::optional<Index> size_for(const detail::FileSource& frame,
                                 const std::function<detail::Photo()>& read) {
     if (!detail::sizes_by_pixels(options_)) return {};
@@ -120,6 +170,8 @@ class FrameStream {
   detail::Video video_;
   DetectorPool pool_;
   SeriesSize series_;
+  StoppableStdin input_;
+  std::deque<std::shared_future<void>> under_way_;
   Index most_under_way_ = 1;
   // Only the frame whose turn it is touches these.
   std::set<std::string> warned_;

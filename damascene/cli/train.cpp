@@ -15,11 +15,12 @@ namespace damascene::cli {
 namespace {
 
 /// Fails before the training, rather than after it, if the model cannot be written.
-void check_model_path(const std::filesystem::path& output, const std::string& extension) {
+void check_model_path(const std::filesystem::path& output, const std::string& extension,
+                      const Paths& inputs) {
   if (detail::lower_case_extension(output) != extension || is_directory(output))
     throw UsageError(output.string() + ": the output must be a file whose name ends in " +
                      extension);
-  detail::require_writable(output.parent_path());
+  claim_named_file(output, inputs);
 }
 
 /// A model of format 3 gets all of the images' bands, unless it knows its own or some are named.
@@ -112,7 +113,9 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
   if (!from.empty()) options.from = load_model(from);
   detail::check_can_be_fine_tuned(options.from);
   const TrainingSet set = find_training_set(arguments, shared, options.from);
-  check_model_path(arguments.output, options.from ? ".safetensors" : ".json");
+  Paths inputs = set.files();
+  inputs.push_back(model_file_of({.model = from}));
+  check_model_path(arguments.output, options.from ? ".safetensors" : ".json", inputs);
   const Context context = open_context(shared);
   options.progress = ProgressPrinter(shared.quiet);
   const Trainer trainer(set, options,

@@ -26,12 +26,19 @@ class Georeference:
     """The WKT describes the coordinate system, if that is known."""
     urn: str = ""
     """The URN names the coordinate system, if that has a name."""
+    control_points: tuple[tuple[float, ...], ...] = ()
+    """Each is (y, x, east, north, height). If there are any, `transform` only comes close."""
 
 
-def native_place(georeference: Georeference) -> tuple[list[float], bytes, str]:
+def native_place(
+    georeference: Georeference,
+) -> tuple[list[float], bytes, str, list[list[float]]]:
     if len(georeference.transform) != len(Georeference.transform):
         raise ValueError(f"a transform must have six numbers, but is {georeference.transform}")
-    return list(georeference.transform), os.fsencode(georeference.wkt), georeference.urn
+    points = [list(point) for point in georeference.control_points]
+    if {len(point) for point in points} - {5}:
+        raise ValueError("a control point must have five numbers: y, x, east, north and height")
+    return list(georeference.transform), os.fsencode(georeference.wkt), georeference.urn, points
 
 
 def read_image(

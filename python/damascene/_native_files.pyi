@@ -8,7 +8,7 @@ from ._native import Description, Hierarchy, Model, ScoreOptions, TrainingSet
 
 _Path = str | PathLike[str]
 _Range = tuple[float, float, bool] | None
-_Place = tuple[list[float], bytes, str]
+_Place = tuple[list[float], bytes, str, list[list[float]]]
 
 def read_image(
     path: _Path,
@@ -33,7 +33,9 @@ def write_map(
 def read_scribbles(
     path: _Path, image: NDArray[np.float32], mask: NDArray[np.uint8] | None
 ) -> tuple[NDArray[np.int32], dict[int, str]]: ...
-def read_georeference(path: _Path, /) -> tuple[tuple[float, ...], str, str] | None: ...
+def read_georeference(
+    path: _Path, /
+) -> tuple[tuple[float, ...], str, str, tuple[tuple[float, ...], ...]] | None: ...
 def write_polygons(
     path: _Path,
     labels: NDArray[np.int32],

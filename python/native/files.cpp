@@ -47,7 +47,8 @@ nb::dict score(const std::variant<bsds::PredictionViews, fs::path>& predictions,
   });
 }
 
-using Place = std::tuple<std::array<double, 6>, nb::bytes, std::string>;
+using Points = std::vector<std::array<double, 5>>;
+using Place = std::tuple<std::array<double, 6>, nb::bytes, std::string, Points>;
 
 TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
                            const fs::path& masks, const Range& range, const std::vector<int>& bands,
@@ -78,8 +79,11 @@ nb::tuple read_photo(const fs::path& path, const std::optional<Model>& model, co
 }
 
 Georeference georeference_of(const Place& place) {
-  const auto& [transform, wkt, urn] = place;
-  return {transform, {wkt.c_str(), wkt.size()}, urn};
+  const auto& [transform, wkt, urn, points] = place;
+  Georeference georeference{transform, {wkt.c_str(), wkt.size()}, urn};
+  for (const auto& [y, x, east, north, height] : points)
+    georeference.control_points.push_back({y, x, east, north, height});
+  return georeference;
 }
 
 void write_placed_map(const fs::path& path, View<const float, 2> map, const std::string& format,
@@ -143,7 +147,11 @@ void bind_files(nb::module_& module) {
   module.def("read_georeference", [](const fs::path& path) -> nb::object {
     const auto found = without_gil([&] { return read_georeference(path); });
     if (!found) return nb::none();
-    return nb::make_tuple(nb::tuple(nb::cast(found->transform)), text_of(found->wkt), found->urn);
+    nb::list points;
+    for (const auto& [y, x, east, north, height] : found->control_points)
+      points.append(nb::make_tuple(y, x, east, north, height));
+    return nb::make_tuple(nb::tuple(nb::cast(found->transform)), text_of(found->wkt), found->urn,
+                          nb::tuple(points));
   });
   bind_vectors(module);
   module.def("score", score);

@@ -42,7 +42,8 @@ class Batches : public ProgramTest {
     return files;
   }
   cli::Batch batch_of_all(const cli::SharedOptions& shared) const {
-    cli::Batch batch(cli::list_jobs({.inputs = {folder / "in"}, .recursive = true}, shared),
+    cli::OutputFolder none("-", {}, 1);
+    cli::Batch batch(cli::list_jobs({.inputs = {folder / "in"}, .recursive = true}, shared, none),
                      shared);
     batch.outputs = cli::plan_outputs({"thin"}, "", {});
     return batch;
@@ -102,7 +103,10 @@ TEST_F(Batches, ResumeWithTheirResultsAmongTheImages) {
   EXPECT_THAT(detected("in -o in --skip-existing --shard 0/2"), ElementsAre("in/a.ppm"));
   EXPECT_THAT(detected("in -o in --skip-existing --shard 1/2"), ElementsAre("in/b.ppm"));
   EXPECT_THAT(detected("in -o in --skip-existing"), testing::IsEmpty());
-  expect_refusal(2, "detect in -o in", "would replace the input");
+  EXPECT_THAT(detected("in -o in"), ElementsAre("in/a.ppm", "in/b.ppm"));
+  fs::remove(folder / "in/.damascene-record");
+  EXPECT_THAT(detected("in -o in --skip-existing"), testing::IsEmpty());
+  expect_refusal(2, "detect in -o in --overwrite", "would both be written");
   expect_refusal(2, "detect in/a.pgm -o in --skip-existing", "would replace the input");
 }
 
@@ -152,7 +156,7 @@ TEST_F(Batches, AFailedCardStopsTheRunAndSaysHowToResume) {
   EXPECT_ERROR(DeviceError,
                "a.PPM: a kernel faulted\nStopped after 2 of 4 images. To resume, run the same "
                "command with --skip-existing",
-               cli::detect_each(batch, shared, [](const cli::Detection& /*detection*/) {}));
+               cli::detect_each(batch, {}, shared, [](const cli::Detection& /*detection*/) {}));
 }
 
 class BatchesDeathTest : public Batches {
@@ -170,7 +174,7 @@ TEST_F(BatchesDeathTest, AFaultThatKillsCudaSaysHowToResume) {
       detail::fill(context, {nullptr, {1, 1, 1}, Memory::device}, 0);
     };
     try {
-      cli::detect_each(batch, shared, [](const cli::Detection& /*detection*/) {});
+      cli::detect_each(batch, {}, shared, [](const cli::Detection& /*detection*/) {});
     } catch (const DeviceError& error) {
       std::cerr << error.what();
     }

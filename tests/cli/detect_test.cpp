@@ -123,10 +123,11 @@ TEST_F(Cli, AFolderGivesTheSameBytesAsItsImagesOneByOne) {
 }
 
 TEST_F(Cli, MessagesAndReportsFollowTheOrderOfTheInputs) {
-  for (const char* good : {"in/b.ppm", "in/d.ppm", "in/f.ppm"}) folder.write(good, photo);
-  for (const char* bad : {"in/a.ppm", "in/c.ppm", "in/e.ppm", "out/d.pgm/in the way"})
-    folder.write(bad, "");
-  const Outcome outcome = run("detect in -o out --report json 2>&1", without_cards);
+  for (const char* good : {"in/b.ppm", "in/f.ppm"}) folder.write(good, photo);
+  for (const char* bad : {"in/a.ppm", "in/c.ppm", "in/e.ppm"}) folder.write(bad, "");
+  folder.write("in/d.ppm", ppm_of(synthetic_photo(200, 200)));
+  const Outcome outcome =
+      run("detect in -o out --report json 2>&1", std::string("ulimit -f 32; ") + without_cards);
   EXPECT_EQ(outcome.status, 1);
   std::vector<std::string> lines;
   std::istringstream text(outcome.out);

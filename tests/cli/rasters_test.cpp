@@ -71,7 +71,9 @@ TEST_F(Rasters, AStackGivesAStackOrNumberedFiles) {
               HasSubstr("z.tif, page 3: 2 regions"));
   EXPECT_THAT(bytes_of(folder / "stack/labels/z.npy"), HasSubstr("(3, 24, 32)"));
   EXPECT_TRUE(exists(folder / "stack/colours/z-3.png"));
-  EXPECT_EQ(succeed("segment z.tif -o stack --pages all --format npy --skip-existing").out, "");
+  EXPECT_EQ(
+      succeed("segment z.tif -o stack --pages all --format npy --regions 2 --skip-existing").out,
+      "");
 
   EXPECT_TRUE(succeed("detect - -o - --format tiff <z.tif").out ==
               bytes_of(folder / "stack/z.tiff"));

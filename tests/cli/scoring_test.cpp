@@ -47,6 +47,25 @@ TEST_F(CliScoring, ScoreRecordsItsSettings) {
   EXPECT_EQ(run_json("score maps truth --nms=2")["settings"]["nms"], 2);
 }
 
+TEST_F(CliScoring, AResultFolderIsReplacedOnlyForTheSameMaps) {
+  ASSERT_EQ(run("score maps truth -o out --pictures").status, 0);
+  const Outcome again = run("score maps/ ./truth -o out --thresholds 5");
+  EXPECT_EQ(again.status, 0);
+  EXPECT_THAT(again.err, HasSubstr("removed out/pictures/a.matches.png"));
+  folder.write("others/a.pgm", pgm_of(lines({{11, 0.6F}})));
+  expect_refusal(2, "score others truth -o out", "out/result.json was written for another input");
+  EXPECT_EQ(run("score others truth -o out --overwrite").status, 0);
+  folder.write("result.json", "mine");
+  expect_refusal(2, "score maps truth -o .", "./result.json has no record");
+  write_archive("val");
+  expect_refusal(2, "bsds BSR -o out", "--overwrite");
+
+  expect_refusal(2, "table out -o out/eval_bdry.txt", "would replace the input");
+  expect_refusal(2, "table . out -o out/../out/per_image.csv", "would replace the input");
+  EXPECT_EQ(run("table out -o result.json").status, 0);
+  EXPECT_THAT(run("table out -o /dev/stdout").out, HasSubstr("ODS"));
+}
+
 TEST_F(CliScoring, ScorePrintsFiguresToStdoutAndWarningsToStderr) {
   const Outcome outcome = run("score maps truth --invert --quiet");
   EXPECT_EQ(outcome.status, 0);

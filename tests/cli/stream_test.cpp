@@ -59,6 +59,15 @@ TEST_F(ProgramTest, AStreamTakesItsWorkingSizeFromItsFirstFrameThatShowsSomethin
   EXPECT_TRUE(outcome.out.ends_with(reduced)) << outcome.err;
 }
 
+TEST_F(ProgramTest, AStreamEndsAtABadFrameWhileItsSourceIsStillOpen) {
+  folder.write("frame", "P5 1 1 9 a");
+  // The program holds the pipe's other end itself, so that its input never ends.
+  const Outcome outcome =
+      run("detect - -o - --stream <&3", "mkfifo live; exec 3<>live; cat frame >&3; timeout 100");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("frame 1: the PNM is damaged"));
+}
+
 TEST_F(ProgramTest, AStreamRunsBetweenTwoFfmpegsAsInTheManual) {
   if (std::system("command -v ffmpeg >/dev/null") != 0) GTEST_SKIP() << "no ffmpeg";
   const Outcome outcome =

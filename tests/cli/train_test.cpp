@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <damascene/io.hpp>
+#include <damascene/model.hpp>
 
 #include "tests/io/pictures.hpp"
 #include "tests/io/tiff_writer.hpp"
@@ -35,6 +36,19 @@ class CliTrain : public ProgramTest {
       write_scene("set/images/" + split, "set/groundTruth/" + split, number);
   }
 };
+
+TEST_F(CliTrain, NeverReplacesWhatItLearnsFrom) {
+  write_set(2);
+  save_model(folder / "mine.safetensors", load_model("details"));
+  expect_refusal(2, "train set --from mine.safetensors -o ./mine.safetensors",
+                 "would replace the input mine.safetensors");
+  NEEDS_GDAL();
+  const std::string polygon = R"({"type":"Polygon","coordinates":[[[9,9],[30,9],[30,30],[9,9]]]})";
+  for (const char* name : {"parcels/0.json", "parcels/1.json"}) folder.write(name, polygon);
+  for (const std::string set :
+       {"set/images --ground-truth parcels", "set/images/1.ppm --ground-truth parcels/1.json"})
+    expect_refusal(2, "train " + set + " -o parcels/1.json", "would replace the input");
+}
 
 TEST_F(CliTrain, LearnsWhatItsUsersCallABoundary) {
   write_set(8);

@@ -28,9 +28,24 @@ TEST(Georeference, ReadsAWorldFileInItsUsualSpellings) {
 
 TEST(Georeference, RefusesADamagedWorldFile) {
   const TemporaryFolder folder;
-  for (const char* text : {"1 0 0 -1 5", "1 0 0 -1 5 north", "1 0 0 -1 1,000.5", "0 0 0 0 5 5"}) {
+  for (const char* text :
+       {"1 0 0 -1 5", "1 0 0 -1 5 north", "1 0 0 -1 1,000.5", "0 0 0 0 5 5",
+        "0.5\n0\n0\n-0.5\n500 000.25\n5 000 000.75", "1 0 0 -1 500 000 5 000 000",
+        "0.5\n0\n0\n-0.5\n500,000\n600,000", "1 0 0 -1 500'000 7", "1 0 0 -1 nan 7"}) {
     folder.write("a.pgw", text);
     EXPECT_ERROR(FileError, "a.pgw: ", read_georeference(folder / "a.png"));
+  }
+}
+
+TEST(Georeference, RefusesAProjectionFileThatIsNoneOrNamesAFile) {
+  const TemporaryFolder folder;
+  folder.write("a.pgw", "1 0 0 -1 5 5");
+  const std::string other = folder.write("other.txt", "LOCAL_CS[\"x\"]");
+  for (const std::string& text :
+       {other, "+init=" + other + ":a", "+proj=longlat +nadgrids=" + other, std::string("north"),
+        std::string("PROJCS[\"cut"), std::string("Projection SQUIGGLE\nUnits METERS")}) {
+    folder.write("a.prj", text);
+    EXPECT_ERROR(FileError, "a.prj: ", read_georeference(folder / "a.png")) << text;
   }
 }
 

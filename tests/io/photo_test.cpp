@@ -163,20 +163,5 @@ TEST_F(Photos, AreRefusedByTheirHeaderPastThePixelLimit) {
       read(bitmap.replace(18, 8, from_hex("60ea000060ea0000")), {.max_pixels = INT64_MAX}));
 }
 
-TEST(PartialFiles, AreRemovedOnlyForTheGivenOutputs) {
-  const TemporaryFolder folder;
-  for (const char* name : {"a.png", "b.png"}) {
-    EXPECT_ERROR(
-        Error, "killed",
-        detail::write_by_rename(folder / name, [&](const std::filesystem::path& partial) -> bool {
-          folder.write(partial.filename(), name);
-          throw Error("killed");
-        }));
-  }
-  detail::remove_partial_files({folder / "a.png", folder / "gone/b.png"});
-  ASSERT_EQ(folder.files().size(), 1);
-  EXPECT_EQ(bytes_of(folder / folder.files()[0]), "b.png");
-}
-
 }  // namespace
 }  // namespace damascene::test

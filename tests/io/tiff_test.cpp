@@ -4,7 +4,7 @@
 #include <damascene/scribbles.hpp>
 
 #include "io/georeference.hpp"
-#include "io/map_files.hpp"
+#include "io/page_writer.hpp"
 #include "io/read_map.hpp"
 #include "tests/io/pictures.hpp"
 #include "tests/io/tiff_writer.hpp"
@@ -348,14 +348,33 @@ TEST_F(Tiffs, AreWrittenCompressedWithTheirEmptyPixelsAndTiledWhenLarge) {
   EXPECT_FALSE(has("map.tif", nodata));
   EXPECT_FALSE(has("map.tif", tiles));
 
-  const Array<std::int32_t, 3> labels({2, 2, 1500});
-  labels(1, 0, 1) = 70000;
-  detail::write_regions({folder / "labels.tif", MapFormat::tiff}, labels, true);
-  const Array<double, 2> second = detail::read_labels(folder / "labels.tif", 2);
-  EXPECT_TRUE(std::isnan(second(0, 0)));
-  EXPECT_EQ(second(0, 1), 70000);
+  const Array<std::int32_t, 2> labels({2, 1500});
+  labels(0, 1) = 70000;
+  detail::write_regions({folder / "labels.tif", MapFormat::tiff}, labels);
+  const Array<double, 2> stored = detail::read_labels(folder / "labels.tif");
+  EXPECT_TRUE(std::isnan(stored(0, 0)));
+  EXPECT_EQ(stored(0, 1), 70000);
   EXPECT_TRUE(has("labels.tif", tiles) && has("labels.tif", nodata));
   EXPECT_THAT(folder.files(), ElementsAre("labels.tif", "map.tif"));
+}
+
+TEST_F(Tiffs, OfSeveralPagesHaveAMaskForEachOnceAnyHasOne) {
+  const Array<float, 3> pages = random_array(Shape<3>{4, 300, 301}, 1);
+  const Array<std::uint8_t, 2> mask = random_array<std::uint8_t>(Shape<2>{300, 301}, 2, 0, 2);
+  const auto writer =
+      detail::page_writer({folder / "a.tif", MapFormat::tiff}, {4, mask.shape(), false, true});
+  for (Index page = 0; page < 4; ++page)
+    writer->add(pages[page], page == 2 ? mask.view() : View<std::uint8_t, 2>());
+  writer->finish();
+  EXPECT_THAT(folder.files(), ElementsAre("a.tif"));
+  for (Index page = 0; page < 4; ++page) {
+    const Raster read = read_raster(folder / "a.tif", {.page = page + 1});
+    if (page == 2) {
+      EXPECT_EQ(values_of(read.mask), values_of(mask));
+    } else {
+      EXPECT_EQ(values_of(read.pixels), values_of(pages[page]));
+    }
+  }
 }
 
 TEST_F(Tiffs, TurnTheirGeoreferenceWithTheirPixels) {

@@ -120,7 +120,8 @@ fs::path TemporaryFolder::write(const std::string& name, const std::string& byte
 std::vector<std::string> TemporaryFolder::files() const {
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(path_)) {
-    if (!entry.is_directory()) names.push_back(entry.path().lexically_relative(path_));
+    if (!entry.is_directory() && entry.path().filename() != ".damascene-record")
+      names.push_back(entry.path().lexically_relative(path_));
   }
   std::sort(names.begin(), names.end());
   return names;

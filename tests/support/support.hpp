@@ -116,7 +116,8 @@ class TemporaryFolder {
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
   /// Writes a file, creates its parent folders, and returns its path.
   std::filesystem::path write(const std::string& name, const std::string& bytes) const;
-  /// Returns the sorted relative paths of all files below the folder.
+  /// Returns the sorted relative paths of all files below the folder, but for the program's
+  /// records.
   std::vector<std::string> files() const;
 
  private:

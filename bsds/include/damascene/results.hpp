@@ -13,6 +13,7 @@ struct Result {
   std::string data_set;  ///< This names the images, unless they are recognised as BSDS's.
   /// Published curves do not say how they were made, so they are taken to follow the protocol.
   bool is_published = false;
+  std::vector<std::filesystem::path> files;  ///< The result was read from these.
 };
 
 /// Writes a result folder, as `damascene score -o` does.

@@ -17,7 +17,13 @@ nlohmann::ordered_json to_json(const Scores& scores, const nlohmann::ordered_jso
 ResultFiles files_of(const Scores& scores, const nlohmann::ordered_json& source);
 ResultFiles files_of(const Scores& scores);
 
-/// Adds the plot, and removes an earlier run's region files if there are no region scores.
+/// Every result folder has the boundary files, and one with region scores also the others.
+std::vector<std::string> boundary_file_names();
+std::vector<std::string> region_file_names();
+
+/// Writes the files and their plot, one by one.
+void deliver_result_files(const std::filesystem::path& folder, const ResultFiles& files);
+/// Publishes them as one, and removes an earlier run's region files if there are no region scores.
 void write_result_files(const std::filesystem::path& folder, const ResultFiles& files);
 
 /// Reads the files as if they lay in `folder`, whose name the result takes.

@@ -1,10 +1,9 @@
-// These functions read whole files, and write files atomically.
+// These functions read and write whole files.
 #pragma once
 #include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <damascene/error.hpp>
 
@@ -20,17 +19,12 @@ inline bool is_standard_stream(const std::filesystem::path& path) {
 /// @throws FileError if the file is missing, unreadable or empty.
 std::string read_file(const std::filesystem::path& path);
 
-/// Has `write` fill a hidden file with the same extension beside `path`, then renames that.
-/// `write` returns whether it succeeded. Missing folders are made. For stdout, the file is a
-/// temporary one with the given `extension`.
-void write_by_rename(const std::filesystem::path& path,
-                     const std::function<bool(const std::filesystem::path&)>& write,
-                     std::string_view extension = {});
-void write_file(const std::filesystem::path& path, std::string_view bytes);
-/// Tries to write a file in `folder`, or where that would be made, and leaves nothing behind.
-/// @throws FileError if it cannot.
-void require_writable(const std::filesystem::path& folder);
-/// Removes the hidden files that a killed process left while it wrote one of `paths`.
-void remove_partial_files(const std::vector<std::filesystem::path>& paths);
+/// Writes the bytes as a `PendingFile`, and delivers that. `sidecars` is called in between, so the
+/// file never appears without them, and they do not change if it cannot be written.
+void write_file(const std::filesystem::path& path, std::string_view bytes,
+                const std::function<void()>& sidecars = {});
+
+/// Returns whether both paths lead to one file that exists, through links of either kind too.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 }  // namespace damascene::detail

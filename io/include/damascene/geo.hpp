@@ -5,11 +5,21 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <damascene/error.hpp>
 #include <damascene/view.hpp>
 
 namespace damascene {
+
+/// A `ControlPoint` ties a point of the image, in pixels from its top left corner, to the map.
+struct ControlPoint {
+  double y = 0;
+  double x = 0;
+  double east = 0;
+  double north = 0;
+  double height = 0;
+};
 
 /// A `Georeference` places an image on a map. By default the coordinates are the pixels' own: x to
 /// the right, and y downwards.
@@ -18,11 +28,13 @@ struct Georeference {
   std::array<double, 6> transform{0, 1, 0, 0, 0, 1};
   std::string wkt;  ///< The WKT describes the coordinate system, if that is known.
   std::string urn;  ///< The URN names the coordinate system, if that has a name.
+  /// If there are control points, they place the image, and `transform` only comes close to them.
+  std::vector<ControlPoint> control_points;
 };
 
 /// Reads a TIFF's or JPEG 2000's tags, or else a world file and a `.prj` beside the image. A build
 /// without GDAL reads only the latter. The result places the upright image, as it is read.
-/// @throws FileError if the world file is damaged.
+/// @throws FileError if the world file or the `.prj` cannot be understood.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
 
 /// Writes one feature for each label but 0, with the properties `label` and `pixels`. With a gray

@@ -29,7 +29,8 @@ void write_strokes(const std::filesystem::path& path, View<const float, 2> thin,
                    const DrawingOptions& options = {});
 
 /// Writes a CSV with each region's area, box, centre, border strength and the means of `bands`
-/// [y][x][band]. A georeference adds the area and the centre in map units.
+/// [y][x][band]. A georeference adds the area and the centre in map units, and the area on the
+/// ground in square metres if its coordinate system is known.
 void write_region_table(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
                         const Hierarchy& hierarchy, View<const float, 3> bands = {},
                         const std::optional<Georeference>& georeference = {});

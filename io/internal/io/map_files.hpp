@@ -26,8 +26,9 @@ struct MapFile {
   std::filesystem::path path;
   MapFormat format;
   std::optional<Georeference> georeference;
-  /// The masks are [page][y][x], and one serves for all pages.
-  View<const std::uint8_t, 3> masks;
+  View<const std::uint8_t, 2> mask;
+  /// The caller says nothing of the place, so a world file of the user's stays.
+  bool keeps_georeference = false;
 };
 
 /// Writes [page][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x pages in `mat`.
@@ -37,19 +38,16 @@ void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_st
 /// Writes the labels as they are, without the scaling that strengths get in integer formats.
 void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels);
 
-/// Writes label maps as `png16`, or as int32 in `tiff` or `npy`. A TIFF declares 0 as nodata.
-void write_regions(const MapFile& file, View<const std::int32_t, 3> pages, bool is_stack);
+/// Writes a label map as `png16`, or as int32 in `tiff` or `npy`. A TIFF declares 0 as nodata.
+void write_regions(const MapFile& file, View<const std::int32_t, 2> labels);
 
 /// Writes an RGB or RGBA picture in [0, 1] as `png`, `png16` or an 8-bit `tiff`.
 void write_picture(const MapFile& file, View<const float, 3> picture);
 /// Returns a data URL for a web page. It holds a lossy JPEG, or a PNG if a side is too long.
 std::string data_url_of(View<const float, 3> picture);
 
-/// Without `is_stack`, the only plane is written as a matrix.
-void write_npy(const std::filesystem::path& path, View<const float, 3> planes, bool is_stack);
-void write_npy(const std::filesystem::path& path, View<const std::int32_t, 3> planes,
-               bool is_stack);
-void write_mat(const std::filesystem::path& path, View<const float, 3> planes);
+/// @throws FileError if MATLAB and SciPy could not read a variable of this size.
+void require_room_in_mat(const std::filesystem::path& path, double bytes);
 /// Writes the variable `ucm2`, of class `double` as in Berkeley's files.
 void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2);
 
@@ -57,5 +55,7 @@ void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2);
 void write_pb(const std::filesystem::path& path, View<const float, 2> map);
 /// Writes the 2009 program's `.ary`: gPb's eight planes in that program's order, column by column.
 void write_ary(const std::filesystem::path& path, View<const float, 3> oriented);
+/// Returns whether the file is a whole `.pb` or `.ary`, or an 8-bit `.pgm`, as its name says.
+bool has_format_of_2009(const std::filesystem::path& path);
 
 }  // namespace damascene::detail

@@ -37,9 +37,11 @@ Photo read_photo(const FileSource& source, const RasterOptions& options, int thr
 /// Reads for a model that is yet to be trained, of which only the rules are known.
 Photo read_photo(const FileSource& source, const RasterOptions& options, const InputRules& rules);
 
+bool is_tiff(const FileSource& source);
 Index count_pages(const FileSource& source);
 /// Returns the upright size of each page, from the headers.
 std::vector<Shape<2>> page_sizes(const FileSource& source);
+Shape<2> page_size(const FileSource& source, Index page);
 
 /// A `Video` gives its frames one range, so that their maps do not flicker. It cannot look ahead,
 /// so that range widens when a frame needs much more.

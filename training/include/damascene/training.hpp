@@ -63,6 +63,8 @@ class TrainingSet {
 
   Index size() const;
   TruthKind truth() const;
+  /// Returns the files that the set reads, which a model should not be saved over.
+  const std::vector<std::filesystem::path>& files() const;
 
  private:
   friend class Trainer;

@@ -35,6 +35,7 @@ struct TrainingImages {
   TruthKind truth = TruthKind::boundaries;
   std::optional<ValueRange> range;  ///< The user named this range for all images.
   std::vector<std::string> warnings;
+  std::vector<std::filesystem::path> files;
 };
 
 /// Tells lines from filled areas, over all readable pictures of the set. It throws if they could be

@@ -1,0 +1,161 @@
+// This file finds the files that lie beside an image, and renews those of a map.
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/pending_file.hpp"
+#include "core/text.hpp"
+#include "io/files.hpp"
+#include "io/georeference.hpp"
+#include "raster_file.hpp"
+
+namespace damascene::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array gdal_suffixes{".aux.xml", ".ovr", ".msk"};
+
+/// Returns the usual extension of an image's world file, such as .jgw for .jpeg.
+std::string world_extension(const fs::path& image) {
+  const std::string extension = lower_case_extension(image);
+  return extension.size() < 3 ? ".wld" : extension.substr(0, 2) + extension.back() + 'w';
+}
+
+std::optional<fs::path> find_beside(fs::path image, const std::vector<std::string>& extensions) {
+  std::error_code error;
+  for (std::string extension : extensions) {
+    if (fs::is_regular_file(image.replace_extension(extension), error)) return image;
+    for (char& letter : extension) letter = std::toupper(letter, std::locale::classic());
+    if (fs::is_regular_file(image.replace_extension(extension), error)) return image;
+  }
+  return std::nullopt;
+}
+
+/// The input a.tif and its map a.tiff, say, have the same name for their world files.
+bool serves_another_image(const fs::path& world_file, const fs::path& image) {
+  std::vector<std::string> others;
+  for (const char* other : {".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm",
+                            ".tif", ".tiff", ".webp"}) {
+    const fs::path sibling = fs::path(image).replace_extension(other);
+    const fs::path own = fs::path(image).replace_extension(world_extension(sibling));
+    if (other != lower_case_extension(image) &&
+        (world_file == own || (world_file.extension() == ".wld" && !exists(own))))
+      others.emplace_back(other);
+  }
+  return find_beside(image, others).has_value();
+}
+
+std::string gdal_notes_of(const Georeference& place) {
+  const std::string system = xml_text(place.wkt.empty() ? place.urn : place.wkt);
+  if (place.control_points.empty()) {
+    return fmt::format("<PAMDataset><SRS>{}</SRS><GeoTransform>{}</GeoTransform></PAMDataset>\n",
+                       system, fmt::join(place.transform, ", "));
+  }
+  std::string text = "<PAMDataset><GCPList Projection=\"";
+  for (const char letter : system) text += letter == '"' ? "&quot;" : std::string(1, letter);
+  text += "\">\n";
+  for (const auto& [y, x, east, north, height] : place.control_points) {
+    text += fmt::format(R"(<GCP Pixel="{}" Line="{}" X="{}" Y="{}" Z="{}"/>)", x, y, east, north,
+                        height);
+    text += '\n';
+  }
+  return text + "</GCPList></PAMDataset>\n";
+}
+
+std::string world_file_of(const std::array<double, 6>& t) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5], t[0] + (t[1] + t[2]) / 2,
+                     t[3] + (t[4] + t[5]) / 2);
+}
+
+/// Writes the world file and the `.aux.xml` unless their texts are empty, and discards the rest.
+void renew(const MapFile& file, std::string_view world, std::string_view notes) {
+  const fs::path& image = file.path;
+  std::error_code ignored;
+  if (is_standard_stream(image) || fs::is_other(image, ignored)) return;
+  // A GIS may have added the overviews, and would go on showing them.
+  discard(image.string() + ".ovr");
+  if (file.keeps_georeference) return;
+  discard(image.string() + ".msk");
+  const fs::path notes_file = image.string() + ".aux.xml", world_file = world_file_for(image);
+  notes.empty() ? discard(notes_file) : write_file(notes_file, notes);
+  if (!world.empty()) write_file(world_file, world);
+  for (const fs::path& old :
+       std::set{world_file, fs::path(image).replace_extension(world_extension(image))}) {
+    if ((old != world_file || world.empty()) && exists(old, ignored) &&
+        !serves_another_image(old, image))
+      discard(old);
+  }
+}
+
+}  // namespace
+
+std::optional<fs::path> find_world_file(const fs::path& image) {
+  if (!image.has_extension()) return std::nullopt;
+  return find_beside(image, {world_extension(image), lower_case_extension(image) + 'w', ".wld"});
+}
+
+std::optional<fs::path> find_projection_file(const fs::path& image) {
+  return find_beside(image, {".prj"});
+}
+
+fs::path world_file_for(const fs::path& image) {
+  const bool is_pgm = lower_case_extension(image) == ".pgm";
+  return fs::path(image).replace_extension(is_pgm ? ".wld" : world_extension(image));
+}
+
+bool is_world_file(const fs::path& path) {
+  const std::string extension = lower_case_extension(path);
+  return extension == ".wld" || extension.ends_with('w');
+}
+
+std::vector<fs::path> gdal_sidecars_of(const fs::path& image) {
+  std::vector<fs::path> files(gdal_suffixes.size(), image);
+  for (std::size_t i = 0; i < files.size(); ++i) files[i] += gdal_suffixes[i];
+  return files;
+}
+
+bool is_gdal_sidecar(const fs::path& path) {
+  return std::ranges::any_of(gdal_suffixes,
+                             [&](const char* suffix) { return path.native().ends_with(suffix); });
+}
+
+ImageSidecars sidecars_of(const FileSource& image) {
+  ImageSidecars found;
+  for (const char* suffix : {".aux.xml", ".msk"}) {
+    std::error_code ignored;
+    if (const fs::path file = image.path().string() + suffix;
+        image.can_be_reopened() && fs::is_regular_file(file, ignored))
+      found.files.push_back(file);
+  }
+  if (!found.files.empty() || format_of(image).may_have_geotags)
+    found.is_georeferenced = RasterFile(image, 1).header().is_georeferenced;
+  if (!image.can_be_reopened()) return found;
+  if (const auto world = found.is_georeferenced ? std::nullopt : find_world_file(image.path())) {
+    found.files.push_back(*world);
+    found.is_georeferenced = true;
+  }
+  if (const auto projection =
+          found.is_georeferenced ? find_projection_file(image.path()) : std::nullopt)
+    found.files.push_back(*projection);
+  return found;
+}
+
+std::vector<fs::path> sidecars_for(const fs::path& map, MapFormat format) {
+  if (format == MapFormat::npy || format == MapFormat::mat) return {};
+  if (format == MapFormat::tiff && has_gdal) return {map.string() + ".aux.xml"};
+  return {map.string() + ".aux.xml", world_file_for(map)};
+}
+
+void renew_sidecars(const MapFile& file) {
+  const std::optional<Georeference>& place = file.georeference;
+  renew(file, place && place->control_points.empty() ? world_file_of(place->transform) : "",
+        place ? gdal_notes_of(*place) : "");
+}
+
+void renew_sidecars(const MapFile& file, std::string_view notes) {
+  renew(file, "", notes);
+}
+
+}  // namespace damascene::detail
