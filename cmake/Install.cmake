@@ -9,6 +9,7 @@ function(damascene_install_library name)
   set(target ${name}_shared)
   add_library(${target} SHARED)
   damascene_configure_target(${target})
+  damascene_limit_exports(${target} "${PROJECT_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} EXPORT_NAME lib${name} LINKER_LANGUAGE CXX INSTALL_RPATH "$ORIGIN"
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

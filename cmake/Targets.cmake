@@ -2,6 +2,9 @@
 
 function(damascene_configure_target target)
   target_compile_definitions(${target} PRIVATE DAMASCENE_WITH_CUDA=$<BOOL:${DAMASCENE_WITH_CUDA}>)
+  # A linker keeps one copy of each template, and a user's copy may be built with other flags: with
+  # AVX, Eigen allocates in another way. So these two libraries get namespaces of our own.
+  target_compile_definitions(${target} PRIVATE Eigen=damascene_eigen nlohmann=damascene_nlohmann)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CUDA_STANDARD 20
     POSITION_INDEPENDENT_CODE ON)
@@ -32,6 +35,12 @@ function(damascene_configure_target target)
     "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
   target_link_libraries(${target} PRIVATE
     $<IF:$<BOOL:${DAMASCENE_WHEEL_NOTICES}>,fmt::fmt-header-only,fmt::fmt>)
+endfunction()
+
+# Has a shared library or a module export only what a version script names.
+function(damascene_limit_exports target script)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
 endfunction()
 
 # Most files spend most of the compiler's and clang-tidy's time on the same large headers. So a

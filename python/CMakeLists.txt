@@ -24,8 +24,7 @@ function(damascene_add_module name)
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
   # A module must not load the libraries of those parts of a room that it never calls.
   target_link_options(${name} PRIVATE LINKER:--as-needed)
-  # Nothing of ours or of CUDA's runtime may stand in for another package's symbols.
-  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+  damascene_limit_exports(${name} "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/damascene")
   if(SKBUILD)
@@ -48,8 +47,7 @@ endif()
 
 if(DAMASCENE_WHEEL_NOTICES)
   # The oldest systems that the wheel serves have no C++20 runtime.
-  target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc)
   install(DIRECTORY "${DAMASCENE_WHEEL_NOTICES}/" DESTINATION damascene/notices)
   # The compiler adds its own folder to the search path, where users have nothing.
   install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND patchelf --force-rpath --set-rpath

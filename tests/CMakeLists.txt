@@ -79,6 +79,7 @@ add_dependencies(cli_tests damascene)
 damascene_add_tests(threads SOURCES overlap_test.cpp scheduler_test.cpp)
 target_include_directories(threads_tests PRIVATE ../damascene/internal)
 
+add_subdirectory(packages)
 add_subdirectory(released)
 add_test(NAME CudaSearch
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/packages/cuda_search.cmake")
