@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include <damascene/model.hpp>
 
 #include "core/file_bytes.hpp"
@@ -108,7 +110,7 @@ std::string to_json(const Model& model) {
 
 Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
   const std::string_view text = file.metadata(description_key);
-  const Json description = parse_shallow(text);
+  const Json description = parse_modest(text);
   int version = 0;
   read_field(description, "version", version);
   require(version == pixel_network_version, model_stage,
@@ -144,6 +146,22 @@ std::string to_safetensors(const Model& model, const PixelNetwork& network) {
   text.pop_back();
   return file.finish(description_key,
                      fmt::format("{}{}{}}}", text, checksum_field, file.checksum(text)));
+}
+
+/// A name may end in anything but the extension of another format.
+void check_extension(const std::filesystem::path& path, const Model& model) {
+  constexpr std::string_view formats[] = {
+      ".ckpt",        ".engine",  ".gguf",      ".gz",   ".h5",  ".hdf5", ".json",        ".keras",
+      ".mat",         ".mlmodel", ".mlpackage", ".npy",  ".npz", ".onnx", ".ort",         ".pb",
+      ".pickle",      ".pkl",     ".plan",      ".pt",   ".pt2", ".pth",  ".safetensors", ".tflite",
+      ".torchscript", ".trt",     ".xml",       ".yaml", ".yml", ".zip"};
+  const char* own = networks_as<PixelNetwork>(model.networks) ? ".safetensors" : ".json";
+  std::string given = path.extension();
+  for (char& letter : given)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  require(
+      given == own || std::ranges::count(formats, given) == 0, path.string(),
+      fmt::format("this model cannot be saved as {}; give it a name that ends in {}", given, own));
 }
 
 }  // namespace
@@ -189,14 +207,44 @@ void check_can_be_fine_tuned(const std::optional<Model>& model) {
           "only objects, details and other models of format 3 can be fine-tuned");
 }
 
+std::string read_model_file(const std::filesystem::path& path) {
+  const auto check_size = [&](std::uintmax_t size) {
+    constexpr std::uintmax_t most_megabytes = 256;
+    if (size > most_megabytes * 1'000'000)
+      throw_file_error(
+          path, fmt::format("the file is past the limit of {} MB for a model", most_megabytes));
+  };
+  std::string bytes;
+  std::error_code error;
+  if (const std::uintmax_t size = file_size(path, error); !error) {
+    check_size(size);
+    bytes.reserve(size);
+  }
+  // A pipe's size is known only at its end.
+  std::ifstream file(path, std::ios::binary);
+  for (std::string block(1 << 16, 0); file.read(block.data(), std::ssize(block)).gcount() > 0;) {
+    check_size(bytes.size() + file.gcount());
+    bytes.append(block, 0, file.gcount());
+  }
+  if (!file.eof())
+    throw_file_error(path, "cannot be read: " + std::generic_category().message(errno));
+  return bytes;
+}
+
 Model parse_model(std::string_view file, const std::string& origin, Checksum checksum) {
+  if (file.empty()) throw_file_error(origin, "the file is empty");
+  if (file.starts_with("version https://git-lfs.github.com/spec/")) {
+    throw_file_error(
+        origin, "the file is a Git LFS pointer, and not the model; fetch that with `git lfs pull`");
+  }
   try {
     Model model = is_safetensors(file) ? from_safetensors(SafetensorsReader(file), checksum)
-                                       : from_json(Json::parse(file));
+                                       : from_json(parse_modest(file));
     check_model(model);
     return model;
   } catch (const std::exception& error) {
-    throw FileError(fmt::format("{}: {}", origin, error.what()));
+    // A message may quote a name or a value of any length.
+    throw_file_error(origin, std::string_view(error.what()).substr(0, 500));
   }
 }
 
@@ -214,6 +262,7 @@ const std::string& training_record(const Model& model) {
 }  // namespace detail
 
 void save_model(const std::filesystem::path& path, const Model& model) {
+  detail::check_extension(path, model);
   detail::write_file(path, detail::model_file(model));
 }
 

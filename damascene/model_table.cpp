@@ -1,7 +1,7 @@
 // The built-in models are listed only here. A named model's results never change.
+#include <unistd.h>
+
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -57,14 +57,11 @@ Model load_model(const std::string& name_or_path) {
   for (const NamedModel& model : model_table) {
     if (name_or_path == model.name) return model.load();
   }
-  const std::ifstream file(name_or_path, std::ios::binary);
-  if (!file) {
+  if (access(name_or_path.c_str(), R_OK) != 0) {
     throw FileError(fmt::format("{}: no model has this name ({} do), and it is no readable file",
                                 name_or_path, fmt::join(detail::model_names(), ", ")));
   }
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return detail::parse_model(bytes.view(), name_or_path);
+  return detail::parse_model(detail::read_model_file(name_or_path), name_or_path);
 }
 
 }  // namespace damascene

@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "core/json_limits.hpp"
+
 namespace damascene::detail {
 namespace {
 
@@ -34,12 +36,9 @@ bool is_safetensors(std::string_view file) {
   return file.size() >= length_bytes && file.substr(4, 4) == std::string_view("\0\0\0\0", 4);
 }
 
-Json parse_shallow(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    constexpr int most_depth = 32;
-    require(depth <= most_depth, model_stage, "the header nests too deeply");
-    return true;
-  });
+Json parse_modest(std::string_view text) {
+  require_modest_json(text);
+  return Json::parse(text);
 }
 
 SafetensorsReader::SafetensorsReader(std::string_view file) {
@@ -47,7 +46,7 @@ SafetensorsReader::SafetensorsReader(std::string_view file) {
   file.copy(reinterpret_cast<char*>(&length), length_bytes);
   require(length + length_bytes <= file.size(), model_stage,
           "the file is cut off within its header");
-  header_ = parse_shallow(file.substr(length_bytes, length));
+  header_ = parse_modest(file.substr(length_bytes, length));
   data_ = file.substr(length_bytes + length);
   std::vector<std::array<std::size_t, 2>> extents;
   for (const auto& [name, entry] : header_.items()) {

@@ -1,4 +1,5 @@
 #include "io/map_files.hpp"
+#include "learned/safetensors.hpp"
 #include "tests/fuzz/readers.hpp"
 #include "tests/support/maps.hpp"
 
@@ -52,7 +53,9 @@ TEST(DamagedFiles, AreReadOrRefusedWithAFileError) {
   std::mt19937 generator(1);
   for (const std::filesystem::path& path :
        {folder / "a.npy", folder / "a.pb", folder.write("a.ppm", ppm_of(synthetic_photo(3, 4))),
-        std::filesystem::path(DAMASCENE_SOURCE_DIR "/models/reference.json")}) {
+        std::filesystem::path(DAMASCENE_SOURCE_DIR "/models/reference.json"),
+        std::filesystem::path(DAMASCENE_SOURCE_DIR
+                              "/tests/released/data/v0_2_0/format-3.safetensors")}) {
     ASSERT_EQ(count_readers_that_take(path), 1) << path;
     int taken = 0;
     constexpr int trials = 500;
@@ -62,11 +65,38 @@ TEST(DamagedFiles, AreReadOrRefusedWithAFileError) {
   }
 }
 
-TEST(DamagedFiles, AModelNestedWithoutEndIsRefused) {
+TEST(DamagedFiles, AModelsJsonIsRefusedPastItsLimitsInAnyFormat) {
   const TemporaryFolder folder;
-  const std::string deep = std::string(300000, '[') + std::string(300000, ']');
-  EXPECT_ERROR(FileError, "version needs a whole number",
-               load_model(folder.write("deep.json", R"({"version":)" + deep + "}")));
+  const auto list_of = [](const std::string& entry, int count) {
+    std::string text = R"({"layers":[)" + entry;
+    for (int i = 1; i < count; ++i) text += "," + entry;
+    return text + "]}";
+  };
+  const std::pair<std::string, const char*> excesses[] = {
+      {R"({"version":)" + std::string(300000, '[') + std::string(300000, ']') + "}",
+       "past the limit of 32 levels of nesting"},
+      {list_of(R"({"name":"a\"["})", 30000), "past the limit of 20000 strings, lists and objects"},
+      {list_of("0", 2'000'002), "past the limit of 2000000 values"},
+      {list_of(std::string(1'000'000, ' ') + "0", 32), "past the limit of 32000000 bytes"}};
+  for (const auto& excess : excesses) {
+    const std::string& json = excess.first;
+    const std::uint64_t length = json.size();
+    const std::string header(reinterpret_cast<const char*>(&length), sizeof length);
+    for (const std::string& bytes :
+         {json, header + json, detail::SafetensorsWriter().finish("damascene", json)})
+      EXPECT_ERROR(FileError, excess.second, load_model(folder.write("model", bytes)));
+  }
+}
+
+TEST(DamagedFiles, WhatIsNoModelAtAllIsNamed) {
+  const TemporaryFolder folder;
+  const auto path = folder.write("m", "");
+  EXPECT_ERROR(FileError, "m: the file is empty", load_model(path));
+  std::filesystem::resize_file(path, std::uintmax_t{3} << 30);
+  EXPECT_ERROR(FileError, "m: the file is past the limit of 256 MB", load_model(path));
+  folder.write("m", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 8911544\n");
+  EXPECT_ERROR(FileError, "m: the file is a Git LFS pointer", load_model(path));
+  EXPECT_ERROR(FileError, "cannot be read: Is a directory", load_model(path.parent_path()));
 }
 
 }  // namespace

@@ -76,5 +76,18 @@ TEST(SavedModels, KeepEveryWeightAndAreRefusedWhenOutOfRange) {
   EXPECT_THAT(folder.files(), testing::ElementsAre("new/mine.json"));
 }
 
+TEST(SavedModels, NeverTakeTheNameOfAnotherFormat) {
+  const TemporaryFolder folder;
+  const Model classic = load_model("classic"), details = load_model("details");
+  for (const std::string name : {"a.onnx", "a.PT", "a.pth", "a.json.gz"}) {
+    EXPECT_ERROR(InvalidArgument, name + ": this model cannot", save_model(folder / name, classic));
+    EXPECT_ERROR(InvalidArgument, "ends in .safetensors", save_model(folder / name, details));
+  }
+  EXPECT_ERROR(InvalidArgument, "ends in .json", save_model(folder / "a.safetensors", classic));
+  EXPECT_ERROR(InvalidArgument, "ends in .safetensors", save_model(folder / "a.json", details));
+  for (const char* name : {"b", "b.JSON", "b.v2"}) save_model(folder / name, classic);
+  EXPECT_THAT(folder.files(), testing::UnorderedElementsAre("b", "b.JSON", "b.v2"));
+}
+
 }  // namespace
 }  // namespace damascene::test

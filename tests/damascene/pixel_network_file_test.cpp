@@ -61,7 +61,7 @@ TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {
       {with("F16", "I16"), "the tensor layer0.weight must be F16 of shape 24x3x3x3"},
       {with("[0,96]", "[2,98]"), "its tensors overlap or leave a gap"},
       {with(R"(slope\":1.5)", R"(slope\":1.7)"), "do not give its checksum"},
-      {std::string("\xff\0\0\0\0\0\0\0", 8) + std::string(255, '['), "nests too deeply"}};
+      {std::string("\xff\0\0\0\0\0\0\0", 8) + std::string(255, '['), "32 levels of nesting"}};
   for (const auto& [bytes, cause] : damages) {
     const std::string path = folder.write("bad.safetensors", bytes);
     EXPECT_ERROR(FileError, path, load_model(path));
@@ -93,6 +93,30 @@ TEST(PixelNetworkFiles, AnyChangedByteIsRefused) {
     bytes[at] = static_cast<char>(bytes[at] ^ (1 << generator() % 8));
     EXPECT_THROW(detail::parse_model(bytes, "a file"), FileError) << at;
   }
+}
+
+TEST(ModelFiles, TheLargestOfEachFormatIsWithinTheLimits) {
+  Model model = load_model("learned");
+  detail::CueNetworks networks = *detail::networks_as<detail::CueNetworks>(model.networks);
+  networks.local = networks.global = detail::random_network({std::vector(6, 64)}, 1);
+  model.networks = detail::share_networks(networks);
+  const std::string widest = detail::model_file(model);
+  EXPECT_TRUE(detail::model_file(detail::parse_model(widest, "a file")) == widest);
+
+  std::vector<detail::GraphLayer> layers;
+  for (int number = 0; number < 1000; ++number) {
+    const int inputs = number == 0 ? 3 : 8, outputs = number == 999 ? 1 : 8;
+    layers.push_back({.name = std::to_string(number),
+                      .input = number,
+                      .inputs = inputs,
+                      .outputs = outputs,
+                      .kernel = 1,
+                      .weights = std::vector<detail::Half>(inputs * outputs),
+                      .biases = std::vector<float>(outputs)});
+  }
+  model.networks = detail::share_networks(PixelNetwork{graph_of(layers)});
+  const std::string deepest = detail::model_file(model);
+  EXPECT_TRUE(detail::model_file(detail::parse_model(deepest, "a file")) == deepest);
 }
 
 }  // namespace

@@ -44,12 +44,14 @@ struct Model {
 /// what people mark, and `details` every visible edge; both are networks that see the pixels alone.
 /// `reference` is Berkeley's gPb, `classic` the 2009 program's lighter setting, and `learned` has
 /// two small networks on gPb's cues.
-/// @throws FileError if there is no such model, or the file is damaged or of a later version.
+/// @throws FileError if there is no such model, or the file is damaged, of a later version or
+/// larger than 256 MB.
 Model load_model(const std::string& name_or_path);
 
 /// Writes a file that `load_model` reads: safetensors for `objects`, `details` and the models that
 /// were fine-tuned from such, and JSON for the others. It appears whole or not at all.
-/// @throws InvalidArgument if a field is out of range, and FileError if it cannot be written.
+/// @throws InvalidArgument if a field is out of range or the name has the extension of another
+/// format, such as `.onnx`, and FileError if it cannot be written.
 void save_model(const std::filesystem::path& path, const Model& model);
 
 }  // namespace damascene

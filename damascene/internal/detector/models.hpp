@@ -37,6 +37,8 @@ void check_can_be_fine_tuned(const std::optional<Model>& model);
 /// A built-in model's checksum is left to the tests, since it takes longer than the loading.
 enum class Checksum { verify, trust };
 
+/// @throws FileError if the file cannot be read, or is larger than a model may be.
+std::string read_model_file(const std::filesystem::path& path);
 /// @throws FileError that begins with `origin`, if the bytes are no valid model.
 Model parse_model(std::string_view file, const std::string& origin,
                   Checksum checksum = Checksum::verify);

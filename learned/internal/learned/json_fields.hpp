@@ -15,7 +15,7 @@ inline constexpr const char* model_stage = "model";
 using Json = nlohmann::json;
 
 [[noreturn]] inline void throw_wrong_type(const Json& json, const char* name, const char* wanted) {
-  // Printing a list could recurse as deeply as the file nests.
+  // A list may have millions of entries.
   throw InvalidArgument(
       fmt::format("model: {} needs {} where it has {}", name, wanted,
                   json.is_structured() ? fmt::format("an {}", json.type_name()) : json.dump()));

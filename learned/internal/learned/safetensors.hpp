@@ -11,8 +11,8 @@ namespace damascene::detail {
 /// Says whether the bytes begin with a header's length, whose upper half is zero, and not as text.
 bool is_safetensors(std::string_view file);
 
-/// Parses JSON that is shallow enough to be printed again without exhausting the stack.
-Json parse_shallow(std::string_view text);
+/// Parses JSON that is within the limits of `require_modest_json`.
+Json parse_modest(std::string_view text);
 
 class SafetensorsReader {
  public:
