@@ -8,7 +8,9 @@
 
 #include "bsds/names.hpp"
 #include "bsds/result_files.hpp"
+#include "core/checks.hpp"
 #include "core/file_bytes.hpp"
+#include "core/json_limits.hpp"
 #include "core/text.hpp"
 #include "summary.hpp"
 
@@ -91,9 +93,17 @@ Result result_of_curve(const fs::path& folder, const std::string& prefix,
   return result;
 }
 
-void take_json(const nlohmann::ordered_json& json, Result& result) {
+/// Each image takes memory, so a large count is believed only as far as a table has their rows.
+double most_images(const ResultFiles& files) {
+  const auto table = files.find("per_image.csv");
+  const Index rows = table == files.end() ? 0 : std::ranges::count(table->second, '\n');
+  return static_cast<double>(std::max<Index>(rows, 100'000));
+}
+
+void take_json(const nlohmann::ordered_json& json, double image_limit, Result& result) {
   Scores& scores = result.scores;
   const nlohmann::ordered_json& settings = json.at("settings");
+  detail::require_range("result", "the number of images", json.at("images"), 0, image_limit);
   scores.options = {.thresholds = settings.at("thresholds"),
                     .max_distance = settings.at("max_dist"),
                     .max_distance_in_pixels = settings.at("max_dist_unit") == "pixels",
@@ -106,7 +116,7 @@ void take_json(const nlohmann::ordered_json& json, Result& result) {
   scores.ods.f = json.at("ods");
   scores.ois.f = json.at("ois");
   scores.ap = json.at("ap");
-  scores.images.resize(std::min(json.at("images").get<std::size_t>(), std::size_t{1} << 24));
+  scores.images.resize(json.at("images").get<std::size_t>());
   scores.warnings = json.value("warnings", scores.warnings);
   const auto number = [&](const std::string& key) { return json.value(key, double{NAN}); };
   const auto measure = [&](const std::string& key) {
@@ -126,14 +136,17 @@ void take_json(const nlohmann::ordered_json& json, Result& result) {
   result.is_published = false;
 }
 
-void read_json(const fs::path& path, const std::string& text, Result& result) {
+void read_json(const fs::path& path, const std::string& text, double image_limit, Result& result) {
   try {
+    detail::require_modest_json(text);
     const auto json = detail::parse_json(text);
     if (json.at("version") > result_format_version)
       throw_file_error(path, "a later release of Damascene wrote this file");
-    take_json(json, result);
+    take_json(json, image_limit, result);
   } catch (const nlohmann::json::exception& error) {
     throw_file_error(path, fmt::format("the file is damaged ({})", error.what()));
+  } catch (const InvalidArgument& error) {
+    throw_file_error(path, error.what());
   }
 }
 
@@ -205,7 +218,7 @@ std::string prefix_of(const fs::path& file, std::string_view ending) {
 Result result_in(const fs::path& folder, const ResultFiles& files) {
   Result result = result_of_curve(folder, "eval", files);
   if (const auto json = files.find("result.json"); json != files.end())
-    read_json(folder / json->first, json->second, result);
+    read_json(folder / json->first, json->second, most_images(files), result);
   // The other files only add an interval or a count, so they cannot stop a table or a plot.
   const auto read = [&](const char* name, const auto& reader, auto& target) {
     if (!files.contains(name)) return;

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 #include <gdal_alg.h>
 #include <ogrsf_frmts.h>
@@ -56,6 +58,76 @@ OGRLineString outline_of(const Shape<2>& size, const std::array<double, 6>& t) {
   return outline;
 }
 
+/// Returns the image's box with so wide a margin that ordinary features lie wholly within it.
+OGREnvelope surroundings_of(const Shape<2>& size, const std::array<double, 6>& t) {
+  constexpr double margin_pixels = 1 << 14;
+  const double across = margin_pixels * (std::abs(t[1]) + std::abs(t[2]));
+  const double down = margin_pixels * (std::abs(t[4]) + std::abs(t[5]));
+  OGREnvelope box;
+  outline_of(size, t).getEnvelope(&box);
+  box.Merge(box.MinX - across, box.MinY - down);
+  box.Merge(box.MaxX + across, box.MaxY + down);
+  return box;
+}
+
+using Vertex = std::array<double, 2>;
+
+/// Moves what lies beyond `bound` onto it, as in Sutherland and Hodgman's clipping. A ring stays
+/// closed, and need not be valid. `outward` is 1 for an upper bound, and -1 for a lower one.
+std::vector<Vertex> clipped(const std::vector<Vertex>& path, int axis, double bound, int outward) {
+  const auto is_beyond = [&](const Vertex& vertex) { return outward * (vertex[axis] - bound) > 0; };
+  std::vector<Vertex> result;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (i > 0 && is_beyond(path[i - 1]) != is_beyond(path[i])) {
+      Vertex inner = path[i - 1], outer = path[i];
+      if (is_beyond(inner)) std::swap(inner, outer);
+      const double share = (bound - inner[axis]) / (outer[axis] - inner[axis]);
+      Vertex& crossing = result.emplace_back(Vertex{bound, bound});
+      crossing[1 - axis] = std::lerp(inner[1 - axis], outer[1 - axis], share);
+    }
+    result.push_back(path[i]);
+    if (is_beyond(path[i])) result.back()[axis] = bound;
+  }
+  return result;
+}
+
+/// GDAL walks along the whole of a line, pixel by pixel, and counts the pixels in an `int`. So a
+/// `Clipper` confines a geometry's lines and rings to a box.
+class Clipper : public OGRDefaultGeometryVisitor {
+ public:
+  explicit Clipper(const OGREnvelope& box) : box_(box) {}
+
+  using OGRDefaultGeometryVisitor::visit;
+  void visit(OGRLinearRing* ring) override {
+    ring->closeRings();
+    visit(static_cast<OGRLineString*>(ring));
+  }
+  void visit(OGRLineString* line) override {
+    OGREnvelope extent;
+    line->getEnvelope(&extent);
+    if (box_.Contains(extent) != 0) return;
+    std::vector<Vertex> path;
+    for (const OGRPoint& point : *line) path.push_back({point.getX(), point.getY()});
+    path = clipped(clipped(path, 0, box_.MinX, -1), 0, box_.MaxX, 1);
+    path = clipped(clipped(path, 1, box_.MinY, -1), 1, box_.MaxY, 1);
+    line->empty();
+    for (const auto& [x, y] : path) line->addPoint(x, y);
+  }
+
+ private:
+  OGREnvelope box_;
+};
+
+/// Reprojecting a larger coordinate can take without end, and clipping it loses all precision.
+struct CoordinateCheck : OGRDefaultConstGeometryVisitor {
+  using OGRDefaultConstGeometryVisitor::visit;
+  void visit(const OGRPoint* point) override {
+    holds &= std::abs(point->getX()) <= 1e12 && std::abs(point->getY()) <= 1e12;
+  }
+
+  bool holds = true;
+};
+
 }  // namespace
 
 VectorLabels read_vector_labels(const std::filesystem::path& path,
@@ -82,6 +154,7 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
   VectorLabels labels{Array<double, 2>(size), Array<std::uint8_t, 2>(size)};
   Drawing areas(labels.areas, GDT_Float64, place.transform);
   Drawing lines(labels.lines, GDT_Byte, place.transform);
+  Clipper clipper(surroundings_of(size, place.transform));
   for (OGRLayer* layer : GDALDataset::FromHandle(dataset.get())->GetLayers()) {
     OGRLineString outline = outline_of(size, place.transform);
     std::unique_ptr<OGRCoordinateTransformation> to_image;
@@ -97,9 +170,14 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
     for (const auto& feature : layer) {
       const OGRGeometry* stored = feature->GetGeometryRef();
       if (stored == nullptr || stored->getDimension() == 0) continue;
+      CoordinateCheck coordinates;
+      stored->accept(&coordinates);
+      check(coordinates.holds,
+            "a feature has a coordinate that is no number, or is past the limit of 1e12");
       std::unique_ptr<OGRGeometry> geometry(stored->getLinearGeometry());
       check(!to_image || geometry->transform(to_image.get()) == OGRERR_NONE,
             "a feature cannot be reprojected");
+      geometry->accept(&clipper);
       if (stored->getDimension() == 1) {
         lines.add(std::move(geometry), 1);
       } else {

@@ -1,6 +1,7 @@
 #include "raster_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -200,8 +201,22 @@ void RasterFile::settle_alpha(const BandChoice& choice, StoredPage& page) const 
   }
 }
 
-StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const {
+void RasterFile::check_size(Index max_pixels, const BandChoice& choice) const {
   require_within_limit(source_.path(), size(), max_pixels);
+  constexpr int samples_per_pixel = 4;
+  StoredPage page;
+  const Index bands = std::ssize(choose_bands(source_, header_.bands, choice, page));
+  const auto [height, width] = size();
+  const double needed = std::ceil(static_cast<double>(height * width) * static_cast<double>(bands) /
+                                  samples_per_pixel);
+  if (needed <= static_cast<double>(max_pixels)) return;
+  source_.fail(fmt::format(
+      "{} bands of {}x{} are past the limit of {} pixels with {} bands each; {} {:.0f}", bands,
+      width, height, max_pixels, samples_per_pixel, advice::raise_pixel_limit, needed));
+}
+
+StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const {
+  check_size(max_pixels, choice);
   StoredPage page;
   std::vector<int> chosen = choose_bands(source_, header_.bands, choice, page);
   Decoded decoded = format_.decode(source_, header_, chosen);

@@ -37,7 +37,10 @@ class RasterFile {
   /// Returns the upright size.
   Shape<2> size() const;
 
-  /// More than `max_pixels` are refused before they take any memory.
+  /// @throws FileError if there are more than `max_pixels`, or if the chosen bands have more
+  /// samples than so many pixels of RGBA.
+  void check_size(Index max_pixels, const BandChoice& choice) const;
+  /// Checks the size before anything takes memory.
   StoredPage decode(Index max_pixels, const BandChoice& choice = {}) const;
 
  private:

@@ -143,6 +143,7 @@ Photo read_page(const FileSource& source, const RasterOptions& options,
     source.fail(fmt::format("the file is a stack of {} pages, and only one can be taken here; {}",
                             file.header().pages, advice::choose_pages));
   }
+  if (form == Form::floats_and_stored) file.check_size(options.max_pixels, {.all = true});
   const StoredPage page = stored_page(file, options);
   const RangeRule rule = rules ? RangeRule{*rules, options.range} : rule_for(options, file, page);
   const Levels levels =

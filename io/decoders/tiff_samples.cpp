@@ -39,8 +39,13 @@ float from_half(std::uint16_t half) {
 /// `Blocks` reads a plane's strips or tiles, one at a time.
 class Blocks {
  public:
-  Blocks(TiffFile& tiff, const TiffPlane& plane)
-      : tiff_(tiff), planes_after_(plane.planes_after), is_tiled_(TIFFIsTiled(tiff.get()) != 0) {
+  /// A block has `per_pixel` samples of each pixel, of which `channels` are wanted.
+  Blocks(TiffFile& tiff, const TiffPlane& plane, Index per_pixel, Index channels)
+      : tiff_(tiff),
+        planes_after_(plane.planes_after),
+        per_pixel_(per_pixel),
+        channels_(channels),
+        is_tiled_(TIFFIsTiled(tiff.get()) != 0) {
     const auto [height, width] = tiff.size();
     size = is_tiled_
                ? Shape<2>{tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH),
@@ -52,7 +57,6 @@ class Blocks {
     tiff.check(row_bytes > 0 && size[0] > 0 &&
                static_cast<double>(size[0]) * static_cast<double>(size[1]) <=
                    larger(usual_tile, 4.0 * static_cast<double>(height * width)));
-    bytes_ = Array<std::uint8_t, 2>({size[0], row_bytes});
   }
 
   /// Returns null for a block that a sparse file leaves out.
@@ -66,6 +70,7 @@ class Blocks {
     if (TIFFGetStrileByteCountWithErr(handle, block, &is_unknown) == 0 && is_unknown == 0 &&
         TIFFGetStrileOffset(handle, block) == 0)
       return nullptr;
+    if (bytes_.empty()) allocate();
     const Index wanted = (is_tiled_ ? size[0] : rows) * row_bytes;
     if (planes_after_ > 0) {
       std::string raw = tiff_.source().read(static_cast<Index>(TIFFGetStrileOffset(handle, block)) +
@@ -84,8 +89,20 @@ class Blocks {
   Index row_bytes = 0;
 
  private:
+  /// The pixel limit has judged only the wanted bands, but a block is decoded with all of its own.
+  void allocate() {
+    constexpr Index most_samples = Index{1} << 30;
+    if (per_pixel_ > larger<Index>(channels_, 4) && size[0] * size[1] > most_samples / per_pixel_) {
+      tiff_.source().fail(
+          fmt::format("a strip or tile of {}x{} with {} bands is past the limit of {} samples; "
+                      "save the TIFF with smaller tiles",
+                      size[1], size[0], per_pixel_, most_samples));
+    }
+    bytes_ = Array<std::uint8_t, 2>({size[0], row_bytes});
+  }
+
   TiffFile& tiff_;
-  Index planes_after_;
+  Index planes_after_, per_pixel_, channels_;
   bool is_tiled_;
   Array<std::uint8_t, 2> bytes_;
 };
@@ -116,7 +133,7 @@ void place_samples(const Request& request, const SampleIn& sample_in) {
                     (request.empty_value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                      request.empty_value < static_cast<double>(std::numeric_limits<T>::max()) + 1);
   const T empty = fits ? static_cast<T>(request.empty_value) : T();
-  Blocks blocks(tiff, request.plane);
+  Blocks blocks(tiff, request.plane, per_pixel, request.channels);
   for (Index top = 0; top < height; top += blocks.size[0]) {
     for (Index left = 0; left < width; left += blocks.size[1]) {
       const Index rows = smaller(blocks.size[0], height - top);

@@ -94,6 +94,25 @@ TEST_F(Results, KeepTheirCountsInAFolder) {
   EXPECT_ERROR(FileError, "result.json: the file is damaged", bsds::read_results(folder / "runs"));
 }
 
+TEST_F(Results, WithAHugeCountOrEndlessNestingAreRefused) {
+  bsds::write_results(folder / "run", plain.scores);
+  const std::string sound = bytes_of(folder / "run/result.json"), count = R"("images": 100)";
+  const auto read_with = [&](const std::string& value) {
+    folder.write("run/result.json", std::string(sound).replace(sound.find(count), count.size(),
+                                                               R"("images": )" + value));
+    return bsds::read_results(folder / "run").at(0).scores.images.size();
+  };
+  for (const char* value : {"99999999999", "1e300", "-1"})
+    EXPECT_ERROR(FileError, "result.json: result: the number of images is", read_with(value));
+  EXPECT_ERROR(FileError, "result.json: its JSON is past the limit of 32 levels",
+               read_with(std::string(300000, '[') + std::string(300000, ']')));
+  EXPECT_ERROR(FileError, "must be from 0 to 100000", read_with("100001"));
+  std::string rows = "image,annotators\n";
+  for (int image = 0; image < 100001; ++image) rows += "a,1,\n";
+  folder.write("run/per_image.csv", rows);
+  EXPECT_EQ(read_with("100001"), 100001);
+}
+
 TEST_F(Results, OnOtherImagesOrWithOtherSettingsAreNeverMarkedAgainstEachOther) {
   std::vector<Result> others(5, better);
   others[0].scores.images.pop_back();

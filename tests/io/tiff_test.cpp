@@ -5,6 +5,7 @@
 
 #include "io/georeference.hpp"
 #include "io/page_writer.hpp"
+#include "io/photo.hpp"
 #include "io/read_map.hpp"
 #include "tests/io/pictures.hpp"
 #include "tests/io/tiff_writer.hpp"
@@ -396,6 +397,33 @@ TEST_F(Tiffs, TurnTheirGeoreferenceWithTheirPixels) {
     EXPECT_EQ(t[0] + t[1] * (x + 0.5) + t[2] * (y + 0.5), 107) << orientation;
     EXPECT_EQ(t[3] + t[4] * (x + 0.5) + t[5] * (y + 0.5), 495.5) << orientation;
   }
+}
+
+TEST(TiffLimits, CountTheSamplesOfTheBandsThatAreRead) {
+  const TemporaryFolder folder;
+  const auto path = folder.write("a.tif", tiff_of({{5, 6, 10}, std::vector(300, 7.0)}));
+  const auto read = [&](const RasterOptions& options, detail::Form form) {
+    return detail::read_photo(detail::FileSource(path), options, 1, form).shape()[2];
+  };
+  using enum detail::Form;
+  EXPECT_EQ(read({.bands = {1, 2, 3, 9}, .max_pixels = 30}, floats), 4);
+  EXPECT_EQ(read({.all_bands = true, .max_pixels = 75}, floats_and_stored), 10);
+  const char* cause =
+      "a.tif: 10 bands of 6x5 are past the limit of 74 pixels with 4 bands each; it needs a pixel "
+      "limit of 75";
+  EXPECT_ERROR(FileError, cause, read({.all_bands = true, .max_pixels = 74}, floats));
+  EXPECT_ERROR(FileError, cause, read({.bands = {1}, .max_pixels = 74}, floats_and_stored));
+}
+
+TEST(TiffLimits, CountAllBandsOfATileThatInterleavesThem) {
+  const TemporaryFolder folder;
+  const TiffPage page{.shape = {1, 1, 400},
+                      .samples = std::vector(400, 7.0),
+                      .tags = {{322, {4096}}, {323, {4096}}},
+                      .tile = 16,
+                      .codec = TiffCodec::packbits};
+  EXPECT_ERROR(FileError, "4096x4096 with 400 bands is past the limit of 1073741824 samples",
+               read_image(folder.write("a.tif", tiff_of(page))));
 }
 
 }  // namespace

@@ -51,6 +51,27 @@ TEST_F(TrainingFiles, PolygonsThatTouchAndLinesAllGiveBoundaries) {
   EXPECT_ERROR(FileError, "a.geojson: the file cannot be read as GeoJSON", lines_of({"{"}));
 }
 
+TEST_F(TrainingFiles, AFarVertexGivesThePixelsOfANearOneInItsDirection) {
+  const auto drawn = [&](const std::string& type, const std::string& coordinates) {
+    const bsds::Lines lines =
+        lines_of({R"({"type":")" + type + R"(","coordinates":)" + coordinates + "}"});
+    return std::vector(lines.data(), lines.data() + lines.size());
+  };
+  const std::array<const char*, 3> twins[] = {
+      {"LineString", "[[5.5,5.5],[105.5,105.5]]", "[[5.5,5.5],[90000000005.5,90000000005.5]]"},
+      {"MultiLineString", "[[[-50,9.5],[50,9.5]]]", "[[[-1e11,9.5],[1e11,9.5]]]"},
+      {"LineString", "[[3.5,9],[3.5,-9],[8.5,-9],[8.5,9]]", "[[3.5,9],[3.5,-3e9],[8.5,9]]"},
+      {"Polygon", "[[[50,4],[5,4],[5,16],[50,16],[50,4]]]", "[[[4e10,4],[5,4],[5,16],[4e10,4]]]"},
+      {"Polygon", "[[[-50,-50],[50,-50],[0,500],[-50,-50]],[[5,4],[12,4],[12,16],[5,4]]]",
+       "[[[-5e9,-5e9],[5e9,-5e9],[0,5e9],[-5e9,-5e9]],[[5,4],[12,4],[12,16],[5,4]]]"}};
+  for (const auto& [type, near, far] : twins) {
+    EXPECT_THAT(drawn(type, near), testing::Contains(1));
+    EXPECT_EQ(drawn(type, far), drawn(type, near)) << far;
+  }
+  EXPECT_ERROR(FileError, "a.geojson: a feature has a coordinate that is no number, or is past",
+               drawn("LineString", "[[5,5],[1e300,5]]"));
+}
+
 TEST_F(TrainingFiles, VectorsInDegreesAreReprojectedOntoTheImage) {
   // In UTM zone 33 the meridian at 15 degrees east lies at 500 km, which is in column 17.
   folder.write("images/a.pmw", "10\n0\n0\n-10\n499830\n5000000\n");
