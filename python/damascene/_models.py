@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
 from . import _native
@@ -30,8 +29,9 @@ class Model:
         """Writes a file that `model=` and `--model` take. It appears whole or not at all.
 
         It is safetensors for `objects`, `details` and what was fine-tuned from them, and else JSON.
+        A name with the extension of another format, such as `.onnx`, raises `ValueError`.
         """
-        native_model(self).save(path)
+        native_model(self).save(os.fspath(path))
 
 
 ModelLike: TypeAlias = str | os.PathLike[str] | Model
@@ -42,7 +42,8 @@ def as_model(model: ModelLike) -> Model:
     if isinstance(model, Model):
         return model
     is_file = model not in _native.model_names and os.path.isfile(model)
-    return Model(os.fspath(model), Path(model).read_bytes() if is_file else b"")
+    name = os.fspath(model)
+    return Model(name, _native.read_model_file(name) if is_file else b"")
 
 
 def model_state(model: ModelLike) -> tuple[str, bytes]:

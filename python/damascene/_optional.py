@@ -1,7 +1,10 @@
 """Files need OpenCV, which is loaded on first use, and which the portable wheel leaves out."""
 
+import functools
 import importlib
+import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 WITHOUT_FILES = (
@@ -9,6 +12,14 @@ WITHOUT_FILES = (
     "and write images with Pillow, or install the full package: run `scripts/build` and then "
     "`pip install .` in Damascene's source folder."
 )
+
+
+def _call_with_plain_paths(
+    function: Callable[..., object], *arguments: object, **named: object
+) -> object:
+    """A `Path` runs Python code when a binding converts it, where exit cannot end the thread."""
+    plain = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in arguments]
+    return function(*plain, **named)
 
 
 class _Files:
@@ -19,7 +30,8 @@ class _Files:
             module = importlib.import_module("._native_files", __package__)
         except ModuleNotFoundError:
             raise ImportError(f"Reading or writing images and vectors {WITHOUT_FILES}") from None
-        return getattr(module, name)
+        found = getattr(module, name)
+        return functools.partial(_call_with_plain_paths, found) if callable(found) else found
 
 
 if TYPE_CHECKING:

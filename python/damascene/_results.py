@@ -20,7 +20,7 @@ def _named(name: str, given: Scores | Path) -> _native.Result:
     if isinstance(given, Scores):
         found = [_native.result_in(".", stored_files(given))]
     else:
-        found = _native.read_results(given)
+        found = _native.read_results(os.fspath(given))
     if len(found) > 1:
         raise ValueError(f"{given} holds {len(found)} results, so it cannot be named {name!r}")
     found[0].name = name
@@ -29,7 +29,7 @@ def _named(name: str, given: Scores | Path) -> _native.Result:
 
 def _results(given: Results) -> list[_native.Result]:
     if isinstance(given, str | os.PathLike):
-        return _native.read_results(given)
+        return _native.read_results(os.fspath(given))
     if isinstance(given, Mapping):
         return [_named(str(name), one) for name, one in given.items()]
     if isinstance(given, Scores):

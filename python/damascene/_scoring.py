@@ -55,7 +55,7 @@ class Scores:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a result folder, as `damascene score -o` does, but without the `pictures`."""
-        _native.write_result_files(folder, stored_files(self))
+        _native.write_result_files(os.fspath(folder), stored_files(self))
 
 
 def stored_files(scores: Scores) -> dict[str, str]:

@@ -1,8 +1,5 @@
 // These helpers convert arrays and errors between Python and C++.
 #pragma once
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -12,7 +9,7 @@
 
 #include <damascene/array.hpp>
 
-#include "core/interruption.hpp"
+#include "long_work.hpp"
 
 namespace nanobind::detail {
 
@@ -42,28 +39,6 @@ struct type_caster<damascene::View<T, Rank>> {
 }  // namespace nanobind::detail
 
 namespace damascene::python {
-
-namespace nb = nanobind;
-
-/// `LongWork` releases the GIL, and lets Ctrl-C stop the work. Python handles signals only on the
-/// main thread.
-class LongWork {
-  static void check_signals() {
-    const nb::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  }
-
-  detail::Interruptible interruptible_{syscall(SYS_gettid) == getpid() ? check_signals : nullptr};
-  nb::gil_scoped_release unlocked_;
-};
-
-using Unlocked = nb::call_guard<LongWork>;
-
-template <class Work>
-auto without_gil(const Work& work) {
-  const LongWork unlocked;
-  return work();
-}
 
 /// Decodes text as Python decodes paths, since a file name in it need not be UTF-8.
 inline nb::object text_of(const std::string& text) {

@@ -41,6 +41,10 @@ Model model_of(const std::string& name, const nb::bytes& file) {
 
 void bind_model(nb::module_& module) {
   module.attr("model_names") = detail::model_names();
+  module.def("read_model_file", [](const std::filesystem::path& path) {
+    const std::string bytes = without_gil([&] { return detail::read_model_file(path); });
+    return nb::bytes(bytes.data(), bytes.size());
+  });
   nb::class_<Model>(module, "Model")
       .def("__init__", [](Model* self, const std::string& name,
                           const nb::bytes& file) { new (self) Model(model_of(name, file)); })
@@ -179,7 +183,7 @@ void bind_engine(nb::module_& module) {
           "__init__",
           [](Engine* self, const DetectorOptions* options, const std::string& backend,
              std::optional<int> device, int threads, std::size_t memory) {
-            const nb::gil_scoped_release unlocked;
+            const LongWork unlocked;
             new (self) Engine(options, {detail::backend_named(backend), device, threads, memory});
           },
           "options"_a.none(), "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
@@ -201,7 +205,7 @@ void bind_pool(nb::module_& module) {
           [](Pool* self, const DetectorOptions& options, const std::string& backend,
              const std::optional<std::vector<int>>& devices, int threads, std::size_t memory,
              int detectors) {
-            const nb::gil_scoped_release unlocked;
+            const LongWork unlocked;
             PoolOptions pool{detail::backend_named(backend), {}, threads, memory, detectors};
             new (self) Pool(pool.backend, [&] {
               if (pool.backend != Backend::cpu)

@@ -69,7 +69,7 @@ struct ChunkedImage {
                                    nb::slice(box.x, box.x + box.width, across)));
     }
     std::vector<StoredImage> parts;
-    for (const nb::handle found : reader(wanted)) {
+    for (const nb::handle found : call_python(reader, wanted)) {
       parts.push_back(part(nb::cast<Samples>(found[0]), nb::cast<MaskView>(found[1])));
       parts.back().owners.push_back(std::make_shared<nb::object>(nb::borrow(found)));
     }

@@ -30,10 +30,10 @@ TrainingSet set_of_arrays(const Images& given, const std::string& truth) {
 /// keeps the callback alive.
 std::function<void(const TrainingProgress&)> progress_to(nb::handle callback) {
   return [callback](const TrainingProgress& progress) {
-    const nb::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none())
-      callback(progress.activity, progress.done, progress.total, progress.loss);
+    detail::Interruptible::poll();
+    if (callback.is_none()) return;
+    const WithGil locked;
+    call_python(callback, progress.activity, progress.done, progress.total, progress.loss);
   };
 }
 
