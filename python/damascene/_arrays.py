@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,6 +33,10 @@ class Place:
     def __str__(self) -> str:
         return "a NumPy array"
 
+    def current(self) -> AbstractContextManager[object]:
+        """Returns the scope for any arithmetic on this place's arrays."""
+        return nullcontext()
+
     def stream(self) -> int:
         return NO_STREAM
 
@@ -41,6 +46,10 @@ class Place:
     def convert(self, array: Array, dtype: str) -> Array:
         """Converts the array to `dtype`, and copies it only if it must."""
         return np.require(np.asarray(array), dtype, "A")
+
+    def copy(self, array: Array) -> Array:
+        with self.current():
+            return array + 0
 
     def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
         return np.empty(shape, dtype)
@@ -84,36 +93,43 @@ class Place:
         self.check(array, name, axes, ("bool", *INTEGERS))
         return self.narrow(array, name, dtype)
 
+    def extremes(self, array: Array) -> tuple[float, float]:
+        with self.current():
+            return float(array.min()), float(array.max())
+
     def narrow(self, array: Array, name: str, dtype: str) -> Array:
         limits = np.iinfo(dtype)
         if not np.can_cast(self.type_of(array), dtype) and 0 not in array.shape:
-            wide = self.convert(array, "float64")
-            if wide.min() < limits.min or wide.max() > limits.max:
+            low, high = self.extremes(self.convert(array, "float64"))
+            if low < limits.min or high > limits.max:
                 raise ValueError(f"{name} must lie from {limits.min} to {limits.max}")
         return self.convert(array, dtype)
 
     def flags(self, array: Array, name: str, axes: str = "H×W") -> Array:
         self.check(array, name, axes, self.FLAG_TYPES)
-        return self.convert(array != 0, "uint8")
+        with self.current():
+            return self.convert(array != 0, "uint8")
 
     def mask(self, array: Array, axes: str = "H×W") -> Array:
         """Returns 0 where a mask is 0, NaN or itself masked."""
         flags = self.flags(array := filled(array), "the mask", axes)
-        if self.type_of(array) in FLOATS:
-            flags = flags * self.convert(array == array, "uint8")
-        if (
-            self.type_of(array) != "bool"
-            and flags.all()
-            and (array != array[(0,) * array.ndim]).any()
-        ):
-            raise ValueError(_native.mask_leaves_nothing_out)
+        with self.current():
+            if self.type_of(array) in FLOATS:
+                flags = flags * self.convert(array == array, "uint8")
+            if (
+                self.type_of(array) != "bool"
+                and flags.all()
+                and (array != array[(0,) * array.ndim]).any()
+            ):
+                raise ValueError(_native.mask_leaves_nothing_out)
         return flags
 
     def unit_floats(self, array: Array, name: str, axes: str) -> Array:
         """Returns float32. Integers are divided by their type's maximum, as when a file is read."""
         self.check(array, name, axes, IMAGE_TYPES)
         if (dtype := self.type_of(array)) not in FLOATS:
-            array = self.convert(array, "float64") / np.iinfo(dtype).max
+            with self.current():
+                array = self.convert(array, "float64") / np.iinfo(dtype).max
         return self.convert(array, "float32")
 
     def samples(self, image: Array, channels: int | None = 3, batch: bool = False) -> Array:
@@ -133,10 +149,12 @@ class Place:
 
 def in_unit_range(image: Array) -> Array:
     """Checks the range for stages that do not check it themselves. This synchronises the device."""
-    low, high = float(image.min()), float(image.max())
+    place = place_of(image, "the image")
+    low, high = place.extremes(image)
     if not -_native.unit_tolerance <= low <= high <= 1 + _native.unit_tolerance:
         raise ValueError(f"the image's floats must lie in [0, 1], but run from {low:g} to {high:g}")
-    return image if low >= 0 and high <= 1 else image.clip(0, 1)
+    with place.current():
+        return image if low >= 0 and high <= 1 else image.clip(0, 1)
 
 
 def filled(array: Array, value: float = 0) -> Array:
@@ -195,6 +213,11 @@ class CupyPlace(Place):
     def __str__(self) -> str:
         return f"a CuPy array on card {self.card}"
 
+    def current(self) -> AbstractContextManager[object]:
+        # Unlike PyTorch, CuPy computes on the current card, wherever the operands lie.
+        scope: AbstractContextManager[object] = self.device
+        return scope
+
     def stream(self) -> int:
         with self.device:
             return int(self.cupy.cuda.get_current_stream().ptr)
@@ -213,7 +236,8 @@ class CupyPlace(Place):
             return array.__dlpack__(stream=NO_STREAM)  # The engine orders the streams itself.
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
-        return np.asarray(array.get())
+        with self.device:
+            return np.asarray(array.get())
 
     def from_numpy(self, array: NDArray[Any]) -> Array:
         with self.device:

@@ -20,7 +20,7 @@ def add_cue(cue: Array, weight: float, total: Array, *, backend: Backend = "auto
     """Returns `total` + `weight` × `cue`, all 8×H×W. Adding sPb to gPb's local part gives gPb."""
     place = place_of(cue, "cue")
     cue = place.floats(cue, "cue", "8×H×W")
-    result = place.floats(total, "total", "8×H×W") + 0
+    result = place.copy(place.floats(total, "total", "8×H×W"))
     call_stage(place, backend, _native.add_cue, cue, weight, result)
     return result
 

@@ -5,9 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Array, Place
+from ._engines import Where
 from ._images import Unpacked
 from ._models import ModelLike, model_state
-from ._regions import Hierarchy, draw_ucm
+from ._regions import Hierarchy
 from ._warnings import warn
 
 Size: TypeAlias = int | Literal["auto", "full"]
@@ -48,6 +49,9 @@ def names_of(names: str | Sequence[str]) -> list[str]:
 class Detection:
     """A `Detection` checks and converts an image, and allocates its maps at the same place."""
 
+    maker = Where()
+    """Whoever runs the detection says here where it did so, for the hierarchies' methods."""
+
     def __init__(
         self,
         options: _native.Options,
@@ -84,17 +88,19 @@ class Detection:
             maps = {name: place.from_numpy(output) for name, output in maps.items()}
         if HIERARCHY in self.outputs and self.is_batch:
             maps[HIERARCHY] = place.empty([*self._batch, *self._size])
-            for tree, ucm in zip(self.outputs[HIERARCHY], maps[HIERARCHY], strict=True):
-                draw_ucm(place, tree, ucm)
+            with place.current():
+                for number, hierarchy in enumerate(self.batch_hierarchies()):
+                    maps[HIERARCHY][number] = hierarchy.ucm()
         elif HIERARCHY in self.outputs:
             maps[HIERARCHY] = self.hierarchy(place).ucm()
         return maps
 
     def hierarchy(self, place: Place) -> Hierarchy:
-        return Hierarchy(self.outputs[HIERARCHY], place, self._threshold)
+        return Hierarchy(self.outputs[HIERARCHY], place, self._threshold, self.maker)
 
     def batch_hierarchies(self) -> list[Hierarchy]:
-        return [Hierarchy(tree, self._place, self._threshold) for tree in self.outputs[HIERARCHY]]
+        trees = self.outputs[HIERARCHY]
+        return [Hierarchy(tree, self._place, self._threshold, self.maker) for tree in trees]
 
 
 def give_warnings(messages: list[str]) -> None:

@@ -84,8 +84,6 @@ class Detector:
             photograph of over 2.1 megapixels, and "full" no image. By default the model chooses.
     """
 
-    _warns = True
-
     def __init__(
         self,
         model: ModelLike = _native.defaults["model"],
@@ -203,6 +201,7 @@ class Detector:
         )
 
         engine = self._engines.engine_for(place)
+        detection.maker = self._engines.where._replace(device=engine.card)
         self._last.report = Report(
             backend="cpu" if engine.card is None else "cuda",
             device=engine.name,
@@ -214,9 +213,11 @@ class Detector:
             converged=converged,
             size=size,
         )
-        if self._warns:
-            give_warnings(warnings)
+        self._warn(warnings)
         return detection
+
+    def _warn(self, messages: list[str]) -> None:
+        give_warnings(messages)
 
 
 _last_used = threading.local()
@@ -280,7 +281,7 @@ def segment(
 
     def labels_of(hierarchy: Hierarchy, own_seeds: Array | None) -> Array:
         if superpixels is not None:
-            return hierarchy.superpixels(superpixels, backend=options.get("backend", "auto"))
+            return hierarchy.superpixels(superpixels)
         if own_seeds is not None:
             return hierarchy.spread(own_seeds)
         return hierarchy.cut(threshold=threshold, regions=regions, min_area=min_area)
@@ -294,5 +295,6 @@ def segment(
     if seeds is not None and tuple(np.shape(seeds)) != tuple(labels.shape):
         raise ValueError(f"a batch's seeds must be N×H×W, but are {tuple(np.shape(seeds))}")
     for number, hierarchy in enumerate(detection.batch_hierarchies()):
-        labels[number] = labels_of(hierarchy, None if seeds is None else seeds[number])
+        with given.place.current():
+            labels[number] = labels_of(hierarchy, None if seeds is None else seeds[number])
     return labels

@@ -5,12 +5,20 @@ import logging
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._arrays import Place, is_array
 
 Backend: TypeAlias = Literal["auto", "cuda", "cpu"]
+
+
+class Where(NamedTuple):
+    """`Where` says which device works on host arrays, and with how many threads."""
+
+    backend: Backend = "auto"
+    device: int | None = None
+    threads: int = 0
 
 
 @functools.cache
@@ -40,26 +48,22 @@ class Engines:
     ) -> None:
         check_device_options(backend, device or 0, threads, memory)
         self._open = functools.partial(_native.Engine, options, threads=threads, memory=memory)
-        self._backend = backend
-        self._device = device
+        self.where = Where(backend, device, threads)
         self._process = os.getpid()
         self._engines: list[_native.Engine] = []
 
     def engine_for(self, place: Place) -> _native.Engine:
         if self._process != os.getpid():  # A forked child cannot use its parent's engines.
             self._process, self._engines = os.getpid(), []
-        if place.card is not None and (
-            self._backend == "cpu" or self._device not in (None, place.card)
-        ):
-            wanted = "the host" if self._backend == "cpu" else f"the host or card {self._device}"
+        backend, device, _ = self.where
+        if place.card is not None and (backend == "cpu" or device not in (None, place.card)):
+            wanted = "the host" if backend == "cpu" else f"the host or card {device}"
             raise ValueError(f"the arrays must lie on {wanted}, but one is {place}")
         for engine in self._engines:
             if place.card in (None, engine.card):
                 return engine
         engine = (
-            self._open(self._backend, self._device)
-            if place.card is None
-            else self._open("cuda", place.card)
+            self._open(backend, device) if place.card is None else self._open("cuda", place.card)
         )
         warn_of_fallback(engine.fallback_reason)
         self._engines.append(engine)
@@ -72,16 +76,17 @@ class Engines:
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.engines: dict[str, Engines] = {}
+        self.engines: dict[Where, Engines] = {}
 
 
 _per_thread = _PerThread()
 
 
 def call_stage(
-    place: Place, backend: Backend, function: Callable[..., Any], *arguments: object
+    place: Place, backend: Backend | Where, function: Callable[..., Any], *arguments: object
 ) -> Any:
     """Runs a stage on this thread's own engine, so that threads run stages concurrently."""
-    if backend not in _per_thread.engines:
-        _per_thread.engines[backend] = Engines(None, backend)
-    return _per_thread.engines[backend].call(place, function, *arguments)
+    where = backend if isinstance(backend, Where) else Where(backend)
+    if where not in _per_thread.engines:
+        _per_thread.engines[where] = Engines(None, *where)
+    return _per_thread.engines[where].call(place, function, *arguments)

@@ -40,7 +40,8 @@ def kmeans(
     centres = place.empty([clusters, points.shape[1]])
     if start is not None:
         place.check(start, "start", f"{clusters}×{points.shape[1]}", INTEGERS + FLOATS)
-        centres[...] = place.convert(start, "float32")
+        with place.current():
+            centres[...] = place.convert(start, "float32")
     labels = place.empty(points.shape[:1], "int32")
     arguments = (
         place.convert(points, "float32"),

@@ -38,7 +38,7 @@ def quantise(
     planes = place.floats(values[None] if values.ndim == 2 else values, "values", "C×H×W")
     labels = place.empty(planes.shape, "uint8")
     call_stage(place, backend, _native.quantise, planes, labels, bins)
-    return labels.reshape(values.shape)
+    return labels[0] if values.ndim == 2 else labels
 
 
 def filter_responses(gray: Array, *, backend: Backend = "auto") -> Array:

@@ -1,10 +1,11 @@
 """A pool processes many images concurrently, on several detectors and cards."""
 
+import functools
 import itertools
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Literal, TypeAlias
 
@@ -13,13 +14,14 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Place
 from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
-from ._engines import Backend, check_device_options, warn_of_fallback
+from ._engines import Backend, Where, check_device_options, warn_of_fallback
 from ._images import ImageLike, Unpacked, is_path, unpack, unpack_edges
 from ._models import ModelLike
 from ._reading import is_described
 from ._regions import Hierarchy
 
-_Started: TypeAlias = tuple[Future[tuple[Detection, list[str]]], Place]
+_Done: TypeAlias = tuple[Detection, list[str]]
+_Started: TypeAlias = tuple[Future[_Done], Place]
 
 
 def _snapshot(given: Unpacked, is_own: bool) -> Unpacked:
@@ -35,6 +37,16 @@ def _snapshot(given: Unpacked, is_own: bool) -> Unpacked:
         if copied
         else Unpacked(samples.copy(), mask, description)
     )
+
+
+def _start(callers: ThreadPoolExecutor, work: Callable[[], _Done]) -> Future[_Done]:
+    try:
+        return callers.submit(work)
+    except RuntimeError:
+        # Once the main thread has ended, Python's executors take no more work.
+        done: Future[_Done] = Future()
+        done.set_result(work())
+        return done
 
 
 class DetectorPool:
@@ -143,8 +155,12 @@ class DetectorPool:
         # With more images under way than detectors, no detector waits for Python.
         under_way = 2 * pool.concurrency
 
-        def detect(given: Unpacked) -> tuple[Detection, list[str]]:
+        backend, cards, threads, *_ = self._state["place"]
+
+        def detect(given: Unpacked) -> _Done:
             job = Detection(self._options, given, names, from_edges)
+            is_on_card = cards and backend != "cpu" and not pool.fallback_reason
+            job.maker = Where(backend, cards[0] if is_on_card else None, threads)
             return job, pool.detect(job.input, job.description, job.mask, job.outputs)
 
         def start_each(callers: ThreadPoolExecutor) -> Iterator[_Started]:
@@ -159,10 +175,10 @@ class DetectorPool:
                     if given.samples.ndim == 4:
                         raise ValueError("a pool takes single images; give a batch to a Detector")
                     own = _snapshot(given.on_host(), is_path(image))
-                    yield callers.submit(detect, own), given.place
+                    yield _start(callers, functools.partial(detect, own)), given.place
             except Exception as error:
                 # The error is raised in order, so that earlier images still give their results.
-                failed: Future[tuple[Detection, list[str]]] = Future()
+                failed: Future[_Done] = Future()
                 failed.set_exception(error)
                 yield failed, Place()
 

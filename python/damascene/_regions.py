@@ -1,5 +1,6 @@
 """These stages turn boundaries into regions. A finished hierarchy lies on the host."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Array, Place, filled, place_of, to_numpy
-from ._engines import Backend, call_stage
+from ._engines import Backend, Where, call_stage
 
 
 class Hierarchy:
@@ -16,25 +17,36 @@ class Hierarchy:
     It comes from `Detector.hierarchy` or `build_hierarchy`.
 
     The n leaves are the nodes 0 to n - 1, and merge i is node n + i. Maps come back as the kind of
-    array that the image was; the tree itself is NumPy's. It pickles.
+    array that the image was; the tree itself is NumPy's. Its methods use the back end, the card
+    and the threads that made it. It pickles, and then remembers only a choice of the CPU.
     """
 
     def __init__(
-        self, tree: _native.Hierarchy, place: Place, threshold: float | None = None
+        self,
+        tree: _native.Hierarchy,
+        place: Place,
+        threshold: float | None = None,
+        maker: Where | None = None,
     ) -> None:
         self._tree = tree
         self._place = place
         self._models_threshold = threshold
+        self._maker = maker or Where()
 
     def __getstate__(self) -> dict[str, Any]:
         tree = self.leaves, self._tree.parents(), self._tree.heights()
         state = {"tree": tree, "place": self._place, "threshold": self._models_threshold}
+        # The machine that unpickles it may have other cards, or none.
+        if self._maker.backend == "cpu":
+            state["cpu_threads"] = self._maker.threads
         whole = self._tree.with_ground()
         return state if whole is None else state | {"with_ground": Hierarchy(whole, self._place)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._tree, self._place = _native.Hierarchy(), state["place"]
         self._models_threshold = state.get("threshold")
+        on_cpu = "cpu_threads" in state
+        self._maker = Where("cpu", None, state["cpu_threads"]) if on_cpu else Where()
         leaves, parents, heights = state["tree"]
         whole = state.get("with_ground")
         self._tree.restore(leaves, parents, heights, whole and whole._tree)
@@ -60,10 +72,9 @@ class Hierarchy:
 
     def ucm(self, *, double_size: bool = False) -> Array:
         """Returns the ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
-        place = self._place
-        ucm = place.empty([2 * side + 1 if double_size else side for side in self.leaves.shape])
-        draw_ucm(place, self._tree, ucm)
-        return ucm
+        shape = [2 * side + 1 if double_size else side for side in self.leaves.shape]
+        backend: Backend = "cpu" if self._place.card is None else "auto"
+        return self._draw(backend, _native.draw_ucm, shape, "float32")
 
     def cut(
         self, *, threshold: float | None = None, regions: int | None = None, min_area: int = 0
@@ -83,11 +94,9 @@ class Hierarchy:
     def superpixels(self, count: int, *, backend: Backend = "auto") -> Array:
         """Returns about `count` connected regions of like size that follow the boundaries.
 
-        They are numbered as `cut` numbers its regions.
+        They are numbered as `cut` numbers its regions. "auto" is the back end that made the tree.
         """
-        labels = self._place.empty(self.leaves.shape, "int32")
-        call_stage(self._place, backend, _native.find_superpixels, self._tree, count, labels)
-        return labels
+        return self._draw(backend, _native.find_superpixels, self.leaves.shape, "int32", count)
 
     def spread(self, seeds: Array) -> Array:
         """Gives each pixel the label of the seed that it reaches across the weakest boundary.
@@ -99,9 +108,23 @@ class Hierarchy:
         self._tree.spread(seeds, labels)
         return self._place.from_numpy(labels)
 
-
-def draw_ucm(place: Place, tree: _native.Hierarchy, ucm: Array) -> None:
-    call_stage(place, "cpu" if place.card is None else "cuda", _native.draw_ucm, tree, ucm)
+    def _draw(
+        self,
+        backend: Backend,
+        stage: Callable[..., None],
+        shape: Sequence[int],
+        dtype: str,
+        *arguments: object,
+    ) -> Array:
+        """Returns the map that a stage makes of the tree."""
+        backend = self._maker.backend if backend == "auto" else backend
+        # A pool on the CPU also takes a card's arrays, and returns such.
+        place = Place() if backend == "cpu" and self._place.card is not None else self._place
+        device = self._maker.device if backend != "cpu" and place.card is None else None
+        result = place.empty(shape, dtype)
+        where = Where(backend, device, self._maker.threads)
+        call_stage(place, where, stage, self._tree, *arguments, result)
+        return result if place is self._place else self._place.from_numpy(result)
 
 
 def tree_of(hierarchy: Hierarchy | None) -> _native.Hierarchy:
@@ -125,8 +148,9 @@ def build_hierarchy(
     else:
         oriented = place.floats(oriented, "oriented", "8×H×W")
     if mask is None:
-        return Hierarchy(call_stage(place, backend, _native.build_hierarchy, oriented), place)
-    flags = place.mask(mask)
-    return Hierarchy(
-        call_stage(place, backend, _native.build_masked_hierarchy, oriented, flags), place
-    )
+        tree = call_stage(place, backend, _native.build_hierarchy, oriented)
+    else:
+        tree = call_stage(
+            place, backend, _native.build_masked_hierarchy, oriented, place.mask(mask)
+        )
+    return Hierarchy(tree, place, maker=Where(backend))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import FLOATS, INTEGERS, Array, Place, place_of
+from ._arrays import FLOATS, INTEGERS, Array, Place, is_array, place_of
 from ._engines import Backend, call_stage
 
 
@@ -39,10 +39,13 @@ class EigenResult:
 
 def _csr_parts(matrix: Any) -> tuple[Place, list[Array]]:
     if hasattr(matrix, "tocsr"):
-        matrix = matrix.tocsr()
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
+        # Some of SciPy's formats hold no array of values.
+        values = getattr(matrix, "data", None)
+        with (place_of(values, "graph") if is_array(values) else Place()).current():
+            matrix = matrix.tocsr()
+            if not matrix.has_canonical_format:
+                matrix = matrix.copy()
+                matrix.sum_duplicates()
         starts, columns, weights = matrix.indptr, matrix.indices, matrix.data
     elif hasattr(matrix, "to_sparse_csr"):
         matrix = matrix.detach().to_sparse_csr()
@@ -122,7 +125,7 @@ def intervening_contour(thinned_mpb: Array, *, backend: Backend = "auto") -> Ste
 def rescale_eigenvectors(vectors: Array, *, backend: Backend = "auto") -> Array:
     """Stretches each plane of `vectors` (K×H×W) to [0, 1], in a copy. A constant one becomes 0."""
     place = place_of(vectors, "vectors")
-    result = place.floats(vectors, "vectors", "K×H×W") + 0
+    result = place.copy(place.floats(vectors, "vectors", "K×H×W"))
     call_stage(place, backend, _native.rescale_eigenvectors, result)
     return result
 

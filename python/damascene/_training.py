@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Place, filled, is_array, to_numpy
+from ._arrays import Array, Place, filled, is_array, place_of, to_numpy
 from ._engines import Backend, check_device_options
 from ._images import is_path, unpack, visible_pixels
 from ._models import Model, ModelLike, native_model
@@ -108,6 +108,8 @@ class Trainer:
             if not (bands is None and page is None):
                 raise ValueError("bands and page are for files; arrays come as needed")
             self._arrays = _labelled_images(images, ground_truth, masks, range)
+            if device is None and backend != "cpu" and is_array(first := next(iter(images), None)):
+                device = place_of(filled(first), "the image").card
             self._set = _native.training_set(self._arrays, truth or "")
         elif isinstance(ground_truth, str | os.PathLike) and (
             masks is None or isinstance(masks, str | os.PathLike)

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from . import _native, _xarray
 from ._arrays import Place
-from ._detection import Size
+from ._detection import Size, give_warnings
 from ._detector import Detector, DetectorOptions
 from ._engines import Backend
 from ._images import split_mask
@@ -53,8 +53,9 @@ def detect(
     each on their own, so there the map only comes close to the whole image's.
 
     What depends on all values is decided here, once, from a sample that touches every chunk: the
-    range of deep integers, what a fourth channel is, and the working size. A photograph that is
-    reduced becomes one chunk. With a `range`, `size="full"` and no alpha, nothing is read here.
+    range of deep integers, what a fourth channel is, the working size, and whether to warn of a
+    narrow range. A photograph that is reduced becomes one chunk. With a `range`, `size="full"` and
+    no alpha, nothing is read here.
 
     Args:
         array: A Dask array, H×W or H×W×C. An xarray `DataArray` gives one with its coordinates,
@@ -109,6 +110,8 @@ def detect(
         functools.partial(_read, pixels, alpha),
     )
     options["size"] = reduced_side or "full"
+    if range is None:
+        _warn_of_whole_image(pixels, options["model"], alpha, state)
     sides = [
         (pixels.shape[axis],) if reduced_side else _aligned(pixels.chunks[axis], halo, alignment)
         for axis in (0, 1)
@@ -190,7 +193,30 @@ def _aligned(chunks: tuple[int, ...], halo: int, alignment: int) -> tuple[int, .
 
 
 class _ChunkDetector(Detector):
-    _warns = False  # A chunk of sea or forest has little contrast in any image.
+    """It keeps its warnings, since a chunk of sea or forest has little contrast in any image."""
+
+    def _warn(self, messages: list[str]) -> None:
+        self.warnings = messages
+
+    def detect_part(
+        self, samples: NDArray[Any], mask: NDArray[np.uint8] | None, map: str, state: Any
+    ) -> NDArray[np.float32]:
+        pixels = Described(*_native.prepare_chunk(self._options, state, samples, mask))
+        return np.asarray(self.detect(np.asarray(pixels), map))
+
+
+def _warn_of_whole_image(pixels: Any, model: ModelLike, alpha: int, state: Any) -> None:
+    """Judges a sample of all chunks, but reads it only if the image's middle gives a warning."""
+    side, size = 128, pixels.shape[:2]
+    top, left = (max(length - side, 0) // 2 for length in size)
+    down, across = (-(-length // side) for length in size)
+    detector = _ChunkDetector(model, backend="cpu", threads=1, size="full")
+    for grid in (np.s_[top : top + side, left : left + side], np.s_[::down, ::across]):
+        samples, mask = _read(pixels, alpha, [grid])[0]
+        detector.detect_part(samples, mask, "soft", state)
+        if not detector.warnings:
+            return
+    give_warnings(detector.warnings)
 
 
 _last_used = threading.local()
@@ -202,7 +228,5 @@ def _detect_chunk(
     options, alpha, state = decisions
     if getattr(_last_used, "options", None) != options:
         _last_used.detector, _last_used.options = _ChunkDetector(**options), options
-    detector: Detector = _last_used.detector
-    samples, mask = _samples_of(chunk, alpha)
-    pixels = Described(*_native.prepare_chunk(detector._options, state, samples, mask))
-    return np.asarray(detector.detect(np.asarray(pixels), map))
+    detector: _ChunkDetector = _last_used.detector
+    return detector.detect_part(*_samples_of(chunk, alpha), map, state)

@@ -59,6 +59,16 @@ def test_all_chunks_share_one_range_and_one_ground(strip):
         damascene.dask.detect(da.from_array(rgba[:, :2500]))
 
 
+def test_a_narrow_range_gives_one_warning_but_a_dull_chunk_none(photo, recwarn):
+    dull = np.tile(photo // 8, (8, 8, 1))
+    damascene.dask.detect(da.from_array(dull, 150), model="details").compute()
+    assert ["narrow range" in str(one.message) for one in recwarn] == [True]
+    recwarn.clear()
+    dull[:43, :61] = photo
+    damascene.dask.detect(da.from_array(dull, 150), model="details").compute()
+    assert not recwarn
+
+
 def test_nothing_is_read_where_nothing_is_left_to_decide():
     def fail(block):
         raise AssertionError("a chunk was read")
