@@ -85,10 +85,13 @@ add_test(NAME CudaSearch
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/packages/cuda_search.cmake")
 
 # Only scripts/fuzz builds it.
-add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp
+  ../damascene/cli/output/fingerprints.cpp ../damascene/cli/output/record.cpp)
 damascene_configure_target(fuzz_readers)
 damascene_use_rooms(fuzz_readers PRIVATE core damascene input io)
 target_include_directories(fuzz_readers PRIVATE "${PROJECT_SOURCE_DIR}")
+find_package(ZLIB REQUIRED)
+target_link_libraries(fuzz_readers PRIVATE ZLIB::ZLIB)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 
 if(DAMASCENE_PYTHON)
