@@ -65,11 +65,12 @@ bool set_georeference(GDALDatasetH dataset, const Georeference& place) {
          GDALSetSpatialRef(dataset, handle) == CE_None;
 }
 
-decltype(Placement::on_map) fit_control_points(const std::vector<ControlPoint>& points) {
+decltype(Placement::on_map) fit_control_points(const std::vector<ControlPoint>& points,
+                                               bool inverse) {
   if (points.empty()) return {};
   const Scope scope;
-  void* fitted =
-      GDALCreateGCPTransformer(static_cast<int>(points.size()), gdal_points(points).data(), 0, 0);
+  void* fitted = GDALCreateGCPTransformer(static_cast<int>(points.size()),
+                                          gdal_points(points).data(), 0, inverse ? TRUE : FALSE);
   if (fitted == nullptr) return {};
   return
       [polynomial = std::shared_ptr<void>(fitted, GDALDestroyGCPTransformer)](double y, double x) {

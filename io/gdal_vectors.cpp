@@ -7,6 +7,9 @@
 #include <damascene/geo.hpp>
 
 #include "gdal_scope.hpp"
+#include "gdal_systems.hpp"
+#include "io/files.hpp"
+#include "io/georeference.hpp"
 #include "io/vector_labels.hpp"
 #include "raster_file.hpp"
 
@@ -128,6 +131,28 @@ struct CoordinateCheck : OGRDefaultConstGeometryVisitor {
   bool holds = true;
 };
 
+/// A `Straightener` moves points to where the plain transform has the pixel that the control points
+/// give them.
+class Straightener : public OGRDefaultGeometryVisitor {
+ public:
+  explicit Straightener(const Georeference& place)
+      : to_pixels_(gdal::fit_control_points(place.control_points, true)),
+        plain_({place.transform}) {}
+
+  bool is_needed() const { return to_pixels_ != nullptr; }
+  using OGRDefaultGeometryVisitor::visit;
+  void visit(OGRPoint* point) override {
+    const auto [x, y] = to_pixels_(point->getY(), point->getX());
+    const auto [east, north] = plain_.on_map(y, x);
+    point->setX(east);
+    point->setY(north);
+  }
+
+ private:
+  decltype(Placement::on_map) to_pixels_;
+  Placement plain_;
+};
+
 }  // namespace
 
 VectorLabels read_vector_labels(const std::filesystem::path& path,
@@ -148,9 +173,13 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
   check(dataset != nullptr,
         "the file cannot be read as GeoJSON, GeoPackage, Shapefile, FlatGeobuf or KML");
 
-  OGRSpatialReference system;
-  system.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  if (!place.wkt.empty()) system.importFromWkt(place.wkt.c_str());
+  // GDAL takes a Shapefile whose .prj it cannot read for one that has none.
+  Georeference declared;
+  if (const auto projection =
+          lower_case_extension(path) == ".shp" ? find_projection_file(path) : std::nullopt)
+    gdal::read_projection_file(*projection, declared);
+  OGRSpatialReference system = gdal::system_of(place), declared_system = gdal::system_of(declared);
+  Straightener straightener(place);
   VectorLabels labels{Array<double, 2>(size), Array<std::uint8_t, 2>(size)};
   Drawing areas(labels.areas, GDT_Float64, place.transform);
   Drawing lines(labels.lines, GDT_Byte, place.transform);
@@ -158,15 +187,18 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
   for (OGRLayer* layer : GDALDataset::FromHandle(dataset.get())->GetLayers()) {
     OGRLineString outline = outline_of(size, place.transform);
     std::unique_ptr<OGRCoordinateTransformation> to_image;
-    if (!system.IsEmpty() && layer->GetSpatialRef() != nullptr) {
-      to_image.reset(OGRCreateCoordinateTransformation(layer->GetSpatialRef(), &system));
+    OGRSpatialReference* own = layer->GetSpatialRef();
+    if (own == nullptr && !declared_system.IsEmpty()) own = &declared_system;
+    if (!system.IsEmpty() && own != nullptr) {
+      to_image.reset(OGRCreateCoordinateTransformation(own, &system));
       outline.assignSpatialReference(&system);
-      check(to_image && outline.transformTo(layer->GetSpatialRef()) == OGRERR_NONE,
+      check(to_image && outline.transformTo(own) == OGRERR_NONE,
             "its coordinate system cannot be turned into the image's");
     }
     OGREnvelope box;
     outline.getEnvelope(&box);
-    layer->SetSpatialFilterRect(box.MinX, box.MinY, box.MaxX, box.MaxY);
+    if (!straightener.is_needed())
+      layer->SetSpatialFilterRect(box.MinX, box.MinY, box.MaxX, box.MaxY);
     for (const auto& feature : layer) {
       const OGRGeometry* stored = feature->GetGeometryRef();
       if (stored == nullptr || stored->getDimension() == 0) continue;
@@ -177,6 +209,7 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
       std::unique_ptr<OGRGeometry> geometry(stored->getLinearGeometry());
       check(!to_image || geometry->transform(to_image.get()) == OGRERR_NONE,
             "a feature cannot be reprojected");
+      if (straightener.is_needed()) geometry->accept(&straightener);
       geometry->accept(&clipper);
       if (stored->getDimension() == 1) {
         lines.add(std::move(geometry), 1);

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "io/map_files.hpp"
+#include "io/vector_labels.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -59,6 +60,22 @@ TEST(Georeference, SurvivesAPngAndATiff) {
     EXPECT_EQ(read_georeference(path).value_or(Georeference()).transform, turned.transform);
   }
   EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::has_gdal);
+}
+
+TEST(Georeference, ControlPointsPlaceLabelsAsTheyPlacePolygons) {
+  if (!detail::has_gdal) GTEST_SKIP() << "no GDAL";
+  const TemporaryFolder folder;
+  Georeference bent;
+  for (const double y : {0, 20, 40}) {
+    for (const double x : {0, 25, 50})
+      bent.control_points.push_back({y, x, 10 * x + y * y / 10, -10 * y});
+  }
+  write_raster(folder / "a.png", Array<float, 2>({40, 50}), MapFormat::png, bent);
+  const Array<std::int32_t, 2> labels({40, 50});
+  for (Index y = 15; y < 25; ++y) std::fill_n(&labels(y, 10), 20, 1);
+  write_polygons(folder / "a.geojson", labels, {}, {.georeference = bent});
+  EXPECT_EQ(values_of(detail::read_vector_labels(folder / "a.geojson", folder / "a.png").areas),
+            values_of(labels));
 }
 
 TEST(Base64, PadsTheLastGroup) {

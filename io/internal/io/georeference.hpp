@@ -64,8 +64,10 @@ namespace gdal {
 Georeference read_georeference(const FileSource& image);
 /// Sets the WKT from a `.prj`. @throws FileError if that describes no coordinate system.
 void read_projection_file(const std::filesystem::path& path, Georeference& place);
-/// Returns the polynomial that gdalwarp would fit to the control points, or nothing.
-decltype(Placement::on_map) fit_control_points(const std::vector<ControlPoint>& points);
+/// Returns the polynomial that gdalwarp would fit to the control points, or nothing. The inverse
+/// takes north and east, and gives x and y.
+decltype(Placement::on_map) fit_control_points(const std::vector<ControlPoint>& points,
+                                               bool inverse = false);
 /// Turns points from east and north into metres from the earth's centre. Returns false if it
 /// cannot.
 bool to_geocentric(const Georeference& place, std::vector<std::array<double, 3>>& points);
