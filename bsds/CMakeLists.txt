@@ -1,7 +1,7 @@
 damascene_add_room(bsds
   SOURCES arrays.cpp benchmarks.cpp bootstrap.cpp boundaries.cpp guo_hall.cpp inputs.cpp matcher.cpp
-    plot.cpp regions.cpp result_reader.cpp result_writer.cpp score.cpp summary.cpp suppression.cpp
-    suspicions.cpp table.cpp truth.cpp
+    pair_counter.cpp plot.cpp regions.cpp result_reader.cpp result_writer.cpp score.cpp summary.cpp
+    suppression.cpp suspicions.cpp table.cpp truth.cpp
   FILE_SOURCES folders.cpp
   EXPOSES core
   LINKS nlohmann_json::nlohmann_json)

@@ -1,12 +1,14 @@
 #include "boundaries.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
-#include "core/parallel.hpp"
+#include "core/interruption.hpp"
 #include "core/portable.hpp"
 #include "guo_hall.hpp"
 #include "matcher.hpp"
+#include "pair_counter.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -20,6 +22,7 @@ class MapSequence {
         tile_side_(std::max(size[0], size[1]) > 512 ? 128 : 512) {}
 
   void append(BitMap map) {
+    detail::Interruptible::poll();
     if (thin_) map.thin();
     MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
     // The order is shuffled, since along a contour each new pixel could shift all earlier pairs.
@@ -40,21 +43,43 @@ class MapSequence {
 };
 
 /// `Pairings` lists, for each map, the detections that match one annotator's pixels.
-struct Pairings {
-  Index true_pixels = 0;
-  std::vector<std::vector<std::int32_t>> detections;
-};
+using Pairings = std::vector<std::vector<std::int32_t>>;
 
-Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& annotation,
-                         double radius) {
+/// Returns how long to seek the matching of least cost, before the pairs are only counted. Among
+/// crowded lines, such as those of thousands of cells, its searches cross the whole image.
+Index patience_for(const GroundTruth& truth, double radius) {
+  // Several annotators share their detections, so it matters which of them are paired. And the
+  // protocol gives up a pair that costs 100 radii, which only a wider image has room for.
+  constexpr double most_radii = 140;
+  const auto [height, width] = truth.front().boundaries.shape();
+  const bool only_the_count_matters =
+      truth.size() == 1 && std::hypot(height, width) <= most_radii * radius;
+  return only_the_count_matters ? Index{1} << 20 : INT64_MAX;
+}
+
+/// Matches the maps in turn, until the patience ends.
+Pairings match_at_least_cost(const std::vector<MapChange>& maps, const Annotation& annotation,
+                             double radius, Index patience) {
   Matcher matcher(annotation.boundaries, radius);
-  Pairings pairings{matcher.true_pixels()};
+  Pairings pairings;
   for (const MapChange& change : maps) {
-    matcher.replace(change.removed, change.added);
-    std::vector<std::int32_t>& paired = pairings.detections.emplace_back();
+    if (!matcher.replace(change.removed, change.added, patience)) break;
+    std::vector<std::int32_t>& paired = pairings.emplace_back();
     matcher.for_each_pair([&](Index detected, Index /*truth*/) {
       paired.push_back(static_cast<std::int32_t>(detected));
     });
+  }
+  return pairings;
+}
+
+Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& annotation,
+                         double radius, Index patience) {
+  Pairings pairings = match_at_least_cost(maps, annotation, radius, patience);
+  if (pairings.size() == maps.size()) return pairings;
+  PairCounter counter(annotation.boundaries, radius);
+  for (std::size_t map = 0; map < maps.size(); ++map) {
+    counter.replace(maps[map].removed, maps[map].added);
+    if (map == pairings.size()) pairings.push_back(counter.paired_detections());
   }
   return pairings;
 }
@@ -117,9 +142,15 @@ std::vector<MapChange> outline_maps(std::span<const Labels> segmentations, bool 
 std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
                                         const GroundTruth& truth, double radius, int threads) {
   std::vector<Pairings> pairings(truth.size());
-  detail::parallel_for(threads, std::ssize(truth), [&](Index annotator) {
-    pairings[annotator] = match_annotator(maps, truth[annotator], radius);
+  detail::parallel_long_tasks(threads, std::ssize(truth), [&](Index annotator) {
+    pairings[annotator] =
+        match_annotator(maps, truth[annotator], radius, patience_for(truth, radius));
   });
+  Index true_pixels = 0;
+  for (const Annotation& annotation : truth) {
+    const std::span flags(annotation.boundaries.data(), annotation.boundaries.size());
+    true_pixels += std::ssize(flags) - std::ranges::count(flags, 0);
+  }
 
   std::vector<BoundaryCounts> counts(maps.size());
   std::vector<int> last_paired_in(truth.front().boundaries.size(), -1);
@@ -127,10 +158,10 @@ std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
   for (int map = 0; map < std::ssize(maps); ++map) {
     BoundaryCounts& count = counts[maps.size() - 1 - map];
     count.detections = detections += std::ssize(maps[map].added) - std::ssize(maps[map].removed);
+    count.truth = true_pixels;
     for (const Pairings& annotator : pairings) {
-      count.truth += annotator.true_pixels;
-      count.paired_truth += std::ssize(annotator.detections[map]);
-      for (const std::int32_t pixel : annotator.detections[map]) {
+      count.paired_truth += std::ssize(annotator[map]);
+      for (const std::int32_t pixel : annotator[map]) {
         if (std::exchange(last_paired_in[pixel], map) != map) ++count.paired_detections;
       }
     }

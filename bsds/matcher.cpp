@@ -8,6 +8,7 @@
 #include <damascene/bsds.hpp>
 
 #include "core/checks.hpp"
+#include "core/interruption.hpp"
 #include "core/simd.hpp"
 
 namespace damascene::bsds {
@@ -111,6 +112,7 @@ inline void Matcher::append_links(Index pixel) {
 }
 
 void Matcher::add(Index pixel) {
+  detail::Interruptible::poll();
   detail::vectorised<detail::InstructionSet::avx2>([&](auto /*unit*/) {
     int& vertex = detection_at_[pixel];
     if (vertex == none) {
@@ -230,10 +232,20 @@ inline void Matcher::settle_detection(int root) {
     place_of_group_[group] = none;
   }
   std::fill_n(least_waiting_.begin(), waiting_groups_.size(), far);
-  for (std::vector<int>* list : {&reached_, &settled_, &waiting_groups_}) list->clear();
+  waiting_groups_.clear();
+  end_search();
 }
 
-void Matcher::replace(std::span<const Index> removed, std::span<const Index> added) {
+void Matcher::end_search() {
+  // A search along a few contours settles fewer vertices than one that spreads over an area.
+  constexpr Index wide = 4096;
+  if (std::ssize(settled_) > wide) settled_in_wide_searches_ += std::ssize(settled_);
+  reached_.clear();
+  settled_.clear();
+}
+
+bool Matcher::replace(std::span<const Index> removed, std::span<const Index> added,
+                      Index patience) {
   std::vector<int> widowed;
   for (const Index pixel : removed) {
     if (detection_at_[pixel] == none) continue;
@@ -244,10 +256,15 @@ void Matcher::replace(std::span<const Index> removed, std::span<const Index> add
     widowed.push_back(std::exchange(detection.partner, none));
     at(&Group::partner, widowed.back()) = none;
   }
-  for (const Index pixel : added) add(pixel);
+  for (const Index pixel : added) {
+    add(pixel);
+    if (settled_in_wide_searches_ > patience) return false;
+  }
   for (const int slot : widowed) {
     if (at(&Group::partner, slot) == none && at(&Group::price, slot) > 0) settle_true_pixel(slot);
+    if (settled_in_wide_searches_ > patience) return false;
   }
+  return true;
 }
 
 void Matcher::scan_true_pixel(int from, int distance, End& end) {
@@ -270,6 +287,7 @@ void Matcher::scan_true_pixel(int from, int distance, End& end) {
 }
 
 void Matcher::settle_true_pixel(int root) {
+  detail::Interruptible::poll();
   End end;
   scan_true_pixel(root, 0, end);
   while (!queue_.empty() && static_cast<int>(queue_.front() >> 32) < end.distance) {
@@ -294,9 +312,8 @@ void Matcher::settle_true_pixel(int root) {
     vertex = std::exchange(at(&Group::partner, from), vertex);
   }
   for (const int one : reached_) detections_[one].distance = far;
-  reached_.clear();
-  settled_.clear();
   queue_.clear();
+  end_search();
 }
 
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,

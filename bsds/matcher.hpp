@@ -27,9 +27,10 @@ class Matcher {
   /// Pixels are row-major indices. Added ones must have been absent, and removed ones present.
   void add(Index pixel);
   /// Where a line moves, its new pixels take the old ones' partners, which spares long searches.
-  void replace(std::span<const Index> removed, std::span<const Index> added);
-
-  Index true_pixels() const { return std::ssize(true_pixels_); }
+  /// Returns false, and leaves the matcher unusable, once all its wide searches together have
+  /// settled more than `patience` vertices.
+  bool replace(std::span<const Index> removed, std::span<const Index> added,
+               Index patience = INT64_MAX);
 
   /// Calls `visit(detected pixel, true pixel)` for each matched pair.
   template <class Visit>
@@ -92,6 +93,7 @@ class Matcher {
   void scan_true_pixel(int from, int distance, End& end);
   /// Settles and returns the nearest waiting true pixel, if it is nearer than `limit`.
   int take_nearest(int limit);
+  void end_search();
 
   int height_, width_, tiles_across_;
   int whole_radius_;
@@ -103,6 +105,7 @@ class Matcher {
   std::vector<Link> links_;
   std::vector<Detection> detections_;
   std::vector<int> detection_at_;
+  Index settled_in_wide_searches_ = 0;
 
   // These serve one search at a time.
   std::vector<int> reached_, settled_, waiting_groups_;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/disjoint_sets.hpp"
+#include "core/interruption.hpp"
 #include "core/portable.hpp"
 
 namespace damascene::bsds {
@@ -82,6 +83,7 @@ class Comparison {
 
   /// Scores the segmentation that results when `region_of` merges the labels from `take_labels`.
   void compare(const std::vector<std::int32_t>& region_of) {
+    detail::Interruptible::poll();
     std::vector<double> areas(std::ranges::max(region_of) + 1);
     for (const Overlap& overlap : tables_.front()) areas[region_of[overlap.region]] += overlap.area;
     std::vector<double> best_of_region(areas.size());

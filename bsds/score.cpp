@@ -9,6 +9,7 @@
 
 #include "core/advice.hpp"
 #include "core/checks.hpp"
+#include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "summary.hpp"
 #include "suppression.hpp"
@@ -250,7 +251,7 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   std::vector<ImageResult> results(images.size());
   std::mutex progress_mutex;
   std::size_t done = 0;
-  detail::parallel_for(threads, std::ssize(images), [&](Index i) {
+  detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
     try {
       results[i].problems.record([&] {
         results[i] = LoadedImage(images[i], options).score(images.size() == 1 ? threads : 1);
@@ -276,7 +277,7 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   add_warnings(images, results, scores);
   if (!options.pictures) return scores;
   scores.options.pictures = nullptr;
-  detail::parallel_for(threads, std::ssize(images), [&](Index i) {
+  detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
     options.pictures(images[i].name, LoadedImage(images[i], options).draw(scores.ods.threshold));
   });
   return scores;

@@ -1,6 +1,10 @@
 #include "core/interruption.hpp"
 
+#include <atomic>
+#include <future>
 #include <utility>
+
+#include "core/parallel.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -9,8 +13,8 @@ thread_local Interruptible* innermost = nullptr;
 
 }  // namespace
 
-Interruptible::Interruptible(void (*check)())
-    : check_(check), outer_(std::exchange(innermost, this)) {}
+Interruptible::Interruptible(std::function<void()> check)
+    : check_(std::move(check)), outer_(std::exchange(innermost, this)) {}
 
 Interruptible::~Interruptible() {
   innermost = outer_;
@@ -29,6 +33,31 @@ void Interruptible::poll() {
     self->thrown_ = std::current_exception();
     throw;
   }
+}
+
+void parallel_long_tasks(int threads, Index count, const std::function<void(Index)>& body) {
+  if (innermost == nullptr || threads <= 1 || count <= 1) return parallel_for(threads, count, body);
+  struct Stopped : std::exception {};
+  std::atomic<bool> must_stop = false;
+  const auto check = [&] {
+    if (must_stop) throw Stopped();
+  };
+  // The caller takes no task, so that it polls until the last one ends.
+  std::future<void> work = std::async(std::launch::async, [&] {
+    parallel_for(threads, count, [&](Index index) {
+      check();
+      const Interruptible interruptible(check);
+      body(index);
+    });
+  });
+  try {
+    while (work.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+      Interruptible::poll();
+  } catch (...) {
+    must_stop = true;
+    throw;  // The future waits for its thread.
+  }
+  work.get();
 }
 
 }  // namespace damascene::detail

@@ -51,7 +51,8 @@ damascene_add_tests(io
     photo_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
   USES input io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds
-  SOURCES arrays_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp score_test.cpp
+  SOURCES arrays_test.cpp crowded_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp
+    score_test.cpp
   USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp

@@ -2,6 +2,9 @@
 #pragma once
 #include <chrono>
 #include <exception>
+#include <functional>
+
+#include <damascene/view.hpp>
 
 namespace damascene::detail {
 
@@ -9,7 +12,7 @@ namespace damascene::detail {
 /// throws ends the work. A null `check` is never called.
 class Interruptible {
  public:
-  explicit Interruptible(void (*check)());
+  explicit Interruptible(std::function<void()> check);
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible();
@@ -18,10 +21,14 @@ class Interruptible {
   static void poll();
 
  private:
-  void (*check_)();
+  std::function<void()> check_;
   Interruptible* outer_;
   std::chrono::steady_clock::time_point last_check_ = std::chrono::steady_clock::now();
   std::exception_ptr thrown_;
 };
+
+/// Works like `parallel_for`, but an interruption of the caller also ends the tasks that other
+/// threads have begun, at their next poll.
+void parallel_long_tasks(int threads, Index count, const std::function<void(Index)>& body);
 
 }  // namespace damascene::detail
