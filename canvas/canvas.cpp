@@ -48,9 +48,11 @@ Array<float, 3> Canvas::resample(View<const Sample, 3> part, Input input) {
   const auto mask = has_mask() ? callers_mask_.crop(box_) : callers_mask_;
   if (is_enlarged()) {
     Array<float, 3> enlarged(context_, shape);
+    const auto uploaded =
+        part.memory() == context_.memory() ? Array<Sample, 3>() : upload(context_, part);
     for_each(context_, extent,
-             EnlargeImage<Sample>{upload(context_, part),
-                                  has_mask() ? mask_.crop(box_) : mask_.view(), enlarged});
+             EnlargeImage<Sample>{uploaded.empty() ? part : View<const Sample, 3>(uploaded),
+                                  has_mask() ? mask_.crop(box_) : mask_.view(), size_, enlarged});
     return enlarged;
   }
   if (part.memory() == context_.memory()) {
@@ -82,6 +84,18 @@ View<const float, 3> Canvas::load_image(View<const std::uint8_t, 3> image, Input
   for_each(context_, {1, 1, bytes.size()}, BytesToFloats{bytes.data(), floats.data()});
   return store_and_fill(std::move(floats), input);
 }
+
+template <class Sample>
+View<const float, 3> Canvas::load_part(View<const Sample, 3> image, const Rect& part) {
+  image_ = {};
+  image_ = {context_, {part.height, part.width, image.shape(2)}};
+  for_each(context_, {image.shape(2), part.height, part.width},
+           EnlargeImage<Sample>{image, {}, size_, image_, part.y, part.x});
+  return image_;
+}
+
+template View<const float, 3> Canvas::load_part(View<const float, 3>, const Rect&);
+template View<const float, 3> Canvas::load_part(View<const std::uint8_t, 3>, const Rect&);
 
 View<const float, 3> Canvas::store_and_fill(Array<float, 3> image, Input input) {
   image_ = std::move(image);
@@ -145,7 +159,10 @@ void Canvas::deliver_strengths(View<const float, 2> strengths, Anchor anchor, Vi
 Array<float, 2> Canvas::shrunk(View<const float, 2> strengths, Anchor anchor) {
   Array<float, 2> result(context_, box_size());
   for_each_pixel(context_, box_size(),
-                 Shrink{as_stack(strengths), as_stack(result.view()), anchor});
+                 Shrink{{size_[0], box_.height, anchor},
+                        {size_[1], box_.width, anchor},
+                        as_stack(strengths),
+                        as_stack(result.view())});
   return result;
 }
 
@@ -157,19 +174,42 @@ void Canvas::deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_
   deliver(labels, map, [&](View<std::uint8_t, 2> part) { return EnlargeLabels{labels, part}; });
 }
 
+/// A band is large enough to fill a card, and its halo is a small share of it.
+Index Canvas::shrunk_band_height() const {
+  constexpr Index band_pixels = Index{1} << 22, least_rows = 256;
+  return larger(larger(band_pixels / size_[1], least_rows) * box_.height / size_[0], 1);
+}
+
+Shape<2> Canvas::band_size() const {
+  return {smaller(divide_up(shrunk_band_height() * size_[0], box_.height) + 2, size_[0]), size_[1]};
+}
+
 /// The watershed runs at full size, so that the outlines have no steps.
-Hierarchy Canvas::hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of) {
-  Array<float, 3> full;
+Hierarchy Canvas::hierarchy_of(const ReadOriented& read, const Shape<2>& field,
+                               const HeightOfMean& height_of) {
+  MaybeOwned<3> oriented = is_enlarged() ? shrunk_in_bands(read) : read({0, 0, field[0], field[1]});
   if (oriented[0].shape() != box_size()) {
-    full = {context_, {oriented.shape(0), box_.height, box_.width}};
-    if (is_enlarged()) {
-      for_each(context_, full.shape(), Shrink{oriented, full});
-    } else {
-      for_each(context_, full.shape(), Enlarge{oriented, box_to_plane({}), full});
-    }
-    oriented = full;
+    Array<float, 3> full(context_, {orientations, box_.height, box_.width});
+    for_each(context_, full.shape(), Enlarge{oriented, box_to_plane({}), full});
+    oriented = std::move(full);
   }
-  return build_hierarchy_in_box(context_, oriented, {download(context_, mask_), box_}, height_of);
+  return build_hierarchy_in_box(context_, std::move(oriented), {download(context_, mask_), box_},
+                                height_of);
+}
+
+/// All orientations of an enlarged canvas at once would be its largest array by far.
+Array<float, 3> Canvas::shrunk_in_bands(const ReadOriented& read) {
+  const ShrinkAxis rows{size_[0], box_.height, Anchor::top_left};
+  const ShrinkAxis columns{size_[1], box_.width, Anchor::top_left};
+  Array<float, 3> result(context_, {orientations, box_.height, box_.width});
+  for (Index top = 0; top < box_.height; top += shrunk_band_height()) {
+    const Index height = smaller(shrunk_band_height(), box_.height - top);
+    const Index first = rows.first_of(top), last = rows.first_of(top + height);
+    const MaybeOwned<3> band = read({first, 0, last + 1 - first, size_[1]});
+    for_each(context_, {orientations, height, box_.width},
+             Shrink{rows, columns, band, result.slice(1, top, height), first, top});
+  }
+  return result;
 }
 
 Index Canvas::image_bytes(Index channels) const {

@@ -6,10 +6,13 @@
 
 namespace damascene::detail {
 
-ImageCheck::ImageCheck(Context& context, View<const float, 3> image)
-    : context_(context),
-      maxima_(plane_maxima(context, {RatePixel::planes, image.shape(0), image.shape(1)},
-                           RatePixel{image})) {}
+ImageCheck::ImageCheck(Context& context)
+    : context_(context), maxima_(zeros<std::uint64_t, 1>(context, {RatePixel::planes})) {}
+
+void ImageCheck::add(View<const float, 3> image) {
+  const Shape<3> extent{RatePixel::planes, image.shape(0), image.shape(1)};
+  DAMASCENE_DISPATCH(raise_maxima, context_, extent, RatePixel{image}, maxima_.data());
+}
 
 ImageCheck::Result ImageCheck::finish() const {
   const std::vector<std::uint64_t> maxima = download_vector(context_, maxima_);

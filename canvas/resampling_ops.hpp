@@ -110,15 +110,16 @@ struct EnlargeImage {
   static constexpr KernelName name{"upload", "enlarge_image"};
   View<const Sample, 3> image;
   View<const std::uint8_t, 2> mask;
+  Shape<2> size;
   View<float, 3> enlarged;
+  Index top = 0, left = 0;  ///< `enlarged` begins at this pixel of the whole, which has the `size`.
 
   DAMASCENE_PORTABLE void operator()(Index channel, Index y, Index x) const {
     const auto place = [&](Index pixel, int axis) {
-      const float step =
-          static_cast<float>(image.shape(axis)) / static_cast<float>(enlarged.shape(axis));
+      const float step = static_cast<float>(image.shape(axis)) / static_cast<float>(size[axis]);
       return Sampling::place_of(pixel, {step, (step - 1) / 2}, image.shape(axis));
     };
-    const Sampling::Place row = place(y, 0), column = place(x, 1);
+    const Sampling::Place row = place(top + y, 0), column = place(left + x, 1);
     WeightedMean mean;
     for (int corner = 0; corner < 4; ++corner) {
       const Index i = corner < 2 ? row.before : row.after,
@@ -133,24 +134,33 @@ struct EnlargeImage {
   }
 };
 
-/// Gives each pixel the greatest of the values that lie nearest to its anchor.
+/// A `ShrinkAxis` says which of the source's values lie nearest to each pixel's anchor.
+struct ShrinkAxis {
+  Index source_length, length;
+  Anchor anchor;
+
+  DAMASCENE_PORTABLE Index first_of(Index pixel) const {
+    const auto halves = static_cast<Index>(anchor);
+    const Index from = (2 * pixel - 1 + halves) * source_length - halves * length;
+    return smaller(divide_up(larger(from, 0), 2 * length), source_length - 1);
+  }
+};
+
+/// Gives each pixel the greatest of those values.
 struct Shrink {
   static constexpr KernelName name{"download", "shrink"};
+  ShrinkAxis rows, columns;
   View<const float, 3> planes;
   View<float, 3> shrunk;
-  Anchor anchor = Anchor::top_left;
-
-  DAMASCENE_PORTABLE Index first_of(Index pixel, int axis) const {
-    const auto halves = static_cast<Index>(anchor);
-    const Index from = (2 * pixel - 1 + halves) * planes.shape(axis) - halves * shrunk.shape(axis);
-    const Index first = divide_up(larger(from, 0), 2 * shrunk.shape(axis));
-    return smaller(first, planes.shape(axis) - 1);
-  }
+  Index source_top = 0, top = 0;  ///< The two views begin at these rows of their wholes.
 
   DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
-    float most = planes(plane, first_of(y, 1), first_of(x, 2));
-    for (Index row = first_of(y, 1); row < first_of(y + 1, 1); ++row) {
-      for (Index column = first_of(x, 2); column < first_of(x + 1, 2); ++column)
+    const Index first_row = rows.first_of(top + y) - source_top;
+    const Index end_row = rows.first_of(top + y + 1) - source_top;
+    const Index first_column = columns.first_of(x), end_column = columns.first_of(x + 1);
+    float most = planes(plane, first_row, first_column);
+    for (Index row = first_row; row < end_row; ++row) {
+      for (Index column = first_column; column < end_column; ++column)
         most = larger(most, planes(plane, row, column));
     }
     shrunk(plane, y, x) = most;

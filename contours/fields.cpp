@@ -19,7 +19,21 @@ constexpr bool must_shift(Anchor anchor, ReadFor use) {
   return use == ReadFor::upsampling && anchor == Anchor::bottom_right;
 }
 
+/// Returns the rows that a band's orientations depend on, by the shift and a ridge's direction.
+Rect around_band(const Rect& band, const Shape<2>& size) {
+  return with_halo(band, Field::band_halo, size);
+}
+
+MaybeOwned<3> cropped(MaybeOwned<3> planes, const Rect& rect) {
+  static_cast<View<const float, 3>&>(planes) = planes.crop(rect);
+  return planes;
+}
+
 }  // namespace
+
+MaybeOwned<3> Field::oriented_band(Context& context, ReadFor use, const Rect& band) const {
+  return cropped(oriented(context, use), band);
+}
 
 template <std::size_t Rank>
 MaybeOwned<Rank> ContourSource::shifted_for(Context& context, View<const float, Rank> values,
@@ -56,6 +70,11 @@ MaybeOwned<3> OrientedField::oriented(Context& context, ReadFor use) const {
   return shifted_for(context, strengths_, use);
 }
 
+MaybeOwned<3> OrientedField::oriented_band(Context& context, ReadFor use, const Rect& band) const {
+  const Rect near = around_band(band, contour_mask_.shape());
+  return cropped(shifted_for(context, strengths_.crop(near), use), relative_to(band, near));
+}
+
 Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
   return must_shift(anchor, ReadFor::watershed) ? plane_bytes(size, orientations) : 0;
 }
@@ -82,6 +101,12 @@ MaybeOwned<3> RidgeField::oriented(Context& context, ReadFor use) const {
   return stack;
 }
 
+MaybeOwned<3> RidgeField::oriented_band(Context& context, ReadFor use, const Rect& band) const {
+  const Rect near = around_band(band, logits_.shape());
+  return cropped(RidgeField(logits_.crop(near), calibration_, anchor()).oriented(context, use),
+                 relative_to(band, near));
+}
+
 Index RidgeField::oriented_bytes(const Shape<2>& size) {
   return plane_bytes(size, 1 + orientations);
 }
@@ -95,8 +120,9 @@ void drop_flat_contours(Context& context, View<const float, 3> image, View<float
   for_each_pixel(context, thinned_mpb.shape(), DropFlatContours{image, thinned_mpb});
 }
 
-void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits) {
-  for_each_pixel(context, logits.shape(), ClearFlat<float>{colours, logits});
+void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits,
+                       Index top, Index left) {
+  for_each_pixel(context, logits.shape(), ClearFlat<float>{colours, logits, top, left});
 }
 
 void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,

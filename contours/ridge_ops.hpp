@@ -1,6 +1,7 @@
 // These operations make maps from a network's logits, in which boundaries are smooth ridges.
 #pragma once
 #include "contours/fields.hpp"
+#include "contours/steps.hpp"
 #include "core/launch_plan.hpp"
 #include "core/rect.hpp"
 
@@ -146,21 +147,23 @@ struct OrientRidges {
 template <class Sample>
 struct ClearFlat {
   static constexpr KernelName name{"contours", "clear_flat"};
-  static constexpr Index radius = 4;
+  static constexpr Index radius = flat_radius;
   View<const Sample, 3> colours;
   View<float, 2> logits;
+  Index top = 0, left = 0;  ///< The logits begin at this pixel of the colours.
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    for (Index row = larger(y - radius + 1, 0); row <= smaller(y + radius, logits.shape(0) - 1);
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index logit_y, Index logit_x) const {
+    const Index y = top + logit_y, x = left + logit_x;
+    for (Index row = larger(y - radius + 1, 0); row <= smaller(y + radius, colours.shape(1) - 1);
          ++row) {
       for (Index column = larger(x - radius + 1, 0);
-           column <= smaller(x + radius, logits.shape(1) - 1); ++column) {
+           column <= smaller(x + radius, colours.shape(2) - 1); ++column) {
         for (Index colour = 0; colour < colours.shape(0); ++colour) {
           if (colours(colour, row, column) != colours(colour, y, x)) return;
         }
       }
     }
-    logits(y, x) = RidgeField::flat_logit;
+    logits(logit_y, logit_x) = RidgeField::flat_logit;
   }
 };
 

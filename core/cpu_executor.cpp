@@ -72,9 +72,10 @@ class CpuExecutor : public Executor {
       return spare.mapped();
     }
     most_used_ = larger(most_used_, used_bytes() + size);
-    // Images of ever new sizes must not pile up blocks.
-    const std::size_t allowed = smaller(most_used_ + larger(most_used_ / 4, slack), budget());
-    while (!spare_blocks_.empty() && held_bytes() + size > allowed) drop_largest_spare_block();
+    // Images of ever new sizes must not pile up blocks, and a huge one takes the place of others.
+    const std::size_t extra = size > slack ? 0 : larger(most_used_ / 4, slack);
+    const std::size_t allowed = smaller(most_used_ + extra, budget());
+    make_room(size, allowed);
     void* memory = fresh_block(size);
     if (memory == nullptr) {
       throw OutOfMemory(fmt::format("cannot allocate {} bytes of host memory", bytes));
@@ -88,6 +89,8 @@ class CpuExecutor : public Executor {
   }
 
   std::size_t held_bytes() const override { return used_bytes() + spare_bytes_; }
+
+  void leave_room_for(std::size_t bytes) override { make_room(bytes, budget()); }
 
   std::size_t capacity() const override {
     const std::size_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -119,8 +122,14 @@ class CpuExecutor : public Executor {
   std::unique_ptr<Timeline> make_timeline() override { return std::make_unique<CpuTimeline>(); }
 
  private:
-  static std::size_t size_class(std::size_t bytes) {
-    return round_up(bytes, larger(std::bit_floor(bytes) / 4, alignment));
+  /// A block that is used again may be larger than its array, which a budget does not count.
+  std::size_t size_class(std::size_t bytes) const {
+    const std::size_t classes = budget() == SIZE_MAX ? 4 : 64;
+    return round_up(bytes, larger(std::bit_floor(bytes) / classes, alignment));
+  }
+
+  void make_room(std::size_t bytes, std::size_t limit) {
+    while (!spare_blocks_.empty() && held_bytes() + bytes > limit) drop_largest_spare_block();
   }
 
   template <class Visit>

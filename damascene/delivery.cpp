@@ -51,8 +51,12 @@ void Delivery::write_combined(const CombinedResult& result) {
   }
   if (maps_.hierarchy == nullptr) return;
   timer_.begin("regions");
+  const auto read = [&](const Rect& band) {
+    return result.field->oriented_band(context_, ReadFor::watershed, band);
+  };
+  const Shape<2> full{canvas_.box().height, canvas_.box().width};
   *maps_.hierarchy =
-      canvas_.hierarchy_of(result.field->oriented(context_, ReadFor::watershed), result.height_of);
+      canvas_.hierarchy_of(read, is_refined_ ? full : canvas_.size(), result.height_of);
 }
 
 Index Delivery::bytes(const Canvas& canvas, const Shape<2>& field) {

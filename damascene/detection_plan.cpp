@@ -34,6 +34,15 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
       advice_(advice),
       run_{context,         timer, canvas.size(),
            method.stages(), 0,     {{canvas.box().height, canvas.box().width}}} {
+  run_.loads_parts = canvas.can_load_parts() && method.takes_parts();
+  run_.oriented_size = canvas.size();
+  if (canvas.is_enlarged() && !wanted(maps.oriented))
+    run_.oriented_size[0] = smaller(canvas.band_size()[0] + 2 * Field::band_halo, canvas.size()[0]);
+  held_before_ = executor_of(context).overhead_bytes();
+}
+
+void DetectionPlan::choose_tiles() {
+  Context& context = run_.context;
   Executor& executor = executor_of(context);
   std::size_t available = 0;
   for (const bool drops_tables : {false, true}) {
@@ -66,8 +75,8 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
   // The calls below follow the driver's steps, with all that is held during each.
   const auto step = [&](Index held) { most = larger(most, held); };
 
-  Index image = canvas_.image_bytes(channels_);
-  step(image + canvas_.load_image_bytes(channels_));
+  Index image = run.loads_parts ? 0 : canvas_.image_bytes(channels_);
+  if (!run.loads_parts) step(image + canvas_.load_image_bytes(channels_));
   if (stages.cues) {
     const Shape<2> first_tile =
         stages.local ? tile_size_with_halo(run.size, run.tile_side, method_.cue_halo())
@@ -98,6 +107,15 @@ std::size_t DetectionPlan::least_bytes(ContourDensity contours) const {
   std::size_t least = SIZE_MAX;
   for (const Index side : tile_sides) least = smaller(least, bytes(side, contours));
   return least;
+}
+
+std::size_t DetectionPlan::least_host_bytes(ContourDensity contours) const {
+  if (maps_.hierarchy == nullptr) return least_bytes(contours);
+  Run run = run_;
+  run.tile_side = tile_sides.back();
+  const MethodBytes own = method_.bytes(run);
+  return larger<std::size_t>(least_bytes(contours), held_before_ + own.cached + own.between_steps +
+                                                        merging_bytes(run.full.size));
 }
 
 void DetectionPlan::refuse(ContourDensity contours, std::size_t available) const {

@@ -9,13 +9,19 @@ SpectralOptions spectral_options(const DetectorOptions& options);
 /// A `DetectionPlan` chooses an image's tile size before any work, from each stage's stated memory.
 class DetectionPlan {
  public:
-  /// Chooses the largest tiles that the context's memory allows for an image with these `channels`.
-  /// @throws OutOfMemory with the size needed and the `advice`, if no tiles fit.
+  /// Plans for an image with these `channels`. A refusal gives the `advice`.
   DetectionPlan(Context& context, StageTimer& timer, const DetectorOptions& options,
                 const Canvas& canvas, const Method& method, const Maps& maps, Index channels,
                 std::string_view advice);
 
+  /// Chooses the largest tiles that the context's memory allows.
+  /// @throws OutOfMemory with the size needed, if no tiles fit.
+  void choose_tiles();
+
   const Run& run() const { return run_; }
+  /// Returns the least memory that the work takes on the CPU, with the tables of the regions,
+  /// which lie outside the budget.
+  std::size_t least_host_bytes(ContourDensity contours) const;
 
   /// Explains an allocation that failed during the run, if dense contours can be its cause.
   /// @throws OutOfMemory with a size that is enough for any contours.

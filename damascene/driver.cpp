@@ -17,6 +17,7 @@
 #include "detector/size_choice.hpp"
 #include "input/plausibility.hpp"
 #include "input/provenance.hpp"
+#include "learned/networks.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -70,6 +71,15 @@ FullImage full_image(View<const Sample, 3> image, Mask mask, const Rect& box) {
   FullImage full{.size = {box.height, box.width}, .mask = wanted(mask) ? mask.crop(box) : mask};
   std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) = crop_image(image, box);
   return full;
+}
+
+/// The CPU reads floats, of which Winograd's method makes 16 from 9.
+std::size_t weight_bytes(const Model& model) {
+  const auto network = networks_as<PixelNetwork>(model.networks);
+  if (!network) return 0;
+  std::size_t weights = 0;
+  for (const GraphLayer& layer : network->graph->layers()) weights += layer.weights.size();
+  return 2 * sizeof(float) * weights;
 }
 
 /// Takes an image that lies on the canvas through the stages that the run names.
@@ -136,17 +146,24 @@ Report Driver::run(Input input, View<const Sample, 3> image, const Prepared& pre
   const Shape<2> size{image.shape(0), image.shape(1)};
   const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
   Canvas canvas(context_, size, prepared.mask, scale);
-  const DetectionPlan plan(
+  DetectionPlan plan(
       context_, timer_, options_, canvas, *method, outputs, image.shape(2),
       method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
+  plan.choose_tiles();
   Report report{.size = std::llround(scale * static_cast<double>(larger(size[0], size[1])))};
   try {
     Run run = plan.run();
     run.full = full_image(image, prepared.mask, canvas.box());
-    const View<const float, 3> loaded = canvas.load_image(image, input);
     std::optional<ImageCheck> check;
-    if (input == Input::image && run.stages.local) check.emplace(context_, loaded);
-    drive(run, options_, *method, canvas, loaded, outputs, report);
+    if (input == Input::image && run.stages.local) check.emplace(context_);
+    const auto checked = [&](View<const float, 3> loaded) {
+      if (check) check->add(loaded);
+      return loaded;
+    };
+    run.load_part = [&](const Rect& part) { return checked(canvas.load_part(image, part)); };
+    drive(run, options_, *method, canvas,
+          run.loads_parts ? View<const float, 3>() : checked(canvas.load_image(image, input)),
+          outputs, report);
     if (check) {
       const ImageCheck::Result values = check->finish();
       report.gray = values.is_gray;
@@ -198,8 +215,29 @@ void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::s
   const Canvas canvas(context_, size, {},
                       working_scale(size, options_, outputs, Input::image, [] { return false; }));
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
-  // The plan is only made for the refusal that it may throw.
-  const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, channels, advice);
+  DetectionPlan(context_, timer_, options_, canvas, *method, outputs, channels, advice)
+      .choose_tiles();
+}
+
+Driver::Need Driver::least_host_bytes(Input input, const Shape<3>& image, bool has_mask,
+                                      const Outputs& outputs) {
+  const Shape<2> size{image[0], image[1]};
+  const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
+  Need need{.weights = weight_bytes(options_.model)};
+  // The default model judges the working size for the others.
+  if (sizes_by_pixels(options_, input) && may_be_reduced(size) && !options_.model.input.reduces)
+    need.weights += 2 * weight_bytes(load_model(default_model));
+  for (const bool is_reduced : {false, true}) {
+    Canvas canvas(context_, size, {},
+                  working_scale(size, options_, outputs, input, [&] { return is_reduced; }));
+    if (has_mask) canvas.expect_mask();
+    const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, image[2], "");
+    const std::size_t mask = has_mask ? size[0] * size[1] : 0;
+    need.usual =
+        larger(need.usual, mask + plan.least_host_bytes(ContourDensity::as_in_photographs));
+    need.at_most = larger(need.at_most, mask + plan.least_host_bytes(ContourDensity::densest));
+  }
+  return need;
 }
 
 }  // namespace damascene::detail

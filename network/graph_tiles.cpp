@@ -21,35 +21,46 @@ Rect with_receptive_field(const Graph& graph, const Rect& tile, const Shape<2>& 
   return {near.y - above, near.x - left, near.height + above, near.width + left};
 }
 
-/// Returns the largest size that a tile has with its receptive field.
+}  // namespace
+
 Shape<2> largest_part(const Graph& graph, const Shape<2>& size, Index tile_side) {
   const Shape<2> tile = tile_size(size, tile_side);
   const Index more = 2 * graph.receptive_radius() + graph.alignment() - 1;
   return {smaller(tile[0] + more, size[0]), smaller(tile[1] + more, size[1])};
 }
 
-}  // namespace
+std::vector<GraphTile> graph_tiles(const Graph& graph, const Shape<2>& size, Index tile_side) {
+  // Where tiles would each see the whole image anyway, one pass serves for all.
+  if (largest_part(graph, size, tile_side) == size) tile_side = larger(size[0], size[1]);
+  std::vector<GraphTile> tiles;
+  for (const Rect& tile : tiles_of(size, tile_side))
+    tiles.push_back({tile, with_receptive_field(graph, tile, size)});
+  return tiles;
+}
+
+void run_graph_on_tile(Context& context, const SharedGraph& graph, View<const float, 3> pixels,
+                       const GraphTile& where, View<float, 2> logits) {
+  const auto& [tile, part] = where;
+  const Arena arena = arena_for(context, *graph, {part.height, part.width});
+  const Array<std::byte, 1> memory(context, {arena.bytes});
+  DAMASCENE_DISPATCH(run_layers, context, graph, pixels, arena, memory.data());
+  const ArenaTensor& last = arena.tensors.back();
+  const View<const float, 2> head(reinterpret_cast<const float*>(memory.data() + last.offset),
+                                  last.size, context.memory());
+  for_each_pixel(context, {tile.height, tile.width},
+                 TakeLogits{head.crop(relative_to(tile, part)), logits.crop(tile)});
+}
 
 void run_graph(Context& context, const SharedGraph& graph, View<const float, 3> image,
                Index tile_side, View<float, 2> logits) {
   const Shape<2> size = logits.shape();
   const Index channels = image.shape(2) == 1 ? 1 : graph->layers().front().inputs;
   require_view(context, "network", "image", image, {size[0], size[1], channels});
-  // Where tiles would each see the whole image anyway, one pass serves for all.
-  const Shape<2> part_size = largest_part(*graph, size, tile_side);
-  if (part_size == size) tile_side = larger(size[0], size[1]);
-  for (const Rect& tile : tiles_of(size, tile_side)) {
-    const Rect part = with_receptive_field(*graph, tile, size);
-    const Arena arena = arena_for(context, *graph, {part.height, part.width});
-    const Array<std::byte, 1> memory(context, {arena.bytes});
-    DAMASCENE_DISPATCH(run_layers, context, graph,
-                       image.slice(0, part.y, part.height).slice(1, part.x, part.width), arena,
-                       memory.data());
-    const ArenaTensor& last = arena.tensors.back();
-    const View<const float, 2> head(reinterpret_cast<const float*>(memory.data() + last.offset),
-                                    last.size, context.memory());
-    for_each_pixel(context, {tile.height, tile.width},
-                   TakeLogits{head.crop(relative_to(tile, part)), logits.crop(tile)});
+  for (const GraphTile& where : graph_tiles(*graph, size, tile_side)) {
+    const Rect& part = where.part;
+    run_graph_on_tile(context, graph,
+                      image.slice(0, part.y, part.height).slice(1, part.x, part.width), where,
+                      logits);
   }
 }
 

@@ -21,7 +21,11 @@ std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   const auto leaves_of = [](const Crack& crack) {
     return std::minmax({crack.leaf, crack.earlier_leaf});
   };
+  // Counting first is quicker than growing the list, which would also take twice its memory.
+  std::size_t count = 0;
+  for_each_crack(hierarchy.leaves(), [&](const Crack& /*crack*/) { ++count; });
   std::vector<Crack> cracks;
+  cracks.reserve(count);
   for_each_crack(hierarchy.leaves(), [&](const Crack& crack) { cracks.push_back(crack); });
   std::ranges::stable_sort(cracks, {}, leaves_of);
 

@@ -76,11 +76,12 @@ Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
   return watershed_bytes(context, size);
 }
 
-Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
+Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> given,
                                          const MaskBox& masked, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and half-edges all have 32-bit indices.
   constexpr double most_pixels = 1 << 29;
+  View<const float, 3> oriented = given;
   require_view(context, stage, "oriented", oriented);
   const auto [planes, height, width] = oriented.shape();
   if (planes == 1) {
@@ -91,8 +92,9 @@ Hierarchy detail::build_hierarchy_in_box(Context& context, View<const float, 3> 
   }
   require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
-  return merge_regions(context, find_cracks(context, oriented_watershed(context, oriented)), masked,
-                       height_of)
+  Array<float, 2> strengths = oriented_watershed(context, oriented);
+  given.owner = {};
+  return merge_regions(context, find_cracks(context, std::move(strengths)), masked, height_of)
       .to_hierarchy();
 }
 

@@ -6,11 +6,15 @@
 #include <numeric>
 
 #include "core/disjoint_sets.hpp"
+#include "core/workspace.hpp"
 #include "region_graph.hpp"
 #include "watershed.hpp"
 
 namespace damascene::detail {
 namespace {
+
+/// This covers both tables of `Rounds`, and the graph in which the last regions merge.
+constexpr Index host_bytes_of_leaf = 400;
 
 /// `Rounds` merges all pairs of nearest regions at once, for as long as there are many.
 class Rounds {
@@ -90,6 +94,7 @@ std::vector<std::uint64_t> find_merges(Context& context, Cracks cracks,
         {on_host(context, cracks.above.view()), on_host(context, cracks.left.view())},
         on_host(context, leaves), regions);
   }
+  executor_of(context).leave_room_for(regions * host_bytes_of_leaf);
   Rounds rounds(context, regions);
   rounds.sum_borders(cracks.views(), leaves);
   cracks = {};
@@ -159,6 +164,10 @@ void TreeBuilder::join_pieces() {
     }
     joined = joined ? parent : node;
   }
+}
+
+Index merging_bytes(const Shape<2>& size) {
+  return plane_bytes(size, 2) + size[0] * size[1] * host_bytes_of_leaf / pixels_of_small_leaves;
 }
 
 float gpb_height(float mean) {

@@ -59,7 +59,7 @@ damascene_add_tests(damascene
     edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
     pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp refinement_test.cpp
     sizes_test.cpp stages_test.cpp
-  USES contours damascene input io learned localcues network spectral
+  USES canvas contours damascene input io learned localcues network regions spectral
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training

@@ -39,7 +39,7 @@ class LearnedMethod : public Method {
             .peak_in_local = std::max({features + extracting, running, kept}),
             .between_steps = kept,
             .peak_from_combine =
-                std::max({kept, running, logits + RidgeField::oriented_bytes(run.size)})};
+                std::max({kept, running, logits + RidgeField::oriented_bytes(run.oriented_size)})};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* cues) override {

@@ -39,6 +39,10 @@ struct Run {
   Stages stages;
   Index tile_side;  ///< Work that takes much memory for each pixel is done in tiles of this side.
   FullImage full;   ///< This is the mask's box. It has only its size while the run is planned.
+  Shape<2> oriented_size;  ///< The orientations of at most this many pixels are read at once.
+  /// The method's local step gets no image, and calls `load_part` for each tile instead.
+  bool loads_parts = false;
+  std::function<View<const float, 3>(const Rect&)> load_part;
 };
 
 /// `MethodBytes` states a method's own memory. The plan adds that of the canvas,
@@ -83,6 +87,8 @@ class Method {
   virtual Index cue_halo() const { return 0; }
   /// Says whether the method's fields have the full size, and not that of a reduced canvas.
   virtual bool refines(const Run& /*run*/) const { return false; }
+  /// Says whether `local` can take the image part by part. `bytes` then counts a part too.
+  virtual bool takes_parts() const { return false; }
   virtual MethodBytes bytes(const Run& run) const = 0;
 
   /// Finds boundaries from what lies near each pixel. `cues` is null unless that stage was asked

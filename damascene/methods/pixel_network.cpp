@@ -2,6 +2,7 @@
 // computed for the two maps that show them.
 #include "contours/steps.hpp"
 #include "core/context_state.hpp"
+#include "core/rect.hpp"
 #include "core/workspace.hpp"
 #include "detector/models.hpp"
 #include "learned/networks.hpp"
@@ -26,18 +27,25 @@ class PixelNetworkMethod : public Method {
     return run.size[0] * run.size[1] < run.full.size[0] * run.full.size[1];
   }
 
+  bool takes_parts() const override {
+    return !stages().cues && network_->graph->receptive_radius() >= flat_radius;
+  }
+
   MethodBytes bytes(const Run& run) const override {
     const Graph& graph = *network_->graph;
     const Index refining = refines(run) ? RefinedField::workspace_bytes(run.size) : 0;
     // The refinement's points take less than its workspace, which reading its field needs again.
     const Index logits = plane_bytes(run.size), held = logits + 2 * refining;
     const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
+    const Index part = run.loads_parts ? plane_bytes(largest_part(graph, run.size, tile_side(run)),
+                                                     graph.layers().front().inputs)
+                                       : 0;
     const Index running = graph_bytes(run.context, graph, run.size, tile_side(run));
     const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
-    const Index oriented = RidgeField::oriented_bytes(run.size) +
+    const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
     return {.cached = graph_table_bytes(run.context, graph),
-            .peak_in_local = larger(logits + running, held + contours),
+            .peak_in_local = part + larger(logits + running, held + contours),
             .between_steps = held + contours,
             .peak_from_combine = held + (orients ? oriented : 0)};
   }
@@ -48,11 +56,12 @@ class PixelNetworkMethod : public Method {
                     "spb", "gpb", "download"});
     run.timer.begin("network");
     logits_ = {run.context, run.size};
-    run_graph(run.context, network_->graph, image, tile_side(run), logits_);
-    const View<const float, 3> colours(image.data(), {image.shape(2), run.size[0], run.size[1]},
-                                       {image.stride(2), image.stride(0), image.stride(1)},
-                                       image.memory());
-    clear_flat_logits(run.context, colours, logits_);
+    if (run.loads_parts) {
+      find_logits_by_parts(run);
+    } else {
+      run_graph(run.context, network_->graph, image, tile_side(run), logits_);
+      clear_flat_logits(run.context, as_planes(image), logits_);
+    }
     if (run.stages.spectral) contours_ = ridges().contours(run.context, ReadFor::output);
     if (refines(run)) points_ = snap_crests(run.context, ridges(), run.full);
     return {field(run), contours_, {}};
@@ -66,6 +75,23 @@ class PixelNetworkMethod : public Method {
  private:
   /// A tile's halo is the receptive field, which is far wider than that of the cues.
   static Index tile_side(const Run& run) { return 5 * run.tile_side; }
+
+  static View<const float, 3> as_planes(View<const float, 3> image) {
+    return {image.data(),
+            {image.shape(2), image.shape(0), image.shape(1)},
+            {image.stride(2), image.stride(0), image.stride(1)},
+            image.memory()};
+  }
+
+  void find_logits_by_parts(const Run& run) {
+    for (const GraphTile& where : graph_tiles(*network_->graph, run.size, tile_side(run))) {
+      const View<const float, 3> pixels = run.load_part(where.part);
+      run_graph_on_tile(run.context, network_->graph, pixels, where, logits_);
+      const Rect within = relative_to(where.tile, where.part);
+      clear_flat_logits(run.context, as_planes(pixels), logits_.crop(where.tile), within.y,
+                        within.x);
+    }
+  }
 
   RidgeField ridges() const {
     return {logits_, network_->calibration, Anchor::bottom_right, 1, Crests::concave};

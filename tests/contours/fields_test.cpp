@@ -45,6 +45,21 @@ TEST_P(Fields, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
   }
 }
 
+TEST_P(Fields, GiveABandOfTheirOrientationsAsTheyGiveTheWhole) {
+  const auto values = put(random_array(Shape<3>{8, 23, 19}, 1, -4, 4));
+  const auto expect_same_bands = [&](const detail::Field& field) {
+    const auto whole = get(field.oriented(context(), ReadFor::watershed));
+    for (const Rect& band : {Rect{0, 0, 1, 19}, {1, 0, 8, 19}, {9, 0, 5, 19}, {20, 0, 3, 19}}) {
+      const auto rows = get(field.oriented_band(context(), ReadFor::watershed, band));
+      EXPECT_EQ(max_difference(rows, whole.crop(band)), 0) << band.y;
+    }
+  };
+  for (const Anchor anchor : {Anchor::top_left, Anchor::bottom_right}) {
+    expect_same_bands(RidgeField(values[0], {}, anchor));
+    expect_same_bands(detail::OrientedField(values, values[0], anchor));
+  }
+}
+
 TEST_P(Fields, OfOddSizesMoveOnlyWhereTheirReaderNeedsAnotherCorner) {
   const Array<float, 3> strengths({8, 7, 9});
   strengths(2, 3, 4) = 0.5F;

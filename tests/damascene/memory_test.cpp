@@ -1,5 +1,6 @@
 #include <regex>
 
+#include "canvas/canvas.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -56,6 +57,41 @@ TEST_P(Budget, ANetworksTilesFitItAndChangeNoResult) {
   Detector tight(options, open(least));
   EXPECT_LT(work(tight).peak_bytes, roomy.peak_bytes);
   EXPECT_EQ(max_difference(tiled, whole), 0);
+}
+
+TEST_P(Budget, AnImageThatIsEnlargedTileByTileGivesTheSameMap) {
+  const auto photo = synthetic_photo(32, 1500);
+  // A flat strip crosses the tiles' seams.
+  std::fill_n(&photo(10, 0, 0), 8 * photo.stride(0), 0.3F);
+  const DetectorOptions options{.model = load_model("details"), .size = 3100};
+  const Array<float, 2> whole({32, 1500}), tiled({32, 1500});
+  // The textons need the whole image at once.
+  const Array<std::uint8_t, 2> textons(whole.shape());
+  Detector(options, open()).detect(photo, {.soft = whole, .textons = textons});
+  const auto work = [&](Detector& detector) { return detector.detect(photo, {.soft = tiled}); };
+  Detector tight(options, open(bytes_asked_for(Detector(options, open(1'000'000)), work)));
+  work(tight);
+  EXPECT_EQ(max_difference(tiled, whole), 0);
+}
+
+TEST_P(Budget, OrientationsThatAreShrunkBandByBandGiveTheSameRegions) {
+  Context context = open();
+  detail::Canvas canvas(context, {61, 3800}, {}, 4.3);
+  const auto plane = upload(context, random_array(canvas.size(), 1).view());
+  const View<const float, 3> planes(plane.data(), {8, plane.shape(0), plane.shape(1)},
+                                    {0, plane.stride(0), 1}, plane.memory());
+  int bands = 0;
+  const auto read = [&](const Rect& band) {
+    ++bands;
+    EXPECT_LE(band.height, canvas.band_size()[0]);
+    return detail::MaybeOwned<3>(planes.crop(band));
+  };
+  const Hierarchy banded = canvas.hierarchy_of(read, canvas.size(), detail::gpb_height);
+  const auto shrunk = canvas.shrunk(plane, detail::Anchor::top_left);
+  const Hierarchy whole = build_hierarchy(context, detail::as_stack(shrunk.view()));
+  EXPECT_EQ(bands, 2);
+  EXPECT_EQ(max_difference(banded.leaves(), whole.leaves()), 0);
+  EXPECT_TRUE(banded.heights() == whole.heights());
 }
 
 TEST_P(Budget, HoldsALookOfAnotherSize) {

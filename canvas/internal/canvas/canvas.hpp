@@ -1,6 +1,7 @@
 #pragma once
 #include <damascene/array.hpp>
 
+#include "core/maybe_owned.hpp"
 #include "core/sampling.hpp"
 #include "regions/hierarchy_parts.hpp"
 
@@ -38,7 +39,7 @@ class Canvas {
 
   const Shape<2>& image_size() const { return image_size_; }
   const Shape<2>& size() const { return size_; }
-  bool has_mask() const { return !mask_.empty(); }
+  bool has_mask() const { return !mask_.empty() || expects_mask_; }
   const Rect& box() const { return box_; }
   double scale() const { return scale_; }
   bool is_resampled() const { return size_ != box_size(); }
@@ -47,6 +48,13 @@ class Canvas {
   /// Returns the image on the canvas. It stays in the context's memory until `drop_image`.
   View<const float, 3> load_image(View<const float, 3> image, Input input);
   View<const float, 3> load_image(View<const std::uint8_t, 3> image, Input input);
+  /// Says whether `load_part` can stand in for `load_image`. A mask's filling needs the whole.
+  bool can_load_parts() const {
+    return is_enlarged() && !has_mask() && context_.backend() == Backend::cpu;
+  }
+  /// Returns a part of the image on the canvas, in place of the last one.
+  template <class Sample>
+  View<const float, 3> load_part(View<const Sample, 3> image, const Rect& part);
   /// Fills the labels of masked pixels by reflection across the nearest edge of the mask.
   void fill_masked(View<std::uint8_t, 2> labels);
   void drop_image();
@@ -58,10 +66,17 @@ class Canvas {
   void deliver_strengths(View<const float, 2> strengths, Anchor anchor, View<float, 2> map);
   void deliver_contours(View<const float, 2> contours, View<float, 2> map);
   void deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_t, 2> map);
-  Hierarchy hierarchy_of(View<const float, 3> oriented, const HeightOfMean& height_of);
+  /// `read` gives some rows of the orientations of a field of this size. An enlarged canvas takes
+  /// them in bands of at most `band_size`, and any other all at once.
+  using ReadOriented = std::function<MaybeOwned<3>(const Rect& band)>;
+  Hierarchy hierarchy_of(const ReadOriented& read, const Shape<2>& field,
+                         const HeightOfMean& height_of);
+  Shape<2> band_size() const;
   /// Brings an enlarged canvas's strengths to the box's size by maxima, so that ridges do not fade.
   Array<float, 2> shrunk(View<const float, 2> strengths, Anchor anchor);
 
+  /// Makes the sizes below allow for a mask. The canvas then serves for nothing else.
+  void expect_mask() { expects_mask_ = true; }
   /// Returns the bytes that are held from `load_image` until `drop_image`.
   Index image_bytes(Index channels) const;
   /// Returns the workspace that `load_image` needs in addition to `image_bytes`.
@@ -77,6 +92,8 @@ class Canvas {
   template <class Sample>
   Array<float, 3> resample(View<const Sample, 3> part, Input input);
   View<const float, 3> store_and_fill(Array<float, 3> image, Input input);
+  Index shrunk_band_height() const;
+  Array<float, 3> shrunk_in_bands(const ReadOriented& read);
   Sampling box_to_plane(const Sampling& from_canvas) const;
   template <class T, class Enlarger>
   void deliver(View<const T, 2> result, View<T, 2> map, const Enlarger& enlarge);
@@ -85,6 +102,7 @@ class Canvas {
   Shape<2> image_size_;
   View<const std::uint8_t, 2> callers_mask_;
   Array<std::uint8_t, 2> mask_;
+  bool expects_mask_ = false;
   Rect box_;
   double scale_;
   Shape<2> size_{};

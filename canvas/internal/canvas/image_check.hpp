@@ -12,7 +12,10 @@ class ImageCheck {
     float low, high;
   };
 
-  ImageCheck(Context& context, View<const float, 3> image);
+  explicit ImageCheck(Context& context);
+
+  /// Takes the image, or one of the parts that cover it.
+  void add(View<const float, 3> image);
 
   /// Waits for the device. @throws InvalidArgument if a pixel is NaN or outside [0, 1].
   Result finish() const;

@@ -4,6 +4,7 @@
 #include <damascene/array.hpp>
 
 #include "contours/calibration.hpp"
+#include "core/maybe_owned.hpp"
 #include "core/sampling.hpp"
 
 namespace damascene::detail {
@@ -11,15 +12,6 @@ namespace damascene::detail {
 /// A map is read to be written out as it is, to be upsampled, or for the watershed. The last two
 /// take a value to lie at its pixel's top left corner, so a field may first shift its values.
 enum class ReadFor { output, upsampling, watershed };
-
-/// A `MaybeOwned` is a view that may own its memory.
-template <std::size_t Rank>
-struct MaybeOwned : View<const float, Rank> {
-  MaybeOwned(View<const float, Rank> view) : View<const float, Rank>(view) {}
-  MaybeOwned(Array<float, Rank> array) : View<const float, Rank>(array), owner(std::move(array)) {}
-
-  Array<float, Rank> owner;
-};
 
 /// A `ContourSource` gives a map that is 0 off the contours, and is not yet skeletonised or
 /// clamped.
@@ -48,6 +40,10 @@ class Field : public ContourSource {
   virtual Array<float, 2> soft(Context& context, ReadFor use) const = 0;
   /// Returns the strength for each orientation, as [8][y][x].
   virtual MaybeOwned<3> oriented(Context& context, ReadFor use) const = 0;
+  /// Returns some rows of `oriented`. A field that may be enlarged computes only those, and
+  /// `band_halo` more on each side.
+  virtual MaybeOwned<3> oriented_band(Context& context, ReadFor use, const Rect& band) const;
+  static constexpr Index band_halo = 3;
 };
 
 /// `ThinContours` wraps contours that are already found, such as mPb after non-maximum suppression.
@@ -72,6 +68,7 @@ class OrientedField : public Field {
   Array<float, 2> contours(Context& context, ReadFor use) const override;
   Array<float, 2> soft(Context& context, ReadFor use) const override;
   MaybeOwned<3> oriented(Context& context, ReadFor use) const override;
+  MaybeOwned<3> oriented_band(Context& context, ReadFor use, const Rect& band) const override;
 
   /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size, Anchor anchor);
@@ -104,6 +101,7 @@ class RidgeField : public Field {
   Array<float, 2> contours(Context& context, ReadFor use) const override;
   Array<float, 2> soft(Context& context, ReadFor use) const override;
   MaybeOwned<3> oriented(Context& context, ReadFor use) const override;
+  MaybeOwned<3> oriented_band(Context& context, ReadFor use, const Rect& band) const override;
 
   /// Returns the peak bytes of a call to `oriented`, including its result.
   static Index oriented_bytes(const Shape<2>& size);

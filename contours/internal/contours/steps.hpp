@@ -19,8 +19,11 @@ Index suppress_nonmaxima_bytes(const Shape<2>& size);
 Index orient_edges_bytes(const Shape<2>& size);
 Index thin_to_skeleton_bytes(const Shape<2>& size);
 
-/// Marks a network's logits as flat where the `colours` [channel][y][x] are the same all around.
-void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits);
+inline constexpr Index flat_radius = 4;
+/// Marks a network's logits as flat where the `colours` [channel][y][x] are the same within
+/// `flat_radius`. A tile's logits begin at the pixel (`top`, `left`) of the colours.
+void clear_flat_logits(Context& context, View<const float, 3> colours, View<float, 2> logits,
+                       Index top = 0, Index left = 0);
 void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,
                        View<float, 2> logits);
 

@@ -33,6 +33,8 @@ class Executor {
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
   /// Returns the bytes in use plus those that the pool keeps for reuse.
   virtual std::size_t held_bytes() const = 0;
+  /// Lets a pool of host memory drop spare blocks, so that this much beside it fits in the budget.
+  virtual void leave_room_for(std::size_t /*bytes*/) {}
   /// Returns the most bytes that could be held, whatever the budget.
   virtual std::size_t capacity() const = 0;
   /// Returns the bytes that the stages' workspace estimates omit: flags, counters, and any gaps

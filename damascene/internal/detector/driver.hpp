@@ -32,6 +32,15 @@ class Driver {
   /// nothing.
   void require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice);
 
+  struct Need {
+    std::size_t usual = 0;
+    std::size_t at_most = 0;  ///< This is enough for very dense contours too.
+    std::size_t weights = 0;  ///< Networks keep this much outside the budget.
+  };
+  /// Returns the least budget for such an image on the CPU, whichever working size its pixels
+  /// choose. It also leaves room for the regions' tables.
+  Need least_host_bytes(Input input, const Shape<3>& image, bool has_mask, const Outputs& outputs);
+
   const DetectorOptions& options() const { return options_; }
 
  private:

@@ -79,6 +79,19 @@ inline constexpr float largest_logit = 30;
 void run_graph(Context& context, const SharedGraph& graph, View<const float, 3> image,
                Index tile_side, View<float, 2> logits);
 
+/// The logits of a `GraphTile`'s `tile` depend on the pixels of its `part` alone.
+struct GraphTile {
+  Rect tile, part;
+};
+
+// These are the steps of `run_graph`, for a caller that never holds the whole image. `pixels` are
+// those of the part, and `logits` have the image's size.
+std::vector<GraphTile> graph_tiles(const Graph& graph, const Shape<2>& size, Index tile_side);
+void run_graph_on_tile(Context& context, const SharedGraph& graph, View<const float, 3> pixels,
+                       const GraphTile& where, View<float, 2> logits);
+/// Returns the size that no part exceeds.
+Shape<2> largest_part(const Graph& graph, const Shape<2>& size, Index tile_side);
+
 /// Returns the workspace of `run_graph`.
 Index graph_bytes(const Context& context, const Graph& graph, const Shape<2>& size,
                   Index tile_side);

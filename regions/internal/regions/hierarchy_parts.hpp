@@ -4,6 +4,8 @@
 
 #include <damascene/regions.hpp>
 
+#include "core/maybe_owned.hpp"
+
 namespace damascene::detail {
 
 /// A `MaskBox` describes the part of an image that has regions.
@@ -20,12 +22,21 @@ using HeightOfMean = std::function<float(float)>;
 /// Returns Berkeley's fit of the share of people who draw a boundary of this mean gPb.
 float gpb_height(float mean);
 
-/// Builds the hierarchy of the whole mask from `oriented`, which covers only the box.
-Hierarchy build_hierarchy_in_box(Context& context, View<const float, 3> oriented,
-                                 const MaskBox& masked, const HeightOfMean& height_of);
+/// Builds the hierarchy of the whole mask from `oriented`, which covers only the box. That is
+/// released before the regions merge.
+Hierarchy build_hierarchy_in_box(Context& context, MaybeOwned<3> oriented, const MaskBox& masked,
+                                 const HeightOfMean& height_of);
 
 /// Returns the workspace of `build_hierarchy_in_box` for a box of this size.
 Index hierarchy_bytes(const Context& context, const Shape<2>& size);
+
+/// A photograph has a leaf for some hundred pixels, and a fine checkerboard one for 13. Memory
+/// outside the budget is stated for this many.
+inline constexpr Index pixels_of_small_leaves = 12;
+/// Returns what is held while the regions merge on the CPU, in its context and beside it.
+Index merging_bytes(const Shape<2>& size);
+/// Returns all that `find_superpixels` allocates. Without the hierarchy, nothing counts as masked.
+Index superpixel_bytes(const Shape<2>& size, Index count, const Hierarchy* hierarchy);
 
 /// Returns the hierarchy of a picture's visible pixels, from that of the picture on its ground. Its
 /// UCM stays that of the whole, which shows the silhouette. `transparent` lies in host memory.
