@@ -6,7 +6,8 @@
 #include "core/checks.hpp"
 #include "core/staging.hpp"
 #include "cracks.hpp"
-#include "superpixel_ops.hpp"
+#include "regions/hierarchy_parts.hpp"
+#include "superpixel_pieces.hpp"
 
 namespace damascene {
 namespace {
@@ -78,22 +79,34 @@ void move_borders(Context& context, View<const Code, 2> codes, View<std::int32_t
   }
 }
 
-}  // namespace
-
-Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
-                       View<std::int32_t, 2> labels) {
+Index valid_pixels(const Hierarchy& hierarchy) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  require(!leaves.empty(), superpixels_stage, "the hierarchy is empty");
-  require_range(superpixels_stage, "count", static_cast<double>(count), 1, INT32_MAX);
-  const Staging staging(context, labels);
-  require_view(context, superpixels_stage, "labels", labels, leaves.shape());
-  const auto [height, width] = leaves.shape();
-  const Index valid =
-      leaves.size() - std::count(leaves.data(), leaves.data() + leaves.size(), no_leaf);
-  const Index cells =
-      smaller(smaller(count, valid) * leaves.size() / larger(valid, 1) + (valid == 0 ? 1 : 0),
-              leaves.size());
-  const double side = std::sqrt(static_cast<double>(leaves.size()) / static_cast<double>(cells));
+  return leaves.size() - std::count(leaves.data(), leaves.data() + leaves.size(), no_leaf);
+}
+
+/// Returns the cells of a grid in which the valid pixels have the area of `count`.
+Index cells_for(Index pixels, Index valid, Index count) {
+  return valid == 0 ? 1 : smaller(count, valid) * pixels / valid;
+}
+
+std::int32_t join_down_to(Context& context, View<const Code, 2> codes, Index pieces, Index count,
+                          View<std::int32_t, 2> labels) {
+  const auto totals = zeros<Totals, 1>(context, {pieces});
+  for_each_pixel(context, {labels.shape(0), divide_up(labels.shape(1), SumSuperpixels::run)},
+                 SumSuperpixels{codes, labels, totals.data()});
+  const Array<std::int32_t, 2> host_labels = download(context, labels);
+  const std::int32_t left = join_small_pieces(host_labels, download_vector(context, totals), count);
+  copy(context, host_labels, labels);
+  context.synchronize();
+  return left;
+}
+
+/// Grows a superpixel from each of a grid's cells, and numbers their connected pieces. A mask may
+/// leave a cell out, or cut it in two.
+std::int32_t grow_grid(Context& context, const Hierarchy& hierarchy, Index cells, Index most_pieces,
+                       View<std::int32_t, 2> labels) {
+  const auto [height, width] = labels.shape();
+  const double side = std::sqrt(static_cast<double>(labels.size()) / static_cast<double>(cells));
   const Index rows = std::clamp<Index>(std::llround(static_cast<double>(height) / side), 1, cells);
 
   // The blocks must be small enough for each of the grid's cells to have some.
@@ -110,12 +123,43 @@ Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count
                  static_cast<float>(Index{1} << level));
   }
 
-  // A mask may cut a superpixel in two, and each piece gets a label of its own.
-  const Cracks cracks{{context, leaves.shape()}, {context, leaves.shape()}};
-  for_each_pixel(context, leaves.shape(), CrackLabels{found, cracks.views()});
-  const Index pieces = label_leaves(context, cracks, levels[0].valid, labels);
+  const Cracks cracks{{context, labels.shape()}, {context, labels.shape()}};
+  for_each_pixel(context, labels.shape(), CrackLabels{found, cracks.views()});
+  found = {};
+  const std::int32_t pieces = label_leaves(context, cracks, levels[0].valid, labels);
+  return pieces > most_pieces ? join_down_to(context, levels[0].codes, pieces, most_pieces, labels)
+                              : pieces;
+}
+
+}  // namespace
+
+Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
+                       View<std::int32_t, 2> labels) {
+  const View<const std::int32_t, 2> leaves = hierarchy.leaves();
+  require(!leaves.empty(), superpixels_stage, "the hierarchy is empty");
+  require_range(superpixels_stage, "count", static_cast<double>(count), 1, INT32_MAX);
+  const Staging staging(context, labels);
+  require_view(context, superpixels_stage, "labels", labels, leaves.shape());
+  const Index valid = valid_pixels(hierarchy), wanted = smaller(count, valid);
+  Index cells = cells_for(leaves.size(), valid, count);
+  Index pieces =
+      grow_grid(context, hierarchy, cells, valid < leaves.size() ? wanted : valid, labels);
+  // The cells differ in size, so a small mask may lie in too few of them.
+  while (pieces < wanted && valid < leaves.size() && cells < leaves.size()) {
+    cells = smaller(cells + divide_up(cells, 4), leaves.size());
+    pieces = grow_grid(context, hierarchy, cells, wanted, labels);
+  }
   for_each_pixel(context, leaves.shape(), CountFromOne{labels});
   return pieces;
+}
+
+Index detail::superpixel_bytes(const Shape<2>& size, Index count, const Hierarchy* hierarchy) {
+  // The levels take 12 bytes a pixel, and their labels 6. The leaves' copy, the cracks and the
+  // roots take 16, and the host's copy of the pieces 4.
+  constexpr Index of_pixel = 38, of_piece = 4 * sizeof(Totals);
+  const Index pixels = size[0] * size[1];
+  const Index cells = cells_for(pixels, hierarchy ? valid_pixels(*hierarchy) : pixels, count);
+  return of_pixel * pixels + cells * Index{sizeof(Totals)} + smaller(count, pixels) * of_piece;
 }
 
 }  // namespace damascene

@@ -1,3 +1,5 @@
+#include <functional>
+
 #include <damascene/outlines.hpp>
 
 #include "tests/regions/pictures.hpp"
@@ -51,9 +53,63 @@ TEST_P(Superpixels, DivideOnlyWhatAMaskKeeps) {
             0);
   for (Index y = 0; y < 60; ++y) std::fill_n(&mask(y, 0), y + 10, 1);
   const Labels labels = superpixels(context(), build_masked_hierarchy(context(), relief, mask), 50);
-  EXPECT_NEAR(std::ranges::max(values_of(labels)), 50, 10);
+  EXPECT_EQ(std::ranges::max(values_of(labels)), 50);
   for (Index i = 0; i < labels.size(); ++i) ASSERT_EQ(labels.data()[i] != 0, mask.data()[i] != 0);
   EXPECT_ERROR(InvalidArgument, "count is 0", superpixels(context(), hierarchy_of(relief), 0));
+}
+
+/// Returns the superpixels of a faint relief, within the pixels that `keeps(y, x)`.
+template <class Keeps>
+Labels superpixels_within(Context& context, Index count, const Keeps& keeps) {
+  const Array<std::uint8_t, 2> mask({101, 131});
+  for (Index i = 0; i < mask.size(); ++i) mask.data()[i] = keeps(i / 131, i % 131) ? 1 : 0;
+  const auto relief = random_array(Shape<3>{1, 101, 131}, 1, 0, 0.1);
+  Labels labels = superpixels(context, build_masked_hierarchy(context, relief, mask), count);
+  std::vector<double> kept = values_of(labels);
+  for (double& label : kept) label = label != 0 ? 1 : 0;
+  EXPECT_EQ(kept, values_of(mask));
+  // Each label is one piece, and the labels come in row order.
+  const Labels pieces = connected_pieces(labels);
+  std::map<std::int32_t, std::int32_t> numbers;
+  for (Index i = 0; i < mask.size(); ++i) {
+    if (mask.data()[i] == 0) continue;
+    const auto next = static_cast<std::int32_t>(numbers.size()) + 1;
+    kept[i] = numbers.try_emplace(pieces.data()[i], next).first->second;
+  }
+  EXPECT_EQ(kept, values_of(labels));
+  return labels;
+}
+
+TEST_P(Superpixels, AreAsManyAsAskedForAndAlikeInSizeInAMaskOfAnyShape) {
+  const auto from_centre = [](Index y, Index x) { return std::hypot(y - 50, x - 60); };
+  const std::map<std::string, std::function<bool(Index, Index)>> shapes{
+      {"disc", [&](Index y, Index x) { return from_centre(y, x) < 40; }},
+      {"dot", [&](Index y, Index x) { return from_centre(y, x) < 14; }},
+      {"ring", [&](Index y, Index x) { return std::abs(from_centre(y, x) - 44) < 3; }},
+      {"diagonal", [](Index y, Index x) { return std::abs(y - x) < 3; }},
+      {"comb", [](Index y, Index x) { return y < 4 || x % 9 < 2; }},
+      {"sieve", [](Index y, Index x) { return y % 3 != 1 || x % 3 != 1; }}};
+  for (const auto& [name, keeps] : shapes) {
+    for (const Index count : {1, 2, 3, 7, 20, 50}) {
+      SCOPED_TRACE(name + " " + std::to_string(count));
+      const Labels labels = superpixels_within(context(), count, keeps);
+      const std::vector<RegionStatistics> regions = measure_regions(labels);
+      ASSERT_EQ(std::ssize(regions), count);
+      const Index usual = count_nonzero(values_of(labels)) / count;
+      for (const RegionStatistics& region : regions)
+        EXPECT_THAT(region.pixels, testing::AllOf(testing::Gt(usual / 4), testing::Lt(usual * 4)));
+    }
+  }
+}
+
+TEST_P(Superpixels, GiveEachSeparatePieceOfAMaskAtLeastOne) {
+  const auto twelve_squares = [](Index y, Index x) { return y % 34 > 20 && x % 33 > 20; };
+  for (const Index count : {1, 5, 12, 13, 40}) {
+    EXPECT_EQ(std::ranges::max(values_of(superpixels_within(context(), count, twelve_squares))),
+              std::max<Index>(count, 12));
+  }
+  const auto five_pixels = [](Index y, Index x) { return y == 7 && x < 5; };
+  EXPECT_EQ(std::ranges::max(values_of(superpixels_within(context(), 20, five_pixels))), 5);
 }
 
 }  // namespace

@@ -75,8 +75,9 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
                     const CutOptions& options = {});
 
 /// Divides the image into about `count` connected regions of like size, which follow the
-/// hierarchy's boundaries, and returns their number. `labels` lies in either memory, and is
-/// numbered as by `cut_hierarchy`. Waits for the device.
+/// hierarchy's boundaries, and returns their number. Each separate piece of a mask gets at least
+/// one. `labels` lies in either memory, and is numbered as by `cut_hierarchy`. Waits for the
+/// device.
 Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count,
                        View<std::int32_t, 2> labels);
 
