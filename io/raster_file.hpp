@@ -43,9 +43,10 @@ class RasterFile {
   /// Checks the size before anything takes memory.
   StoredPage decode(Index max_pixels, const BandChoice& choice = {}) const;
 
- private:
   /// Returns the path of a file that GDAL keeps beside the image, if it is there.
   std::optional<std::filesystem::path> sidecar(const char* suffix) const;
+
+ private:
   void settle_alpha(const BandChoice& choice, StoredPage& page) const;
 
   FileSource source_;

@@ -12,6 +12,12 @@ inline void return_large_blocks_to_the_system() {
 #endif
 }
 
+inline void return_free_heap_to_the_system() {
+#ifdef M_MMAP_THRESHOLD
+  malloc_trim(0);
+#endif
+}
+
 /// A video's frames all need the same blocks, whose pages would cost more than their pixels.
 inline void keep_large_blocks() {
 #ifdef M_MMAP_THRESHOLD

@@ -40,6 +40,8 @@ struct Header {
   std::string colour_profile;  ///< The ICC profile comes before `transfer_curve`.
   std::vector<float> transfer_curve;
   bool is_georeferenced = false;  ///< The file itself says so, in any way.
+  int sample_bytes = 1;           ///< A decoded sample takes at most this much.
+  bool has_mask_band = false;
 };
 
 /// `Decoded` has a page's samples as they are stored, in host memory.

@@ -101,6 +101,8 @@ Header read_header(const FileSource& source, Index /*page*/) {
   int has_nodata = 0;
   const double nodata = GDALGetRasterNoDataValue(raster.band(1), &has_nodata);
   if (has_nodata != 0) header.nodata = nodata;
+  const GDALDataType type = GDALGetRasterDataType(raster.band(1));
+  header.sample_bytes = type == GDT_Byte ? 1 : type == GDT_UInt16 ? 2 : 4;
   std::array<double, 6> transform{};
   header.is_georeferenced = GDALGetGCPCount(raster.get()) > 0 ||
                             GDALGetGeoTransform(raster.get(), transform.data()) == CE_None;

@@ -131,6 +131,7 @@ Header png_header(const FileSource& source, Index /*page*/) {
   const int channels = kind == PNG_COLOR_TYPE_GRAY ? 1 : (kind & PNG_COLOR_MASK_ALPHA) != 0 ? 4 : 3;
   Header header{{png_get_image_height(png, info), png_get_image_width(png, info)},
                 BandRoles::of_picture(channels + (has_transparent_value && channels < 4 ? 1 : 0))};
+  if (png_get_bit_depth(png, info) == 16) header.sample_bytes = 2;
   if (kind == PNG_COLOR_TYPE_PALETTE) header.palette = png_palette(reader);
   if (const auto exif = kept_chunk(reader, "eXIf"); !exif.empty())
     header.orientation =

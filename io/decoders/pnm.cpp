@@ -148,7 +148,8 @@ Header pnm_header(const FileSource& source, Index page) {
   return {.size = frame.size,
           .bands = BandRoles::of_picture(frame.channels()),
           .page = page,
-          .pages = std::ssize(*frames)};
+          .pages = std::ssize(*frames),
+          .sample_bytes = frame.maximum > UINT8_MAX ? 2 : 1};
 }
 
 Decoded decode_pnm(const FileSource& source, const Header& header, Chosen /*bands*/) {

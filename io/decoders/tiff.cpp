@@ -262,6 +262,11 @@ Header tiff_header(const FileSource& source, Index page) {
   if (colours != Colours::palette) header.transfer_curve = transfer_function_in(tiff);
   header.is_georeferenced =
       tiff.has(tie_points_tag) || tiff.has(camera_model_tag) || tiff.has(transformation_tag);
+  // Half floats and signed bytes are widened.
+  const int stored_bytes = (tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) + 7) / 8;
+  const bool is_unsigned = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_UINT;
+  header.sample_bytes = is_unsigned && stored_bytes <= 2 ? stored_bytes : std::max(stored_bytes, 4);
+  header.has_mask_band = own.mask_band.has_value();
   if (colours != Colours::inks) apply_gdal_metadata(tiff.text(gdal_metadata_tag), header);
   return header;
 }

@@ -37,6 +37,17 @@ Photo read_photo(const FileSource& source, const RasterOptions& options, int thr
 /// Reads for a model that is yet to be trained, of which only the rules are known.
 Photo read_photo(const FileSource& source, const RasterOptions& options, const InputRules& rules);
 
+/// `ReadingBytes` says what `read_photo` will take at most.
+struct ReadingBytes {
+  Shape<2> size;
+  Index bands;
+  bool may_hide_pixels;  ///< A mask, alpha or nodata may leave some out.
+  Index held;            ///< The photo keeps this much.
+  Index peak;
+};
+/// Reads only the header.
+ReadingBytes reading_bytes(const FileSource& source, const RasterOptions& options, Form form);
+
 bool is_tiff(const FileSource& source);
 Index count_pages(const FileSource& source);
 /// Returns the upright size of each page, from the headers.
