@@ -68,8 +68,9 @@ damascene_add_tests(training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
-  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp outputs_test.cpp rasters_test.cpp
-    scoring_test.cpp segment_test.cpp stream_test.cpp vectors_test.cpp train_test.cpp
+  SOURCES batch_test.cpp detect_test.cpp inputs_test.cpp memory_limit_test.cpp outputs_test.cpp
+    rasters_test.cpp scoring_test.cpp segment_test.cpp stream_test.cpp vectors_test.cpp
+    train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
 target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>"
   DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

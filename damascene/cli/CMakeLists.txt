@@ -5,8 +5,9 @@ damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
 # All of the program but its parser, so that tests can call into it.
 add_library(damascene_cli STATIC
   batch.cpp bsds.cpp comparisons.cpp console.cpp detect.cpp doctor.cpp explorer.cpp flag_advice.cpp form_2009.cpp
-  interrupts.cpp jobs.cpp map_outputs.cpp page_stacks.cpp region_pictures.cpp score.cpp
-  score_report.cpp segment.cpp segment_files.cpp shared_options.cpp splits.cpp stream.cpp train.cpp
+  interrupts.cpp jobs.cpp map_outputs.cpp memory_limit.cpp output_bytes.cpp page_stacks.cpp
+  region_pictures.cpp score.cpp score_report.cpp segment.cpp segment_files.cpp shared_options.cpp
+  splits.cpp stream.cpp train.cpp
   output/fingerprints.cpp output/output_folder.cpp output/publishing.cpp output/record.cpp
   output/standing.cpp)
 target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

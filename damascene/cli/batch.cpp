@@ -12,6 +12,7 @@
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "io/scored_files.hpp"
+#include "memory_limit.hpp"
 #include "overlap.hpp"
 #include "series.hpp"
 
@@ -126,13 +127,16 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   const detail::Form form = batch.needs_stored_bands ? detail::Form::floats_and_stored
                             : draws_on_image         ? detail::Form::floats
                                                      : detail::Form::bytes_if_plain;
-  const auto read_from = [&](const Job& job, const detail::FileSource& source) {
+  const auto reading_of = [&](const Job& job) {
     RasterOptions reading = common_reading;
     reading.mask = job.mask;
     if (job.pages > 1) reading.page = job.page;
-    return detail::read_photo(source, reading, threads, form);
+    return reading;
   };
-  const auto read = [&](const Job& job) { return read_from(job, job.open()); };
+  const auto read = [&](const Job& job) {
+    return detail::read_photo(job.open(), reading_of(job), threads, form);
+  };
+  MemoryLimit limit(batch, options, shared);
   StackSizes stack_sizes;
   Steps<Detection> steps;
   steps.read = [&](std::size_t index) {
@@ -141,7 +145,8 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     const detail::FileSource source = job.open();
     for (const MapOutput& output : batch.outputs)
       output.require_room(job, source, shared.photo.page.value_or(job.page), options.model);
-    Detection detection{job, read_from(job, source)};
+    limit.admit(job, reading_of(job), form);
+    Detection detection{job, detail::read_photo(source, reading_of(job), threads, form)};
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
     if (!job.edges.empty()) read_edges(detection);
@@ -157,18 +162,21 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     // No two images then share a card, so that each report's times are its own.
     if (batch.is_timed) where.detectors_per_device = 1;
     warn_of_fallback(pool.emplace(options, where).fallback_reason(), shared);
+    if (limit.applies_to(pool->backend())) return OverlapLimits{};
     return plan_overlap(pool->backend(), std::max<std::size_t>(where.devices.size(), 1), shared);
   };
   steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
   steps.work = [&](Detection& detection) {
     const detail::Photo& photo = detection.photo;
     Maps maps = detection.maps.views();
-    if (detection.job.pages > 1 && detection.edges.empty() && detail::sizes_by_pixels(options))
-      maps.size = stack_sizes.size_for(detection, *pool, read);
-    detection.report =
-        (detection.edges.empty() ? pool->submit(photo.image(), maps)
-                                 : pool->submit_edges(detection.edges, maps, photo.visible()))
-            .get();
+    limit.detect(detection, *pool, [&](DetectorPool& detectors) {
+      if (detection.job.pages > 1 && detection.edges.empty() && detail::sizes_by_pixels(options))
+        maps.size = stack_sizes.size_for(detection, detectors, read);
+      detection.report =
+          (detection.edges.empty() ? detectors.submit(photo.image(), maps)
+                                   : detectors.submit_edges(detection.edges, maps, photo.visible()))
+              .get();
+    });
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
     if (batch.write) write_result(batch, detection);

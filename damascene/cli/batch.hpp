@@ -8,6 +8,8 @@
 
 namespace damascene::cli {
 
+struct SegmentArguments;
+
 struct Batch {
   /// Finds each job's edge map and mask.
   Batch(std::vector<Job> given_jobs, const SharedOptions& shared);
@@ -20,6 +22,7 @@ struct Batch {
   /// result, which is published once all pages are done.
   std::function<void(Detection&)> write;
   bool is_timed = false;
+  const SegmentArguments* segmenting = nullptr;  ///< `write` makes these regions.
 };
 
 /// `result.get()` throws what reading, detecting or writing threw. No device is opened until a file

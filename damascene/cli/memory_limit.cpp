@@ -70,6 +70,11 @@ MemoryLimit::Need MemoryLimit::need_of(const Job& job, const RasterOptions& read
   if (has_edges) need.reading.peak += 32 * height * width;
   // A stack's range and working size are chosen by its other pages too.
   if (job.pages > 1) need.beside_stages += need.reading.peak;
+  // Each file of a stack is handed a copy of its page, and a .mat file keeps them all.
+  Index copies = job.pages > 1 && batch_.segmenting ? 1 : 0;
+  for (const MapOutput& output : batch_.outputs)
+    copies += !output.is_stacked(job) ? 0 : output.format == MapFormat::mat ? 1 + job.pages : 2;
+  need.beside_stages += copies * height * width * sizeof(float);
   return need;
 }
 

@@ -38,7 +38,10 @@ class SuperpixelFinder {
     if (!context_)
       context_.emplace(ContextOptions{detection.report.backend, detection.report.device,
                                       shared_.threads, shared_.memory});
-    return find_superpixels(*context_, detection.maps.hierarchy(), count, labels);
+    const Index found = find_superpixels(*context_, detection.maps.hierarchy(), count, labels);
+    // Its spare blocks would count against a limit on the process.
+    if (shared_.memory > 0 && context_->backend() == Backend::cpu) context_.reset();
+    return found;
   }
 
  private:
@@ -170,6 +173,7 @@ int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   OutputFolder folder(arguments.files.output, arguments.files.writing, thread_count(shared));
   Batch batch(list_jobs(arguments.files, shared, folder), shared);
   batch.needs_hierarchy = true;
+  batch.segmenting = &arguments;
   batch.needs_stored_bands = arguments.table;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
   select_jobs(batch.jobs, arguments.files, shared, folder,

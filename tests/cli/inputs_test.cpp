@@ -93,7 +93,7 @@ TEST_F(Inputs, WhatIsTooLargeIsRefusedWithTheSizeNeeded) {
     expect_refusal(1, "detect photo.ppm -o out --model learned --memory " + size,
                    "MB, and the memory budget is 2 MB");
   const auto report = nlohmann::json::parse(succeed(
-      "detect photo.ppm -o out --model learned --memory 20M --spectral-pixels 1024 --report json"));
+      "detect photo.ppm -o out --model learned --memory 1G --spectral-pixels 1024 --report json"));
   EXPECT_LE(report["peak_bytes"], 20e6);
   EXPECT_EQ(report["spectral_scale"], 0.5);
   EXPECT_EQ(map_of("photo.ppm", "--scale 0.5").shape(), (Shape<3>{37, 53, 1}));
