@@ -13,16 +13,6 @@ namespace damascene::detail {
 
 namespace fs = std::filesystem;
 
-namespace {
-
-void write_to_stdout(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() ||
-      std::fflush(stdout) != 0)
-    throw_file_error("stdout", "cannot be written: " + std::generic_category().message(errno));
-}
-
-}  // namespace
-
 void throw_file_error(const fs::path& path, std::string_view cause) {
   throw FileError(fmt::format("{}: {}", path.string(), cause));
 }
@@ -40,7 +30,6 @@ std::string read_file(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view bytes,
                 const std::function<void()>& sidecars) {
-  if (is_standard_stream(path)) return write_to_stdout(bytes);
   PendingFile file(path);
   file.append(bytes);
   file.close();

@@ -60,7 +60,12 @@ void remove_outdated(const fs::path& path) {
 
 }  // namespace
 
-PendingFile::PendingFile(fs::path path) : path_(std::move(path)), place_(place_of(path_)) {
+PendingFile::PendingFile(fs::path path, Filled how)
+    : path_(std::move(path)), place_(place_of(path_)) {
+  if (place_.empty() && how == Filled::by_appending) {
+    open_stream();
+    return;
+  }
   const fs::path folder = place_.empty() ? fs::temp_directory_path() : place_.parent_path();
   struct stat old {};
   if (stat(place_.c_str(), &old) == 0 && S_ISREG(old.st_mode))
@@ -124,27 +129,29 @@ void PendingFile::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 
-void PendingFile::copy_to_stream() const {
+void PendingFile::open_stream() {
+  std::fflush(stdout);
+  descriptor_ = is_standard_stream(path_) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor_ < 0) fail();
+}
+
+void PendingFile::copy_to_stream() {
   std::ifstream file(temporary_, std::ios::binary);
   // A reader that leaves ends this process, which would leave the file behind.
   unlink(temporary_.c_str());
-  std::ofstream device;
-  if (!is_standard_stream(path_)) device.open(path_, std::ios::binary | std::ios::app);
+  open_stream();
   std::string block(1 << 20, '\0');
-  while (const std::streamsize count = file.read(block.data(), std::ssize(block)).gcount()) {
-    if (is_standard_stream(path_)) {
-      write_file(path_, std::string_view(block).substr(0, count));
-    } else if (!device.write(block.data(), count).flush()) {
-      fail();
-    }
-  }
+  while (const std::streamsize count = file.read(block.data(), std::ssize(block)).gcount())
+    append(std::string_view(block).substr(0, count));
   if (!file.eof()) fail();
+  close();
 }
 
 void PendingFile::publish() {
   close();
   if (place_.empty()) {
-    copy_to_stream();
+    if (!temporary_.empty()) copy_to_stream();
   } else if (rename(temporary_.c_str(), place_.c_str()) != 0) {
     fail();
   }

@@ -153,7 +153,7 @@ std::unique_ptr<PageWriter> mat_writer(const MapFile& file, const Pages& pages) 
 
 void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
   require_room_in_mat(path, sizeof(double) * static_cast<double>(ucm2.size()));
-  PendingFile file(path);
+  PendingFile file(path, PendingFile::Filled::by_name);
   std::vector<double> columns;
   columns.reserve(ucm2.size());
   append_columns(ucm2, columns);

@@ -1,4 +1,5 @@
 // This file finds the files that lie beside an image, and renews those of a map.
+#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
@@ -33,18 +34,22 @@ std::optional<fs::path> find_beside(fs::path image, const std::vector<std::strin
   return std::nullopt;
 }
 
-/// The input a.tif and its map a.tiff, say, have the same name for their world files.
+/// The input a.jpg and its map a.pgm, say, may have the same name for their world files.
 bool serves_another_image(const fs::path& world_file, const fs::path& image) {
-  std::vector<std::string> others;
-  for (const char* other : {".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm",
-                            ".tif", ".tiff", ".webp"}) {
-    const fs::path sibling = fs::path(image).replace_extension(other);
-    const fs::path own = fs::path(image).replace_extension(world_extension(sibling));
-    if (other != lower_case_extension(image) &&
-        (world_file == own || (world_file.extension() == ".wld" && !exists(own))))
-      others.emplace_back(other);
-  }
-  return find_beside(image, others).has_value();
+  const auto is_served = [&](const char* extension) {
+    const std::optional<fs::path> other = find_beside(image, {extension});
+    if (!other || *other == image || find_world_file(*other) != world_file) return false;
+    try {
+      return std::ranges::count(sidecars_of(FileSource(*other)).files, world_file) > 0;
+    } catch (const FileError&) {
+      return true;
+    }
+  };
+  std::error_code ignored;
+  return exists(world_file, ignored) &&
+         std::ranges::any_of(std::array{".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png",
+                                        ".pnm", ".ppm", ".tif", ".tiff", ".webp"},
+                             is_served);
 }
 
 std::string gdal_notes_of(const Georeference& place) {
@@ -64,28 +69,36 @@ std::string gdal_notes_of(const Georeference& place) {
   return text + "</GCPList></PAMDataset>\n";
 }
 
-std::string world_file_of(const std::array<double, 6>& t) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5], t[0] + (t[1] + t[2]) / 2,
-                     t[3] + (t[4] + t[5]) / 2);
+void write_world_file(const fs::path& path, const fs::path& image, const std::array<double, 6>& t) {
+  if (!serves_another_image(path, image)) {
+    return write_file(path, fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5],
+                                        t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2));
+  }
+  const auto is_close = [&](double a, double b) {
+    return std::abs(a - b) <= 1e-6 * std::hypot(t[1], t[4]);
+  };
+  if (std::ranges::equal(read_world_file(path), t, is_close)) return;
+  throw_file_error(image, fmt::format("{} would misplace it, and belongs to another image; choose "
+                                      "another folder or format",
+                                      path.string()));
 }
 
-/// Writes the world file and the `.aux.xml` unless their texts are empty, and discards the rest.
-void renew(const MapFile& file, std::string_view world, std::string_view notes) {
+/// Writes the `.aux.xml` unless its text is empty, and discards what would misdescribe the map.
+void renew(const MapFile& file, bool has_world_file, std::string_view notes) {
   const fs::path& image = file.path;
   std::error_code ignored;
   if (is_standard_stream(image) || fs::is_other(image, ignored)) return;
+  const fs::path notes_file = image.string() + ".aux.xml", world_file = world_file_for(image);
+  if (has_world_file && file.georeference)
+    write_world_file(world_file, image, file.georeference->transform);
   // A GIS may have added the overviews, and would go on showing them.
   discard(image.string() + ".ovr");
   if (file.keeps_georeference) return;
   discard(image.string() + ".msk");
-  const fs::path notes_file = image.string() + ".aux.xml", world_file = world_file_for(image);
   notes.empty() ? discard(notes_file) : write_file(notes_file, notes);
-  if (!world.empty()) write_file(world_file, world);
   for (const fs::path& old :
        std::set{world_file, fs::path(image).replace_extension(world_extension(image))}) {
-    if ((old != world_file || world.empty()) && exists(old, ignored) &&
-        !serves_another_image(old, image))
-      discard(old);
+    if ((old != world_file || !has_world_file) && !serves_another_image(old, image)) discard(old);
   }
 }
 
@@ -150,12 +163,11 @@ std::vector<fs::path> sidecars_for(const fs::path& map, MapFormat format) {
 
 void renew_sidecars(const MapFile& file) {
   const std::optional<Georeference>& place = file.georeference;
-  renew(file, place && place->control_points.empty() ? world_file_of(place->transform) : "",
-        place ? gdal_notes_of(*place) : "");
+  renew(file, place && place->control_points.empty(), place ? gdal_notes_of(*place) : "");
 }
 
 void renew_sidecars(const MapFile& file, std::string_view notes) {
-  renew(file, "", notes);
+  renew(file, false, notes);
 }
 
 }  // namespace damascene::detail

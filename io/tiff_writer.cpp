@@ -93,7 +93,7 @@ class TiffPageWriter final : public PageWriter {
   /// GDAL takes a file's first mask for that of its first page, so all pages have one or none.
   void mask_earlier_pages() {
     tiff_.reset();
-    PendingFile unmasked(description_.path);
+    PendingFile unmasked(description_.path, PendingFile::Filled::by_name);
     std::filesystem::copy_file(file_.temporary(), unmasked.temporary(),
                                std::filesystem::copy_options::overwrite_existing);
     const TiffHandle earlier = open_quietly(unmasked, "rm");

@@ -177,7 +177,7 @@ int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   batch.needs_stored_bands = arguments.table;
   find_companions(batch.jobs, &Job::seeds, arguments.seeds, seed_files);
   select_jobs(batch.jobs, arguments.files, shared, folder,
-              segment_files(arguments, method_of(shared, options)));
+              segment_files(arguments, shared, options));
 
   SuperpixelFinder finder(shared);
   batch.write = [&](Detection& detection) {

@@ -46,7 +46,8 @@ std::string without_page(const std::string& name) {
 /// `EarlierFiles` finds what earlier runs may have written for an image, with any options.
 class EarlierFiles {
  public:
-  explicit EarlierFiles(fs::path output) : output_(std::move(output)) {}
+  EarlierFiles(fs::path output, bool takes_one_page)
+      : output_(std::move(output)), takes_one_page_(takes_one_page) {}
 
   void add_to(const Job& job, Plan& plan) {
     const fs::path way = job.name.parent_path();
@@ -63,6 +64,10 @@ class EarlierFiles {
           !detail::is_world_file(path))
         plan.hallmark = path;
     }
+    // A try on one page leaves the files of all pages alone, unless it replaces their labels.
+    if (takes_one_page_ && (plan.outputs.front().path.extension() == ".png" ||
+                            std::ranges::count(plan.dependents, plan.outputs.front().path) == 0))
+      plan.doubtful.clear();
   }
 
  private:
@@ -83,6 +88,7 @@ class EarlierFiles {
   }
 
   fs::path output_;
+  bool takes_one_page_;
   std::set<fs::path> listed_;
   /// Each file stands, with its own name, under that of each image whose result it may be.
   std::multimap<fs::path, std::pair<fs::path, fs::path>> files_;
@@ -120,9 +126,10 @@ fs::path result_path(const SegmentArguments& arguments, const Job& job, std::str
   return is_for_stdout(arguments) ? output : output / folder / (name.string() + extension);
 }
 
-JobFiles segment_files(const SegmentArguments& arguments, const std::string& method) {
+JobFiles segment_files(const SegmentArguments& arguments, const SharedOptions& shared,
+                       const DetectorOptions& detector) {
   const Recipe recipe{
-      fmt::format("{} {}", method,
+      fmt::format("{} {}", method_of(shared, detector),
                   std::tuple(arguments.threshold.value_or(-1), arguments.regions,
                              arguments.min_area, arguments.superpixels, arguments.seeds.empty())),
       fmt::format("{}", std::tuple(arguments.format, arguments.polygons, arguments.lines,
@@ -131,9 +138,8 @@ JobFiles segment_files(const SegmentArguments& arguments, const std::string& met
       true};
   return {recipe, [&](const Job& job) { return outputs_of_page(arguments, job); },
           labels_hold_pages(arguments),
-          [earlier = EarlierFiles(arguments.files.output)](const Job& job, Plan& plan) mutable {
-            earlier.add_to(job, plan);
-          }};
+          [earlier = EarlierFiles(arguments.files.output, shared.photo.page.has_value())](
+              const Job& job, Plan& plan) mutable { earlier.add_to(job, plan); }};
 }
 
 }  // namespace damascene::cli

@@ -15,7 +15,8 @@ std::string vector_extension(const SegmentArguments& arguments);
 std::filesystem::path result_path(const SegmentArguments& arguments, const Job& job,
                                   std::string_view folder, const char* extension);
 
-/// `method` is the detector's, and the arguments must outlive the result.
-JobFiles segment_files(const SegmentArguments& arguments, const std::string& method);
+/// The arguments must outlive the result.
+JobFiles segment_files(const SegmentArguments& arguments, const SharedOptions& shared,
+                       const DetectorOptions& detector);
 
 }  // namespace damascene::cli

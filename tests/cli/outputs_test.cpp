@@ -210,6 +210,7 @@ TEST_F(Outputs, AStackIsOneResult) {
   folder.write("z.tif", stack_of(3));
   folder.write("z-7.ppm", first);
   done("segment z.tif z-7.ppm -o out --table");
+  EXPECT_EQ(done("segment z.tif -o out --pages 2 --regions 2"), "");
   folder.write("z.tif", stack_of(2));
   EXPECT_THAT(done("segment z.tif -o out --format npy"), HasSubstr("removed out/table/z-3.csv"));
   const std::vector<std::string> files = files_below("out");

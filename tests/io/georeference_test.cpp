@@ -78,6 +78,19 @@ TEST(Georeference, ControlPointsPlaceLabelsAsTheyPlacePolygons) {
             values_of(labels));
 }
 
+TEST(Georeference, NeverReplacesAnotherImagesWorldFile) {
+  const TemporaryFolder folder;
+  folder.write("a.ppm", "P3 1 1 9 1 2 3");
+  folder.write("a.wld", "2 0 0 -2 1 -1");
+  const Array<float, 2> map({1, 1});
+  write_raster(folder / "a.pgm", map, MapFormat::pgm, read_georeference(folder / "a.ppm"));
+  EXPECT_ERROR(
+      FileError, "belongs to another image",
+      write_raster(folder / "a.pgm", map, MapFormat::pgm, Georeference{{5, 1, 0, 5, 0, -1}}));
+  write_raster(folder / "a.pgm", map, MapFormat::pgm, {});
+  EXPECT_EQ(bytes_of(folder / "a.wld"), "2 0 0 -2 1 -1");
+}
+
 TEST(Base64, PadsTheLastGroup) {
   const unsigned char bytes[] = {'f', 'o', 'o', 0xfb, 0xff};
   EXPECT_EQ(detail::base64_of({bytes, 3}), "Zm9v");

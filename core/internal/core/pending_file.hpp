@@ -9,11 +9,15 @@
 namespace damascene::detail {
 
 /// A `PendingFile` is removed unless it is published. It keeps the permissions of the file that it
-/// replaces. What is meant for stdout, a pipe or a device waits among the temporary files.
+/// replaces.
 class PendingFile {
  public:
+  /// What is appended for stdout, a pipe or a device goes there at once. What a library writes by
+  /// name waits among the temporary files.
+  enum class Filled { by_appending, by_name };
+
   /// Missing folders are made. A symbolic link is followed, except within `gather_files`.
-  explicit PendingFile(std::filesystem::path path);
+  explicit PendingFile(std::filesystem::path path, Filled how = Filled::by_appending);
   PendingFile(PendingFile&& other) noexcept;
   PendingFile& operator=(PendingFile&& other) noexcept;
   ~PendingFile();
@@ -31,7 +35,8 @@ class PendingFile {
 
  private:
   void inherit_permissions();
-  void copy_to_stream() const;
+  void open_stream();
+  void copy_to_stream();
 
   std::filesystem::path path_;
   std::filesystem::path place_;  ///< The place is empty for a stream.

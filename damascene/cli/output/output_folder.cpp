@@ -58,6 +58,8 @@ OutputFolder::OutputFolder(fs::path folder, const OutputOptions& options, int th
       record_(root_) {}
 
 OutputFolder::~OutputFolder() {
+  // A run that is refused leaves the folder exactly as it was.
+  if (std::uncaught_exceptions() > 0) return;
   try {
     record_.close();
   } catch (const std::exception&) {

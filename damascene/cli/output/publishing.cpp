@@ -1,6 +1,5 @@
 // This file puts a result's files in place.
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -13,12 +12,6 @@ namespace damascene::cli {
 namespace fs = std::filesystem;
 
 namespace {
-
-bool place_alike(const fs::path& world_file, const fs::path& other) {
-  const auto a = detail::read_world_file(world_file), b = detail::read_world_file(other);
-  const double tolerance = 1e-6 * std::hypot(a[1], a[4]);
-  return std::ranges::equal(a, b, [&](double u, double v) { return std::abs(u - v) <= tolerance; });
-}
 
 fs::path free_name_beside(const fs::path& path) {
   fs::path name = path.string() + ".old";
@@ -55,10 +48,6 @@ void Result::abandon() {
 
 void Result::check_places() {
   using Kind = Standing::Kind;
-  std::erase_if(files_.written, [&](const detail::PendingFile& file) {
-    return detail::is_world_file(file.path()) && standing_of(file.path()).kind == Kind::input &&
-           place_alike(file.path(), file.temporary());
-  });
   bool replaces_foreign_file = false;
   for (const detail::PendingFile& file : files_.written) {
     Standing standing = standing_of(file.path());

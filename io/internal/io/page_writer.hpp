@@ -32,7 +32,10 @@ class PageWriter {
   const std::filesystem::path& temporary() const { return file_.temporary(); }
 
  protected:
-  PageWriter(const MapFile& file, const Pages& pages) : file_(file.path), pages_(pages) {}
+  PageWriter(const MapFile& file, const Pages& pages)
+      : file_(file.path, file.format == MapFormat::npy ? PendingFile::Filled::by_appending
+                                                       : PendingFile::Filled::by_name),
+        pages_(pages) {}
 
   virtual void write(std::string_view samples, MaskView mask) = 0;
   virtual void close() {}
