@@ -174,9 +174,10 @@ void Canvas::deliver_labels(View<const std::uint8_t, 2> labels, View<std::uint8_
   deliver(labels, map, [&](View<std::uint8_t, 2> part) { return EnlargeLabels{labels, part}; });
 }
 
-/// A band is large enough to fill a card, and its halo is a small share of it.
+/// A band is large enough to fill the device, and its halo is a small share of it.
 Index Canvas::shrunk_band_height() const {
-  constexpr Index band_pixels = Index{1} << 22, least_rows = 256;
+  constexpr Index least_rows = 256;
+  const Index band_pixels = Index{1} << (context_.backend() == Backend::cpu ? 19 : 22);
   return larger(larger(band_pixels / size_[1], least_rows) * box_.height / size_[0], 1);
 }
 

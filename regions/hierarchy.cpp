@@ -76,24 +76,22 @@ Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
   return watershed_bytes(context, size);
 }
 
-Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> given,
+Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> oriented,
                                          const MaskBox& masked, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and half-edges all have 32-bit indices.
   constexpr double most_pixels = 1 << 29;
-  View<const float, 3> oriented = given;
-  require_view(context, stage, "oriented", oriented);
-  const auto [planes, height, width] = oriented.shape();
+  View<const float, 3> all = oriented;
+  require_view(context, stage, "oriented", all);
+  const auto [planes, height, width] = all.shape();
   if (planes == 1) {
-    oriented = {oriented.data(),
-                {orientations, height, width},
-                {0, oriented.stride(1), oriented.stride(2)},
-                oriented.memory()};
+    all = {
+        all.data(), {orientations, height, width}, {0, all.stride(1), all.stride(2)}, all.memory()};
   }
-  require_shape(stage, "oriented", oriented.shape(), Shape<3>{orientations, height, width});
+  require_shape(stage, "oriented", all.shape(), Shape<3>{orientations, height, width});
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
-  Array<float, 2> strengths = oriented_watershed(context, oriented);
-  given.owner = {};
+  Array<float, 2> strengths = oriented_watershed(context, all);
+  oriented.owner = {};
   return merge_regions(context, find_cracks(context, std::move(strengths)), masked, height_of)
       .to_hierarchy();
 }

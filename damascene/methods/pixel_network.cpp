@@ -85,7 +85,9 @@ class PixelNetworkMethod : public Method {
 
   void find_logits_by_parts(const Run& run) {
     for (const GraphTile& where : graph_tiles(*network_->graph, run.size, tile_side(run))) {
+      run.timer.begin("upload");
       const View<const float, 3> pixels = run.load_part(where.part);
+      run.timer.begin("network");
       run_graph_on_tile(run.context, network_->graph, pixels, where, logits_);
       const Rect within = relative_to(where.tile, where.part);
       clear_flat_logits(run.context, as_planes(pixels), logits_.crop(where.tile), within.y,
