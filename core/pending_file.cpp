@@ -68,8 +68,8 @@ PendingFile::PendingFile(fs::path path, Filled how)
   }
   const fs::path folder = place_.empty() ? fs::temp_directory_path() : place_.parent_path();
   struct stat old {};
-  if (stat(place_.c_str(), &old) == 0 && S_ISREG(old.st_mode))
-    mode_ = static_cast<int>(old.st_mode & ACCESSPERMS);
+  if (stat(place_.c_str(), &old) != 0 && errno == ENAMETOOLONG) fail();
+  if (S_ISREG(old.st_mode)) mode_ = static_cast<int>(old.st_mode & ACCESSPERMS);
   temporary_ = folder / partial_name(path_);
   const auto create = [&] {
     const bool is_private = place_.empty() || mode_ >= 0;

@@ -13,11 +13,10 @@
 namespace damascene::detail::gdal {
 namespace {
 
-/// PROJ would open the file behind +init, or behind a grid's path.
+/// PROJ would open the file behind +init or a grid's name, even in the working folder.
 bool names_a_file(const std::string& text) {
   static const std::regex reference(
-      R"(init\s{0,9}=\s{0,9}(?!epsg:)|(grids|file|model)\s{0,9}=\s{0,9}[^\s/]{0,999}/|)"
-      R"((GRIDS"|PARAMETERFILE\s{0,9}[[(]\s{0,9}"[^"]{0,999}")\s{0,9},\s{0,9}"[^"/]{0,999}/)",
+      R"(init\s{0,9}=\s{0,9}(?!epsg:\d)|(grids|file|model)\s{0,9}=(?!@?null(\s|"|$))|_GRIDS|PARAMETERFILE)",
       std::regex::icase);
   return std::regex_search(text, reference);
 }
@@ -31,7 +30,6 @@ bool is_wkt(const std::string& text) {
 bool parse_system(const std::string& text, OGRSpatialReference& system) {
   static const std::regex code(R"([A-Z_0-9]+:\w+(\+\d+)?)", std::regex::icase);
   system.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  if (names_a_file(text)) return false;
   OGRErr status = OGRERR_FAILURE;
   if (is_wkt(text)) {
     status = system.importFromWkt(text.c_str());
@@ -57,7 +55,7 @@ OGRSpatialReference system_of(const Georeference& place) {
   OGRSpatialReference system;
   const std::string& text = place.wkt.empty() ? place.urn : place.wkt;
   require(text.empty() || parse_system(text, system), "georeference",
-          "the WKT or URN describes no coordinate system that GDAL knows, or names a file");
+          "the WKT or URN describes no coordinate system that GDAL knows");
   return system;
 }
 
@@ -83,11 +81,10 @@ void read_projection_file(const std::filesystem::path& path, Georeference& place
   text.erase(0, text.find_first_not_of(" \t\r\n"));
   const Scope scope;
   OGRSpatialReference system;
-  if (!parse_system(text, system)) {
-    throw_file_error(path, names_a_file(text)
-                               ? "the coordinate system names another file, which is not opened"
-                               : "the file describes no coordinate system that GDAL knows");
-  }
+  if (names_a_file(text))
+    throw_file_error(path, "the coordinate system names another file, which is not opened");
+  if (!parse_system(text, system))
+    throw_file_error(path, "the file describes no coordinate system that GDAL knows");
   if (is_wkt(text)) {
     place.wkt = text;
   } else {

@@ -7,6 +7,7 @@
 
 #include "core/pending_file.hpp"
 #include "core/text.hpp"
+#include "decoders/metadata.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "raster_file.hpp"
@@ -69,8 +70,8 @@ std::string gdal_notes_of(const Georeference& place) {
   return text + "</GCPList></PAMDataset>\n";
 }
 
-void write_world_file(const fs::path& path, const fs::path& image, const std::array<double, 6>& t) {
-  if (!serves_another_image(path, image)) {
+void write_world_file(const fs::path& path, const MapFile& file, const std::array<double, 6>& t) {
+  if (file.owns_world_file || !serves_another_image(path, file.path)) {
     return write_file(path, fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", t[1], t[4], t[2], t[5],
                                         t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2));
   }
@@ -78,9 +79,10 @@ void write_world_file(const fs::path& path, const fs::path& image, const std::ar
     return std::abs(a - b) <= 1e-6 * std::hypot(t[1], t[4]);
   };
   if (std::ranges::equal(read_world_file(path), t, is_close)) return;
-  throw_file_error(image, fmt::format("{} would misplace it, and belongs to another image; choose "
-                                      "another folder or format",
-                                      path.string()));
+  throw_file_error(file.path,
+                   fmt::format("{} would misplace it, and belongs to another image; choose "
+                               "another folder or format",
+                               path.string()));
 }
 
 /// Writes the `.aux.xml` unless its text is empty, and discards what would misdescribe the map.
@@ -90,7 +92,7 @@ void renew(const MapFile& file, bool has_world_file, std::string_view notes) {
   if (is_standard_stream(image) || fs::is_other(image, ignored)) return;
   const fs::path notes_file = image.string() + ".aux.xml", world_file = world_file_for(image);
   if (has_world_file && file.georeference)
-    write_world_file(world_file, image, file.georeference->transform);
+    write_world_file(world_file, file, file.georeference->transform);
   // A GIS may have added the overviews, and would go on showing them.
   discard(image.string() + ".ovr");
   if (file.keeps_georeference) return;
@@ -98,7 +100,9 @@ void renew(const MapFile& file, bool has_world_file, std::string_view notes) {
   notes.empty() ? discard(notes_file) : write_file(notes_file, notes);
   for (const fs::path& old :
        std::set{world_file, fs::path(image).replace_extension(world_extension(image))}) {
-    if ((old != world_file || !has_world_file) && !serves_another_image(old, image)) discard(old);
+    if (old == world_file && has_world_file) continue;
+    if ((old == world_file && file.owns_world_file) || !serves_another_image(old, image))
+      discard(old);
   }
 }
 
@@ -121,6 +125,13 @@ fs::path world_file_for(const fs::path& image) {
 bool is_world_file(const fs::path& path) {
   const std::string extension = lower_case_extension(path);
   return extension == ".wld" || extension.ends_with('w');
+}
+
+bool places_an_image(const fs::path& sidecar) {
+  if (!sidecar.native().ends_with(".aux.xml")) return is_world_file(sidecar);
+  return std::ranges::any_of(xml_elements(read_file(sidecar)), [](const XmlElement& element) {
+    return element.name == "SRS" || element.name == "GeoTransform" || element.name == "GCPList";
+  });
 }
 
 std::vector<fs::path> gdal_sidecars_of(const fs::path& image) {

@@ -30,7 +30,12 @@ struct Detection {
   detail::MapFile file_at(const std::filesystem::path& path, MapFormat format) {
     if (photo.georeference && detail::is_standard_stream(path) && format != MapFormat::tiff)
       warnings.emplace_back("on stdout only --format tiff keeps the georeference");
-    return {path, format, photo.georeference, photo.mask};
+    return {path,
+            format,
+            photo.georeference,
+            photo.mask,
+            false,
+            format == MapFormat::pgm && job.result->owns(detail::world_file_for(path))};
   }
 };
 

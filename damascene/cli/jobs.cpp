@@ -76,11 +76,13 @@ void drop_jobs(std::vector<T>& jobs, const std::vector<bool>& drops) {
 }
 
 void drop_recorded_results(std::vector<Job>& jobs, OutputFolder& folder) {
+  if (std::ranges::all_of(jobs, &Job::is_named)) return;
   Paths inputs(jobs.size());
   std::ranges::transform(jobs, inputs.begin(), &Job::input);
   std::vector<bool> drops = folder.find_results_among(inputs);
   for (std::size_t i = 0; i < jobs.size(); ++i) drops[i] = drops[i] && !jobs[i].is_named;
-  drop_jobs(jobs, drops);
+  // If there are only results, they are meant as images.
+  if (std::ranges::count(drops, false) > 0) drop_jobs(jobs, drops);
 }
 
 /// A resumed run would otherwise take results without a record for images.
@@ -108,7 +110,8 @@ void drop_other_results(std::vector<Job>& jobs, std::vector<Plan>& plans) {
 void read_headers(Job& job, bool finds_pages) {
   std::error_code ignored;
   // A pipe cannot be tried again, so its failure ends the run.
-  if (detail::is_standard_stream(job.input) || is_fifo(job.input, ignored))
+  if (detail::is_standard_stream(job.input) || job.input == "/dev/stdin" ||
+      is_fifo(job.input, ignored))
     job.pipe.emplace(job.input);
   try {
     const detail::FileSource source = job.open();

@@ -24,7 +24,9 @@ std::filesystem::path picture_path(const ScoringArguments& arguments, std::strin
 Plan plan_of_scores(const ScoringArguments& arguments, const detail::DataSet& data_set,
                     Input input) {
   const std::filesystem::path folder = arguments.output;
-  Plan plan{.input = std::move(input), .hallmark = folder / bsds::boundary_file_names().front()};
+  Plan plan{.input = std::move(input), .is_hallmark = [](const std::filesystem::path& file) {
+              return file.filename() == bsds::boundary_file_names().front();
+            }};
   for (const std::string& name : bsds::boundary_file_names())
     plan.outputs.push_back({folder / name});
   for (const std::string& name : bsds::region_file_names()) plan.outputs.push_back({folder / name});

@@ -145,7 +145,7 @@ class Segmentation {
     if (is_for_stdout(arguments_)) return;
     detection_.job.result->add_basis(digest_of(
         {reinterpret_cast<const char*>(labels_.data()), labels_.size() * sizeof(std::int32_t)},
-        combined(empty_digest, detection_.job.page)));
+        digest_of(detection_.job.page_name().filename().native())));
     write_picture("colours", draw_mean_colours(colours_, labels_),
                   colour_format(arguments_, detection_.job));
     if (arguments_.polygons || arguments_.lines) write_vectors();

@@ -43,6 +43,14 @@ std::string without_page(const std::string& name) {
   return last < name.size() - 1 && name[last] == '-' ? name.substr(0, last) : "";
 }
 
+/// Labels and polygons may well be ground truth, but hardly the colours or a table like ours.
+bool is_of_segment(const fs::path& file) {
+  if (file.extension() == ".csv")
+    return detail::FileSource(file).head().starts_with("label,pixels,x,y,width,height,");
+  return std::ranges::count(file.parent_path(), fs::path("colours")) > 0 &&
+         !detail::is_world_file(file);
+}
+
 /// `EarlierFiles` finds what earlier runs may have written for an image, with any options.
 class EarlierFiles {
  public:
@@ -59,15 +67,10 @@ class EarlierFiles {
     for (auto entry = first; entry != last; ++entry) {
       const auto& [name, path] = entry->second;
       (own.contains(name) ? plan.dependents : plan.doubtful).push_back(path);
-      // Every run writes the colours, which a folder of ground truth would hardly have.
-      if (own.contains(name) && path.parent_path() / "" == output_ / "colours" / way / "" &&
-          !detail::is_world_file(path))
-        plan.hallmark = path;
     }
-    // A try on one page leaves the files of all pages alone, unless it replaces their labels.
-    if (takes_one_page_ && (plan.outputs.front().path.extension() == ".png" ||
-                            std::ranges::count(plan.dependents, plan.outputs.front().path) == 0))
-      plan.doubtful.clear();
+    // A try on one page leaves the files of the whole stack alone.
+    plan.spares_doubtful = takes_one_page_;
+    plan.is_hallmark = is_of_segment;
   }
 
  private:

@@ -63,6 +63,7 @@ TEST_F(Outputs, AFileOfTheUsersIsRefusedBeforeAnyWork) {
   EXPECT_EQ(bytes_of(folder / "data/labels/a.png"), "mine");
   done("segment day1 -o data --overwrite");
   done("segment day1 -o data");
+  expect_refusal(2, "detect day1 -o data/labels --format png", "by another command");
 
   fs::create_directories(folder / "out/a.pgm");
   expect_refusal(2, "detect day1 -o out --overwrite", "out/a.pgm is no plain file");
@@ -118,6 +119,8 @@ TEST_F(Outputs, OverwriteNeverReplacesAnInput) {
   for (const std::string option : {"--mask masks", "--edges masks/a.pgm", "masks/a.pgm"})
     EXPECT_EQ(run("detect day1 -o link --overwrite " + option).status, 2) << option;
   EXPECT_EQ(bytes_of(folder / "masks/a.pgm"), mask);
+  folder.write("stdin.pgm", mask);
+  expect_refusal(2, "detect - -o . --overwrite <stdin.pgm", "would replace the input on stdin");
 }
 
 TEST_F(Outputs, SkipExistingSkipsOnlyWhatIsUpToDate) {
@@ -189,6 +192,7 @@ TEST_F(Outputs, ATableThatIsNotOursIsNeverRemoved) {
 
   done("segment day1 -o out --regions 9 --table");
   forget("out");
+  fs::remove_all(folder / "out/colours");
   done("segment day1 -o out --regions 3 --overwrite");
   EXPECT_THAT(files_below("out/table"), ElementsAre("a.csv.old", "a.csv.old2"));
 }
@@ -226,12 +230,30 @@ TEST_F(Outputs, AStackIsOneResult) {
   EXPECT_EQ(files_below("out"), files);
 }
 
+TEST_F(Outputs, OnePageSparesItsStackUnlessItReplacesTheLabels) {
+  folder.write("z.tif", stack_of(2));
+  done("segment z.tif -o first --table --format tiff");
+  done("segment z.tif -o first --pages 2 --regions 2");
+  EXPECT_THAT(files_below("first/labels"), ElementsAre("z.png", "z.tiff"));
+  fs::create_directory(folder / "far");
+  fs::rename(folder / "first", folder / "far/out");
+  done("segment z.tif -o far/out --pages 2 --regions 3 --format tiff");
+  EXPECT_THAT(files_below("far/out"), ElementsAre("colours/z.png", "labels/z.tiff"));
+}
+
 TEST_F(Outputs, ResultsAmongTheImagesAreNoImages) {
   for (const char* command : {"detect day1 -o day1", "detect day1 -o day1 --format png",
                               "segment day1 -r -o day1", "segment day1 -r -o day1"})
     done(command);
   EXPECT_THAT(files_below("day1"),
               ElementsAre("a.pgm", "a.png", "a.ppm", "colours/a.png", "labels/a.png"));
+  done("detect day1 -r -o out");
+  EXPECT_THAT(files_below("out"), ElementsAre("a.pgm"));
+  done("detect out -o again");
+  EXPECT_THAT(files_below("again"), ElementsAre("a.pgm"));
+  fs::rename(folder / "day1/a.ppm", folder / "day1/b.ppm");
+  done("detect day1 -o day1");
+  EXPECT_TRUE(exists(folder / "day1/b.pgm"));
 }
 
 TEST_F(Outputs, SidecarsFollowTheirMapButTheUsersStay) {
@@ -251,6 +273,12 @@ TEST_F(Outputs, SidecarsFollowTheirMapButTheUsersStay) {
   folder.write("out/a.pgw", world);
   done("detect day1/a.ppm -o out --format png");
   EXPECT_THAT(files_below("out"), ElementsAre("a.pgw", "a.png"));
+
+  done("detect day2 -o placed");
+  folder.write("placed/a.pgm.aux.xml", "<PAMDataset><SRS>EPSG:4326</SRS></PAMDataset>");
+  folder.write("placed/a.pgm.ovr", "overviews");
+  EXPECT_THAT(done("detect day2 -o placed"), HasSubstr("removed placed/a.pgm.ovr"));
+  EXPECT_THAT(files_below("placed"), ElementsAre("a.pgm", "a.pgm.aux.xml"));
 }
 
 TEST_F(Outputs, The2009FormReplacesOnlyItsOwnFormats) {

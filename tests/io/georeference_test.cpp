@@ -44,7 +44,8 @@ TEST(Georeference, RefusesAProjectionFileThatIsNoneOrNamesAFile) {
   const std::string other = folder.write("other.txt", "LOCAL_CS[\"x\"]");
   for (const std::string& text :
        {other, "+init=" + other + ":a", "+proj=longlat +nadgrids=" + other, std::string("north"),
-        std::string("PROJCS[\"cut"), std::string("Projection SQUIGGLE\nUnits METERS")}) {
+        std::string("+proj=longlat +nadgrids=other.txt"), std::string("PROJCS[\"cut"),
+        std::string("Projection SQUIGGLE\nUnits METERS")}) {
     folder.write("a.prj", text);
     EXPECT_ERROR(FileError, "a.prj: ", read_georeference(folder / "a.png")) << text;
   }

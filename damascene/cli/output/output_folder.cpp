@@ -84,29 +84,39 @@ std::vector<Record*> OutputFolder::records_above(const fs::path& located_path) {
   const std::lock_guard lock(mutex_);
   for (fs::path folder = located_path; folder.has_relative_path();) {
     folder = folder.parent_path();
-    if (folder != root_)
-      records.push_back(&other_records_.try_emplace(folder, folder).first->second);
+    if (folder == root_) continue;
+    const auto [entry, is_new] = other_records_.try_emplace(folder);
+    std::optional<Record>& record = entry->second;
+    if (is_new && FileState(folder / record_name).kind != FileState::Kind::absent)
+      record.emplace(folder);
+    if (record) records.push_back(&*record);
   }
   return records;
 }
 
 std::vector<bool> OutputFolder::find_results_among(const Paths& files) {
   std::vector<bool> are_results(files.size());
-  if (detail::is_standard_stream(folder_) || !exists(root_ / record_name)) return are_results;
-  std::set<Digest> keys;
+  std::map<const Record*, std::set<Digest>> keys;
+  const auto is_listed = [&](const Record& record, Digest key) {
+    std::set<Digest>& listed = keys[&record];
+    if (listed.empty()) {
+      for (const fs::path& input : files) listed.insert(record.key_of(resolved(input)));
+    }
+    return listed.contains(key);
+  };
+  const std::string inside = root_ / "";
   for (std::size_t i = 0; i < files.size(); ++i) {
     const fs::path file = resolved(files[i]);
-    const std::vector<Entry> entries =
-        file.native().starts_with(root_.native()) ? record_.entries_of(file) : std::vector<Entry>();
-    if (entries.empty()) continue;
-    if (keys.empty()) {
-      for (const fs::path& input : files) keys.insert(record_.key_of(resolved(input)));
+    for (Record* record : records_above(file)) {
+      if (record == &record_ && !file.native().starts_with(inside)) continue;
+      for (const Entry& entry : record->entries_of(file)) {
+        if (are_results[i] || (record != &record_ && !is_listed(*record, entry.input_path)))
+          continue;
+        const FileState state(file);
+        are_results[i] = state.kind == FileState::Kind::regular &&
+                         (state.size == 0 || entry.content == record->content_of(file, state));
+      }
     }
-    const FileState state(file);
-    are_results[i] = std::ranges::any_of(entries, [&](const Entry& entry) {
-      return keys.contains(entry.input_path) && state.kind == FileState::Kind::regular &&
-             (state.size == 0 || entry.content == record_.content_of(file, state));
-    });
   }
   return are_results;
 }
@@ -148,6 +158,10 @@ std::vector<std::shared_ptr<Result>> OutputFolder::claim(std::vector<Plan> plans
       for (const auto& [path, state] : result->inputs_) {
         if (state.kind != FileState::Kind::absent) inputs_.emplace(state.inode, path);
       }
+    }
+    for (const std::shared_ptr<Result>& result : results) {
+      // The shell may have opened a file as stdin.
+      if (result->plan_.input.piped) inputs_.emplace(FileState("/dev/stdin").inode, "on stdin");
     }
     refuse_collisions(results);
     detail::parallel_for(threads_, count, [&](Index i) {

@@ -35,10 +35,13 @@ struct Plan {
   std::vector<Output> outputs;
   /// These files are not written, and would pass for parts of this result if they stayed.
   Paths dependents;
-  /// These are dependents only if the record says so, since another input may have their name.
+  /// These are dependents only if the record ties them to it, since another input may have their
+  /// name.
   Paths doubtful;
-  /// If this file is there without a record, then so is an earlier result, dependents and all.
-  std::filesystem::path hallmark;
+  /// If this holds for a file without a record, an earlier result lies there, dependents and all.
+  bool (*is_hallmark)(const std::filesystem::path&) = nullptr;
+  /// The doubtful files stay, with those that belong to them, unless an output is one of these.
+  bool spares_doubtful = false;
 };
 
 struct OutputOptions {
@@ -63,7 +66,8 @@ class OutputFolder {
   OutputFolder(std::filesystem::path folder, const OutputOptions& options, int threads);
   ~OutputFolder();
 
-  /// Returns for each file whether it is the unedited result of one of the others.
+  /// Returns for each file whether it is an unedited result: in this folder, or of one of the
+  /// others.
   std::vector<bool> find_results_among(const Paths& files);
 
   /// Returns a result for each plan, or null where that is another shard's or is skipped.
@@ -78,7 +82,7 @@ class OutputFolder {
   std::filesystem::path resolved(const std::filesystem::path& path);
   /// Returns where a result lies, as the records know it.
   std::filesystem::path located(const std::filesystem::path& path) const;
-  /// Returns our record, and then that of each folder above the file, which an earlier run may
+  /// Returns our record, and then those in the folders above the file, which an earlier run may
   /// have had as its output.
   std::vector<Record*> records_above(const std::filesystem::path& located_path);
   void refuse_collisions(const std::vector<std::shared_ptr<Result>>& results);
@@ -92,7 +96,7 @@ class OutputFolder {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::filesystem::path> inputs_;
   std::mutex mutex_;
   std::map<std::string, std::filesystem::path> resolved_folders_;
-  std::map<std::string, Record> other_records_;
+  std::map<std::string, std::optional<Record>> other_records_;
 };
 
 /// A `Result` gathers one input's files. They are removed again unless they are published.
@@ -102,6 +106,8 @@ class Result {
 
   /// Returns false for a file that `--skip-existing` leaves alone.
   bool needs(const std::filesystem::path& path) const { return !left_alone_.contains(path); }
+  /// Returns whether the file is an unedited result of this input, or holds nothing.
+  bool owns(const std::filesystem::path& path);
   /// Calls `work`, and holds back the files that it writes. Any thread may do this.
   void write(const std::function<void()>& work);
   /// Returns the hidden names of the files that have been written since the last call.
@@ -147,7 +153,7 @@ class Result {
   Outlook look_ahead();
   static std::string describe(const std::filesystem::path& path, const Standing& file);
 
-  void check_places();
+  void check_places(std::vector<std::string>& notes);
   void retire_dependents(std::vector<std::string>& notes, Paths& set_aside);
 
   OutputFolder& folder_;

@@ -46,7 +46,7 @@ void Result::abandon() {
   files_ = {};
 }
 
-void Result::check_places() {
+void Result::check_places(std::vector<std::string>& notes) {
   using Kind = Standing::Kind;
   bool replaces_foreign_file = false;
   for (const detail::PendingFile& file : files_.written) {
@@ -64,11 +64,16 @@ void Result::check_places() {
     replaces_foreign_file |= standing.kind != Kind::absent && standing.kind != Kind::ours &&
                              !detail::is_gdal_sidecar(file.path());
   }
-  // A world file that the user has given to our map still fits the next map of the same input.
   std::erase_if(files_.discarded, [&](const fs::path& path) {
     const Kind kind = standing_of(path).kind;
-    return kind == Kind::input || kind == Kind::unfit ||
-           (detail::is_world_file(path) && kind != Kind::ours && !replaces_foreign_file);
+    if (kind == Kind::absent || kind == Kind::ours) return false;
+    // A place that the user has given to our map still fits the next map of the same input.
+    const bool is_the_users = kind == Kind::unrecorded || detail::is_world_file(path);
+    if (kind == Kind::input || kind == Kind::unfit ||
+        (is_the_users && !replaces_foreign_file && detail::places_an_image(path)))
+      return true;
+    notes.push_back(fmt::format("removed {}, which described an earlier map", path.string()));
+    return false;
   });
 }
 
@@ -80,7 +85,11 @@ void Result::retire_dependents(std::vector<std::string>& notes, Paths& set_aside
     if (!handled.contains(output.path)) plan_.dependents.push_back(output.path);
   }
   for (const auto& [path, file] : standing_dependents()) {
-    const Fate fate = handled.contains(path) ? Fate::stays : fate_of(file, basis_ | 1);
+    if (handled.contains(path)) continue;
+    const Fate fate = fate_of(file, basis_ | 1);
+    if (fate == Fate::stays && file.kind == Kind::unrecorded && !detail::is_world_file(path))
+      notes.push_back(
+          fmt::format("left {}, which has no record and is not from this run", path.string()));
     if (fate == Fate::stays) continue;
     if (fate == Fate::is_in_the_way && !folder_.options_.overwrite) {
       throw FileError(describe(path, file) +
@@ -106,7 +115,7 @@ std::vector<std::string> Result::publish() {
   const bool together = folder_.recipe_.files_belong_together;
   Paths set_aside;
   origin_.reset();
-  check_places();
+  check_places(notes);
   if (together) retire_dependents(notes, set_aside);
 
   Record::Entries entries;

@@ -74,8 +74,11 @@ class Record::Lock {
 
 Record::Record(std::filesystem::path folder)
     : folder_(std::move(folder)), path_(folder_ / record_name) {
-  // Users who share a folder may be unable to write to each other's files.
-  if (access(path_.c_str(), W_OK) != 0 && errno == EACCES) path_ += fmt::format("-{}", geteuid());
+  // Users who share a folder may be unable to write to each other's files, and a link would lead to
+  // the record of another folder.
+  std::error_code ignored;
+  if ((access(path_.c_str(), W_OK) != 0 && errno == EACCES) || is_symlink(path_, ignored))
+    path_ += fmt::format("-{}", geteuid());
 }
 
 Record::~Record() {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "../console.hpp"
 #include "core/file_bytes.hpp"
 #include "io/georeference.hpp"
 #include "output_folder.hpp"
@@ -83,6 +84,8 @@ Result::Standing Result::standing_of(const fs::path& path) {
     std::erase_if(entries, [&](const Entry& entry) { return entry.content != content; });
     if (entries.empty()) continue;
     file = {Kind::of_another_input, entries, std::ranges::any_of(entries, has_our_path)};
+    // A map does not take the place of labels, whose table would stay.
+    if ((entries.back().basis != 0) != folder_.recipe_.files_belong_together) continue;
     if (file.has_our_path ||
         std::ranges::count(entries, origin().input_content, &Entry::input_content) > 0) {
       file.kind = Kind::ours;
@@ -90,6 +93,13 @@ Result::Standing Result::standing_of(const fs::path& path) {
     }
   }
   return file;
+}
+
+bool Result::owns(const fs::path& path) {
+  if (detail::is_standard_stream(folder_.folder_)) return false;
+  const std::lock_guard lock(mutex_);
+  const Standing::Kind kind = standing_of(path).kind;
+  return kind == Standing::Kind::ours || kind == Standing::Kind::absent;
 }
 
 bool Result::is_current(const Standing& file) {
@@ -132,21 +142,41 @@ Result::Fate Result::fate_of(const Standing& dependent, std::optional<Digest> ba
 std::vector<std::pair<fs::path, Result::Standing>> Result::standing_dependents() {
   std::vector<std::pair<fs::path, Standing>> found;
   for (const fs::path& path : plan_.dependents) found.emplace_back(path, standing_of(path));
+  if (plan_.doubtful.empty()) return found;
+
+  std::set<Digest> replaced, certain, spared;
+  const auto add_bases = [](const Standing& file, std::set<Digest>& bases) {
+    for (const Entry& entry : file.entries) bases.insert(entry.basis);
+  };
+  const auto has_basis_in = [](const Standing& file, const std::set<Digest>& bases) {
+    return std::ranges::any_of(file.entries,
+                               [&](const Entry& entry) { return bases.contains(entry.basis); });
+  };
+  for (const Output& output : plan_.outputs) add_bases(standing_of(output.path), replaced);
+  for (const auto& dependent : found) add_bases(dependent.second, certain);
   for (const fs::path& path : plan_.doubtful) {
-    if (Standing file = standing_of(path); file.has_our_path)
+    Standing file = standing_of(path);
+    if (has_basis_in(file, replaced) ||
+        (!plan_.spares_doubtful && (file.has_our_path || has_basis_in(file, certain)))) {
       found.emplace_back(path, std::move(file));
+    } else {
+      add_bases(file, spared);
+    }
   }
+  std::erase_if(found,
+                [&](const auto& dependent) { return has_basis_in(dependent.second, spared); });
   return found;
 }
 
 std::string Result::describe(const fs::path& path, const Standing& file) {
   using Kind = Standing::Kind;
   return fmt::format("{} {}", path.string(),
-                     file.kind == Kind::of_another_input ? "was written for another input"
-                     : file.kind == Kind::edited         ? "has been changed since it was written"
-                     : file.kind == Kind::input          ? "is an input"
-                     : file.kind == Kind::unfit          ? "is no plain file, and is never replaced"
-                                                         : "has no record of being a result");
+                     file.kind == Kind::of_another_input
+                         ? "was written for another input, or by another command"
+                     : file.kind == Kind::edited ? "has been changed since it was written"
+                     : file.kind == Kind::input  ? "is an input"
+                     : file.kind == Kind::unfit  ? "is no plain file, and is never replaced"
+                                                 : "has no record of being a result");
 }
 
 Result::Outlook Result::look_ahead() {
@@ -159,6 +189,7 @@ Result::Outlook Result::look_ahead() {
     Standing file = standing_of(output.path);
     if (file.kind == Kind::input)
       refuse_input(output.path, folder_.inputs_.at(FileState(output.path).inode));
+    if (file.kind == Kind::unfit) throw UsageError(describe(output.path, file));
     if (passes_over && file.kind == Kind::unrecorded) {
       left_alone_.insert(output.path);
       unrecorded.push_back(describe(output.path, file));
@@ -181,7 +212,12 @@ Result::Outlook Result::look_ahead() {
 
   // A part cannot be added to files of unknown origin.
   std::ranges::move(unrecorded, std::back_inserter(outlook.obstacles));
-  follows_unrecorded_result_ = standing_of(plan_.hallmark).kind == Kind::unrecorded;
+  const auto is_hallmark = [&](const fs::path& path) {
+    return standing_of(path).kind == Kind::unrecorded && plan_.is_hallmark(path);
+  };
+  follows_unrecorded_result_ = standing_of(plan_.outputs.front().path).kind != Kind::ours &&
+                               (std::ranges::any_of(plan_.outputs, is_hallmark, &Output::path) ||
+                                std::ranges::any_of(plan_.dependents, is_hallmark));
   for (const auto& [path, file] : standing_dependents()) {
     if (!options.overwrite && fate_of(file, {}) == Fate::is_in_the_way)
       outlook.obstacles.push_back(describe(path, file) + ", and would not fit the new files");

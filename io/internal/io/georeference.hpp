@@ -27,6 +27,8 @@ std::optional<std::filesystem::path> find_projection_file(const std::filesystem:
 /// Returns the name under which GDAL looks for an image's world file.
 std::filesystem::path world_file_for(const std::filesystem::path& image);
 bool is_world_file(const std::filesystem::path& path);
+/// Returns whether a sidecar, which must not be empty, holds a georeference.
+bool places_an_image(const std::filesystem::path& sidecar);
 /// GDAL and a GIS keep their notes on an image in such files, which mean nothing without it.
 std::vector<std::filesystem::path> gdal_sidecars_of(const std::filesystem::path& image);
 bool is_gdal_sidecar(const std::filesystem::path& path);

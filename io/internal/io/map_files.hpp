@@ -29,6 +29,8 @@ struct MapFile {
   View<const std::uint8_t, 2> mask;
   /// The caller says nothing of the place, so a world file of the user's stays.
   bool keeps_georeference = false;
+  /// The world file that lies there is this map's, even if another image would take it too.
+  bool owns_world_file = false;
 };
 
 /// Writes [page][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x pages in `mat`.
