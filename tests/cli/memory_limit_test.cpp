@@ -1,4 +1,6 @@
 // `benchmarks/run-costs` compares the stated sizes with the process's peak.
+#include <fmt/format.h>
+
 #include <regex>
 
 #include "tests/support/program.hpp"
@@ -27,8 +29,8 @@ TEST_F(MemoryLimits, TheStatedSizeIsEnoughAndChangesNoResult) {
        {std::pair<std::string, std::string>{"detect in --format npy", "b.npy"},
         {"segment in --table --polygons --explore", "table/b.csv"},
         {"segment in --superpixels 9 --size 200", "labels/b.png"}}) {
-    const std::string limit = std::to_string(asked_for(command)) + "M";
-    const Outcome limited = run(command + " --backend cpu -o limited --memory " + limit);
+    const Outcome limited =
+        run(fmt::format("{} --backend cpu -o limited --memory {}M", command, asked_for(command)));
     ASSERT_EQ(limited.status, 0) << limited.err;
     ASSERT_EQ(run(command + " --backend cpu -o free").status, 0);
     EXPECT_EQ(bytes_of(folder / "limited" / result), bytes_of(folder / "free" / result));

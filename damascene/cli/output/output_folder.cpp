@@ -122,10 +122,10 @@ std::vector<bool> OutputFolder::find_results_among(const Paths& files) {
 }
 
 void OutputFolder::refuse_collisions(const std::vector<std::shared_ptr<Result>>& results) {
-  std::unordered_map<std::string, const Result*> writers;
+  std::unordered_map<std::string, const Result*> claimed;
   for (const std::shared_ptr<Result>& result : results) {
     for (const Output& output : result->plan_.outputs) {
-      const auto [other, is_new] = writers.emplace(resolved(output.path), result.get());
+      const auto [other, is_new] = claimed.emplace(resolved(output.path), result.get());
       if (is_new) continue;
       throw UsageError(
           fmt::format("{} and {} would both be written to {}; rename one, or run them separately",
@@ -135,7 +135,7 @@ void OutputFolder::refuse_collisions(const std::vector<std::shared_ptr<Result>>&
   }
   // The image a-1 may lie beside the stack a, whose pages have such names.
   for (const std::shared_ptr<Result>& result : results) {
-    const auto is_written = [&](const fs::path& path) { return writers.contains(resolved(path)); };
+    const auto is_written = [&](const fs::path& path) { return claimed.contains(resolved(path)); };
     std::erase_if(result->plan_.dependents, is_written);
     std::erase_if(result->plan_.doubtful, is_written);
   }
