@@ -51,6 +51,7 @@ int run(int argc, char** argv) {
 
   const auto set =
       std::make_shared<detail::TrainingImages>(detail::images_in_folders({images, ground_truth}));
+  detail::choose_reading(*set);
   const auto variants = variants_of(recipe);
   std::vector<std::string> rows(variants.size() + 1);
   // The variants train concurrently, since one training leaves a card partly idle.

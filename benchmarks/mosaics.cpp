@@ -6,7 +6,7 @@
 #include <damascene/bsds.hpp>
 #include <damascene/detector.hpp>
 
-#include "bsds/inputs.hpp"
+#include "bsds/truth.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
 
@@ -89,8 +89,10 @@ void score_mosaics(const Arguments& arguments) {
     save(folder / "maps" / (name + ".tiff"),
          thin(inner + cv::Point(place % side * part_size.width, place / side * part_size.height)));
     int annotator = 0;
-    for (const auto& [boundaries, regions, zero] :
-         bsds::read_ground_truth({fs::path(arguments.ground_truth) / (name + ".mat")})) {
+    const fs::path truth = fs::path(arguments.ground_truth) / (name + ".mat");
+    for (const bsds::Annotation& annotation :
+         detail::read_truth({detail::truth_in_file(truth)}, {})) {
+      const bsds::Lines& boundaries = annotation.boundaries;
       const cv::Mat whole(static_cast<int>(boundaries.shape(0)),
                           static_cast<int>(boundaries.shape(1)), CV_8U, boundaries.data());
       save(folder / "truth" / name / fmt::format("{}.pgm", ++annotator), lying(whole)(inner));

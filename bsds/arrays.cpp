@@ -1,8 +1,11 @@
 // These functions score the caller's arrays.
 #include <limits>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "bsds/score.hpp"
-#include "bsds/truth.hpp"
+#include "core/advice.hpp"
 #include "core/context_state.hpp"
 
 namespace damascene::bsds {
@@ -20,88 +23,116 @@ Array<double, 2> samples_of(const Origin& origin, View<const T, 2> view) {
 }
 
 template <class T>
-Prediction prediction_of(const Origin& origin, View<const T, 2> map, bool is_labels) {
-  Array<double, 2> strengths = samples_of(origin, map);
-  if (is_labels) return prediction_of_labels(origin, strengths);
-  const double maximum = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1;
-  detail::scale_to_strengths(origin, std::span(strengths.data(), strengths.size()), maximum);
-  return {std::move(strengths)};
+Prediction prediction_of(const Origin& origin, View<const T, 2> map, bool as_labels) {
+  Prediction prediction;
+  if (as_labels) {
+    add_segmentation(origin, samples_of(origin, map), prediction);
+    return prediction;
+  }
+  if constexpr (std::is_same_v<T, std::int32_t>) {
+    origin.fail(fmt::format("a map is float, uint8, uint16 or bool; for other integers, {}",
+                            detail::advice::say_predicted_labels));
+  }
+  prediction.strengths = samples_of(origin, map);
+  detail::scale_to_strengths(origin, elements_of(prediction.strengths),
+                             std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1);
+  return prediction;
 }
 
 Prediction prediction_of(const Origin& origin, const std::vector<View<const std::int32_t, 2>>& maps,
-                         bool /*is_labels*/) {
+                         bool /*as_labels*/) {
   if (maps.empty()) origin.fail("there is no label map");
   Prediction prediction;
   for (const View<const std::int32_t, 2>& map : maps) {
     if (map.shape() != maps.front().shape()) origin.fail("the label maps differ in size");
-    prediction.segmentations.push_back(numbered_regions(origin, samples_of(origin, map)));
+    add_segmentation(origin, samples_of(origin, map), prediction);
   }
   return prediction;
 }
 
-Annotation annotation_of(const Origin& origin, const AnnotationView& view,
-                         std::optional<TruthKind> kind) {
-  if (kind && view.regions.data() == nullptr) {
-    const auto picture = [&] { return samples_of(origin, view.boundaries); };
-    return std::move(detail::read_truth({{origin, picture}}, *kind).front());
+detail::TruthReader reader_of(const Origin& origin, const AnnotationView& view) {
+  if (view.regions.data() == nullptr) {
+    return detail::truth_in_array(
+        origin, view.boundaries.data() != nullptr ? view.boundaries : view.picture);
   }
-  Annotation annotation;
-  if (view.regions.data() != nullptr) {
-    const Array<double, 2> labels = samples_of(origin, view.regions);
-    add_regions(origin, labels, annotation);
-    if (view.boundaries.data() == nullptr) {
-      annotation.boundaries = thinned(outlines_of(labels));
-      return annotation;
-    }
-  }
-  const Array<double, 2> marks = samples_of(origin, view.boundaries);
-  annotation.boundaries = Lines(marks.shape());
-  std::transform(marks.data(), marks.data() + marks.size(), annotation.boundaries.data(),
-                 [](double mark) { return mark != 0; });
-  return annotation;
-}
-
-GroundTruth truth_of(const Origin& origin, const std::vector<AnnotationView>& views,
-                     std::optional<TruthKind> kind) {
-  if (views.empty()) origin.fail("there is no annotator");
-  GroundTruth truth;
-  for (const AnnotationView& view : views) truth.push_back(annotation_of(origin, view, kind));
-  require_one_size(origin, origin, truth);
-  return truth;
+  return {origin, [origin, view] {
+            std::vector<detail::StoredTruth> stored(1);
+            if (view.boundaries.data() != nullptr)
+              stored[0].lines = samples_of(origin, view.boundaries);
+            stored[0].regions = samples_of(origin, view.regions);
+            return stored;
+          }};
 }
 
 }  // namespace
 
-PredictionSource source_of(Origin origin, PredictionView view, bool is_labels) {
-  auto load = [origin, is_labels, view = std::move(view)] {
-    return std::visit([&](const auto& maps) { return prediction_of(origin, maps, is_labels); },
+PredictionSource source_of(Origin origin, PredictionView view) {
+  auto load = [origin, view = std::move(view)](bool as_labels) {
+    return std::visit([&](const auto& maps) { return prediction_of(origin, maps, as_labels); },
                       view);
   };
   return {std::move(origin), std::move(load)};
 }
 
-PredictionSources sources_of(const PredictionViews& views, const ScoreOptions& options) {
+PredictionSources sources_of(const PredictionViews& views) {
   PredictionSources sources;
   for (const auto& [name, view] : views)
-    sources[name] = source_of({"the prediction for " + name}, view, options.predictions_are_labels);
+    sources[name] = source_of({"the prediction for " + name}, view);
   return sources;
 }
 
-TruthSources sources_of(const AnnotationViews& views, const ScoreOptions& options) {
-  TruthSources sources;
-  for (const auto& image : views) {
-    const Origin origin{"the ground truth of " + image.first};
-    sources[image.first] = {{origin}, [origin, &image, kind = options.truth] {
-                              return truth_of(origin, image.second, kind);
-                            }};
+TruthReaders readers_of(const AnnotationViews& views) {
+  TruthReaders images;
+  for (const auto& [name, annotations] : views) {
+    const Origin origin{"the ground truth of " + name};
+    if (annotations.empty()) origin.fail("there is no annotator");
+    for (const AnnotationView& view : annotations) images[name].push_back(reader_of(origin, view));
   }
-  return sources;
+  return images;
+}
+
+Scores score_by_name(const PredictionSources& predictions, TruthReaders ground_truth,
+                     const ScoreOptions& options, const Progress& progress) {
+  std::vector<std::string> missing, unpaired, warnings;
+  for (const auto& image : ground_truth) {
+    if (!predictions.contains(image.first)) missing.push_back(image.first);
+  }
+  if (!missing.empty() && (!options.subset || missing.size() == ground_truth.size())) {
+    ground_truth.at(missing.front())
+        .front()
+        .origin.fail(fmt::format("there is no prediction named {}{}", missing.front(),
+                                 detail::text_of_missing(missing, ground_truth.size(), true)));
+  }
+  for (const std::string& name : missing) ground_truth.erase(name);
+  for (const auto& image : predictions) {
+    if (!ground_truth.contains(image.first)) unpaired.push_back(image.first);
+  }
+  if (!unpaired.empty()) {
+    warnings.push_back(
+        fmt::format("{} predictions, such as {}, have no ground truth and were left out",
+                    unpaired.size(), unpaired.front()));
+  }
+  return score_sources(predictions, truth_sources(ground_truth, options, std::ssize(missing)),
+                       options, progress, std::move(warnings));
 }
 
 Scores score_arrays(const PredictionViews& predictions, const AnnotationViews& ground_truth,
                     const ScoreOptions& options, const Progress& progress) {
-  return score_sources(sources_of(predictions, options), sources_of(ground_truth, options), options,
-                       progress);
+  return score_by_name(sources_of(predictions), readers_of(ground_truth), options, progress);
 }
 
 }  // namespace damascene::bsds
+
+namespace damascene::detail {
+
+TruthReader truth_in_array(Origin origin, const TruthView& picture) {
+  auto read = [origin, picture] {
+    std::vector<StoredTruth> stored(1);
+    stored[0].picture =
+        std::visit([&](const auto& view) { return bsds::samples_of(origin, view); }, picture);
+    return stored;
+  };
+  return {std::move(origin), std::move(read), true};
+}
+
+}  // namespace damascene::detail

@@ -46,6 +46,12 @@ class Conditions {
     if (!curve.empty() && curve.front().threshold >= 1)
       options.thresholds = ScoreOptions().thresholds;
     take_settings(options);
+    protocol_ = protocol_of(result.scores);
+    if (result.scores.is_crisp) settings_ += ", crisp";
+    if (const Index left_out = result.scores.images_left_out; left_out > 0) {
+      subset_ = fmt::format("{} of {}", images_, images_ + left_out);
+      settings_.insert(0, fmt::format(" of {}", images_ + left_out));
+    }
     if (images_ == nyud_test.images && options.max_distance == usual_distance(Protocol::nyud))
       data_set_ = nyud_test.name;
   }
@@ -62,7 +68,15 @@ class Conditions {
                        images_ == 1 ? "" : "s", settings_);
   }
 
-  bool fits_human_point() const { return is_bsds_ && has_bsds_distance_; }
+  /// Returns a benchmark without results. `use` counts those that have had the same label.
+  Benchmark benchmark(int use) const {
+    return {label() + (use > 1 ? fmt::format(", ground truth {}", use) : ""),
+            {},
+            is_bsds_ && has_bsds_distance_,
+            protocol_,
+            tolerance_,
+            subset_};
+  }
 
  private:
   void take_images(const Result& result) {
@@ -87,16 +101,14 @@ class Conditions {
     const ScoreOptions usual;
     has_bsds_distance_ =
         options.max_distance == usual.max_distance && !options.max_distance_in_pixels;
-    if (!has_bsds_distance_) {
-      settings_ += fmt::format(", distance {}{}", options.max_distance,
-                               options.max_distance_in_pixels ? " px" : "");
-    }
+    tolerance_ = tolerance_of(options);
+    if (!has_bsds_distance_) settings_ += ", distance " + tolerance_;
     if (options.thresholds != usual.thresholds)
       settings_ += fmt::format(", {} thresholds", options.thresholds);
     if (!options.thin) settings_ += ", not thinned";
   }
 
-  std::string data_set_, settings_;
+  std::string data_set_, settings_, protocol_ = protocol_of({}), tolerance_, subset_;
   std::size_t images_;
   std::vector<std::pair<std::string, Index>> names_;  ///< Each name comes with its annotators.
   std::vector<Index> true_pixels_;
@@ -105,8 +117,7 @@ class Conditions {
 
 }  // namespace
 
-std::vector<Benchmark> benchmarks_of(const std::vector<Result>& results, Protocol protocol,
-                                     std::vector<std::string>& warnings) {
+std::vector<Benchmark> benchmarks_of(const std::vector<Result>& results, Protocol protocol) {
   detail::require(!results.empty(), "results", "there are none");
   std::vector<Benchmark> benchmarks;
   std::vector<std::vector<Conditions>> members;
@@ -117,16 +128,17 @@ std::vector<Benchmark> benchmarks_of(const std::vector<Result>& results, Protoco
     std::size_t place = 0;
     while (place < members.size() && std::ranges::any_of(members[place], differs)) ++place;
     if (place == members.size()) {
-      const int use = ++uses_of_label[own.label()];
-      benchmarks.push_back({own.label() + (use > 1 ? fmt::format(", ground truth {}", use) : ""),
-                            {},
-                            own.fits_human_point()});
+      benchmarks.push_back(own.benchmark(++uses_of_label[own.label()]));
       members.emplace_back();
     }
     benchmarks[place].results.push_back(&result);
     members[place].push_back(own);
   }
-  if (benchmarks.size() == 1) return benchmarks;
+  return benchmarks;
+}
+
+void warn_of_several(const std::vector<Benchmark>& benchmarks, std::vector<std::string>& warnings) {
+  if (benchmarks.size() == 1) return;
   std::vector<std::string> examples;
   examples.reserve(benchmarks.size());
   for (const Benchmark& benchmark : benchmarks) {
@@ -135,11 +147,10 @@ std::vector<Benchmark> benchmarks_of(const std::vector<Result>& results, Protoco
                                    others > 0 ? fmt::format(" and {} more", others) : "",
                                    benchmark.label));
   }
-  warnings.push_back(
-      fmt::format("results on different images or with different settings cannot be compared, and "
-                  "are shown apart: {}",
-                  fmt::join(examples, "; ")));
-  return benchmarks;
+  warnings.push_back(fmt::format(
+      "results on different images or by different protocols or settings cannot be compared, and "
+      "are shown apart: {}",
+      fmt::join(examples, "; ")));
 }
 
 }  // namespace damascene::bsds

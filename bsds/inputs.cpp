@@ -5,59 +5,52 @@
 #include <unordered_map>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "core/portable.hpp"
 #include "guo_hall.hpp"
 
 namespace damascene::bsds {
 
-Labels numbered_regions(const detail::Origin& origin, View<const double, 2> map) {
-  if (map.empty()) origin.fail("a label map is no matrix of real numbers");
+Array<std::uint8_t, 2> unknown_to_all(const GroundTruth& truth) {
+  if (std::ranges::any_of(truth, [](const Annotation& one) { return one.unknown.empty(); }))
+    return {};
+  Array<std::uint8_t, 2> all(truth.front().unknown.shape());
+  std::ranges::fill(elements_of(all), 1);
+  for (const Annotation& one : truth)
+    std::ranges::transform(elements_of(all), elements_of(one.unknown), all.data(), std::bit_and());
+  return all;
+}
+
+Labels numbered_regions(View<const double, 2> map) {
   Labels labels(map.shape());
   std::unordered_map<double, std::int32_t> numbers;
   const double* values = map.data();
   for (Index i = 0; i < map.size(); ++i) {
-    if (values[i] != std::floor(values[i]))
-      origin.fail(fmt::format("a label map holds {}, which is no whole number", values[i]));
-    labels.data()[i] = i > 0 && values[i] == values[i - 1]
+    labels.data()[i] = std::isnan(values[i]) ? unlabelled
+                       : i > 0 && values[i] == values[i - 1]
                            ? labels.data()[i - 1]
                            : numbers.try_emplace(values[i], numbers.size()).first->second;
   }
   return labels;
 }
 
-Prediction prediction_of_labels(const detail::Origin& origin, View<const double, 2> map) {
-  Prediction prediction;
-  prediction.segmentations.push_back(numbered_regions(origin, map));
-  return prediction;
-}
-
-void add_regions(const detail::Origin& origin, View<const double, 2> map, Annotation& annotation) {
-  annotation.regions = numbered_regions(origin, map);
-  const Index first_zero = std::find(map.data(), map.data() + map.size(), 0) - map.data();
-  if (first_zero < map.size()) annotation.region_of_zero = annotation.regions.data()[first_zero];
-}
-
-Array<double, 2> without_nan(Array<double, 2> picture) {
-  std::ranges::replace_if(
-      std::span(picture.data(), picture.size()), [](double value) { return std::isnan(value); }, 0);
-  return picture;
-}
-
-bool labels_differ(double a, double b) {
-  return a != b && !(std::isnan(a) && std::isnan(b));
+void add_segmentation(const detail::Origin& origin, Array<double, 2> map, Prediction& prediction) {
+  if (map.empty()) origin.fail("a label map is no matrix of real numbers");
+  for (double& value : elements_of(map)) {
+    if (std::isnan(value)) value = 0;
+    if (value != std::floor(value))
+      origin.fail(fmt::format("a label map holds {}, which is no whole number", value));
+  }
+  prediction.segmentations.push_back(numbered_regions(map));
 }
 
 Lines outlines_of(View<const double, 2> labels) {
+  const auto [height, width] = labels.shape();
   Lines lines(labels.shape());
-  for (Index y = 0; y < labels.shape(0); ++y) {
-    for (Index x = 0; x < labels.shape(1); ++x) {
-      const Index below = detail::mirror(y + 1, labels.shape(0));
-      const Index right = detail::mirror(x + 1, labels.shape(1));
-      lines(y, x) = labels_differ(labels(y, x), labels(below, x)) ||
-                    labels_differ(labels(y, x), labels(y, right)) ||
-                    labels_differ(labels(y, x), labels(below, right));
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < width; ++x) {
+      const Index below = std::min(y + 1, height - 1), right = std::min(x + 1, width - 1);
+      lines(y, x) = labels(y, x) != labels(below, x) || labels(y, x) != labels(y, right) ||
+                    labels(y, x) != labels(below, right);
     }
   }
   return lines;
@@ -72,18 +65,6 @@ Lines thinned(const Lines& lines) {
   Lines result(lines.shape());
   for (const Index pixel : bits.without(BitMap(lines.shape()))) result.data()[pixel] = 1;
   return result;
-}
-
-void require_one_size(const detail::Origin& origin, const detail::Origin& first,
-                      const GroundTruth& truth) {
-  const Shape<2> size = truth.front().boundaries.shape();
-  for (const auto& [boundaries, regions, zero] : truth) {
-    if (!regions.empty() && regions.shape() != boundaries.shape())
-      origin.fail("an annotator's Segmentation and Boundaries differ in size");
-    if (boundaries.shape() == size) continue;
-    origin.fail(fmt::format("an annotation is {}, but the first of {} is {}",
-                            fmt::join(boundaries.shape(), "x"), first.name, fmt::join(size, "x")));
-  }
 }
 
 }  // namespace damascene::bsds

@@ -151,12 +151,15 @@ class Chart {
 
 Rendering plot(const std::vector<Result>& results, const PlotOptions& options) {
   Rendering rendering;
-  std::vector<Benchmark> benchmarks = benchmarks_of(results, options.protocol, rendering.warnings);
+  std::vector<Benchmark> benchmarks = benchmarks_of(results, options.protocol);
+  warn_of_several(benchmarks, rendering.warnings);
   Chart chart;
   if (options.human.value_or(std::ranges::all_of(benchmarks, &Benchmark::fits_human_point)))
     chart.add_human_point();
   for (Benchmark& benchmark : benchmarks) {
-    if (benchmarks.size() > 1) chart.add_heading(benchmark.label);
+    if (benchmarks.size() > 1 || benchmark.results.front()->scores.is_crisp ||
+        !benchmark.subset.empty())
+      chart.add_heading(benchmark.label);
     std::ranges::stable_sort(benchmark.results, std::greater<>(),
                              [](const Result* result) { return result->scores.ods.f; });
     for (const Result* result : benchmark.results)

@@ -38,11 +38,12 @@ std::vector<Overlap> merged(std::vector<Overlap> overlaps) {
 
 /// Returns 1 less the F-score of the pairs of pixels that lie in one region.
 double adapted_rand_error(const std::vector<Overlap>& table, std::size_t regions,
-                          const std::vector<double>& true_areas, std::int32_t ignored) {
+                          const std::vector<double>& true_areas,
+                          const std::set<std::int32_t>& ignored) {
   std::vector<double> areas(regions);
   double in_both = 0, in_each = 0;
   for (const auto& [region, true_region, area] : table) {
-    if (true_region == ignored) continue;
+    if (ignored.contains(true_region)) continue;
     areas[region] += area;
     in_both += area * (area - 1);
     in_each += area * (true_areas[true_region] - 1);
@@ -54,15 +55,16 @@ double adapted_rand_error(const std::vector<Overlap>& table, std::size_t regions
 /// A `Comparison` scores one segmentation after another against all annotators.
 class Comparison {
  public:
-  explicit Comparison(const GroundTruth& truth)
-      : truth_(truth),
-        pixels_(static_cast<double>(truth.front().regions.size())),
-        tables_(truth.size()) {
+  explicit Comparison(const GroundTruth& truth) : truth_(truth), tables_(truth.size()) {
     for (const Annotation& annotation : truth) {
       const std::span<const std::int32_t> labels(annotation.regions.data(),
                                                  annotation.regions.size());
       std::vector<double>& areas = true_areas_.emplace_back(std::ranges::max(labels) + 1);
-      for (const std::int32_t label : labels) ++areas[label];
+      for (const std::int32_t label : labels) {
+        if (label != unlabelled) ++areas[label];
+      }
+      pixels_.push_back(std::reduce(areas.begin(), areas.end()));
+      annotators_ += areas.empty() ? 0 : 1;
       best_overlaps_.emplace_back(areas.size());
     }
   }
@@ -72,6 +74,7 @@ class Comparison {
       std::vector<Overlap> runs;
       for (Index pixel = 0; pixel < labels.size(); ++pixel) {
         const Overlap here{labels.data()[pixel], truth_[annotator].regions.data()[pixel], 0};
+        if (here.true_region == unlabelled) continue;
         if (runs.empty() || runs.back().region != here.region ||
             runs.back().true_region != here.true_region)
           runs.push_back(here);
@@ -84,24 +87,32 @@ class Comparison {
   /// Scores the segmentation that results when `region_of` merges the labels from `take_labels`.
   void compare(const std::vector<std::int32_t>& region_of) {
     detail::Interruptible::poll();
-    std::vector<double> areas(std::ranges::max(region_of) + 1);
-    for (const Overlap& overlap : tables_.front()) areas[region_of[overlap.region]] += overlap.area;
-    std::vector<double> best_of_region(areas.size());
+    std::vector<double> best_of_region(std::ranges::max(region_of) + 1);
+    std::vector<double> labelled_areas(best_of_region.size());
     RegionCounts counts;
     for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
       std::vector<Overlap> table = tables_[annotator];
-      for (Overlap& overlap : table) overlap.region = region_of[overlap.region];
+      if (table.empty()) continue;
+      // Only the pixels that this annotator labelled count towards a region's area.
+      std::vector<double> areas(best_of_region.size());
+      for (Overlap& overlap : table) {
+        overlap.region = region_of[overlap.region];
+        areas[overlap.region] += overlap.area;
+      }
+      std::ranges::transform(labelled_areas, areas, labelled_areas.begin(), std::ranges::max);
       add_annotator(annotator, merged(std::move(table)), areas, best_of_region, counts);
     }
     counts.reverse_covering =
-        std::inner_product(areas.begin(), areas.end(), best_of_region.begin(), 0.0) / pixels_;
+        std::inner_product(labelled_areas.begin(), labelled_areas.end(), best_of_region.begin(),
+                           0.0) /
+        std::max(std::reduce(labelled_areas.begin(), labelled_areas.end()), 1.0);
     counts_.by_threshold.push_back(counts);
   }
 
   void repeat_last() { counts_.by_threshold.push_back(counts_.by_threshold.back()); }
 
   ImageRegionCounts finish() {
-    counts_.true_area = pixels_ * static_cast<double>(truth_.size());
+    counts_.true_area = std::reduce(pixels_.begin(), pixels_.end());
     for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
       const std::vector<double>& areas = true_areas_[annotator];
       counts_.best_covered_area +=
@@ -119,12 +130,14 @@ class Comparison {
     double disagreeing_pairs = 0;
     double information = 0;
     double splits = 0;
+    double paired = 0;
     for (const auto& [region, true_region, area] : table) {
       const double own = areas[region];
       const double other = true_areas[true_region];
       const double overlap = area / (own + other - area);
       best_of_true[true_region] = std::max(best_of_true[true_region], overlap);
       best_of_region[region] = std::max(best_of_region[region], overlap);
+      paired += overlap > 0.5 ? overlap : 0;
       disagreeing_pairs += area * (own + other - 2 * area);
       information += area * std::log2(own * other / (area * area));
       splits += area * std::log2(other / area);
@@ -134,17 +147,20 @@ class Comparison {
       best_overlaps_[annotator][region] =
           std::max(best_overlaps_[annotator][region], best_of_true[region]);
     }
-    const auto annotators = static_cast<double>(truth_.size());
-    counts.pri += (1 - disagreeing_pairs / std::max(pixels_ * (pixels_ - 1), 1.0)) / annotators;
-    counts.vi += information / pixels_ / annotators;
-    counts.vi_splits += splits / pixels_ / annotators;
+    const double pixels = pixels_[annotator];
+    counts.pri += (1 - disagreeing_pairs / std::max(pixels * (pixels - 1), 1.0)) / annotators_;
+    counts.vi += information / pixels / annotators_;
+    counts.vi_splits += splits / pixels / annotators_;
+    const auto regions = std::ssize(areas) - std::ranges::count(areas, 0) + std::ssize(true_areas);
+    counts.panoptic_quality += 2 * paired / static_cast<double>(regions) / annotators_;
     counts.adapted_rand_error +=
-        adapted_rand_error(table, areas.size(), true_areas, truth_[annotator].region_of_zero) /
-        annotators;
+        adapted_rand_error(table, areas.size(), true_areas, truth_[annotator].regions_of_zero) /
+        annotators_;
   }
 
   const GroundTruth& truth_;
-  double pixels_;
+  std::vector<double> pixels_;  ///< Each annotator labelled so many pixels.
+  double annotators_ = 0;       ///< So many labelled any.
   std::vector<std::vector<Overlap>> tables_;
   std::vector<std::vector<double>> true_areas_;
   std::vector<std::vector<double>> best_overlaps_;
@@ -168,6 +184,21 @@ class Components {
           sets_.join(static_cast<std::int32_t>(cell), static_cast<std::int32_t>(other));
       }
     }
+  }
+
+  /// Works like `open` while no later cell is open. Earlier neighbours that touch are joined
+  /// already.
+  void open_in_order(Index y, Index x) {
+    const Index cell = y * size_[1] + x, above = cell - size_[1];
+    is_open_[cell] = true;
+    const auto join = [&](bool is_inside, Index other) {
+      if (!is_inside || !is_open_[other]) return false;
+      sets_.join(static_cast<std::int32_t>(cell), static_cast<std::int32_t>(other));
+      return true;
+    };
+    if (join(y > 0, above)) return;
+    if (!join(x > 0, cell - 1)) join(y > 0 && x > 0, above - 1);
+    join(y > 0 && x + 1 < size_[1], above + 1);
   }
 
   static constexpr Index closed = -1;
@@ -207,7 +238,7 @@ ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
   for (Index y = 0, cell = 0; y < ucm2.shape(0); ++y) {
     for (Index x = 0; x < ucm2.shape(1); ++x, ++cell) {
       if (ucm2(y, x) <= thresholds.front()) {
-        components.open(cell);
+        components.open_in_order(y, x);
       } else {
         opening_at[std::ranges::lower_bound(thresholds, ucm2(y, x)) - thresholds.begin()].push_back(
             cell);

@@ -12,11 +12,12 @@ struct RegionCounts {
   double vi = 0;
   double vi_splits = 0;
   double adapted_rand_error = 0;
+  double panoptic_quality = 0;
 };
 
 struct ImageRegionCounts {
   std::vector<RegionCounts> by_threshold;
-  double true_area = 0;  ///< The true area is the image's area times the number of annotators.
+  double true_area = 0;  ///< The true area sums the pixels that each annotator labelled.
   double best_covered_area = 0;
 };
 

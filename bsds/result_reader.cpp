@@ -118,6 +118,16 @@ void take_json(const nlohmann::ordered_json& json, double image_limit, Result& r
   scores.ap = json.at("ap");
   scores.images.resize(json.at("images").get<std::size_t>());
   scores.warnings = json.value("warnings", scores.warnings);
+  scores.options.ignore = {settings.value("ignore", Numbers()),
+                           settings.value("ignore_only_these", false)};
+  const std::array<std::string, 2> protocols{"standard", "crisp"};
+  scores.is_crisp =
+      detail::require_choice("the protocol", json.value("protocol", protocols[0]), protocols) == 1;
+  const double all_images = json.value("subset_of", static_cast<double>(scores.images.size()));
+  detail::require_range("result", "subset_of", all_images, json.at("images"), 1e12);
+  scores.images_left_out = static_cast<Index>(all_images) - std::ssize(scores.images);
+  scores.truth_read_as = json.value("truth_read_as", "");
+  scores.predictions_read_as = json.value("predictions_read_as", "");
   const auto number = [&](const std::string& key) { return json.value(key, double{NAN}); };
   const auto measure = [&](const std::string& key) {
     return RegionMeasure{number(key), NAN, number(key + "_ois")};
@@ -129,7 +139,8 @@ void take_json(const nlohmann::ordered_json& json, double image_limit, Result& r
                       number("covering_best"),
                       measure("adapted_rand_error"),
                       number("vi_splits"),
-                      number("vi_merges")};
+                      number("vi_merges"),
+                      measure("panoptic_quality")};
   }
   if (const std::string truth = settings.value("ground_truth", ""); !truth.empty())
     result.data_set = last_name(truth);

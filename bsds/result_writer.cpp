@@ -39,7 +39,8 @@ void add_boundary_files(const Scores& scores, ResultFiles& files) {
 }
 
 void add_region_files(const Scores& scores, ResultFiles& files) {
-  const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
+  const auto& [covering, pri, vi, best_covering, rand_error, splits, merges, panoptic] =
+      *scores.regions;
   files["eval_cover.txt"] =
       row({covering.ods_threshold, covering.ods, covering.ois, best_covering});
   files["eval_RI_VOI.txt"] =
@@ -59,7 +60,7 @@ void add_region_files(const Scores& scores, ResultFiles& files) {
 std::string per_image_table(const Scores& scores) {
   std::string table = "image,annotators,threshold,recall,precision,f";
   if (scores.regions) table += ",covering_threshold,covering,reverse_covering,pri,vi";
-  const bool has_rand_error = scores.regions && scores.options.truth == TruthKind::labels;
+  const bool has_rand_error = scores.regions && detail::has_labels(scores.options.truth);
   if (has_rand_error) table += ",adapted_rand_error";
   for (const auto& [name, annotators, best, regions, counts] : scores.images) {
     std::vector<double> values{best.threshold, best.recall, best.precision, best.f};
@@ -96,9 +97,16 @@ Json to_json(const Scores& scores, const Json& source) {
             {"ap", scores.ap},
             {"r50", scores.r50},
             {"threshold", scores.ods.threshold},
-            {"images", scores.images.size()}};
+            {"images", scores.images.size()},
+            {"protocol", protocol_of(scores)},
+            {"tolerance", tolerance_of(scores.options)},
+            {"truth_read_as", scores.truth_read_as},
+            {"predictions_read_as", scores.predictions_read_as}};
+  if (scores.images_left_out > 0)
+    json["subset_of"] = std::ssize(scores.images) + scores.images_left_out;
   if (scores.regions) {
-    const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
+    const auto& [covering, pri, vi, best_covering, rand_error, splits, merges, panoptic] =
+        *scores.regions;
     json.update({{"covering", covering.ods},
                  {"covering_ois", covering.ois},
                  {"covering_best", best_covering},
@@ -109,7 +117,9 @@ Json to_json(const Scores& scores, const Json& source) {
                  {"vi_splits", splits},
                  {"vi_merges", merges},
                  {"adapted_rand_error", rand_error.ods},
-                 {"adapted_rand_error_ois", rand_error.ois}});
+                 {"adapted_rand_error_ois", rand_error.ois},
+                 {"panoptic_quality", panoptic.ods},
+                 {"panoptic_quality_ois", panoptic.ois}});
   }
   const ScoreOptions& options = scores.options;
   json["settings"] = {{"thresholds", options.thresholds},
@@ -121,6 +131,8 @@ Json to_json(const Scores& scores, const Json& source) {
   if (options.nms_bytes) json["settings"]["nms_bytes"] = true;
   if (options.truth) json["settings"]["truth"] = detail::name_of(*options.truth);
   if (options.predictions_are_labels) json["settings"]["predictions_are_labels"] = true;
+  if (!options.ignore.values.empty()) json["settings"]["ignore"] = options.ignore.values;
+  if (options.ignore.only_these) json["settings"]["ignore_only_these"] = true;
   json["settings"].update(source);
   json["warnings"] = scores.warnings;
   return json;

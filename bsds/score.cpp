@@ -11,6 +11,7 @@
 #include "core/checks.hpp"
 #include "core/interruption.hpp"
 #include "core/parallel.hpp"
+#include "prediction_census.hpp"
 #include "summary.hpp"
 #include "suppression.hpp"
 #include "suspicions.hpp"
@@ -33,6 +34,7 @@ struct ImageSources {
 struct ImageResult {
   ImageCounts counts;
   bool from_label_maps = false;
+  bool is_thick = false;
   /// Each key completes the warning "N of M images ...", and its value names the file or array.
   std::map<std::string, std::string> suspicions;
   Problems problems;
@@ -54,26 +56,19 @@ void check_size(const ImageSources& image, const Shape<2>& found, const Shape<2>
                   fits({found[1], found[0]}) ? "; it is transposed or rotated" : ""));
 }
 
-void invert(const Array<double, 2>& strengths) {
-  // Rounding lets an inverted 8-bit or 16-bit map meet the thresholds as the original does.
-  for (double& value : std::span(strengths.data(), strengths.size())) {
-    const double level = std::round(value * 65535);
-    value = level / 65535 == value ? (65535 - level) / 65535 : 1 - value;
-  }
-}
-
 /// A `LoadedImage` holds a prediction and its ground truth, and has checked that they fit.
 class LoadedImage {
  public:
-  LoadedImage(const ImageSources& image, const ScoreOptions& options)
+  LoadedImage(const ImageSources& image, const PredictionReading& reading,
+              const ScoreOptions& options)
       : image_(image),
         options_(options),
-        prediction_(image.prediction.load()),
+        prediction_(reading.load(image.prediction)),
         truth_(image.truth.load()),
+        unknown_(unknown_to_all(truth_)),
         size_(truth_.front().boundaries.shape()) {
     if (!has_label_maps()) {
       check_size(image, prediction_.strengths.shape(), size_, true);
-      if (options.invert) invert(prediction_.strengths);
       return;
     }
     if (options.invert || options.nms_distance > 0) {
@@ -87,10 +82,11 @@ class LoadedImage {
     const std::vector<double> thresholds = even_thresholds(options_.thresholds);
     ImageResult result{{image_.name, {}, compare_regions(thresholds), std::ssize(truth_)},
                        has_label_maps(),
+                       is_crisp(),
                        suspicions(thresholds.front())};
-    const std::vector<MapChange> maps = has_label_maps()
-                                            ? outline_maps(prediction_.segmentations, options_.thin)
-                                            : maps_at(thresholds);
+    const std::vector<MapChange> maps =
+        where_known(has_label_maps() ? outline_maps(prediction_.segmentations, options_.thin)
+                                     : maps_at(thresholds));
     try {
       result.counts.boundaries = count_pairs(maps, truth_, radius(), threads);
     } catch (const InvalidArgument& error) {
@@ -100,13 +96,30 @@ class LoadedImage {
   }
 
   Array<std::uint8_t, 3> draw(double threshold) const {
-    if (!has_label_maps()) return draw_pairs(maps_at({threshold}), truth_, radius());
+    if (!has_label_maps()) return draw_pairs(where_known(maps_at({threshold})), truth_, radius());
     const std::span nearest(&prediction_.segmentations[std::lround(threshold) - 1], 1);
-    return draw_pairs(outline_maps(nearest, options_.thin), truth_, radius());
+    return draw_pairs(where_known(outline_maps(nearest, options_.thin)), truth_, radius());
   }
 
  private:
   bool has_label_maps() const { return !prediction_.segmentations.empty(); }
+
+  /// A hierarchy's lines are thin by their nature.
+  bool is_crisp() const {
+    return options_.nms_distance == 0 && prediction_.strengths.shape() == size_ &&
+           has_thick_lines(prediction_.strengths);
+  }
+
+  /// Where nobody labelled the image, a detection is neither right nor wrong.
+  std::vector<MapChange> where_known(std::vector<MapChange> maps) const {
+    if (unknown_.empty()) return maps;
+    const auto is_unknown = [&](Index pixel) { return unknown_.data()[pixel] != 0; };
+    for (MapChange& change : maps) {
+      std::erase_if(change.added, is_unknown);
+      std::erase_if(change.removed, is_unknown);
+    }
+    return maps;
+  }
 
   double radius() const {
     return options_.max_distance *
@@ -155,6 +168,7 @@ class LoadedImage {
   const ScoreOptions& options_;
   Prediction prediction_;
   GroundTruth truth_;
+  Array<std::uint8_t, 2> unknown_;
   Shape<2> size_;
 };
 
@@ -166,33 +180,6 @@ void check_options(const ScoreOptions& options) {
   detail::require_range(score_stage, "threads", options.threads, 0, 4096);
   detail::require(!options.nms_bytes || options.nms_distance > 0, score_stage,
                   "nms_bytes needs an nms_distance");
-}
-
-/// Fails if an image lacks its prediction, and warns of predictions that lack ground truth.
-std::vector<ImageSources> pair_by_name(const PredictionSources& predictions,
-                                       const TruthSources& ground_truth,
-                                       std::vector<std::string>& warnings) {
-  detail::require(!ground_truth.empty(), score_stage, "there is no ground truth");
-  std::vector<ImageSources> images;
-  Problems problems;
-  for (const auto& [name, truth] : ground_truth) {
-    if (const auto found = predictions.find(name); found != predictions.end()) {
-      images.push_back({name, found->second, truth});
-    } else {
-      problems.add(
-          fmt::format("there is no prediction named {} for {}", name, truth.origins.front().name),
-          false);
-    }
-  }
-  problems.throw_if_any();
-  const auto unpaired = std::ranges::find_if(
-      predictions, [&](const auto& entry) { return !ground_truth.contains(entry.first); });
-  if (unpaired != predictions.end()) {
-    warnings.push_back(
-        fmt::format("{} predictions, such as {}, have no ground truth and were left out",
-                    predictions.size() - images.size(), unpaired->first));
-  }
-  return images;
 }
 
 /// Gathers every image's error. If there is none, it reports the first image that differs from
@@ -219,10 +206,16 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
                   Scores& scores) {
   const bool some_have_regions = std::ranges::any_of(
       results, [](const ImageResult& one) { return one.counts.regions.has_value(); });
+  const bool all_are_thick = std::ranges::all_of(results, &ImageResult::is_thick);
   std::map<std::string, std::vector<std::string>> suspects;
   for (std::size_t i = 0; i < results.size(); ++i) {
     for (const auto& [suspicion, suspect] : results[i].suspicions) {
       if (!suspicion.empty()) suspects[suspicion].push_back(suspect);
+    }
+    if (results[i].is_thick && !all_are_thick) {
+      suspects[fmt::format("have thick maps, so the protocol is crisp: the standard one needs {}",
+                           advice::nms_option)]
+          .push_back(images[i].prediction.origin.name);
     }
     if (some_have_regions && !results[i].counts.regions) {
       suspects["have no regions, so there are no region scores"].push_back(
@@ -242,19 +235,58 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
 
 }  // namespace
 
-Scores score_sources(const PredictionSources& predictions, const TruthSources& ground_truth,
-                     const ScoreOptions& options, const Progress& progress,
-                     std::vector<std::string> warnings) {
+const char* protocol_of(const Scores& scores) {
+  return scores.is_crisp ? "crisp" : "standard";
+}
+
+std::string tolerance_of(const ScoreOptions& options) {
+  return fmt::format("{}{}", options.max_distance, options.max_distance_in_pixels ? " px" : "");
+}
+
+TruthSources truth_sources(const TruthReaders& images, const ScoreOptions& options,
+                           Index images_left_out) {
   check_options(options);
-  const int threads = detail::threads_or_cores(options.threads);
-  const std::vector<ImageSources> images = pair_by_name(predictions, ground_truth, warnings);
+  std::vector<detail::ImageTruth> all;
+  all.reserve(images.size());
+  for (const auto& image : images) all.push_back({image.second});
+  const auto reading = std::make_shared<const detail::TruthReading>(
+      detail::find_truth_reading(all, options.truth, options.ignore, options.threads));
+  TruthSources sources{{}, *reading, images_left_out};
+  for (const auto& [name, readers] : images) {
+    TruthSource& source = sources.images[name];
+    for (const detail::TruthReader& reader : readers) source.origins.push_back(reader.origin);
+    source.load = [reading, own = readers] { return detail::read_truth(own, *reading); };
+  }
+  return sources;
+}
+
+Scores score_sources(const PredictionSources& predictions, const TruthSources& ground_truth,
+                     const ScoreOptions& given, const Progress& progress,
+                     std::vector<std::string> warnings) {
+  detail::require(!ground_truth.images.empty(), score_stage, "there is no ground truth");
+  const int threads = detail::threads_or_cores(given.threads);
+  std::vector<ImageSources> images;
+  std::vector<const PredictionSource*> maps;
+  for (const auto& [name, truth] : ground_truth.images) {
+    images.push_back({name, predictions.at(name), truth});
+    maps.push_back(&predictions.at(name));
+  }
+  const PredictionReading of_maps(maps, given);
+  const detail::TruthReading& of_truth = ground_truth.reading;
+  ScoreOptions options = given;
+  options.invert = of_maps.is_inverted();
+  options.predictions_are_labels = of_maps.has_labels();
+  // Lines that were told to be lines are not read as with that option, which thins them all.
+  if (of_truth.kind != TruthKind::boundaries) options.truth = of_truth.kind;
+
   std::vector<ImageResult> results(images.size());
   std::mutex progress_mutex;
   std::size_t done = 0;
   detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
     try {
       results[i].problems.record([&] {
-        results[i] = LoadedImage(images[i], options).score(images.size() == 1 ? threads : 1);
+        results[i] =
+            LoadedImage(images[i], of_maps, options).score(images.size() == 1 ? threads : 1);
       });
     } catch (const Error& error) {
       const detail::Origin& origin = images[i].prediction.origin;
@@ -273,12 +305,18 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   Scores scores = summarise(counts, thresholds);
   scores.options = options;
   scores.options.thresholds = static_cast<int>(thresholds.size());
+  scores.is_crisp = std::ranges::any_of(results, &ImageResult::is_thick);
+  scores.images_left_out = ground_truth.images_left_out;
+  scores.truth_read_as = of_truth.description;
+  scores.predictions_read_as = results.front().from_label_maps ? "labels" : of_maps.description();
   scores.warnings = std::move(warnings);
+  std::ranges::copy(of_truth.warnings, std::back_inserter(scores.warnings));
   add_warnings(images, results, scores);
   if (!options.pictures) return scores;
   scores.options.pictures = nullptr;
   detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
-    options.pictures(images[i].name, LoadedImage(images[i], options).draw(scores.ods.threshold));
+    options.pictures(images[i].name,
+                     LoadedImage(images[i], of_maps, options).draw(scores.ods.threshold));
   });
   return scores;
 }

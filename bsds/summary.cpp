@@ -98,7 +98,7 @@ RegionMeasure pool(const std::vector<ImageCounts>& images, const std::vector<dou
 RegionScores region_scores(const std::vector<ImageCounts>& images,
                            const std::vector<double>& thresholds) {
   const auto by_area = [](const ImageRegionCounts& image) { return image.true_area; };
-  const auto alike = [](const ImageRegionCounts& /*image*/) { return 1.0; };
+  const auto alike = [](const ImageRegionCounts& image) { return image.true_area > 0 ? 1.0 : 0.0; };
   double covered = 0;
   double area = 0;
   for (const ImageCounts& image : images) {
@@ -115,7 +115,8 @@ RegionScores region_scores(const std::vector<ImageCounts>& images,
           covered / area,
           pool(images, thresholds, &RegionCounts::adapted_rand_error, -1, alike),
           splits,
-          std::max(vi.ods - splits, 0.0)};
+          std::max(vi.ods - splits, 0.0),
+          pool(images, thresholds, &RegionCounts::panoptic_quality, 1, alike)};
 }
 
 ImageRegionScores region_scores(const ImageRegionCounts& image,
@@ -123,7 +124,7 @@ ImageRegionScores region_scores(const ImageRegionCounts& image,
   const std::vector<RegionCounts>& counts = image.by_threshold;
   const auto best = std::ranges::max_element(counts, {}, &RegionCounts::covered_area);
   return {thresholds[best - counts.begin()],
-          best->covered_area / image.true_area,
+          ratio(best->covered_area, image.true_area),
           best->reverse_covering,
           std::ranges::max(counts, {}, &RegionCounts::pri).pri,
           std::ranges::min(counts, {}, &RegionCounts::vi).vi,
@@ -149,8 +150,11 @@ double best_f(const std::vector<BoundaryCounts>& totals) {
 }
 
 Scores summarise(const std::vector<ImageCounts>& images, const std::vector<double>& thresholds) {
-  const bool has_regions = std::ranges::all_of(
-      images, [](const ImageCounts& image) { return image.regions.has_value(); });
+  const bool has_regions =
+      std::ranges::all_of(images,
+                          [](const ImageCounts& image) { return image.regions.has_value(); }) &&
+      std::ranges::any_of(images,
+                          [](const ImageCounts& image) { return image.regions->true_area > 0; });
   Scores scores;
   std::vector<BoundaryCounts> totals(thresholds.size());
   BoundaryCounts at_own_best;

@@ -20,31 +20,32 @@ double share_where(const View<T, 2>& map, const Test& test) {
   return static_cast<double>(count) / static_cast<double>(map.size());
 }
 
-/// Tells thick lines by their full 2x2 blocks: lines one pixel wide have hardly any, and lines two
-/// pixels wide have one for every two pixels.
-template <class T>
-bool is_thick(const View<T, 2>& map, double least_value) {
-  const auto set = [&](Index y, Index x) { return map(y, x) >= least_value; };
-  const double in_blocks = share_where(map, [&](Index y, Index x) {
-    return y > 0 && x > 0 && set(y, x) && set(y - 1, x) && set(y, x - 1) && set(y - 1, x - 1);
-  });
-  return in_blocks > 0.3 * share_where(map, set);
+double peak_of(View<const double, 2> map) {
+  double peak = 0;
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index x = 0; x < map.shape(1); ++x) peak = std::max(peak, map(y, x));
+  }
+  return peak;
 }
 
 }  // namespace
 
+// Lines one pixel wide have hardly any full 2x2 blocks, and those two pixels wide have one for
+// every two pixels.
+bool has_thick_lines(View<const double, 2> map) {
+  const double level = peak_of(map) / 4;
+  const auto set = [&](Index y, Index x) { return map(y, x) >= level; };
+  const double in_blocks = share_where(map, [&](Index y, Index x) {
+    return y > 0 && x > 0 && set(y, x) && set(y - 1, x) && set(y, x - 1) && set(y - 1, x - 1);
+  });
+  return level > 0 && in_blocks > 0.3 * share_where(map, set);
+}
+
 std::string suspicion_about(const Annotation& annotation) {
-  const View<const std::uint8_t, 2> map = annotation.boundaries;
-  const double marked = share_where(map, [&](Index y, Index x) { return map(y, x) != 0; });
-  if (marked > 0.5)
-    return fmt::format(
-        "have ground truth that is mostly boundary: save white lines on black, or {}",
-        advice::say_which_truth);
-  if (marked == 0) return "have ground truth without any boundary";
-  return is_thick(map, 1)
-             ? fmt::format("have thick or filled ground truth: save lines one pixel wide, or {}",
-                           advice::say_which_truth)
-             : "";
+  const std::span flags = elements_of(annotation.boundaries);
+  const Index marked = std::ranges::count(flags, 1);
+  if (2 * marked > std::ssize(flags)) return "have ground truth that is mostly boundary";
+  return marked == 0 ? "have ground truth without any boundary" : "";
 }
 
 std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
@@ -62,17 +63,10 @@ std::string suspicion_about(View<const double, 2> map, double lowest_threshold,
   if (level_share > 0.5)
     return fmt::format("are mostly level areas, not boundaries: {}", advice::say_predicted_labels);
 
-  double strongest = 0;
-  for (Index y = 0; y < map.shape(0); ++y) {
-    for (Index x = 0; x < map.shape(1); ++x) strongest = std::max(strongest, map(y, x));
-  }
-  if (strongest > 0 && strongest < lowest_threshold) {
-    return "have no value above the lowest threshold: scale them to their format's whole range";
-  }
-  const bool thick = strongest > 0 && options.nms_distance == 0 && is_thick(map, strongest / 4);
-  return thick ? fmt::format("look unthinned: published scores of thick maps use {}",
-                             advice::nms_option)
-               : "";
+  const double peak = peak_of(map);
+  return peak > 0 && peak < lowest_threshold
+             ? "have no value above the lowest threshold: scale them to their format's whole range"
+             : "";
 }
 
 std::string suspicion_about(const std::vector<CurvePoint>& curve) {

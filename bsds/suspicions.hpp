@@ -1,4 +1,4 @@
-// These functions look for signs that a score is not the one that was meant. Each returns words
+// These functions look for signs that a score is not the one that was meant. Most return words
 // that complete "N of M images ...", or an empty string.
 #pragma once
 #include <damascene/bsds.hpp>
@@ -6,6 +6,9 @@
 #include "bsds/inputs.hpp"
 
 namespace damascene::bsds {
+
+/// Says whether a map's lines are so thick that papers would suppress their non-maxima.
+bool has_thick_lines(View<const double, 2> map);
 
 std::string suspicion_about(const Annotation& annotation);
 std::string suspicion_about(View<const double, 2> map, double lowest_threshold,

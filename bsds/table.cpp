@@ -1,114 +1,108 @@
+// This file lays a table out, and writes it as Markdown, LaTeX or CSV.
 #include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "benchmarks.hpp"
-#include "bootstrap.hpp"
 #include "core/text.hpp"
+#include "table_rows.hpp"
 
 namespace damascene::bsds {
 namespace {
 
-template <RegionMeasure RegionScores::*Measure>
-double region_score(const Scores& scores) {
-  return scores.regions ? ((*scores.regions).*Measure).ods : NAN;
-}
-
-/// Only label images are usually reported with this score.
-double rand_error(const Scores& scores) {
-  return scores.options.truth == TruthKind::labels
-             ? region_score<&RegionScores::adapted_rand_error>(scores)
-             : NAN;
-}
-
-struct Metric {
-  const char* heading;
-  const char* key;
-  double (*of)(const Scores&);
-  double better_sign = 1;
+/// A `Group` of columns has a row for each line of the table, or null where it has no result.
+struct Group {
+  std::string title;  ///< The title is empty if this is the only group and has all benchmarks.
+  std::vector<const Row*> rows;
 };
 
-constexpr Metric metrics[] = {{"ODS", "ods", [](const Scores& scores) { return scores.ods.f; }},
-                              {"OIS", "ois", [](const Scores& scores) { return scores.ois.f; }},
-                              {"AP", "ap", [](const Scores& scores) { return scores.ap; }},
-                              {"Covering", "covering", region_score<&RegionScores::covering>},
-                              {"PRI", "pri", region_score<&RegionScores::pri>},
-                              {"VI", "vi", region_score<&RegionScores::vi>, -1},
-                              {"Rand error", "adapted_rand_error", rand_error, -1}};
-
-struct Row {
-  const Result& result;
-  const Benchmark& benchmark;
-  std::optional<Interval> interval;
-  double difference = NAN;
-  std::optional<Interval> paired_interval;
-
-  /// Scores that print alike are marked alike, and one without a rival is not marked.
-  bool is_best(const Metric& metric) const {
-    const auto shown = [&](const Result* one) {
-      return metric.better_sign * std::round(1000 * metric.of(one->scores));
-    };
-    int no_better = 0;
-    for (const Result* other : benchmark.results) {
-      if (shown(other) > shown(&result)) return false;
-      no_better += shown(other) <= shown(&result) ? 1 : 0;
-    }
-    return no_better > 1;
-  }
+struct Layout {
+  std::vector<std::string> methods;
+  std::vector<Group> groups;
 };
 
-const Result* baseline_among(const std::vector<Result>& results, const std::string& name) {
-  if (name.empty()) return nullptr;
-  if (std::ranges::count(results, name, &Result::name) == 1)
-    return &*std::ranges::find(results, name, &Result::name);
-  std::vector<std::string> names(results.size());
-  std::ranges::transform(results, names.begin(), &Result::name);
-  throw InvalidArgument(fmt::format("'{}' must be the name of exactly one result, but they are {}",
-                                    name, fmt::join(names, ", ")));
-}
-
-std::vector<Row> rows_of(const std::vector<Benchmark>& benchmarks, const Result* baseline) {
-  const std::vector<double> base =
-      baseline ? resampled_ods(baseline->scores) : std::vector<double>();
-  std::vector<Row> rows;
-  for (const Benchmark& benchmark : benchmarks) {
-    for (const Result* result : benchmark.results) {
-      std::vector<double> draws = resampled_ods(result->scores);
-      Row& row = rows.emplace_back(Row{*result, benchmark, middle_of(draws)});
-      if (baseline == nullptr || result == baseline ||
-          std::ranges::count(benchmark.results, baseline) == 0)
-        continue;
-      row.difference = result->scores.ods.f - baseline->scores.ods.f;
-      if (draws.size() != base.size()) continue;
-      std::ranges::transform(draws, base, draws.begin(), std::minus());
-      row.paired_interval = middle_of(draws);
-    }
-  }
-  return rows;
-}
-
-std::string csv_table(const std::vector<Row>& rows) {
-  const auto number = [](double value) {
-    return std::isnan(value) ? "," : fmt::format(",{:.6f}", value);
-  };
-  const auto ends = [&](const std::optional<Interval>& interval) {
-    return interval ? number(interval->low) + number(interval->high) : ",,";
-  };
-  std::string text = "method,benchmark";
-  for (const Metric& metric : metrics) text += fmt::format(",{}", metric.key);
-  text += ",ods_low,ods_high,difference,difference_low,difference_high,best\n";
+Layout one_below_another(const std::vector<Row>& rows) {
+  Layout layout{.groups = {Group()}};
   for (const Row& row : rows) {
-    text += detail::csv_field(row.result.name) + ',' + detail::csv_field(row.benchmark.label);
+    layout.methods.push_back(row.result.name);
+    layout.groups[0].rows.push_back(&row);
+  }
+  return layout;
+}
+
+Layout side_by_side(const std::vector<Row>& rows) {
+  Layout layout;
+  for (const Row& row : rows) {
+    const Benchmark& benchmark = row.benchmark;
+    if (&row.result == benchmark.results.front())
+      layout.groups.push_back({benchmark.label, std::vector<const Row*>(rows.size())});
+    std::vector<const Row*>& lines = layout.groups.back().rows;
+    std::size_t line = 0;
+    while (line < layout.methods.size() &&
+           (layout.methods[line] != row.result.name || lines[line] != nullptr))
+      ++line;
+    if (line == layout.methods.size()) layout.methods.push_back(row.result.name);
+    lines[line] = &row;
+  }
+  for (Group& group : layout.groups) group.rows.resize(layout.methods.size());
+  return layout;
+}
+
+/// Each column begins with its heading.
+using Columns = std::vector<std::vector<std::string>>;
+
+template <class CellOf>
+std::vector<std::string> column_of(const Group& group, std::string heading, const CellOf& cell_of) {
+  std::vector<std::string> cells{std::move(heading)};
+  for (const Row* row : group.rows) cells.push_back(row == nullptr ? std::string() : cell_of(*row));
+  return cells;
+}
+
+std::string joined_cells(const Columns& columns, std::size_t line, const char* separator) {
+  std::string text;
+  for (const std::vector<std::string>& column : columns) text += separator + column[line];
+  return text;
+}
+
+void add_csv_columns(const Group& group, Columns& columns) {
+  const auto add = [&](const std::string& key, const auto& cell_of) {
+    columns.push_back(column_of(
+        group, group.title.empty() ? key : detail::csv_field(group.title + ": " + key), cell_of));
+  };
+  const auto number = [](double value) {
+    return std::isnan(value) ? std::string() : fmt::format("{:.6f}", value);
+  };
+  const auto add_ends = [&](const std::string& key, std::optional<Interval> Row::*interval) {
+    const Interval none{NAN, NAN};
+    add(key + "_low", [&](const Row& row) { return number((row.*interval).value_or(none).low); });
+    add(key + "_high", [&](const Row& row) { return number((row.*interval).value_or(none).high); });
+  };
+  if (group.title.empty())
+    add("benchmark", [](const Row& row) { return detail::csv_field(row.benchmark.label); });
+  for (const Metric& metric : table_metrics())
+    add(metric.key, [&](const Row& row) { return number(metric.of(row.result.scores)); });
+  add_ends("ods", &Row::interval);
+  add("difference", [&](const Row& row) { return number(row.difference); });
+  add_ends("difference", &Row::paired_interval);
+  add("best", [](const Row& row) {
     std::vector<std::string_view> best;
-    for (const Metric& metric : metrics) {
-      text += number(metric.of(row.result.scores));
+    for (const Metric& metric : table_metrics()) {
       if (row.is_best(metric)) best.emplace_back(metric.key);
     }
-    text += fmt::format("{}{}{},{}\n", ends(row.interval), number(row.difference),
-                        ends(row.paired_interval), fmt::join(best, " "));
-  }
+    return fmt::to_string(fmt::join(best, " "));
+  });
+  add("protocol", [](const Row& row) { return row.benchmark.protocol; });
+  add("tolerance", [](const Row& row) { return row.benchmark.tolerance; });
+  add("subset", [](const Row& row) { return row.benchmark.subset; });
+}
+
+std::string csv_table(const Layout& layout) {
+  Columns columns;
+  for (const Group& group : layout.groups) add_csv_columns(group, columns);
+  std::string text = "method" + joined_cells(columns, 0, ",") + '\n';
+  for (std::size_t i = 0; i < layout.methods.size(); ++i)
+    text += detail::csv_field(layout.methods[i]) + joined_cells(columns, i + 1, ",") + '\n';
   return text;
 }
 
@@ -130,69 +124,94 @@ struct Markup {
   }
 };
 
-/// Each column begins with its heading. Those without any value are left out.
-using Columns = std::vector<std::vector<std::string>>;
-
-Columns number_columns(const std::vector<Row>& rows, const Markup& markup,
-                       const std::string& against) {
+/// Columns without any value are left out.
+Columns columns_of(const Group& group, const Markup& markup, const std::string& against) {
   Columns columns;
   const auto add = [&](const std::string& heading, const auto& cell_of) {
-    std::vector<std::string> cells{markup.text(heading)};
-    std::ranges::transform(rows, std::back_inserter(cells), cell_of);
-    if (std::ranges::count(cells, "") < std::ssize(rows)) columns.push_back(std::move(cells));
+    std::vector<std::string> cells = column_of(group, markup.text(heading), cell_of);
+    if (std::ranges::count(cells, "") < std::ssize(group.rows)) columns.push_back(std::move(cells));
   };
-  for (const Metric& metric : metrics) {
+  for (const Metric& metric : table_metrics()) {
     add(metric.heading, [&](const Row& row) {
       const std::string value = markup.number(metric.of(row.result.scores), false);
       return row.is_best(metric) ? fmt::format(fmt::runtime(markup.bold), value) : value;
     });
-    if (&metric != metrics) continue;
+    if (&metric != table_metrics().data()) continue;
     add("95 % interval", [&](const Row& row) { return markup.ends(row.interval, false); });
     add("Against " + against, [&](const Row& row) { return markup.number(row.difference, true); });
     add("Paired 95 % interval",
         [&](const Row& row) { return markup.ends(row.paired_interval, true); });
   }
+  if (!group.title.empty()) return columns;
+  add("Protocol", [](const Row& row) { return row.benchmark.protocol; });
+  add("Tolerance", [](const Row& row) { return row.benchmark.tolerance; });
+  add("Subset", [](const Row& row) { return row.benchmark.subset; });
   return columns;
 }
 
-std::string joined_cells(const Columns& columns, std::size_t line, const char* separator) {
-  std::string text;
-  for (const std::vector<std::string>& column : columns) text += separator + column[line];
-  return text;
+/// A group's title has room for what a row otherwise says.
+std::string caption_of(const Group& group) {
+  const Benchmark& benchmark = (*std::ranges::find_if(group.rows, std::identity()))->benchmark;
+  return fmt::format("{} ({} protocol, tolerance {})", group.title, benchmark.protocol,
+                     benchmark.tolerance);
 }
 
-std::string markdown_table(const std::vector<Row>& rows, const std::string& against,
-                           bool is_mixed) {
-  const Columns columns =
-      number_columns(rows, {detail::markdown_text, "**{}**", "+", "−"}, against);
-  std::string text = fmt::format("| Method{}{} |\n|---{}", is_mixed ? " | Benchmark" : "",
-                                 joined_cells(columns, 0, " | "), is_mixed ? "|---" : "");
-  for (std::size_t column = 0; column < columns.size(); ++column) text += "|--:";
-  text += "|\n";
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    text += fmt::format("| {}{}{} |\n", detail::markdown_text(rows[i].result.name),
-                        is_mixed ? " | " + detail::markdown_text(rows[i].benchmark.label) : "",
+std::string markdown_table(const Layout& layout, const std::string& against, bool is_mixed) {
+  Columns columns;
+  std::string captions;
+  if (is_mixed) {
+    columns.push_back(column_of(layout.groups[0], "Benchmark", [](const Row& row) {
+      return detail::markdown_text(row.benchmark.label);
+    }));
+  }
+  for (const Group& group : layout.groups) {
+    const Columns own = columns_of(group, {detail::markdown_text, "**{}**", "+", "−"}, against);
+    columns.insert(columns.end(), own.begin(), own.end());
+    // No cell can span others, so a caption stands above its group's first column.
+    for (std::size_t i = 0; i < own.size() && !group.title.empty(); ++i)
+      captions += " | " + (i == 0 ? detail::markdown_text(caption_of(group)) : "");
+  }
+  std::string rule = is_mixed ? "|---|---" : "|---";
+  for (std::size_t column = is_mixed ? 1 : 0; column < columns.size(); ++column) rule += "|--:";
+  const std::string headings = fmt::format("| Method{} |\n", joined_cells(columns, 0, " | "));
+  std::string text = captions.empty() ? headings + rule + "|\n"
+                                      : fmt::format("| {} |\n{}|\n{}", captions, rule, headings);
+  for (std::size_t i = 0; i < layout.methods.size(); ++i) {
+    text += fmt::format("| {}{} |\n", detail::markdown_text(layout.methods[i]),
                         joined_cells(columns, i + 1, " | "));
   }
   return text;
 }
 
 /// The table needs no package, so that it compiles in any paper.
-std::string latex_table(const std::vector<Row>& rows, const std::string& against, bool is_mixed) {
-  const Columns columns =
-      number_columns(rows, {detail::latex_text, "\\textbf{{{}}}", "$+$", "$-$"}, against);
-  std::string text = fmt::format("\\begin{{tabular}}{{l{}}}\n\\hline\nMethod{} \\\\\n",
-                                 std::string(columns.size(), 'r'), joined_cells(columns, 0, " & "));
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i == 0 || &rows[i].benchmark != &rows[i - 1].benchmark) {
-      text += "\\hline\n";
-      if (is_mixed) {
-        text += fmt::format("\\multicolumn{{{}}}{{l}}{{\\emph{{{}}}}} \\\\\n", columns.size() + 1,
-                            detail::latex_text(rows[i].benchmark.label));
-      }
+std::string latex_table(const Layout& layout, const std::string& against, bool is_mixed) {
+  Columns columns;
+  std::string alignment = "l", titles, protocols;
+  for (const Group& group : layout.groups) {
+    const Columns own =
+        columns_of(group, {detail::latex_text, "\\textbf{{{}}}", "$+$", "$-$"}, against);
+    columns.insert(columns.end(), own.begin(), own.end());
+    alignment += (group.title.empty() ? "" : "|") + std::string(own.size(), 'r');
+    if (group.title.empty()) continue;
+    const auto spanning = [&](const std::string& words) {
+      return fmt::format(" & \\multicolumn{{{}}}{{c}}{{{}}}", own.size(),
+                         detail::latex_text(words));
+    };
+    titles += spanning(group.title);
+    protocols += spanning(caption_of(group).substr(group.title.size() + 1));
+  }
+  std::string text = fmt::format("\\begin{{tabular}}{{{}}}\n\\hline\n", alignment);
+  if (!titles.empty()) text += fmt::format("{} \\\\\n{} \\\\\n", titles, protocols);
+  text += fmt::format("Method{} \\\\\n", joined_cells(columns, 0, " & "));
+  const std::vector<const Row*>& rows = layout.groups[0].rows;
+  for (std::size_t i = 0; i < layout.methods.size(); ++i) {
+    const bool begins_benchmark = is_mixed && &rows[i]->result == rows[i]->benchmark.results[0];
+    if (i == 0 || begins_benchmark) text += "\\hline\n";
+    if (begins_benchmark) {
+      text += fmt::format("\\multicolumn{{{}}}{{l}}{{\\emph{{{}}}}} \\\\\n", columns.size() + 1,
+                          detail::latex_text(rows[i]->benchmark.label));
     }
-    text +=
-        detail::latex_text(rows[i].result.name) + joined_cells(columns, i + 1, " & ") + " \\\\\n";
+    text += detail::latex_text(layout.methods[i]) + joined_cells(columns, i + 1, " & ") + " \\\\\n";
   }
   return text + "\\hline\n\\end{tabular}\n";
 }
@@ -201,14 +220,15 @@ std::string latex_table(const std::vector<Row>& rows, const std::string& against
 
 Rendering table(const std::vector<Result>& results, const TableOptions& options) {
   Rendering rendering;
-  const std::vector<Benchmark> benchmarks =
-      benchmarks_of(results, options.protocol, rendering.warnings);
-  const std::vector<Row> rows = rows_of(benchmarks, baseline_among(results, options.against));
-  const bool is_mixed = benchmarks.size() > 1;
-  rendering.text = options.format == TableFormat::csv ? csv_table(rows)
+  const std::vector<Benchmark> benchmarks = benchmarks_of(results, options.protocol);
+  if (!options.side_by_side) warn_of_several(benchmarks, rendering.warnings);
+  const std::vector<Row> rows = rows_of(benchmarks, options.against);
+  const Layout layout = options.side_by_side ? side_by_side(rows) : one_below_another(rows);
+  const bool is_mixed = benchmarks.size() > 1 && !options.side_by_side;
+  rendering.text = options.format == TableFormat::csv ? csv_table(layout)
                    : options.format == TableFormat::latex
-                       ? latex_table(rows, options.against, is_mixed)
-                       : markdown_table(rows, options.against, is_mixed);
+                       ? latex_table(layout, options.against, is_mixed)
+                       : markdown_table(layout, options.against, is_mixed);
   const auto has_difference = [](const Row& row) { return !std::isnan(row.difference); };
   if (!options.against.empty() && std::ranges::none_of(rows, has_difference))
     rendering.warnings.push_back(fmt::format("no result can be set against {}", options.against));

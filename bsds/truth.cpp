@@ -2,149 +2,188 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "core/advice.hpp"
-#include "core/portable.hpp"
+#include "core/interruption.hpp"
+#include "picture_census.hpp"
+#include "truth_pictures.hpp"
 
 namespace damascene::detail {
 namespace {
 
-using bsds::labels_differ;
+using bsds::Annotation;
+using bsds::elements_of;
 using bsds::Lines;
-using bsds::thinned;
 
-struct ValueCounts {
-  std::size_t values;
-  double commonest;
-  /// Rescaled or merged drawings often have lines of 254 and 255, which count as one value.
-  bool is_two_valued = true;
+/// Returns 1 within two pixels of NaN, or nothing if there is none.
+Array<std::uint8_t, 2> near_unlabelled(const Array<double, 2>& picture) {
+  constexpr Index margin = 2;
+  const auto [height, width] = picture.shape();
+  Array<std::uint8_t, 2> unknown;
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < width; ++x) {
+      if (!std::isnan(picture(y, x))) continue;
+      if (unknown.empty()) unknown = Array<std::uint8_t, 2>(picture.shape());
+      const Index left = std::max<Index>(x - margin, 0), end = std::min(x + margin + 1, width);
+      for (Index row = std::max<Index>(y - margin, 0); row <= std::min(y + margin, height - 1);
+           ++row)
+        std::fill_n(&unknown(row, left), end - left, 1);
+    }
+  }
+  return unknown;
+}
+
+void set_boundaries(const Lines& lines, bool thins, Annotation& annotation) {
+  Lines known(lines.shape());
+  const std::uint8_t* unknown = annotation.unknown.data();
+  for (Index pixel = 0; pixel < lines.size(); ++pixel)
+    known.data()[pixel] = lines.data()[pixel] != 0 && (unknown == nullptr || unknown[pixel] == 0);
+  annotation.boundaries = thins ? bsds::thinned(known) : std::move(known);
+}
+
+void set_regions(const Array<double, 2>& labels, Annotation& annotation) {
+  annotation.regions = bsds::numbered_regions(labels);
+  const Index zero = std::ranges::find(elements_of(labels), 0.0) - elements_of(labels).begin();
+  if (zero < labels.size()) annotation.regions_of_zero = {annotation.regions.data()[zero]};
+}
+
+/// An `Interpreter` turns what one image has stored into its annotations.
+class Interpreter {
+ public:
+  Interpreter(const TruthReading& reading, View<const std::uint8_t, 2> mask)
+      : reading_(reading), ignore_(reading.ignore), mask_(mask) {
+    ignore_.only_these |= reading.kind == TruthKind::stored;
+  }
+
+  void add(const Origin& origin, const StoredTruth& stored) {
+    for (const Array<double, 2>* part : {&stored.picture, &stored.lines, &stored.regions}) {
+      if (!part->empty()) require_first_size(origin, part->shape());
+    }
+    if (stored.picture.empty()) return add_declared(origin, stored);
+    if (!reading_.kind)
+      origin.fail(
+          fmt::format("it is a plain matrix, unlike the first file; {}", advice::say_which_truth));
+    if (reading_.kind == TruthKind::objects) return add_object(stored.picture);
+    if (reading_.kind == TruthKind::labels) return add_labels(stored.picture);
+    add_lines(origin, stored.picture, reading_.thins_all_lines);
+  }
+
+  bsds::GroundTruth finish() {
+    if (objects_.empty()) return std::move(truth_);
+    // The objects' numbers are the regions, but each one's whole outline counts.
+    Annotation& annotation = truth_.emplace_back(Annotation{.unknown = near_unlabelled(objects_)});
+    set_regions(objects_, annotation);
+    set_boundaries(outlines_of_objects_, true, annotation);
+    return std::move(truth_);
+  }
+
+ private:
+  void require_first_size(const Origin& origin, const Shape<2>& size) {
+    if (!first_) first_.emplace(origin.name, size);
+    if (size == first_->second) return;
+    origin.fail(fmt::format("an annotation is {}x{}, but the first of {} is {}x{}", size[1],
+                            size[0], first_->first, first_->second[1], first_->second[0]));
+  }
+
+  void add_declared(const Origin& origin, const StoredTruth& stored) {
+    if (stored.lines.empty()) return add_labels(stored.regions);
+    if (stored.regions.empty()) return add_lines(origin, stored.lines, false);
+    mark_unlabelled(stored.regions);
+    for (Index pixel = 0; pixel < stored.lines.size(); ++pixel) {
+      if (std::isnan(stored.regions.data()[pixel])) stored.lines.data()[pixel] = NAN;
+    }
+    // The values to ignore are labels, and not the lines' 0 and 1.
+    draw_lines(origin, stored.lines, false);
+    set_regions(stored.regions, truth_.back());
+  }
+
+  void add_labels(const Array<double, 2>& labels) {
+    mark_unlabelled(labels);
+    Annotation& annotation = truth_.emplace_back(Annotation{.unknown = near_unlabelled(labels)});
+    set_boundaries(bsds::outlines_of(labels), true, annotation);
+    set_regions(labels, annotation);
+  }
+
+  void add_lines(const Origin& origin, const Array<double, 2>& picture, bool thins) {
+    if (reading_.kind == TruthKind::stored) {
+      std::ranges::replace_if(
+          elements_of(picture), [](double value) { return std::isnan(value); }, 0);
+    }
+    bsds::mark_unlabelled(picture, ignore_);
+    bsds::restore_ground_of_lines(picture);
+    bsds::apply_mask(picture, mask_);
+    draw_lines(origin, picture, thins);
+  }
+
+  /// The rarer of two values is the lines, so they may have any colour on any ground.
+  void draw_lines(const Origin& origin, const Array<double, 2>& picture, bool thins) {
+    Annotation& annotation = truth_.emplace_back(Annotation{.unknown = near_unlabelled(picture)});
+    if (reading_.kind == TruthKind::stored) {
+      const Lines marks(picture.shape());
+      std::ranges::transform(elements_of(picture), marks.data(),
+                             [](double value) { return value != 0; });
+      return set_boundaries(marks, false, annotation);
+    }
+    const bsds::PictureCensus census(picture);
+    if (!census.is_two_valued()) {
+      origin.fail(fmt::format(
+          "lines as ground truth must be two-valued, but these have {} values; to count "
+          "all that are not 0, {}",
+          census.values(), advice::say_stored_truth));
+    }
+    set_boundaries(census.marks(), thins || census.is_thick(), annotation);
+  }
+
+  /// Where objects overlap, the smaller one gets the pixels, so that none vanishes.
+  void add_object(const Array<double, 2>& picture) {
+    mark_unlabelled(picture);
+    if (objects_.empty()) {
+      objects_ = Array<double, 2>(picture.shape());
+      outlines_of_objects_ = Lines(picture.shape());
+    }
+    const Lines object = bsds::object_in(picture), outline = bsds::outlines_of(picture);
+    const Index area = std::ranges::count(elements_of(object), 1);
+    const auto label = static_cast<double>(areas_.size());
+    areas_.push_back(area);
+    for (Index pixel = 0; pixel < object.size(); ++pixel) {
+      outlines_of_objects_.data()[pixel] |= outline.data()[pixel];
+      double& owner = objects_.data()[pixel];
+      if (std::isnan(picture.data()[pixel])) owner = NAN;
+      if (object.data()[pixel] != 0 && !std::isnan(owner) &&
+          area < areas_[static_cast<std::size_t>(owner)])
+        owner = label;
+    }
+  }
+
+  void mark_unlabelled(const Array<double, 2>& picture) const {
+    bsds::mark_unlabelled(picture, ignore_);
+    bsds::apply_mask(picture, mask_);
+  }
+
+  const TruthReading& reading_;
+  IgnoredLabels ignore_;
+  View<const std::uint8_t, 2> mask_;
+  std::optional<std::pair<std::string, Shape<2>>> first_;
+  bsds::GroundTruth truth_;
+  Array<double, 2> objects_;
+  Lines outlines_of_objects_;
+  std::vector<Index> areas_{INT64_MAX};  ///< Each object has its area, after that of the ground.
 };
-
-ValueCounts count_values(View<const double, 2> labels, Unknown unknown) {
-  const bool all_known = unknown.shape() != labels.shape();
-  std::unordered_map<double, Index> areas;
-  for (Index pixel = 0; pixel < labels.size(); ++pixel) {
-    const double label = labels.data()[pixel];
-    if (all_known || unknown.data()[pixel] == 0) ++areas[std::isnan(label) ? INFINITY : label];
-  }
-  if (areas.empty()) return {0, 0};
-  const double commonest =
-      std::ranges::max_element(areas, {}, [](auto area) { return area.second; })->first;
-  const auto offset = [&](auto area) {
-    return area.first == commonest ? 0 : std::abs(area.first - commonest);
-  };
-  const double farthest = std::ranges::max_element(areas, {}, offset)->first;
-  const bool marks_are_alike =
-      std::isfinite(farthest - commonest) && std::ranges::all_of(areas, [&](auto area) {
-        return area.first == commonest || is_full_mark(area.first, farthest, commonest);
-      });
-  return {areas.size(), commonest == INFINITY ? NAN : commonest,
-          areas.size() <= 2 || marks_are_alike};
-}
-
-Lines foreground_of(View<const double, 2> picture, double ground) {
-  Lines marked(picture.shape());
-  std::transform(picture.data(), picture.data() + picture.size(), marked.data(),
-                 [&](double value) { return labels_differ(value, ground); });
-  return marked;
-}
-
-/// Takes the rarer of two values as the lines, so they may have any colour on any background.
-Lines drawn_lines(const Origin& origin, View<const double, 2> picture, Unknown unknown) {
-  const ValueCounts census = count_values(picture, unknown);
-  if (!census.is_two_valued) {
-    origin.fail(fmt::format(
-        "lines as ground truth must be two-valued, but the picture has {} values", census.values));
-  }
-  return foreground_of(picture, census.commonest);
-}
-
-void erase(const Lines& lines, Unknown unknown) {
-  if (unknown.shape() != lines.shape()) return;
-  std::transform(
-      lines.data(), lines.data() + lines.size(), unknown.data(), lines.data(),
-      [](std::uint8_t line, std::uint8_t is_unknown) { return line != 0 && is_unknown == 0; });
-}
 
 }  // namespace
 
-void TruthCensus::add(View<const double, 2> labels, Unknown unknown) {
-  const ValueCounts census = count_values(labels, unknown);
-  has_many_values_ |= !census.is_two_valued;
-  const Lines marked = foreground_of(labels, census.commonest);
-  erase(marked, unknown);
-  const auto [height, width] = labels.shape();
-  double area = 0, rim = 0;
-  for (Index y = 0; y < height; ++y) {
-    for (Index x = 0; x < width; ++x) {
-      if (marked(y, x) == 0) continue;
-      bool has_other = false, has_ground = false;
-      for (const auto& [dy, dx] : {std::pair(-1, 0), {1, 0}, {0, -1}, {0, 1}}) {
-        const double near = labels(mirror(y + dy, height), mirror(x + dx, width));
-        has_other |= labels_differ(near, labels(y, x));
-        has_ground |= !labels_differ(near, census.commonest);
-      }
-      area += 1;
-      beside_others_ += has_other ? 1 : 0;
-      rim += has_ground ? 1 : 0;
-    }
-  }
-  marked_ += area;
-  beside_ground_ += rim;
-  // Thinning a wide area takes long, and it is no line anyway.
-  if (rim < 0.1 * area) return;
-  const Lines middles = thinned(marked);
-  skeleton_ += std::reduce(middles.data(), middles.data() + middles.size(), 0.0);
-}
-
-TruthKind TruthCensus::kind(const Origin& origin) const {
-  if (marked_ == 0) return TruthKind::boundaries;
-  // Lines of 2, 3 and 7 pixels have 1, 2/3 and 2/7 of their pixels on their rims. Small objects
-  // have as many, but a line's skeleton is half as long as its rim.
-  const double on_rims = beside_ground_ / marked_;
-  const bool may_be_lines = on_rims >= 0.25 && skeleton_ > 0.3 * beside_ground_;
-  if (has_many_values_ && (may_be_lines || beside_others_ > 0.75 * marked_)) {
-    origin.fail(fmt::format(
-        "the pictures have more than two values but hardly any filled areas, as soft or "
-        "anti-aliased lines do; save lines in two values, or {}",
-        advice::say_labels));
-  }
-  if (!may_be_lines) return TruthKind::labels;
-  if (on_rims > 0.55) return TruthKind::boundaries;
-  origin.fail(fmt::format("the pictures could hold thick lines or narrow objects; {}",
-                          advice::say_which_truth));
-}
-
-bsds::GroundTruth read_truth(const std::vector<TruthReader>& readers, TruthKind kind,
-                             Unknown unknown) {
-  bsds::GroundTruth truth;
+bsds::GroundTruth read_truth(const std::vector<TruthReader>& readers, const TruthReading& reading,
+                             View<const std::uint8_t, 2> mask) {
+  Interpreter interpreter(reading, mask);
   for (const TruthReader& reader : readers) {
-    if (reader.annotations) {
-      for (bsds::Annotation& annotation : reader.annotations()) {
-        erase(annotation.boundaries, unknown);
-        truth.push_back(std::move(annotation));
-      }
-    } else {
-      Array<double, 2> picture = reader.picture();
-      const Lines lines = kind == TruthKind::labels ? bsds::outlines_of(picture)
-                                                    : drawn_lines(reader.origin, picture, unknown);
-      erase(lines, unknown);
-      truth.push_back({thinned(lines)});
-      if (kind == TruthKind::labels && unknown.empty())
-        bsds::add_regions(reader.origin, bsds::without_nan(std::move(picture)), truth.back());
-    }
-    const Shape<2> first = truth.front().boundaries.shape();
-    const Shape<2> last = truth.back().boundaries.shape();
-    if (last != first) {
-      reader.origin.fail(fmt::format("it is {}x{}, but {} is {}x{}", last[1], last[0],
-                                     readers.front().origin.name, first[1], first[0]));
+    for (const StoredTruth& stored : reader.read()) {
+      Interruptible::poll();
+      interpreter.add(reader.origin, stored);
     }
   }
-  return truth;
+  return interpreter.finish();
 }
 
 }  // namespace damascene::detail

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/advice.hpp"
+
 namespace damascene::detail {
 namespace {
 
@@ -34,6 +36,17 @@ void Problems::throw_if_any() const {
   if (messages_.size() == 1) throw_about(all_in_files_, messages_.front());
   throw_about(all_in_files_,
               fmt::format("{} problems:\n  {}", messages_.size(), fmt::join(messages_, "\n  ")));
+}
+
+std::string text_of_missing(const std::vector<std::string>& names, std::size_t all,
+                            bool may_be_subset) {
+  const std::span shown(names.data(), std::min<std::size_t>(names.size(), 5));
+  return fmt::format("; {} of {} images {} missing ({}{}){}", names.size(), all,
+                     names.size() == 1 ? "is" : "are", fmt::join(shown, ", "),
+                     shown.size() < names.size() ? " and more" : "",
+                     may_be_subset && names.size() < all
+                         ? fmt::format(", and {} leaves such out", advice::subset_option)
+                         : "");
 }
 
 void scale_to_strengths(const Origin& origin, std::span<double> samples, double maximum) {

@@ -11,7 +11,8 @@ damascene_add_room(io
     file_source.cpp files.cpp files_2009.cpp frames.cpp geojson.cpp georeference.cpp mat_file.cpp
     npy_file.cpp page_writer.cpp pairing.cpp placement.cpp raster_file.cpp read_image.cpp
     read_map.cpp read_mask.cpp reading_bytes.cpp region_table.cpp scored_files.cpp scribbles.cpp
-    sidecars.cpp svg.cpp tiff_writer.cpp vectors.cpp world_file.cpp write_map.cpp
+    sidecars.cpp svg.cpp tiff_writer.cpp truth_listing.cpp vectors.cpp world_file.cpp
+    write_map.cpp
   EXPOSES core damascene input regions
   LINKS opencv_core opencv_imgcodecs PkgConfig::decoders PkgConfig::matio
     nlohmann_json::nlohmann_json)

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include <fmt/format.h>
 #include <gdal_alg.h>
@@ -6,6 +7,8 @@
 
 #include <damascene/geo.hpp>
 
+#include "core/portable.hpp"
+#include "gdal_geometry.hpp"
 #include "gdal_scope.hpp"
 #include "gdal_systems.hpp"
 #include "io/files.hpp"
@@ -29,18 +32,18 @@ class Drawing {
     GDALSetGeoTransform(dataset_.get(), transform.data());
   }
 
-  void add(std::unique_ptr<OGRGeometry> geometry, double value) {
-    handles_.push_back(OGRGeometry::ToHandle(geometry.get()));
-    geometries_.push_back(std::move(geometry));
+  void add(const OGRGeometry& geometry, double value) {
+    handles_.push_back(OGRGeometry::ToHandle(geometries_.emplace_back(geometry.clone()).get()));
     values_.push_back(value);
   }
-  double count() const { return static_cast<double>(values_.size()); }
+  std::size_t count() const { return values_.size(); }
 
-  bool draw() {
+  bool draw(const char* option) {
     int band = 1;
     return GDALRasterizeGeometries(dataset_.get(), 1, &band, static_cast<int>(handles_.size()),
-                                   handles_.data(), nullptr, nullptr, values_.data(), nullptr,
-                                   nullptr, nullptr) == CE_None;
+                                   handles_.data(), nullptr, nullptr, values_.data(),
+                                   const_cast<char**>(gdal::Names{option, nullptr}.data()), nullptr,
+                                   nullptr) == CE_None;
   }
 
  private:
@@ -73,153 +76,175 @@ OGREnvelope surroundings_of(const Shape<2>& size, const std::array<double, 6>& t
   return box;
 }
 
-using Vertex = std::array<double, 2>;
-
-/// Moves what lies beyond `bound` onto it, as in Sutherland and Hodgman's clipping. A ring stays
-/// closed, and need not be valid. `outward` is 1 for an upper bound, and -1 for a lower one.
-std::vector<Vertex> clipped(const std::vector<Vertex>& path, int axis, double bound, int outward) {
-  const auto is_beyond = [&](const Vertex& vertex) { return outward * (vertex[axis] - bound) > 0; };
-  std::vector<Vertex> result;
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    if (i > 0 && is_beyond(path[i - 1]) != is_beyond(path[i])) {
-      Vertex inner = path[i - 1], outer = path[i];
-      if (is_beyond(inner)) std::swap(inner, outer);
-      const double share = (bound - inner[axis]) / (outer[axis] - inner[axis]);
-      Vertex& crossing = result.emplace_back(Vertex{bound, bound});
-      crossing[1 - axis] = std::lerp(inner[1 - axis], outer[1 - axis], share);
-    }
-    result.push_back(path[i]);
-    if (is_beyond(path[i])) result.back()[axis] = bound;
+/// Returns the length after which a system's eastings repeat, or 0 if they do not.
+double turn_of(const OGRSpatialReference* system) {
+  if (system == nullptr || system->IsEmpty()) return 0;
+  if (system->IsGeographic() != 0) {
+    return std::round(2 * std::numbers::pi / system->GetAngularUnits() * 1e6) / 1e6;
   }
-  return result;
+  const char* projection = system->GetAttrValue("PROJECTION");
+  if (projection == nullptr || std::string_view(projection) != SRS_PT_MERCATOR_1SP) return 0;
+  return 2 * std::numbers::pi * system->GetSemiMajor() *
+         system->GetProjParm(SRS_PP_SCALE_FACTOR, 1) / system->GetLinearUnits();
 }
 
-/// GDAL walks along the whole of a line, pixel by pixel, and counts the pixels in an `int`. So a
-/// `Clipper` confines a geometry's lines and rings to a box.
-class Clipper : public OGRDefaultGeometryVisitor {
- public:
-  explicit Clipper(const OGREnvelope& box) : box_(box) {}
+OGREnvelope envelope_of(const OGRGeometry& geometry) {
+  OGREnvelope box;
+  geometry.getEnvelope(&box);
+  return box;
+}
 
-  using OGRDefaultGeometryVisitor::visit;
-  void visit(OGRLinearRing* ring) override {
-    ring->closeRings();
-    visit(static_cast<OGRLineString*>(ring));
+/// A `Rasteriser` draws one layer after another onto an image's pixels.
+class Rasteriser {
+ public:
+  Rasteriser(const FileSource& source, const gdal::Scope& scope, const Shape<2>& size,
+             const Georeference& place)
+      : source_(source),
+        scope_(scope),
+        system_(gdal::system_of(place)),
+        outline_(outline_of(size, place.transform)),
+        labels_{Array<double, 2>(size), Array<std::uint8_t, 2>(size)},
+        areas_(labels_.areas, GDT_Float64, place.transform),
+        lines_(labels_.lines, GDT_Byte, place.transform),
+        straightener_(place),
+        clipper_(surroundings_of(size, place.transform)) {}
+
+  void check(bool holds, const char* failure) const {
+    if (holds && scope_.failure().empty()) return;
+    source_.fail(
+        fmt::format("{}{}{}", failure, scope_.failure().empty() ? "" : ": ", scope_.failure()));
   }
-  void visit(OGRLineString* line) override {
+
+  /// `own` is the layer's coordinate system, if it has one.
+  void add(OGRLayer& layer, OGRSpatialReference* own) {
+    OGRLineString outline = outline_;
+    std::unique_ptr<OGRCoordinateTransformation> to_image;
+    if (!system_.IsEmpty() && own != nullptr) {
+      to_image.reset(OGRCreateCoordinateTransformation(own, &system_));
+      outline.assignSpatialReference(&system_);
+      check(to_image && outline.transformTo(own) == OGRERR_NONE,
+            "its coordinate system cannot be turned into the image's");
+    }
+    const double turn = turn_of(to_image ? own : &system_);
+    if (turn > 0) gdal::Unwrapper({}, turn).close_jumps(outline);
+    const OGREnvelope view = envelope_of(outline);
     OGREnvelope extent;
-    line->getEnvelope(&extent);
-    if (box_.Contains(extent) != 0) return;
-    std::vector<Vertex> path;
-    for (const OGRPoint& point : *line) path.push_back({point.getX(), point.getY()});
-    path = clipped(clipped(path, 0, box_.MinX, -1), 0, box_.MaxX, 1);
-    path = clipped(clipped(path, 1, box_.MinY, -1), 1, box_.MaxY, 1);
-    line->empty();
-    for (const auto& [x, y] : path) line->addPoint(x, y);
+    if (layer.GetGeomType() == wkbNone || layer.GetExtent(&extent) != OGRERR_NONE ||
+        layer.GetFeatureCount() == 0)
+      return;
+    extents.Merge(extent);
+    // Near 180 degrees, and with longitudes up to 360, only the latitudes can be compared as
+    // stored.
+    const bool may_wrap =
+        turn > 0 && std::max({-view.MinX, view.MaxX, -extent.MinX, extent.MaxX}) > 0.47 * turn;
+    OGREnvelope filter = view;
+    if (may_wrap) {
+      filter.MinX = extent.MinX;
+      filter.MaxX = extent.MaxX;
+    }
+    lies_among_features |= extent.Intersects(filter) != 0;
+    if (!straightener_.is_needed())
+      layer.SetSpatialFilterRect(filter.MinX, filter.MinY, filter.MaxX, filter.MaxY);
+    gdal::Unwrapper in_layer(view, turn), in_image(envelope_of(outline_), turn_of(&system_));
+    for (const auto& feature : layer) {
+      const OGRGeometry* stored = feature->GetGeometryRef();
+      if (stored == nullptr || stored->IsEmpty() != 0) continue;
+      has_points |= stored->getDimension() == 0;
+      if (stored->getDimension() == 0) continue;
+      gdal::CoordinateCheck coordinates;
+      stored->accept(&coordinates);
+      check(coordinates.holds,
+            "a feature has a coordinate that is no number, or is past the limit of 1e12");
+      const std::unique_ptr<OGRGeometry> geometry(stored->getLinearGeometry());
+      if (may_wrap) geometry->accept(&in_layer);
+      if (may_wrap && !straightener_.is_needed() && envelope_of(*geometry).Intersects(view) == 0)
+        continue;
+      check(!to_image || geometry->transform(to_image.get()) == OGRERR_NONE,
+            "a feature cannot be reprojected");
+      if (to_image) geometry->accept(&in_image);
+      if (straightener_.is_needed()) geometry->accept(&straightener_);
+      meets_image |= envelope_of(*geometry).Intersects(envelope_of(outline_)) != 0;
+      geometry->accept(&clipper_);
+      add_parts(*geometry);
+    }
   }
+
+  VectorLabels draw() {
+    check(areas_.draw("MERGE_ALG=ADD") && lines_.draw("MERGE_ALG=REPLACE"),
+          "the features cannot be read or drawn");
+    return std::move(labels_);
+  }
+
+  OGREnvelope extents;  ///< This holds all features, in their own coordinates.
+  bool has_points = false, meets_image = false, lies_among_features = false;
 
  private:
-  OGREnvelope box_;
-};
-
-/// Reprojecting a larger coordinate can take without end, and clipping it loses all precision.
-struct CoordinateCheck : OGRDefaultConstGeometryVisitor {
-  using OGRDefaultConstGeometryVisitor::visit;
-  void visit(const OGRPoint* point) override {
-    holds &= std::abs(point->getX()) <= 1e12 && std::abs(point->getY()) <= 1e12;
+  /// The polygons' random numbers are added up, so every outline shows, whatever covers it.
+  void add_parts(const OGRGeometry& geometry) {
+    if (OGR_GT_IsSubClassOf(geometry.getGeometryType(), wkbGeometryCollection) != 0) {
+      for (const OGRGeometry* part : *geometry.toGeometryCollection()) add_parts(*part);
+    } else if (geometry.getDimension() == 1) {
+      lines_.add(geometry, 1);
+    } else if (geometry.getDimension() == 2) {
+      areas_.add(geometry, static_cast<double>((splitmix64(areas_.count()) >> 24) + 1));
+    }
   }
 
-  bool holds = true;
+  const FileSource& source_;
+  const gdal::Scope& scope_;
+  OGRSpatialReference system_;
+  OGRLineString outline_;
+  VectorLabels labels_;
+  Drawing areas_, lines_;
+  gdal::Straightener straightener_;
+  gdal::Clipper clipper_;
 };
 
-/// A `Straightener` moves points to where the plain transform has the pixel that the control points
-/// give them.
-class Straightener : public OGRDefaultGeometryVisitor {
- public:
-  explicit Straightener(const Georeference& place)
-      : to_pixels_(gdal::fit_control_points(place.control_points, true)),
-        plain_({place.transform}) {}
-
-  bool is_needed() const { return to_pixels_ != nullptr; }
-  using OGRDefaultGeometryVisitor::visit;
-  void visit(OGRPoint* point) override {
-    const auto [x, y] = to_pixels_(point->getY(), point->getX());
-    const auto [east, north] = plain_.on_map(y, x);
-    point->setX(east);
-    point->setY(north);
-  }
-
- private:
-  decltype(Placement::on_map) to_pixels_;
-  Placement plain_;
-};
+bool is_blank(const VectorLabels& labels) {
+  const auto is_zero = [](double value) { return value == 0; };
+  return std::all_of(labels.areas.data(), labels.areas.data() + labels.areas.size(), is_zero) &&
+         std::all_of(labels.lines.data(), labels.lines.data() + labels.lines.size(), is_zero);
+}
 
 }  // namespace
 
 VectorLabels read_vector_labels(const std::filesystem::path& path,
-                                const std::filesystem::path& image) {
+                                const std::filesystem::path& image, bool is_shared) {
   const FileSource source(path);
   const Shape<2> size = RasterFile(image).size();
-  const Georeference place = read_georeference(image).value_or(Georeference());
+  const std::optional<Georeference> place = read_georeference(image);
   const gdal::Scope scope;
-  const auto check = [&](bool holds, const char* failure) {
-    if (holds && scope.failure().empty()) return;
-    source.fail(
-        fmt::format("{}{}{}", failure, scope.failure().empty() ? "" : ": ", scope.failure()));
-  };
+  Rasteriser rasteriser(source, scope, size, place.value_or(Georeference()));
   const gdal::Names drivers{"GeoJSON",    "GeoJSONSeq", "GPKG", "ESRI Shapefile",
                             "FlatGeobuf", "KML",        nullptr};
   const gdal::Dataset dataset(
       GDALOpenEx(gdal::name_of(path).c_str(), GDAL_OF_VECTOR, drivers.data(), nullptr, nullptr));
-  check(dataset != nullptr,
-        "the file cannot be read as GeoJSON, GeoPackage, Shapefile, FlatGeobuf or KML");
+  rasteriser.check(dataset != nullptr,
+                   "the file cannot be read as GeoJSON, GeoPackage, Shapefile, FlatGeobuf or KML");
 
   // GDAL takes a Shapefile whose .prj it cannot read for one that has none.
   Georeference declared;
   if (const auto projection =
           lower_case_extension(path) == ".shp" ? find_projection_file(path) : std::nullopt)
     gdal::read_projection_file(*projection, declared);
-  OGRSpatialReference system = gdal::system_of(place), declared_system = gdal::system_of(declared);
-  Straightener straightener(place);
-  VectorLabels labels{Array<double, 2>(size), Array<std::uint8_t, 2>(size)};
-  Drawing areas(labels.areas, GDT_Float64, place.transform);
-  Drawing lines(labels.lines, GDT_Byte, place.transform);
-  Clipper clipper(surroundings_of(size, place.transform));
+  OGRSpatialReference declared_system = gdal::system_of(declared);
   for (OGRLayer* layer : GDALDataset::FromHandle(dataset.get())->GetLayers()) {
-    OGRLineString outline = outline_of(size, place.transform);
-    std::unique_ptr<OGRCoordinateTransformation> to_image;
     OGRSpatialReference* own = layer->GetSpatialRef();
-    if (own == nullptr && !declared_system.IsEmpty()) own = &declared_system;
-    if (!system.IsEmpty() && own != nullptr) {
-      to_image.reset(OGRCreateCoordinateTransformation(own, &system));
-      outline.assignSpatialReference(&system);
-      check(to_image && outline.transformTo(own) == OGRERR_NONE,
-            "its coordinate system cannot be turned into the image's");
-    }
-    OGREnvelope box;
-    outline.getEnvelope(&box);
-    if (!straightener.is_needed())
-      layer->SetSpatialFilterRect(box.MinX, box.MinY, box.MaxX, box.MaxY);
-    for (const auto& feature : layer) {
-      const OGRGeometry* stored = feature->GetGeometryRef();
-      if (stored == nullptr || stored->getDimension() == 0) continue;
-      CoordinateCheck coordinates;
-      stored->accept(&coordinates);
-      check(coordinates.holds,
-            "a feature has a coordinate that is no number, or is past the limit of 1e12");
-      std::unique_ptr<OGRGeometry> geometry(stored->getLinearGeometry());
-      check(!to_image || geometry->transform(to_image.get()) == OGRERR_NONE,
-            "a feature cannot be reprojected");
-      if (straightener.is_needed()) geometry->accept(&straightener);
-      geometry->accept(&clipper);
-      if (stored->getDimension() == 1) {
-        lines.add(std::move(geometry), 1);
-      } else {
-        areas.add(std::move(geometry), areas.count() + 1);
-      }
-    }
+    rasteriser.add(*layer, own != nullptr || declared_system.IsEmpty() ? own : &declared_system);
   }
-  check(areas.draw() && lines.draw(), "the features cannot be read or drawn");
-  return labels;
+  VectorLabels labels = rasteriser.draw();
+
+  // A file without features says that the image has no objects, and so does a gap between features.
+  const OGREnvelope& box = rasteriser.extents;
+  if (box.IsInit() == 0 || !is_blank(labels)) return labels;
+  if (rasteriser.has_points) source.fail("the features are points, which have no outlines");
+  if (place && (rasteriser.meets_image || (is_shared && rasteriser.lies_among_features)))
+    return labels;
+  source.fail(fmt::format(
+      "its features lie outside the image {}, from ({:.9g}, {:.9g}) to ({:.9g}, {:.9g}); {}",
+      image.string(), box.MinX, box.MinY, box.MaxX, box.MaxY,
+      place ? "check that the file names its coordinate system, as GeoJSON is otherwise in degrees"
+            : "the image has no georeference, so they must count its pixels from the top left"));
 }
 
 }  // namespace damascene::detail

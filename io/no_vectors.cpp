@@ -6,7 +6,7 @@
 namespace damascene::detail {
 
 VectorLabels read_vector_labels(const std::filesystem::path& path,
-                                const std::filesystem::path& /*image*/) {
+                                const std::filesystem::path& /*image*/, bool /*is_shared*/) {
   throw_file_error(path, "vector files are read through GDAL, and this build has none");
 }
 

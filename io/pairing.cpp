@@ -6,8 +6,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <damascene/geo.hpp>
+
 #include "core/origin.hpp"
 #include "io/files.hpp"
+#include "io/vector_labels.hpp"
+#include "truth_listing.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -16,18 +20,6 @@ namespace fs = std::filesystem;
 
 const std::vector<std::string_view> map_extensions{".bmp", ".jp2", ".mat", ".npy", ".pb",
                                                    ".pgm", ".png", ".tif", ".tiff"};
-
-/// Lists the ground truth files, and adds the pictures in unsuitable formats to `passed_over`.
-std::vector<fs::path> truth_files_in(const fs::path& folder, std::vector<fs::path>& passed_over) {
-  std::ranges::copy(list_files(folder, {".gif", ".jpeg", ".jpg", ".ppm", ".webp"}),
-                    std::back_inserter(passed_over));
-  return list_files(folder,
-                    {".bmp", ".jp2", ".mat", ".npy", ".pbm", ".pgm", ".png", ".tif", ".tiff"});
-}
-
-bool is_separator(char letter) {
-  return letter == '_' || letter == '-' || letter == '.';
-}
 
 /// Returns "7" for "7_2", "7-2" and "7.2", and an empty string for a stem without such a number.
 std::string without_annotator(const std::string& stem) {
@@ -59,15 +51,10 @@ std::size_t common_suffix_length(const std::vector<fs::path>& files, const Files
   return 0;
 }
 
-std::string text_of_passed_over(const std::vector<fs::path>& pictures) {
-  return fmt::format("{} pictures, such as {}, were not read as ground truth: save such as PNG",
-                     pictures.size(), pictures.front().string());
-}
-
 /// Only the inputs' names can tell "7_2", the image, from annotator 2 of image "7".
-FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs,
-                               Problems& problems, std::vector<fs::path>& passed_over,
-                               const std::vector<std::string_view>& also = {}) {
+FilesByName match_ground_truth(const fs::path& folder, const std::vector<fs::path>& loose_files,
+                               const FilesByName& inputs, Problems& problems,
+                               bool is_beside_inputs = false) {
   FilesByName truth;
   std::map<std::string, fs::path> unnumbered;
   const auto claim = [&](const std::string& name, const fs::path& path, bool numbered) {
@@ -79,16 +66,24 @@ FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs
     if (!numbered) unnumbered.emplace(name, path);
     return std::back_inserter(truth[name]);
   };
-  // The other kinds serve only where there are no pictures, which are often drawn from them.
-  std::vector<fs::path> loose_files = truth_files_in(folder, passed_over);
-  if (loose_files.empty() && !also.empty()) loose_files = list_files(folder, also);
   const std::size_t word_length = common_suffix_length(loose_files, inputs);
+  const auto stem_of = [&](const fs::path& file) {
+    const std::string stem = file.stem();
+    return stem.substr(0, stem.size() - word_length);
+  };
+  // Where the inputs' annotators are numbered, so are those of the images without an input.
+  const bool are_numbered =
+      std::ranges::none_of(loose_files,
+                           [&](const fs::path& file) { return inputs.contains(stem_of(file)); }) &&
+      std::ranges::any_of(loose_files, [&](const fs::path& file) {
+        return inputs.contains(without_annotator(stem_of(file)));
+      });
   for (const fs::path& file : loose_files) {
-    std::string stem = file.stem().string();
-    stem.resize(stem.size() - word_length);
-    const bool numbered = !inputs.contains(stem) && inputs.contains(without_annotator(stem)) &&
+    const std::string stem = stem_of(file), image = without_annotator(stem);
+    const bool numbered = !inputs.contains(stem) && !image.empty() &&
+                          (are_numbered || inputs.contains(image)) &&
                           lower_case_extension(file) != ".mat";
-    claim(numbered ? without_annotator(stem) : stem, file, numbered) = file;
+    claim(numbered ? image : stem, file, numbered) = file;
   }
   for (const auto& [name, file] : unnumbered) {
     const std::string image = without_annotator(name);
@@ -98,18 +93,104 @@ FilesByName match_ground_truth(const fs::path& folder, const FilesByName& inputs
         file.string(), inputs.contains(name) ? inputs.at(name).front().string() : name,
         inputs.at(image).front().string()));
   }
+  const bool has_images =
+      !loose_files.empty() && !std::ranges::includes(loose_files, list_images(folder));
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (!entry.is_directory() || name.starts_with('.') || name == "__MACOSX") continue;
-    const std::vector<fs::path> files = truth_files_in(entry, passed_over);
+    // A folder of images may hold any other folders, such as that of the results.
+    if ((is_beside_inputs || has_images) && !inputs.contains(name)) continue;
+    const std::vector<fs::path> files = truth_files_in(entry);
     if (!files.empty()) std::ranges::copy(files, claim(name, entry, false));
   }
-  if (truth.empty()) {
+  if (truth.empty() && is_beside_inputs) {
     throw_file_error(folder,
-                     "the folder holds no ground truth (.mat files or PNG boundary maps)" +
-                         (passed_over.empty() ? "" : "; " + text_of_passed_over(passed_over)));
+                     "an image cannot be its own ground truth, and no file beside the images is "
+                     "named as such, like a_mask.png for a.png");
   }
+  if (truth.empty())
+    throw_file_error(folder, "the folder holds no ground truth (pictures, .mat or vector files)");
   return truth;
+}
+
+/// Names the images. Beside their ground truth they may all end in a word such as "_img".
+FilesByName by_image_name(const std::vector<fs::path>& inputs,
+                          const std::vector<fs::path>& beside) {
+  FilesByName beginnings, named;
+  for (const fs::path& file : beside) {
+    const std::string stem = file.stem();
+    for (const std::string& name : {stem, stem.substr(0, stem.find_last_of("_-."))})
+      beginnings[name];
+  }
+  const std::size_t word_length = common_suffix_length(inputs, beginnings);
+  for (const fs::path& file : inputs) {
+    const std::string name = image_name(file);
+    named[name.substr(0, name.size() - word_length)].push_back(file);
+  }
+  return named;
+}
+
+DataSet pair_with_one_file(const std::vector<fs::path>& inputs, const fs::path& truth) {
+  DataSet data_set{.shares_one_file = inputs.size() > 1};
+  if (data_set.shares_one_file && !is_vector_file(truth)) {
+    throw_file_error(truth,
+                     "one picture cannot be the ground truth of several images; give a folder");
+  }
+  for (const fs::path& input : inputs) {
+    if (data_set.shares_one_file && !read_georeference(input)) {
+      throw_file_error(
+          input,
+          fmt::format("the image has no georeference, so {} cannot be laid on it", truth.string()));
+    }
+    data_set.images[input.filename()] = {input, {truth}};
+  }
+  return data_set;
+}
+
+DataSet pair_with_folder(const std::vector<fs::path>& inputs, const fs::path& folder,
+                         const PairingOptions& options) {
+  const fs::path home = absolute(inputs.front()).parent_path();
+  std::vector<fs::path> beside, images = inputs;
+  if (is_same_file(home, folder)) beside = truth_beside_images(folder);
+  const bool is_beside_inputs = is_same_file(home, folder) && !(options.are_maps && beside.empty());
+  std::erase_if(images, [&](const fs::path& input) {
+    return std::ranges::binary_search(beside, folder / input.filename());
+  });
+  FilesByName unpaired = by_image_name(images, beside);
+  Problems problems;
+  const FilesByName all =
+      match_ground_truth(folder, is_beside_inputs ? beside : truth_files_in(folder), unpaired,
+                         problems, is_beside_inputs);
+  DataSet data_set;
+  std::vector<std::string> missing;
+  for (const auto& [name, truth] : all) {
+    const auto found = unpaired.extract(name);
+    if (!found) {
+      missing.push_back(name);
+    } else if (found.mapped().size() > 1) {
+      problems.add(fmt::format("{} and {} are both for the image {}; keep one",
+                               found.mapped()[0].string(), found.mapped()[1].string(), name));
+    } else {
+      data_set.images[name] = {found.mapped().front(), truth};
+    }
+  }
+  if (!missing.empty() && (options.subset != true || missing.size() == all.size())) {
+    const fs::path& first = all.at(missing.front()).front();
+    const bool in_subfolder = !is_same_file(first.parent_path(), folder);
+    problems.add(
+        fmt::format("{} has no file named {}.* for {}{}{}", inputs.front().parent_path().string(),
+                    missing.front(), (in_subfolder ? first.parent_path() : first).string(),
+                    text_of_missing(missing, all.size(), options.subset.has_value()),
+                    in_subfolder ? "; if that is a whole split, give it as the ground truth" : ""));
+  }
+  problems.throw_if_any();
+  data_set.images_left_out = std::ssize(missing);
+  if (!unpaired.empty()) {
+    data_set.warnings.push_back(
+        fmt::format("{} files, such as {}, have no ground truth and were left out", unpaired.size(),
+                    unpaired.begin()->second.front().string()));
+  }
+  return data_set;
 }
 
 }  // namespace
@@ -138,48 +219,34 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
 }
 
 DataSet pair_files(const std::vector<fs::path>& inputs, const fs::path& ground_truth,
-                   const std::vector<std::string_view>& also) {
-  FilesByName unpaired;
-  for (const fs::path& file : inputs) unpaired[image_name(file)].push_back(file);
-  Problems problems;
-  std::vector<fs::path> passed_over;
-  DataSet data_set;
-  for (const auto& [name, truth] :
-       match_ground_truth(ground_truth, unpaired, problems, passed_over, also)) {
-    const auto found = unpaired.extract(name);
-    if (!found) {
-      const bool in_subfolder = !equivalent(truth.front().parent_path(), ground_truth);
-      problems.add(fmt::format(
-          "{} has no file named {}.* for {}{}", inputs.front().parent_path().string(), name,
-          (in_subfolder ? truth.front().parent_path() : truth.front()).string(),
-          in_subfolder ? "; if that is a whole split, give it as the ground truth" : ""));
-    } else if (found.mapped().size() > 1) {
-      problems.add(fmt::format("{} and {} are both for the image {}; keep one",
-                               found.mapped()[0].string(), found.mapped()[1].string(), name));
-    } else {
-      data_set.images[name] = {found.mapped().front(), truth};
+                   const PairingOptions& options) {
+  std::error_code ignored;
+  DataSet data_set = is_regular_file(ground_truth, ignored)
+                         ? pair_with_one_file(inputs, ground_truth)
+                         : pair_with_folder(inputs, ground_truth, options);
+  for (const auto& [name, files] : data_set.images) {
+    for (const fs::path& truth : files.ground_truth) {
+      if (!is_same_file(files.input, truth)) continue;
+      if (!options.are_maps) throw_file_error(truth, "an image cannot be its own ground truth");
+      data_set.warnings.push_back(
+          fmt::format("{} is its own ground truth, so its score says nothing", truth.string()));
+      return data_set;
     }
   }
-  problems.throw_if_any();
-  if (!unpaired.empty()) {
-    data_set.warnings.push_back(
-        fmt::format("{} files, such as {}, have no ground truth and were left out", unpaired.size(),
-                    unpaired.begin()->second.front().string()));
-  }
-  if (!passed_over.empty()) data_set.warnings.push_back(text_of_passed_over(passed_over));
   return data_set;
 }
 
-FilesByName find_ground_truth(const fs::path& folder, const std::vector<std::string>& names,
-                              std::vector<std::string>& warnings) {
+FilesByName find_ground_truth(const fs::path& folder, const std::vector<std::string>& names) {
   FilesByName inputs;
   for (const std::string& name : names) inputs[name] = {name};
   Problems problems;
-  std::vector<fs::path> passed_over;
-  FilesByName truth = match_ground_truth(folder, inputs, problems, passed_over);
+  FilesByName truth = match_ground_truth(folder, truth_files_in(folder), inputs, problems);
   problems.throw_if_any();
-  if (!passed_over.empty()) warnings.push_back(text_of_passed_over(passed_over));
   return truth;
+}
+
+bool has_images_beside_truth(const fs::path& folder) {
+  return !list_images(folder).empty() && !truth_beside_images(folder).empty();
 }
 
 std::vector<fs::path> find_companions(const std::vector<NamedFile>& inputs, const fs::path& given,

@@ -158,9 +158,10 @@ void require_within_limit(const std::filesystem::path& path, const Shape<2>& siz
                         max_pixels, advice::raise_pixel_limit, height * width));
 }
 
-RasterFile::RasterFile(FileSource source, Index page)
+RasterFile::RasterFile(FileSource source, Index page,
+                       RasterFormat (*find_format)(const FileSource&))
     : source_(std::move(source)),
-      format_(format_of(source_)),
+      format_(find_format(source_)),
       header_(format_.read_header(source_, page)) {
   require_page(source_, page, header_.pages);
   if (std::ranges::min(header_.size) < 1 || std::ranges::max(header_.size) > INT32_MAX) {
@@ -222,7 +223,9 @@ StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const 
   Decoded decoded = format_.decode(source_, header_, chosen);
   if (const auto band = decoded.mask.empty() && header_.page == 1 ? sidecar(".msk") : std::nullopt)
     decoded.mask = read_mask_band(*band, header_.size, decoded.owners);
-  if (decoded.bands == Decoded::Bands::indices) {
+  const bool has_indices = decoded.bands == Decoded::Bands::indices;
+  if (has_indices && choice.indices) chosen = page.numbers = {1};
+  if (has_indices && !choice.indices) {
     apply_palette(header_, decoded);
   } else {
     page.nodata = header_.nodata;
@@ -255,8 +258,9 @@ StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const 
   return page;
 }
 
-RasterFile open_companion(const std::filesystem::path& path, std::optional<Index> page) {
-  RasterFile first(path);
+RasterFile open_companion(const std::filesystem::path& path, std::optional<Index> page,
+                          RasterFormat (*find_format)(const FileSource&)) {
+  RasterFile first(FileSource(path), 1, find_format);
   if (first.header().pages == 1) return first;
   if (page) return {first.source(), *page};
   first.source().fail(

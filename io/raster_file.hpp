@@ -11,6 +11,7 @@ inline constexpr Index most_map_pixels = Index{1} << 30;
 struct BandChoice {
   std::vector<int> numbers;  ///< The bands count from 1.
   bool all = false;          ///< All bands but alpha are wanted.
+  bool indices = false;      ///< A palette's indices are wanted, in place of its colours.
 };
 
 /// A `StoredPage` is upright and in host memory. Any alpha follows the chosen bands.
@@ -29,7 +30,8 @@ class RasterFile {
   /// Reads the header of one page, which counts from 1.
   explicit RasterFile(const std::filesystem::path& path, Index page = 1)
       : RasterFile(FileSource(path), page) {}
-  RasterFile(FileSource source, Index page);
+  RasterFile(FileSource source, Index page,
+             RasterFormat (*find_format)(const FileSource&) = format_of);
 
   const FileSource& source() const { return source_; }
   const RasterFormat& format() const { return format_; }
@@ -56,7 +58,8 @@ class RasterFile {
 
 /// Opens a file that goes with one page of an image. A file of one page serves for every page.
 /// @throws FileError if the file has several pages and `page` is not given.
-RasterFile open_companion(const std::filesystem::path& path, std::optional<Index> page = {});
+RasterFile open_companion(const std::filesystem::path& path, std::optional<Index> page = {},
+                          RasterFormat (*find_format)(const FileSource&) = format_of);
 
 /// Returns how opaque each pixel is, from 0 to 1, with 0 where the file declares it empty. Returns
 /// nothing if it has no such pixels and no alpha.

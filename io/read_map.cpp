@@ -1,6 +1,7 @@
 #include "io/read_map.hpp"
 
 #include <cmath>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
@@ -29,23 +30,34 @@ Array<double, 2> each_pixel(const StoredImage& image, const OfPixel& of_pixel) {
   return numbers;
 }
 
-StoredPage decode_map(const RasterFile& file) {
-  StoredPage image = file.decode(most_map_pixels);
+StoredPage decode_map(const RasterFile& file, const BandChoice& choice = {}) {
+  StoredPage image = file.decode(most_map_pixels, choice);
   if (!image.note.empty()) file.source().fail("the file has several bands, and a map has one");
   return image;
 }
 
-template <class Pixel>
-double label_of(const Pixel& samples) {
+/// A gray keeps its value, and each colour gets a number that no gray has.
+double label_of(std::span<const double> samples) {
+  if (std::ranges::count(samples, samples[0]) == std::ssize(samples)) return samples[0];
   double label = 0;
-  for (const double sample : samples) label = 65536 * label + sample;
+  for (const double sample : samples) label = 65536 * (label + sample);
   return label;
 }
 
-/// Returns the label of a palette's first entry, or 0 if the palette has no colours.
-double first_colour_label(const std::vector<Rgba>& palette) {
-  const auto is_gray = [](const Rgba& one) { return one[0] == one[1] && one[1] == one[2]; };
-  return std::ranges::all_of(palette, is_gray) ? 0 : label_of(std::span(palette[0]).first(3));
+/// Programs that shrink a gray picture give it a palette, whose order means nothing.
+bool stands_for_grays(const std::vector<Rgba>& palette, const Array<double, 2>& indices) {
+  std::set<double> used;
+  std::set<int> grays;
+  for (Index pixel = 0; pixel < indices.size(); ++pixel) {
+    const double index = indices.data()[pixel];
+    if (std::isnan(index) || (pixel > 0 && index == indices.data()[pixel - 1])) continue;
+    if (!used.insert(index).second) continue;
+    if (index >= static_cast<double>(palette.size())) return false;
+    const Rgba& colour = palette[static_cast<std::size_t>(index)];
+    if (colour[0] != colour[1] || colour[1] != colour[2] || !grays.insert(colour[0]).second)
+      return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -86,18 +98,32 @@ MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check,
 
 Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page) {
   if (lower_case_extension(path) == ".npy") return read_npy(path, NpyTypes::any_numbers).samples;
-  const RasterFile file = open_companion(path, page);
-  if (file.format().is_lossy)
-    throw_file_error(path, "a JPEG smears labels and lines; save them as PNG");
-  const double first_entry = first_colour_label(file.header().palette);
-  return each_pixel(
-      decode_map(file),
-      [&](Index /*y*/, Index /*x*/, std::span<const double> pixel, float opacity) -> double {
-        if (opacity == 0) return NAN;
-        // The label 0 often marks what nobody labelled, which in a palette is the first entry.
-        const double label = label_of(pixel);
-        return label == first_entry ? 0 : label == 0 ? first_entry : label;
+  const RasterFile file = open_companion(path, page, format_of_labels);
+  if (file.format().is_lossy || file.header().is_lossy) {
+    throw_file_error(path, fmt::format("a {}{} smears labels and lines; save them as PNG",
+                                       file.header().is_lossy ? "lossy " : "", file.format().name));
+  }
+  const StoredPage image = decode_map(file, {.indices = true});
+  const bool may_be_transparent = image.alpha == Alpha::transparency;
+  bool is_transparent = false;
+  Array<double, 2> labels = each_pixel(
+      image, [&](Index /*y*/, Index /*x*/, std::span<const double> pixel, float opacity) -> double {
+        is_transparent |= may_be_transparent && opacity == 0;
+        return opacity == 0 ? NAN : label_of(pixel);
       });
+  const std::span values(labels.data(), labels.size());
+  const std::vector<Rgba>& palette = file.header().palette;
+  if (!palette.empty() && stands_for_grays(palette, labels)) {
+    for (double& value : values) {
+      if (!std::isnan(value)) value = palette[static_cast<std::size_t>(value)][0];
+    }
+  }
+  // A layer's transparent pixels are its ground, and black is then a label like any other.
+  constexpr double black = 65537;
+  if (is_transparent) {
+    for (double& value : values) value = std::isnan(value) ? 0 : value == 0 ? black : value;
+  }
+  return labels;
 }
 
 }  // namespace damascene::detail

@@ -91,25 +91,34 @@ Array<float, 2> read_edges(const fs::path& path, const SizeCheck& check, std::op
 }
 
 StoredPrediction read_segmentations(const fs::path& path) {
+  if (lower_case_extension(path) != ".mat") {
+    StoredPrediction prediction;
+    prediction.segmentations.push_back(read_labels(path));
+    return prediction;
+  }
   auto variables = read_mat(path);
   return segmentations_of(path, variables.contains("segs") ? variables.at("segs")
                                                            : only_matrix(path, "segs", variables));
 }
 
 std::vector<StoredAnnotation> read_annotations(const fs::path& path) {
-  std::vector<StoredAnnotation> annotations;
-  if (lower_case_extension(path) != ".mat") {
-    annotations.push_back({read_map(path)});
-    return annotations;
-  }
   auto variables = read_mat(path);
-  if (!variables.contains("groundTruth")) throw_missing_variable(path, "groundTruth", variables);
-  for (MatValue& entry : entries_of(variables.at("groundTruth"))) {
-    if (!entry.fields.contains("Boundaries"))
-      throw_file_error(path, "an entry of groundTruth has no Boundaries");
-    annotations.push_back({std::move(entry.fields.at("Boundaries").matrix)});
-    if (entry.fields.contains("Segmentation"))
-      annotations.back().regions = std::move(entry.fields.at("Segmentation").matrix.samples);
+  std::vector<StoredAnnotation> annotations;
+  for (MatValue& entry : entries_of(variables.contains("groundTruth")
+                                        ? variables.at("groundTruth")
+                                        : only_matrix(path, "groundTruth", variables))) {
+    const auto field = [&](const char* name) {
+      if (!entry.fields.contains(name)) return Array<double, 2>();
+      if (entry.fields.at(name).matrix.samples.empty())
+        throw_file_error(path, fmt::format("an annotator's {} is no matrix of real numbers", name));
+      return std::move(entry.fields.at(name).matrix.samples);
+    };
+    const StoredAnnotation& own = annotations.emplace_back(StoredAnnotation{
+        std::move(entry.matrix.samples), field("Boundaries"), field("Segmentation")});
+    if (own.matrix.size() < 2 && own.boundaries.empty() && own.regions.empty()) {
+      throw_file_error(
+          path, "an entry of groundTruth is no matrix, and has no Boundaries or Segmentation");
+    }
   }
   return annotations;
 }

@@ -52,8 +52,8 @@ damascene_add_tests(io
   USES input io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds
   SOURCES arrays_test.cpp crowded_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp
-    score_test.cpp
-  USES bsds io LINKS PkgConfig::matio nlohmann_json::nlohmann_json)
+    pairing_test.cpp score_test.cpp truth_test.cpp
+  USES bsds io LINKS opencv_core opencv_imgcodecs PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
     edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
@@ -63,7 +63,7 @@ damascene_add_tests(damascene
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
-  SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp truth_test.cpp
+  SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp
   USES bsds canvas contours damascene input io learned network regions training
   LINKS opencv_core opencv_imgcodecs)
 

@@ -1,5 +1,5 @@
 damascene_add_room(training
-  SOURCES arrays.cpp augmenter.cpp calibration_fit.cpp examples.cpp fitting.cpp
+  SOURCES arrays.cpp augmenter.cpp calibration_fit.cpp examples.cpp fitting.cpp held_out.cpp
     sample_pool.cpp trainer.cpp training.cpp training_set.cpp
   FILE_SOURCES folders.cpp
   CUDA_SOURCES training_cuda.cu

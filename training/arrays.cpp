@@ -3,7 +3,6 @@
 
 #include "core/bands.hpp"
 #include "core/checks.hpp"
-#include "core/context_state.hpp"
 #include "input/provenance.hpp"
 #include "training/training_images.hpp"
 
@@ -53,24 +52,26 @@ TrainingImage image_of(const LabelledImage& given, std::size_t number) {
   TrainingImage image{std::to_string(number), {fmt::format("image {}", number)}};
   image.read_photo = std::bind_front(photo_of, image.origin, given.image, given.mask);
   if (given.ground_truth.empty()) image.origin.fail("it has no ground truth");
-  for (const View<const std::int32_t, 2>& picture : given.ground_truth) {
-    require_on_host(image.origin, "the ground truth", picture);
+  for (const TruthView& picture : given.ground_truth) {
+    std::visit([&](const auto& view) { require_on_host(image.origin, "the ground truth", view); },
+               picture);
     const Origin origin{fmt::format("ground truth {} of image {}", image.truth.size(), number)};
-    image.truth.push_back({origin, [picture] { return converted<double>(picture); }});
+    image.truth.push_back(truth_in_array(origin, picture));
   }
   return image;
 }
 
 }  // namespace
 
-TrainingSet::TrainingSet(const std::vector<LabelledImage>& images, std::optional<TruthKind> truth) {
+TrainingSet::TrainingSet(const std::vector<LabelledImage>& images, std::optional<TruthKind> truth,
+                         const IgnoredLabels& ignore) {
   require(!images.empty(), "training", "there are no images");
   TrainingImages set{.truth_origin = {"the ground truth"}};
   for (const LabelledImage& image : images)
     set.images.push_back(image_of(image, set.images.size()));
   if (std::ranges::count(images, range_named_for(images[0]), range_named_for) == std::ssize(images))
     set.range = range_named_for(images[0]);
-  set.truth = truth ? *truth : find_truth_kind(set);
+  choose_reading(set, truth, ignore);
   images_ = std::make_shared<TrainingImages>(std::move(set));
 }
 

@@ -9,7 +9,7 @@ void CalibrationFit::add(View<const float, 2> contours, const bsds::GroundTruth&
   const Array<float, 2> shares = agreement(truth, nearness, [](Index /*squared*/) { return 1.0F; });
   for (Index y = 0; y < contours.shape(0); ++y) {
     for (Index x = 0; x < contours.shape(1); ++x) {
-      if (contours(y, x) > 0)
+      if (contours(y, x) > 0 && !std::isnan(shares(y, x)))
         samples_.push_back({Calibration::logit_of(contours(y, x)), shares(y, x)});
     }
   }

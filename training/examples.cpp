@@ -5,11 +5,23 @@
 #include "sample_ops.hpp"
 
 namespace damascene::detail {
+namespace {
+
+bool knows(const bsds::Annotation& annotation, Index pixel) {
+  return annotation.unknown.empty() || annotation.unknown.data()[pixel] == 0;
+}
+
+}  // namespace
 
 Array<float, 2> agreement(const bsds::GroundTruth& truth, Index radius,
                           const std::function<float(Index)>& profile) {
   const Shape<2> size = truth.front().boundaries.shape();
   Array<float, 2> mean(size);
+  const Array<float, 2> annotators(size);
+  for (const bsds::Annotation& annotation : truth) {
+    for (Index pixel = 0; pixel < annotators.size(); ++pixel)
+      annotators.data()[pixel] += knows(annotation, pixel) ? 1 : 0;
+  }
   for (const bsds::Annotation& annotation : truth) {
     const Array<float, 2> own(size);
     for (Index pixel = 0; pixel < own.size(); ++pixel) {
@@ -23,30 +35,21 @@ Array<float, 2> agreement(const bsds::GroundTruth& truth, Index radius,
         }
       }
     }
-    for (Index pixel = 0; pixel < own.size(); ++pixel)
-      mean.data()[pixel] += own.data()[pixel] / static_cast<float>(truth.size());
+    for (Index pixel = 0; pixel < own.size(); ++pixel) {
+      if (knows(annotation, pixel))
+        mean.data()[pixel] += own.data()[pixel] / annotators.data()[pixel];
+    }
+  }
+  for (Index pixel = 0; pixel < mean.size(); ++pixel) {
+    if (annotators.data()[pixel] == 0) mean.data()[pixel] = NAN;
   }
   return mean;
-}
-
-Array<std::uint8_t, 2> unknown_pixels(const TrainingPhoto& photo) {
-  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
-  Array<std::uint8_t, 2> unknown(size);
-  if (photo.mask.empty()) return unknown;
-  for (Index pixel = 0; pixel < unknown.size(); ++pixel) {
-    if (photo.mask.data()[pixel] != 0) continue;
-    const Rect near = with_halo({pixel / size[1], pixel % size[1], 1, 1}, 2, size);
-    for (Index y = near.y; y < near.y + near.height; ++y)
-      std::fill_n(&unknown(y, near.x), near.width, 1);
-  }
-  return unknown;
 }
 
 Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth) {
   // The lines are widened by a Gaussian of one pixel, since annotators draw no better than that.
   const Array<float, 2> target =
       agreement(truth, 3, [](Index squared) { return std::exp(static_cast<float>(-squared) / 2); });
-  const Array<std::uint8_t, 2> unknown = unknown_pixels(photo);
   const Index first_further = colour_bands(photo.pixels.shape(2));
   const Index further = photo.pixels.shape(2) - first_further;
   Example example({Target::plane + 1 + further, target.shape(0), target.shape(1)});
@@ -58,7 +61,7 @@ Example make_example(const TrainingPhoto& photo, const bsds::GroundTruth& truth)
         example(Target::plane + 1 + band, y, x) =
             unit_as_byte(photo.pixels(y, x, first_further + band));
       example(Target::plane, y, x) =
-          unknown(y, x) != 0 ? Target::unknown : Target::byte_of(target(y, x));
+          std::isnan(target(y, x)) ? Target::unknown : Target::byte_of(target(y, x));
     }
   }
   return example;

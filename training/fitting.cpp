@@ -35,14 +35,14 @@ void report_step(const Recipe& recipe, TrainingProgress progress,
 }
 
 Network fit_network(Context& context, const std::vector<Example>& examples, const Model& model,
-                    Fitted fitted, const Recipe& recipe) {
+                    Fitted fitted, const Recipe& recipe, Stop& stop) {
   const bool is_local = fitted == Fitted::local;
   const NetworkConfig& config = is_local ? recipe.local : recipe.global;
   const Index steps = (recipe.steps() + (is_local ? 1 : 0)) / 2;
-  SamplePool samples(context, examples, model, fitted, recipe.options, steps);
+  SamplePool samples(context, examples, model, fitted, recipe, stop.is_due() ? 0 : steps);
   Optimiser optimiser(context, random_network(config.architecture, splitmix64(recipe.options.seed) +
                                                                        (is_local ? 2 : 3)));
-  for (Index step = 0; step < steps; ++step) {
+  for (Index step = 0; step < steps && !stop.is_due(); ++step, ++stop.steps_taken) {
     optimiser.step(samples.next_batch(), peak_rate * learning_rate_schedule(step, steps),
                    weight_decay);
     for (const int channel : config.withheld) optimiser.ignore_inputs(channel, 1);
@@ -94,32 +94,33 @@ Model with_bands(Model model, const std::vector<int>& bands) {
   return model;
 }
 
-Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe) {
+Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe,
+                   Stop& stop) {
   Model model = untrained_model(recipe);
   CueNetworks networks = *networks_as<CueNetworks>(model.networks);
-  networks.local = fit_network(context, examples, model, Fitted::local, recipe);
+  networks.local = fit_network(context, examples, model, Fitted::local, recipe, stop);
   model.networks = share_networks(networks);
-  networks.global = fit_network(context, examples, model, Fitted::global, recipe);
+  networks.global = fit_network(context, examples, model, Fitted::global, recipe, stop);
   model.networks = share_networks(std::move(networks));
   return model;
 }
 
 Model fine_tune(Context& context, const std::vector<Example>& examples, const Model& start,
-                const Recipe& recipe) {
+                const Recipe& recipe, Stop& stop) {
   constexpr Index count = 4;
   constexpr Index largest_side = 192;
   // Of 0.001 to 0.03, this did best in fitting `objects` to BRIND's labels of four images of train.
   constexpr float peak_share = 0.003F;
   const Index side = smaller(sample_side(examples), largest_side);
-  Augmenter augmenter(context, examples, splitmix64(recipe.options.seed),
-                      recipe.options.keep_colours, count);
+  Augmenter augmenter(context, examples, splitmix64(recipe.options.seed), recipe.keeps_colours(),
+                      count);
   GraphTuner tuner(context, networks_as<PixelNetwork>(start.networks)->graph);
   const Array<float, 4> images(context, {count, side, side, input_bands(start)});
   const Array<std::uint8_t, 3> stored(context, {count, side, side});
   const Array<float, 3> targets(context, stored.shape());
   Crops whole;
   for (Index i = 0; i < count; ++i) whole.each[i].image = i;
-  for (Index step = 0; step < recipe.steps(); ++step) {
+  for (Index step = 0; step < recipe.steps() && !stop.is_due(); ++step, ++stop.steps_taken) {
     for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i], i % 2 == 1);
     for_each(context, targets.shape(), CropTargets{stored, whole, targets});
     tuner.step({images, targets}, peak_share * learning_rate_schedule(step, recipe.steps()));

@@ -4,7 +4,6 @@
 #include "io/files.hpp"
 #include "io/pairing.hpp"
 #include "io/photo.hpp"
-#include "io/vector_labels.hpp"
 #include "training/training_images.hpp"
 
 namespace damascene {
@@ -25,42 +24,6 @@ RasterOptions photo_options(const TrainingFolders& folders) {
   return options;
 }
 
-bool is_vector_file(const fs::path& file) {
-  return std::ranges::count(vector_extensions, lower_case_extension(file)) > 0;
-}
-
-TruthReader truth_in_vectors(const fs::path& file, const fs::path& image) {
-  const auto annotations = [file, image] {
-    const VectorLabels labels = read_vector_labels(file, image);
-    const bsds::Lines lines = bsds::outlines_of(labels.areas);
-    std::transform(lines.data(), lines.data() + lines.size(), labels.lines.data(), lines.data(),
-                   std::logical_or());
-    bsds::GroundTruth truth;
-    truth.push_back({bsds::thinned(lines)});
-    return truth;
-  };
-  return {.origin = Origin::of_file(file), .annotations = annotations};
-}
-
-DataSet pair_with_truth(const fs::path& images, const fs::path& truth) {
-  std::error_code ignored;
-  const std::vector<fs::path> inputs =
-      fs::is_regular_file(images, ignored) ? std::vector{images} : images_in(images);
-  if (!fs::is_regular_file(truth, ignored)) return pair_files(inputs, truth, vector_extensions);
-  if (inputs.size() > 1 && !is_vector_file(truth))
-    throw_file_error(truth,
-                     "one picture cannot be the ground truth of several images; give a folder");
-  DataSet files;
-  for (const fs::path& input : inputs) {
-    if (inputs.size() > 1 && !read_georeference(input))
-      throw_file_error(
-          input,
-          fmt::format("the image has no georeference, so {} cannot be laid on it", truth.string()));
-    files.images[input.filename()] = {input, {truth}};
-  }
-  return files;
-}
-
 /// Returns the pages to train on, which are all of them if the ground truth is a stack too.
 std::vector<std::optional<Index>> pages_of(const ImageFiles& files, std::optional<Index> chosen) {
   if (chosen || !has_tiff_extension(files.ground_truth.front())) return {chosen};
@@ -76,7 +39,8 @@ std::vector<std::optional<Index>> pages_of(const ImageFiles& files, std::optiona
   return all;
 }
 
-TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOptions& options) {
+TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOptions& options,
+                       bool shares_truth) {
   const auto read = [options, file = files.input](const InputRules& rules) {
     Photo photo = read_photo(FileSource(file), options, rules);
     if (!photo.note.empty()) photo.warnings.push_back(photo.note);
@@ -85,8 +49,7 @@ TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOp
   if (options.page) name += fmt::format("/{}", *options.page);
   TrainingImage image{name, Origin::of_file(files.input), read};
   for (const fs::path& file : files.ground_truth)
-    image.truth.push_back(is_vector_file(file) ? truth_in_vectors(file, files.input)
-                                               : truth_in_file(file, options.page));
+    image.truth.push_back(truth_in_file(file, files.input, options.page, shares_truth));
   return image;
 }
 
@@ -94,7 +57,10 @@ TrainingImage image_of(std::string name, const ImageFiles& files, const RasterOp
 
 TrainingImages images_in_folders(const TrainingFolders& folders) {
   RasterOptions options = photo_options(folders);
-  DataSet files = pair_with_truth(folders.images, folders.ground_truth);
+  std::error_code ignored;
+  DataSet files = pair_files(is_regular_file(folders.images, ignored) ? std::vector{folders.images}
+                                                                      : images_in(folders.images),
+                             folders.ground_truth);
   std::vector<NamedFile> inputs;
   for (const auto& [name, image] : files.images)
     inputs.push_back({image.input, image_name(image.input)});
@@ -111,7 +77,7 @@ TrainingImages images_in_folders(const TrainingFolders& folders) {
     if (!options.mask.empty()) set.files.push_back(options.mask);
     for (const std::optional<Index> page : pages_of(image, folders.page)) {
       options.page = page;
-      set.images.push_back(image_of(name, image, options));
+      set.images.push_back(image_of(name, image, options, files.shares_one_file));
     }
   }
   return set;
@@ -120,9 +86,9 @@ TrainingImages images_in_folders(const TrainingFolders& folders) {
 }  // namespace detail
 
 TrainingSet TrainingSet::from_folders(const TrainingFolders& folders,
-                                      std::optional<TruthKind> truth) {
+                                      std::optional<TruthKind> truth, const IgnoredLabels& ignore) {
   auto set = std::make_shared<detail::TrainingImages>(detail::images_in_folders(folders));
-  set->truth = truth ? *truth : detail::find_truth_kind(*set);
+  detail::choose_reading(*set, truth, ignore);
   return TrainingSet(std::move(set));
 }
 

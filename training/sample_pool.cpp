@@ -14,13 +14,13 @@ constexpr Index largest_crop = 256;
 }  // namespace
 
 SamplePool::SamplePool(Context& context, const std::vector<Example>& examples, const Model& model,
-                       Fitted fitted, const TrainingOptions& options, Index steps)
+                       Fitted fitted, const Recipe& recipe, Index steps)
     : context_(context),
       driver_(context, {model}),
       has_spb_(fitted == Fitted::global),
       slots_(std::clamp<Index>(steps / 16, crops_per_batch, most_samples)),
-      augmenter_(context, examples, splitmix64(options.seed) + (has_spb_ ? 1 : 0),
-                 options.keep_colours, slots_),
+      augmenter_(context, examples, splitmix64(recipe.options.seed) + (has_spb_ ? 1 : 0),
+                 recipe.keeps_colours(), slots_),
       side_(sample_side(examples)),
       crop_side_(smaller(side_, largest_crop)) {
   features_ = zeros<std::uint8_t, 4>(context, {slots_, Feature::count, side_, side_});

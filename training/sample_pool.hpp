@@ -14,7 +14,7 @@ class SamplePool {
  public:
   /// For the global network, the model's local one must be fitted already.
   SamplePool(Context& context, const std::vector<Example>& examples, const Model& model,
-             Fitted fitted, const TrainingOptions& options, Index steps);
+             Fitted fitted, const Recipe& recipe, Index steps);
 
   TrainingBatch next_batch();
 

@@ -15,8 +15,8 @@ const std::vector<std::string>& Trainer::warnings() const {
   return training_->warnings();
 }
 
-Model Trainer::train() const {
-  return training_->train();
+Model Trainer::train(const std::function<bool()>& should_stop) const {
+  return training_->train(should_stop);
 }
 
 HeldOutScores Trainer::score(const Model& model) const {

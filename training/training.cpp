@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "bsds/names.hpp"
-#include "bsds/score.hpp"
 #include "calibration_fit.hpp"
 #include "core/bands.hpp"
 #include "core/checks.hpp"
@@ -15,12 +14,15 @@
 #include "detector/driver.hpp"
 #include "detector/models.hpp"
 #include "fitting.hpp"
+#include "held_out.hpp"
 #include "sample_ops.hpp"
 
 namespace damascene::detail {
 namespace {
 
 constexpr const char* training_stage = "training";
+/// A training that is stopped calibrates its model on so many images.
+constexpr Index images_in_a_hurry = 2;
 
 /// Returns whether `index` is among `chosen` indices that are spread evenly over `all`. No seed is
 /// involved, so every seed is scored on the same images.
@@ -45,7 +47,7 @@ std::vector<Reading> read_examples(const TrainingImages& set, const Recipe& reci
     const TrainingImage& image = set.images[index];
     Reading& reading = readings[index];
     reading.problems.record([&] {
-      const auto [photo, truth] = image.read(set.truth, rules);
+      const auto [photo, truth] = image.read(set.reading, rules);
       reading.example = make_example(photo, truth);
       reading.bands = photo.bands;
       for (const std::string& warning : photo.warnings)
@@ -99,28 +101,6 @@ void check_memory(Driver& driver, const Origin& origin, Reading& reading) {
   }
 }
 
-struct ScoredMaps {
-  Array<float, 2> local, thin, ucm;
-};
-
-/// The images have their range already, and a model learns and is judged at their full size.
-DetectorOptions as_in_training(Model model) {
-  model.input = {};
-  return {model};
-}
-
-/// A model of gray or RGB images, such as the one to compare with, sees only the colours.
-ScoredMaps detect(Detector& detector, const Model& model, const TrainingPhoto& photo) {
-  const Shape<2> size{photo.pixels.shape(0), photo.pixels.shape(1)};
-  ScoredMaps maps{Array<float, 2>(size), Array<float, 2>(size), Array<float, 2>(size)};
-  Hierarchy hierarchy;
-  detector.detect(
-      input_bands(model) == 3 ? colours_of(photo.pixels) : View<const float, 3>(photo.pixels),
-      {.thin = maps.thin, .local = maps.local, .hierarchy = &hierarchy}, photo.mask);
-  draw_ucm(hierarchy, maps.ucm);
-  return maps;
-}
-
 }  // namespace
 
 Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
@@ -172,8 +152,11 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   bool can_calibrate = false;
   for (Index i = 0; i < count; ++i) {
     if (!is_among(i, smaller(count, enough_to_calibrate), count)) continue;
-    calibrating_.push_back(&images[candidates[i]]);
-    can_calibrate |= has_boundary(readings[candidates[i]].example);
+    // One with a boundary comes first, as it may be among the only ones that are used.
+    const bool is_first = !can_calibrate && has_boundary(readings[candidates[i]].example);
+    calibrating_.insert(is_first ? calibrating_.begin() : calibrating_.end(),
+                        &images[candidates[i]]);
+    can_calibrate |= is_first;
   }
   for (Index index = 0; index < all; ++index) {
     if (!is_among(index, held, all)) examples_.push_back(std::move(readings[index].example));
@@ -187,13 +170,14 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   }
 }
 
-std::array<Calibration, 3> Training::calibrations_of(const Model& model) const {
+std::array<Calibration, 3> Training::calibrations_of(const Model& model, Stop& stop) const {
   Detector detector(as_in_training(model), Context(context_));
   CalibrationFit local, thin, ucm;
   Index done = 0;
   for (const TrainingImage* image : calibrating_) {
-    const auto [photo, truth] = image->read(set_->truth, rules_);
-    const ScoredMaps maps = detect(detector, model, photo);
+    if (done >= images_in_a_hurry && stop.is_due()) break;
+    const auto [photo, truth] = image->read(set_->reading, rules_);
+    const ScoredMaps maps = scored_maps(detector, model, photo, false);
     local.add(maps.local, truth);
     thin.add(maps.thin, truth);
     ucm.add(maps.ucm, truth);
@@ -202,86 +186,82 @@ std::array<Calibration, 3> Training::calibrations_of(const Model& model) const {
   return {local.result(), thin.result(), ucm.result()};
 }
 
-Model Training::calibrated(Model model, CueNetworks networks) const {
-  const auto [local, thin, ucm] = calibrations_of(model);
+Model Training::calibrated(Model model, CueNetworks networks, Stop& stop) const {
+  const auto [local, thin, ucm] = calibrations_of(model, stop);
   networks.local_calibration = local;
   networks.global_calibration = thin;
   model.networks = share_networks(networks);
   // The regions are made from calibrated probabilities, so they need a pass of their own.
-  networks.region_calibration = calibrations_of(model).back();
+  networks.region_calibration = calibrations_of(model, stop).back();
   model.networks = share_networks(std::move(networks));
-  model.threshold = score(model, calibrating_, false).ucm.ods.threshold;
+  model.threshold = best_cut(score(model, calibrating_, false, stop).ucm);
   return model;
 }
 
-Model Training::calibrated(Model model, PixelNetwork network) const {
-  const auto [local, thin, ucm] = calibrations_of(model);
+Model Training::calibrated(Model model, PixelNetwork network, Stop& stop) const {
+  const auto [local, thin, ucm] = calibrations_of(model, stop);
   network.calibration = thin;
   model.networks = share_networks(network);
-  const HeldOutScores scores = score(model, calibrating_, false);
+  const HeldOutScores scores = score(model, calibrating_, false, stop);
   network.thin_threshold = scores.thin.ods.threshold;
   model.networks = share_networks(std::move(network));
-  model.threshold = scores.ucm.ods.threshold;
+  model.threshold = best_cut(scores.ucm);
   return model;
 }
 
-std::string Training::record(const Context& context) const {
-  const TrainingOptions& options = recipe_.options;
-  return nlohmann::ordered_json{
-      {"damascene", DAMASCENE_VERSION}, {"device", context.device_name()},
-      {"truth", name_of(set_->truth)},  {"steps", recipe_.steps()},
-      {"seed", options.seed},           {"keep_colours", options.keep_colours},
-      {"images", examples_.size()},     {"held_out_images", held_out_.size()}}
-      .dump();
+std::string Training::record(const Context& context, const Stop& stop) const {
+  nlohmann::ordered_json json{
+      {"damascene", DAMASCENE_VERSION},
+      {"device", context.device_name()},
+      {"truth", name_of(set_->reading.kind.value_or(TruthKind::boundaries))},
+      {"truth_read_as", set_->reading.description},
+      {"steps", stop.steps_taken},
+      {"seed", recipe_.options.seed},
+      {"keep_colours", recipe_.keeps_colours()},
+      {"images", examples_.size()},
+      {"held_out_images", held_out_.size()}};
+  if (stop.steps_taken < recipe_.steps()) json["planned_steps"] = recipe_.steps();
+  if (!set_->reading.ignore.values.empty()) json["ignore"] = set_->reading.ignore.values;
+  return json.dump();
 }
 
-Model Training::train() const {
+Model Training::train(const std::function<bool()>& should_stop) const {
+  Stop stop{should_stop};
   Model model;
   std::string training_record;
   {
     Context context(context_);
     const std::optional<Model>& from = recipe_.options.from;
-    model = from ? fine_tune(context, examples_, *from, recipe_)
-                 : fit_networks(context, examples_, recipe_);
+    model = from ? fine_tune(context, examples_, *from, recipe_, stop)
+                 : fit_networks(context, examples_, recipe_, stop);
     model.bands = bands_;
     model.input = rules_;
-    training_record = record(context);
+    training_record = record(context, stop);
   }
   const auto finish = [&](auto networks) {
     networks.training_record = training_record;
-    return calibrated(model, std::move(networks));
+    return calibrated(model, std::move(networks), stop);
   };
   return std::visit(finish, model.networks->kind);
 }
 
 HeldOutScores Training::score(const Model& model) const {
   require(!held_out_.empty(), training_stage, "no image is held out");
-  return score(model, held_out_, true);
+  Stop never;
+  return score(model, held_out_, true, never);
 }
 
-HeldOutScores Training::score(const Model& model, const Images& images, bool scores_local) const {
+HeldOutScores Training::score(const Model& model, const Images& images, bool scores_local,
+                              Stop& stop) const {
   Detector detector(as_in_training(model), Context(context_));
   std::map<const TrainingImage*, ScoredMaps> maps;
-  bsds::TruthSources truth;
   for (const TrainingImage* image : images) {
-    maps[image] = detect(detector, model, image->read_photo(rules_));
-    truth[image->name] = {{image->truth.front().origin},
-                          [this, image] { return image->read(set_->truth, rules_).truth; }};
+    if (std::ssize(maps) >= images_in_a_hurry && stop.is_due()) break;
+    maps[image] =
+        scored_maps(detector, model, image->read_photo(rules_), has_labels(set_->reading.kind));
     recipe_.report({"scoring", std::ssize(maps), std::ssize(images)});
   }
-  // BSDS's matching tolerance is taken in pixels, since the same share of a small tile's diagonal
-  // would be under one pixel.
-  const double distance = bsds::ScoreOptions{}.max_distance * std::hypot(321, 481);
-  const bsds::ScoreOptions options{
-      .max_distance = distance, .max_distance_in_pixels = true, .threads = context_.threads};
-  const auto score_of = [&](Array<float, 2> ScoredMaps::*member) {
-    bsds::PredictionSources predictions;
-    for (const auto& [image, own] : maps)
-      predictions[image->name] = bsds::source_of(image->origin, own.*member);
-    return bsds::score_sources(predictions, truth, options, {});
-  };
-  return {score_of(&ScoredMaps::thin), score_of(&ScoredMaps::ucm),
-          scores_local ? score_of(&ScoredMaps::local) : bsds::Scores{}};
+  return score_maps(maps, set_->reading, rules_, context_.threads, scores_local);
 }
 
 }  // namespace damascene::detail

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "examples.hpp"
 #include "training/training_images.hpp"
 
 namespace damascene {
 
-detail::LabelledPhoto detail::TrainingImage::read(TruthKind kind, const InputRules& rules) const {
+detail::LabelledPhoto detail::TrainingImage::read(const TruthReading& reading,
+                                                  const InputRules& rules) const {
   LabelledPhoto labelled{read_photo(rules)};
-  labelled.truth = read_truth(truth, kind, unknown_pixels(labelled.photo));
+  labelled.truth = read_truth(truth, reading, labelled.photo.mask);
   const Shape<3> found = labelled.photo.pixels.shape();
   const Shape<2> size = labelled.truth.front().boundaries.shape();
   if (found[0] != size[0] || found[1] != size[1]) {
@@ -17,22 +17,20 @@ detail::LabelledPhoto detail::TrainingImage::read(TruthKind kind, const InputRul
   return labelled;
 }
 
-TruthKind detail::find_truth_kind(const TrainingImages& set) {
-  TruthCensus census;
-  const auto is_picture = [](const TruthReader& reader) { return reader.picture != nullptr; };
+void detail::choose_reading(TrainingImages& set, std::optional<TruthKind> kind,
+                            const IgnoredLabels& ignore) {
+  std::vector<ImageTruth> images;
   for (const TrainingImage& image : set.images) {
-    if (std::ranges::none_of(image.truth, is_picture)) continue;
-    // Errors are ignored here, because reading the examples reports all of them at once. Only the
-    // mask is needed, so any range that takes all values serves.
-    Problems().record([&] {
-      const Array<std::uint8_t, 2> unknown =
-          unknown_pixels(image.read_photo({.stretches = true, .range = ValueRange{0, 1}}));
-      for (const TruthReader& reader : image.truth) {
-        if (is_picture(reader)) census.add(reader.picture(), unknown);
-      }
-    });
+    // Only the mask is needed, so any range that takes all values serves.
+    const auto mask = [&image] {
+      return image.read_photo({.stretches = true, .range = ValueRange{0, 1}}).mask;
+    };
+    images.push_back({image.truth, mask});
   }
-  return census.kind(set.truth_origin);
+  set.reading = find_truth_reading(images, kind, ignore, 1);
+  // A detector learns to find a line's middle, so that is also what it is judged by.
+  set.reading.thins_all_lines = true;
+  std::ranges::copy(set.reading.warnings, std::back_inserter(set.warnings));
 }
 
 Index TrainingSet::size() const {
@@ -44,7 +42,11 @@ const std::vector<std::filesystem::path>& TrainingSet::files() const {
 }
 
 TruthKind TrainingSet::truth() const {
-  return images_->truth;
+  return images_->reading.kind.value_or(TruthKind::boundaries);
+}
+
+const std::string& TrainingSet::truth_read_as() const {
+  return images_->reading.description;
 }
 
 }  // namespace damascene

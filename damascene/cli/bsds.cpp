@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "batch.hpp"
-#include "bsds/score.hpp"
+#include "bsds/data_set.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "detector/size_choice.hpp"
@@ -53,14 +53,15 @@ Index size_to_record(const DetectorOptions& options, const SharedOptions& shared
 int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
   refuse_all_pages(shared, "bsds");
   const Split split = find_split(arguments.root, arguments.split, "val");
-  detail::DataSet data_set =
-      detail::pair_files(detail::images_in(split.images), split.ground_truth);
+  const detail::DataSet data_set =
+      detail::pair_files(detail::images_in(split.images), split.ground_truth,
+                         {.subset = arguments.scoring.options.subset});
   const ScoreReport report(arguments.scoring, shared, data_set,
                            {.paths = {split.images / "", split.ground_truth / ""},
                             .companions = {model_file_of(shared), shared.mask}});
   bsds::ScoreOptions scoring = report.options();
-  const bsds::TruthSources truth =
-      bsds::sources_of(data_set.ground_truth(), scoring, data_set.warnings);
+  scoring.predictions_as_stored = true;
+  const bsds::TruthSources truth = bsds::truth_sources(data_set, scoring);
   const DetectorOptions options = detector_options(shared);
   const Predictions predictions = detect_all(data_set, arguments.map, options, shared);
 

@@ -81,6 +81,7 @@ struct TrainArguments {
   std::string ground_truth;  ///< If this folder is given, `root` is the folder of the images.
   std::string split;
   std::string truth;  ///< If the kind of ground truth is empty, it is inferred from the pictures.
+  IgnoredLabels ignore;
   std::string output;
   std::string from;  ///< This model is fine-tuned, unless the name is empty.
   TrainingOptions options;
@@ -100,6 +101,7 @@ struct TableArguments {
   ComparisonArguments comparison;
   std::string format;  ///< An empty format is told from the output's extension.
   std::string against;
+  bool side_by_side = false;
 };
 int run_table(const TableArguments& arguments);
 

@@ -45,10 +45,10 @@ int run_table(const TableArguments& arguments) {
                              : extension == ".tex"     ? "latex"
                              : extension == ".csv"     ? "csv"
                                                        : "markdown";
-  return deliver(
-      bsds::table(results_of(comparison), {detail::table_format_named(format), arguments.against,
-                                           detail::protocol_named(comparison.protocol)}),
-      comparison.output);
+  return deliver(bsds::table(results_of(comparison),
+                             {detail::table_format_named(format), arguments.against,
+                              detail::protocol_named(comparison.protocol), arguments.side_by_side}),
+                 comparison.output);
 }
 
 int run_plot(const PlotArguments& arguments) {

@@ -18,6 +18,11 @@ std::string with_flags(std::string message) {
       {advice::nms_option, "--nms"},
       {advice::say_labels, "give --truth labels"},
       {advice::say_predicted_labels, "give --predictions labels"},
+      {advice::say_stored_truth, "give --truth stored"},
+      {advice::say_whose_masks, "give --truth labels or --truth objects"},
+      {advice::ignore_nothing, "give --ignore none"},
+      {advice::say_predicted_boundaries, "give --predictions boundaries"},
+      {advice::subset_option, "--subset"},
       {advice::say_which_truth, "give --truth boundaries or --truth labels"}};
   for (const auto& [words, flag] : flags) {
     for (auto at = message.find(words); at != std::string::npos; at = message.find(words, at))

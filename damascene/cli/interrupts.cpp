@@ -55,6 +55,10 @@ void remove_on_interrupt(const std::string& path) {
   unfinished_files.push_front(path);
 }
 
+bool is_interrupted() {
+  return pending_signal != 0;
+}
+
 InterruptGuard::InterruptGuard() {
   ++writers;
   if (pending_signal == 0) return;

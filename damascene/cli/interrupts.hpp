@@ -11,6 +11,9 @@ void finish_writes_on_interrupt();
 /// caller must hold a guard.
 void remove_on_interrupt(const std::string& path);
 
+/// Says whether an interrupt is waiting for the guards to end.
+bool is_interrupted();
+
 /// An `InterruptGuard` defers interrupts while a result's files are written. After an interrupt,
 /// its constructor never returns.
 class InterruptGuard {

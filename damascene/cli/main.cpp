@@ -111,7 +111,9 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
 
 CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& shared) {
   CLI::App* command = app.add_subcommand("train", "Fit a model to images with ground truth");
-  command->add_option("ROOT", arguments.root, "BSDS, or a folder with images and groundTruth in it")
+  command
+      ->add_option("ROOT", arguments.root,
+                   "BSDS, a folder with images and groundTruth in it, or images beside their masks")
       ->required();
   command
       ->add_option("-o,--output", arguments.output,
@@ -124,6 +126,7 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
       ->excludes(split);
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
       ->check(CLI::IsMember(detail::truth_names));
+  add_ignore_option(*command, arguments.ignore);
   command->add_option("--from", arguments.from,
                       "Fine-tune objects (the default for .safetensors), details or such a file");
   TrainingOptions& options = arguments.options;
@@ -138,8 +141,14 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
                    "The share of the images that calibrates and scores the model")
       ->check(between(0, 0.9))
       ->capture_default_str();
-  command->add_flag("--keep-colours", options.keep_colours,
-                    "Never swap red, green and blue: for stains and land cover, say");
+  CLI::Option* keep = command->add_flag_callback(
+      "--keep-colours", [&] { options.keep_colours = true; },
+      "Never swap red, green and blue, which is the default for fine-tuning");
+  command
+      ->add_flag_callback(
+          "--swap-colours", [&] { options.keep_colours = false; },
+          "Swap them at random, where colour has no meaning")
+      ->excludes(keep);
   command->add_flag("--json", arguments.json, "Print one JSON object");
   add_device_options(*command, shared);
   add_host_options(*command, shared);

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "bsds/data_set.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "score_report.hpp"
@@ -9,7 +10,7 @@ namespace damascene::cli {
 int run_score(const ScoreArguments& arguments, const SharedOptions& shared) {
   const ScoreReport report(
       arguments.scoring, shared,
-      detail::pair_files(detail::maps_or_jpegs_in(arguments.predictions), arguments.ground_truth),
+      bsds::pair_maps(arguments.predictions, arguments.ground_truth, arguments.scoring.options),
       {{arguments.predictions + '/', arguments.ground_truth + '/'}});
   ProgressBar progress("scoring", shared.quiet);
   report.deliver(

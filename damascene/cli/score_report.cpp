@@ -48,9 +48,13 @@ void print_scores(const bsds::Scores& scores, const ScoringArguments& arguments,
     print_json(bsds::to_json(scores, source));
   } else {
     const bsds::ScoreOptions& options = scores.options;
-    fmt::print("{} image{}, {} threshold{}, pairs within {} {}{}{}{}\n", scores.images.size(),
-               scores.images.size() == 1 ? "" : "s", options.thresholds,
-               options.thresholds == 1 ? "" : "s", options.max_distance,
+    const Index images = std::ssize(scores.images);
+    fmt::print("{} image{}{}, {} threshold{}, pairs within {} {}{}{}{}\n", images,
+               images == 1 ? "" : "s",
+               scores.images_left_out > 0
+                   ? fmt::format(" (a subset of {})", images + scores.images_left_out)
+                   : "",
+               options.thresholds, options.thresholds == 1 ? "" : "s", options.max_distance,
                options.max_distance_in_pixels ? "pixels" : "of the diagonal",
                options.invert ? ", inverted" : "",
                options.nms_distance > 0 ? ", non-maxima suppressed" : "",
@@ -59,14 +63,20 @@ void print_scores(const bsds::Scores& scores, const ScoringArguments& arguments,
         "Boundaries  ODS {:.4f}  OIS {:.4f}  AP {:.4f}  R50 {:.4f}  (ODS at threshold {:.3g})\n",
         scores.ods.f, scores.ois.f, scores.ap, scores.r50, scores.ods.threshold);
     if (scores.regions) {
-      const auto& [covering, pri, vi, best_covering, rand_error, splits, merges] = *scores.regions;
+      const auto& [covering, pri, vi, best_covering, rand_error, splits, merges, panoptic] =
+          *scores.regions;
       fmt::print("Covering    ODS {:.4f}  OIS {:.4f}  best {:.4f}\n", covering.ods, covering.ois,
                  best_covering);
       fmt::print("PRI         ODS {:.4f}  OIS {:.4f}\nVI          ODS {:.4f}  OIS {:.4f}\n",
                  pri.ods, pri.ois, vi.ods, vi.ois);
       fmt::print("VI's halves splits {:.4f}  merges {:.4f}\nRand error  ODS {:.4f}  OIS {:.4f}\n",
                  splits, merges, rand_error.ods, rand_error.ois);
+      fmt::print("Panoptic    ODS {:.4f}  OIS {:.4f}\n", panoptic.ods, panoptic.ois);
     }
+    fmt::print("Protocol    {}{}\nRead as     ground truth: {}; predictions: {}\n",
+               bsds::protocol_of(scores),
+               scores.is_crisp ? ", as the maps are thick; --nms gives the standard one" : "",
+               scores.truth_read_as, scores.predictions_read_as);
   }
 }
 

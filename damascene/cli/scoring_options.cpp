@@ -53,8 +53,10 @@ void add_scoring_options(CLI::App& command, ScoringArguments& arguments) {
   command
       .add_option_function<std::string>(
           "--truth", [&](const std::string& name) { options.truth = detail::truth_named(name); },
-          "Read pictures of ground truth as train does: thick or dark lines, or label images")
+          "What the pictures of ground truth hold. Default: told from them")
       ->check(CLI::IsMember(detail::truth_names));
+  add_ignore_option(command, options.ignore);
+  command.add_flag("--subset", options.subset, "Score only the images that have predictions");
   command
       .add_flag("--nms{1}", options.nms_distance,
                 "Suppress non-maxima in thick maps first; --nms=2 looks two pixels across")
@@ -86,12 +88,32 @@ void add_comparison_options(CLI::App& command, ComparisonArguments& arguments) {
 
 }  // namespace
 
+void add_ignore_option(CLI::App& command, IgnoredLabels& ignore) {
+  const auto take = [&](const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      if (value == "none") {
+        ignore.only_these = true;
+      } else if (!CLI::detail::lexical_cast(value, ignore.values.emplace_back()) ||
+                 !std::isfinite(ignore.values.back())) {
+        throw CLI::ValidationError("--ignore", "give a value of the ground truth, or none");
+      }
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--ignore", take,
+          "Values that mean unlabelled, as negative ones and nodata do; none makes those labels")
+      ->type_name("N")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 CLI::App* add_score(CLI::App& app, ScoreArguments& arguments, SharedOptions& shared) {
   CLI::App* command = app.add_subcommand("score", "Score any detector's maps by the BSDS protocol");
   command->add_option("PREDICTIONS", arguments.predictions, "A folder of maps")->required();
   command
       ->add_option("GROUND_TRUTH", arguments.ground_truth,
-                   "A folder of .mat files, boundary maps or label images")
+                   "A folder of .mat files, boundary maps, label images or vector files")
       ->required();
   add_scoring_options(*command, arguments.scoring);
   command
@@ -99,10 +121,10 @@ CLI::App* add_score(CLI::App& app, ScoreArguments& arguments, SharedOptions& sha
           "--predictions",
           [&](const std::string& name) {
             arguments.scoring.options.predictions_are_labels = name == "labels";
+            arguments.scoring.options.predictions_as_stored = name == "boundaries";
           },
-          "What the maps hold")
-      ->check(CLI::IsMember({"boundaries", "labels"}))
-      ->default_str("boundaries");
+          "What the maps hold. Default: told from them")
+      ->check(CLI::IsMember({"boundaries", "labels"}));
   command->add_flag("--invert", arguments.scoring.options.invert, "The maps are dark on white");
   add_host_options(*command, shared);
   return command;
@@ -132,6 +154,8 @@ CLI::App* add_table(CLI::App& app, TableArguments& arguments) {
       ->check(CLI::IsMember(detail::table_format_names));
   command->add_option("--against", arguments.against,
                       "Also give each ODS less that of the result with this name");
+  command->add_flag("--side-by-side", arguments.side_by_side,
+                    "Give each data set and protocol a group of columns, and each name one row");
   return command;
 }
 

@@ -5,6 +5,8 @@
 
 namespace damascene::cli {
 
+void add_ignore_option(CLI::App& command, IgnoredLabels& ignore);
+
 CLI::App* add_score(CLI::App& app, ScoreArguments& arguments, SharedOptions& shared);
 CLI::App* add_bsds(CLI::App& app, BsdsArguments& arguments, SharedOptions& shared);
 CLI::App* add_table(CLI::App& app, TableArguments& arguments);

@@ -4,6 +4,7 @@
 
 #include "console.hpp"
 #include "io/files.hpp"
+#include "io/pairing.hpp"
 
 namespace damascene::cli {
 
@@ -42,6 +43,7 @@ Split find_split(const fs::path& root, std::string split, const std::string& usu
   };
   if (may_be_whole && has_files(start / "images") && fs::is_directory(start / "groundTruth", error))
     return {"", start / "images", start / "groundTruth"};
+  if (may_be_whole && detail::has_images_beside_truth(root)) return {"", root, root};
   detail::throw_file_error(root, fmt::format("found no images/{0} and groundTruth/{0} here, nor in "
                                              "data, BSDS500/data or BSR/BSDS500/data below",
                                              split));

@@ -42,7 +42,7 @@ TrainingSet find_training_set(const TrainArguments& arguments, const SharedOptio
     folders.range = {photo.range->low, photo.range->high};
     folders.range_in_percent = photo.range->in_percent;
   }
-  return TrainingSet::from_folders(folders, detail::truth_named(arguments.truth));
+  return TrainingSet::from_folders(folders, detail::truth_named(arguments.truth), arguments.ignore);
 }
 
 /// Returns the name of the model to fine-tune, which is empty if one is trained from the start.
@@ -82,9 +82,44 @@ nlohmann::ordered_json held_out_scores(const Trainer& trainer, const Model& mode
                                   {"threshold", scores.ods.threshold}};
   };
   const HeldOutScores scores = trainer.score(model);
-  return {{"thin", json_of(scores.thin)},
-          {"ucm", json_of(scores.ucm)},
-          {"local", json_of(scores.local)}};
+  nlohmann::ordered_json json{{"thin", json_of(scores.thin)},
+                              {"ucm", json_of(scores.ucm)},
+                              {"local", json_of(scores.local)}};
+  if (const std::optional<bsds::RegionScores>& regions = scores.ucm.regions) {
+    json["regions"] = {{"panoptic_quality", regions->panoptic_quality.ods},
+                       {"adapted_rand_error", regions->adapted_rand_error.ods},
+                       {"covering", regions->covering.ods},
+                       {"vi", regions->vi.ods}};
+  }
+  return json;
+}
+
+/// Returns a name beside `output` that no file has, such as mine.interrupted.json.
+std::filesystem::path name_for_unfinished(const std::filesystem::path& output) {
+  for (int number = 1;; ++number) {
+    std::filesystem::path name = output;
+    name.replace_extension(fmt::format(".interrupted{}{}",
+                                       number > 1 ? fmt::format("-{}", number) : "",
+                                       output.extension().string()));
+    std::error_code ignored;
+    if (!exists(symlink_status(name, ignored))) return name;
+  }
+}
+
+/// After an interrupt this saves the model under another name, and does not return.
+Model train_and_save(const Trainer& trainer, const std::filesystem::path& output) {
+  const InterruptGuard guard;
+  Model model = trainer.train([] {
+    if (is_interrupted()) print_note("finishing the model as it is; another Ctrl-C drops it");
+    return is_interrupted();
+  });
+  const std::filesystem::path path = is_interrupted() ? name_for_unfinished(output) : output;
+  save_model(path, model);
+  if (path == output) return model;
+  print_note(fmt::format("the model after {} steps is in {}",
+                         detail::parse_json(detail::training_record(model))["steps"].get<Index>(),
+                         path.string()));
+  return model;
 }
 
 /// `from` names the model that was fine-tuned, if any.
@@ -94,15 +129,27 @@ void print_training(const nlohmann::ordered_json& result, const std::string& fro
   if (result.contains("bands"))
     fmt::print("Bands: {}\n", fmt::join(result["bands"].get<std::vector<int>>(), ","));
   if (held_out == 0) return;
+  const std::string rival = from.empty() ? detail::reference_model : from;
+  const nlohmann::ordered_json& rivals = result[from.empty() ? "reference" : "from"];
   for (const char* map : {"thin", "ucm"}) {
     const nlohmann::ordered_json& own = result["held_out"][map];
     fmt::print(
         "Held out, {:<4}  ODS {:.4f}  OIS {:.4f}  AP {:.4f}  (ODS at threshold {:.2f}; {} "
         "has {:.4f})\n",
         map, own["ods"].get<double>(), own["ois"].get<double>(), own["ap"].get<double>(),
-        own["threshold"].get<double>(), from.empty() ? detail::reference_model : from,
-        result[from.empty() ? "reference" : "from"][map]["ods"].get<double>());
+        own["threshold"].get<double>(), rival, rivals[map]["ods"].get<double>());
   }
+  if (result["held_out"].contains("regions")) {
+    const nlohmann::ordered_json& own = result["held_out"]["regions"];
+    fmt::print(
+        "Held out, regions  panoptic quality {:.4f}  covering {:.4f}  (the first at threshold "
+        "{:.2f}; {} has {:.4f})\n",
+        own["panoptic_quality"].get<double>(), own["covering"].get<double>(),
+        result["threshold"].get<double>(), rival,
+        rivals["regions"]["panoptic_quality"].get<double>());
+  }
+  if (result["gain_is_uncertain"].get<bool>())
+    fmt::print("With fewer than five images held out, the gain is uncertain.\n");
 }
 
 }  // namespace
@@ -122,19 +169,19 @@ int run_train(const TrainArguments& arguments, const SharedOptions& shared) {
                         {context.backend(), context.device(), shared.threads, shared.memory});
   for (const std::string& warning : trainer.warnings()) print_warning(warning);
   if (!shared.quiet) {
-    print_note(fmt::format("training on {}; the ground truth is read as {}", context.device_name(),
-                           detail::name_of(set.truth())));
+    const std::string kind = detail::name_of(set.truth());
+    print_note(fmt::format("training on {}; the ground truth is read as {}{}",
+                           context.device_name(), kind,
+                           set.truth_read_as() == kind ? "" : " (" + set.truth_read_as() + ")"));
   }
 
-  const Model model = trainer.train();
-  {
-    // The model is saved first, so that it is not lost if the scoring fails.
-    const InterruptGuard guard;
-    save_model(arguments.output, model);
-  }
+  // The model is saved first, so that it is not lost if the scoring fails.
+  const Model model = train_and_save(trainer, arguments.output);
   auto result = detail::parse_json(detail::training_record(model));
   if (!model.bands.empty()) result["bands"] = model.bands;
+  result["threshold"] = model.threshold.value_or(0);
   if (trainer.held_out_count() > 0) {
+    result["gain_is_uncertain"] = trainer.gain_is_uncertain();
     result["held_out"] = held_out_scores(trainer, model);
     result["reference"] = held_out_scores(trainer, load_model(detail::reference_model));
     if (options.from) result["from"] = held_out_scores(trainer, *options.from);

@@ -61,6 +61,15 @@ void read_bmp_alpha(const BmpLayout& layout, std::string_view bytes, View<std::u
   for (Index at = 3; at < pixels.size(); at += 4) pixels.data()[at] = UINT8_MAX;
 }
 
+/// OpenCV always applies a palette, so the indices come out only if it is a ramp of grays.
+std::shared_ptr<const std::string> with_gray_ramp(const BmpLayout& layout, std::string bytes,
+                                                  std::size_t colours) {
+  const std::size_t entry = layout.header_bytes == BmpLayout::os2_header ? 3 : 4;
+  for (std::size_t index = 0; index < colours; ++index)
+    bytes.replace(14 + layout.header_bytes + entry * index, 3, 3, static_cast<char>(index));
+  return std::make_shared<const std::string>(std::move(bytes));
+}
+
 }  // namespace
 
 Header bmp_header(const FileSource& source, Index /*page*/) {
@@ -94,20 +103,22 @@ Decoded decode_bmp(const FileSource& source, const Header& header, Chosen /*band
   if (layout.field(10) + (is_raw ? header.size[0] * layout.row_bytes() : layout.field(34)) >
       source.size())
     source.fail("the BMP is cut off before its end");
-  const auto bytes = source.whole();
+  const bool has_palette = !header.palette.empty();
+  const auto bytes =
+      has_palette ? with_gray_ramp(layout, *source.whole(), header.palette.size()) : source.whole();
   const cv::Mat stored =
       cv::imdecode({reinterpret_cast<const uchar*>(bytes->data()), static_cast<int>(bytes->size())},
                    cv::IMREAD_UNCHANGED);
   if (Shape<2>{stored.rows, stored.cols} != header.size || (layout.bits == 32 && !is_raw))
     source.fail("the BMP is damaged, or of a rare kind; save the image as PNG");
 
-  Decoded decoded;
-  const View<std::uint8_t, 3> pixels =
-      decoded.allocate<std::uint8_t>(header.size, header.bands.count);
-  cv::Mat target(stored.size(), CV_8UC(header.bands.count), pixels.data());
+  Decoded decoded{.bands = has_palette ? Decoded::Bands::indices : Decoded::Bands::all};
+  const int channels = has_palette ? 1 : header.bands.count;
+  const View<std::uint8_t, 3> pixels = decoded.allocate<std::uint8_t>(header.size, channels);
+  cv::Mat target(stored.size(), CV_8UC(channels), pixels.data());
   const int last = stored.channels() < 3 ? 0 : 2;
   const int from_to[] = {last, 0, last / 2, 1, 0, 2};
-  cv::mixChannels(&stored, 1, &target, 1, from_to, std::min(header.bands.count, 3));
+  cv::mixChannels(&stored, 1, &target, 1, from_to, std::min(channels, 3));
   if (layout.bits == 32) read_bmp_alpha(layout, *bytes, pixels);
   return decoded;
 }

@@ -42,6 +42,7 @@ struct Header {
   bool is_georeferenced = false;  ///< The file itself says so, in any way.
   int sample_bytes = 1;           ///< A decoded sample takes at most this much.
   bool has_mask_band = false;
+  bool is_lossy = false;  ///< A format that need not be lossy has been used so.
 };
 
 /// `Decoded` has a page's samples as they are stored, in host memory.
@@ -83,6 +84,8 @@ struct RasterFormat {
 /// Tells the format from the file's first bytes.
 /// @throws FileError that names the format, if it is not one of the documented ones.
 RasterFormat format_of(const FileSource& source);
+/// Also takes GIF, which spoils a photograph but keeps labels.
+RasterFormat format_of_labels(const FileSource& source);
 
 /// @throws FileError unless the file has this page.
 void require_page(const FileSource& source, Index page, Index pages);

@@ -83,4 +83,8 @@ RasterFormat format_of(const FileSource& source) {
                           head.size() < longest_signature ? "cut off, or is " : "", documented));
 }
 
+RasterFormat format_of_labels(const FileSource& source) {
+  return source.head().starts_with("GIF8") ? through_gdal(source, "GIF") : format_of(source);
+}
+
 }  // namespace damascene::detail

@@ -1,4 +1,4 @@
-// GDAL reads JPEG 2000, HEIC and AVIF, with their bands' roles, nodata and mask band.
+// GDAL reads JPEG 2000, HEIC, AVIF and GIF, with their bands' roles, nodata and mask band.
 #include <fmt/format.h>
 
 #include "decoders/decoder.hpp"
@@ -15,7 +15,7 @@ class OpenRaster {
     if (!source.can_be_reopened()) lent_.emplace(source.head());
     const std::string name = lent_ ? lent_->name() : name_of(source.path());
     const std::string own = std::filesystem::path(name).filename();
-    const Names drivers{"JP2OpenJPEG", "HEIF", "AVIF", "JPEG", nullptr},
+    const Names drivers{"JP2OpenJPEG", "HEIF", "AVIF", "JPEG", "GIF", nullptr},
         siblings{own.c_str(), nullptr};
     dataset_.reset(
         GDALOpenEx(name.c_str(), GDAL_OF_RASTER, drivers.data(), nullptr, siblings.data()));
@@ -50,7 +50,7 @@ class OpenRaster {
         fmt::format("this system's GDAL cannot read the {} ({}); if other programs open the file, "
                     "save it as PNG "
                     "or TIFF with one of them, or install a later GDAL",
-                    format_of(source_).name,
+                    format_of_labels(source_).name,
                     scope_.failure().empty() ? "it has no driver for it" : scope_.failure()));
   }
 
@@ -88,8 +88,11 @@ Header read_header(const FileSource& source, Index /*page*/) {
   if (red && green && blue) header.bands.rgb = {*red, *green, *blue};
   header.bands.alpha = find(GCI_AlphaBand);
   // The driver for HEIC and AVIF names no roles.
-  if (std::string_view(GDALGetDriverShortName(GDALGetDatasetDriver(raster.get()))) == "HEIF")
-    header.bands = BandRoles::of_picture(header.bands.count);
+  const std::string_view driver = GDALGetDriverShortName(GDALGetDatasetDriver(raster.get()));
+  if (driver == "HEIF") header.bands = BandRoles::of_picture(header.bands.count);
+  header.is_lossy = driver == "HEIF" || driver == "AVIF";
+  if (driver == "GIF" && header.bands.count > 1)
+    source.fail("the format is animated GIF; save its frames as single files");
   if (GDALColorTableH table = GDALGetRasterColorTable(raster.band(1))) {
     for (int index = 0; index < GDALGetColorEntryCount(table); ++index) {
       const GDALColorEntry& entry = *GDALGetColorEntry(table, index);
@@ -100,7 +103,8 @@ Header read_header(const FileSource& source, Index /*page*/) {
   }
   int has_nodata = 0;
   const double nodata = GDALGetRasterNoDataValue(raster.band(1), &has_nodata);
-  if (has_nodata != 0) header.nodata = nodata;
+  // The driver for GIF reports the transparent colour as nodata.
+  if (has_nodata != 0 && driver != "GIF") header.nodata = nodata;
   const GDALDataType type = GDALGetRasterDataType(raster.band(1));
   header.sample_bytes = type == GDT_Byte ? 1 : type == GDT_UInt16 ? 2 : 4;
   std::array<double, 6> transform{};

@@ -266,6 +266,7 @@ Header tiff_header(const FileSource& source, Index page) {
   const int stored_bytes = (tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) + 7) / 8;
   const bool is_unsigned = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_UINT;
   header.sample_bytes = is_unsigned && stored_bytes <= 2 ? stored_bytes : std::max(stored_bytes, 4);
+  header.is_lossy = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG;
   header.has_mask_band = own.mask_band.has_value();
   if (colours != Colours::inks) apply_gdal_metadata(tiff.text(gdal_metadata_tag), header);
   return header;

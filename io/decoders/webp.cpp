@@ -28,6 +28,7 @@ Header webp_header(const FileSource& source, Index /*page*/) {
     source.fail("the format is animated WebP; save its frames as a TIFF stack or as single files");
   Header header{{features.height, features.width},
                 BandRoles::of_picture(features.has_alpha != 0 ? 4 : 3)};
+  header.is_lossy = features.format == 1;
   WebPDemuxState state{};
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> file(
       WebPDemuxPartial(&data, &state), WebPDemuxDelete);

@@ -86,6 +86,8 @@ class Pool:
 class TrainingSet:
     @property
     def truth(self) -> str: ...
+    @property
+    def truth_read_as(self) -> str: ...
 
 class Trainer:
     def __init__(
@@ -95,7 +97,7 @@ class Trainer:
         steps: int | None,
         seed: int,
         hold_out: float,
-        keep_colours: bool,
+        keep_colours: bool | None,
         progress: Callable[[str, int, int, float | None], object] | None,
         backend: str,
         device: int | None,
@@ -106,7 +108,9 @@ class Trainer:
     def held_out_count(self) -> int: ...
     @property
     def warnings(self) -> list[str]: ...
-    def train(self) -> Model: ...
+    @property
+    def gain_is_uncertain(self) -> bool: ...
+    def train(self, should_stop: Callable[[], bool], /) -> Model: ...
     def score(self, model: Model, /) -> tuple[dict[str, Any], ...]: ...
 
 class Hierarchy:
@@ -164,7 +168,9 @@ def draw_outline(
 def trace_borders(labels: NDArray[np.int32], tree: Hierarchy, tolerance: float, /) -> list[Any]: ...
 def trace_polygons(labels: NDArray[np.int32], tolerance: float, /) -> list[Any]: ...
 def trace_strokes(thin: NDArray[np.float32], width: float, /) -> list[Any]: ...
-def training_set(images: list[Any], truth: str, /) -> TrainingSet: ...
+def training_set(
+    images: list[Any], truth: str, ignore: tuple[list[float], bool], /
+) -> TrainingSet: ...
 
 # Each of these takes an engine, a stream, and then its C++ function's arguments.
 _Stage = Callable[..., Any]
@@ -208,7 +214,9 @@ class ScoreOptions:
         threads: int,
         nms_bytes: bool,
         truth: str,
-        labels: bool,
+        predicted: str,
+        ignore: tuple[list[float], bool],
+        subset: bool,
         /,
     ) -> None: ...
 
@@ -228,7 +236,7 @@ def read_results(path: str | PathLike[str], /) -> list[Result]: ...
 def result_in(folder: str, files: dict[str, str], /) -> Result: ...
 def write_result_files(folder: str | PathLike[str], files: dict[str, str], /) -> None: ...
 def table(
-    results: list[Result], format: str, against: str, protocol: str, /
+    results: list[Result], format: str, against: str, protocol: str, side_by_side: bool, /
 ) -> tuple[str, list[str]]: ...
 def plot(
     results: list[Result], title: str, human: bool | None, protocol: str

@@ -73,6 +73,7 @@ def training_set(
     page: int | None,
     max_pixels: int,
     truth: str,
+    ignore: tuple[list[float], bool],
 ) -> TrainingSet: ...
 def score(
     predictions: _Path | dict[str, Any],

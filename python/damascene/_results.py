@@ -49,19 +49,21 @@ def table(
     format: Literal["markdown", "latex", "csv"] = "markdown",
     against: str | None = None,
     protocol: Protocol = "bsds",
+    side_by_side: bool = False,
 ) -> str:
     """Returns a row for each result, with the best marked, as `damascene table` prints it.
 
-    Our own results get a 95 % bootstrap interval for ODS. Results on different images or with
-    different settings are labelled so, cause a warning, and are not marked against each other.
+    Our own results get a 95 % bootstrap interval for ODS. Results on different images, or by
+    different protocols or settings, are labelled so and are not marked against each other.
 
     Args:
         results: Such as `[{"Ours": scores}, "published-curves"]`.
         format: LaTeX's is a `tabular` that needs no package.
         against: Each row also gets its ODS less this result's, with a paired interval.
         protocol: Published curves are taken to be on this benchmark's test set.
+        side_by_side: Gives each data set and protocol a group of columns, and each name one row.
     """
-    return _text(*_native.table(_results(results), format, against or "", protocol))
+    return _text(*_native.table(_results(results), format, against or "", protocol, side_by_side))
 
 
 def plot(

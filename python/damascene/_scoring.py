@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import FLOATS, Array, Place, is_array, to_numpy
+from ._arrays import FLOATS, Array, Place, to_numpy
 from ._optional import files
 from ._regions import Hierarchy
+from ._truth import Ignore, TruthKind, is_picture, native_ignore, native_picture
 from ._warnings import warn
 
 Protocol: TypeAlias = Literal["bsds", "nyud"]
@@ -49,6 +50,17 @@ class Scores:
     vi_splits: float | None = None
     """`vi_splits` and `vi_merges` add up to `vi`."""
     vi_merges: float | None = None
+    panoptic_quality: float | None = None
+    """It weighs small and large regions alike, and is at its best threshold."""
+    protocol: Literal["standard", "crisp"] = "standard"
+    """Thick maps that are scored without `nms` follow the crisp protocol."""
+    tolerance: str = ""
+    """A pair could be this far apart: a share of the diagonal, or pixels such as "2 px"."""
+    images_left_out: int = 0
+    """With `subset`, so many images had no prediction."""
+    truth_read_as: str = ""
+    """This and `predictions_read_as` say in words how the data was read, such as "dark lines"."""
+    predictions_read_as: str = ""
     pictures: dict[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False, compare=False)
     """With `score(..., pictures=True)`, each image's name maps to an H×W×3 picture."""
     _files: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
@@ -69,9 +81,9 @@ class Annotation:
     """An `Annotation` is one annotator's ground truth. Either H×W array may be None."""
 
     boundaries: Array | None = None
-    """Boundaries are non-zero lines, one pixel wide. Without them, the regions' outlines serve."""
+    """Boundaries are lines. Without them, the regions' outlines serve."""
     regions: Array | None = None
-    """Each region has an integer label. Region scores need them from every annotator."""
+    """Each region has an integer label, and negative ones count for nothing."""
 
 
 def scores_from(result: dict[str, Any]) -> Scores:
@@ -86,12 +98,10 @@ def _labels(array: Array, name: str) -> Array:
     return Place().integers(to_numpy(array, name), name, "H×W", "int32")
 
 
-def _prediction(given: Any, image: str, kind: Kind) -> Array | list[Array]:
+def _prediction(given: Any, image: str) -> Array | list[Array]:
     name = f"the prediction for {image}"
     if isinstance(given, list | tuple):
         return [_labels(labels, name) for labels in given]
-    if kind == "labels":
-        return [_labels(given, name)]
     strengths = to_numpy(
         given.ucm(double_size=True) if isinstance(given, Hierarchy) else given, name
     )
@@ -99,50 +109,45 @@ def _prediction(given: Any, image: str, kind: Kind) -> Array | list[Array]:
     for axis in (0, -1):
         while strengths.ndim > 2 and strengths.shape[axis] == 1:
             strengths = strengths.squeeze(axis)
-    Place().check(strengths, name, "H×W", ("bool", "uint8", "uint16", *FLOATS))
+    Place().check(strengths, name, "H×W", Place.FLAG_TYPES)
     dtype = strengths.dtype.name
+    if dtype not in ("bool", "uint8", "uint16", *FLOATS):
+        return _labels(strengths, name)
     return Place().convert(strengths, "float32" if dtype in ("bool", "float16") else dtype)
 
 
-def _lines(array: Array, name: str, kind: Kind | None) -> Array:
-    lines = to_numpy(array, name)
-    flags = Place().flags(lines, name)
-    if kind is None:
-        return flags
-    # Dark lines and soft ones can be told only from their values.
-    low, high = float(lines.min()), float(lines.max())
-    return np.rint((lines.astype(float) - low) * 255 / (high - low or 1)).astype(np.uint8)
+def _annotation(given: Any, name: str) -> tuple[Array | None, Array | None, Array | None]:
+    """Returns the boundaries, the regions and the picture, as the library takes them."""
+    if not isinstance(given, Annotation):
+        return None, None, native_picture(given, name)
+    if given.regions is None:
+        return None, None, native_picture(given.boundaries, name)
+    regions = given.regions
+    if np.ma.is_masked(regions):
+        regions = regions.astype(np.promote_types(regions.dtype, np.int8)).filled(-1)
+    regions = _labels(regions, name)
+    if given.boundaries is None:
+        return None, regions, None
+    lines = native_picture(given.boundaries, name).astype(np.float64)
+    # Soft lines can be told only from their values, so these keep their proportions.
+    levels = np.ceil(np.nan_to_num(np.abs(lines)) * 255 / (np.nanmax(np.abs(lines)) or 1))
+    return np.minimum(levels, 255).astype(np.uint8), regions, None
 
 
-def _annotations(
-    given: Any, image: str, kind: Kind | None
-) -> list[tuple[Array | None, Array | None]]:
+def _annotations(given: Any, image: str) -> list[tuple[Array | None, Array | None, Array | None]]:
+    is_single = isinstance(given, Annotation) or is_picture(given)
     name = f"the ground truth of {image}"
-    is_single = isinstance(given, Annotation) or (is_array(given) and given.ndim == 2)
-    part = "regions" if kind == "labels" else "boundaries"
-    annotations = [
-        one if isinstance(one, Annotation) else Annotation(**{part: one})
-        for one in ([given] if is_single else given)
-    ]
-    return [
-        (
-            None
-            if one.boundaries is None
-            else _lines(one.boundaries, name, kind if one.regions is None else None),
-            None if one.regions is None else _labels(one.regions, name),
-        )
-        for one in annotations
-    ]
+    return [_annotation(one, name) for one in ([given] if is_single else given)]
 
 
-def _converted(given: Any, convert: Callable[[Any, str, Any], Any], kind: Kind | None) -> Any:
+def _converted(given: Any, convert: Callable[[Any, str], Any]) -> Any:
     """Converts each image's arrays, and leaves a folder as it is."""
     if not isinstance(given, Mapping):
         return given
     for name in given:
         if not isinstance(name, str):
             raise ValueError(f"an image's name must be a text, such as '3096', but is {name!r}")
-    return {name: convert(arrays, name, kind) for name, arrays in given.items()}
+    return {name: convert(arrays, name) for name, arrays in given.items()}
 
 
 def score(
@@ -159,33 +164,40 @@ def score(
     threads: int | None = None,
     protocol: Protocol = "bsds",
     nms_bytes: bool = False,
-    truth: Kind | None = None,
-    predicted: Kind = "boundaries",
+    truth: TruthKind | None = None,
+    predicted: Kind | None = None,
     pictures: bool = False,
+    ignore: Ignore | None = None,
+    subset: bool = False,
 ) -> Scores:
     """Scores boundary maps by the official protocol, as `damascene score` does.
 
     Args:
         predictions: A folder, or each image's name with its map: floats in [0, 1], uint8 or uint16.
             A `Hierarchy`, a UCM of (2H+1)×(2W+1) and a list of label maps also get region scores.
-        ground_truth: A folder, or each image's name with a boundary map or an `Annotation` for
-            each annotator.
+        ground_truth: A folder, or each image's name with lines, a mask, labels or an `Annotation`
+            for each annotator. Masked values count for nothing.
         thresholds: How many, evenly spaced in (0, 1).
         max_distance: Between a pair: below 1 a share of the diagonal, and from 1 on pixels.
             By default it is the protocol's.
-        nms: Suppresses non-maxima first, looking this many pixels across. Thick maps need 1.
+        nms: Suppresses non-maxima first, looking this many pixels across. Thick maps need 1
+            for the standard protocol.
         thin: Thins each thresholded map.
         invert: The maps are dark on white.
         threads: By default all cores.
         protocol: "bsds" sets the distance to 0.0075, and "nyud" to 0.011.
         nms_bytes: Suppresses non-maxima, and then rounds to bytes as papers' scripts do.
-        truth: Reads the ground truth as `Trainer` does: thick or dark lines, or label images.
-        predicted: With "labels", each prediction is one label image.
+        truth: What the ground truth holds. By default it is told from the arrays or files.
+        predicted: What the predictions hold. By default, plainly inverted or unscaled maps and
+            label images are read as such.
         pictures: Draws each image's matched, false and missed pixels at the ODS threshold.
+        ignore: These values of the ground truth count for nothing, like negative ones, NaN and
+            nodata. "none" makes the latter labels.
+        subset: Leaves out the images that have no prediction.
 
     It warns of any sign that the score is not the one that was meant.
     """
-    if predicted not in ("boundaries", "labels"):
+    if predicted not in (None, "boundaries", "labels"):
         raise ValueError(f"predicted must be 'boundaries' or 'labels', but is {predicted!r}")
     usual_distance = _native.usual_distance(protocol)
     options = _native.ScoreOptions(
@@ -197,12 +209,14 @@ def score(
         threads or 0,
         nms_bytes,
         truth or "",
-        predicted == "labels",
+        predicted or "",
+        native_ignore(ignore),
+        subset,
     )
     in_memory = isinstance(predictions, Mapping) and isinstance(ground_truth, Mapping)
     result = (_native.score if in_memory else files.score)(
-        _converted(predictions, _prediction, predicted),
-        _converted(ground_truth, _annotations, truth),
+        _converted(predictions, _prediction),
+        _converted(ground_truth, _annotations),
         options,
         pictures,
     )

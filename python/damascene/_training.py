@@ -1,20 +1,22 @@
 """Training fits a learned model to images with ground truth."""
 
 import os
+import signal
+import threading
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias
-
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeAlias
 
 from . import _native
-from ._arrays import Array, Place, filled, is_array, place_of, to_numpy
+from ._arrays import Array, Place, filled, is_array, place_of
 from ._engines import Backend, check_device_options
 from ._images import is_path, unpack, visible_pixels
 from ._models import Model, ModelLike, native_model
 from ._optional import files
 from ._reading import Bands, Range, native_bands, native_range
 from ._scoring import Scores, scores_from
+from ._truth import Ignore, TruthKind, is_picture, native_ignore, native_picture
 
 Folder: TypeAlias = str | os.PathLike[str]
 
@@ -33,20 +35,35 @@ def _labelled_images(images: Any, ground_truth: Any, masks: Any, range: Range | 
     host, labelled = Place(), []
     for number, (image, truth, mask) in enumerate(zip(images, ground_truth, masks, strict=True)):
         name = f"the ground truth of image {number}"
-        pictures = [truth] if is_array(truth) and truth.ndim == 2 else truth
+        pictures = [truth] if is_picture(truth) else truth
         if not is_array(image) and not is_path(image):
             image, mask = visible_pixels(image, mask)  # A PIL image knows which channel is alpha.
         given = unpack(image, mask, reading={"range": range}).on_host()
         samples = host.samples(given.samples, channels=None)
         valid = None if given.mask is None else host.mask(given.mask)
-        for picture in pictures:
-            if np.ma.is_masked(picture) and picture.shape == samples.shape[:2]:
-                valid = np.uint8(1 if valid is None else valid) * ~np.ma.getmaskarray(picture)
-        annotations = [
-            host.integers(to_numpy(filled(one), name), name, "H×W", "int32") for one in pictures
-        ]
+        annotations = [native_picture(one, name) for one in pictures]
         labelled.append((samples, given.description, annotations, valid))
     return labelled
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turns a first Ctrl-C into an event, unless the program handles that signal itself."""
+    interrupted = threading.Event()
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+
+    def defer(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Trainer:
@@ -55,20 +72,21 @@ class Trainer:
         model = damascene.Trainer(images, labels).train()
         model.save("mine.json")
 
-    It reads and checks every image at once. Ctrl-C stops the training.
+    It reads and checks every image at once.
 
     Args:
         images: A folder, one file, or a sequence of images such as `Detector` takes. An array may
             have any number of channels, and none of them is alpha.
         ground_truth: A folder of files named like the images, or one file. For arrays it has an H×W
-            array of integers or booleans for each image, or one such for each annotator.
+            array of lines, a mask or labels for each image, or one such for each annotator.
         masks: Nothing is learned where a mask is 0. It is a file, a folder or a sequence of arrays.
-        truth: Whether the pictures hold lines or a label for each region. By default they tell.
+        truth, ignore: As for `score`.
         from_model: Fine-tunes "objects", "details" or a model that was fine-tuned from them. Images
             that are neither gray nor RGB get "objects" by default.
         steps: Steps of gradient descent. Fine-tuning needs far fewer, and has its own default.
         hold_out: The share of the images that is kept apart, to calibrate and score the model.
-        keep_colours: Never swaps red, green and blue, as stains and land cover need.
+        keep_colours: Otherwise red, green and blue are swapped at random. By default only
+            fine-tuning keeps them.
         range, bands, page, max_pixels: As for `read_image`. The model keeps the range and the
             bands. With `from_model` they are by default that model's, or else all bands.
         progress: It is called with the activity, how much of it is done, its total, and now and
@@ -77,18 +95,22 @@ class Trainer:
     The other arguments are those of `Detector`.
     """
 
+    interrupted_model: Model | None = None
+    """After Ctrl-C has stopped `train`, this is the model as far as it got."""
+
     def __init__(
         self,
         images: Folder | Sequence[Array],
         ground_truth: Folder | Sequence[Array | Sequence[Array]],
         *,
         masks: Folder | Sequence[Array | None] | None = None,
-        truth: Literal["boundaries", "labels"] | None = None,
+        truth: TruthKind | None = None,
+        ignore: Ignore | None = None,
         from_model: ModelLike | None = None,
         steps: int | None = None,
         seed: int = _native.defaults["training_seed"],
         hold_out: float = _native.defaults["hold_out"],
-        keep_colours: bool = False,
+        keep_colours: bool | None = None,
         range: Range | None = None,
         bands: Bands | None = None,
         page: int | None = None,
@@ -110,7 +132,7 @@ class Trainer:
             self._arrays = _labelled_images(images, ground_truth, masks, range)
             if device is None and backend != "cpu" and is_array(first := next(iter(images), None)):
                 device = place_of(filled(first), "the image").card
-            self._set = _native.training_set(self._arrays, truth or "")
+            self._set = _native.training_set(self._arrays, truth or "", native_ignore(ignore))
         elif isinstance(ground_truth, str | os.PathLike) and (
             masks is None or isinstance(masks, str | os.PathLike)
         ):
@@ -125,6 +147,7 @@ class Trainer:
                 page,
                 max_pixels,
                 truth or "",
+                native_ignore(ignore),
             )
         else:
             raise ValueError(
@@ -148,8 +171,13 @@ class Trainer:
 
     @property
     def truth(self) -> str:
-        """Returns how the ground truth is read: as "boundaries" or as "labels"."""
+        """Returns the kind of the ground truth, such as "boundaries" or "labels"."""
         return self._set.truth
+
+    @property
+    def truth_read_as(self) -> str:
+        """Says in words how the ground truth is read, such as "filled masks"."""
+        return self._set.truth_read_as
 
     @property
     def held_out_count(self) -> int:
@@ -157,12 +185,26 @@ class Trainer:
         return self._trainer.held_out_count
 
     def train(self) -> Model:
-        """Fits a model. The same images, options and back end give the same one every time."""
-        return Model("a trained model", self._trainer.train().file())
+        """Fits a model. The same images, options and back end give the same one every time.
+
+        Ctrl-C finishes the model as it is, keeps it as `interrupted_model`, and then raises
+        `KeyboardInterrupt`. A second Ctrl-C does so at once, and drops the model.
+        """
+        with _deferred_interrupt() as interrupted:
+            model = Model("a trained model", self._trainer.train(interrupted.is_set).file())
+        if interrupted.is_set():
+            self.interrupted_model = model
+            raise KeyboardInterrupt("the model so far is the trainer's interrupted_model")
+        return model
 
     def score(self, model: ModelLike) -> dict[str, Scores]:
-        """Scores any model's "thin", "ucm" and "local" maps on the held-out images."""
+        """Scores any model's "thin", "ucm" and "local" maps on the held-out images.
+
+        Against label images, "ucm" has region scores too.
+        """
         results = self._trainer.score(native_model(model))
+        if self._trainer.gain_is_uncertain:
+            warnings.warn("with fewer than five images held out, a gain is uncertain", stacklevel=2)
         return {
             name: scores_from(result)
             for name, result in zip(("thin", "ucm", "local"), results, strict=True)

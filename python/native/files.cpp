@@ -53,7 +53,7 @@ using Place = std::tuple<std::array<double, 6>, nb::bytes, std::string, Points>;
 TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
                            const fs::path& masks, const Range& range, const std::vector<int>& bands,
                            bool all_bands, std::optional<Index> page, Index max_pixels,
-                           const std::string& truth) {
+                           const std::string& truth, const Ignored& ignore) {
   TrainingFolders folders{images, ground_truth, masks,     {},  max_pixels,
                           false,  bands,        all_bands, page};
   if (range) {
@@ -61,7 +61,8 @@ TrainingSet set_of_folders(const fs::path& images, const fs::path& ground_truth,
     folders.range = {low, high};
     folders.range_in_percent = in_percent;
   }
-  return TrainingSet::from_folders(folders, detail::truth_named(truth));
+  return TrainingSet::from_folders(folders, detail::truth_named(truth),
+                                   {ignore.first, ignore.second});
 }
 
 nb::tuple read_photo(const fs::path& path, const std::optional<Model>& model, const fs::path& mask,
@@ -157,7 +158,7 @@ void bind_files(nb::module_& module) {
   module.def("score", score);
   module.def("training_set", set_of_folders, "images"_a, "ground_truth"_a, "masks"_a,
              "range"_a.none(), "bands"_a, "all_bands"_a, "page"_a.none(), "max_pixels"_a, "truth"_a,
-             Unlocked());
+             "ignore"_a, Unlocked());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -13,15 +14,17 @@
 
 namespace damascene::python {
 
-using Annotations =
-    std::map<std::string,
-             std::vector<std::pair<View<const std::uint8_t, 2>, View<const std::int32_t, 2>>>>;
+using Annotations = std::map<
+    std::string,
+    std::vector<std::tuple<View<const std::uint8_t, 2>, View<const std::int32_t, 2>, TruthView>>>;
+using Ignored = std::pair<std::vector<double>, bool>;
 
 inline bsds::AnnotationViews views_of(const Annotations& given) {
   bsds::AnnotationViews views;
   for (const auto& [name, annotations] : given) {
     std::vector<bsds::AnnotationView>& own = views[name];
-    for (const auto& [boundaries, regions] : annotations) own.push_back({boundaries, regions});
+    for (const auto& [boundaries, regions, picture] : annotations)
+      own.push_back({boundaries, regions, picture});
   }
   return views;
 }
@@ -53,6 +56,12 @@ inline nb::dict dict_of(const bsds::Scores& scores) {
   fields["vi_splits"] = if_regions(regions.vi_splits);
   fields["vi_merges"] = if_regions(regions.vi_merges);
   fields["adapted_rand_error"] = if_regions(regions.adapted_rand_error.ods);
+  fields["panoptic_quality"] = if_regions(regions.panoptic_quality.ods);
+  fields["protocol"] = bsds::protocol_of(scores);
+  fields["tolerance"] = bsds::tolerance_of(scores.options);
+  fields["images_left_out"] = scores.images_left_out;
+  fields["truth_read_as"] = scores.truth_read_as;
+  fields["predictions_read_as"] = scores.predictions_read_as;
   fields["curve"] = curve;
   fields["per_image"] = per_image;
   fields["_files"] = scores.images.empty() ? bsds::ResultFiles() : bsds::files_of(scores);

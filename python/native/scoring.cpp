@@ -17,12 +17,13 @@ void bind_results(nb::module_& module) {
   module.def("read_results", bsds::read_results, Unlocked());
   module.def("result_in", bsds::result_in);
   module.def("write_result_files", bsds::write_result_files, Unlocked());
-  module.def("table", [](const std::vector<bsds::Result>& results, const std::string& format,
-                         const std::string& against, const std::string& protocol) {
-    const bsds::TableOptions options{detail::table_format_named(format), against,
-                                     detail::protocol_named(protocol)};
-    return tuple_of(without_gil([&] { return bsds::table(results, options); }));
-  });
+  module.def("table",
+             [](const std::vector<bsds::Result>& results, const std::string& format,
+                const std::string& against, const std::string& protocol, bool side_by_side) {
+               const bsds::TableOptions options{detail::table_format_named(format), against,
+                                                detail::protocol_named(protocol), side_by_side};
+               return tuple_of(without_gil([&] { return bsds::table(results, options); }));
+             });
   module.def(
       "plot",
       [](const std::vector<bsds::Result>& results, const std::string& title,
@@ -38,10 +39,22 @@ void bind_scoring(nb::module_& module) {
   nb::class_<bsds::ScoreOptions>(module, "ScoreOptions")
       .def("__init__",
            [](bsds::ScoreOptions* self, int thresholds, double max_distance, int nms, bool thin,
-              bool invert, int threads, bool nms_bytes, const std::string& truth, bool labels) {
-             new (self) bsds::ScoreOptions{
-                 thresholds, max_distance, max_distance >= 1,          nms,   thin, invert,
-                 threads,    nms_bytes,    detail::truth_named(truth), labels};
+              bool invert, int threads, bool nms_bytes, const std::string& truth,
+              const std::string& predicted, const Ignored& ignore, bool subset) {
+             new (self) bsds::ScoreOptions{thresholds,
+                                           max_distance,
+                                           max_distance >= 1,
+                                           nms,
+                                           thin,
+                                           invert,
+                                           threads,
+                                           nms_bytes,
+                                           detail::truth_named(truth),
+                                           predicted == "labels",
+                                           nullptr,
+                                           {ignore.first, ignore.second},
+                                           predicted == "boundaries",
+                                           subset};
            });
   module.def("usual_distance", [](const std::string& protocol) {
     return bsds::usual_distance(detail::protocol_named(protocol));

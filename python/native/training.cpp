@@ -19,11 +19,11 @@ using Images = std::vector<std::tuple<Samples, Image, decltype(LabelledImage::gr
                                       decltype(LabelledImage::mask)>>;
 
 /// The caller keeps the arrays alive.
-TrainingSet set_of_arrays(const Images& given, const std::string& truth) {
+TrainingSet set_of_arrays(const Images& given, const std::string& truth, const Ignored& ignore) {
   std::vector<LabelledImage> images;
   for (const auto& [samples, description, ground_truth, mask] : given)
     images.push_back({with_samples(description, samples), ground_truth, mask});
-  return TrainingSet(images, detail::truth_named(truth));
+  return TrainingSet(images, detail::truth_named(truth), {ignore.first, ignore.second});
 }
 
 /// Lets Ctrl-C stop the training, and passes the progress on unless `callback` is None. The caller
@@ -53,17 +53,17 @@ auto run(bool may_use_cuda, const Work& work) {
 }  // namespace
 
 void bind_training(nb::module_& module) {
-  nb::class_<TrainingSet>(module, "TrainingSet").def_prop_ro("truth", [](const TrainingSet& self) {
-    return detail::name_of(self.truth());
-  });
+  nb::class_<TrainingSet>(module, "TrainingSet")
+      .def_prop_ro("truth", [](const TrainingSet& self) { return detail::name_of(self.truth()); })
+      .def_prop_ro("truth_read_as", &TrainingSet::truth_read_as);
   module.def("training_set", set_of_arrays, Unlocked());
   nb::class_<PlacedTrainer>(module, "Trainer")
       .def(
           "__init__",
           [](PlacedTrainer* self, const TrainingSet& set, const std::optional<Model>& from,
-             std::optional<Index> steps, std::uint64_t seed, double hold_out, bool keep_colours,
-             nb::handle progress, const std::string& backend, std::optional<int> device,
-             int threads, std::size_t memory) {
+             std::optional<Index> steps, std::uint64_t seed, double hold_out,
+             std::optional<bool> keep_colours, nb::handle progress, const std::string& backend,
+             std::optional<int> device, int threads, std::size_t memory) {
             const TrainingOptions options{
                 steps, seed, hold_out, keep_colours, progress_to(progress), from};
             const ContextOptions where{detail::backend_named(backend), device, threads, memory};
@@ -72,15 +72,21 @@ void bind_training(nb::module_& module) {
                 run(may_use_cuda, [&] { return Trainer(set, options, where); }), may_use_cuda};
           },
           "set"_a, "from_model"_a.none(), "steps"_a.none(), "seed"_a, "hold_out"_a,
-          "keep_colours"_a, "progress"_a.none(), "backend"_a, "device"_a.none(), "threads"_a,
+          "keep_colours"_a.none(), "progress"_a.none(), "backend"_a, "device"_a.none(), "threads"_a,
           "memory"_a)
       .def_prop_ro("held_out_count",
                    [](const PlacedTrainer& self) { return self.trainer.held_out_count(); })
+      .def_prop_ro("gain_is_uncertain",
+                   [](const PlacedTrainer& self) { return self.trainer.gain_is_uncertain(); })
       .def_prop_ro("warnings",
                    [](const PlacedTrainer& self) { return texts_of(self.trainer.warnings()); })
       .def("train",
-           [](const PlacedTrainer& self) {
-             return run(self.may_use_cuda, [&] { return self.trainer.train(); });
+           [](const PlacedTrainer& self, nb::handle should_stop) {
+             const auto ask = [should_stop] {
+               const WithGil locked;
+               return nb::cast<bool>(call_python(should_stop));
+             };
+             return run(self.may_use_cuda, [&] { return self.trainer.train(ask); });
            })
       .def("score", [](const PlacedTrainer& self, const Model& model) {
         const HeldOutScores scores =

@@ -65,7 +65,7 @@ TEST_F(Results, GetTheIntervalOfAMeanAndAPairedOneThatIsExactForAConstantGain) {
   EXPECT_THAT(table.text,
               testing::MatchesRegex(
                   "\\| Method \\| ODS \\| 95 % interval \\| Against plain \\| Paired 95 % interval "
-                  "\\| OIS \\| AP \\|\n[-:|]+\n"
+                  "\\| OIS \\| AP \\| Protocol \\| Tolerance \\|\n[-:|]+\n"
                   "\\| plain \\| 0.700 \\| 0.66. to 0.7.. \\|  \\|  \\| 0.700 .*\n"
                   "\\| better \\| \\*\\*0.710\\*\\* .* \\+0.010 \\| \\+0.010 to \\+0.010 .*\n"));
   EXPECT_THAT(table.warnings, IsEmpty());
@@ -114,14 +114,16 @@ TEST_F(Results, WithAHugeCountOrEndlessNestingAreRefused) {
 }
 
 TEST_F(Results, OnOtherImagesOrWithOtherSettingsAreNeverMarkedAgainstEachOther) {
-  std::vector<Result> others(5, better);
+  std::vector<Result> others(7, better);
   others[0].scores.images.pop_back();
   others[1].scores.images[7].name = "another";
   others[2].scores.images[7].counts[0].truth += 1;
   others[3].scores.options.max_distance = 0.011;
   others[4].scores.options.thin = false;
-  const char* labels[] = {"99 images", "ground truth 2", "ground truth 2", "distance 0.011",
-                          "not thinned"};
+  others[5].scores.is_crisp = true;
+  others[6].scores.images_left_out = 20;
+  const char* labels[] = {"99 images",   "ground truth 2",    "ground truth 2",   "distance 0.011",
+                          "not thinned", "100 images, crisp", "100 images of 120"};
   for (std::size_t i = 0; i < others.size(); ++i) {
     const bsds::Rendering table = bsds::table({plain, others[i]}, {.against = "plain"});
     EXPECT_THAT(table.text,
@@ -131,10 +133,42 @@ TEST_F(Results, OnOtherImagesOrWithOtherSettingsAreNeverMarkedAgainstEachOther) 
   }
 }
 
+TEST_F(Results, KeepTheirProtocolAndSubsetInAFolder) {
+  plain.scores.is_crisp = true;
+  plain.scores.images_left_out = 20;
+  plain.scores.options = {.thresholds = 3, .max_distance = 2, .max_distance_in_pixels = true};
+  bsds::write_results(folder / "plain", plain.scores);
+  const std::vector<Result> stored = bsds::read_results(folder / "plain");
+  EXPECT_THAT(bsds::table(stored).text, HasSubstr("| crisp | 2 px | 100 of 120 |"));
+  EXPECT_THAT(bsds::table(stored, {TableFormat::csv}).text, HasSubstr(",crisp,2 px,100 of 120\n"));
+  EXPECT_THAT(bsds::plot(stored).text,
+              HasSubstr("100 images of 120, distance 2 px, 3 thresholds, crisp"));
+}
+
+TEST_F(Results, SideBySideShareARowAndAreRankedInEachGroup) {
+  std::vector<Result> results{plain, better, better, plain, plain};
+  std::swap(results[2].name, results[3].name);
+  results[4].name = "third";
+  for (std::size_t i = 2; i < 5; ++i) results[i].scores.is_crisp = true;
+  const bsds::Rendering table = bsds::table(results, {.against = "plain", .side_by_side = true});
+  EXPECT_THAT(table.warnings, IsEmpty());
+  EXPECT_THAT(
+      table.text,
+      testing::MatchesRegex(
+          "[ |]*100 images \\(standard protocol, tolerance 0.0075\\)[ |]*100 images, crisp "
+          "\\(crisp protocol, tolerance 0.0075\\)[ |]*\n[-:|]*\n\\| Method \\| ODS .* ODS .*\n"
+          "\\| plain \\| 0.700 .* \\*\\*0.710\\*\\* \\| 0.670 .*\n"
+          "\\| better \\| \\*\\*0.710\\*\\* .* \\+0.010 .* −0.010 .*\n"
+          "\\| third [ |]* 0.700 .*\n"));
+  EXPECT_THAT(bsds::table(results, {.format = TableFormat::csv, .side_by_side = true}).text,
+              AllOf(HasSubstr(R"(,"100 images, crisp: ods",)"), HasSubstr("\n\"third\",,,")));
+}
+
 TEST_F(Results, CompareWithPublishedCurvesOnlyOnTheProtocolsTestSet) {
   EXPECT_EQ(bsds::table(bsds::read_results(folder / "papers")).text,
-            "| Method | ODS | OIS | AP |\n|---|--:|--:|--:|\n"
-            "| A\\_b | **0.747** | **0.774** | **0.900** |\n| C | 0.600 | 0.600 | 0.500 |\n");
+            "| Method | ODS | OIS | AP | Protocol | Tolerance |\n|---|--:|--:|--:|--:|--:|\n"
+            "| A\\_b | **0.747** | **0.774** | **0.900** | standard | 0.0075 |\n"
+            "| C | 0.600 | 0.600 | 0.500 | standard | 0.0075 |\n");
   Result own = result_of(
       "own", 200, [](int) { return 800; }, 5);
   const bsds::Rendering together = bsds::table(beside_papers(own), {.against = "C"});

@@ -164,7 +164,8 @@ TEST_F(Scoring, PassesOverAWordThatEndsAllTheGroundTruthsNames) {
   folder.write("gt_mask/c_mask.pgm", found);
   EXPECT_ERROR(FileError, "no file named c.* for", score("maps", "gt_mask"));
   folder.write("gt-gt/a-depth.pgm", found);
-  EXPECT_ERROR(FileError, "no file named a-gt.* for", score("maps", "gt-gt"));
+  EXPECT_ERROR(FileError, "3 of 3 images are missing (a-depth, a-gt, b-gt)",
+               score("maps", "gt-gt"));
   folder.write("joined/ab.pgm", found);
   EXPECT_ERROR(FileError, "no file named ab.* for", score("maps", "joined"));
   // If a whole stem names a prediction, no suffix is stripped from the ground truth's names.
@@ -184,8 +185,6 @@ TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
   EXPECT_EQ(score("thick").ods.precision, 1);
   options.thin = false;
   EXPECT_DOUBLE_EQ(score("thick").ods.precision, 1 / 3.0);
-  EXPECT_THAT(score("thick").warnings,
-              ElementsAre(AllOf(HasSubstr("thick/a.pgm"), HasSubstr("non-maximum suppression"))));
   options.nms_distance = 1;
   EXPECT_EQ(score("thick").ods.precision, 1);
   EXPECT_THAT(score("thick").warnings, IsEmpty());
@@ -194,10 +193,28 @@ TEST_F(Scoring, HonoursTheDistanceThinningAndInversion) {
                  [](float value) { return 1 - value; });
   folder.write("dark/a.pgm", pgm_of(prediction));
   options = {.thresholds = 6};
+  expect_usual_curve(score("dark"));
+  EXPECT_TRUE(score("dark").options.invert);
+  options.predictions_as_stored = true;
   EXPECT_THAT(score("dark").warnings, ElementsAre(HasSubstr("with the option to invert")));
   options.invert = true;
   expect_usual_curve(score("dark"));
   EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("drop it")));
+}
+
+TEST_F(Scoring, CallsThickMapsWithoutSuppressionCrisp) {
+  folder.write("thick/a.pgm", pgm_of(lines({{9, 0.4F}, {10, 0.6F}, {11, 0.4F}, {20, 0.2F}})));
+  EXPECT_TRUE(score("thick").is_crisp);
+  EXPECT_THAT(score("thick").warnings, IsEmpty());
+  EXPECT_FALSE(score().is_crisp);
+  write_map(folder / "ucm/a.npy", lines({{20, 0.6F}, {22, 0.6F}}, {41, 61}), MapFormat::npy);
+  EXPECT_FALSE(score("ucm").is_crisp);
+  folder.write("truth/b.pgm", pgm_of(lines({{10, 1}})));
+  folder.write("thick/b.pgm", pgm_of(prediction));
+  EXPECT_THAT(score("thick").warnings,
+              ElementsAre(AllOf(HasSubstr("1 of 2 images"), HasSubstr("the protocol is crisp"))));
+  options.nms_distance = 1;
+  EXPECT_FALSE(score("thick").is_crisp);
 }
 
 TEST_F(Scoring, GivesAllZeroMapsZero) {
@@ -209,32 +226,24 @@ TEST_F(Scoring, GivesAllZeroMapsZero) {
   }
 }
 
-TEST_F(Scoring, WarnsOfUnscoredFilesAndOfMasksSavedAsZeroAndOne) {
+TEST_F(Scoring, WarnsOfUnscoredFilesAndOfFaintMapsThatAreTakenAsStored) {
+  options.predictions_as_stored = true;
   folder.write("maps/a.pgm", pgm_of(lines({{10, 1}}), 1));
   folder.write("maps/extra.pgm", pgm_of(prediction));
   EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("extra.pgm, have no ground truth"),
                                             HasSubstr("lowest threshold")));
 }
 
-TEST_F(Scoring, WarnsOfGroundTruthThatIsNoThinOutline) {
-  const auto warnings_for = [&](View<const float, 2> truth) {
-    folder.write("truth/a.pgm", pgm_of(truth));
-    return score().warnings;
-  };
-  EXPECT_THAT(warnings_for(lines({{9, 1}, {10, 1}})),
-              ElementsAre(HasSubstr("truth/a.pgm, have thick")));
-  EXPECT_THAT(warnings_for(lines({})), ElementsAre(HasSubstr("without any boundary")));
-  EXPECT_THAT(warnings_for(stripes({}).view()), ElementsAre(HasSubstr("white lines on black")));
-  folder.write("truth/a_2.gif", "GIF89a");
-  EXPECT_THAT(warnings_for(lines({{10, 1}})), ElementsAre(HasSubstr("a_2.gif, were not read")));
-}
-
 TEST_F(Scoring, SaysWhereLabelMapsAndStacksBelong) {
   folder.write("labels/a.pgm", pgm_of(stripes({10, 20}), 20));
   options.nms_distance = 1;
-  EXPECT_THAT(score("labels").warnings,
-              ElementsAre(HasSubstr("say that the predictions are labels")));
+  EXPECT_ERROR(FileError, "do not apply to label maps", score("labels"));
   options.nms_distance = 0;
+  EXPECT_EQ(std::pair(score("labels").ods.recall, score("labels").ods.precision),
+            std::pair(1.0, 0.5));
+  options.predictions_as_stored = true;
+  EXPECT_THAT(score("labels").warnings,
+              testing::Contains(HasSubstr("say that the predictions are labels")));
   save_mat(folder / "one/a.mat", mat_matrix("segs", stripes({10})));
   EXPECT_EQ(score("one").ods.f, 1);
   save_mat(folder / "scalars/a.mat", mat_cells("segs", {mat_matrix(nullptr, lines({}, {1, 1}))}));
@@ -247,8 +256,10 @@ TEST_F(Scoring, SaysWhereLabelMapsAndStacksBelong) {
 
 TEST_F(Scoring, NamesEveryFileThatIsMissingOrOfTheWrongSize) {
   for (const char* name : {"truth/b.pgm", "truth/c.pgm"}) folder.write(name, pgm_of(lines({})));
-  EXPECT_THAT([&] { score(); }, testing::ThrowsMessage<FileError>(
-                                    AllOf(HasSubstr("truth/b.pgm"), HasSubstr("truth/c.pgm"))));
+  EXPECT_ERROR(FileError, "truth/b.pgm; 2 of 3 images are missing (b, c)", score());
+  options.subset = true;
+  expect_usual_curve(score());
+  EXPECT_EQ(score().images_left_out, 2);
   folder.write("maps/b.pgm", pgm_of(lines({}, {30, 20})));
   folder.write("maps/c.pgm", pgm_of(lines({}, {20, 31})));
   EXPECT_THAT([&] { score(); }, testing::ThrowsMessage<FileError>(testing::ContainsRegex(
@@ -259,8 +270,6 @@ TEST_F(Scoring, NamesEveryFileThatIsMissingOrOfTheWrongSize) {
   folder.write("empty/Thumbs.db", "x");
   EXPECT_ERROR(FileError, "empty: the folder holds no predictions", score("empty"));
   EXPECT_ERROR(FileError, "empty: the folder holds no ground truth", score("maps", "empty"));
-  folder.write("empty/a.gif", "x");
-  EXPECT_ERROR(FileError, "a.gif, were not read as ground truth", score("maps", "empty"));
   EXPECT_ERROR(FileError, "gone: the folder cannot be read", score("maps", "gone"));
 }
 
@@ -270,8 +279,7 @@ TEST_F(Scoring, RefusesBadValuesWithWhatItFound) {
   folder.write("soft/a.pgm", pgm_of(lines({{3, 0.5F}, {4, 1}})));
   EXPECT_ERROR(FileError, "nan/a.npy: 20 of the map's values are NaN", score("nan"));
   EXPECT_ERROR(FileError, "from -2.5 to 7", score("logits"));
-  EXPECT_ERROR(FileError,
-               "soft/a.pgm: the pictures have more than two values but hardly any filled areas",
+  EXPECT_ERROR(FileError, "soft/a.pgm: the picture has more than two values, and they change",
                score("maps", "soft"));
   save_mat(folder / "other/a.mat", mat_matrix("E", prediction));
   expect_usual_curve(score("other"));
@@ -282,6 +290,15 @@ TEST_F(Scoring, RefusesBadValuesWithWhatItFound) {
   Mat_Close(file);
   EXPECT_ERROR(FileError, "no ucm2, segs or map in the file, only E, O", score("other"));
   EXPECT_ERROR(FileError, "no groundTruth", score("maps", "other"));
+}
+
+TEST_F(Scoring, ReadsPlainMatricesInAMatFileAsPictures) {
+  save_mat(folder / "named/a.mat", mat_matrix("groundTruth", lines({{10, 1}})));
+  save_mat(folder / "labels/a.mat", mat_matrix("inst_map", stripes({10})));
+  save_mat(folder / "cells/a.mat", mat_cells("groundTruth", {mat_matrix(nullptr, stripes({10})),
+                                                             mat_matrix(nullptr, stripes({10}))}));
+  for (const char* truth : {"named", "labels", "cells"}) expect_usual_curve(score("maps", truth));
+  EXPECT_EQ(score("maps", "cells").images[0].annotators, 2);
 }
 
 TEST_F(Scoring, ReadsGroundTruthAsTrainingDoes) {
@@ -301,13 +318,15 @@ TEST_F(Scoring, ReadsGroundTruthAsTrainingDoes) {
     labels.data()[i] /= 10;
   }
   expect_the_line(dark, TruthKind::boundaries);
+  EXPECT_EQ(expect_the_line(dark, {}).truth_read_as, "dark lines");
   expect_the_line(labels, TruthKind::labels);
-  EXPECT_THAT(expect_the_line(labels, {}).warnings, ElementsAre(HasSubstr("was read as labels")));
+  EXPECT_EQ(expect_the_line(labels, {}).options.truth, TruthKind::labels);
 
   folder.write("truth/a.pgm", pgm_of(lines({{9, 1}, {10, 1}, {11, 1}})));
-  EXPECT_DOUBLE_EQ(score().ods.recall, 1 / 3.0);
-  options.truth = TruthKind::boundaries;
   EXPECT_EQ(score().ods.recall, 1);
+  EXPECT_EQ(score().truth_read_as, "the middles of thick lines");
+  options.truth = TruthKind::stored;
+  EXPECT_DOUBLE_EQ(score().ods.recall, 1 / 3.0);
 }
 
 TEST_F(Scoring, GivesLabelImagesBothHalvesOfViAndTheRandError) {
@@ -353,9 +372,10 @@ TEST_F(Scoring, WarnsOfACurveThatIsOnePointOrEndsAtItsBest) {
   EXPECT_THAT(warnings_for({{10, 1}, {20, 0.8F}}), ElementsAre(HasSubstr("is the last")));
   folder.write("truth/a.pgm", pgm_of(lines({{10, 1}, {20, 1}})));
   EXPECT_THAT(warnings_for({{10, 1}, {20, 0.2F}}), ElementsAre(HasSubstr("is the first")));
-  folder.write("truth/b.pgm", pgm_of(lines({{9, 1}, {10, 1}})));
-  folder.write("maps/b.pgm", pgm_of(lines({{10, 1}, {20, 0.2F}})));
-  EXPECT_THAT(score().warnings, ElementsAre(HasSubstr("have thick"), HasSubstr("is the first")));
+  folder.write("truth/b.pgm", pgm_of(lines({})));
+  folder.write("maps/b.pgm", pgm_of(lines({})));
+  EXPECT_THAT(score().warnings,
+              ElementsAre(HasSubstr("without any boundary"), HasSubstr("is the first")));
 }
 
 TEST_F(Scoring, DrawsMatchedFalseAndMissedPixelsAtTheBestThreshold) {
@@ -452,6 +472,22 @@ TEST(OfficialFixtures, GiveTheSameWithAnyNumberOfThreads) {
     return std::array{scores.ods.f, scores.ois.f, scores.ap};
   };
   EXPECT_EQ(score_with(1), score_with(3));
+}
+
+TEST(Brind, IsScoredAsItIsStored) {
+  NEEDS_DATA("BRIND");
+  for (const char* split : {"BRIND/train", "BRIND/val"}) {
+    const auto counts_with = [&](std::optional<TruthKind> kind) {
+      std::vector<Index> counts;
+      for (const bsds::ImageScores& image :
+           bsds::score(data_path(split), data_path(split),
+                       {.thresholds = 1, .max_distance = 0, .truth = kind})
+               .images)
+        counts.push_back(image.counts[0].truth);
+      return counts;
+    };
+    EXPECT_EQ(counts_with({}), counts_with(TruthKind::stored));
+  }
 }
 
 TEST(BerkeleysMaps, GetTheirKnownScoresOnVal) {

@@ -40,6 +40,12 @@ TEST_F(CliScoring, ScoreRecordsItsSettings) {
   const json result =
       run_json("score --nms maps truth --thresholds 7 --no-thin --max-dist 0.5px -o out");
   EXPECT_EQ(result["images"], 1);
+  EXPECT_EQ(result["protocol"], "standard");
+  EXPECT_EQ(result["tolerance"], "0.5 px");
+  EXPECT_EQ(result["truth_read_as"], "lines");
+  EXPECT_EQ(run_json("score --ignore 7,-2 --ignore 9 maps truth")["settings"]["ignore"],
+            json({7, -2, 9}));
+  expect_refusal(2, "score maps truth --ignore void", "--ignore");
   EXPECT_EQ(result["settings"],
             json::parse(R"({"thresholds": 7, "max_dist": 0.5, "max_dist_unit": "pixels", "nms": 1,
       "thin": false, "invert": false, "predictions": "maps", "ground_truth": "truth"})"));
@@ -77,7 +83,9 @@ TEST_F(CliScoring, ScorePrintsFiguresToStdoutAndWarningsToStderr) {
   expect_refusal(1, "score maps truth --json >/dev/full", "standard output");
   EXPECT_THAT(run("score maps truth --max-dist 0.75").err, HasSubstr("75 % of the diagonal"));
   folder.write("truth/b.pgm", pgm_of(lines({})));
-  expect_refusal(1, "score maps truth -o out", "truth/b.pgm");
+  expect_refusal(1, "score maps truth -o out", "1 of 2 images is missing (b), and --subset");
+  EXPECT_THAT(run("score maps truth --subset").out, HasSubstr("1 image (a subset of 2)"));
+  EXPECT_EQ(run_json("score maps truth --subset")["subset_of"], 2);
 }
 
 TEST_F(CliScoring, BsdsTakesAnyLevelOfTheArchive) {
@@ -115,7 +123,8 @@ TEST_F(CliScoring, ScoreTakesAProtocolLabelImagesAndDrawsPictures) {
 
 TEST_F(CliScoring, TableNamesSingleResultsAndReadsReleasedOnes) {
   run_json("score maps truth --max-dist 2px -o runs/near");
-  run_json("score maps truth --max-dist 2px --invert -o runs/far");
+  folder.write("far/a.pgm", pgm_of(lines({{20, 0.6F}})));
+  run_json("score far truth --max-dist 2px -o runs/far");
   const std::string released = "'" RELEASED_RESULT "'";
   const Outcome outcome = run("table runs " + released + " --label Old");
   EXPECT_THAT(
@@ -123,6 +132,9 @@ TEST_F(CliScoring, TableNamesSingleResultsAndReadsReleasedOnes) {
       testing::ContainsRegex(
           R"(near \| truth, 1 image, distance 2 px \| \*\*1.000.*far.*Old .*19 thresholds \| 0.851 \| 0.851 \| 0.576 \| 0.550)"));
   EXPECT_THAT(outcome.err, HasSubstr("cannot be compared"));
+  const Outcome wide = run("table runs " + released + " --side-by-side");
+  EXPECT_THAT(wide.out, testing::ContainsRegex("Method . ODS .* ODS "));
+  EXPECT_THAT(wide.err, testing::Not(HasSubstr("cannot be compared")));
   ASSERT_EQ(run("table runs -o t.tex").status, 0);
   EXPECT_THAT(bytes_of(folder / "t.tex"), testing::StartsWith("\\begin{tabular}"));
   expect_refusal(2, "table runs --label x", "--label");

@@ -109,8 +109,7 @@ TEST_F(CliTrain, FineTunesAModelWhoseThresholdSegmentThenUses) {
   expect_refusal(2, "train set --from objects -o mine.json", "ends in .safetensors");
   expect_refusal(1, "train set --from learned -o mine.json", "can be fine-tuned");
   const Outcome outcome =
-      run("train set --from details -o mine.safetensors --steps 60 --hold-out 0.25 --keep-colours "
-          "--json");
+      run("train set --from details -o mine.safetensors --steps 60 --hold-out 0.25 --json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const auto result = nlohmann::json::parse(outcome.out);
   EXPECT_GT(result["held_out"]["thin"]["ods"], result["from"]["thin"]["ods"].get<double>() + 0.2);
@@ -118,8 +117,11 @@ TEST_F(CliTrain, FineTunesAModelWhoseThresholdSegmentThenUses) {
   write_scene("new", "new-truth", 11);
   EXPECT_THAT(run("segment new -o own --model mine.safetensors").out,
               testing::HasSubstr(": 2 regions"));
-  run("segment new -o given --model mine.safetensors --threshold " +
-      result["held_out"]["ucm"]["threshold"].dump());
+  run("segment new -o given --model mine.safetensors --threshold " + result["threshold"].dump());
+  EXPECT_GT(result["held_out"]["regions"]["panoptic_quality"], 0.8);
+  EXPECT_EQ(result["keep_colours"], true);
+  EXPECT_THAT(run("train set -o swapped.safetensors --steps 2 --swap-colours --json").out,
+              testing::ContainsRegex("\"keep_colours\": ?false"));
   EXPECT_EQ(bytes_of(folder / "own/labels/11.png"), bytes_of(folder / "given/labels/11.png"));
   EXPECT_THAT(run("train set --from mine.safetensors -o again.safetensors --steps 2").out,
               testing::HasSubstr("; mine.safetensors has "));
@@ -130,6 +132,7 @@ TEST_F(CliTrain, TakesASplitOrTwoFoldersAlike) {
   const Outcome outcome = run("train set -o a.json --steps 2 -q");
   EXPECT_THAT(outcome.out,
               testing::ContainsRegex("1 trained on, 1 held out\nHeld out, thin  ODS [01]\\."));
+  EXPECT_THAT(outcome.out, testing::HasSubstr("the gain is uncertain"));
   EXPECT_EQ(outcome.err, "");
   run("train set/images/train --ground-truth set/groundTruth/train -o new/b.json --steps 2");
   EXPECT_EQ(bytes_of(folder / "a.json"), bytes_of(folder / "new/b.json"));

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,17 @@ def need_gpu():
     if not has_gpu():
         assert os.environ.get("DAMASCENE_REQUIRE_GPU") != "1"
         pytest.skip("no GPU")
+
+
+def need_gdal():
+    import damascene
+
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            damascene.write_polygons(Path(folder) / "a.gpkg", np.ones((1, 1), np.int32))
+        except OSError as error:
+            assert "this build has none" in str(error)
+            pytest.skip("this build has no GDAL")
 
 
 class Library:

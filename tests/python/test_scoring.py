@@ -49,7 +49,8 @@ def test_folders_score_as_on_the_command_line(program, tmp_path):
 def test_suspicious_maps_warn_and_wrong_ones_are_named():
     truth = {"a": lines(one=(5, 1))}
     with pytest.warns(UserWarning, match="inverted"):
-        damascene.score({"a": 1 - truth["a"]}, truth)
+        damascene.score({"a": 1 - truth["a"]}, truth, predicted="boundaries")
+    assert damascene.score({"a": 1 - truth["a"]}, truth).ods == 1
     with pytest.raises(ValueError, match=r"^the prediction for a: .*\[0, 1\]"):
         damascene.score({"a": 9 * truth["a"]}, truth)
     with pytest.raises(ValueError, match="no prediction named a"):
@@ -68,7 +69,7 @@ def test_arrays_of_any_stored_form_score_alike_and_touch_no_file(monkeypatch):
     forms += [(strengths * np.iinfo(dtype).max).astype(dtype) for dtype in ("uint8", "uint16")]
     for form in forms:
         assert damascene.score({"a/b": form}, truth).ods == pytest.approx(2 / 3)
-    with pytest.raises(ValueError, match="holds int64"):
+    with pytest.raises(ValueError, match="for other integers"):
         damascene.score({"a/b": strengths.astype("int64")}, truth)
 
 
@@ -159,6 +160,7 @@ def test_the_latex_table_compiles(two_results, tmp_path):
     released = {'*"old" <`|> λ≤Σ': ROOT / "tests/released/data/result"}
     with pytest.warns(UserWarning, match="cannot be compared"):
         table = damascene.table([two_results, released], format="latex", against="weak")
+    table += damascene.table([two_results, released], format="latex", side_by_side=True)
     paper = tmp_path / "paper.tex"
     paper.write_text(f"\\documentclass{{article}}\\begin{{document}}{table}\\end{{document}}")
     subprocess.run(["pdflatex", "-halt-on-error", paper], cwd=tmp_path, check=True)

@@ -1,6 +1,7 @@
 import _thread
 import pickle
-import threading
+import signal
+import subprocess
 
 import numpy as np
 import pytest
@@ -34,7 +35,8 @@ def test_arrays_folders_and_the_program_give_one_model(boxes, program, tmp_path)
     assert ("global network", 1, 1) in [step[:3] for step in steps if step[3] is not None]
     model.save(tmp_path / "mine.json")
     assert (damascene.detect(boxes[0][0], "soft", model=tmp_path / "mine.json") == expected).all()
-    assert arrays.score("reference")["thin"].ods > 0.9
+    with pytest.warns(UserWarning, match="gain is uncertain"):
+        assert arrays.score("reference")["thin"].ods > 0.9
 
 
 def test_a_fine_tuned_model_pickles_and_saves_with_its_threshold(boxes, tmp_path):
@@ -64,11 +66,38 @@ def test_cuts_take_the_models_threshold_except_with_another_detectors_edges():
     assert damascene.load_model("learned").threshold is None
 
 
-def test_ctrl_c_stops_it(boxes):
-    trainer = damascene.Trainer(*boxes, steps=1_000_000)
-    threading.Timer(0.2, _thread.interrupt_main).start()
+def test_ctrl_c_keeps_the_model_as_far_as_it_got(boxes):
+    def interrupt(activity, done, *_):
+        if (activity, done) == ("network", 3):
+            _thread.interrupt_main()
+
+    trainer = damascene.Trainer(*boxes, from_model="details", steps=30, progress=interrupt)
     with pytest.raises(KeyboardInterrupt):
         trainer.train()
+    image = boxes[0][0]
+    soft = damascene.detect(image, "soft", model=trainer.interrupted_model)
+    assert (soft != damascene.detect(image, "soft", model="details")).any()
+    assert damascene.segment(image, model=trainer.interrupted_model).max() == 2
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize("name", ["mine.safetensors", "mine.json"])
+def test_the_program_saves_an_interrupted_model_under_a_new_name(boxes, name, tmp_path):
+    for i, (image, labels) in enumerate(zip(*boxes, strict=True)):
+        save_pnm(tmp_path / f"cells/{i}.pgm", image)
+        save_pnm(tmp_path / f"cells/{i}_masks.pgm", labels)
+    earlier = [tmp_path / name, tmp_path / name.replace(".", ".interrupted.")]
+    for file in earlier:
+        file.write_text("an earlier model")
+    command = ["damascene", "train", "cells", "-o", name, "--steps", "400"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if ": step " in line)
+        process.send_signal(signal.SIGINT)
+        kept = name.replace(".", ".interrupted-2.")
+        assert kept in process.stderr.read()
+    assert process.returncode == -signal.SIGINT
+    assert [file.read_text() for file in earlier] == ["an earlier model"] * 2
+    assert damascene.load_model(tmp_path / kept).threshold > 0
 
 
 def test_what_cannot_serve_is_named(boxes, tmp_path):

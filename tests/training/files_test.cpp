@@ -26,7 +26,7 @@ class TrainingFiles : public testing::Test {
     folder.write("truth/a.geojson",
                  R"({"type":"FeatureCollection","features":[)" + features + "]}");
     const auto set = detail::images_in_folders({folder / "images", folder / "truth"});
-    return std::move(set.images.at(0).read(TruthKind::labels, {}).truth.at(0).boundaries);
+    return std::move(set.images.at(0).read({TruthKind::labels}, {}).truth.at(0).boundaries);
   }
 
   static std::vector<Index> marked(View<const std::uint8_t, 1> row) {
@@ -49,6 +49,27 @@ TEST_F(TrainingFiles, PolygonsThatTouchAndLinesAllGiveBoundaries) {
   EXPECT_THAT(marked(lines[10]), testing::ElementsAre(4, 11, 19, 25));
   EXPECT_THAT(marked(lines[1]), testing::ElementsAre(25));
   EXPECT_ERROR(FileError, "a.geojson: the file cannot be read as GeoJSON", lines_of({"{"}));
+}
+
+TEST_F(TrainingFiles, EveryOutlineCountsInAnyOrder) {
+  std::vector<std::string> polygons{
+      R"({"type":"MultiPolygon","coordinates":[[[[5,6],[8,6],[8,14],[5,14],[5,6]]],)"
+      R"([[[8,6],[12,6],[12,14],[8,14],[8,6]]]]})",
+      R"({"type":"Polygon","coordinates":[[[16,4],[28,4],[28,16],[16,16],[16,4]]]})",
+      R"({"type":"Polygon","coordinates":[[[2,2],[22,2],[22,18],[2,18],[2,2]]]})"};
+  do {
+    EXPECT_THAT(marked(lines_of(polygons)[10]), testing::ElementsAre(1, 4, 7, 11, 15, 21, 27));
+  } while (std::ranges::next_permutation(polygons).found);
+}
+
+TEST_F(TrainingFiles, FeaturesThatMissTheImageAreRefusedButNoFeaturesAreNot) {
+  EXPECT_ERROR(
+      FileError, "a.geojson: its features lie outside the image",
+      lines_of({R"({"type":"Polygon","coordinates":[[[5,-4],[12,-4],[12,-16],[5,-4]]]})"}));
+  EXPECT_ERROR(FileError, "has no georeference",
+               lines_of({R"({"type":"Polygon","coordinates":[[[5,4],[5.01,4],[5,4.01],[5,4]]]})"}));
+  EXPECT_ERROR(FileError, "are points", lines_of({R"({"type":"Point","coordinates":[3,4]})"}));
+  EXPECT_THAT(values_of(lines_of({})), testing::Each(0));
 }
 
 TEST_F(TrainingFiles, AFarVertexGivesThePixelsOfANearOneInItsDirection) {
@@ -95,7 +116,7 @@ TEST_F(TrainingFiles, AStackWithAStackOfLabelsGivesAnImageForEachPage) {
   const auto set = detail::images_in_folders(
       {folder.write("z.tif", images.bytes()), folder.write("l.tif", labels.bytes())});
   ASSERT_EQ(set.images.size(), 3);
-  const auto [photo, truth] = set.images[1].read(TruthKind::labels, {});
+  const auto [photo, truth] = set.images[1].read({TruthKind::labels}, {});
   EXPECT_EQ(photo.pixels(0, 0, 0), 0.2F);
   EXPECT_THAT(marked(truth.at(0).boundaries[0]), testing::ElementsAre(1));
 }

@@ -12,9 +12,12 @@ ON_BOTH_BACKENDS(Samples);
 std::vector<detail::Example> box_example(bool is_masked = false) {
   const Shape<2> size{37, 43};
   detail::TrainingPhoto photo{Array<float, 3>({size[0], size[1], 1})};
-  if (is_masked) photo.mask = Array<std::uint8_t, 2>(size);
   bsds::GroundTruth truth;
   truth.push_back({Array<std::uint8_t, 2>(size)});
+  if (is_masked) {
+    truth[0].unknown = Array<std::uint8_t, 2>(size);
+    std::ranges::fill(bsds::elements_of(truth[0].unknown), 1);
+  }
   for (Index y = 9; y < 28; ++y) {
     for (Index x = 11; x < 32; ++x) {
       photo.pixels(y, x, 0) = y > 9 && x > 11 ? 1 : 0;
@@ -66,7 +69,7 @@ TEST_P(Samples, OfAShortTrainingComeFromAllOverASortedSet) {
   Model model = detail::untrained_model({});
   model.textons = 32;
   for (const std::uint64_t seed : {1, 2, 3, 4}) {
-    detail::SamplePool pool(context(), examples, model, detail::Fitted::local, {.seed = seed}, 1);
+    detail::SamplePool pool(context(), examples, model, detail::Fitted::local, {{.seed = seed}}, 1);
     double known_crops = 0;
     for (int round = 0; round < 5; ++round) {
       const auto targets = get(pool.next_batch().targets);
@@ -83,8 +86,9 @@ TEST_P(Samples, TheSeedAloneDecidesTheNetworks) {
     Context own({.backend = GetParam(), .threads = threads});
     const detail::Recipe recipe{
         .options{.steps = 6, .seed = seed}, .local{{{16, 16}}}, .global{{{16}}}};
+    detail::Stop never;
     return detail::networks_as<detail::CueNetworks>(
-               detail::fit_networks(own, examples, recipe).networks)
+               detail::fit_networks(own, examples, recipe, never).networks)
         ->global.parameters;
   };
   const std::vector<float> first = fitted(1, 1);

@@ -2,6 +2,8 @@
 #include <damascene/io.hpp>
 #include <damascene/training.hpp>
 
+#include "bsds/inputs.hpp"
+#include "detector/models.hpp"
 #include "tests/support/maps.hpp"
 
 namespace damascene::test {
@@ -57,13 +59,77 @@ TEST_P(Trainers, GiveTheSameModelFromArraysAsFromFiles) {
                                                "reading", "scoring"));
 }
 
-TEST_P(Trainers, KeepTheThresholdAtWhichTheHeldOutUcmScoresBest) {
+TEST_P(Trainers, KeepTheThresholdAtWhichTheHeldOutRegionsScoreBest) {
   for (const TrainingOptions& options :
        {TrainingOptions{.steps = 2}, TrainingOptions{.steps = 2, .from = load_model("details")}}) {
     const Trainer trainer = trainer_of(TrainingSet(arrays), options);
     save_model(folder / "mine", trainer.train());
     const Model model = load_model(folder / "mine");
-    EXPECT_EQ(model.threshold, static_cast<float>(trainer.score(model).ucm.ods.threshold));
+    const bsds::RegionMeasure quality =
+        trainer.score(model).ucm.regions.value_or(bsds::RegionScores()).panoptic_quality;
+    EXPECT_GT(quality.ods, 0.5);
+    EXPECT_EQ(quality.by_threshold.at(std::lround(100 * model.threshold.value_or(0)) - 1),
+              quality.ods);
+  }
+}
+
+TEST_P(Trainers, KeepTheThresholdOfTheOdsForLines) {
+  for (const Array<std::int32_t, 2>& own : labels) {
+    const bsds::Lines lines = bsds::outlines_of(detail::converted<double>(own));
+    std::copy_n(lines.data(), lines.size(), own.data());
+  }
+  const Trainer trainer =
+      trainer_of(TrainingSet(arrays), {.steps = 2, .from = load_model("details")});
+  const Model model = trainer.train();
+  const bsds::Scores scores = trainer.score(model).ucm;
+  EXPECT_FALSE(scores.regions);
+  EXPECT_EQ(model.threshold, static_cast<float>(scores.ods.threshold));
+}
+
+TEST_P(Trainers, JudgeAMaskByItsConnectedParts) {
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    for (Index y = 0; y < 30; ++y) {
+      std::fill_n(&images[i](y, 0, 0), 32, 40);
+      std::fill_n(&labels[i](y, 0), 32, 0);
+      for (const Index x : {3, 19}) {
+        std::fill_n(&images[i](y, x, 0), y > 8 && y < 20 ? 10 : 0, 200);
+        std::fill_n(&labels[i](y, x), y > 8 && y < 20 ? 10 : 0, 255);
+      }
+    }
+  }
+  const bsds::Scores scores = trainer_of(TrainingSet(arrays)).score(load_model("details")).ucm;
+  EXPECT_GT(scores.regions.value_or(bsds::RegionScores()).panoptic_quality.ods, 0.8);
+}
+
+TEST_P(Trainers, LearnTheSameWhateverMarksTheUnlabelledPixels) {
+  const auto model_with = [&](std::int32_t value, const IgnoredLabels& ignore) {
+    for (const Array<std::int32_t, 2>& own : labels) std::fill_n(own.data(), 10 * 32, value);
+    const Trainer trainer =
+        trainer_of(TrainingSet(arrays, {}, ignore), {.steps = 2, .from = load_model("details")});
+    const Array<float, 2> map({30, 32});
+    Detector({trainer.train()}, Context(GetParam())).detect(images[0], {.soft = map});
+    return values_of(map);
+  };
+  const std::vector<double> expected = model_with(-1, {});
+  EXPECT_EQ(model_with(255, {{255}}), expected);
+  EXPECT_NE(model_with(255, {}), expected);
+}
+
+TEST_P(Trainers, FinishTheModelAsItIsWhenAskedToStop) {
+  for (const std::optional<Model>& from : {std::optional<Model>(), {load_model("details")}}) {
+    Index steps = 0;
+    const auto count = [&](const TrainingProgress& now) {
+      steps += std::string_view(now.activity).ends_with("network") ? 1 : 0;
+    };
+    const Trainer trainer =
+        trainer_of(TrainingSet(arrays), {.steps = 1000, .progress = count, .from = from});
+    const Model model = trainer.train([&] { return steps == 3; });
+    EXPECT_THAT(
+        detail::training_record(model),
+        testing::AllOf(
+            testing::HasSubstr(R"("steps":3,)"), testing::HasSubstr(R"("planned_steps":1000)"),
+            testing::HasSubstr(from ? R"("keep_colours":true)" : R"("keep_colours":false)")));
+    EXPECT_TRUE(model.threshold);
   }
 }
 
@@ -101,7 +167,7 @@ TEST_P(Trainers, NameEveryArrayThatCannotServe) {
   arrays[2].mask = mask;
   for (const char* words :
        {"image 0: the pixel at row 0, column 0 is NaN or outside",
-        "ground truth 1 of image 1: it is 32x9", "image 2: the mask has another size"})
+        "ground truth 1 of image 1: an annotation is 32x9", "image 2: the mask has another size"})
     EXPECT_ERROR(InvalidArgument, words, trainer_of(TrainingSet(arrays, TruthKind::labels)));
   arrays[2].ground_truth.clear();
   EXPECT_ERROR(InvalidArgument, "image 2: it has no ground truth", TrainingSet(arrays));

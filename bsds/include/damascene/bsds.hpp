@@ -14,11 +14,24 @@
 
 namespace damascene {
 
-/// A `TruthKind` says what pictures of ground truth hold. A `.mat` file says so itself.
+/// A `TruthKind` says what pictures of ground truth hold, where they should not be left to tell.
 enum class TruthKind {
-  boundaries,  ///< A picture has two values, and the rarer marks lines, which may be thick.
+  boundaries,  ///< A picture has two values, and the middles of the rarer one's lines count.
   labels,      ///< Each value is a region, and the boundaries lie between them.
+  objects,     ///< An image's pictures each have one object's mask, and together one annotator.
+  stored,      ///< Every pixel that is not 0 is a boundary, and nothing is thinned.
 };
+
+/// Pixels that nobody labelled count for nothing. Negative values, NaN and a file's nodata mark
+/// them, and so do the `values`.
+struct IgnoredLabels {
+  std::vector<double> values;
+  bool only_these = false;  ///< Negative values, NaN and nodata are then labels like any other.
+};
+
+/// A `TruthView` is one annotator's picture of lines, of a mask or of labels, in host memory.
+using TruthView =
+    std::variant<View<const std::int32_t, 2>, View<const std::uint8_t, 2>, View<const double, 2>>;
 
 }  // namespace damascene
 
@@ -61,13 +74,16 @@ struct ScoreOptions {
   int threads = 0;      ///< 0 means all cores.
   /// Strengths are rounded to bytes after the suppression, as in most papers' scripts.
   bool nms_bytes = false;
-  /// With a kind, pictures of ground truth are read as for training. Without one, white lines on
-  /// black are taken as they are, and the kind of other files is told from them.
+  /// Without a kind, it is told from the pictures, and lines of up to two pixels stay as they are.
   std::optional<TruthKind> truth;
   bool predictions_are_labels = false;  ///< Each prediction is one label image.
   /// This gets each image's matched (black), false (red) and missed (blue) pixels at the ODS
   /// threshold.
   PictureSink pictures;
+  IgnoredLabels ignore;
+  /// Maps that are plainly inverted, unscaled or labels are read as such, unless this is set.
+  bool predictions_as_stored = false;
+  bool subset = false;  ///< Images without a prediction are left out, and the scores say so.
 };
 
 struct CurvePoint {
@@ -96,6 +112,10 @@ struct RegionScores {
   /// These two add up to VI's ODS. They come from split and from merged true regions.
   double vi_splits = 0;
   double vi_merges = 0;
+  /// The regions that overlap by more than half are paired, and their intersections over union add
+  /// up. That is divided by the mean of both sides' counts, so a small region weighs as a large
+  /// one.
+  RegionMeasure panoptic_quality;
 };
 
 /// Each of an image's region scores is taken at the threshold that is best for that score.
@@ -126,7 +146,7 @@ struct ImageScores {
 };
 
 struct Scores {
-  ScoreOptions options;
+  ScoreOptions options;  ///< The options include what was told from the data.
   CurvePoint ods;
   CurvePoint ois;  ///< OIS has no single threshold.
   double ap = 0;
@@ -137,13 +157,24 @@ struct Scores {
   std::vector<ImageScores> images;  ///< The images are sorted by name.
   /// Show these warnings to the user, since the score may not be the one that was meant.
   std::vector<std::string> warnings;
+  /// Thick maps that are scored without suppression follow the crisp protocol, and all others the
+  /// standard one. The two protocols' scores cannot be compared.
+  bool is_crisp = false;
+  Index images_left_out = 0;  ///< So many images had no prediction, which `subset` allows.
+  /// These say in words how the data was read, such as "dark lines".
+  std::string truth_read_as, predictions_read_as;
 };
+
+/// Returns "standard" or "crisp".
+const char* protocol_of(const Scores& scores);
+/// Returns how far apart a pair may be, such as "0.0075" of the diagonal, or "2 px".
+std::string tolerance_of(const ScoreOptions& options);
 
 /// The scorer calls a `Progress` after each image, from one thread at a time.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// Scores a folder of maps against a folder of ground truth.
-/// @throws FileError that names every file that is missing, unreadable or of the wrong size.
+/// @throws FileError if files are missing, unreadable, ambiguous or of the wrong size.
 Scores score(const std::filesystem::path& predictions, const std::filesystem::path& ground_truth,
              const ScoreOptions& options = {}, const Progress& progress = {});
 
@@ -152,21 +183,22 @@ Scores score(const std::filesystem::path& predictions, const std::filesystem::pa
 /// type's maximum. A map with 2H+1 rows and 2W+1 columns is a hierarchy, as `draw_ucm` writes it.
 using PredictionView =
     std::variant<View<const float, 2>, View<const double, 2>, View<const std::uint8_t, 2>,
-                 View<const std::uint16_t, 2>, std::vector<View<const std::int32_t, 2>>>;
+                 View<const std::uint16_t, 2>, View<const std::int32_t, 2>,
+                 std::vector<View<const std::int32_t, 2>>>;
 
-/// An `AnnotationView` is one annotator's ground truth in host memory. Either view may be empty.
+/// An `AnnotationView` is one annotator's ground truth in host memory. Any view may be empty.
 struct AnnotationView {
-  /// Boundaries are non-zero lines, one pixel wide. If they are empty, the regions' outlines serve.
+  /// Without regions these are read as a picture is. Without these, the regions' outlines serve.
   View<const std::uint8_t, 2> boundaries;
   View<const std::int32_t, 2> regions;  ///< Region scores need every annotator's regions.
+  TruthView picture;  ///< This takes the place of both, and is read as its file would be.
 };
 
 // Both maps are keyed by the images' names.
 using PredictionViews = std::map<std::string, PredictionView>;
 using AnnotationViews = std::map<std::string, std::vector<AnnotationView>>;
 
-/// Scores arrays as `score` would their files, but never guesses that lines are really labels.
-/// Either side may also be a folder.
+/// Scores arrays as `score` would their files. Either side may also be a folder.
 /// @throws InvalidArgument that names each array that is missing, out of range or wrongly sized.
 Scores score_arrays(const PredictionViews& predictions, const AnnotationViews& ground_truth,
                     const ScoreOptions& options = {}, const Progress& progress = {});

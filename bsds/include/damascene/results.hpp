@@ -36,11 +36,14 @@ struct TableOptions {
   TableFormat format = TableFormat::markdown;
   std::string against;  ///< Each row also gets its ODS less that of the result with this name.
   Protocol protocol = Protocol::bsds;  ///< Published curves are on this protocol's test set.
+  /// Each data set and protocol gets a group of columns, and results of one name share a row.
+  bool side_by_side = false;
 };
 
-/// Returns a row for each result. The best is marked among those with the same images and settings.
+/// Returns a row for each result. The best is marked among those with the same images, protocol and
+/// settings.
 /// Results that have their counts get a 95 % bootstrap interval, which is paired for a difference.
-/// @throws InvalidArgument if `against` is not the name of exactly one result.
+/// @throws InvalidArgument if `against` names no result, or several on one benchmark.
 Rendering table(const std::vector<Result>& results, const TableOptions& options = {});
 
 struct PlotOptions {

@@ -1,6 +1,7 @@
 // The scorer holds predictions and ground truth in these types, whether from files or arrays.
 #pragma once
-#include <filesystem>
+#include <set>
+#include <span>
 #include <vector>
 
 #include <damascene/array.hpp>
@@ -9,17 +10,23 @@
 
 namespace damascene::bsds {
 
-/// `Labels` number their regions from 0 without gaps.
+/// `Labels` number their regions from 0 without gaps. In ground truth they may be `unlabelled`.
 using Labels = Array<std::int32_t, 2>;
+inline constexpr std::int32_t unlabelled = -1;
 /// `Lines` are 1 on boundaries, and 0 elsewhere.
 using Lines = Array<std::uint8_t, 2>;
 
 struct Annotation {
   Lines boundaries;
   Labels regions;  ///< The regions are empty if the ground truth has only boundaries.
-  std::int32_t region_of_zero = -1;  ///< This region had the label 0, if any had.
+  std::set<std::int32_t> regions_of_zero;  ///< These regions had the label 0.
+  /// This is 1 on unlabelled pixels and near them, where labels merely end. It may be empty.
+  Array<std::uint8_t, 2> unknown;
 };
 using GroundTruth = std::vector<Annotation>;
+
+/// Returns 1 where no annotator knows the boundaries, or nothing if one knows them everywhere.
+Array<std::uint8_t, 2> unknown_to_all(const GroundTruth& truth);
 
 /// A `Prediction` has either label maps or strengths in [0, 1]. The strengths have the image's
 /// size, or are a double-size UCM.
@@ -29,26 +36,19 @@ struct Prediction {
   bool is_from_jpeg = false;
 };
 
-/// Numbers the regions of a contiguous label map, and fails unless it holds whole numbers.
-Labels numbered_regions(const detail::Origin& origin, View<const double, 2> map);
-Prediction prediction_of_labels(const detail::Origin& origin, View<const double, 2> map);
-void add_regions(const detail::Origin& origin, View<const double, 2> map, Annotation& annotation);
-/// Gives the label 0 to a picture's transparent or empty pixels, which are NaN.
-Array<double, 2> without_nan(Array<double, 2> picture);
+/// Gives each value of a contiguous map a number. NaN becomes `unlabelled`.
+Labels numbered_regions(View<const double, 2> map);
+/// Adds a contiguous label map, in which NaN is the label 0. It fails unless it has whole numbers.
+void add_segmentation(const detail::Origin& origin, Array<double, 2> map, Prediction& prediction);
 
-/// Compares two labels. NaN, which marks unlabelled pixels in some rasters, counts as one label.
-bool labels_differ(double a, double b);
 /// Marks the pixels above and to the left of each border between labels, as BSDS does.
 Lines outlines_of(View<const double, 2> labels);
 /// Thins lines to one pixel, as the protocol does.
 Lines thinned(const Lines& lines);
 
-/// Fails unless each annotation has the size of the first, which came from `first`.
-void require_one_size(const detail::Origin& origin, const detail::Origin& first,
-                      const GroundTruth& truth);
-
-/// Reads one image's ground truth from a `.mat` file, or from white lines on black for each
-/// annotator, and changes no line. The caller must link the `io` library.
-GroundTruth read_ground_truth(const std::vector<std::filesystem::path>& files);
+template <class T, std::size_t Rank>
+std::span<T> elements_of(const Array<T, Rank>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
 
 }  // namespace damascene::bsds

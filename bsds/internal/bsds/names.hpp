@@ -8,12 +8,16 @@
 namespace damascene::detail {
 
 // The names are in the order of their enumerations.
-inline const std::vector<std::string> truth_names{"boundaries", "labels"};
+inline const std::vector<std::string> truth_names{"boundaries", "labels", "objects", "stored"};
 inline const std::vector<std::string> protocol_names{"bsds", "nyud"};
 inline const std::vector<std::string> table_format_names{"markdown", "latex", "csv"};
 
 inline const char* name_of(TruthKind kind) {
   return truth_names[static_cast<int>(kind)].c_str();
+}
+
+inline bool has_labels(std::optional<TruthKind> kind) {
+  return kind == TruthKind::labels || kind == TruthKind::objects;
 }
 
 /// Returns no kind for an empty name.

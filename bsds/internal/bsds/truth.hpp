@@ -1,4 +1,4 @@
-// Scoring and training turn ground truth, which may be lines or label images, into thin lines.
+// Scoring and training read ground truth here, whether it comes from files or from arrays.
 #pragma once
 #include <damascene/bsds.hpp>
 
@@ -6,44 +6,51 @@
 
 namespace damascene::detail {
 
-/// If an `Unknown` has the pictures' size, they say nothing where it is not 0.
-using Unknown = View<const std::uint8_t, 2>;
+/// A `StoredTruth` is one annotator's work as it was stored, with NaN where a file has no data. It
+/// has either a picture, or else lines or regions that are declared as such.
+struct StoredTruth {
+  Array<double, 2> picture, lines, regions;
+};
 
-/// A `TruthReader` gives one annotator's picture, or else the finished annotations of a `.mat` or
-/// vector file.
+/// A `TruthReader` reads one file or array.
 struct TruthReader {
   Origin origin;
-  std::function<Array<double, 2>()> picture;
-  std::function<bsds::GroundTruth()> annotations;
+  std::function<std::vector<StoredTruth>()> read;
+  bool is_picture = false;  ///< This is known without reading it.
 };
 
-/// A `TruthCensus` tells lines from filled areas, by the pixels that differ from their picture's
-/// commonest value.
-class TruthCensus {
- public:
-  void add(View<const double, 2> labels, Unknown unknown = {});
-  /// Fails in the name of `origin` if the pictures could be either kind.
-  TruthKind kind(const Origin& origin) const;
-
- private:
-  double marked_ = 0;
-  double beside_others_ = 0;  ///< This many marked pixels lie next to a different value.
-  double beside_ground_ = 0;
-  double skeleton_ = 0;
-  bool has_many_values_ = false;
+/// A `TruthReading` says how all ground truth of a data set is read.
+struct TruthReading {
+  std::optional<TruthKind> kind;  ///< There is none if the set has no pictures and names none.
+  IgnoredLabels ignore;
+  bool thins_all_lines = false;  ///< Otherwise lines of one or two pixels stay as they are.
+  std::string description;       ///< This completes "The ground truth was read as".
+  std::vector<std::string> warnings;
 };
 
-/// Returns whether a mark is as far from the ground as the `farthest`, but for a few gray levels.
-inline bool is_full_mark(double mark, double farthest, double ground) {
-  return std::abs(mark - farthest) <= 0.02 * std::abs(farthest - ground);
-}
+/// An `ImageTruth` has an image's readers, and may have a mask that is 0 where nothing counts.
+struct ImageTruth {
+  std::vector<TruthReader> readers;
+  std::function<Array<std::uint8_t, 2>()> mask;
+};
 
-/// Lines may be thick, and dark on white. Each gray value or colour of a label image is a label.
-/// Label images also give regions, unless `unknown` is given.
-bsds::GroundTruth read_truth(const std::vector<TruthReader>& readers, TruthKind kind,
-                             Unknown unknown = {});
+/// Tells what the pictures hold, as far as `kind` does not say it. Unreadable ones are passed over,
+/// since `read_truth` reports them.
+/// @throws FileError or InvalidArgument that names the option, if the pictures are ambiguous.
+TruthReading find_truth_reading(const std::vector<ImageTruth>& images,
+                                std::optional<TruthKind> kind, const IgnoredLabels& ignore,
+                                int threads);
 
-/// Reads a `.mat` file in BSDS's format, and any other as a picture. It needs the `io` library.
-TruthReader truth_in_file(const std::filesystem::path& file, std::optional<Index> page = {});
+/// The pixels where a `mask` of the same size is 0 count as unlabelled.
+bsds::GroundTruth read_truth(const std::vector<TruthReader>& readers, const TruthReading& reading,
+                             View<const std::uint8_t, 2> mask = {});
+
+TruthReader truth_in_array(Origin origin, const TruthView& picture);
+/// Reads a picture, a `.mat` file or a vector file, and checks that it lies where `image` does, if
+/// that is given. `is_shared` says that the file serves other images too. It needs the `io`
+/// library.
+TruthReader truth_in_file(const std::filesystem::path& file,
+                          const std::filesystem::path& image = {}, std::optional<Index> page = {},
+                          bool is_shared = false);
 
 }  // namespace damascene::detail

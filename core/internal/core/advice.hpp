@@ -15,5 +15,11 @@ inline constexpr std::string_view nms_option = "the option of non-maximum suppre
 inline constexpr std::string_view say_labels = "say that they hold labels";
 inline constexpr std::string_view say_predicted_labels = "say that the predictions are labels";
 inline constexpr std::string_view say_which_truth = "say whether they hold boundaries or labels";
+inline constexpr std::string_view say_stored_truth = "say that the truth counts as it is stored";
+inline constexpr std::string_view say_whose_masks = "say whether the truth is labels or objects";
+inline constexpr std::string_view ignore_nothing = "say that none is to be ignored";
+inline constexpr std::string_view say_predicted_boundaries =
+    "say that the predictions are boundaries";
+inline constexpr std::string_view subset_option = "the option to score a subset";
 
 }  // namespace damascene::detail::advice

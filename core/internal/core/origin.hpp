@@ -48,6 +48,11 @@ class Problems {
   bool all_in_files_ = true;
 };
 
+/// Returns the end of a message about the first of some images that lack their file or array. It
+/// says how many of `all` do, and may name the option to go on without them.
+std::string text_of_missing(const std::vector<std::string>& names, std::size_t all,
+                            bool may_be_subset);
+
 /// Divides a map's samples by `maximum`, and fails unless all then lie in [0, 1].
 void scale_to_strengths(const Origin& origin, std::span<double> samples, double maximum);
 

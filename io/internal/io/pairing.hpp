@@ -2,8 +2,11 @@
 #pragma once
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <damascene/view.hpp>
 
 namespace damascene::detail {
 
@@ -17,12 +20,8 @@ struct ImageFiles {
 struct DataSet {
   std::map<std::string, ImageFiles> images;  ///< The keys are the images' names.
   std::vector<std::string> warnings;
-
-  FilesByName ground_truth() const {
-    FilesByName files;
-    for (const auto& [name, image] : images) files[name] = image.ground_truth;
-    return files;
-  }
+  Index images_left_out = 0;     ///< So many images of the ground truth have no input.
+  bool shares_one_file = false;  ///< One vector file is the ground truth of several images.
 };
 
 /// Returns a file's stem, except that the 2009 form's "7.thin.pb" is a map of image "7" too.
@@ -36,19 +35,27 @@ std::vector<std::filesystem::path> maps_or_jpegs_in(const std::filesystem::path&
 std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& folder);
 using ListFolder = std::vector<std::filesystem::path> (*)(const std::filesystem::path&);
 
-/// Gives each image in `ground_truth` its one file among `inputs`, which all lie in one folder.
-/// Files with the extensions in `also` are ground truth where there are no pictures.
-/// @throws FileError that names all images that have none, or several.
-DataSet pair_files(const std::vector<std::filesystem::path>& inputs,
-                   const std::filesystem::path& ground_truth,
-                   const std::vector<std::string_view>& also = {});
+struct PairingOptions {
+  bool are_maps = false;  ///< The inputs are predictions, which may be set against themselves.
+  /// With this, images without an input are left out. Without it, the caller has no such option.
+  std::optional<bool> subset;
+};
 
-/// Returns the files of each image in a folder of ground truth, and adds to `warnings`. The `names`
-/// of the images in question decide whether "7_2" is an image or annotator 2 of image "7".
+/// Gives each image in `ground_truth` its one file among `inputs`, which all lie in one folder. The
+/// ground truth is a folder, which may be the same, or one image's file, or one vector file for
+/// all.
+/// @throws FileError if images have no input, or several.
+DataSet pair_files(const std::vector<std::filesystem::path>& inputs,
+                   const std::filesystem::path& ground_truth, const PairingOptions& options = {});
+
+/// Returns the files of each image in a folder of ground truth. The `names` of the images in
+/// question decide whether "7_2" is an image or annotator 2 of image "7".
 /// @throws FileError if the folder holds none, or some files could belong to two images.
 FilesByName find_ground_truth(const std::filesystem::path& folder,
-                              const std::vector<std::string>& names,
-                              std::vector<std::string>& warnings);
+                              const std::vector<std::string>& names);
+
+/// Says whether the folder holds images beside their ground truth, such as a.tif and a_masks.tif.
+bool has_images_beside_truth(const std::filesystem::path& folder);
 
 struct NamedFile {
   std::filesystem::path file;

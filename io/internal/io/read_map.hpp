@@ -32,8 +32,9 @@ MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted,
                     const SizeCheck& check = {});
 MapSamples read_pb(const std::filesystem::path& path, const SizeCheck& check = {});
 
-/// Reads a `.npy` file or a lossless picture, and gives each of its values or colours one number.
-/// Transparent and empty pixels become NaN. A file of one page serves for any `page`.
+/// Reads a `.npy` file or a lossless picture, and gives each value, colour or index of a palette
+/// one number. Transparent pixels become 0, and nodata NaN. A file of one page serves for any
+/// `page`.
 Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page = {});
 
 /// A `MatValue` is a MATLAB matrix, cell array or structure. Any other value is left empty.

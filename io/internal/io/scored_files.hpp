@@ -23,15 +23,16 @@ StoredPrediction read_prediction(const std::filesystem::path& path, const SizeCh
 Array<float, 2> read_edges(const std::filesystem::path& path, const SizeCheck& check = {},
                            std::optional<Index> page = {}, View<const std::uint8_t, 2> mask = {});
 
-/// Reads the variable `segs` of a `.mat` file, or else its only matrix as one label map.
+/// Reads the variable `segs` of a `.mat` file, or else its only matrix or any picture as one label
+/// map.
 StoredPrediction read_segmentations(const std::filesystem::path& path);
 
+/// A `StoredAnnotation` has either a plain matrix, or Berkeley's Boundaries and Segmentation.
 struct StoredAnnotation {
-  MapSamples boundaries;
-  std::optional<Array<double, 2>> regions;
+  Array<double, 2> matrix, boundaries, regions;
 };
 
-/// Reads all annotators from a BSDS `.mat` file, or one annotator from any other map.
+/// Reads each annotator in the variable `groundTruth` of a `.mat` file, or else its only matrix.
 std::vector<StoredAnnotation> read_annotations(const std::filesystem::path& path);
 
 }  // namespace damascene::detail

@@ -1,10 +1,13 @@
 // Ground truth may be polygons and lines in a vector file, which are drawn onto an image's pixels.
 #pragma once
+#include <algorithm>
 #include <filesystem>
 #include <string_view>
 #include <vector>
 
 #include <damascene/array.hpp>
+
+#include "io/files.hpp"
 
 namespace damascene::detail {
 
@@ -13,15 +16,21 @@ namespace damascene::detail {
 inline const std::vector<std::string_view> vector_extensions{
     ".fgb", ".geojson", ".geojsonl", ".gml", ".gpkg", ".json", ".kmz", ".zip", ".kml", ".shp"};
 
+inline bool is_vector_file(const std::filesystem::path& file) {
+  return std::ranges::count(vector_extensions, lower_case_extension(file)) > 0;
+}
+
 struct VectorLabels {
-  Array<double, 2> areas;  ///< Each polygon has its own number, and the ground is 0.
+  Array<double, 2>
+      areas;  ///< Each set of overlapping polygons has its own number. The ground is 0.
   Array<std::uint8_t, 2> lines;
 };
 
 /// Draws the features of all layers, reprojected if both files name their coordinate systems. For
-/// an image without a georeference, the coordinates are its pixels.
-/// @throws FileError if the file cannot be read or placed, or the build has no GDAL.
+/// an image without a georeference, the coordinates are its pixels. If the file `is_shared` by
+/// several images, this one may lie between the features.
+/// @throws FileError if the file cannot be read or misses the image, or the build has no GDAL.
 VectorLabels read_vector_labels(const std::filesystem::path& path,
-                                const std::filesystem::path& image);
+                                const std::filesystem::path& image, bool is_shared = false);
 
 }  // namespace damascene::detail

@@ -25,14 +25,15 @@ struct LabelledImage {
   /// The image is gray, RGB, or has any other number of bands. None of them is alpha. If all images
   /// have the same range, the model keeps it.
   Image image;
-  std::vector<View<const std::int32_t, 2>> ground_truth;  ///< Each annotator has one picture.
-  View<const std::uint8_t, 2> mask;                       ///< Nothing is learned where this is 0.
+  std::vector<TruthView> ground_truth;  ///< Each annotator has one picture.
+  View<const std::uint8_t, 2> mask;     ///< Nothing is learned where this is 0.
 };
 
 struct TrainingFolders {
   std::filesystem::path images;  ///< This may also be one image.
-  /// The files in this folder are named like the images. It may also be one image's file, or one
-  /// vector file for all. A stack with a stack of ground truth gives an image for each page.
+  /// The files in this folder are named like the images, and may lie beside them. It may also be
+  /// one image's file, or one vector file for all. A stack with a stack of ground truth gives an
+  /// image for each page.
   std::filesystem::path ground_truth;
   /// This path is empty, or names one mask for all images or a folder of masks named like them.
   std::filesystem::path masks;
@@ -55,14 +56,17 @@ class TrainingSet {
   /// If `truth` is not given, it is inferred from the pictures.
   /// @throws InvalidArgument if the ground truth could be either kind.
   explicit TrainingSet(const std::vector<LabelledImage>& images,
-                       std::optional<TruthKind> truth = {});
+                       std::optional<TruthKind> truth = {}, const IgnoredLabels& ignore = {});
   /// Pairs the files by name, and reads them again whenever they are needed.
   /// @throws FileError if an image is missing, or the ground truth could be either kind.
   static TrainingSet from_folders(const TrainingFolders& folders,
-                                  std::optional<TruthKind> truth = {});
+                                  std::optional<TruthKind> truth = {},
+                                  const IgnoredLabels& ignore = {});
 
   Index size() const;
   TruthKind truth() const;
+  /// Says in words how the ground truth is read, such as "filled masks".
+  const std::string& truth_read_as() const;
   /// Returns the files that the set reads, which a model should not be saved over.
   const std::vector<std::filesystem::path>& files() const;
 
@@ -90,8 +94,8 @@ struct TrainingOptions {
   std::uint64_t seed = 1;
   /// This share of the images, from 0 to 0.9, is held out to calibrate and score the model.
   double hold_out = 0.1;
-  /// Training swaps red, green and blue at random unless this is set, as it should be for stains.
-  bool keep_colours = false;
+  /// Otherwise red, green and blue are swapped at random. By default only fine-tuning keeps them.
+  std::optional<bool> keep_colours;
   /// One thread at a time calls this function, which may stop the work by throwing.
   std::function<void(const TrainingProgress&)> progress;
   /// This model is fine-tuned, in place of training one like `learned` from the start. It must be
@@ -100,7 +104,8 @@ struct TrainingOptions {
   std::optional<Model> from;
 };
 
-/// `HeldOutScores` has the boundary scores of three of a model's maps.
+/// `HeldOutScores` has the boundary scores of three of a model's maps. Against label images, `ucm`
+/// also has region scores, for which each connected part of a label is a region.
 struct HeldOutScores {
   bsds::Scores thin;
   bsds::Scores ucm;
@@ -116,12 +121,15 @@ class Trainer {
                    const ContextOptions& context = {});
 
   Index held_out_count() const;
+  /// With fewer than five held-out images, a difference between two models' scores may be chance.
+  bool gain_is_uncertain() const { return held_out_count() < 5; }
   /// Returns warnings that the data may not be what was meant. Show them to the user.
   const std::vector<std::string>& warnings() const;
 
   /// Fits a model, for `Detector` or `save_model`. Its calibration and its threshold come from the
-  /// held-out images or, where there are none, from some of the others.
-  Model train() const;
+  /// held-out images or, where there are none, from some of the others. Once `should_stop`
+  /// returns true, the model is finished quickly as far as it has got.
+  Model train(const std::function<bool()>& should_stop = {}) const;
   /// Scores any model on the held-out images.
   /// @throws InvalidArgument if there are none.
   HeldOutScores score(const Model& model) const;

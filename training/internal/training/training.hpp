@@ -19,18 +19,19 @@ class Training {
   Index held_out_count() const { return std::ssize(held_out_); }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  Model train() const;
+  Model train(const std::function<bool()>& should_stop = {}) const;
   HeldOutScores score(const Model& model) const;
 
  private:
   using Images = std::vector<const TrainingImage*>;
 
   /// Returns the calibrations that the model's `local`, `thin` and UCM each still need.
-  std::array<Calibration, 3> calibrations_of(const Model& model) const;
-  Model calibrated(Model model, CueNetworks networks) const;
-  Model calibrated(Model model, PixelNetwork network) const;
-  HeldOutScores score(const Model& model, const Images& images, bool scores_local) const;
-  std::string record(const Context& context) const;
+  std::array<Calibration, 3> calibrations_of(const Model& model, Stop& stop) const;
+  Model calibrated(Model model, CueNetworks networks, Stop& stop) const;
+  Model calibrated(Model model, PixelNetwork network, Stop& stop) const;
+  HeldOutScores score(const Model& model, const Images& images, bool scores_local,
+                      Stop& stop) const;
+  std::string record(const Context& context, const Stop& stop) const;
 
   std::shared_ptr<const TrainingImages> set_;
   Recipe recipe_;

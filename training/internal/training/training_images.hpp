@@ -25,24 +25,24 @@ struct TrainingImage {
   std::function<TrainingPhoto(const InputRules&)> read_photo;
   std::vector<TruthReader> truth;
 
-  /// The truth has no boundary on or beside masked pixels, where labels merely end.
-  LabelledPhoto read(TruthKind kind, const InputRules& rules) const;
+  /// The masked pixels count as unlabelled.
+  LabelledPhoto read(const TruthReading& reading, const InputRules& rules) const;
 };
 
 struct TrainingImages {
   std::vector<TrainingImage> images;
   Origin truth_origin;  ///< Messages use this name for the ground truth as a whole.
-  TruthKind truth = TruthKind::boundaries;
+  TruthReading reading;
   std::optional<ValueRange> range;  ///< The user named this range for all images.
   std::vector<std::string> warnings;
   std::vector<std::filesystem::path> files;
 };
 
-/// Tells lines from filled areas, over all readable pictures of the set. It throws if they could be
-/// either.
-TruthKind find_truth_kind(const TrainingImages& set);
+/// Sets `set.reading`, and throws if the pictures are ambiguous.
+void choose_reading(TrainingImages& set, std::optional<TruthKind> kind = {},
+                    const IgnoredLabels& ignore = {});
 
-/// Pairs the files by name, but does not infer the kind of ground truth. It needs the `io` library.
+/// Pairs the files by name, but does not choose the reading. It needs the `io` library.
 TrainingImages images_in_folders(const TrainingFolders& folders);
 
 }  // namespace damascene::detail
