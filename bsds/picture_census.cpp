@@ -28,10 +28,16 @@ void PictureCensus::count_values(std::span<const double> values) {
   farthest_ = std::ranges::max_element(areas, {}, [&](auto area) {
                 return std::abs(area.first - ground_);
               })->first;
-  is_two_valued_ = values_ <= 2 || std::ranges::all_of(areas, [&](auto area) {
-                     return area.first == ground_ || std::abs(area.first - farthest_) <=
-                                                         0.02 * std::abs(farthest_ - ground_);
-                   });
+  const auto is_near = [&](double value, double mark) {
+    return std::abs(value - mark) <= 0.02 * std::abs(farthest_ - ground_);
+  };
+  // Large labels are close to each other too, but not to black or white.
+  const bool is_pure = std::ranges::any_of(std::array{0.0, 1.0, 255.0, 65535.0},
+                                           [&](double level) { return is_near(farthest_, level); });
+  is_two_valued_ =
+      values_ <= 2 || (is_pure && std::ranges::all_of(areas, [&](auto area) {
+                         return area.first == ground_ || is_near(area.first, farthest_);
+                       }));
 }
 
 void PictureCensus::count_neighbours(View<const double, 2> picture) {
@@ -59,7 +65,7 @@ void PictureCensus::count_neighbours(View<const double, 2> picture) {
     }
   }
   // Thinning a wide area takes long, and it is no line anyway.
-  if (10 * beside_ground_ >= area_) return measure_skeleton(inner);
+  if ((values_ == 2 ? 25 : 10) * beside_ground_ >= area_) return measure_skeleton(inner);
   skeleton_ = inner_skeleton_ = 1;
 }
 
@@ -68,6 +74,16 @@ void PictureCensus::measure_skeleton(const Lines& inner) {
   for (Index pixel = 0; pixel < skeleton.size(); ++pixel) {
     skeleton_ += skeleton.data()[pixel];
     inner_skeleton_ += skeleton.data()[pixel] & inner.data()[pixel];
+  }
+  // A line that leaves the picture does not end there.
+  const Index margin = area_ / std::max<Index>(skeleton_, 1) + 1;
+  for (Index y = margin; y < skeleton.shape(0) - margin; ++y) {
+    for (Index x = margin; x < skeleton.shape(1) - margin; ++x) {
+      if (skeleton(y, x) == 0) continue;
+      int around = 0;
+      for (Index i = 0; i < 9; ++i) around += skeleton(y - 1 + i / 3, x - 1 + i % 3);
+      ends_ += around <= 2 ? 1 : 0;
+    }
   }
 }
 
@@ -83,12 +99,20 @@ PictureCensus::Verdict PictureCensus::verdict() const {
   const bool may_be_lines = narrowness >= 0.25 && elongation > 0.3;
   if (!is_two_valued_ && (may_be_lines || fraction(outline_, area_) > 0.75))
     return Verdict::gradual;
-  // Marks of four pixels must be long, since short ones may be rods.
-  if (may_be_lines)
-    return narrowness > (elongation > 0.43 ? 0.42 : 0.55) ? Verdict::lines : Verdict::wide_lines;
+  // Thick marks must be eight times as long as they are wide, since short ones may be rods.
+  const bool are_short =
+      fraction(2 * skeleton_, ends_) < 8 * fraction(area_, skeleton_) && ends_ > 0;
+  const bool are_lines = narrowness > 0.42 && !(are_short && 2 * inner_skeleton_ > skeleton_);
+  if (may_be_lines) return are_lines ? Verdict::lines : Verdict::wide_lines;
   if (fraction(isolated_, outline_) > 0.1) return Verdict::gradual;
-  return values_ == 2 && narrowness >= 0.12 && elongation > 0.45 ? Verdict::wide_lines
-                                                                 : Verdict::areas;
+  return values_ == 2 && narrowness >= 0.12 && is_elongated() ? Verdict::wide_lines
+                                                              : Verdict::areas;
+}
+
+bool PictureCensus::is_elongated() const {
+  // A ragged blob also has a long skeleton, and many round ones have long sides, but only lines
+  // have both.
+  return 100 * skeleton_ > 44 * beside_ground_ && beside_ground_ * beside_ground_ > 150 * area_;
 }
 
 bool PictureCensus::is_telling() const {

@@ -23,6 +23,10 @@ class PictureCensus {
   bool is_telling() const;
   /// Says whether the marks are at least three pixels thick along most of their length.
   bool is_thick() const { return 10 * inner_skeleton_ > 7 * skeleton_; }
+  /// Says whether the marks are about forty times as long as they are wide, or more.
+  bool is_elongated() const;
+  /// Says whether the marks have one value each, and hardly touch.
+  bool has_flat_islands() const { return 10 * beside_ground_ > 9 * outline_; }
   bool is_dark() const { return farthest_ < ground_; }
   /// Rescaled or merged drawings often have lines of 254 and 255, which count as one value.
   bool is_two_valued() const { return is_two_valued_; }
@@ -41,7 +45,7 @@ class PictureCensus {
   double ground_ = 0, farthest_ = 0;
   bool is_two_valued_ = true;
   Index values_ = 0, area_ = 0, outline_ = 0, beside_ground_ = 0, isolated_ = 0;
-  Index skeleton_ = 0, inner_skeleton_ = 0;
+  Index skeleton_ = 0, inner_skeleton_ = 0, ends_ = 0;
 };
 
 }  // namespace damascene::bsds

@@ -16,7 +16,7 @@ namespace {
 
 namespace advice = detail::advice;
 
-enum class MapKind { blank, faint, bright, dark, perhaps_dark, labels };
+enum class MapKind { blank, faint, bright, dark, perhaps_dark, labels, perhaps_labels };
 
 /// A `MapCensus` has what tells a map of strengths from the others.
 struct MapCensus {
@@ -63,13 +63,47 @@ struct MapCensus {
   bool has_plateaus = false;
 };
 
-bool is_plainly_labels(const PredictionSource& source) {
-  bool is_plain = false;
-  detail::Problems().record([&] {
-    const Array<double, 2> labels = detail::converted<double>(source.load(true).segmentations[0]);
-    is_plain = PictureCensus(labels).verdict() == PictureCensus::Verdict::areas;
-  });
-  return is_plain;
+/// Undoes an enlargement by the nearest neighbour, by leaving out repeated rows and columns.
+Array<double, 2> without_repeats(const Array<double, 2>& map) {
+  std::vector<Index> rows, columns;
+  std::vector<bool> is_new_column(map.shape(1));
+  for (Index y = 0; y < map.shape(0); ++y) {
+    if (y > 0 && std::equal(&map(y - 1, 0), &map(y, 0), &map(y, 0))) continue;
+    rows.push_back(y);
+    for (Index x = 1; x < map.shape(1); ++x) {
+      if (map(y, x) != map(y, x - 1)) is_new_column[x] = true;
+    }
+  }
+  for (Index x = 0; x < map.shape(1); ++x) {
+    if (x == 0 || is_new_column[x]) columns.push_back(x);
+  }
+  Array<double, 2> reduced({std::ssize(rows), std::ssize(columns)});
+  for (Index y = 0; y < reduced.shape(0); ++y) {
+    for (Index x = 0; x < reduced.shape(1); ++x) reduced(y, x) = map(rows[y], columns[x]);
+  }
+  return reduced;
+}
+
+/// Returns `labels`, `perhaps_labels`, or else `otherwise`.
+MapKind kind_as_labels(const PredictionSource& source, MapKind otherwise) {
+  Array<double, 2> labels;
+  detail::Problems().record(
+      [&] { labels = detail::converted<double>(source.load(true).segmentations[0]); });
+  if (labels.empty()) return otherwise;
+  const PictureCensus census(labels);
+  if (census.verdict() != PictureCensus::Verdict::areas) {
+    constexpr Index many = 16;
+    return census.values() > many && census.has_flat_islands() ? MapKind::perhaps_labels
+                                                               : otherwise;
+  }
+  if (census.values() == 2) return census.is_elongated() ? otherwise : MapKind::labels;
+  // A soft map in blocks has plateaus too, but far more of them than a grid of labels.
+  const Array<double, 2> blocks = without_repeats(labels);
+  const bool is_soft = census.values() > 8 && 3 * blocks.size() < labels.size() &&
+                       blocks.size() > 4 * std::min<Index>(census.values(), 256) &&
+                       !PictureCensus(blocks).has_flat_islands() &&
+                       PictureCensus(blocks).verdict() == PictureCensus::Verdict::gradual;
+  return is_soft ? otherwise : MapKind::labels;
 }
 
 bool has_steps_of(const Array<double, 2>& map, int maximum) {
@@ -87,14 +121,15 @@ struct MapVotes {
     if (!prediction.segmentations.empty()) return examples[MapKind::bright].push_back(&source);
     // A map that cannot be read at all is reported with all others, when it is scored.
     if (!problems.empty()) {
-      if (is_plainly_labels(source)) examples[MapKind::labels].push_back(&source);
+      if (kind_as_labels(source, MapKind::blank) == MapKind::labels)
+        examples[MapKind::labels].push_back(&source);
       return;
     }
     const MapCensus census(prediction.strengths);
     if (census.kind == MapKind::blank) return;
-    const bool is_labels = census.has_plateaus && is_plainly_labels(source);
-    examples[is_labels ? MapKind::labels : census.kind].push_back(&source);
-    if (is_labels || census.kind != MapKind::faint) return;
+    const MapKind kind = census.has_plateaus ? kind_as_labels(source, census.kind) : census.kind;
+    examples[kind].push_back(&source);
+    if (kind != MapKind::faint) return;
     peak = std::max(peak, census.peak);
     are_bytes &= has_steps_of(prediction.strengths, 255);
     are_words &= has_steps_of(prediction.strengths, 65535);
@@ -124,11 +159,9 @@ void invert(const Array<double, 2>& strengths) {
 
 PredictionReading::PredictionReading(const std::vector<const PredictionSource*>& maps,
                                      const ScoreOptions& options)
-    : is_told_(!options.invert && !options.predictions_are_labels &&
-               !options.predictions_as_stored),
-      is_inverted_(options.invert),
-      has_labels_(options.predictions_are_labels) {
-  if (!is_told_) return;
+    : is_inverted_(options.invert), has_labels_(options.predictions_are_labels) {
+  if (has_labels_ || options.predictions_as_stored) return;
+  is_told_ = !options.invert;
   constexpr std::size_t enough = 5;
   MapVotes votes;
   for (std::size_t first = 0, step = maps.size() / enough + 1; first < step; ++first) {
@@ -138,30 +171,52 @@ PredictionReading::PredictionReading(const std::vector<const PredictionSource*>&
     }
   }
   if (votes.examples.empty()) return;
-  const auto& [kind, examples] = *std::ranges::max_element(
+  const auto& [commonest, examples] = *std::ranges::max_element(
       votes.examples, {},
       [](const auto& entry) { return entry.first == MapKind::faint ? 0 : entry.second.size(); });
-  const detail::Origin& origin = examples.front()->origin;
+  const PredictionSource& example = *examples.front();
+  MapKind kind = commonest;
+  if (kind == MapKind::faint) {
+    find_white(example.origin, votes.peak, votes.are_bytes ? 255 : votes.are_words ? 65535 : 0);
+    kind = MapCensus(scaled(example).strengths).kind;
+  }
+  if (!is_told_) return;
   has_labels_ = kind == MapKind::labels;
   is_inverted_ = kind == MapKind::dark;
   if (kind == MapKind::perhaps_dark) {
-    origin.fail(fmt::format("the maps are mostly bright, and may be inverted; use {}, or {}",
-                            advice::invert_option, advice::say_predicted_boundaries));
+    example.origin.fail(
+        fmt::format("the maps are mostly bright, and may be inverted; use {}, or {}",
+                    advice::invert_option, advice::say_predicted_boundaries));
   }
-  if (kind != MapKind::faint) return;
-  type_maximum_ = votes.are_bytes ? 255 : votes.are_words ? 65535 : 0;
-  const auto peak = std::lround(votes.peak * type_maximum_);
-  white_ = peak == 1 ? 1 : type_maximum_ == 65535 && peak > 100 && peak <= 255 ? 255 : 0;
+  if (kind == MapKind::perhaps_labels) {
+    example.origin.fail(fmt::format("the maps could hold narrow objects or thick lines; {}, or {}",
+                                    advice::say_predicted_labels,
+                                    advice::say_predicted_boundaries));
+  }
+}
+
+void PredictionReading::find_white(const detail::Origin& origin, double peak, int type_maximum) {
+  type_maximum_ = type_maximum;
+  const auto level = std::lround(peak * type_maximum);
+  white_ = level == 1 ? 1 : type_maximum == 65535 && level > 100 && level <= 255 ? 255 : 0;
   // Floats of a few hundredths still meet some thresholds, and may be a weak detector's.
-  if (white_ > 0 || (type_maximum_ == 0 && votes.peak >= 0.01)) return;
+  if (white_ > 0 || (type_maximum == 0 && peak >= 0.01)) return;
   origin.fail(fmt::format(
       "no map has a strength above {:.2g}, so they seem unscaled; let the strongest edges be "
-      "white, or {}",
-      votes.peak, advice::say_predicted_boundaries));
+      "white, or {}, or {}",
+      peak, advice::say_predicted_boundaries, advice::say_predicted_labels));
+}
+
+Prediction PredictionReading::scaled(const PredictionSource& source) const {
+  Prediction prediction = source.load(has_labels_);
+  if (white_ == 0) return prediction;
+  for (double& value : elements_of(prediction.strengths))
+    value = std::round(value * type_maximum_) / white_;
+  return prediction;
 }
 
 Prediction PredictionReading::load(const PredictionSource& source) const {
-  Prediction prediction = source.load(has_labels_);
+  Prediction prediction = scaled(source);
   const auto fail_as = [&](const char* own) {
     source.origin.fail(
         fmt::format("the map {}, but others hold {}; save all alike, or {}", own, description(),
@@ -176,22 +231,19 @@ Prediction PredictionReading::load(const PredictionSource& source) const {
   if (prediction.strengths.empty()) return prediction;
   if (is_told_) {
     const MapCensus census(prediction.strengths);
-    if (census.has_plateaus && is_plainly_labels(source)) fail_as("holds labels");
+    if (census.has_plateaus && kind_as_labels(source, census.kind) == MapKind::labels)
+      fail_as("holds labels");
     if (is_inverted_ ? census.median < 0.25 : census.kind == MapKind::dark)
       fail_as(is_inverted_ ? "is bright on black" : "is dark on white");
   }
   if (is_inverted_) invert(prediction.strengths);
-  if (white_ == 0) return prediction;
-  for (double& value : elements_of(prediction.strengths))
-    value = std::round(value * type_maximum_) / white_;
   return prediction;
 }
 
 std::string PredictionReading::description() const {
-  return has_labels_    ? "labels"
-         : is_inverted_ ? "dark lines"
-         : white_ > 0   ? fmt::format("strengths from 0 to {}", white_)
-                        : "strengths";
+  if (has_labels_) return "labels";
+  return (is_inverted_ ? "dark lines" : "strengths") +
+         (white_ > 0 ? fmt::format(" from 0 to {}", white_) : "");
 }
 
 }  // namespace damascene::bsds

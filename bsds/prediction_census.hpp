@@ -20,7 +20,10 @@ class PredictionReading {
   std::string description() const;
 
  private:
-  bool is_told_, is_inverted_, has_labels_;
+  void find_white(const detail::Origin& origin, double peak, int type_maximum);
+  Prediction scaled(const PredictionSource& source) const;
+
+  bool is_told_ = false, is_inverted_, has_labels_;
   int white_ = 0, type_maximum_ = 0;  ///< If `white_` is not 0, the maps reach only that value.
 };
 

@@ -111,9 +111,7 @@ class Interpreter {
       std::ranges::replace_if(
           elements_of(picture), [](double value) { return std::isnan(value); }, 0);
     }
-    bsds::mark_unlabelled(picture, ignore_);
-    bsds::restore_ground_of_lines(picture);
-    bsds::apply_mask(picture, mask_);
+    mark_unlabelled(picture);
     draw_lines(origin, picture, thins);
   }
 

@@ -21,6 +21,7 @@ struct PictureVote {
   Verdict verdict;
   Index outline;
   bool is_telling, is_thick, is_dark, is_mask;
+  bool has_zero, lies_on_nodata;
 };
 
 /// An `ImageCensus` has what one image's ground truth shows.
@@ -45,9 +46,10 @@ Index outline_of_unlabelled(const Array<double, 2>& picture) {
   return length;
 }
 
-void count_overlaps(const Array<std::int32_t, 2>& depths, ImageCensus& census) {
+void count_overlaps(const Array<float, 2>& depths, ImageCensus& census) {
   if (census.votes.size() < 2 || !std::ranges::all_of(census.votes, &PictureVote::is_mask)) return;
   for (const double depth : bsds::elements_of(depths)) {
+    if (std::isnan(depth)) continue;
     census.covered += depth > 0 ? 1 : 0;
     census.marked += depth;
     census.shared += depth * (depth - 1);
@@ -58,27 +60,32 @@ void count_overlaps(const Array<std::int32_t, 2>& depths, ImageCensus& census) {
 ImageCensus census_of(const ImageTruth& image, const IgnoredLabels& ignore) {
   ImageCensus census;
   std::optional<Array<std::uint8_t, 2>> mask;
-  Array<std::int32_t, 2> depths;
+  Array<float, 2> depths;
   for (const TruthReader& reader : image.readers) {
     const std::vector<StoredTruth> all = reader.read();
-    for (const auto& [picture, lines, regions] : all) {
-      census.has_declared_lines |= !lines.empty();
+    for (const auto& [picture, lines, regions, are_outlines] : all) {
+      census.has_declared_lines |= !lines.empty() && !are_outlines;
       census.has_declared_regions |= !regions.empty();
       if (picture.empty()) continue;
       if (!mask) mask = image.mask ? image.mask() : Array<std::uint8_t, 2>();
-      bsds::mark_unlabelled(picture, ignore);
-      bsds::restore_ground_of_lines(picture);
+      bsds::mark_unlabelled(picture, {.only_these = ignore.only_these});
+      const bool lies_on_nodata = bsds::restore_ground_of_lines(picture);
+      if (!lies_on_nodata) bsds::mark_unlabelled(picture, ignore);
+      const bool has_zero = std::ranges::count(bsds::elements_of(picture), 0.0) > 0;
       census.unlabelled_outline += outline_of_unlabelled(picture);
       bsds::apply_mask(picture, *mask);
       const bsds::PictureCensus own(picture);
       census.votes.push_back({&reader.origin, own.verdict(), own.outline(), own.is_telling(),
-                              own.is_thick(), own.is_dark(), own.values() <= 2});
+                              own.is_thick(), own.is_dark(), own.values() <= 2, has_zero,
+                              lies_on_nodata});
       if (image.readers.size() + all.size() == 2 || own.values() > 2) continue;
-      if (depths.empty()) depths = Array<std::int32_t, 2>(picture.shape());
+      if (depths.empty()) depths = Array<float, 2>(picture.shape());
       if (depths.shape() != picture.shape()) continue;
       const bsds::Lines object = bsds::object_in(picture);
-      std::ranges::transform(bsds::elements_of(depths), bsds::elements_of(object), depths.data(),
-                             std::plus());
+      // Masks can only be compared where all of them are labelled.
+      for (Index pixel = 0; pixel < depths.size(); ++pixel)
+        depths.data()[pixel] +=
+            std::isnan(picture.data()[pixel]) ? NAN : object.data()[pixel] * 1.0F;
     }
   }
   count_overlaps(depths, census);
@@ -163,7 +170,9 @@ bool are_objects(const ImageCensus& census, bool must_be_plain) {
 void check_unlabelled(const ImageCensus& census, TruthReading& reading) {
   Index outline = 0;
   for (const PictureVote& vote : census.votes) outline += vote.outline;
-  if (census.unlabelled_outline <= 4 * outline) return;
+  const bool lacks_ground =
+      reading.ignore.values.empty() && std::ranges::none_of(census.votes, &PictureVote::has_zero);
+  if (4 * census.unlabelled_outline <= (lacks_ground ? 1 : 16) * outline) return;
   const Origin& origin = *census.votes.front().origin;
   if (!reading.ignore.values.empty()) {
     reading.warnings.push_back(fmt::format(
@@ -176,7 +185,7 @@ void check_unlabelled(const ImageCensus& census, TruthReading& reading) {
       "ground around the objects, {}",
       advice::ignore_nothing);
   if (outline == 0) origin.fail("all " + cause);
-  reading.warnings.push_back(fmt::format("in {} and the like most {}", origin.name, cause));
+  reading.warnings.push_back(fmt::format("in {} and the like many {}", origin.name, cause));
 }
 
 std::string description_of(const ImageCensus& census, const TruthReading& reading) {
@@ -208,6 +217,9 @@ TruthReading find_truth_reading(const std::vector<ImageTruth>& images,
     if (!kind) reading.kind = kind_by_vote(census.votes);
     if (reading.kind == TruthKind::labels && are_objects(census, !kind))
       reading.kind = TruthKind::objects;
+    // If lines lie on nodata, so does a picture that has none.
+    reading.ignore.only_these |= reading.kind == TruthKind::boundaries &&
+                                 std::ranges::any_of(census.votes, &PictureVote::lies_on_nodata);
     check_unlabelled(census, reading);
   } else if (!kind && census.has_declared_regions && !census.has_declared_lines) {
     reading.kind = TruthKind::labels;

@@ -33,17 +33,18 @@ void apply_mask(const Array<double, 2>& picture, View<const std::uint8_t, 2> mas
                  [](double value, std::uint8_t is_kept) { return is_kept != 0 ? value : NAN; });
 }
 
-void restore_ground_of_lines(const Array<double, 2>& picture) {
+bool restore_ground_of_lines(const Array<double, 2>& picture) {
   const std::span values = elements_of(picture);
   const Index empty = std::ranges::count_if(values, is_no_number);
   const auto line = std::ranges::find_if_not(values, is_no_number);
   if (2 * empty <= picture.size() || line == values.end() ||
       empty + std::ranges::count(values, *line) < picture.size())
-    return;
+    return false;
   const Array<double, 2> drawn(picture.shape());
   std::ranges::transform(values, drawn.data(), std::not_fn(is_no_number));
-  if (PictureCensus(drawn).verdict() == PictureCensus::Verdict::lines)
-    std::ranges::copy(elements_of(drawn), values.begin());
+  if (PictureCensus(drawn).verdict() != PictureCensus::Verdict::lines) return false;
+  std::ranges::copy(elements_of(drawn), values.begin());
+  return true;
 }
 
 Lines object_in(const Array<double, 2>& mask) {

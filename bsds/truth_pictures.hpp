@@ -11,7 +11,8 @@ void mark_unlabelled(const Array<double, 2>& picture, const IgnoredLabels& ignor
 void apply_mask(const Array<double, 2>& picture, View<const std::uint8_t, 2> mask);
 
 /// Where only thin lines of one value are labelled, the rest is their ground, and this labels it.
-void restore_ground_of_lines(const Array<double, 2>& picture);
+/// Returns whether it did.
+bool restore_ground_of_lines(const Array<double, 2>& picture);
 
 /// Returns 1 where a mask differs from its ground. That is 0, unless another value takes nearly all
 /// of its border.

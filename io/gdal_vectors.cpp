@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include <fmt/format.h>
@@ -88,6 +89,14 @@ double turn_of(const OGRSpatialReference* system) {
          system->GetProjParm(SRS_PP_SCALE_FACTOR, 1) / system->GetLinearUnits();
 }
 
+/// GDAL gives an edge along the pixels' centres to the polygons on both sides, so this avoids them.
+std::array<double, 6> nudged(std::array<double, 6> t) {
+  constexpr double rows = 1e-5;
+  t[0] += rows * t[2];
+  t[3] += rows * t[5];
+  return t;
+}
+
 OGREnvelope envelope_of(const OGRGeometry& geometry) {
   OGREnvelope box;
   geometry.getEnvelope(&box);
@@ -103,8 +112,9 @@ class Rasteriser {
         scope_(scope),
         system_(gdal::system_of(place)),
         outline_(outline_of(size, place.transform)),
-        labels_{Array<double, 2>(size), Array<std::uint8_t, 2>(size)},
-        areas_(labels_.areas, GDT_Float64, place.transform),
+        labels_{Array<double, 2>(size), Array<double, 2>(size), Array<std::uint8_t, 2>(size)},
+        areas_(labels_.areas, GDT_Float64, nudged(place.transform)),
+        layers_(labels_.layers, GDT_Float64, nudged(place.transform)),
         lines_(labels_.lines, GDT_Byte, place.transform),
         straightener_(place),
         clipper_(surroundings_of(size, place.transform)) {}
@@ -170,7 +180,13 @@ class Rasteriser {
   }
 
   VectorLabels draw() {
-    check(areas_.draw("MERGE_ALG=ADD") && lines_.draw("MERGE_ALG=REPLACE"),
+    for (const auto& [area, polygon] : polygons_) {
+      areas_.add(polygon, static_cast<double>(areas_.count() + 1));
+      // A sum of random numbers changes at every outline, whatever covers it.
+      layers_.add(polygon, static_cast<double>((splitmix64(layers_.count()) >> 24) + 1));
+    }
+    check(areas_.draw("MERGE_ALG=REPLACE") && layers_.draw("MERGE_ALG=ADD") &&
+              lines_.draw("MERGE_ALG=REPLACE"),
           "the features cannot be read or drawn");
     return std::move(labels_);
   }
@@ -179,14 +195,18 @@ class Rasteriser {
   bool has_points = false, meets_image = false, lies_among_features = false;
 
  private:
-  /// The polygons' random numbers are added up, so every outline shows, whatever covers it.
   void add_parts(const OGRGeometry& geometry) {
     if (OGR_GT_IsSubClassOf(geometry.getGeometryType(), wkbGeometryCollection) != 0) {
       for (const OGRGeometry* part : *geometry.toGeometryCollection()) add_parts(*part);
     } else if (geometry.getDimension() == 1) {
       lines_.add(geometry, 1);
     } else if (geometry.getDimension() == 2) {
-      areas_.add(geometry, static_cast<double>((splitmix64(areas_.count()) >> 24) + 1));
+      const std::unique_ptr<OGRGeometry> plain(
+          OGRGeometryFactory::forceToMultiPolygon(geometry.clone()));
+      check(wkbFlatten(plain->getGeometryType()) == wkbMultiPolygon,
+            "a feature is no polygon or line");
+      for (const OGRPolygon* polygon : *plain->toMultiPolygon())
+        polygons_.emplace(polygon->get_Area(), *polygon);
     }
   }
 
@@ -195,7 +215,8 @@ class Rasteriser {
   OGRSpatialReference system_;
   OGRLineString outline_;
   VectorLabels labels_;
-  Drawing areas_, lines_;
+  std::multimap<double, OGRPolygon, std::greater<>> polygons_;  ///< The keys are their areas.
+  Drawing areas_, layers_, lines_;
   gdal::Straightener straightener_;
   gdal::Clipper clipper_;
 };
@@ -236,7 +257,9 @@ VectorLabels read_vector_labels(const std::filesystem::path& path,
 
   // A file without features says that the image has no objects, and so does a gap between features.
   const OGREnvelope& box = rasteriser.extents;
-  if (box.IsInit() == 0 || !is_blank(labels)) return labels;
+  // Degrees that are taken for pixels shrink to a speck.
+  const bool is_speck = !place && std::hypot(box.MaxX - box.MinX, box.MaxY - box.MinY) < 2;
+  if (box.IsInit() == 0 || !(is_speck || is_blank(labels))) return labels;
   if (rasteriser.has_points) source.fail("the features are points, which have no outlines");
   if (place && (rasteriser.meets_image || (is_shared && rasteriser.lies_among_features)))
     return labels;

@@ -67,9 +67,16 @@ FilesByName match_ground_truth(const fs::path& folder, const std::vector<fs::pat
     return std::back_inserter(truth[name]);
   };
   const std::size_t word_length = common_suffix_length(loose_files, inputs);
+  // With further masks, as in a_mask and a_mask_1, the word is not at every name's end.
+  const bool have_words =
+      word_length == 0 && std::ranges::all_of(loose_files, [&](const fs::path& file) {
+        return !inputs.contains(file.stem()) && !inputs.contains(without_annotator(file.stem())) &&
+               without_truth_word(file.stem());
+      });
   const auto stem_of = [&](const fs::path& file) {
     const std::string stem = file.stem();
-    return stem.substr(0, stem.size() - word_length);
+    return have_words ? without_truth_word(stem).value_or(stem)
+                      : stem.substr(0, stem.size() - word_length);
   };
   // Where the inputs' annotators are numbered, so are those of the images without an input.
   const bool are_numbered =
@@ -78,12 +85,14 @@ FilesByName match_ground_truth(const fs::path& folder, const std::vector<fs::pat
       std::ranges::any_of(loose_files, [&](const fs::path& file) {
         return inputs.contains(without_annotator(stem_of(file)));
       });
+  const bool has_numbers = std::ranges::any_of(
+      loose_files, [](const fs::path& file) { return !without_annotator(file.stem()).empty(); });
   for (const fs::path& file : loose_files) {
     const std::string stem = stem_of(file), image = without_annotator(stem);
     const bool numbered = !inputs.contains(stem) && !image.empty() &&
                           (are_numbered || inputs.contains(image)) &&
                           lower_case_extension(file) != ".mat";
-    claim(numbered ? image : stem, file, numbered) = file;
+    claim(numbered ? image : stem, file, numbered || (have_words && has_numbers)) = file;
   }
   for (const auto& [name, file] : unnumbered) {
     const std::string image = without_annotator(name);
@@ -100,7 +109,8 @@ FilesByName match_ground_truth(const fs::path& folder, const std::vector<fs::pat
     if (!entry.is_directory() || name.starts_with('.') || name == "__MACOSX") continue;
     // A folder of images may hold any other folders, such as that of the results.
     if ((is_beside_inputs || has_images) && !inputs.contains(name)) continue;
-    const std::vector<fs::path> files = truth_files_in(entry);
+    const fs::path masks = entry.path() / "masks";
+    const std::vector<fs::path> files = truth_files_in(is_folder(masks) ? masks : entry.path());
     if (!files.empty()) std::ranges::copy(files, claim(name, entry, false));
   }
   if (truth.empty() && is_beside_inputs) {
@@ -125,7 +135,9 @@ FilesByName by_image_name(const std::vector<fs::path>& inputs,
   const std::size_t word_length = common_suffix_length(inputs, beginnings);
   for (const fs::path& file : inputs) {
     const std::string name = image_name(file);
-    named[name.substr(0, name.size() - word_length)].push_back(file);
+    // Cellpose also leaves files that end in _flows, so then the images' word is not common to all.
+    const bool has_word = !beside.empty() && name.ends_with("_img") && !beginnings.contains(name);
+    named[name.substr(0, name.size() - (has_word ? 4 : word_length))].push_back(file);
   }
   return named;
 }

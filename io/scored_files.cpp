@@ -1,13 +1,18 @@
 #include "io/scored_files.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include <damascene/geo.hpp>
 
 #include "core/bands.hpp"
 #include "core/context_state.hpp"
 #include "core/origin.hpp"
 #include "input/plausibility.hpp"
 #include "io/files.hpp"
+#include "raster_file.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -121,6 +126,30 @@ std::vector<StoredAnnotation> read_annotations(const fs::path& path) {
     }
   }
   return annotations;
+}
+
+void require_same_place(const fs::path& file, const fs::path& image, const Shape<2>& size) {
+  const std::optional<Georeference> own = image.empty() ? std::nullopt : read_georeference(file);
+  const std::optional<Georeference> other = own ? read_georeference(image) : std::nullopt;
+  if (!own || !other || !own->control_points.empty() || !other->control_points.empty()) return;
+  // Another size is reported later, unless it is a hierarchy's finer grid.
+  if (RasterFile(image).size() != size) return;
+  const std::array<double, 6>&a = own->transform, &b = other->transform;
+  double apart = 0;
+  for (const double end : {0, 1}) {
+    const double y = end * static_cast<double>(size[0]), x = end * static_cast<double>(size[1]);
+    const auto gap = [&](int i) {
+      return a[i] - b[i] + (a[i + 1] - b[i + 1]) * x + (a[i + 2] - b[i + 2]) * y;
+    };
+    apart = std::max(apart, std::hypot(gap(0), gap(3)) / std::hypot(a[1], a[4]));
+  }
+  if (apart <= 1.5) return;
+  throw_file_error(
+      file, fmt::format("by their georeferences, these labels lie {} {}; warp them onto its grid",
+                        apart > std::hypot(size[0], size[1])
+                            ? "outside the image"
+                            : fmt::format("up to {:.0f} pixels beside the image", apart),
+                        image.string()));
 }
 
 }  // namespace damascene::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <locale>
+#include <regex>
 #include <set>
 
 #include "core/origin.hpp"
@@ -15,15 +15,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Says whether a stem ends in a word such as "_masks".
 bool is_named_as_truth(const fs::path& file) {
-  static const std::set<std::string> words{
-      "annotation", "annotations", "boundaries", "edges", "gt",           "label", "labels",
-      "lbl",        "mask",        "masks",      "seg",   "segmentation", "truth"};
-  std::string stem = file.stem();
-  for (char& letter : stem) letter = std::tolower(letter, std::locale::classic());
-  const auto word = std::find_if(stem.rbegin(), stem.rend(), is_separator).base();
-  return word != stem.begin() && words.contains({word, stem.end()});
+  return without_truth_word(file.stem()).has_value();
+}
+
+/// Cellpose keeps its own state in a _seg.npy beside the masks that it exports.
+std::vector<fs::path> named_as_truth(std::vector<fs::path> files) {
+  std::erase_if(files, std::not_fn(is_named_as_truth));
+  const auto is_state = [](const fs::path& file) { return file.native().ends_with("_seg.npy"); };
+  if (!std::ranges::all_of(files, is_state)) std::erase_if(files, is_state);
+  return files;
 }
 
 bool is_jpeg(const fs::path& file) {
@@ -53,11 +54,24 @@ std::vector<fs::path> those_of(std::vector<fs::path> files, const Test& test) {
 
 }  // namespace
 
+std::optional<std::string> without_truth_word(const std::string& stem) {
+  static const std::regex word(
+      "[-_.](annotations?|boundaries|edges|gt|labels?|lbl|masks?|seg|segmentation|truth)([-_.][0-9]"
+      "+)?$",
+      std::regex::icase);
+  std::smatch found;
+  if (!std::regex_search(stem, found, word)) return std::nullopt;
+  return found.prefix().str() + found.str(2);
+}
+
 std::vector<fs::path> truth_files_in(const fs::path& folder) {
   const std::vector<fs::path> all = rasters_in(folder);
-  const std::vector<fs::path> named = those_of(all, is_named_as_truth),
-                              others = those_of(all, std::not_fn(is_named_as_truth));
-  if (!named.empty() && !others.empty() && is_photograph(others.front())) return named;
+  std::vector<fs::path> beside = truth_beside_images(folder);
+  const std::vector<fs::path> others = those_of(all, [&](const fs::path& file) {
+    return !is_jpeg(file) && !is_named_as_truth(file) && !std::ranges::binary_search(beside, file);
+  });
+  if (!beside.empty() && (others.empty() ? is_named_as_truth(beside[0]) : is_photograph(others[0])))
+    return beside;
   // A JPEG is a photograph beside its ground truth. One that has none is kept, and later refused.
   std::vector<fs::path> files = those_of(all, std::not_fn(is_jpeg));
   // Pictures are often drawn from vectors, so those serve only where there are none.
@@ -78,8 +92,8 @@ std::vector<fs::path> truth_files_in(const fs::path& folder) {
 
 std::vector<fs::path> truth_beside_images(const fs::path& folder) {
   const std::vector<fs::path> all = rasters_in(folder), images = list_images(folder);
-  if (std::vector<fs::path> named = those_of(all, is_named_as_truth); !named.empty())
-    return named.size() < all.size() ? named : std::vector<fs::path>();
+  if (std::vector<fs::path> named = named_as_truth(all); !named.empty())
+    return std::ranges::all_of(all, is_named_as_truth) ? std::vector<fs::path>() : named;
   std::set<fs::path> stems, of_jpegs;
   for (const fs::path& image : images) (is_jpeg(image) ? of_jpegs : stems).insert(image.stem());
   const std::vector<fs::path> files = those_of(all, [&](const fs::path& file) {

@@ -48,11 +48,25 @@ def _labels_of_colours(picture: NDArray[Any]) -> NDArray[Any]:
     return labels
 
 
+def _samples_of_pillow(image: Any) -> NDArray[Any]:
+    """A palette of distinct grays stands for those grays, as in a file."""
+    indices = np.asarray(image)
+    if image.mode != "P":
+        return indices
+    colours = np.asarray(image.convert("RGB"))
+    are_grays = (colours == colours[..., :1]).all()
+    return (
+        colours[..., 0]
+        if are_grays and len(np.unique(colours)) == len(np.unique(indices))
+        else indices
+    )
+
+
 def native_picture(given: Any, name: str) -> NDArray[Any]:
     """Returns H×W of uint8, int32 or float64. Masked values and nodata become NaN."""
     is_empty: Any = False
     if _is_a(given, "PIL.Image", "Image"):
-        given = np.asarray(given)
+        given = _samples_of_pillow(given)
     elif _is_a(given, "xarray", "DataArray"):
         given, is_empty = given.values, given.values == nodata_of(given)
     elif np.ma.isMaskedArray(given):

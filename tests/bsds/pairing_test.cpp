@@ -41,7 +41,13 @@ TEST_F(Pairing, FindsImagesBesideTheirGroundTruth) {
   EXPECT_THAT(pairs("2", "2"), ElementsAre("7_img.png 7-Label.png", "7_2_img.png 7_2-Label.png"));
   write({"3/a.jpg", "*3/a.png", "3/b.tif", "*3/b.npy"});
   EXPECT_THAT(pairs("3", "3"), ElementsAre("a.jpg a.png", "b.tif b.npy"));
-  write({"maps/a.png", "maps/b.png"});
+  write({"4/0_img.tif", "*4/0_masks.tif", "4/0_flows.tif", "4/0_seg.npy"});
+  EXPECT_THAT(pairs("4", "4"), ElementsAre("0_img.tif 0_masks.tif"));
+  write({"5/a.png", "*5/a_mask.png", "*5/a_mask_1.png", "5/b.png", "*5/b_mask.png"});
+  EXPECT_THAT(pairs("5", "5"), ElementsAre("a.png a_mask.png a_mask_1.png", "b.png b_mask.png"));
+  write({"maps/a.png", "maps/b.png", "6/a.tif", "6/a.geojson", "*7/a/masks/1.png"});
+  EXPECT_THAT(pairs("maps", "6"), ElementsAre("a.png a.geojson"));
+  EXPECT_THAT(pairs("maps", "7"), ElementsAre("a.png 1.png"));
   EXPECT_THAT(pairs("maps", "1"), ElementsAre("a.png a_masks.tif", "b.png b_masks.tif"));
 }
 

@@ -75,10 +75,8 @@ TEST(Georeference, ControlPointsPlaceLabelsAsTheyPlacePolygons) {
   const Array<std::int32_t, 2> labels({40, 50});
   for (Index y = 15; y < 25; ++y) std::fill_n(&labels(y, 10), 20, 1);
   write_polygons(folder / "a.geojson", labels, {}, {.georeference = bent});
-  std::vector<double> drawn =
-      values_of(detail::read_vector_labels(folder / "a.geojson", folder / "a.png").areas);
-  std::ranges::replace(drawn, std::ranges::max(drawn), 1);
-  EXPECT_EQ(drawn, values_of(labels));
+  EXPECT_EQ(values_of(detail::read_vector_labels(folder / "a.geojson", folder / "a.png").areas),
+            values_of(labels));
 }
 
 TEST(Georeference, NeverReplacesAnotherImagesWorldFile) {

@@ -158,6 +158,66 @@ def test_a_palettes_indices_are_the_labels(extension, tmp_path):
     assert figures(strengths, tmp_path, ignore=255) == expected
 
 
+def test_a_palette_of_distinct_grays_stands_for_them(tmp_path):
+    labels, strengths = scene(6)
+    picture = Image.fromarray(with_void(labels, 6, np.uint8))
+    picture.putpalette(np.repeat([0, 50, 40, 30, 20, 10, 255], 3).tolist())
+    picture.save(tmp_path / "a.png")
+    expected = figures(strengths, {"a": with_void(labels, -1, np.int8)})
+    for truth in (tmp_path, {"a": picture}):
+        assert figures(strengths, truth, ignore=255) == expected
+
+
+def test_rods_are_never_taken_for_lines():
+    y, x = np.indices((120, 120))
+    rods = np.hypot((y % 20 - 10) / 2.2, (x % 30 - 15) / 9) < 1
+    labels, edges = rods * (1 + y // 20 * 4 + x // 30), {"a": outlines(rods)}
+    for truth in (rods, np.where(rods, 26000 + labels, 0), [labels == 1, labels == 2]):
+        with pytest.raises(ValueError, match="labels"):
+            damascene.score(edges, {"a": truth})
+    slanted = np.hypot((y % 30 + x % 30 - 30) / 3.1, (y % 30 - x % 30) / 13) < 1
+    with pytest.raises(ValueError, match="narrow objects"):
+        damascene.score(edges, {"a": slanted})
+    with pytest.raises(ValueError, match="narrow objects"):
+        damascene.score({"a": np.uint8(labels)}, edges)
+
+
+def test_annotators_of_different_parts_each_count():
+    labels, _ = scene(9)
+    mask = np.int8(np.isin(labels, (0, 5)))
+    left = with_void(mask, -1, np.int8)
+    right = np.where(np.arange(SIZE[1]) < 52, -1, mask)
+    scores = damascene.score({"a": outlines(mask)}, {"a": [left, right]}, max_distance=2)
+    assert scores.ods > 0.95 and scores.truth_read_as.startswith("filled masks")
+
+
+def test_a_tile_without_lines_on_nodata_still_counts():
+    labels, strengths = scene(10)
+    lines = {"a": np.float32(outlines(labels)), "b": np.zeros(SIZE, np.float32)}
+    maps = dict.fromkeys(lines, strengths)
+    on_nodata = {name: np.ma.masked_equal(one, 0) for name, one in lines.items()}
+    with pytest.warns(UserWarning, match="without any boundary"):
+        assert damascene.score(maps, on_nodata).curve == damascene.score(maps, lines).curve
+
+
+def test_maps_in_blocks_or_with_wide_lines_are_no_labels():
+    labels, strengths = scene(11)
+    soft = ndimage.gaussian_filter(strengths, 1)
+    blocks = np.kron(soft / soft.max(), np.ones((4, 4)))
+    truth = {"a": np.kron(labels, np.ones((4, 4), int))}
+    wide = ndimage.binary_dilation(outlines(truth["a"]), iterations=8)
+    for one in (np.uint8(255 * blocks), np.uint16(65535 * blocks), wide):
+        assert damascene.score({"a": one}, truth, thresholds=3).predictions_read_as == "strengths"
+    assert damascene.score(truth, truth).predictions_read_as == "labels"
+
+
+@pytest.mark.parametrize("invert", [False, True])
+def test_maps_may_be_both_inverted_and_unscaled(invert):
+    labels, _ = scene(12)
+    for one in (np.uint8(~outlines(labels)), np.uint16(255 * ~outlines(labels))):
+        assert damascene.score({"a": one}, {"a": outlines(labels)}, invert=invert).ods > 0.85
+
+
 @pytest.mark.parametrize("extension", ["jpg", "webp"])
 def test_lossy_truth_is_refused_and_not_left_out(extension, tmp_path):
     labels, strengths = scene(7)
@@ -223,6 +283,16 @@ def test_polygons_in_degrees_count_across_the_antimeridian(crs, left, top, step,
         assert damascene.score(tmp_path / "maps", tmp_path / "a.geojson", max_distance=2).ods > 0.98
 
 
+def test_polygons_that_meet_on_the_pixels_centres_leave_no_sliver(tmp_path):
+    need_gdal()
+    labels = np.repeat(np.uint8([1, 2, 3]), 20)[:, None] * np.ones(SIZE[1], np.uint8)
+    (tmp_path / "maps").mkdir()
+    Image.fromarray(labels).save(tmp_path / "maps/a.png")
+    boxes = [[[[0, y], [84, y], [84, y + 20], [0, y + 20], [0, y]]] for y in (0.5, 20.5, 40.5)]
+    (tmp_path / "a.json").write_text(json.dumps({"type": "MultiPolygon", "coordinates": boxes}))
+    assert damascene.score(tmp_path / "maps", tmp_path / "a.json").panoptic_quality == 1
+
+
 def test_labels_that_lie_elsewhere_are_refused_by_name(place, program, tmp_path):
     box, ring = place(tmp_path / "maps/a.tif", "EPSG:4326", 15, 36, 0.001)
     place(tmp_path / "maps/b.tif", "EPSG:4326", 16, 36, 0.001)
@@ -234,3 +304,6 @@ def test_labels_that_lie_elsewhere_are_refused_by_name(place, program, tmp_path)
     with pytest.raises(subprocess.CalledProcessError) as failure:
         program("score", tmp_path / "maps", tmp_path / "truth")
     assert b"truth/b.tif: by their georeferences, these labels lie outside" in failure.value.stderr
+    place(tmp_path / "truth/b.tif", "EPSG:4326", 16, 36, 0.002, box)
+    with pytest.raises(OSError, match=r"b.tif: .* up to \d+ pixels beside the image"):
+        damascene.score(tmp_path / "maps", tmp_path / "truth")

@@ -68,6 +68,8 @@ TEST_F(TrainingFiles, FeaturesThatMissTheImageAreRefusedButNoFeaturesAreNot) {
       lines_of({R"({"type":"Polygon","coordinates":[[[5,-4],[12,-4],[12,-16],[5,-4]]]})"}));
   EXPECT_ERROR(FileError, "has no georeference",
                lines_of({R"({"type":"Polygon","coordinates":[[[5,4],[5.01,4],[5,4.01],[5,4]]]})"}));
+  EXPECT_ERROR(FileError, "has no georeference",
+               lines_of({R"({"type":"LineString","coordinates":[[5,4],[5.01,4.01]]})"}));
   EXPECT_ERROR(FileError, "are points", lines_of({R"({"type":"Point","coordinates":[3,4]})"}));
   EXPECT_THAT(values_of(lines_of({})), testing::Each(0));
 }

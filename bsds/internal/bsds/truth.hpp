@@ -10,6 +10,7 @@ namespace damascene::detail {
 /// has either a picture, or else lines or regions that are declared as such.
 struct StoredTruth {
   Array<double, 2> picture, lines, regions;
+  bool lines_are_outlines = false;  ///< The regions came first, and the lines were made from them.
 };
 
 /// A `TruthReader` reads one file or array.

@@ -35,4 +35,9 @@ struct StoredAnnotation {
 /// Reads each annotator in the variable `groundTruth` of a `.mat` file, or else its only matrix.
 std::vector<StoredAnnotation> read_annotations(const std::filesystem::path& path);
 
+/// Fails if a picture of labels of this size lies elsewhere than `image`, which may be empty. Tiles
+/// of one size are easily mixed up, and only their georeferences show it.
+void require_same_place(const std::filesystem::path& file, const std::filesystem::path& image,
+                        const Shape<2>& size);
+
 }  // namespace damascene::detail
