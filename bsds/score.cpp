@@ -261,23 +261,23 @@ TruthSources truth_sources(const TruthReaders& images, const ScoreOptions& optio
 }
 
 Scores score_sources(const PredictionSources& predictions, const TruthSources& ground_truth,
-                     const ScoreOptions& given, const Progress& progress,
+                     const ScoreOptions& options, const Progress& progress,
                      std::vector<std::string> warnings) {
   detail::require(!ground_truth.images.empty(), score_stage, "there is no ground truth");
-  const int threads = detail::threads_or_cores(given.threads);
+  const int threads = detail::threads_or_cores(options.threads);
   std::vector<ImageSources> images;
   std::vector<const PredictionSource*> maps;
   for (const auto& [name, truth] : ground_truth.images) {
     images.push_back({name, predictions.at(name), truth});
     maps.push_back(&predictions.at(name));
   }
-  const PredictionReading of_maps(maps, given);
+  const PredictionReading of_maps(maps, options);
   const detail::TruthReading& of_truth = ground_truth.reading;
-  ScoreOptions options = given;
-  options.invert = of_maps.is_inverted();
-  options.predictions_are_labels = of_maps.has_labels();
+  ScoreOptions told = options;
+  told.invert = of_maps.is_inverted();
+  told.predictions_are_labels = of_maps.has_labels();
   // Lines that were told to be lines are not read as with that option, which thins them all.
-  if (of_truth.kind != TruthKind::boundaries) options.truth = of_truth.kind;
+  if (of_truth.kind != TruthKind::boundaries) told.truth = of_truth.kind;
 
   std::vector<ImageResult> results(images.size());
   std::mutex progress_mutex;
@@ -285,8 +285,7 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
     try {
       results[i].problems.record([&] {
-        results[i] =
-            LoadedImage(images[i], of_maps, options).score(images.size() == 1 ? threads : 1);
+        results[i] = LoadedImage(images[i], of_maps, told).score(images.size() == 1 ? threads : 1);
       });
     } catch (const Error& error) {
       const detail::Origin& origin = images[i].prediction.origin;
@@ -303,7 +302,7 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
       even_thresholds(static_cast<int>(counts.front().boundaries.size()));
   if (results.front().from_label_maps) std::iota(thresholds.begin(), thresholds.end(), 1);
   Scores scores = summarise(counts, thresholds);
-  scores.options = options;
+  scores.options = told;
   scores.options.thresholds = static_cast<int>(thresholds.size());
   scores.is_crisp = std::ranges::any_of(results, &ImageResult::is_thick);
   scores.images_left_out = ground_truth.images_left_out;
@@ -316,7 +315,7 @@ Scores score_sources(const PredictionSources& predictions, const TruthSources& g
   scores.options.pictures = nullptr;
   detail::parallel_long_tasks(threads, std::ssize(images), [&](Index i) {
     options.pictures(images[i].name,
-                     LoadedImage(images[i], of_maps, options).draw(scores.ods.threshold));
+                     LoadedImage(images[i], of_maps, told).draw(scores.ods.threshold));
   });
   return scores;
 }
