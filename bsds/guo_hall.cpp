@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/interruption.hpp"
+
 namespace damascene::bsds {
 namespace {
 
@@ -70,6 +72,7 @@ void BitMap::thin() {
   for (Index index = 0; index < std::ssize(words_); ++index) wake(index);
   std::vector<std::pair<Index, Word>> deletions;
   for (bool second = false; !due.empty(); second = !second) {
+    detail::Interruptible::poll();
     deletions.clear();
     std::erase_if(due, [&](Index index) {
       if (const Word gone = deletable_in(index, second); gone != 0)

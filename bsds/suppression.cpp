@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/interruption.hpp"
 #include "core/portable.hpp"
 
 namespace damascene::bsds {
@@ -18,6 +19,7 @@ template <class Value>
 Map along(MapView map, Axis axis, const Value& value) {
   Map result(map.shape());
   for (Index y = 0; y < map.shape(0); ++y) {
+    detail::Interruptible::poll();
     for (Index x = 0; x < map.shape(1); ++x) {
       result(y, x) = axis == Axis::y
                          ? value([&](Index row) { return map(row, x); }, y, map.shape(0))
@@ -78,6 +80,7 @@ Map suppress_thick_edges(MapView map, int distance) {
   const Index margin = std::min({Index{5}, height / 2, width / 2});
   Map thin(map.shape());
   for (Index y = 0; y < height; ++y) {
+    detail::Interruptible::poll();
     for (Index x = 0; x < width; ++x) {
       if (edges(y, x) == 0) continue;
       // An exactly horizontal ridge has no mixed derivative, but must still get a vertical normal.
