@@ -15,22 +15,12 @@ namespace {
 
 class MapSequence {
  public:
-  MapSequence(const Shape<2>& size, bool thin)
-      : last_(size),
-        thin_(thin),
-        width_(size[1]),
-        tile_side_(std::max(size[0], size[1]) > 512 ? 128 : 512) {}
+  MapSequence(const Shape<2>& size, bool thin) : last_(size), thin_(thin) {}
 
   void append(BitMap map) {
     detail::Interruptible::poll();
     if (thin_) map.thin();
-    MapChange& change = changes.emplace_back(MapChange{map.without(last_), last_.without(map)});
-    // The order is shuffled, since along a contour each new pixel could shift all earlier pairs.
-    // A large map goes tile by tile, so that one search finds the last one's data in the cache.
-    std::ranges::sort(change.added, {}, [&](Index pixel) {
-      return std::tuple(pixel / width_ / tile_side_, pixel % width_ / tile_side_,
-                        detail::splitmix64(pixel));
-    });
+    changes.push_back({map.without(last_), last_.without(map)});
     last_ = std::move(map);
   }
 
@@ -39,49 +29,60 @@ class MapSequence {
  private:
   BitMap last_;
   bool thin_;
-  Index width_, tile_side_;
 };
 
-/// `Pairings` lists, for each map, the detections that match one annotator's pixels.
-using Pairings = std::vector<std::vector<std::int32_t>>;
-
-/// Returns how long to seek the matching of least cost, before the pairs are only counted. Among
-/// crowded lines, such as those of thousands of cells, its searches cross the whole image.
-Index patience_for(const GroundTruth& truth, double radius) {
-  // Several annotators share their detections, so it matters which of them are paired. And the
-  // protocol gives up a pair that costs 100 radii, which only a wider image has room for.
-  constexpr double most_radii = 140;
-  const auto [height, width] = truth.front().boundaries.shape();
-  const bool only_the_count_matters =
-      truth.size() == 1 && std::hypot(height, width) <= most_radii * radius;
-  return only_the_count_matters ? Index{1} << 20 : INT64_MAX;
-}
-
-/// Matches the maps in turn, until the patience ends.
-Pairings match_at_least_cost(const std::vector<MapChange>& maps, const Annotation& annotation,
-                             double radius, Index patience) {
-  Matcher matcher(annotation.boundaries, radius);
-  Pairings pairings;
-  for (const MapChange& change : maps) {
-    if (!matcher.replace(change.removed, change.added, patience)) break;
-    std::vector<std::int32_t>& paired = pairings.emplace_back();
-    matcher.for_each_pair([&](Index detected, Index /*truth*/) {
-      paired.push_back(static_cast<std::int32_t>(detected));
-    });
+/// Shuffles pixels for the matcher, since along a contour each new one could shift all earlier
+/// pairs. A large map goes tile by tile, so that one search finds the last one's data in the cache.
+std::vector<Index> shuffled(std::span<const Index> pixels, const Shape<2>& size) {
+  const Index width = size[1], side = std::max(size[0], size[1]) > 512 ? 128 : 512;
+  std::vector<Index> result;
+  std::vector<std::tuple<Index, std::uint64_t, Index>> band;
+  for (auto next = pixels.begin(); next != pixels.end(); band.clear()) {
+    detail::Interruptible::poll();
+    const Index band_end = (*next / width / side + 1) * side * width;
+    for (; next != pixels.end() && *next < band_end; ++next)
+      band.emplace_back(*next % width / side, detail::splitmix64(*next), *next);
+    std::ranges::sort(band);
+    for (const auto& entry : band) result.push_back(std::get<2>(entry));
   }
-  return pairings;
+  return result;
 }
 
-Pairings match_annotator(const std::vector<MapChange>& maps, const Annotation& annotation,
-                         double radius, Index patience) {
-  Pairings pairings = match_at_least_cost(maps, annotation, radius, patience);
-  if (pairings.size() == maps.size()) return pairings;
+/// With one annotator, each pair has a detection of its own, so any largest matching will do.
+void count_for_one(const std::vector<MapChange>& maps, const Annotation& annotation, double radius,
+                   std::span<BoundaryCounts> counts) {
   PairCounter counter(annotation.boundaries, radius);
   for (std::size_t map = 0; map < maps.size(); ++map) {
     counter.replace(maps[map].removed, maps[map].added);
-    if (map == pairings.size()) pairings.push_back(counter.paired_detections());
+    counts[map].paired_truth = counts[map].paired_detections = counter.pairs();
   }
-  return pairings;
+}
+
+/// Several annotators share the detections, so the costs must say which of them each one takes.
+void count_for_several(const std::vector<MapChange>& maps, const GroundTruth& truth, double radius,
+                       int threads, std::span<BoundaryCounts> counts) {
+  const Shape<2> size = truth.front().boundaries.shape();
+  std::vector<std::vector<Index>> added(maps.size());
+  for (std::size_t map = 0; map < maps.size(); ++map) added[map] = shuffled(maps[map].added, size);
+  std::vector<std::vector<Matcher::Change>> changes(truth.size());
+  detail::parallel_long_tasks(threads, std::ssize(truth), [&](Index annotator) {
+    Matcher matcher(truth[annotator].boundaries, radius);
+    for (std::size_t map = 0; map < maps.size(); ++map)
+      changes[annotator].push_back(matcher.replace(maps[map].removed, added[map]));
+  });
+
+  std::vector<int> partners(size[0] * size[1]);
+  BoundaryCounts count;
+  for (std::size_t map = 0; map < maps.size(); ++map) {
+    for (const std::vector<Matcher::Change>& annotator : changes) {
+      detail::Interruptible::poll();
+      const Matcher::Change& change = annotator[map];
+      count.paired_truth += std::ssize(change.paired) - std::ssize(change.unpaired);
+      for (const int pixel : change.paired) count.paired_detections += partners[pixel]++ == 0;
+      for (const int pixel : change.unpaired) count.paired_detections -= --partners[pixel] == 0;
+    }
+    counts[map] = count;
+  }
 }
 
 }  // namespace
@@ -98,6 +99,7 @@ std::vector<MapChange> threshold_maps(View<const double, 2> strengths,
                                       const std::vector<double>& thresholds, bool thin) {
   std::vector<std::vector<Index>> by_highest_threshold(thresholds.size());
   for (Index y = 0; y < strengths.shape(0); ++y) {
+    detail::Interruptible::poll();
     for (Index x = 0; x < strengths.shape(1); ++x) {
       if (strengths(y, x) < thresholds.front()) continue;
       const auto passed =
@@ -126,6 +128,7 @@ std::vector<MapChange> outline_maps(std::span<const Labels> segmentations, bool 
   for (auto labels = segmentations.rbegin(); labels != segmentations.rend(); ++labels) {
     BitMap map({height, width});
     for (Index y = 0; y < height; ++y) {
+      detail::Interruptible::poll();
       for (Index x = 0; x < width; ++x) {
         const auto differs = [&](Index dy, Index dx) {
           return (*labels)(std::min(y + dy, height - 1), std::min(x + dx, width - 1)) !=
@@ -141,31 +144,24 @@ std::vector<MapChange> outline_maps(std::span<const Labels> segmentations, bool 
 
 std::vector<BoundaryCounts> count_pairs(const std::vector<MapChange>& maps,
                                         const GroundTruth& truth, double radius, int threads) {
-  std::vector<Pairings> pairings(truth.size());
-  detail::parallel_long_tasks(threads, std::ssize(truth), [&](Index annotator) {
-    pairings[annotator] =
-        match_annotator(maps, truth[annotator], radius, patience_for(truth, radius));
-  });
+  std::vector<BoundaryCounts> counts(maps.size());
+  if (truth.size() == 1) {
+    count_for_one(maps, truth.front(), radius, counts);
+  } else {
+    count_for_several(maps, truth, radius, threads, counts);
+  }
   Index true_pixels = 0;
   for (const Annotation& annotation : truth) {
     const std::span flags(annotation.boundaries.data(), annotation.boundaries.size());
     true_pixels += std::ssize(flags) - std::ranges::count(flags, 0);
   }
-
-  std::vector<BoundaryCounts> counts(maps.size());
-  std::vector<int> last_paired_in(truth.front().boundaries.size(), -1);
   Index detections = 0;
-  for (int map = 0; map < std::ssize(maps); ++map) {
-    BoundaryCounts& count = counts[maps.size() - 1 - map];
-    count.detections = detections += std::ssize(maps[map].added) - std::ssize(maps[map].removed);
-    count.truth = true_pixels;
-    for (const Pairings& annotator : pairings) {
-      count.paired_truth += std::ssize(annotator[map]);
-      for (const std::int32_t pixel : annotator[map]) {
-        if (std::exchange(last_paired_in[pixel], map) != map) ++count.paired_detections;
-      }
-    }
+  for (std::size_t map = 0; map < maps.size(); ++map) {
+    detections += std::ssize(maps[map].added) - std::ssize(maps[map].removed);
+    counts[map].detections = detections;
+    counts[map].truth = true_pixels;
   }
+  std::ranges::reverse(counts);
   return counts;
 }
 
@@ -182,13 +178,20 @@ Array<std::uint8_t, 3> draw_pairs(const std::vector<MapChange>& maps, const Grou
   };
   std::vector<Index> paired;
   for (const Annotation& annotation : truth) {
-    Matcher matcher(annotation.boundaries, radius);
-    for (const Index pixel : maps.front().added) matcher.add(pixel);
     std::vector<bool> is_found(annotation.boundaries.size());
-    matcher.for_each_pair([&](Index detected, Index real) {
+    const auto mark = [&](Index detected, Index real) {
       paired.push_back(detected);
       is_found[real] = true;
-    });
+    };
+    if (truth.size() == 1) {
+      PairCounter counter(annotation.boundaries, radius);
+      counter.add_nearest_first(maps.front().added);
+      counter.for_each_pair(mark);
+    } else {
+      Matcher matcher(annotation.boundaries, radius);
+      matcher.replace({}, shuffled(maps.front().added, {height, width}));
+      matcher.for_each_pair(mark);
+    }
     for (Index pixel = 0; pixel < annotation.boundaries.size(); ++pixel) {
       if (annotation.boundaries.data()[pixel] != 0 && !is_found[pixel]) paint(pixel, missed);
     }

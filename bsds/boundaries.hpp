@@ -9,7 +9,8 @@ namespace damascene::bsds {
 /// decides ties with 8-bit maps.
 std::vector<double> even_thresholds(int count);
 
-/// A `MapChange` lists the pixels that differ between a binary map and the one before it.
+/// A `MapChange` lists the pixels that differ between a binary map and the one before it, in
+/// row-major order.
 struct MapChange {
   std::vector<Index> added;
   std::vector<Index> removed;

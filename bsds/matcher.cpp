@@ -2,318 +2,332 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <utility>
 
 #include <damascene/bsds.hpp>
 
-#include "core/checks.hpp"
-#include "core/interruption.hpp"
-#include "core/simd.hpp"
+#include "eight_lanes.hpp"
 
 namespace damascene::bsds {
 namespace {
 
-constexpr const char* matcher_stage = "matcher";
-/// This limit on the radius keeps prices and path lengths well below `far`.
-constexpr double farthest_pair = 1000;
+/// This cost of a missing edge is beyond any price, and a sum of it and three prices still fits.
+constexpr int out_of_reach = 4 * Matcher::prohibitive_cost;
 
-using Eight = detail::Ints<8>;
-
-Eight eight_of(const std::array<int, 8>& values) {
-  return detail::load<Eight>(values.data());
+/// Returns the distance in hundredths, which it rounds more quickly than `std::lround`.
+int cost_of(double square) {
+  return (static_cast<int>(200 * std::sqrt(square)) + 1) / 2;
 }
 
-Eight lesser(Eight a, Eight b) {
-  return a < b ? a : b;
+EightFloats squares_to(const PixelGroup& group, int y, int x) {
+  const auto dy = __builtin_convertvector(eight_of(group.y) - y, EightFloats);
+  const auto dx = __builtin_convertvector(eight_of(group.x) - x, EightFloats);
+  return dy * dy + dx * dx;
 }
 
-int least_of(Eight values) {
-  for (const int step : {4, 2, 1})
-    values =
-        lesser(values, detail::from_lanes<Eight>([&](int lane) { return values[lane ^ step]; }));
-  return values[0];
+Eight costs_of(EightFloats squares, int max_square) {
+  constexpr int first_square_that_floats_round_wrongly = 5073;
+  const Eight is_edge = squares <= static_cast<float>(max_square);
+  EightFloats costs = is_edge ? squares : EightFloats{};
+  if (max_square < first_square_that_floats_round_wrongly) {
+    for (int lane = 0; lane < 8; ++lane) costs[lane] = 100 * std::sqrt(costs[lane]) + 0.5F;
+  } else {
+    for (int lane = 0; lane < 8; ++lane) costs[lane] = static_cast<float>(cost_of(costs[lane]));
+  }
+  return is_edge ? __builtin_convertvector(costs, Eight) : Eight{} + out_of_reach;
 }
 
 }  // namespace
 
-Matcher::Matcher(View<const std::uint8_t, 2> truth, double radius)
-    : height_(static_cast<int>(truth.shape(0))),
-      width_(static_cast<int>(truth.shape(1))),
-      tiles_across_((width_ - 1) / tile_side + 1) {
-  detail::require_range(matcher_stage, "the distance in pixels", radius, 0, farthest_pair);
-  detail::require_range(matcher_stage, "the number of pixels", static_cast<double>(truth.size()), 1,
-                        std::numeric_limits<int>::max() / 2.0);
-  whole_radius_ = static_cast<int>(radius);
-  // The cost is at least 1, so that coinciding pixels still match when the radius is 0.
-  const double leftover_cost = std::max(std::ceil(100 * 100 * radius), 1.0);
-  for (int squared = 0; squared <= radius * radius; ++squared) {
-    weights_.push_back(static_cast<int>(leftover_cost - std::round(100 * std::sqrt(squared))));
+Matcher::Matcher(View<const std::uint8_t, 2> lines, double radius, int outlier_cost)
+    : radius_(checked_radius(radius, lines.size())),
+      size_(lines.shape()),
+      width_(static_cast<int>(size_[1])),
+      max_square_(static_cast<int>(radius * radius)),
+      outlier_cost_(outlier_cost),
+      disc_(size_, radius),
+      unmatched_(lines.size()) {
+  const std::vector<PixelGroup> places = groups_along_contours(lines, radius);
+  indices_[truth].emplace(places, size_, radius);
+  Group group{};
+  group.distance.fill(out_of_reach);
+  groups_.reserve(places.size());
+  for (const PixelGroup& place : places) {
+    group.places[truth] = place;
+    groups_.push_back(group);
   }
-  weights_.push_back(-far);
-  for (int y = 0; y < height_; ++y) {
-    for (int x = 0; x < width_; ++x) {
-      if (truth(y, x) != 0) true_pixels_.push_back({y * width_ + x, none});
-    }
-  }
-  group_true_pixels();
-  links_of_group_.resize(groups_.size());
-  place_of_group_.assign(groups_.size(), none);
-  least_waiting_.assign(groups_.size() + lanes, far);
-  detection_at_.assign(truth.size(), none);
+  queue_.resize(lanes * groups_.size());
+  open_.resize(groups_.size());
+  new_links_.resize(groups_.size());
+  is_open_.resize(groups_.size());
 }
 
-void Matcher::group_true_pixels() {
-  const auto tile_of = [&](int pixel) {
-    return pixel / width_ / tile_side * tiles_across_ + pixel % width_ / tile_side;
+// `replace` compiles its steps for AVX2, which a shared library allows only for inline functions.
+inline Matcher::Vertex Matcher::exchange(unsigned slot, const Vertex& detection) {
+  const Vertex old = vertex(detections, slot);
+  Group& group = groups_[slot / lanes];
+  const unsigned lane = slot % lanes;
+  group.places[detections].y[lane] = detection.y;
+  group.places[detections].x[lane] = detection.x;
+  group.prices[detections][lane] = detection.price;
+  group.first_link[lane] = detection.first_link;
+  group.links[lane] = detection.links;
+  return old;
+}
+
+inline void Matcher::enqueue(Side side, int number, int lane, Search& search) {
+  const Group& group = groups_[number];
+  const int slot = queue_[search.queued++] = lanes * number + lane;
+  if (side == detections) {
+    const void* links = links_.data() + group.first_link[lane];
+    detail::prefetch<4 * detail::floats_per_line>(static_cast<const float*>(links));
+  }
+  // An unmatched true pixel ends the search at once, since its missing partner has the price 0.
+  const int yield = search.level + group.prices[side][lane];
+  if (yield >= search.limit) return;
+  search.limit = yield;
+  search.end = slot;
+  search.free_pixel = none;
+}
+
+inline void Matcher::relax(Side side, std::span<const Link> links, int price, int from,
+                           Search& search) {
+  poller_.count(std::ssize(links) + 1);
+  const int base = search.level + price - outlier_cost_;
+  Group* const groups = groups_.data();
+  int* const is_open = is_open_.data();
+  const auto relax_link = [&](const Link& link) {
+    const int number = link.group;
+    Group& group = groups[number];
+    const Eight through = base + eight_of(group.prices[1 - side]) + eight_of(link.costs);
+    const Eight known = eight_of(group.distance), is_nearer = through < known;
+    detail::store(&group.distance, lane_min(through, known));
+    detail::store(&group.reached_from, is_nearer ? Eight{} + from : eight_of(group.reached_from));
+    if (is_open[number] == 0) {
+      is_open[number] = 1;
+      open_[search.open++] = number;
+    }
+    return is_nearer & (through == search.level);
   };
-  std::vector<int> next_slots(tile_of(height_ * width_ - 1) + 1);
-  for (const TruePixel& one : true_pixels_) ++next_slots[tile_of(one.pixel)];
-  first_group_of_tile_ = {0};
-  for (int& slot : next_slots) {
-    const int count = std::exchange(slot, lanes * first_group_of_tile_.back());
-    first_group_of_tile_.push_back((slot + count + lanes - 1) / lanes);
-  }
-  Group empty{};
-  empty.partner.fill(none);
-  empty.distance.fill(far);
-  empty.waiting.fill(far);
-  empty.y.fill(-2 * whole_radius_ - 2);
-  groups_.assign(first_group_of_tile_.back(), empty);
-  for (int rank = 0; auto& [pixel, slot] : true_pixels_) {
-    slot = next_slots[tile_of(pixel)]++;
-    at(&Group::rank, slot) = rank++;
-    at(&Group::y, slot) = pixel / width_;
-    at(&Group::x, slot) = pixel % width_;
-  }
+  // Most slots are reached by an edge without slack, and so they can be queued at once.
+  for_each_lane(links, relax_link,
+                [&](const Link& link, int lane) { enqueue(side, link.group, lane, search); });
 }
 
-// `add` compiles its steps for AVX2, which a shared library allows only for inline functions.
-inline void Matcher::append_links(Index pixel) {
-  const int y = static_cast<int>(pixel) / width_, x = static_cast<int>(pixel) % width_;
-  const auto tile = [](int place, int size) { return std::clamp(place, 0, size - 1) / tile_side; };
-  const Eight beyond = Eight{} + (static_cast<int>(weights_.size()) - 1);
-  const auto squared = [&](Eight offset) {
-    const Eight length = lesser(offset < 0 ? -offset : offset, Eight{} + whole_radius_ + 1);
-    return length * length;
+inline void Matcher::scan_true_pixel(const Vertex& from, int slot, Search& search) {
+  const int base = search.level + from.price - outlier_cost_;
+  const std::span<const int> near = indices_[detections]->near(from.y, from.x);
+  poller_.count(std::ssize(near));
+  // Few of these groups come nearer, and squares tell which without their roots.
+  const auto may_come_nearer = [&](int number) {
+    const Group& group = groups_[number];
+    const Eight gap = lane_min(eight_of(group.distance), Eight{} + search.limit) - base -
+                      eight_of(group.prices[detections]);
+    const auto room = __builtin_convertvector(gap, EightFloats);
+    const EightFloats squares = squares_to(group.places[detections], from.y, from.x);
+    return (gap > 0) & (squares <= static_cast<float>(max_square_)) &
+           (10000 * squares < room * room);
   };
-  for (int row = tile(y - whole_radius_, height_); row <= tile(y + whole_radius_, height_); ++row) {
-    const int* firsts = first_group_of_tile_.data() + Index{row} * tiles_across_;
-    const int end = firsts[tile(x + whole_radius_, width_) + 1];
-    for (int group = firsts[tile(x - whole_radius_, width_)]; group < end; ++group) {
-      const Eight squares =
-          lesser(squared(eight_of(groups_[group].y) - y) + squared(eight_of(groups_[group].x) - x),
-                 beyond);
-      if (least_of(squares) == beyond[0]) continue;
-      Link& link = links_.emplace_back(Link{{}, group, static_cast<int>(detections_.size())});
-      for (int lane = 0; lane < lanes; ++lane) link.weight[lane] = weights_[squares[lane]];
-    }
-  }
+  std::size_t count = 0;
+  for_each_group(near, may_come_nearer, [&](int number) {
+    const EightFloats squares = squares_to(groups_[number].places[detections], from.y, from.x);
+    detail::store(&new_links_[count].costs, costs_of(squares, max_square_));
+    new_links_[count++].group = number;
+  });
+  relax(truth, {new_links_.data(), count}, from.price, slot, search);
+  scan_unmatched(from, slot, search);
 }
 
-void Matcher::add(Index pixel) {
-  detail::Interruptible::poll();
-  detail::vectorised<detail::InstructionSet::avx2>([&](auto /*unit*/) {
-    int& vertex = detection_at_[pixel];
-    if (vertex == none) {
-      const auto first_link = static_cast<int>(links_.size());
-      append_links(pixel);
-      if (std::ssize(links_) == first_link) return;
-      vertex = static_cast<int>(detections_.size());
-      detections_.push_back({static_cast<int>(pixel), first_link, static_cast<int>(links_.size())});
-    }
-    Detection& detection = detections_[vertex];
-    Eight loss{};
-    for (int link = detection.first_link; link < detection.end_link; ++link) {
-      const int group = links_[link].group;
-      links_of_group_[group].push_back(link);
-      loss = lesser(loss, eight_of(groups_[group].price) - eight_of(links_[link].weight));
-    }
-    detection.price = -least_of(loss);
-    if (detection.price > 0) settle_detection(vertex);
+inline void Matcher::scan_unmatched(const Vertex& from, int slot, Search& search) {
+  // The prices prove that any unmatched detection lies at least this far away.
+  const int min_cost = outlier_cost_ - from.price;
+  if (min_cost > 100 * radius_ + 1) return;
+  poller_.count(disc_.size());
+  disc_.for_each(unmatched_, pixel_of(from), [&](int pixel) {
+    const int dy = pixel / width_ - from.y, dx = pixel % width_ - from.x;
+    const int through = search.level + cost_of(dy * dy + dx * dx) - min_cost;
+    if (through >= search.limit) return;
+    search.limit = through;
+    search.end = slot;
+    search.free_pixel = pixel;
   });
 }
 
-inline void Matcher::scan_detection(int from, int distance, End& end) {
-  const Detection& detection = detections_[from];
-  const int base = distance + detection.price;
-  if (base < end.distance) end = {base, from, true};
-  const Eight nowhere = Eight{} + far, limit = Eight{} + end.distance;
-  Eight to_free = nowhere;
-  for (int link = detection.first_link; link < detection.end_link; ++link) {
-    const int number = links_[link].group;
-    Group& group = groups_[number];
-    const Eight through = base + eight_of(group.price) - eight_of(links_[link].weight);
-    const Eight known = eight_of(group.distance);
-    const Eight is_nearer = through < lesser(known, limit);
-    if (least_of(is_nearer) == 0) continue;
-    const Eight is_free = eight_of(group.partner) == none;
-    to_free = lesser(to_free, is_nearer & is_free ? through : nowhere);
-    detail::store(&group.distance, is_nearer ? through : known);
-    detail::store(&group.reached_from, is_nearer ? Eight{} + from : eight_of(group.reached_from));
-    const Eight waiting = is_nearer & ~is_free ? through : eight_of(group.waiting);
-    detail::store(&group.waiting, waiting);
-    int& place = place_of_group_[number];
-    if (place == none) {
-      place = static_cast<int>(waiting_groups_.size());
-      waiting_groups_.push_back(number);
-      reached_.push_back(number);
-    }
-    least_waiting_[place] = least_of(waiting);
-  }
-  const int nearest = least_of(to_free);
-  if (nearest == far) return;
-  Eight ranks = nowhere;
-  for (int link = detection.first_link; link < detection.end_link; ++link) {
-    const Group& group = groups_[links_[link].group];
-    const Eight is_it = (eight_of(group.distance) == nearest) & (eight_of(group.partner) == none);
-    ranks = lesser(ranks, is_it ? eight_of(group.rank) : nowhere);
-  }
-  end = {nearest, true_pixels_[least_of(ranks)].slot, false};
-}
-
-inline int Matcher::take_nearest(int limit) {
-  Eight distances = Eight{} + far, ranks = distances;
-  const auto eight_from = [&](std::size_t at) { return detail::load<Eight>(&least_waiting_[at]); };
-  for (std::size_t first = 0; first < waiting_groups_.size(); first += lanes)
-    distances = lesser(distances, eight_from(first));
-  const int nearest = least_of(distances);
-  if (nearest >= limit) return none;
-  for (std::size_t first = 0; first < waiting_groups_.size(); first += lanes) {
-    if (least_of(eight_from(first)) != nearest) continue;
-    for (std::size_t place = first; place < first + lanes; ++place) {
-      if (least_waiting_[place] != nearest) continue;
-      const Group& group = groups_[waiting_groups_[place]];
-      ranks = lesser(ranks, eight_of(group.waiting) == nearest ? eight_of(group.rank) : ranks);
+inline void Matcher::close_spent_groups(Search& search) {
+  int kept = 0;
+  for (const int number : std::span(open_.data(), search.open)) {
+    const Eight distance = eight_of(groups_[number].distance);
+    if (min_of((distance > search.level) & (distance < search.limit)) != 0) {
+      open_[kept++] = number;
+    } else {
+      is_open_[number] = 0;
+      closed_.push_back(number);
     }
   }
-  const int slot = true_pixels_[least_of(ranks)].slot, number = slot / lanes;
-  const Eight lane_numbers{0, 1, 2, 3, 4, 5, 6, 7};
-  const Eight rest =
-      lane_numbers == slot % lanes ? Eight{} + far : eight_of(groups_[number].waiting);
-  detail::store(&groups_[number].waiting, rest);
-  const int place = place_of_group_[number];
-  least_waiting_[place] = least_of(rest);
-  if (least_waiting_[place] == far) {
-    std::swap(least_waiting_[place], least_waiting_[waiting_groups_.size() - 1]);
-    waiting_groups_[place] = waiting_groups_.back();
-    place_of_group_[waiting_groups_[place]] = place;
-    place_of_group_[number] = none;
-    waiting_groups_.pop_back();
-  }
-  return slot;
+  search.open = kept;
 }
 
-inline void Matcher::settle_detection(int root) {
-  End end;
-  for (int from = root, distance = 0;;) {
-    scan_detection(from, distance, end);
-    const int slot = take_nearest(end.distance);
-    if (slot == none) break;
-    settled_.push_back(slot);
-    from = at(&Group::partner, slot);
-    distance = at(&Group::distance, slot);
-  }
-
-  detections_[root].price -= end.distance;
-  for (const int slot : settled_) {
-    const int change = end.distance - at(&Group::distance, slot);
-    at(&Group::price, slot) += change;
-    detections_[at(&Group::partner, slot)].price -= change;
-  }
-  int slot = end.yields ? std::exchange(detections_[end.vertex].partner, none) : end.vertex;
-  while (slot != none) {
-    const int from = at(&Group::partner, slot) = at(&Group::reached_from, slot);
-    slot = std::exchange(detections_[from].partner, slot);
-  }
-  for (const int group : reached_) {
-    groups_[group].distance.fill(far);
-    groups_[group].waiting.fill(far);
-    place_of_group_[group] = none;
-  }
-  std::fill_n(least_waiting_.begin(), waiting_groups_.size(), far);
-  waiting_groups_.clear();
-  end_search();
-}
-
-void Matcher::end_search() {
-  // A search along a few contours settles fewer vertices than one that spreads over an area.
-  constexpr Index wide = 4096;
-  if (std::ssize(settled_) > wide) settled_in_wide_searches_ += std::ssize(settled_);
-  reached_.clear();
-  settled_.clear();
-}
-
-bool Matcher::replace(std::span<const Index> removed, std::span<const Index> added,
-                      Index patience) {
-  std::vector<int> widowed;
-  for (const Index pixel : removed) {
-    if (detection_at_[pixel] == none) continue;
-    Detection& detection = detections_[detection_at_[pixel]];
-    for (int link = detection.first_link; link < detection.end_link; ++link)
-      std::erase(links_of_group_[links_[link].group], link);
-    if (detection.partner == none) continue;
-    widowed.push_back(std::exchange(detection.partner, none));
-    at(&Group::partner, widowed.back()) = none;
-  }
-  for (const Index pixel : added) {
-    add(pixel);
-    if (settled_in_wide_searches_ > patience) return false;
-  }
-  for (const int slot : widowed) {
-    if (at(&Group::partner, slot) == none && at(&Group::price, slot) > 0) settle_true_pixel(slot);
-    if (settled_in_wide_searches_ > patience) return false;
-  }
+inline bool Matcher::next_level(Side side, Search& search) {
+  // Closing groups pays only in a wide search, and there once in a while.
+  if (search.open > 32 && ++search.wide_levels % 16 == 0) close_spent_groups(search);
+  const std::span open(open_.data(), search.open);
+  poller_.count(search.open);
+  // Without a sign, the steps back to the slots that were queued are the longest.
+  Unsigned steps = Unsigned{} + out_of_reach;
+  for (const int number : open)
+    steps = lane_min(steps, detail::load<Unsigned>(&groups_[number].distance) - (search.level + 1));
+  search.level += 1 + min_of(__builtin_convertvector(steps, Eight));
+  if (search.level >= search.limit) return false;
+  const auto is_next = [&](int number) {
+    return eight_of(groups_[number].distance) == search.level;
+  };
+  for_each_lane(open, is_next, [&](int number, int lane) { enqueue(side, number, lane, search); });
   return true;
 }
 
-void Matcher::scan_true_pixel(int from, int distance, End& end) {
-  const int base = distance + at(&Group::price, from);
-  if (base < end.distance) end = {base, from, true};
-  for (const int link : links_of_group_[from / lanes]) {
-    const int vertex = links_[link].detection;
-    Detection& to = detections_[vertex];
-    const int through = base + to.price - links_[link].weight[from % lanes];
-    if (through >= std::min(end.distance, to.distance)) continue;
-    if (std::exchange(to.distance, through) == far) reached_.push_back(vertex);
-    to.reached_from = from;
-    if (to.partner == none) {
-      end = {through, vertex, false};
+template <Matcher::Side From>
+inline Matcher::Search Matcher::search_from(const Vertex& root, int root_slot) {
+  Search search{.limit = root.price};
+  Vertex from = root;
+  for (int slot = root_slot, taken = 0; search.level < search.limit;) {
+    if constexpr (From == truth) {
+      scan_true_pixel(from, slot, search);
     } else {
-      queue_.push_back(static_cast<std::uint64_t>(through) << 32 | static_cast<unsigned>(vertex));
-      std::ranges::push_heap(queue_, std::greater());
+      const std::span links(links_.data() + from.first_link, from.links);
+      relax(detections, links, from.price, slot, search);
     }
+    if (taken == search.queued && !next_level(From, search)) break;
+    slot = queue_[taken++];
+    from = vertex(From, slot);
+  }
+
+  // A group may be listed twice, but its second change is 0.
+  for (const std::span<int> numbers : {std::span(closed_), std::span(open_.data(), search.open)}) {
+    for (const int number : numbers) {
+      Group& group = groups_[number];
+      const Eight change =
+          search.limit - lane_min(eight_of(group.distance), Eight{} + search.limit);
+      detail::store(&group.prices[From], eight_of(group.prices[From]) - change);
+      detail::store(&group.prices[1 - From], eight_of(group.prices[1 - From]) + change);
+      group.distance.fill(out_of_reach);
+      is_open_[number] = 0;
+    }
+  }
+  closed_.clear();
+  return search;
+}
+
+inline Matcher::Vertex Matcher::priced(int pixel) {
+  Vertex detection{pixel / width_, pixel % width_};
+  const std::span<const int> near = indices_[truth]->near(detection.y, detection.x);
+  poller_.count(std::ssize(near) + 1);
+  const auto squares = [&](int number) {
+    return squares_to(groups_[number].places[truth], detection.y, detection.x);
+  };
+  Eight offers = Eight{} + outlier_cost_;
+  for_each_group(
+      near, [&](int number) { return squares(number) <= static_cast<float>(max_square_); },
+      [&](int number) {
+        const Eight costs = costs_of(squares(number), max_square_);
+        offers = lane_min(offers, eight_of(groups_[number].prices[truth]) + costs);
+        detail::store(&new_links_[detection.links].costs, costs);
+        new_links_[detection.links++].group = number;
+      });
+  detection.price = outlier_cost_ - min_of(offers);
+  return detection;
+}
+
+inline void Matcher::keep_links(Vertex& detection) {
+  if (detection.links >= std::ssize(spare_links_)) spare_links_.resize(detection.links + 1);
+  if (std::vector<int>& spare = spare_links_[detection.links]; spare.empty()) {
+    detection.first_link = static_cast<int>(links_.size());
+    links_.resize(links_.size() + detection.links);
+  } else {
+    detection.first_link = spare.back();
+    spare.pop_back();
+  }
+  std::copy_n(new_links_.begin(), detection.links, links_.begin() + detection.first_link);
+}
+
+inline void Matcher::drop_links(const Vertex& detection) {
+  spare_links_[detection.links].push_back(detection.first_link);
+}
+
+inline void Matcher::add(int pixel, Change& change) {
+  Vertex root = priced(pixel);
+  if (root.price == 0) return unmatched_.insert(pixel);
+  keep_links(root);
+  const Search search = search_from<detections>(root, none);
+  root.price -= search.limit;
+  change.paired.push_back(pixel);
+  const Vertex last = search.end == none ? root : vertex(detections, search.end);
+  if (last.y != absent) {
+    drop_links(last);
+    unmatched_.insert(pixel_of(last));
+    change.unpaired.push_back(pixel_of(last));
+  }
+  for (int slot = search.end; slot != none; slot = reached_from(slot)) {
+    const int before = reached_from(slot);
+    exchange(slot, before == none ? root : vertex(detections, before));
   }
 }
 
-void Matcher::settle_true_pixel(int root) {
-  detail::Interruptible::poll();
-  End end;
-  scan_true_pixel(root, 0, end);
-  while (!queue_.empty() && static_cast<int>(queue_.front() >> 32) < end.distance) {
-    const auto distance = static_cast<int>(queue_.front() >> 32);
-    const auto vertex = static_cast<int>(queue_.front() & 0xffffffffU);
-    std::ranges::pop_heap(queue_, std::greater());
-    queue_.pop_back();
-    if (distance > detections_[vertex].distance) continue;
-    settled_.push_back(vertex);
-    scan_true_pixel(detections_[vertex].partner, distance, end);
-  }
+inline int Matcher::vacate(int pixel) {
+  const int y = pixel / width_, x = pixel % width_;
+  const std::span<const int> near = indices_[truth]->near(y, x);
+  poller_.count(std::ssize(near));
+  const auto is_it = [&](int number) {
+    const PixelGroup& places = groups_[number].places[detections];
+    return (eight_of(places.y) == y) & (eight_of(places.x) == x);
+  };
+  int slot = none;
+  for_each_lane(near, is_it, [&](int number, int lane) { slot = lanes * number + lane; });
+  drop_links(exchange(slot, {}));
+  return slot;
+}
 
-  at(&Group::price, root) -= end.distance;
-  for (const int vertex : settled_) {
-    const int change = end.distance - detections_[vertex].distance;
-    detections_[vertex].price += change;
-    at(&Group::price, detections_[vertex].partner) -= change;
+inline void Matcher::rematch(int slot, Change& change) {
+  const Vertex root = vertex(truth, slot);
+  // To keep its price is to lower this pixel's outlier cost by as much. While that cost stays
+  // prohibitive, a search could only choose other true pixels for the same detections.
+  if (root.price <= std::max(outlier_cost_ - prohibitive_cost / 2, 0)) return;
+  if (!indices_[detections]) {
+    std::vector<PixelGroup> places(groups_.size());
+    std::ranges::transform(groups_, places.begin(), [](auto& one) { return one.places[truth]; });
+    indices_[detections].emplace(places, size_, 2 * radius_ + 0.01);  // The rest is for rounding.
   }
-  int vertex = end.yields ? std::exchange(at(&Group::partner, end.vertex), none) : end.vertex;
-  while (vertex != none) {
-    const int from = detections_[vertex].partner = detections_[vertex].reached_from;
-    vertex = std::exchange(at(&Group::partner, from), vertex);
+  const Search search = search_from<truth>(root, slot);
+  groups_[slot / lanes].prices[truth][slot % lanes] -= search.limit;
+  if (search.end == none) return;
+
+  Vertex moving;
+  if (search.free_pixel != none) {
+    moving = priced(search.free_pixel);
+    keep_links(moving);
+    unmatched_.erase(search.free_pixel);
+    change.paired.push_back(search.free_pixel);
   }
-  for (const int one : reached_) detections_[one].distance = far;
-  queue_.clear();
-  end_search();
+  for (int at = search.end; at != slot; at = reached_from(at)) moving = exchange(at, moving);
+  exchange(slot, moving);
+}
+
+Matcher::Change Matcher::replace(std::span<const Index> removed, std::span<const Index> added) {
+  Change change;
+  detail::vectorised<detail::InstructionSet::avx2>([&](auto /*unit*/) {
+    std::vector<int> vacated;
+    for (const Index pixel : removed) {
+      if (unmatched_.contains(pixel)) {
+        unmatched_.erase(pixel);
+      } else {
+        vacated.push_back(vacate(static_cast<int>(pixel)));
+        change.unpaired.push_back(static_cast<int>(pixel));
+      }
+    }
+    for (const Index pixel : added) add(static_cast<int>(pixel), change);
+    for (const int slot : vacated) {
+      if (vertex(detections, slot).y == absent) rematch(slot, change);
+    }
+  });
+  return change;
 }
 
 std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
@@ -321,14 +335,16 @@ std::vector<PixelPair> match_boundaries(View<const std::uint8_t, 2> detected,
   detail::require_shape(matcher_stage, "detected", detected.shape(), truth.shape());
   detail::require(detected.memory() == Memory::host && truth.memory() == Memory::host,
                   matcher_stage, "the maps must lie in host memory");
-  Matcher matcher(truth, radius);
-  for (Index y = 0; y < detected.shape(0); ++y) {
-    for (Index x = 0; x < detected.shape(1); ++x) {
-      if (detected(y, x) != 0) matcher.add(y * detected.shape(1) + x);
-    }
-  }
+  // The cost is at least 1, so that coinciding pixels still match when the radius is 0.
+  const double outlier_cost =
+      std::max(std::ceil(100 * 100 * checked_radius(radius, truth.size())), 1.0);
+  Matcher matcher(truth, radius, static_cast<int>(outlier_cost));
+  std::vector<Index> pixels;
+  PixelSet(detected).for_each([&](int pixel) { pixels.push_back(pixel); });
+  matcher.replace({}, pixels);
   std::vector<PixelPair> pairs;
   matcher.for_each_pair([&](Index found, Index real) { pairs.push_back({found, real}); });
+  std::ranges::sort(pairs, {}, &PixelPair::truth);
   return pairs;
 }
 

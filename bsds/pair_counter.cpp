@@ -1,112 +1,151 @@
 #include "pair_counter.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "core/interruption.hpp"
-
 namespace damascene::bsds {
-namespace {
 
-constexpr std::uint64_t bit_of(Index pixel) {
-  return std::uint64_t{1} << pixel % 64;
-}
-
-}  // namespace
+PairCounter::Side::Side(Index pixels)
+    : in_surplus(pixels), free(pixels), partner(std::make_unique_for_overwrite<int[]>(pixels)) {}
 
 PairCounter::PairCounter(View<const std::uint8_t, 2> truth, double radius)
-    : height_(static_cast<std::int32_t>(truth.shape(0))),
-      width_(static_cast<std::int32_t>(truth.shape(1))),
-      partner_at_(truth.size(), none),
-      present_(truth.size() / 64 + 1),
-      unmatched_(present_) {
-  const auto reach = static_cast<std::int32_t>(radius);
-  for (std::int32_t dy = -reach; dy <= reach; ++dy) {
-    std::int32_t dx = reach;
-    while (dy * dy + dx * dx > radius * radius) --dx;
-    half_widths_.push_back(dx);
-  }
-  for (std::int32_t y = 0; y < height_; ++y) {
-    for (std::int32_t x = 0; x < width_; ++x) {
-      if (truth(y, x) != 0) true_pixels_.push_back({y, x});
-    }
-  }
+    : radius_(checked_radius(radius, truth.size())),
+      size_(truth.shape()),
+      disc_(size_, radius),
+      true_pixels_(truth),
+      truth_(truth.size()),
+      detections_(truth.size()),
+      layers_{truth_.free, truth_.free, truth_.free} {
+  truth_.in_surplus = truth_.free = true_pixels_;
 }
 
 void PairCounter::replace(std::span<const Index> removed, std::span<const Index> added) {
+  std::vector<int> widowed;
   for (const Index pixel : removed) {
-    present_[pixel / 64] &= ~bit_of(pixel);
-    unmatched_[pixel / 64] &= ~bit_of(pixel);
-    if (const std::int32_t partner = std::exchange(partner_at_[pixel], none); partner != none)
-      true_pixels_[partner].partner = none;
+    if (!detections_.free.contains(pixel)) {
+      --pairs_;
+      if (detections_.in_surplus.contains(pixel)) {
+        widowed.push_back(detections_.partner[pixel]);
+      } else {
+        truth_.free.insert(detections_.partner[pixel]);
+      }
+    }
+    detections_.in_surplus.erase(pixel);
+    detections_.free.erase(pixel);
   }
-  for (const Index pixel : added) {
-    present_[pixel / 64] |= bit_of(pixel);
-    unmatched_[pixel / 64] |= bit_of(pixel);
-  }
-  for (TruePixel& one : true_pixels_) one.may_see_unmatched = true;
+  roots_.assign(added.begin(), added.end());
+  match_roots(detections_, truth_);
+  roots_ = std::move(widowed);
+  match_roots(truth_, detections_);
 }
 
-std::int32_t PairCounter::take_near(Bits& bits, Step& step) const {
-  const TruePixel& centre = true_pixels_[step.true_pixel];
-  const auto rows = static_cast<std::int32_t>(half_widths_.size());
-  for (; step.spent_rows < rows; ++step.spent_rows) {
-    const std::int32_t y = centre.y + (step.spent_rows - rows / 2) * (goes_up_ ? -1 : 1);
-    if (y < 0 || y >= height_) continue;
-    const std::int32_t half = half_widths_[step.spent_rows];
-    const std::int32_t last = y * width_ + std::min(centre.x + half, width_ - 1);
-    for (std::int32_t at = y * width_ + std::max(centre.x - half, 0); at <= last;
-         at = (at | 63) + 1) {
-      const std::uint64_t ahead = bits[at / 64] >> at % 64;
-      if (ahead == 0) continue;
-      const std::int32_t pixel = at + std::countr_zero(ahead);
-      if (pixel > last) break;
-      bits[pixel / 64] &= ~bit_of(pixel);
-      return pixel;
-    }
-  }
-  return none;
+// An augmenting path leaves its pixels matched, so those that found a near partner keep some.
+void PairCounter::add_nearest_first(std::span<const Index> added) {
+  roots_.assign(added.begin(), added.end());
+  for (int radius = 0; radius < radius_; radius += 1 + radius / 4)
+    match_greedily(Disc(size_, radius), detections_, truth_);
+  match_roots(detections_, truth_);
 }
 
-bool PairCounter::augment_from(std::int32_t root) {
-  path_.clear();
-  for (std::int32_t next = root;;) {
-    Step last{next};
-    if (true_pixels_[next].may_see_unmatched) last.detection = take_near(unmatched_, last);
-    if (last.detection != none) {
-      path_.push_back(last);
-      break;
+// Roots in row-major order each take the first free pixel. So the pairs sweep over the image as a
+// front, which evens out a surplus here with a lack there, and leaves few roots for the searches.
+void PairCounter::match_greedily(const Disc& disc, Side& from, Side& to) {
+  pairs_ += static_cast<Index>(std::erase_if(roots_, [&](int root) {
+    poller_.count(disc.size());
+    const int pixel = disc.find(to.free, root);
+    if (pixel == none) return false;
+    to.free.erase(pixel);
+    to.partner[pixel] = root;
+    from.partner[root] = pixel;
+    return true;
+  }));
+}
+
+bool PairCounter::fill_layers(Side& from, Side& to, Index depth) {
+  reached_.clear();
+  ends_.clear();
+  const auto expand = [&](int centre, int layer) {
+    poller_.count(disc_.size());
+    layers_[layer].insert(centre);
+    disc_.for_each(to.in_surplus, centre, [&](int pixel) {
+      to.in_surplus.erase(pixel);
+      if (to.free.contains(pixel)) {
+        ends_.push_back({pixel, layer});
+      } else {
+        reached_.push_back({pixel, to.partner[pixel]});
+      }
+    });
+  };
+  for (const int root : roots_) {
+    from.partner[root] = none;
+    expand(root, 0);
+  }
+  std::size_t next = 0;
+  for (Index step = 1; step <= depth && next < reached_.size(); ++step) {
+    for (const std::size_t end = reached_.size(); next < end; ++next)
+      expand(reached_[next].from, static_cast<int>(step % layer_count));
+  }
+  return next == reached_.size();
+}
+
+bool PairCounter::augment_to(Step end, Side& from, Side& to) {
+  path_.assign(1, end);
+  taken_.clear();
+  while (path_.back().pixel != none) {
+    poller_.count(disc_.size());
+    auto [tip, layer] = path_.back();
+    int pixel = disc_.find(layers_[layer], tip);
+    // A step sideways leads from a root that is taken to its neighbours, which saves many phases.
+    if (pixel == none) {
+      layer = (layer + 1) % layer_count;
+      pixel = disc_.find(layers_[layer], tip);
     }
-    true_pixels_[next].may_see_unmatched = false;
-    path_.push_back({next});
-    while ((path_.back().detection = take_near(unvisited_, path_.back())) == none) {
+    if (pixel != none) {
+      layers_[layer].erase(pixel);
+      taken_.push_back(pixel);
+      path_.push_back({from.partner[pixel], (layer + layer_count - 1) % layer_count});
+    } else {
+      if (taken_.empty()) return false;
+      taken_.pop_back();
       path_.pop_back();
-      if (path_.empty()) return false;
     }
-    next = partner_at_[path_.back().detection];
   }
-  for (const Step& step : path_) {
-    true_pixels_[step.true_pixel].partner = step.detection;
-    partner_at_[step.detection] = step.true_pixel;
+  for (std::size_t step = 0; step < taken_.size(); ++step) {
+    to.partner[path_[step].pixel] = taken_[step];
+    from.partner[taken_[step]] = path_[step].pixel;
   }
+  to.free.erase(end.pixel);
+  ++pairs_;
   return true;
 }
 
-std::vector<std::int32_t> PairCounter::paired_detections() {
-  // Rounds that take turns in their direction spread the paths over the image.
-  for (bool has_grown = true; std::exchange(has_grown, false); goes_up_ = !goes_up_) {
-    detail::Interruptible::poll();
-    unvisited_ = present_;
-    for (std::int32_t root = 0; root < std::ssize(true_pixels_); ++root) {
-      if (true_pixels_[root].partner == none) has_grown |= augment_from(root);
+void PairCounter::match_roots(Side& from, Side& to) {
+  match_greedily(disc_, from, to);
+  for (Index depth = 2; !roots_.empty(); depth = std::min(2 * depth, size_[0] * size_[1])) {
+    const bool has_failed = fill_layers(from, to, depth) && ends_.empty();
+    std::size_t left = roots_.size();
+    for (const Step end : ends_) {
+      to.in_surplus.insert(end.pixel);
+      if (left > 0 && augment_to(end, from, to)) --left;
     }
+    for (const Pair pair : reached_) {
+      for (PixelSet& layer : layers_) layer.erase(pair.from);
+      if (has_failed) {
+        from.in_surplus.insert(pair.from);
+      } else {
+        to.in_surplus.insert(pair.to);
+      }
+    }
+    std::erase_if(roots_, [&](int root) {
+      layers_[0].erase(root);
+      return from.partner[root] != none;
+    });
+    if (has_failed) break;
   }
-  std::vector<std::int32_t> paired;
-  for (const TruePixel& one : true_pixels_) {
-    if (one.partner != none) paired.push_back(one.partner);
+  for (const int root : roots_) {
+    from.in_surplus.insert(root);
+    from.free.insert(root);
   }
-  return paired;
 }
 
 }  // namespace damascene::bsds

@@ -1,11 +1,11 @@
-// Among many cells, the searches for the matching of least cost cross the whole image.
+// These tests count and draw the pairs of whole maps, such as those of crowded cells.
 #include <atomic>
 #include <cmath>
 #include <thread>
 
 #include "bsds/boundaries.hpp"
-#include "bsds/matcher.hpp"
-#include "bsds/pair_counter.hpp"
+#include "bsds/guo_hall.hpp"
+#include "bsds/suppression.hpp"
 #include "core/interruption.hpp"
 #include "tests/support/support.hpp"
 
@@ -42,51 +42,100 @@ Array<std::uint8_t, 2> outline_of(const Array<std::int32_t, 2>& labels) {
   return map;
 }
 
-TEST(CrowdedLines, TheCounterFindsAsManyPairsAsTheMatcherWhileDetectionsComeAndGo) {
-  std::mt19937 random(5);
-  for (const double radius : {0.0, 1.0, 2.3, 4.337, 70.0}) {
-    const auto truth = random_array<std::uint8_t>(Shape<2>{13, 67}, random(), 0, 1.3);
-    bsds::Matcher matcher(truth, radius);
-    bsds::PairCounter counter(truth, radius);
-    std::vector<bool> is_present(truth.size());
-    Index pairs = 0;
-    for (int change = 0; change < 12; ++change) {
-      std::vector<Index> removed, added;
-      for (Index pixel = 0; pixel < truth.size(); ++pixel) {
-        if (random() % 16 != 0) continue;
-        (is_present[pixel] ? removed : added).push_back(pixel);
-        is_present[pixel].flip();
-      }
-      matcher.replace(removed, added);
-      counter.replace(removed, added);
-      pairs = 0;
-      matcher.for_each_pair([&](Index /*detected*/, Index /*truth*/) { ++pairs; });
-      ASSERT_EQ(std::ssize(counter.paired_detections()), pairs) << radius << ' ' << change;
+/// Counts the pixels of a picture by their red, which tells matched, false and missed ones apart.
+std::array<Index, 3> inks_of(const Array<std::uint8_t, 3>& picture) {
+  std::array<Index, 256> counts{};
+  for (Index at = 0; at < picture.size(); at += 3) ++counts[picture.data()[at]];
+  return {counts[0], counts[213], counts[86]};
+}
+
+bsds::GroundTruth annotators_of(const Array<std::uint8_t, 2>& lines, Index copies = 1) {
+  bsds::GroundTruth truth(copies);
+  for (bsds::Annotation& annotation : truth) {
+    annotation.boundaries = bsds::Lines(lines.shape());
+    std::copy_n(lines.data(), lines.size(), annotation.boundaries.data());
+  }
+  return truth;
+}
+
+TEST(CrowdedLines, GetAsManyPairsAsByLeastCostAndAPictureOfThem) {
+  const auto cells = cells_of(160, 2);
+  const auto lines = outline_of(cells_of(160, 3));
+  const std::vector<bsds::MapChange> maps = bsds::outline_maps({&cells, 1}, true);
+  for (const double radius : {2.0, 4.3, 7.0}) {
+    const Index pairs = std::ssize(bsds::match_boundaries(outline_of(cells), lines, radius));
+    // An annotator and a copy take the same detections.
+    for (const Index copies : {1, 2}) {
+      const bsds::GroundTruth truth = annotators_of(lines, copies);
+      const bsds::BoundaryCounts counts = bsds::count_pairs(maps, truth, radius, 2)[0];
+      EXPECT_EQ(counts.paired_truth, copies * pairs);
+      EXPECT_EQ(counts.paired_detections, pairs);
+      const auto [matched, is_false, missed] = inks_of(bsds::draw_pairs(maps, truth, radius));
+      EXPECT_EQ(matched, pairs);
+      EXPECT_EQ(is_false, counts.detections - pairs);
+      // A detection hides a missed pixel under it.
+      EXPECT_LE(missed, counts.truth / copies - pairs);
+      EXPECT_EQ(missed > 0, counts.truth / copies > pairs);
     }
-    EXPECT_GT(pairs, 20);
   }
 }
 
-TEST(CrowdedLines, GetThePairsOfTheMatchingOfLeastCost) {
-  constexpr double radius = 7;
-  const auto cells = cells_of(400, 2);
-  bsds::GroundTruth truth(1);
-  truth[0].boundaries = outline_of(cells_of(400, 3));
-  const std::vector<bsds::MapChange> maps = bsds::outline_maps({&cells, 1}, true);
-  ASSERT_FALSE(bsds::Matcher(truth[0].boundaries, radius).replace({}, maps[0].added, 1 << 20));
-
-  const auto pairs = bsds::match_boundaries(outline_of(cells), truth[0].boundaries, radius);
-  const bsds::BoundaryCounts counts = bsds::count_pairs(maps, truth, radius, 1)[0];
-  EXPECT_EQ(counts.paired_truth, std::ssize(pairs));
-  EXPECT_EQ(counts.paired_detections, std::ssize(pairs));
+TEST(CrowdedLines, OneAnnotatorsCountsAreThoseOfTheMatcherAtEachThreshold) {
+  const auto lines = outline_of(cells_of(96, 3));
+  const auto maps =
+      bsds::threshold_maps(random_array<double>(lines.shape(), 4), bsds::even_thresholds(30), true);
+  const auto one = bsds::count_pairs(maps, annotators_of(lines), 5, 1);
+  const auto two = bsds::count_pairs(maps, annotators_of(lines, 2), 5, 1);
+  for (std::size_t map = 0; map < maps.size(); ++map) {
+    EXPECT_GT(one[map].paired_truth, 0);
+    EXPECT_EQ(2 * one[map].paired_truth, two[map].paired_truth);
+    EXPECT_EQ(one[map].paired_detections, two[map].paired_detections);
+  }
 }
 
-TEST(CrowdedLines, AnInterruptionEndsTheMatching) {
-  const auto map = outline_of(cells_of(48, 2));
+TEST(Pairs, AreTheMostEvenWhereTheProtocolsOutlierCostGivesOneUp) {
+  // The last pair needs a shift of the whole line, which costs more than 100 radii.
+  const Array<std::uint8_t, 2> detected({1, 301}), lines({1, 301});
+  std::fill_n(detected.data(), 300, 1);
+  std::fill_n(lines.data() + 1, 300, 1);
+  std::vector<bsds::MapChange> maps(1);
+  for (Index pixel = 0; pixel < 300; ++pixel) maps[0].added.push_back(pixel);
+  EXPECT_EQ(bsds::match_boundaries(detected, lines, 2).size(), 299);
+  EXPECT_EQ(bsds::count_pairs(maps, annotators_of(lines), 2, 1)[0].paired_truth, 300);
+  EXPECT_EQ(bsds::count_pairs(maps, annotators_of(lines, 2), 2, 1)[0].paired_truth, 600);
+}
+
+TEST(Pairs, AreDrawnWithTheNearerOfTwoLinesAsMatched) {
+  const Array<std::uint8_t, 2> lines({8, 20});
+  std::fill_n(&lines(5, 0), 20, 1);
+  std::vector<bsds::MapChange> maps(1);
+  for (const Index y : {2, 6}) {
+    for (Index x = 0; x < 20; ++x) maps[0].added.push_back(20 * y + x);
+  }
+  const Array<std::uint8_t, 3> picture = bsds::draw_pairs(maps, annotators_of(lines), 4);
+  for (Index x = 0; x < 20; ++x) {
+    EXPECT_EQ(picture(2, x, 0), 213);
+    EXPECT_EQ(picture(6, x, 0), 0);
+  }
+}
+
+TEST(CrowdedLines, AnInterruptionEndsEachStep) {
+  const auto cells = cells_of(48, 2);
+  const auto lines = outline_of(cells);
+  const auto maps = bsds::outline_maps({&cells, 1}, true);
+  const auto strengths = random_array<double>(lines.shape(), 1);
+  bsds::BitMap bits(lines.shape());
+  bits.set(0);
   const detail::Interruptible interruptible([] { throw std::domain_error("stop"); });
   // A check is due ten times a second.
   std::this_thread::sleep_for(std::chrono::milliseconds(110));
-  EXPECT_THROW(bsds::match_boundaries(map, map, 3), std::domain_error);
+  EXPECT_THROW(bsds::match_boundaries(lines, lines, 3), std::domain_error);
+  EXPECT_THROW(bsds::count_pairs(maps, annotators_of(lines), 3, 1), std::domain_error);
+  EXPECT_THROW(bsds::count_pairs(maps, annotators_of(lines, 2), 3, 1), std::domain_error);
+  EXPECT_THROW(bsds::draw_pairs(maps, annotators_of(lines), 3), std::domain_error);
+  EXPECT_THROW(bsds::threshold_maps(strengths, {2.0}, false), std::domain_error);
+  EXPECT_THROW(bsds::suppress_thick_edges(strengths, 1), std::domain_error);
+  EXPECT_THROW(bits.thin(), std::domain_error);
 }
 
 TEST(CrowdedLines, AnInterruptionEndsTheTasksOfOtherThreads) {
