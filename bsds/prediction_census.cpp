@@ -47,6 +47,7 @@ struct MapCensus {
   static bool marks_are_level(const Array<double, 2>& map, double ground, double contrast) {
     Index marks = 0, level = 0;
     for (Index y = 1; y + 1 < map.shape(0); ++y) {
+      detail::Interruptible::poll();
       for (Index x = 1; x + 1 < map.shape(1); ++x) {
         const double value = map(y, x);
         if (std::abs(value - ground) <= contrast) continue;

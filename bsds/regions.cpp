@@ -71,6 +71,7 @@ class Comparison {
 
   void take_labels(const Labels& labels) {
     for (std::size_t annotator = 0; annotator < truth_.size(); ++annotator) {
+      detail::Interruptible::poll();
       std::vector<Overlap> runs;
       for (Index pixel = 0; pixel < labels.size(); ++pixel) {
         const Overlap here{labels.data()[pixel], truth_[annotator].regions.data()[pixel], 0};
@@ -236,6 +237,7 @@ ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
   Components components(ucm2.shape());
   std::vector<std::vector<Index>> opening_at(thresholds.size() + 1);
   for (Index y = 0, cell = 0; y < ucm2.shape(0); ++y) {
+    detail::Interruptible::poll();
     for (Index x = 0; x < ucm2.shape(1); ++x, ++cell) {
       if (ucm2(y, x) <= thresholds.front()) {
         components.open_in_order(y, x);
@@ -250,6 +252,7 @@ ImageRegionCounts compare_hierarchy(View<const double, 2> ucm2,
   const Labels finest(truth.front().regions.shape());
   std::vector<Index> cells;
   for (Index y = 0; y < finest.shape(0); ++y) {
+    detail::Interruptible::poll();
     for (Index x = 0; x < finest.shape(1); ++x) {
       const Index cell = (2 * y + 1) * ucm2.shape(1) + 2 * x + 1;
       cells.push_back(components.root(cell) == Components::closed ? cell : components.root(cell));

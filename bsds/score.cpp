@@ -67,6 +67,7 @@ class LoadedImage {
         truth_(image.truth.load()),
         unknown_(unknown_to_all(truth_)),
         size_(truth_.front().boundaries.shape()) {
+    detail::Interruptible::poll();
     if (!has_label_maps()) {
       check_size(image, prediction_.strengths.shape(), size_, true);
       return;
