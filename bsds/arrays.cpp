@@ -2,7 +2,6 @@
 #include <limits>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "bsds/score.hpp"
 #include "core/advice.hpp"

@@ -46,7 +46,6 @@ class Conditions {
     if (!curve.empty() && curve.front().threshold >= 1)
       options.thresholds = ScoreOptions().thresholds;
     take_settings(options);
-    protocol_ = protocol_of(result.scores);
     if (result.scores.is_crisp) settings_ += ", crisp";
     if (const Index left_out = result.scores.images_left_out; left_out > 0) {
       subset_ = fmt::format("{} of {}", images_, images_ + left_out);
@@ -73,7 +72,6 @@ class Conditions {
     return {label() + (use > 1 ? fmt::format(", ground truth {}", use) : ""),
             {},
             is_bsds_ && has_bsds_distance_,
-            protocol_,
             tolerance_,
             subset_};
   }
@@ -108,7 +106,7 @@ class Conditions {
     if (!options.thin) settings_ += ", not thinned";
   }
 
-  std::string data_set_, settings_, protocol_ = protocol_of({}), tolerance_, subset_;
+  std::string data_set_, settings_, tolerance_, subset_;
   std::size_t images_;
   std::vector<std::pair<std::string, Index>> names_;  ///< Each name comes with its annotators.
   std::vector<Index> true_pixels_;

@@ -9,7 +9,7 @@ struct Benchmark {
   std::string label;
   std::vector<const Result*> results;
   bool fits_human_point = false;
-  std::string protocol, tolerance;
+  std::string tolerance;
   std::string subset;  ///< This is empty, or says how many of the images were scored.
 };
 

@@ -100,10 +100,12 @@ MapKind kind_as_labels(const PredictionSource& source, MapKind otherwise) {
   if (census.values() == 2) return census.is_elongated() ? otherwise : MapKind::labels;
   // A soft map in blocks has plateaus too, but far more of them than a grid of labels.
   const Array<double, 2> blocks = without_repeats(labels);
-  const bool is_soft = census.values() > 8 && 3 * blocks.size() < labels.size() &&
-                       blocks.size() > 4 * std::min<Index>(census.values(), 256) &&
-                       !PictureCensus(blocks).has_flat_islands() &&
-                       PictureCensus(blocks).verdict() == PictureCensus::Verdict::gradual;
+  const bool may_be_soft = census.values() > 8 && 3 * blocks.size() < labels.size() &&
+                           blocks.size() > 4 * std::min<Index>(census.values(), 256);
+  if (!may_be_soft) return MapKind::labels;
+  const PictureCensus of_blocks(blocks);
+  const bool is_soft =
+      !of_blocks.has_flat_islands() && of_blocks.verdict() == PictureCensus::Verdict::gradual;
   return is_soft ? otherwise : MapKind::labels;
 }
 

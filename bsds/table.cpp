@@ -92,7 +92,7 @@ void add_csv_columns(const Group& group, Columns& columns) {
     }
     return fmt::to_string(fmt::join(best, " "));
   });
-  add("protocol", [](const Row& row) { return row.benchmark.protocol; });
+  add("protocol", [](const Row& row) { return protocol_of(row.result.scores); });
   add("tolerance", [](const Row& row) { return row.benchmark.tolerance; });
   add("subset", [](const Row& row) { return row.benchmark.subset; });
 }
@@ -143,17 +143,17 @@ Columns columns_of(const Group& group, const Markup& markup, const std::string& 
         [&](const Row& row) { return markup.ends(row.paired_interval, true); });
   }
   if (!group.title.empty()) return columns;
-  add("Protocol", [](const Row& row) { return row.benchmark.protocol; });
+  add("Protocol", [](const Row& row) { return protocol_of(row.result.scores); });
   add("Tolerance", [](const Row& row) { return row.benchmark.tolerance; });
   add("Subset", [](const Row& row) { return row.benchmark.subset; });
   return columns;
 }
 
-/// A group's title has room for what a row otherwise says.
-std::string caption_of(const Group& group) {
-  const Benchmark& benchmark = (*std::ranges::find_if(group.rows, std::identity()))->benchmark;
-  return fmt::format("{} ({} protocol, tolerance {})", group.title, benchmark.protocol,
-                     benchmark.tolerance);
+/// Returns what follows a group's title, in place of its rows' protocol and tolerance.
+std::string subtitle_of(const Group& group) {
+  const Row& row = **std::ranges::find_if(group.rows, std::identity());
+  return fmt::format("({} protocol, tolerance {})", protocol_of(row.result.scores),
+                     row.benchmark.tolerance);
 }
 
 std::string markdown_table(const Layout& layout, const std::string& against, bool is_mixed) {
@@ -169,7 +169,8 @@ std::string markdown_table(const Layout& layout, const std::string& against, boo
     columns.insert(columns.end(), own.begin(), own.end());
     // No cell can span others, so a caption stands above its group's first column.
     for (std::size_t i = 0; i < own.size() && !group.title.empty(); ++i)
-      captions += " | " + (i == 0 ? detail::markdown_text(caption_of(group)) : "");
+      captions +=
+          " | " + (i == 0 ? detail::markdown_text(group.title + ' ' + subtitle_of(group)) : "");
   }
   std::string rule = is_mixed ? "|---|---" : "|---";
   for (std::size_t column = is_mixed ? 1 : 0; column < columns.size(); ++column) rule += "|--:";
@@ -198,7 +199,7 @@ std::string latex_table(const Layout& layout, const std::string& against, bool i
                          detail::latex_text(words));
     };
     titles += spanning(group.title);
-    protocols += spanning(caption_of(group).substr(group.title.size() + 1));
+    protocols += spanning(subtitle_of(group));
   }
   std::string text = fmt::format("\\begin{{tabular}}{{{}}}\n\\hline\n", alignment);
   if (!titles.empty()) text += fmt::format("{} \\\\\n{} \\\\\n", titles, protocols);

@@ -7,6 +7,7 @@
 
 #include "core/advice.hpp"
 #include "core/interruption.hpp"
+#include "core/rect.hpp"
 #include "picture_census.hpp"
 #include "truth_pictures.hpp"
 
@@ -26,10 +27,9 @@ Array<std::uint8_t, 2> near_unlabelled(const Array<double, 2>& picture) {
     for (Index x = 0; x < width; ++x) {
       if (!std::isnan(picture(y, x))) continue;
       if (unknown.empty()) unknown = Array<std::uint8_t, 2>(picture.shape());
-      const Index left = std::max<Index>(x - margin, 0), end = std::min(x + margin + 1, width);
-      for (Index row = std::max<Index>(y - margin, 0); row <= std::min(y + margin, height - 1);
-           ++row)
-        std::fill_n(&unknown(row, left), end - left, 1);
+      const Rect near = with_halo({y, x, 1, 1}, margin, picture.shape());
+      for (Index row = near.y; row < near.y + near.height; ++row)
+        std::fill_n(&unknown(row, near.x), near.width, 1);
     }
   }
   return unknown;

@@ -33,8 +33,9 @@ class Drawing {
     GDALSetGeoTransform(dataset_.get(), transform.data());
   }
 
-  void add(const OGRGeometry& geometry, double value) {
-    handles_.push_back(OGRGeometry::ToHandle(geometries_.emplace_back(geometry.clone()).get()));
+  /// The geometry must last until it is drawn.
+  void add(OGRGeometry& geometry, double value) {
+    handles_.push_back(OGRGeometry::ToHandle(&geometry));
     values_.push_back(value);
   }
   std::size_t count() const { return values_.size(); }
@@ -49,7 +50,6 @@ class Drawing {
 
  private:
   gdal::Dataset dataset_;
-  std::vector<std::unique_ptr<OGRGeometry>> geometries_;
   std::vector<OGRGeometryH> handles_;
   std::vector<double> values_;
 };
@@ -180,7 +180,7 @@ class Rasteriser {
   }
 
   VectorLabels draw() {
-    for (const auto& [area, polygon] : polygons_) {
+    for (auto& [area, polygon] : polygons_) {
       areas_.add(polygon, static_cast<double>(areas_.count() + 1));
       // A sum of random numbers changes at every outline, whatever covers it.
       layers_.add(polygon, static_cast<double>((splitmix64(layers_.count()) >> 24) + 1));
@@ -199,7 +199,7 @@ class Rasteriser {
     if (OGR_GT_IsSubClassOf(geometry.getGeometryType(), wkbGeometryCollection) != 0) {
       for (const OGRGeometry* part : *geometry.toGeometryCollection()) add_parts(*part);
     } else if (geometry.getDimension() == 1) {
-      lines_.add(geometry, 1);
+      lines_.add(*curves_.emplace_back(geometry.clone()), 1);
     } else if (geometry.getDimension() == 2) {
       const std::unique_ptr<OGRGeometry> plain(
           OGRGeometryFactory::forceToMultiPolygon(geometry.clone()));
@@ -216,6 +216,7 @@ class Rasteriser {
   OGRLineString outline_;
   VectorLabels labels_;
   std::multimap<double, OGRPolygon, std::greater<>> polygons_;  ///< The keys are their areas.
+  std::vector<std::unique_ptr<OGRGeometry>> curves_;
   Drawing areas_, layers_, lines_;
   gdal::Straightener straightener_;
   gdal::Clipper clipper_;

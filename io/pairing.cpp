@@ -161,10 +161,10 @@ DataSet pair_with_one_file(const std::vector<fs::path>& inputs, const fs::path& 
 
 DataSet pair_with_folder(const std::vector<fs::path>& inputs, const fs::path& folder,
                          const PairingOptions& options) {
-  const fs::path home = absolute(inputs.front()).parent_path();
+  const bool is_one_folder = is_same_file(absolute(inputs.front()).parent_path(), folder);
   std::vector<fs::path> beside, images = inputs;
-  if (is_same_file(home, folder)) beside = truth_beside_images(folder);
-  const bool is_beside_inputs = is_same_file(home, folder) && !(options.are_maps && beside.empty());
+  if (is_one_folder) beside = truth_beside_images(folder);
+  const bool is_beside_inputs = is_one_folder && !(options.are_maps && beside.empty());
   std::erase_if(images, [&](const fs::path& input) {
     return std::ranges::binary_search(beside, folder / input.filename());
   });

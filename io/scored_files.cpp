@@ -12,6 +12,7 @@
 #include "core/origin.hpp"
 #include "input/plausibility.hpp"
 #include "io/files.hpp"
+#include "io/georeference.hpp"
 #include "raster_file.hpp"
 
 namespace damascene::detail {
@@ -134,14 +135,14 @@ void require_same_place(const fs::path& file, const fs::path& image, const Shape
   if (!own || !other || !own->control_points.empty() || !other->control_points.empty()) return;
   // Another size is reported later, unless it is a hierarchy's finer grid.
   if (RasterFile(image).size() != size) return;
-  const std::array<double, 6>&a = own->transform, &b = other->transform;
+  const Placement labels(*own), pixels(*other);
+  const double step = std::hypot(own->transform[1], own->transform[4]);
   double apart = 0;
   for (const double end : {0, 1}) {
     const double y = end * static_cast<double>(size[0]), x = end * static_cast<double>(size[1]);
-    const auto gap = [&](int i) {
-      return a[i] - b[i] + (a[i + 1] - b[i + 1]) * x + (a[i + 2] - b[i + 2]) * y;
-    };
-    apart = std::max(apart, std::hypot(gap(0), gap(3)) / std::hypot(a[1], a[4]));
+    const auto [east, north] = labels.on_map(y, x);
+    const auto [other_east, other_north] = pixels.on_map(y, x);
+    apart = std::max(apart, std::hypot(east - other_east, north - other_north) / step);
   }
   if (apart <= 1.5) return;
   throw_file_error(

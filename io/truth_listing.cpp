@@ -52,6 +52,21 @@ std::vector<fs::path> those_of(std::vector<fs::path> files, const Test& test) {
   return files;
 }
 
+/// `all` lists the folder's rasters.
+std::vector<fs::path> truth_among(const std::vector<fs::path>& all, const fs::path& folder) {
+  if (std::vector<fs::path> named = named_as_truth(all); !named.empty())
+    return std::ranges::all_of(all, is_named_as_truth) ? std::vector<fs::path>() : named;
+  const std::vector<fs::path> images = list_images(folder);
+  std::set<fs::path> stems, of_jpegs;
+  for (const fs::path& image : images) (is_jpeg(image) ? of_jpegs : stems).insert(image.stem());
+  const std::vector<fs::path> files = those_of(all, [&](const fs::path& file) {
+    const bool is_image = std::ranges::binary_search(images, file);
+    return !is_jpeg(file) &&
+           (of_jpegs.contains(file.stem()) || (!is_image && stems.contains(file.stem())));
+  });
+  return files.empty() ? list_files(folder, vector_extensions) : files;
+}
+
 }  // namespace
 
 std::optional<std::string> without_truth_word(const std::string& stem) {
@@ -66,7 +81,7 @@ std::optional<std::string> without_truth_word(const std::string& stem) {
 
 std::vector<fs::path> truth_files_in(const fs::path& folder) {
   const std::vector<fs::path> all = rasters_in(folder);
-  std::vector<fs::path> beside = truth_beside_images(folder);
+  std::vector<fs::path> beside = truth_among(all, folder);
   const std::vector<fs::path> others = those_of(all, [&](const fs::path& file) {
     return !is_jpeg(file) && !is_named_as_truth(file) && !std::ranges::binary_search(beside, file);
   });
@@ -91,17 +106,7 @@ std::vector<fs::path> truth_files_in(const fs::path& folder) {
 }
 
 std::vector<fs::path> truth_beside_images(const fs::path& folder) {
-  const std::vector<fs::path> all = rasters_in(folder), images = list_images(folder);
-  if (std::vector<fs::path> named = named_as_truth(all); !named.empty())
-    return std::ranges::all_of(all, is_named_as_truth) ? std::vector<fs::path>() : named;
-  std::set<fs::path> stems, of_jpegs;
-  for (const fs::path& image : images) (is_jpeg(image) ? of_jpegs : stems).insert(image.stem());
-  const std::vector<fs::path> files = those_of(all, [&](const fs::path& file) {
-    const bool is_image = std::ranges::binary_search(images, file);
-    return !is_jpeg(file) &&
-           (of_jpegs.contains(file.stem()) || (!is_image && stems.contains(file.stem())));
-  });
-  return files.empty() ? list_files(folder, vector_extensions) : files;
+  return truth_among(rasters_in(folder), folder);
 }
 
 }  // namespace damascene::detail

@@ -21,10 +21,10 @@ inline bool is_vector_file(const std::filesystem::path& file) {
 }
 
 struct VectorLabels {
-  Array<double, 2>
-      areas;  ///< Each polygon has a number, and lies over larger ones. The ground is 0.
-  Array<double, 2>
-      layers;  ///< Each set of overlapping polygons has a number, so all outlines show.
+  /// Each polygon has a number, and lies over larger ones. The ground is 0.
+  Array<double, 2> areas;
+  /// Each set of overlapping polygons has a number, so all outlines show.
+  Array<double, 2> layers;
   Array<std::uint8_t, 2> lines;
 };
 
