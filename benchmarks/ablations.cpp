@@ -54,7 +54,7 @@ int run(int argc, char** argv) {
   detail::choose_reading(*set);
   const auto variants = variants_of(recipe);
   std::vector<std::string> rows(variants.size() + 1);
-  // The variants train concurrently, since one training leaves a card partly idle.
+  // The variants train concurrently, since one training leaves a GPU partly idle.
   detail::parallel_for(static_cast<int>(rows.size()), std::ssize(rows), [&](Index i) {
     const bool is_reference = i == std::ssize(variants);
     const detail::Training training(set, is_reference ? recipe : variants[i].second, {});

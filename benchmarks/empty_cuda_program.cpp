@@ -1,4 +1,4 @@
-// This program only starts CUDA, so its time is a lower bound for any process that uses the card.
+// This program only starts CUDA, so its time is a lower bound for any process that uses the GPU.
 #include <cuda_runtime_api.h>
 
 int main() {

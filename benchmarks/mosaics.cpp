@@ -27,14 +27,14 @@ struct Arguments {
   DetectorOptions options{load_model("learned")};
 };
 
-cv::Mat lying(const cv::Mat& picture) {
+cv::Mat unrotated(const cv::Mat& picture) {
   return picture.rows > picture.cols ? picture.t() : picture;
 }
 
 std::vector<cv::Mat> read_parts(const Arguments& arguments) {
   std::vector<cv::Mat> parts;
   for (const std::string& path : arguments.images) {
-    if (parts.emplace_back(lying(cv::imread(path))).size() != part_size)
+    if (parts.emplace_back(unrotated(cv::imread(path))).size() != part_size)
       throw FileError(path + ": it is no BSDS image");
   }
   return parts;
@@ -95,7 +95,7 @@ void score_mosaics(const Arguments& arguments) {
       const bsds::Lines& boundaries = annotation.boundaries;
       const cv::Mat whole(static_cast<int>(boundaries.shape(0)),
                           static_cast<int>(boundaries.shape(1)), CV_8U, boundaries.data());
-      save(folder / "truth" / name / fmt::format("{}.pgm", ++annotator), lying(whole)(inner));
+      save(folder / "truth" / name / fmt::format("{}.pgm", ++annotator), unrotated(whole)(inner));
     }
   }
   const bsds::ScoreOptions as_for_whole_images{

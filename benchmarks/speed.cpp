@@ -81,11 +81,11 @@ ordered_json describe_device(const Arguments& arguments) {
 ordered_json time_detector(const Arguments& arguments) {
   std::vector<Array<std::uint8_t, 3>> images(arguments.images.size());
   std::ranges::transform(arguments.images, images.begin(), read_bytes);
-  Index most_pixels = 0;
+  Index max_pixels = 0;
   for (const auto& image : images)
-    most_pixels = std::max(most_pixels, image.shape(0) * image.shape(1));
+    max_pixels = std::max(max_pixels, image.shape(0) * image.shape(1));
   Detector detector({.model = load_model(arguments.model)}, Context(arguments.context));
-  Array<float, 1> map({most_pixels});
+  Array<float, 1> map({max_pixels});
   if (arguments.on_device) {
     map = upload(detector.context(), map);
     for (auto& image : images) image = upload(detector.context(), image);
@@ -133,7 +133,7 @@ ordered_json time_regions(const Arguments& arguments) {
     const Array<float, 2> ucm(gpb[0].shape());
     return warm_times(
         arguments.repeats, [&] { context.synchronize(); },
-        [&] { draw_ucm_on(context, build_hierarchy(context, uploaded), ucm); });
+        [&] { draw_ucm(context, build_hierarchy(context, uploaded), ucm); });
   };
   std::vector<Array<float, 3>> parts;
   auto singles = ordered_json::array();
@@ -263,7 +263,7 @@ int run(int argc, char** argv) {
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
   detect->add_flag("--soft", arguments.soft, "The soft map in place of the thin one");
   detect->add_flag("--hierarchy", arguments.hierarchy, "The regions in place of the thin map");
-  detect->add_flag("--on-device", arguments.on_device, "The images and the map lie on the card");
+  detect->add_flag("--on-device", arguments.on_device, "The images and the map lie on the GPU");
   detect->add_option("--warm-up", arguments.warm_up, "How many of the images to run first");
   CLI::App* regions = add_command("regions", "Time the way from gPb to the UCM", time_regions);
   regions->add_option("IMAGE", arguments.images)->required();

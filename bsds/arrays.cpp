@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "bsds/score.hpp"
-#include "core/advice.hpp"
 #include "core/context_state.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -30,7 +30,7 @@ Prediction prediction_of(const Origin& origin, View<const T, 2> map, bool as_lab
   }
   if constexpr (std::is_same_v<T, std::int32_t>) {
     origin.fail(fmt::format("a map is float, uint8, uint16 or bool; for other integers, {}",
-                            detail::advice::say_predicted_labels));
+                            detail::text_of(detail::Hint::say_predicted_labels)));
   }
   prediction.strengths = samples_of(origin, map);
   detail::scale_to_strengths(origin, elements_of(prediction.strengths),

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/checks.hpp"
-#include "core/text.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::bsds {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "benchmarks.hpp"
-#include "core/text.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::bsds {
 namespace {

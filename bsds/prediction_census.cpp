@@ -6,15 +6,13 @@
 
 #include <fmt/format.h>
 
-#include "core/advice.hpp"
 #include "core/context_state.hpp"
 #include "core/interruption.hpp"
 #include "picture_census.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::bsds {
 namespace {
-
-namespace advice = detail::advice;
 
 enum class MapKind { blank, faint, bright, dark, perhaps_dark, labels, perhaps_labels };
 
@@ -189,12 +187,13 @@ PredictionReading::PredictionReading(const std::vector<const PredictionSource*>&
   if (kind == MapKind::perhaps_dark) {
     example.origin.fail(
         fmt::format("the maps are mostly bright, and may be inverted; use {}, or {}",
-                    advice::invert_option, advice::say_predicted_boundaries));
+                    detail::text_of(detail::Hint::invert_option),
+                    detail::text_of(detail::Hint::say_predicted_boundaries)));
   }
   if (kind == MapKind::perhaps_labels) {
     example.origin.fail(fmt::format("the maps could hold narrow objects or thick lines; {}, or {}",
-                                    advice::say_predicted_labels,
-                                    advice::say_predicted_boundaries));
+                                    detail::text_of(detail::Hint::say_predicted_labels),
+                                    detail::text_of(detail::Hint::say_predicted_boundaries)));
   }
 }
 
@@ -207,7 +206,8 @@ void PredictionReading::find_white(const detail::Origin& origin, double peak, in
   origin.fail(fmt::format(
       "no map has a strength above {:.2g}, so they seem unscaled; let the strongest edges be "
       "white, or {}, or {}",
-      peak, advice::say_predicted_boundaries, advice::say_predicted_labels));
+      peak, detail::text_of(detail::Hint::say_predicted_boundaries),
+      detail::text_of(detail::Hint::say_predicted_labels)));
 }
 
 Prediction PredictionReading::scaled(const PredictionSource& source) const {
@@ -223,7 +223,8 @@ Prediction PredictionReading::load(const PredictionSource& source) const {
   const auto fail_as = [&](const char* own) {
     source.origin.fail(
         fmt::format("the map {}, but others hold {}; save all alike, or {}", own, description(),
-                    has_labels_ ? advice::say_predicted_labels : advice::say_predicted_boundaries));
+                    has_labels_ ? detail::text_of(detail::Hint::say_predicted_labels)
+                                : detail::text_of(detail::Hint::say_predicted_boundaries)));
   };
   if (is_told_ && has_labels_) {
     const PictureCensus census(detail::converted<double>(prediction.segmentations[0]));

@@ -9,10 +9,10 @@
 #include "bsds/names.hpp"
 #include "bsds/result_files.hpp"
 #include "core/checks.hpp"
-#include "core/file_bytes.hpp"
-#include "core/json_limits.hpp"
-#include "core/text.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "summary.hpp"
+#include "text/escaping.hpp"
+#include "text/json_limits.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -60,8 +60,8 @@ std::vector<Numbers> score_rows(const fs::path& path, const std::string& text,
   std::vector<Numbers> rows = number_rows(path, text);
   for (Numbers& row : rows) {
     if (row.size() == published_columns) row.insert(row.begin(), NAN);
-    const auto is_share = [](double value) { return value >= 0 && value <= 1; };
-    if (row.size() < 4 || !std::all_of(row.begin() + 1, row.begin() + 4, is_share)) {
+    const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
+    if (row.size() < 4 || !std::all_of(row.begin() + 1, row.begin() + 4, is_fraction)) {
       throw_file_error(path,
                        fmt::format("row {} does not hold a recall, a precision and F from 0 to 1",
                                    &row - rows.data() + 1));
@@ -94,7 +94,7 @@ Result result_of_curve(const fs::path& folder, const std::string& prefix,
 }
 
 /// Each image takes memory, so a large count is believed only as far as a table has their rows.
-double most_images(const ResultFiles& files) {
+double max_images(const ResultFiles& files) {
   const auto table = files.find("per_image.csv");
   const Index rows = table == files.end() ? 0 : std::ranges::count(table->second, '\n');
   return static_cast<double>(std::max<Index>(rows, 100'000));
@@ -229,7 +229,7 @@ std::string prefix_of(const fs::path& file, std::string_view ending) {
 Result result_in(const fs::path& folder, const ResultFiles& files) {
   Result result = result_of_curve(folder, "eval", files);
   if (const auto json = files.find("result.json"); json != files.end())
-    read_json(folder / json->first, json->second, most_images(files), result);
+    read_json(folder / json->first, json->second, max_images(files), result);
   // The other files only add an interval or a count, so they cannot stop a table or a plot.
   const auto read = [&](const char* name, const auto& reader, auto& target) {
     if (!files.contains(name)) return;

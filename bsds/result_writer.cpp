@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "bsds/names.hpp"
-#include "core/file_bytes.hpp"
-#include "core/pending_file.hpp"
-#include "core/text.hpp"
+#include "filesystem/file_bytes.hpp"
+#include "filesystem/pending_file.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -162,14 +162,14 @@ std::vector<std::string> boundary_file_names() {
           "pr.svg"};
 }
 
-void deliver_result_files(const fs::path& folder, const ResultFiles& files) {
+void publish_result_files(const fs::path& folder, const ResultFiles& files) {
   for (const auto& [name, content] : files) detail::write_file(folder / name, content);
   detail::write_file(folder / "pr.svg", plot({result_in(folder, files)}).text);
 }
 
 void write_result_files(const fs::path& folder, const ResultFiles& files) {
   const auto write = [&] {
-    deliver_result_files(folder, files);
+    publish_result_files(folder, files);
     for (const std::string& name : region_file_names()) {
       if (!files.contains(name)) detail::discard(folder / name);
     }

@@ -7,14 +7,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/advice.hpp"
 #include "core/checks.hpp"
 #include "core/interruption.hpp"
 #include "core/parallel.hpp"
+#include "diagnostics.hpp"
 #include "prediction_census.hpp"
 #include "summary.hpp"
 #include "suppression.hpp"
-#include "suspicions.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::bsds {
 namespace {
@@ -22,7 +22,6 @@ namespace {
 constexpr const char* score_stage = "score";
 
 using detail::Problems;
-namespace advice = detail::advice;
 
 /// `ImageSources` pairs one image's prediction with its ground truth.
 struct ImageSources {
@@ -36,7 +35,7 @@ struct ImageResult {
   bool from_label_maps = false;
   bool is_thick = false;
   /// Each key completes the warning "N of M images ...", and its value names the file or array.
-  std::map<std::string, std::string> suspicions;
+  std::map<std::string, std::string> diagnostics;
   Problems problems;
 };
 
@@ -74,7 +73,8 @@ class LoadedImage {
     }
     if (options.invert || options.nms_distance > 0) {
       image.prediction.origin.fail(fmt::format("{} and {} do not apply to label maps",
-                                               advice::invert_option, advice::nms_option));
+                                               detail::text_of(detail::Hint::invert_option),
+                                               detail::text_of(detail::Hint::nms_option)));
     }
     check_size(image, prediction_.segmentations.front().shape(), size_, false);
   }
@@ -84,7 +84,7 @@ class LoadedImage {
     ImageResult result{{image_.name, {}, compare_regions(thresholds), std::ssize(truth_)},
                        has_label_maps(),
                        is_crisp(),
-                       suspicions(thresholds.front())};
+                       diagnostics(thresholds.front())};
     const std::vector<MapChange> maps =
         where_known(has_label_maps() ? outline_maps(prediction_.segmentations, options_.thin)
                                      : maps_at(thresholds));
@@ -136,12 +136,12 @@ class LoadedImage {
 
   std::vector<MapChange> maps_at(const std::vector<double>& thresholds) const {
     if (options_.nms_distance == 0) return threshold_maps(strengths(), thresholds, options_.thin);
-    const Array<double, 2> crests = suppress_thick_edges(strengths(), options_.nms_distance);
+    const Array<double, 2> ridges = suppress_thick_edges(strengths(), options_.nms_distance);
     if (options_.nms_bytes) {
-      for (double& value : std::span(crests.data(), crests.size()))
+      for (double& value : std::span(ridges.data(), ridges.size()))
         value = std::round(255 * value) / 255;
     }
-    return threshold_maps(crests, thresholds, options_.thin);
+    return threshold_maps(ridges, thresholds, options_.thin);
   }
 
   std::optional<ImageRegionCounts> compare_regions(const std::vector<double>& thresholds) const {
@@ -152,14 +152,13 @@ class LoadedImage {
     return compare_hierarchy(prediction_.strengths, thresholds, truth_);
   }
 
-  std::map<std::string, std::string> suspicions(double lowest_threshold) const {
+  std::map<std::string, std::string> diagnostics(double lowest_threshold) const {
     std::map<std::string, std::string> found;
     const std::vector<detail::Origin>& origins = image_.truth.origins;
     for (std::size_t i = 0; i < truth_.size(); ++i)
-      found.emplace(suspicion_about(truth_[i]), origins[std::min(i, origins.size() - 1)].name);
+      found.emplace(diagnose(truth_[i]), origins[std::min(i, origins.size() - 1)].name);
     const std::string& name = image_.prediction.origin.name;
-    if (!has_label_maps())
-      found.emplace(suspicion_about(strengths(), lowest_threshold, options_), name);
+    if (!has_label_maps()) found.emplace(diagnose(strengths(), lowest_threshold, options_), name);
     if (prediction_.is_from_jpeg)
       found.emplace("are JPEGs, whose noise changes the score: save maps as PNG", name);
     return found;
@@ -210,12 +209,12 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
   const bool all_are_thick = std::ranges::all_of(results, &ImageResult::is_thick);
   std::map<std::string, std::vector<std::string>> suspects;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    for (const auto& [suspicion, suspect] : results[i].suspicions) {
-      if (!suspicion.empty()) suspects[suspicion].push_back(suspect);
+    for (const auto& [diagnostic, suspect] : results[i].diagnostics) {
+      if (!diagnostic.empty()) suspects[diagnostic].push_back(suspect);
     }
     if (results[i].is_thick && !all_are_thick) {
       suspects[fmt::format("have thick maps, so the protocol is crisp: the standard one needs {}",
-                           advice::nms_option)]
+                           detail::text_of(detail::Hint::nms_option))]
           .push_back(images[i].prediction.origin.name);
     }
     if (some_have_regions && !results[i].counts.regions) {
@@ -223,15 +222,15 @@ void add_warnings(const std::vector<ImageSources>& images, const std::vector<Ima
           images[i].prediction.origin.name);
     }
   }
-  for (const auto& [suspicion, names] : suspects) {
+  for (const auto& [diagnostic, names] : suspects) {
     scores.warnings.push_back(fmt::format("{} of {} images, such as {}, {}", names.size(),
-                                          results.size(), names.front(), suspicion));
+                                          results.size(), names.front(), diagnostic));
   }
   // An odd curve is no news if its cause has been named for all images.
   const bool is_explained = std::ranges::any_of(
       suspects, [&](const auto& suspect) { return suspect.second.size() == results.size(); });
-  if (std::string suspicion = suspicion_about(scores.curve); !suspicion.empty() && !is_explained)
-    scores.warnings.push_back(std::move(suspicion));
+  if (std::string diagnostic = diagnose(scores.curve); !diagnostic.empty() && !is_explained)
+    scores.warnings.push_back(std::move(diagnostic));
 }
 
 }  // namespace

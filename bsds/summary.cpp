@@ -23,11 +23,11 @@ CurvePoint point_at(double threshold, double recall, double precision) {
 }
 
 CurvePoint point_at(double threshold, const BoundaryCounts& counts) {
-  const auto share = [](Index part, Index whole) {
+  const auto fraction = [](Index part, Index whole) {
     return ratio(static_cast<double>(part), static_cast<double>(whole));
   };
-  return point_at(threshold, share(counts.paired_truth, counts.truth),
-                  share(counts.paired_detections, counts.detections));
+  return point_at(threshold, fraction(counts.paired_truth, counts.truth),
+                  fraction(counts.paired_detections, counts.detections));
 }
 
 std::vector<CurvePoint> curve_of(const std::vector<BoundaryCounts>& counts,

@@ -85,13 +85,13 @@ Map suppress_thick_edges(MapView map, int distance) {
       if (edges(y, x) == 0) continue;
       // An exactly horizontal ridge has no mixed derivative, but must still get a vertical normal.
       const double normal = std::atan2(xy(y, x) > 0 ? -yy(y, x) : yy(y, x), xx(y, x) + 1e-5);
-      bool is_crest = true;
-      for (int step = -distance; step <= distance && is_crest; ++step) {
-        is_crest =
+      bool is_ridge = true;
+      for (int step = -distance; step <= distance && is_ridge; ++step) {
+        is_ridge =
             1.01 * edges(y, x) >= bilinear(edges, static_cast<double>(y) + step * std::sin(normal),
                                            static_cast<double>(x) + step * std::cos(normal));
       }
-      if (is_crest)
+      if (is_ridge)
         thin(y, x) = edges(y, x) * border_fade(y, height, margin) * border_fade(x, width, margin);
     }
   }

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
 #include "table_rows.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::bsds {
 namespace {

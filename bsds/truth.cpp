@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "core/advice.hpp"
 #include "core/interruption.hpp"
 #include "core/rect.hpp"
 #include "picture_census.hpp"
+#include "text/hints.hpp"
 #include "truth_pictures.hpp"
 
 namespace damascene::detail {
@@ -63,8 +63,8 @@ class Interpreter {
     }
     if (stored.picture.empty()) return add_declared(origin, stored);
     if (!reading_.kind)
-      origin.fail(
-          fmt::format("it is a plain matrix, unlike the first file; {}", advice::say_which_truth));
+      origin.fail(fmt::format("it is a plain matrix, unlike the first file; {}",
+                              detail::text_of(detail::Hint::say_which_truth)));
     if (reading_.kind == TruthKind::objects) return add_object(stored.picture);
     if (reading_.kind == TruthKind::labels) return add_labels(stored.picture);
     add_lines(origin, stored.picture, reading_.thins_all_lines);
@@ -129,7 +129,7 @@ class Interpreter {
       origin.fail(fmt::format(
           "lines as ground truth must be two-valued, but these have {} values; to count "
           "all that are not 0, {}",
-          census.values(), advice::say_stored_truth));
+          census.values(), detail::text_of(detail::Hint::say_stored_truth)));
     }
     set_boundaries(census.marks(), thins || census.is_thick(), annotation);
   }

@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 
 #include "bsds/truth.hpp"
-#include "core/advice.hpp"
 #include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "picture_census.hpp"
+#include "text/hints.hpp"
 #include "truth_pictures.hpp"
 
 namespace damascene::detail {
@@ -126,11 +126,12 @@ void require_plain(const PictureVote& vote) {
     vote.origin->fail(fmt::format(
         "the picture has more than two values, and they change from pixel to pixel, as soft or "
         "anti-aliased ones do; save it without smoothing, or {}, or {}",
-        advice::say_labels, advice::say_stored_truth));
+        detail::text_of(detail::Hint::say_labels),
+        detail::text_of(detail::Hint::say_stored_truth)));
   }
   if (vote.verdict == Verdict::wide_lines) {
     vote.origin->fail(fmt::format("the pictures could hold thick lines or narrow objects; {}",
-                                  advice::say_which_truth));
+                                  detail::text_of(detail::Hint::say_which_truth)));
   }
 }
 
@@ -149,7 +150,8 @@ TruthKind kind_by_vote(const std::vector<PictureVote>& votes) {
     const bool has_lines = vote.verdict == Verdict::lines;
     vote.origin->fail(fmt::format("the picture has {}, but {} has {}; {}",
                                   has_lines ? "lines" : "filled areas", example.origin->name,
-                                  has_lines ? "filled areas" : "lines", advice::say_which_truth));
+                                  has_lines ? "filled areas" : "lines",
+                                  detail::text_of(detail::Hint::say_which_truth)));
   }
   return most == Verdict::areas ? TruthKind::labels : TruthKind::boundaries;
 }
@@ -161,7 +163,7 @@ bool are_objects(const ImageCensus& census, bool must_be_plain) {
   if (must_be_plain && census.shared < 0.5 * census.shared_if_equal) {
     census.votes.front().origin->fail(fmt::format(
         "an image's masks overlap in part, so each could be an annotator's or an object's; {}",
-        advice::say_whose_masks));
+        detail::text_of(detail::Hint::say_whose_masks)));
   }
   return false;
 }
@@ -183,7 +185,7 @@ void check_unlabelled(const ImageCensus& census, TruthReading& reading) {
   const std::string cause = fmt::format(
       "labels border on nodata or negative values, where no boundary counts; if those are the "
       "ground around the objects, {}",
-      advice::ignore_nothing);
+      detail::text_of(detail::Hint::ignore_nothing));
   if (outline == 0) origin.fail("all " + cause);
   reading.warnings.push_back(fmt::format("in {} and the like many {}", origin.name, cause));
 }

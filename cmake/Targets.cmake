@@ -85,24 +85,24 @@ function(damascene_add_cuda_sources target)
   target_link_libraries(${target} PRIVATE CUDA::cudart_static)
 endfunction()
 
-# Links rooms to a target, which then also sees the headers in their internal/ folders.
-function(damascene_use_rooms target scope)
-  foreach(room IN LISTS ARGN)
-    target_link_libraries(${target} ${scope} damascene_${room}_internal)
+# Links modules to a target, which then also sees the headers in their internal/ folders.
+function(damascene_use_modules target scope)
+  foreach(module IN LISTS ARGN)
+    target_link_libraries(${target} ${scope} damascene_${module}_internal)
   endforeach()
 endfunction()
 
-# Adds the library damascene::<room>. Its users see the headers in ./include, the rooms that use it
+# Adds the library damascene::<module>. Its users see the headers in ./include, the modules that use it
 # also see those in ./internal, and no other target sees the rest.
 #
-# EXPOSES names the rooms that its public headers include, and USES the other rooms that it calls.
-# LINKS names other people's libraries. FILE_SOURCES need the room io, and are left out without it.
-function(damascene_add_room room)
+# EXPOSES names the modules that its public headers include, and USES the other modules that it calls.
+# LINKS names other people's libraries. FILE_SOURCES need the module io, and are left out without it.
+function(damascene_add_module module)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" ""
     "SOURCES;CUDA_SOURCES;FILE_SOURCES;EXPOSES;USES;LINKS")
-  set(target damascene_${room})
+  set(target damascene_${module})
   add_library(${target} STATIC ${arg_SOURCES})
-  add_library(damascene::${room} ALIAS ${target})
+  add_library(damascene::${module} ALIAS ${target})
   if(NOT PROJECT_IS_TOP_LEVEL)
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
@@ -116,14 +116,14 @@ function(damascene_add_room room)
   target_include_directories(${target}_internal INTERFACE internal)
   target_link_libraries(${target}_internal INTERFACE ${target})
 
-  damascene_use_rooms(${target} PRIVATE ${arg_EXPOSES} ${arg_USES})
+  damascene_use_modules(${target} PRIVATE ${arg_EXPOSES} ${arg_USES})
   list(TRANSFORM arg_EXPOSES PREPEND damascene::)
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_LINKS})
   if(DAMASCENE_FILES AND arg_FILE_SOURCES)
     # These stay apart, so that a program that reads no files does not link OpenCV.
     target_sources(${target} PRIVATE ${arg_FILE_SOURCES})
     set_source_files_properties(${arg_FILE_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    damascene_use_rooms(${target} PRIVATE io)
+    damascene_use_modules(${target} PRIVATE io)
   endif()
   if(DAMASCENE_WITH_CUDA AND arg_CUDA_SOURCES)
     damascene_add_cuda_sources(${target} ${arg_CUDA_SOURCES})

@@ -1,4 +1,4 @@
-damascene_add_room(contours
+damascene_add_module(contours
   SOURCES contours.cpp edges.cpp fields.cpp refined_field.cpp skeleton.cpp
   CUDA_SOURCES contours_cuda.cu
   EXPOSES core)

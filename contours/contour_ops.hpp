@@ -41,7 +41,7 @@ struct MaxOverOrientations {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     float best = oriented(0, y, x);
     for (int orientation = 1; orientation < orientations; ++orientation) {
-      best = larger(best, oriented(orientation, y, x));
+      best = max(best, oriented(orientation, y, x));
     }
     maximum(y, x) = best;
   }
@@ -66,7 +66,7 @@ struct FindRidges {
       const float value = mpb(orientation, y, x);
       if (value > best.strength + rounding_margin) best = {value, orientation};
     }
-    ridges(y, x) = {larger(best.strength, 0.0F), best.orientation};
+    ridges(y, x) = {max(best.strength, 0.0F), best.orientation};
   }
 };
 
@@ -78,7 +78,7 @@ struct SuppressNonmaxima {
   /// A `Normal` interpolates the point across a boundary from a straight and a diagonal neighbour.
   struct Normal {
     int straight_y, straight_x, diagonal_y, diagonal_x;
-    float diagonal_share;
+    float diagonal_fraction;
   };
 
   View<const Ridge, 2> ridges;
@@ -101,8 +101,9 @@ struct SuppressNonmaxima {
     const Normal& normal = normals[ridge.orientation];
     for (Index side = -1; side <= 1; side += 2) {
       const float across =
-          (1 - normal.diagonal_share) * rival(side * normal.straight_y, side * normal.straight_x) +
-          normal.diagonal_share * rival(side * normal.diagonal_y, side * normal.diagonal_x);
+          (1 - normal.diagonal_fraction) *
+              rival(side * normal.straight_y, side * normal.straight_x) +
+          normal.diagonal_fraction * rival(side * normal.diagonal_y, side * normal.diagonal_x);
       if (ridge.strength <= across + rounding_margin) return false;
     }
     return true;
@@ -110,7 +111,7 @@ struct SuppressNonmaxima {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const Ridge ridge = ridges(y, x);
-    thinned(y, x) = survives(ridge, y, x) ? smaller(1.2F * ridge.strength, 1.0F) : 0.0F;
+    thinned(y, x) = survives(ridge, y, x) ? min(1.2F * ridge.strength, 1.0F) : 0.0F;
   }
 };
 

@@ -38,15 +38,15 @@ struct Blur {
   }
 };
 
-/// The broad blur gives a contour its direction, and a saturated one a crest in its middle.
+/// The broad blur gives a contour its direction, and a saturated one a ridge in its middle.
 struct OrientEdges {
   static constexpr KernelName name{"contours", "orient_edges"};
-  static constexpr float broad_share = 0.1F;
+  static constexpr float broad_fraction = 0.1F;
   static constexpr float rounding_margin = 1e-6F;
   View<const float, 2> fine;
   View<const float, 2> broad;
   View<float, 3> oriented;
-  View<float, 2> crests;
+  View<float, 2> ridges;
   /// These weights are indexed by the number of steps between two orientations.
   float agreement[orientations] = {1, 1, 0.85F, 0.6F, 0.4F, 0.6F, 0.85F, 1};
 
@@ -54,7 +54,7 @@ struct OrientEdges {
     return map(mirror(y, map.shape(0)), mirror(x, map.shape(1)));
   }
   DAMASCENE_PORTABLE float ridge(Index y, Index x) const {
-    return at(fine, y, x) * (1 - broad_share + broad_share * at(broad, y, x));
+    return at(fine, y, x) * (1 - broad_fraction + broad_fraction * at(broad, y, x));
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -70,14 +70,14 @@ struct OrientEdges {
     for (int orientation = 0; orientation < orientations; ++orientation)
       oriented(orientation, y, x) = strength * agreement[(orientation - own) & (orientations - 1)];
 
-    // The maximum is sought along a row or a column, which leaves an 8-connected crest.
+    // The maximum is sought along a row or a column, which leaves an 8-connected ridge.
     const Index dy = own > 2 || own < -2 ? 1 : 0;
     const Index dx = 1 - dy;
     const float before = ridge(y - dy, x - dx);
     const float after = ridge(y + dy, x + dx);
-    const bool is_crest =
-        strength >= larger(before, after) && strength > smaller(before, after) + rounding_margin;
-    crests(y, x) = is_crest ? strength : 0.0F;
+    const bool is_ridge =
+        strength >= max(before, after) && strength > min(before, after) + rounding_margin;
+    ridges(y, x) = is_ridge ? strength : 0.0F;
   }
 };
 

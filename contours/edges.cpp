@@ -45,17 +45,17 @@ Array<float, 2> blurred(Context& context, View<const float, 2> map, float floor,
 }  // namespace
 
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
-                  View<float, 2> crests) {
-  const Staging staging(context, edges, oriented, crests);
+                  View<float, 2> ridges) {
+  const Staging staging(context, edges, oriented, ridges);
   constexpr int fine_radius = 3;
   require_view(context, contours_stage, "edges", edges);
   require_view(context, contours_stage, "oriented", oriented,
                {orientations, edges.shape(0), edges.shape(1)});
-  require_view(context, contours_stage, "crests", crests, edges.shape());
+  require_view(context, contours_stage, "ridges", ridges, edges.shape());
   const float floor = weakest_of(context, edges);
   const Array<float, 2> fine = blurred(context, edges, floor, fine_radius);
   const Array<float, 2> broad = blurred(context, edges, floor, Blur::max_radius);
-  for_each_pixel(context, edges.shape(), OrientEdges{fine, broad, oriented, crests});
+  for_each_pixel(context, edges.shape(), OrientEdges{fine, broad, oriented, ridges});
 }
 
 Index detail::orient_edges_bytes(const Shape<2>& size) {

@@ -14,8 +14,8 @@ struct DropFlatContours {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     if (thinned_mpb(y, x) == 0) return;
-    for (Index row = larger(y - radius, 0); row <= smaller(y + radius, image.shape(0) - 1); ++row) {
-      for (Index column = larger(x - radius, 0); column <= smaller(x + radius, image.shape(1) - 1);
+    for (Index row = max(y - radius, 0); row <= min(y + radius, image.shape(0) - 1); ++row) {
+      for (Index column = max(x - radius, 0); column <= min(x + radius, image.shape(1) - 1);
            ++column) {
         for (Index channel = 0; channel < image.shape(2); ++channel) {
           if (image(row, column, channel) != image(y, x, channel)) return;
@@ -49,7 +49,7 @@ struct CombineEdgesAndSpb {
   View<float, 3> oriented;
 
   DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
-    const float excess = larger(spb(orientation, y, x) - spb_floor, 0.0F);
+    const float excess = max(spb(orientation, y, x) - spb_floor, 0.0F);
     oriented(orientation, y, x) =
         edge_weight * oriented(orientation, y, x) + spb_ceiling * excess / (excess + spb_half_way);
   }
@@ -62,7 +62,7 @@ struct ShiftDownAndRight {
   View<float, 3> shifted;
 
   DAMASCENE_PORTABLE void operator()(Index orientation, Index y, Index x) const {
-    shifted(orientation, y, x) = source(orientation, larger(y - 1, 0), larger(x - 1, 0));
+    shifted(orientation, y, x) = source(orientation, max(y - 1, 0), max(x - 1, 0));
   }
 };
 

@@ -83,7 +83,7 @@ Array<float, 2> RidgeField::contours(Context& context, ReadFor use) const {
   const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 2> map(context, logits.shape());
   for_each_pixel(context, map.shape(),
-                 FindCrests{{logits, calibration_}, crest_scale_, crests_, map});
+                 KeepRidges{{logits, calibration_}, ridge_scale_, rule_, map});
   return map;
 }
 

@@ -10,7 +10,7 @@
 namespace damascene::detail {
 namespace {
 
-void warp_ridges(Context& context, const RidgeField& reduced, View<const CrestPoint, 2> points,
+void warp_ridges(Context& context, const RidgeField& reduced, View<const RidgePoint, 2> points,
                  View<const float, 3> oriented, ReadFor use, View<float, 3> result) {
   const Array<float, 3> warp(context, {FindWarp::planes, points.shape(0), points.shape(1)});
   for_each_pixel(context, points.shape(),
@@ -27,22 +27,22 @@ void warp_ridges(Context& context, const RidgeField& reduced, View<const CrestPo
 
 }  // namespace
 
-Array<CrestPoint, 2> snap_crests(Context& context, const RidgeField& reduced,
+Array<RidgePoint, 2> snap_ridges(Context& context, const RidgeField& reduced,
                                  const FullImage& image) {
   const Array<float, 2> thin = reduced.contours(context, ReadFor::output);
   thin_to_skeleton(context, thin, thin);
-  const Array<CrestPoint, 2> points(context, thin.shape());
+  const Array<RidgePoint, 2> points(context, thin.shape());
   for_each_pixel(context, thin.shape(),
-                 LocateCrests{{{reduced.logits()}, 1, Crests::any, thin}, points});
-  // The points go to the image, so that the card need not hold a large one.
+                 LocateRidges{{{reduced.logits()}, 1, RidgeRule::any, thin}, points});
+  // The points go to the image, so that the GPU need not hold a large one.
   if ((image.bytes.empty() ? image.floats.memory() : image.bytes.memory()) == context.memory()) {
     for_each_pixel(context, thin.shape(), FindSteps{image, points});
   } else {
-    const Array<CrestPoint, 2> on_host = download(context, points);
+    const Array<RidgePoint, 2> on_host = download(context, points);
     cpu::for_each(context, as_stack(thin.view()).shape(), FindSteps{image, on_host});
     copy(context, on_host, points);
   }
-  Array<CrestPoint, 2> smoothed(context, thin.shape());
+  Array<RidgePoint, 2> smoothed(context, thin.shape());
   for_each_pixel(context, thin.shape(), SmoothShifts{points, smoothed});
   return smoothed;
 }
@@ -51,7 +51,7 @@ Array<float, 2> RefinedField::contours(Context& context, ReadFor /*use*/) const 
   auto map = zeros<float, 2>(context, size_);
   for_each_pixel(
       context, points_.shape(),
-      DrawCrests{points_, {reinterpret_cast<std::uint32_t*>(map.data()), size_, map.memory()}});
+      DrawRidges{points_, {reinterpret_cast<std::uint32_t*>(map.data()), size_, map.memory()}});
   return map;
 }
 
@@ -68,7 +68,7 @@ MaybeOwned<3> RefinedField::oriented(Context& context, ReadFor use) const {
 }
 
 Index RefinedField::workspace_bytes(const Shape<2>& reduced) {
-  return plane_bytes<CrestPoint>(reduced) + plane_bytes(reduced);
+  return plane_bytes<RidgePoint>(reduced) + plane_bytes(reduced);
 }
 
 }  // namespace damascene::detail

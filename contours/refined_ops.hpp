@@ -1,4 +1,4 @@
-// These functors make full-size maps from a reduced image and its snapped crests.
+// These functors make full-size maps from a reduced image and its snapped ridges.
 #pragma once
 #include "contours/refined_field.hpp"
 #include "core/atomics.hpp"
@@ -6,29 +6,29 @@
 
 namespace damascene::detail {
 
-/// Joins the points of neighbouring crest pixels by straight lines.
-struct DrawCrests {
-  static constexpr KernelName name{"contours", "draw_crests"};
-  View<const CrestPoint, 2> points;
+/// Joins the points of neighbouring ridge pixels by straight lines.
+struct DrawRidges {
+  static constexpr KernelName name{"contours", "draw_ridges"};
+  View<const RidgePoint, 2> points;
   View<std::uint32_t, 2> bits;  ///< Positive floats are ordered as their bits are.
 
   DAMASCENE_PORTABLE bool has(Index y, Index x) const {
     return within(y, points.shape(0)) && within(x, points.shape(1)) && points(y, x).strength > 0;
   }
-  DAMASCENE_PORTABLE float pixel_of(const CrestPoint& point, int axis) const {
+  DAMASCENE_PORTABLE float pixel_of(const RidgePoint& point, int axis) const {
     const float at =
         axis == 0 ? point.y + point.shift * point.across_y : point.x + point.shift * point.across_x;
     return at * static_cast<float>(bits.shape(axis)) / static_cast<float>(points.shape(axis)) - 1;
   }
 
-  DAMASCENE_PORTABLE void draw(const CrestPoint& from, const CrestPoint& to) const {
+  DAMASCENE_PORTABLE void draw(const RidgePoint& from, const RidgePoint& to) const {
     const float y = rintf(pixel_of(from, 0)), x = rintf(pixel_of(from, 1));
     const float dy = rintf(pixel_of(to, 0)) - y, dx = rintf(pixel_of(to, 1)) - x;
-    const auto steps = static_cast<int>(larger(larger(fabsf(dy), fabsf(dx)), 1.0F));
+    const auto steps = static_cast<int>(max(max(fabsf(dy), fabsf(dx)), 1.0F));
     for (int step = 0; step <= steps; ++step) {
-      const float share = static_cast<float>(step) / static_cast<float>(steps);
-      const Index row = llrintf(y + share * dy), column = llrintf(x + share * dx);
-      const float strength = from.strength + share * (to.strength - from.strength);
+      const float fraction = static_cast<float>(step) / static_cast<float>(steps);
+      const Index row = llrintf(y + fraction * dy), column = llrintf(x + fraction * dx);
+      const float strength = from.strength + fraction * (to.strength - from.strength);
       if (within(row, bits.shape(0)) && within(column, bits.shape(1)))
         atomic::raise(bits(row, column), sort_key(strength) & 0x7fffffffU);
     }
@@ -50,7 +50,7 @@ struct FindWarp {
   static constexpr KernelName name{"contours", "find_warp"};
   static constexpr Index planes = 3;
   Ridges ridges;
-  View<const CrestPoint, 2> points;
+  View<const RidgePoint, 2> points;
   View<float, 3> warp;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -58,7 +58,7 @@ struct FindWarp {
     const Rect near = with_halo({y, x, 1, 1}, 3, points.shape());
     for (Index row = near.y; row < near.y + near.height; ++row) {
       for (Index column = near.x; column < near.x + near.width; ++column) {
-        const CrestPoint point = points(row, column);
+        const RidgePoint point = points(row, column);
         if (point.strength == 0) continue;
         const float shift_y = point.shift * point.across_y, shift_x = point.shift * point.across_x;
         const float dy = point.y + shift_y - static_cast<float>(y + 1),
@@ -96,7 +96,7 @@ struct WarpRidges {
       return tap == 0 ? 0.75F - offset * offset : towards * towards / 2;
     };
     const auto index = [&](float middle, int tap, int axis) {
-      return smaller(larger(static_cast<Index>(middle) + tap, 0), warp.shape(axis) - 1);
+      return min(max(static_cast<Index>(middle) + tap, 0), warp.shape(axis) - 1);
     };
     float sum = 0;
     DAMASCENE_UNROLL
@@ -119,12 +119,12 @@ struct WarpRidges {
       result(0, y, x) = probability;
       return;
     }
-    float shares[orientations] = {}, most = 1e-9F;
+    float fractions[orientations] = {}, most = 1e-9F;
     for (int o = 0; o < orientations && probability > 0; ++o) {
-      shares[o] = Sampling{{0, from_y}, {0, from_x}}.read(oriented[o], 0, 0) + 1e-9F;
-      most = larger(most, shares[o]);
+      fractions[o] = Sampling{{0, from_y}, {0, from_x}}.read(oriented[o], 0, 0) + 1e-9F;
+      most = max(most, fractions[o]);
     }
-    for (int o = 0; o < orientations; ++o) result(o, y, x) = probability * (shares[o] / most);
+    for (int o = 0; o < orientations; ++o) result(o, y, x) = probability * (fractions[o] / most);
   }
 };
 

@@ -18,9 +18,8 @@ struct Ridges {
     return calibration.probability(logits(y, x));
   }
   DAMASCENE_PORTABLE float height(Index y, Index x) const {
-    return larger(logits(smaller(larger(y, 0), logits.shape(0) - 1),
-                         smaller(larger(x, 0), logits.shape(1) - 1)),
-                  ground);
+    return max(logits(min(max(y, 0), logits.shape(0) - 1), min(max(x, 0), logits.shape(1) - 1)),
+               ground);
   }
 
   /// A `Direction` is a unit vector at twice the ridge's angle.
@@ -65,15 +64,15 @@ struct Probabilities {
 };
 
 /// Keeps the pixels whose logits are no lower than those one pixel away across the ridge.
-struct FindCrests {
-  static constexpr KernelName name{"contours", "find_crests"};
+struct KeepRidges {
+  static constexpr KernelName name{"contours", "keep_ridges"};
   static constexpr float rounding_margin = 1e-3F;
   /// This tolerance keeps broad, faint ridges whole. It was tuned on BSDS train.
   static constexpr float slack = 0.02F;
   Ridges ridges;
   float scale;
-  Crests kept;
-  View<float, 2> crests;
+  RidgeRule kept;
+  View<float, 2> map;
 
   /// Returns the interpolated logit one pixel away, along the unit vector (dy, dx).
   DAMASCENE_PORTABLE float beside(Index y, Index x, float dy, float dx) const {
@@ -84,9 +83,9 @@ struct FindCrests {
     return (1 - fabsf(dy)) * in_row(y) + fabsf(dy) * in_row(dy > 0 ? y + 1 : y - 1);
   }
 
-  /// The rim of a flat area has crests of its own, which are no boundaries.
+  /// The border of a flat area has ridges of its own, which are no boundaries.
   DAMASCENE_PORTABLE bool is_near_flat(Index y, Index x) const {
-    const Rect near = with_halo({y, x, 1, 1}, 2, crests.shape());
+    const Rect near = with_halo({y, x, 1, 1}, 2, map.shape());
     for (Index row = near.y; row < near.y + near.height; ++row) {
       for (Index column = near.x; column < near.x + near.width; ++column) {
         if (ridges.logits(row, column) <= RidgeField::flat_logit / 2) return true;
@@ -95,22 +94,22 @@ struct FindCrests {
     return false;
   }
 
-  DAMASCENE_PORTABLE bool is_crest(Index y, Index x) const {
+  DAMASCENE_PORTABLE bool is_ridge(Index y, Index x) const {
     const Ridges::Direction direction = ridges.direction(y, x);
-    if (kept == Crests::concave && direction.laplacian >= 0) return false;
+    if (kept == RidgeRule::concave && direction.laplacian >= 0) return false;
     const auto [dy, dx] = direction.across();
-    // A slope that rises to the image's border has no crest.
+    // A slope that rises to the image's border has no ridge.
     const int axis = direction.cos > 0 ? 1 : 0;
-    if (const Index at = axis == 1 ? x : y; at == 0 || at == crests.shape(axis) - 1) return false;
+    if (const Index at = axis == 1 ? x : y; at == 0 || at == map.shape(axis) - 1) return false;
     const float own = ridges.height(y, x);
     const float before = beside(y, x, -dy, -dx), after = beside(y, x, dy, dx);
-    return own + slack >= larger(before, after) && own > smaller(before, after) + rounding_margin &&
+    return own + slack >= max(before, after) && own > min(before, after) + rounding_margin &&
            !is_near_flat(y, x);
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const float probability = ridges.probability(y, x);
-    crests(y, x) = probability > 0 && is_crest(y, x) ? smaller(scale * probability, 1.0F) : 0.0F;
+    map(y, x) = probability > 0 && is_ridge(y, x) ? min(scale * probability, 1.0F) : 0.0F;
   }
 };
 
@@ -134,7 +133,7 @@ struct OrientRidges {
     DAMASCENE_UNROLL
     for (int o = 0; o < orientations; ++o) {
       alike[o] = own.cos * cosines[o] + own.sin * cosines[(o + 6) % orientations];
-      most = larger(most, alike[o]);
+      most = max(most, alike[o]);
     }
     DAMASCENE_UNROLL
     for (int o = 0; o < orientations; ++o)
@@ -154,10 +153,9 @@ struct ClearFlat {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index logit_y, Index logit_x) const {
     const Index y = top + logit_y, x = left + logit_x;
-    for (Index row = larger(y - radius + 1, 0); row <= smaller(y + radius, colours.shape(1) - 1);
-         ++row) {
-      for (Index column = larger(x - radius + 1, 0);
-           column <= smaller(x + radius, colours.shape(2) - 1); ++column) {
+    for (Index row = max(y - radius + 1, 0); row <= min(y + radius, colours.shape(1) - 1); ++row) {
+      for (Index column = max(x - radius + 1, 0); column <= min(x + radius, colours.shape(2) - 1);
+           ++column) {
         for (Index colour = 0; colour < colours.shape(0); ++colour) {
           if (colours(colour, row, column) != colours(colour, y, x)) return;
         }

@@ -14,7 +14,7 @@ struct PackPixels {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index word) const {
     const Index first = word * pixels_per_word;
-    const auto count = static_cast<int>(smaller(map.shape(1) - first, pixels_per_word));
+    const auto count = static_cast<int>(min(map.shape(1) - first, pixels_per_word));
     std::uint32_t packed = 0;
     for (int bit = 0; bit < count; ++bit) packed |= (map(y, first + bit) != 0 ? 1U : 0U) << bit;
     bits(y, word) = packed;

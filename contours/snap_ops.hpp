@@ -1,23 +1,23 @@
-// These functors find where the crests of a reduced image lie in the full-size image.
+// These functors find where the ridges of a reduced image lie in the full-size image.
 #pragma once
 #include "contours/refined_field.hpp"
 #include "ridge_ops.hpp"
 
 namespace damascene::detail {
 
-struct LocateCrests {
-  static constexpr KernelName name{"contours", "locate_crests"};
-  FindCrests thin;
-  View<CrestPoint, 2> points;
+struct LocateRidges {
+  static constexpr KernelName name{"contours", "locate_ridges"};
+  KeepRidges thin;
+  View<RidgePoint, 2> points;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     points(y, x) = {};
-    if (thin.crests(y, x) == 0) return;
+    if (thin.map(y, x) == 0) return;
     const auto [dy, dx] = thin.ridges.direction(y, x).across();
     const float before = thin.beside(y, x, -dy, -dx), after = thin.beside(y, x, dy, dx);
-    const float bend = larger(2 * thin.ridges.height(y, x) - before - after, 1e-6F);
-    const float peak = smaller(larger((after - before) / (2 * bend), -0.7F), 0.7F);
-    points(y, x) = {thin.crests(y, x),
+    const float bend = max(2 * thin.ridges.height(y, x) - before - after, 1e-6F);
+    const float peak = min(max((after - before) / (2 * bend), -0.7F), 0.7F);
+    points(y, x) = {thin.map(y, x),
                     static_cast<float>(y + 1) + peak * dy,
                     static_cast<float>(x + 1) + peak * dx,
                     dy,
@@ -27,15 +27,15 @@ struct LocateCrests {
   }
 };
 
-/// Looks across each crest for the strongest step, and prefers a near one.
+/// Looks across each ridge for the strongest step, and prefers a near one.
 struct FindSteps {
   static constexpr KernelName name{"contours", "find_steps"};
   static constexpr int reach = 10, arm = 3, lines = 5;
   static constexpr float spacing = 0.125F, line_spacing = 0.25F;
-  /// A crest seldom lies further than this from its edge.
+  /// A ridge seldom lies further than this from its edge.
   static constexpr float deviation = 0.6F;
   FullImage image;
-  View<CrestPoint, 2> points;
+  View<RidgePoint, 2> points;
 
   static constexpr int group = 3, profile_length = 2 * (reach + arm) + 1;
 
@@ -55,24 +55,24 @@ struct FindSteps {
         (image.mask(row.before, column.before) == 0 || image.mask(row.before, column.after) == 0 ||
          image.mask(row.after, column.before) == 0 || image.mask(row.after, column.after) == 0);
     // The FMAs are explicit, so that bytes and their floats give the same contours.
-    const auto blend = [](float a, float b, float share) { return fmaf(share, b - a, a); };
+    const auto blend = [](float a, float b, float fraction) { return fmaf(fraction, b - a, a); };
     DAMASCENE_UNROLL
     for (int channel = 0; channel < group; ++channel) {
       if (channel >= count) break;
       const auto along = [&](Index i) {
         return blend(unit_value(samples(i, column.before, first + channel)),
-                     unit_value(samples(i, column.after, first + channel)), column.share);
+                     unit_value(samples(i, column.after, first + channel)), column.fraction);
       };
-      sums[channel] += is_masked ? NAN : blend(along(row.before), along(row.after), row.share);
+      sums[channel] += is_masked ? NAN : blend(along(row.before), along(row.after), row.fraction);
     }
   }
 
   /// A few channels share the work of finding each place.
   template <class Sample>
   DAMASCENE_PORTABLE void add_channels(const View<const Sample, 3>& samples,
-                                       const CrestPoint& point, Index first,
+                                       const RidgePoint& point, Index first,
                                        float (&steps)[2 * reach + 1]) const {
-    const auto count = static_cast<int>(smaller<Index>(samples.shape(2) - first, group));
+    const auto count = static_cast<int>(min<Index>(samples.shape(2) - first, group));
     float profile[profile_length][group] = {};
     for (int i = 0; i < profile_length; ++i) {
       const float across = spacing * static_cast<float>(i - reach - arm);
@@ -96,7 +96,7 @@ struct FindSteps {
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    CrestPoint& point = points(y, x);
+    RidgePoint& point = points(y, x);
     if (point.strength == 0) return;
     float steps[2 * reach + 1] = {};
     for (Index first = 0; first < image.bytes.shape(2); first += group)
@@ -111,7 +111,7 @@ struct FindSteps {
     }
     // A mean that the best steps dominate does not jump between two that are nearly equal.
     for (int i = 0; i <= 2 * reach; ++i) {
-      const float weight = larger(steps[i] - 0.7F * point.contrast, 0.0F);
+      const float weight = max(steps[i] - 0.7F * point.contrast, 0.0F);
       moment += weight * weight * spacing * static_cast<float>(i - reach);
       total += weight * weight;
     }
@@ -123,19 +123,19 @@ struct FindSteps {
 /// Moves each point onto the curve through its neighbours' edges.
 struct SmoothShifts {
   static constexpr KernelName name{"contours", "smooth_shifts"};
-  /// A weaker step than this says less than the crest's own place.
+  /// A weaker step than this says less than the ridge's own place.
   static constexpr float faint = 0.01F;
-  View<const CrestPoint, 2> points;
-  View<CrestPoint, 2> smoothed;
+  View<const RidgePoint, 2> points;
+  View<RidgePoint, 2> smoothed;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const CrestPoint own = smoothed(y, x) = points(y, x);
+    const RidgePoint own = smoothed(y, x) = points(y, x);
     if (own.strength == 0) return;
     float sum = 0, weights = faint;
     const Rect near = with_halo({y, x, 1, 1}, 2, points.shape());
     for (Index row = near.y; row < near.y + near.height; ++row) {
       for (Index column = near.x; column < near.x + near.width; ++column) {
-        const CrestPoint other = points(row, column);
+        const RidgePoint other = points(row, column);
         const float cosine = own.across_y * other.across_y + own.across_x * other.across_x;
         const float dy = other.y + other.shift * other.across_y - own.y;
         const float dx = other.x + other.shift * other.across_x - own.x;

@@ -54,7 +54,7 @@ struct Packed {
 
 std::shared_ptr<void> allocate(Context* context, std::span<const Index> shape,
                                Index element_bytes) {
-  // A card's loops never poll, but each of its steps allocates.
+  // A GPU's loops never poll, but each of its steps allocates.
   Interruptible::poll();
   const std::size_t bytes = byte_count(shape, element_bytes);
   if (bytes == 0) return nullptr;

@@ -7,8 +7,8 @@
 
 namespace damascene::detail {
 
-void require(bool condition, std::string_view stage, std::string_view complaint) {
-  if (!condition) throw InvalidArgument(fmt::format("{}: {}", stage, complaint));
+void require(bool condition, std::string_view stage, std::string_view cause) {
+  if (!condition) throw InvalidArgument(fmt::format("{}: {}", stage, cause));
 }
 
 void require_range(std::string_view stage, std::string_view name, double value, double lowest,

@@ -8,7 +8,7 @@
 namespace damascene {
 namespace {
 
-std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
+std::shared_ptr<detail::Executor> open_gpu(const ContextOptions& options) {
   if constexpr (detail::with_cuda) {
     return detail::make_cuda_executor(options);
   } else {
@@ -17,7 +17,7 @@ std::shared_ptr<detail::Executor> open_card(const ContextOptions& options) {
 }
 
 /// Returns whether the CPU may replace CUDA. It may not after a caller's mistake (a fork, or a bad
-/// card number), because the fallback would hide that.
+/// GPU number), because the fallback would hide that.
 bool may_fall_back(const ContextOptions& options) {
   if constexpr (detail::with_cuda) {
     const detail::CudaInstallation installation = detail::probe_installation();
@@ -35,7 +35,7 @@ Context::Context(const ContextOptions& options) : state_(std::make_unique<detail
   state_->threads = detail::threads_or_cores(options.threads);
   if (options.backend != Backend::cpu) {
     try {
-      state_->executor = open_card(options);
+      state_->executor = open_gpu(options);
       state_->backend = Backend::cuda;
       return;
     } catch (const DeviceError& error) {
@@ -60,7 +60,7 @@ Memory Context::memory() const {
 }
 
 std::optional<int> Context::device() const {
-  return state_->executor->card();
+  return state_->executor->gpu();
 }
 
 std::string Context::device_name() const {
@@ -75,13 +75,13 @@ void Context::synchronize() {
   state_->executor->synchronize();
 }
 
-std::vector<int> detail::usable_cards([[maybe_unused]] std::size_t most,
-                                      [[maybe_unused]] std::vector<std::string>& problems) {
+std::vector<int> detail::usable_gpus([[maybe_unused]] std::size_t most,
+                                     [[maybe_unused]] std::vector<std::string>& problems) {
   std::vector<int> numbers;
   if constexpr (with_cuda) {
     const CudaInstallation installation = probe_installation();
-    for (int number = 0; number < installation.cards && numbers.size() < most; ++number) {
-      const std::string problem = card_problem(installation, probe_card(number));
+    for (int number = 0; number < installation.gpus && numbers.size() < most; ++number) {
+      const std::string problem = gpu_problem(installation, probe_gpu(number));
       problem.empty() ? numbers.push_back(number) : problems.push_back(problem);
     }
   }
@@ -90,7 +90,7 @@ std::vector<int> detail::usable_cards([[maybe_unused]] std::size_t most,
 
 std::vector<int> usable_devices() {
   std::vector<std::string> problems;
-  return detail::usable_cards(SIZE_MAX, problems);
+  return detail::usable_gpus(SIZE_MAX, problems);
 }
 
 }  // namespace damascene

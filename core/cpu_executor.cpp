@@ -71,10 +71,10 @@ class CpuExecutor : public Executor {
       spare_bytes_ -= size;
       return spare.mapped();
     }
-    most_used_ = larger(most_used_, used_bytes() + size);
+    max_used_ = max(max_used_, used_bytes() + size);
     // Images of ever new sizes must not pile up blocks, and a huge one takes the place of others.
-    const std::size_t extra = size > slack ? 0 : larger(most_used_ / 4, slack);
-    const std::size_t allowed = smaller(most_used_ + extra, budget());
+    const std::size_t extra = size > slack ? 0 : max(max_used_ / 4, slack);
+    const std::size_t allowed = min(max_used_ + extra, budget());
     make_room(size, allowed);
     void* memory = fresh_block(size);
     if (memory == nullptr) {
@@ -94,7 +94,7 @@ class CpuExecutor : public Executor {
 
   std::size_t capacity() const override {
     const std::size_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return smaller(installed, memory_left_in_control_groups().value_or(installed) + held_bytes());
+    return min(installed, memory_left_in_control_groups().value_or(installed) + held_bytes());
   }
 
   std::size_t overhead_bytes() const override { return 500'000; }
@@ -125,7 +125,7 @@ class CpuExecutor : public Executor {
   /// A block that is used again may be larger than its array, which a budget does not count.
   std::size_t size_class(std::size_t bytes) const {
     const std::size_t classes = budget() == SIZE_MAX ? 4 : 64;
-    return round_up(bytes, larger(std::bit_floor(bytes) / classes, alignment));
+    return round_up(bytes, max(std::bit_floor(bytes) / classes, alignment));
   }
 
   void make_room(std::size_t bytes, std::size_t limit) {
@@ -136,7 +136,7 @@ class CpuExecutor : public Executor {
   void in_pieces(std::size_t bytes, const Visit& visit) const {
     constexpr std::size_t piece = std::size_t{64} * 1024;
     parallel_for(threads_, static_cast<Index>(divide_up(bytes, piece)),
-                 [&](Index index) { visit(index * piece, smaller(bytes - index * piece, piece)); });
+                 [&](Index index) { visit(index * piece, min(bytes - index * piece, piece)); });
   }
 
   void drop_largest_spare_block() {
@@ -148,7 +148,7 @@ class CpuExecutor : public Executor {
   int threads_;
   std::multimap<std::size_t, void*> spare_blocks_;
   std::size_t spare_bytes_ = 0;
-  std::size_t most_used_ = 0;
+  std::size_t max_used_ = 0;
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ void CudaExecutor::check(cudaError_t status, std::string_view action) const {
   }
   const std::string failure = fmt::format("{} failed on {}: {}", action, limits_.name, cause);
   if (status == cudaErrorMemoryAllocation) {
-    throw OutOfMemory(failure + ". Free the card's memory, or use a smaller image or the CPU.");
+    throw OutOfMemory(failure + ". Free the GPU's memory, or use a smaller image or the CPU.");
   }
   throw DeviceError(failure + ". `damascene doctor` checks the installation.");
 }
@@ -48,7 +48,7 @@ void CudaExecutor::check(cudaError_t status, std::string_view action) const {
 void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) const {
   require_fit(plan, limits_);
   if (!plan.needs_opt_in()) return;
-  // The kernel opts in to the card's limit, not to this plan's bytes, because other threads launch
+  // The kernel opts in to the GPU's limit, not to this plan's bytes, because other threads launch
   // it with other plans.
   const cudaError_t status =
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -57,7 +57,7 @@ void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) co
 }
 
 bool CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
-  // Under MPS a process may get fewer multiprocessors than the card says it has.
+  // Under MPS a process may get fewer multiprocessors than the GPU says it has.
   if (plan.cooperative && (status == cudaErrorCooperativeLaunchTooLarge ||
                            status == cudaErrorNotSupported || status == cudaErrorNotPermitted)) {
     cudaGetLastError();
@@ -74,7 +74,7 @@ bool CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
         "line, and the CPU back end avoids the kernel.",
         describe(plan, limits_), cudaGetErrorString(status));
   }
-  check(status, "waiting for the card");
+  check(status, "waiting for the GPU");
   return true;
 }
 

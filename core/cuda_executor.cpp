@@ -36,25 +36,25 @@ class CudaTimeline : public Timeline {
   std::vector<std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>> events_;
 };
 
-std::vector<int> candidate_cards(const ContextOptions& options, int cards) {
+std::vector<int> candidate_gpus(const ContextOptions& options, int gpus) {
   int current = 0;
   if (options.device) return {*options.device};
   if (options.stream && cudaGetDevice(&current) == cudaSuccess) return {current};
-  return cards > 1 ? by_free_memory(free_memory_of_cards(cards)) : std::vector{0};
+  return gpus > 1 ? by_free_memory(free_memory_of_gpus(gpus)) : std::vector{0};
 }
 
-CardStatus usable_card(const ContextOptions& options) {
+GpuStatus usable_gpu(const ContextOptions& options) {
   const CudaInstallation installation = probe_installation();
   std::string problems = installation_problem(installation);
   if (!problems.empty()) throw DeviceError(problems);
-  for (const int number : candidate_cards(options, installation.cards)) {
-    if (!within(number, installation.cards)) {
-      throw DeviceError(fmt::format("there is no CUDA card {}: the cards are numbered 0 to {}",
-                                    number, installation.cards - 1));
+  for (const int number : candidate_gpus(options, installation.gpus)) {
+    if (!within(number, installation.gpus)) {
+      throw DeviceError(fmt::format("there is no CUDA GPU {}: the GPUs are numbered 0 to {}",
+                                    number, installation.gpus - 1));
     }
-    CardStatus card = probe_card(number);
-    const std::string problem = card_problem(installation, card);
-    if (problem.empty()) return card;
+    GpuStatus gpu = probe_gpu(number);
+    const std::string problem = gpu_problem(installation, gpu);
+    if (problem.empty()) return gpu;
     problems += (problems.empty() ? "" : " ") + problem;
   }
   throw DeviceError(problems);
@@ -63,18 +63,18 @@ CardStatus usable_card(const ContextOptions& options) {
 }  // namespace
 
 CudaExecutor::CudaExecutor(const ContextOptions& options)
-    : CudaExecutor(options, usable_card(options)) {}
+    : CudaExecutor(options, usable_gpu(options)) {}
 
-CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card)
+CudaExecutor::CudaExecutor(const ContextOptions& options, const GpuStatus& gpu)
     : Executor(options.memory_budget),
-      device_(card.number),
-      limits_(card.limits),
-      is_integrated_(card.is_integrated),
+      device_(gpu.number),
+      limits_(gpu.limits),
+      is_integrated_(gpu.is_integrated),
       waits_after_launches_(waits_after_launches()) {
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
   } else {
-    // This stream outranks the side stream. CUDA clamps the priority to what the card has.
+    // This stream outranks the side stream. CUDA clamps the priority to what the GPU has.
     check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, -1), "making a stream");
     own_stream_.reset(stream_);
   }
@@ -88,7 +88,7 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
   int driver_version = 0;
   check(cudaDriverGetVersion(&driver_version), "reading the driver's version");
   constexpr std::size_t driver_step = std::size_t{32} << 20;
-  if (budget() < card.total_bytes && driver_version >= 12020)
+  if (budget() < gpu.total_bytes && driver_version >= 12020)
     properties.maxSize = round_up(budget(), driver_step);
 #endif
   cudaMemPool_t pool = nullptr;
@@ -101,7 +101,7 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const CardStatus& card
 }
 
 cudaStream_t CudaExecutor::stream() const {
-  check(cudaSetDevice(device_), "choosing the card");
+  check(cudaSetDevice(device_), "choosing the GPU");
   return stream_;
 }
 
@@ -140,16 +140,16 @@ std::size_t CudaExecutor::held_bytes() const {
 std::size_t CudaExecutor::capacity() const {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
-  stream();  // This call makes the card current.
+  stream();  // This call makes the GPU current.
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "measuring the free memory");
-  return free_card_bytes(free_bytes, is_integrated_) + held_bytes();
+  return free_gpu_bytes(free_bytes, is_integrated_) + held_bytes();
 }
 
 void* CudaExecutor::pinned_buffer(std::size_t bytes) {
   if (bytes > pinned_bytes_) {
     const std::size_t size = round_up(bytes, std::size_t{64} * 1024);
     void* memory = nullptr;
-    stream();  // This call makes the card current.
+    stream();  // This call makes the GPU current.
     check(cudaMallocHost(&memory, size), "pinning host memory");
     pinned_buffer_.reset(memory);
     pinned_bytes_ = size;
@@ -168,7 +168,7 @@ void CudaExecutor::fill(void* destination, unsigned char byte, std::size_t bytes
 }
 
 void CudaExecutor::synchronize() {
-  check(cudaStreamSynchronize(stream()), "waiting for the card");
+  check(cudaStreamSynchronize(stream()), "waiting for the GPU");
 }
 
 std::unique_ptr<Timeline> CudaExecutor::make_timeline() {

@@ -16,53 +16,53 @@ CudaInstallation probe_installation() {
   installation.is_forked = started_in != 0 && started_in != getpid();
   if (installation.is_forked) return installation;
   cudaDriverGetVersion(&installation.driver_version);
-  const cudaError_t status = cudaGetDeviceCount(&installation.cards);
+  const cudaError_t status = cudaGetDeviceCount(&installation.gpus);
   // The parent may also have started CUDA through another library.
   installation.is_forked = status == cudaErrorInitializationError;
   if (status == cudaSuccess) started_in = getpid();
   if (status != cudaSuccess) {
     cudaGetLastError();
-    installation.cards = 0;
+    installation.gpus = 0;
     if (status != cudaErrorNoDevice) installation.failure = cudaGetErrorString(status);
   }
   return installation;
 }
 
-CardStatus probe_card(int number) {
-  CardStatus card{.number = number};
+GpuStatus probe_gpu(int number) {
+  GpuStatus gpu{.number = number};
   cudaDeviceProp properties{};
   cudaError_t status = cudaGetDeviceProperties(&properties, number);
-  card.limits = {.name = properties.name,
-                 .architecture = 10 * properties.major + properties.minor,
-                 .multiprocessors = properties.multiProcessorCount,
-                 .shared_per_block = properties.sharedMemPerBlockOptin,
-                 .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
-                 .threads_per_block = properties.maxThreadsPerBlock,
-                 .layered_texture_side =
-                     smaller(properties.maxTexture2DLayered[0], properties.maxTexture2DLayered[1]),
-                 .cooperative_launches = properties.cooperativeLaunch != 0};
-  card.total_bytes = properties.totalGlobalMem;
-  card.is_integrated = properties.integrated != 0;
-  card.has_memory_pools = properties.memoryPoolsSupported != 0;
+  gpu.limits = {.name = properties.name,
+                .architecture = 10 * properties.major + properties.minor,
+                .multiprocessors = properties.multiProcessorCount,
+                .shared_per_block = properties.sharedMemPerBlockOptin,
+                .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
+                .threads_per_block = properties.maxThreadsPerBlock,
+                .layered_texture_side =
+                    min(properties.maxTexture2DLayered[0], properties.maxTexture2DLayered[1]),
+                .cooperative_launches = properties.cooperativeLaunch != 0};
+  gpu.total_bytes = properties.totalGlobalMem;
+  gpu.is_integrated = properties.integrated != 0;
+  gpu.has_memory_pools = properties.memoryPoolsSupported != 0;
 
   std::size_t total_bytes = 0;
   cudaFuncAttributes attributes{};
   if (status == cudaSuccess) status = cudaSetDevice(number);
-  if (status == cudaSuccess) status = cudaMemGetInfo(&card.free_bytes, &total_bytes);
+  if (status == cudaSuccess) status = cudaMemGetInfo(&gpu.free_bytes, &total_bytes);
   if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe_kernel());
-  card.free_bytes = free_card_bytes(card.free_bytes, card.is_integrated);
-  if (status == cudaSuccess) return card;
+  gpu.free_bytes = free_gpu_bytes(gpu.free_bytes, gpu.is_integrated);
+  if (status == cudaSuccess) return gpu;
 
   cudaGetLastError();
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
       status == cudaErrorUnsupportedPtxVersion) {
-    card.has_code = false;
+    gpu.has_code = false;
   } else if (status == cudaErrorMemoryAllocation) {
-    card.too_full_to_open = true;
+    gpu.too_full_to_open = true;
   } else {
-    card.failure = cudaGetErrorString(status);
+    gpu.failure = cudaGetErrorString(status);
   }
-  return card;
+  return gpu;
 }
 
 }  // namespace damascene::detail

@@ -1,5 +1,5 @@
 // Free memory is read from NVML, which comes with the driver. CUDA itself would first open each
-// card, which takes a third of a second and hundreds of megabytes from whoever is using it.
+// GPU, which takes a third of a second and hundreds of megabytes from whoever is using it.
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
@@ -21,18 +21,18 @@ bool call(void* library, const char* name, Arguments... arguments) {
 
 }  // namespace
 
-std::vector<std::size_t> free_memory_of_cards(int cards) {
-  std::vector<std::size_t> free_bytes(cards);
+std::vector<std::size_t> free_memory_of_gpus(int gpus) {
+  std::vector<std::size_t> free_bytes(gpus);
   void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (nvml == nullptr || !call(nvml, "nvmlInit_v2")) return free_bytes;
-  for (int number = 0; number < cards; ++number) {
-    // NVML numbers the cards in its own way, and ignores CUDA_VISIBLE_DEVICES.
+  for (int number = 0; number < gpus; ++number) {
+    // NVML numbers the GPUs in its own way, and ignores CUDA_VISIBLE_DEVICES.
     char address[32] = {};
-    void* card = nullptr;
+    void* gpu = nullptr;
     MemoryInfo memory{};
     if (cudaDeviceGetPCIBusId(address, sizeof address, number) == cudaSuccess &&
-        call(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &address[0], &card) &&
-        call(nvml, "nvmlDeviceGetMemoryInfo", card, &memory)) {
+        call(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &address[0], &gpu) &&
+        call(nvml, "nvmlDeviceGetMemoryInfo", gpu, &memory)) {
       free_bytes[number] = memory.free;
     }
   }

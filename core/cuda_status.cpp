@@ -13,10 +13,10 @@ constexpr int oldest_architecture = 75;
 constexpr std::size_t megabyte = 1000000;
 constexpr std::size_t photograph_bytes = 200 * megabyte;
 constexpr const char* free_memory_cure =
-    "Stop the programs that hold its memory (nvidia-smi lists them), or choose another card.";
+    "Stop the programs that hold its memory (nvidia-smi lists them), or choose another GPU.";
 
-std::string title(const CardStatus& card) {
-  return fmt::format("card {} ({})", card.number, card.limits.name);
+std::string title(const GpuStatus& gpu) {
+  return fmt::format("GPU {} ({})", gpu.number, gpu.limits.name);
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ std::string title(const CardStatus& card) {
 std::vector<int> by_free_memory(const std::vector<std::size_t>& free_bytes) {
   std::vector<int> numbers(free_bytes.size());
   std::iota(numbers.begin(), numbers.end(), 0);
-  std::ranges::stable_sort(numbers, std::greater(), [&](int card) { return free_bytes[card]; });
+  std::ranges::stable_sort(numbers, std::greater(), [&](int gpu) { return free_bytes[gpu]; });
   return numbers;
 }
 
@@ -43,7 +43,7 @@ std::string installation_problem(const CudaInstallation& installation) {
            "nvidia-smi.";
   }
   if (installation.driver_version == 0) {
-    return "no NVIDIA driver is installed. If the machine has an NVIDIA card, install its driver; "
+    return "no NVIDIA driver is installed. If the machine has an NVIDIA GPU, install its driver; "
            "start a container with --gpus all.";
   }
   if (installation.driver_version / 1000 < runtime_major) {
@@ -57,45 +57,45 @@ std::string installation_problem(const CudaInstallation& installation) {
         "the NVIDIA driver does not start: {}. Check nvidia-smi; after a driver update, reboot.",
         installation.failure);
   }
-  if (installation.cards == 0) {
-    return "the NVIDIA driver sees no card. Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
+  if (installation.gpus == 0) {
+    return "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
   }
   return {};
 }
 
-std::string card_problem(const CudaInstallation& installation, const CardStatus& card) {
-  const int architecture = card.limits.architecture;
-  if (card.too_full_to_open) {
-    return fmt::format("{} has too little free memory to start CUDA. {}", title(card),
+std::string gpu_problem(const CudaInstallation& installation, const GpuStatus& gpu) {
+  const int architecture = gpu.limits.architecture;
+  if (gpu.too_full_to_open) {
+    return fmt::format("{} has too little free memory to start CUDA. {}", title(gpu),
                        free_memory_cure);
   }
-  if (!card.failure.empty()) {
-    return fmt::format("{} cannot be opened: {}. Check nvidia-smi, or choose another card.",
-                       title(card), card.failure);
+  if (!gpu.failure.empty()) {
+    return fmt::format("{} cannot be opened: {}. Check nvidia-smi, or choose another GPU.",
+                       title(gpu), gpu.failure);
   }
   if (architecture < oldest_architecture) {
-    return fmt::format("{} is sm_{}, older than sm_{}. Use a newer card or the CPU back end.",
-                       title(card), architecture, oldest_architecture);
+    return fmt::format("{} is sm_{}, older than sm_{}. Use a newer GPU or the CPU back end.",
+                       title(gpu), architecture, oldest_architecture);
   }
-  if (!card.has_code) {
+  if (!gpu.has_code) {
     return fmt::format(
         "this build has no code for {0}: it is sm_{1}, and the build is for {2}. Build again with "
         "-DCMAKE_CUDA_ARCHITECTURES={1}, or with the release preset.",
-        title(card), architecture, installation.architectures);
+        title(gpu), architecture, installation.architectures);
   }
-  if (!card.has_memory_pools) {
+  if (!gpu.has_memory_pools) {
     return fmt::format(
         "the driver offers no memory pools on {}. On a virtual GPU, have unified memory enabled; "
         "otherwise use the CPU back end.",
-        title(card));
+        title(gpu));
   }
   return {};
 }
 
-std::string memory_problem(const CardStatus& card) {
-  if (card.free_bytes >= photograph_bytes) return {};
+std::string memory_problem(const GpuStatus& gpu) {
+  if (gpu.free_bytes >= photograph_bytes) return {};
   return fmt::format("{} has too little free memory: {} MB, and a 321x481 image needs {} MB. {}",
-                     title(card), card.free_bytes / megabyte, photograph_bytes / megabyte,
+                     title(gpu), gpu.free_bytes / megabyte, photograph_bytes / megabyte,
                      free_memory_cure);
 }
 

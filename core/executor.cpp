@@ -15,7 +15,7 @@ void Executor::check_budget(std::size_t bytes) {
   if (!is_made_to_fail && bytes <= budget_ - used_bytes_) return;
   throw OutOfMemory(fmt::format(
       "allocating {} bytes, beside {} in use, would break the memory budget of {}. Raise it.",
-      bytes, used_bytes_, megabytes_text(smaller(budget_, capacity()))));
+      bytes, used_bytes_, megabytes_text(min(budget_, capacity()))));
 }
 
 }  // namespace damascene::detail

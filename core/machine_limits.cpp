@@ -93,7 +93,7 @@ std::optional<int> cores_of_control_groups(const fs::path& root) {
   return least;
 }
 
-std::size_t free_card_bytes(std::size_t reported, bool is_integrated, const fs::path& root) {
+std::size_t free_gpu_bytes(std::size_t reported, bool is_integrated, const fs::path& root) {
   if (!is_integrated) return reported;
   const std::size_t available = 1024 * value_in(root / "proc/meminfo", "MemAvailable:");
   return std::max(reported, available);

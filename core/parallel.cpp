@@ -10,7 +10,7 @@
 #include "core/context_state.hpp"
 #include "core/interruption.hpp"
 #include "core/machine_limits.hpp"
-#include "team.hpp"
+#include "thread_pool.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -48,7 +48,7 @@ void run_work_stealing(int threads, int steps, Index count, const Body& body) {
     }
     return;
   }
-  const auto workers = static_cast<int>(smaller(count, threads));
+  const auto workers = static_cast<int>(min(count, threads));
   std::vector<WorkRange> stretches(workers);
   for (int worker = 0; worker < workers; ++worker) {
     stretches[worker].first = worker * count / workers;
@@ -72,7 +72,7 @@ void run_work_stealing(int threads, int steps, Index count, const Body& body) {
     }
     return done;
   };
-  run_with_team(workers, [&](int thread) {
+  run_on_thread_pool(workers, [&](int thread) {
     for (int step = 0; step < steps && thread < workers; ++step) {
       for (long turn = 0; finished.load(std::memory_order_acquire) < step * count; ++turn)
         spin_pause(turn);
@@ -94,7 +94,7 @@ int available_cores() {
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(std::thread::hardware_concurrency());
   static const std::optional<int> quota = cores_of_control_groups();
-  return smaller(cores, quota.value_or(cores));
+  return min(cores, quota.value_or(cores));
 }
 
 int threads_or_cores(int threads) {
@@ -114,14 +114,14 @@ void parallel_with_scratch(Context& context, Index count, std::size_t bytes,
                            const std::function<void(Index, void*)>& body) {
   const int threads = context.state().threads;
   const auto pitch = static_cast<Index>(round_up(bytes, sharing_distance));
-  const Array<std::byte, 2> scratch(context, {smaller(count, threads), pitch});
+  const Array<std::byte, 2> scratch(context, {min(count, threads), pitch});
   run_work_stealing(threads, 1, count, [&](int /*step*/, Index index, int thread) {
     body(index, scratch.data() + thread * pitch);
   });
 }
 
 Index scratch_bytes(const Context& context, Index count, std::size_t bytes) {
-  return smaller(count, context.state().threads) *
+  return min(count, context.state().threads) *
          static_cast<Index>(round_up(bytes, sharing_distance));
 }
 
@@ -135,7 +135,7 @@ void parallel_steps(Context& context, int steps, Index count, Index piece,
                     const std::function<void(int, Index, Index)>& body) {
   run_work_stealing(context.state().threads, steps, divide_up(count, piece),
                     [&](int step, Index index, int /*thread*/) {
-                      body(step, index * piece, smaller((index + 1) * piece, count));
+                      body(step, index * piece, min((index + 1) * piece, count));
                     });
 }
 

@@ -23,7 +23,6 @@ void StageTimer::end_range() {
 void StageTimer::reset() {
   end_range();
   stages_.clear();
-  listed_.clear();
 }
 
 void StageTimer::begin(const char* stage) {
@@ -39,8 +38,6 @@ std::vector<std::pair<std::string, double>> StageTimer::finish() {
   timeline_->mark(stages_.size());
   executor_->synchronize();
   std::vector<std::pair<std::string, double>> totals;
-  totals.reserve(listed_.size());
-  for (const char* stage : listed_) totals.emplace_back(stage, 0.0);
   for (std::size_t visit = 0; visit < stages_.size(); ++visit) {
     auto total = std::find_if(totals.begin(), totals.end(),
                               [&](const auto& entry) { return entry.first == stages_[visit]; });

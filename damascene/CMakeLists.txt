@@ -3,11 +3,15 @@ foreach(file details.safetensors learned.json objects.safetensors reference.json
   damascene_embed_bytes(${name}_bytes "${PROJECT_SOURCE_DIR}/models/${file}")
 endforeach()
 
-damascene_add_room(damascene
-  SOURCES delivery.cpp detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp lanes.cpp map_table.cpp
-    model_file.cpp model_table.cpp methods/edges.cpp methods/gpb.cpp methods/learned.cpp
-    methods/method_table.cpp methods/pixel_network.cpp size_choice.cpp
+damascene_add_module(damascene
+  SOURCES detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp lanes.cpp
+    map_table.cpp postprocessing.cpp size_choice.cpp
+    methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp
+    methods/pixel_network.cpp
+    model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp
+    model/safetensors.cpp resampling/resampler.cpp
+  CUDA_SOURCES damascene_cuda.cu
   EXPOSES core input regions
-  USES canvas contours learned localcues network spectral
+  USES contours filesystem learned localcues network spectral text
   LINKS nlohmann_json::nlohmann_json Threads::Threads)
-target_include_directories(damascene_damascene PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(damascene_damascene PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")

@@ -9,10 +9,10 @@ SpectralOptions spectral_options(const DetectorOptions& options);
 /// A `DetectionPlan` chooses an image's tile size before any work, from each stage's stated memory.
 class DetectionPlan {
  public:
-  /// Plans for an image with these `channels`. A refusal gives the `advice`.
+  /// Plans for an image with these `channels`. A refusal gives the `hint`.
   DetectionPlan(Context& context, StageTimer& timer, const DetectorOptions& options,
-                const Canvas& canvas, const Method& method, const Maps& maps, Index channels,
-                std::string_view advice);
+                const Resampler& resampler, const Method& method, const Maps& maps, Index channels,
+                std::string_view hint);
 
   /// Chooses the largest tiles that the context's memory allows.
   /// @throws OutOfMemory with the size needed, if no tiles fit.
@@ -21,7 +21,7 @@ class DetectionPlan {
   const Run& run() const { return run_; }
   /// Returns the least memory that the work takes on the CPU, with the tables of the regions,
   /// which lie outside the budget.
-  std::size_t least_host_bytes(ContourDensity contours) const;
+  std::size_t min_host_bytes(ContourDensity contours) const;
 
   /// Explains an allocation that failed during the run, if dense contours can be its cause.
   /// @throws OutOfMemory with a size that is enough for any contours.
@@ -30,15 +30,15 @@ class DetectionPlan {
  private:
   /// Returns the context's peak bytes with tiles of this side.
   std::size_t bytes(Index tile_side, ContourDensity contours) const;
-  std::size_t least_bytes(ContourDensity contours) const;
+  std::size_t min_bytes(ContourDensity contours) const;
   [[noreturn]] void refuse(ContourDensity contours, std::size_t available) const;
 
   const DetectorOptions& options_;
-  const Canvas& canvas_;
+  const Resampler& resampler_;
   const Method& method_;
   const Maps& maps_;
   Index channels_;
-  std::string_view advice_;
+  std::string_view hint_;
   Run run_;
   std::size_t held_before_ = 0;
 };

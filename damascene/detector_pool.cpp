@@ -17,14 +17,14 @@ using Detectors = Scheduler<Detector, PoolReport>;
 
 constexpr const char* pool_stage = "pool";
 
-int default_detectors(Backend backend, int cards, const PoolOptions& pool) {
-  // More detectors on one card gain nothing, even for small images.
-  constexpr int most_detectors = 3;
+int default_detectors(Backend backend, int gpus, const PoolOptions& pool) {
+  // More detectors on one GPU gain nothing, even for small images.
+  constexpr int max_detectors = 3;
   // The CPU's one detector takes all threads, and a divided budget would refuse larger images.
   // When launches are checked one by one, a fault could be blamed on another detector's kernel.
   if (backend == Backend::cpu || pool.memory_budget > 0 || waits_after_launches()) return 1;
-  // Each detector keeps a core busy while it waits for the card.
-  return std::clamp((threads_or_cores(pool.threads) / cards + 1) / 2, 1, most_detectors);
+  // Each detector keeps a core busy while it waits for the GPU.
+  return std::clamp((threads_or_cores(pool.threads) / gpus + 1) / 2, 1, max_detectors);
 }
 
 /// `detect(detector)` makes the maps of `samples`.
@@ -32,7 +32,7 @@ template <class Detect>
 std::future<PoolReport> queue(Detectors& detectors, const Samples& samples, const Maps& maps,
                               const Detect& detect) {
   return detectors.submit(shape_of(samples)[0] * shape_of(samples)[1], [=](Detector& detector) {
-    // Nobody knows beforehand which card an image will get.
+    // Nobody knows beforehand which GPU an image will get.
     require(memory_of(samples) == Memory::host && all_on_host(maps), pool_stage,
             "the image and its maps must lie in host memory");
     const Context& context = detector.context();
@@ -56,7 +56,7 @@ DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& po
   require_range(pool_stage, "threads", pool.threads, 0, 4096);
   std::vector<std::optional<int>> devices(pool.devices.begin(), pool.devices.end());
   if (devices.empty()) devices.emplace_back();
-  const int sharers = larger(pool.detectors_per_device, 1);
+  const int sharers = max(pool.detectors_per_device, 1);
 
   std::vector<Detectors::DeviceDetectors> openings;
   for (const std::optional<int>& device : devices) {
@@ -70,10 +70,10 @@ DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& po
                         [options, own] { return Detector(options, Context(own)); }});
     if (own.backend == Backend::cpu) break;
   }
-  const auto cards = static_cast<int>(openings.size());
+  const auto gpus = static_cast<int>(openings.size());
   const int each = pool.detectors_per_device > 0 ? pool.detectors_per_device
-                                                 : default_detectors(state_->backend, cards, pool);
-  state_->concurrency = cards * each;
+                                                 : default_detectors(state_->backend, gpus, pool);
+  state_->concurrency = gpus * each;
   state_->detectors.emplace(std::move(openings), each);
 }
 

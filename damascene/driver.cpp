@@ -4,20 +4,20 @@
 
 #include <fmt/format.h>
 
-#include "canvas/image_check.hpp"
-#include "core/advice.hpp"
 #include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "core/rect.hpp"
 #include "core/tiles.hpp"
-#include "delivery.hpp"
 #include "detection_plan.hpp"
+#include "detector/image_check.hpp"
 #include "detector/models.hpp"
 #include "detector/size_choice.hpp"
 #include "input/plausibility.hpp"
 #include "input/provenance.hpp"
 #include "learned/networks.hpp"
+#include "postprocessing.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -63,13 +63,13 @@ void add_warnings(const ImageCheck::Result& values, const Prepared& image, Repor
   report.warnings.push_back(fmt::format(
       "the image uses a narrow range, so contours will be faint; it spans {:.0f} % of the way from "
       "black to white: {}",
-      100 * (values.high - values.low), advice::give_a_range));
+      100 * (values.high - values.low), text_of(Hint::give_a_range)));
 }
 
 template <class Sample>
-FullImage full_image(View<const Sample, 3> image, Mask mask, const Rect& box) {
-  FullImage full{.size = {box.height, box.width}, .mask = wanted(mask) ? mask.crop(box) : mask};
-  std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) = crop_image(image, box);
+FullImage full_image(View<const Sample, 3> image, Mask mask, const Rect& roi) {
+  FullImage full{.size = {roi.height, roi.width}, .mask = wanted(mask) ? mask.crop(roi) : mask};
+  std::get<View<const Sample, 3>&>(std::tie(full.floats, full.bytes)) = crop_image(image, roi);
   return full;
 }
 
@@ -83,9 +83,9 @@ std::size_t weight_bytes(const Model& model) {
 }
 
 /// Takes an image that lies on the canvas through the stages that the run names.
-void drive(const Run& run, const DetectorOptions& options, Method& method, Canvas& canvas,
+void drive(const Run& run, const DetectorOptions& options, Method& method, Resampler& resampler,
            View<const float, 3> image, const Maps& maps, Report& report) {
-  Delivery delivery(run.context, run.timer, canvas, maps, method.refines(run));
+  Postprocessor postprocessor(run.context, run.timer, resampler, maps, method.refines(run));
   std::optional<ImageCues> cues;
   if (run.stages.cues) {
     run.timer.begin("textons");
@@ -94,31 +94,31 @@ void drive(const Run& run, const DetectorOptions& options, Method& method, Canva
     cues.emplace(run.context, colours_of(image), options.model.textons,
                  CueOptions{options.model.radii},
                  run.stages.local ? std::optional(first_tile) : std::nullopt);
-    canvas.fill_masked(cues->textons());
+    resampler.fill_masked(cues->textons());
     report.gray = cues->labels().gray;
     report.texton_changes = cues->labels().textons.changes;
-    delivery.write_textons(cues->textons());
+    postprocessor.write_textons(cues->textons());
   }
   if (!run.stages.local) return;
 
   const LocalResult local = method.local(run, image, cues ? &*cues : nullptr);
   cues.reset();
-  canvas.drop_image();
-  delivery.write_local(local);
+  resampler.drop_image();
+  postprocessor.write_local(local);
 
   if (run.stages.spectral) {
     SpectralResult spectral = add_spb_of_contours(
         run.context, run.timer, local.affinity_contours, spectral_options(options),
         {local.spb_accumulator, local.spb_weight,
-         std::bind_front(&Delivery::write_eigenvectors, &delivery)});
+         std::bind_front(&Postprocessor::write_eigenvectors, &postprocessor)});
     report.eigenvalues = std::move(spectral.eigenvalues);
     report.converged = spectral.converged;
     if (!report.converged)
       report.warnings.emplace_back(
           "the eigensolver did not reach the tolerance; the maps come from its best vectors");
-    report.spectral_scale = canvas.scale() / static_cast<double>(spectral.reduction);
+    report.spectral_scale = resampler.scale() / static_cast<double>(spectral.reduction);
   }
-  if (run.stages.combine) delivery.write_combined(method.combine(run));
+  if (run.stages.combine) postprocessor.write_combined(method.combine(run));
 }
 
 }  // namespace
@@ -145,24 +145,24 @@ Report Driver::run(Input input, View<const Sample, 3> image, const Prepared& pre
                    const Outputs& outputs) {
   const Shape<2> size{image.shape(0), image.shape(1)};
   const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
-  Canvas canvas(context_, size, prepared.mask, scale);
+  Resampler resampler(context_, size, prepared.mask, scale);
   DetectionPlan plan(
-      context_, timer_, options_, canvas, *method, outputs, image.shape(2),
+      context_, timer_, options_, resampler, *method, outputs, image.shape(2),
       method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
   plan.choose_tiles();
-  Report report{.size = std::llround(scale * static_cast<double>(larger(size[0], size[1])))};
+  Report report{.size = std::llround(scale * static_cast<double>(max(size[0], size[1])))};
   try {
     Run run = plan.run();
-    run.full = full_image(image, prepared.mask, canvas.box());
+    run.full = full_image(image, prepared.mask, resampler.roi());
     std::optional<ImageCheck> check;
     if (input == Input::image && run.stages.local) check.emplace(context_);
     const auto checked = [&](View<const float, 3> loaded) {
       if (check) check->add(loaded);
       return loaded;
     };
-    run.load_part = [&](const Rect& part) { return checked(canvas.load_part(image, part)); };
-    drive(run, options_, *method, canvas,
-          run.loads_parts ? View<const float, 3>() : checked(canvas.load_image(image, input)),
+    run.load_part = [&](const Rect& part) { return checked(resampler.load_part(image, part)); };
+    drive(run, options_, *method, resampler,
+          run.loads_parts ? View<const float, 3>() : checked(resampler.load_image(image, input)),
           outputs, report);
     if (check) {
       const ImageCheck::Result values = check->finish();
@@ -210,17 +210,18 @@ Report Driver::detect(Input input, const Image& image, const Outputs& outputs, M
   return report;
 }
 
-void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice) {
+void Driver::require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view hint) {
   const Index channels = input_bands(options_.model);
-  const Canvas canvas(context_, size, {},
-                      working_scale(size, options_, outputs, Input::image, [] { return false; }));
+  const Resampler resampler(
+      context_, size, {},
+      working_scale(size, options_, outputs, Input::image, [] { return false; }));
   const std::unique_ptr<Method> method = choose_method(Input::image, options_.model, outputs);
-  DetectionPlan(context_, timer_, options_, canvas, *method, outputs, channels, advice)
+  DetectionPlan(context_, timer_, options_, resampler, *method, outputs, channels, hint)
       .choose_tiles();
 }
 
-Driver::Need Driver::least_host_bytes(Input input, const Shape<3>& image, bool has_mask,
-                                      const Outputs& outputs) {
+Driver::Need Driver::min_host_bytes(Input input, const Shape<3>& image, bool has_mask,
+                                    const Outputs& outputs) {
   const Shape<2> size{image[0], image[1]};
   const std::unique_ptr<Method> method = choose_method(input, options_.model, outputs);
   Need need{.weights = weight_bytes(options_.model)};
@@ -228,14 +229,13 @@ Driver::Need Driver::least_host_bytes(Input input, const Shape<3>& image, bool h
   if (sizes_by_pixels(options_, input) && may_be_reduced(size) && !options_.model.input.reduces)
     need.weights += 2 * weight_bytes(load_model(default_model));
   for (const bool is_reduced : {false, true}) {
-    Canvas canvas(context_, size, {},
-                  working_scale(size, options_, outputs, input, [&] { return is_reduced; }));
-    if (has_mask) canvas.expect_mask();
-    const DetectionPlan plan(context_, timer_, options_, canvas, *method, outputs, image[2], "");
+    Resampler resampler(context_, size, {},
+                        working_scale(size, options_, outputs, input, [&] { return is_reduced; }));
+    if (has_mask) resampler.expect_mask();
+    const DetectionPlan plan(context_, timer_, options_, resampler, *method, outputs, image[2], "");
     const std::size_t mask = has_mask ? size[0] * size[1] : 0;
-    need.usual =
-        larger(need.usual, mask + plan.least_host_bytes(ContourDensity::as_in_photographs));
-    need.at_most = larger(need.at_most, mask + plan.least_host_bytes(ContourDensity::densest));
+    need.usual = max(need.usual, mask + plan.min_host_bytes(ContourDensity::as_in_photographs));
+    need.at_most = max(need.at_most, mask + plan.min_host_bytes(ContourDensity::densest));
   }
   return need;
 }

@@ -13,12 +13,12 @@ namespace damascene::detail {
 namespace {
 
 Index count_lanes(Context& context, Index count, Index pixels) {
-  constexpr Index most_lanes = 4;  // More gain nothing on an H100.
+  constexpr Index max_lanes = 4;  // More gain nothing on an H100.
   // The CPU's one detector takes all threads, and a budget is for one context.
   if (context.backend() == Backend::cpu || executor_of(context).budget() != SIZE_MAX ||
-      pixels > most_shared_pixels || waits_after_launches())
+      pixels > max_shared_pixels || waits_after_launches())
     return 1;
-  return std::clamp<Index>(smaller(count, context.state().threads), 1, most_lanes);
+  return std::clamp<Index>(min(count, context.state().threads), 1, max_lanes);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ std::vector<Report> Lanes::run(Detector& own, Index count, Index pixels, const W
   Context& context = own.context();
   if (const Index lanes = count_lanes(context, count, pixels); lanes > 1) {
     context.synchronize();
-    others_.resize(larger(others_.size(), lanes - 1));
+    others_.resize(max(others_.size(), lanes - 1));
     std::atomic<Index> next = 0;
     std::atomic<bool> has_failed = false;
     parallel_for(static_cast<int>(lanes), lanes, [&](Index lane) {

@@ -5,8 +5,8 @@
 
 namespace damascene::detail {
 
-/// `Lanes` shares a batch among a detector and further ones on its card, each with its own thread
-/// and stream. A small image leaves most of a card idle, and much of its time is the host's.
+/// `Lanes` shares a batch among a detector and further ones on its GPU, each with its own thread
+/// and stream. A small image leaves most of a GPU idle, and much of its time is the host's.
 class Lanes {
  public:
   using Work = std::function<Report(Detector& detector, Index image)>;

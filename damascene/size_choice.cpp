@@ -28,7 +28,7 @@ double working_scale(const Shape<2>& image, const DetectorOptions& options, cons
   check_size(size, options.scale);
   const bool is_automatic = size == auto_size || (size == 0 && sizes_by_pixels(options, input));
   if (is_automatic && may_be_reduced(image) && gains()) size = reduced_side(image);
-  return size > 0 ? static_cast<double>(size) / static_cast<double>(larger(image[0], image[1]))
+  return size > 0 ? static_cast<double>(size) / static_cast<double>(max(image[0], image[1]))
                   : options.scale;
 }
 

@@ -1,4 +1,4 @@
-damascene_add_room(eigensolver
+damascene_add_module(eigensolver
   SOURCES block_algebra_cpu.cpp chebyshev.cpp coarse.cpp csr.cpp eigensolver.cpp lobpcg.cpp
     plans.cpp products_cpu.cpp rayleigh_ritz.cpp small_dense.cpp stencil.cpp two_level.cpp
   CUDA_SOURCES coarse_cuda.cu combine_cuda.cu cuda_libraries.cpp gram_cuda.cu graph_ops_cuda.cu

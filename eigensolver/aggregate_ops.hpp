@@ -8,11 +8,11 @@ namespace damascene::detail {
 /// would leak through the gaps in contours, which nearly doubles the solver's iterations.
 struct FindAggregates {
   static constexpr KernelName name{"eigensolver", "find_aggregates"};
-  /// A strong link exceeds this share of the cell's strongest link.
-  static constexpr float least_share = 0.35F;
-  /// A strong link also exceeds this share of the pixel's degree, because a smooth eigenvector may
-  /// differ between the ends of a weaker one.
-  static constexpr float least_share_of_degree = 1e-3F;
+  /// A strong link exceeds this fraction of the cell's strongest link.
+  static constexpr float min_fraction = 0.35F;
+  /// A strong link also exceeds this fraction of the pixel's degree, because a smooth eigenvector
+  /// may differ between the ends of a weaker one.
+  static constexpr float min_fraction_of_degree = 1e-3F;
   StencilView stencil;
   View<const float, 2> root_degrees;
   Aggregation aggregation;
@@ -52,8 +52,7 @@ struct FindAggregates {
   /// pixel joins the seed that it is linked to best.
   DAMASCENE_PORTABLE Cell split(Links& links, const PerPixel& roots, unsigned free) const {
     float strongest = 0;
-    links.for_each(
-        [&](int /*a*/, int /*b*/, float weight) { strongest = larger(strongest, weight); });
+    links.for_each([&](int /*a*/, int /*b*/, float weight) { strongest = max(strongest, weight); });
     Cell cell{};
     PerPixel best_links = {};
     for (; free != 0; ++cell.aggregates) {
@@ -75,7 +74,7 @@ struct FindAggregates {
           cell.set_piece(pixel, cell.aggregates);
         }
         if (link >
-            larger(least_share * strongest, least_share_of_degree * roots[pixel] * roots[pixel])) {
+            max(min_fraction * strongest, min_fraction_of_degree * roots[pixel] * roots[pixel])) {
           free &= ~(1U << pixel);
         }
       });
@@ -176,7 +175,7 @@ struct Prolong {
     const Shape<2>& size = aggregation.shares.shape();
     const BlockView added(const_cast<float*>(term.block), fine.shape());
     const auto node = [&](int row) {
-      return smaller(cell_y * cell_side + row, size[0] - 1) * size[1] + x;
+      return min(cell_y * cell_side + row, size[0] - 1) * size[1] + x;
     };
     BlockPart sums[cell_side] = {};
     DAMASCENE_UNROLL

@@ -62,7 +62,7 @@ void combine_columns(const CombineProblem& problem, Index first, Index count, in
   for (Index node = 0; node < count; node += nodes) {
     Index rows[nodes];
     DAMASCENE_UNROLL
-    for (int i = 0; i < nodes; ++i) rows[i] = (first + smaller(node + i, count - 1)) * width;
+    for (int i = 0; i < nodes; ++i) rows[i] = (first + min(node + i, count - 1)) * width;
     Sums sums[nodes] = {};
     const float* coefficients = problem.coefficients + column;
     for (int input = 0; input < problem.input_count; ++input) {
@@ -109,9 +109,9 @@ void combine_slab(const CombineProblem& problem, Index first, Index count, float
 /// Returns the nodes per piece of `gram`. Each piece has `sums` partial sums of its own, so wide
 /// blocks get fewer pieces.
 Index gram_piece(Index nodes, Index sums) {
-  constexpr Index most_sums = Index{1} << 19;
-  const Index most_pieces = std::clamp<Index>(most_sums / sums, 64, 256);
-  return round_up(divide_up(nodes, most_pieces), 4 * slab_rows);
+  constexpr Index max_sums = Index{1} << 19;
+  const Index max_pieces = std::clamp<Index>(max_sums / sums, 64, 256);
+  return round_up(divide_up(nodes, max_pieces), 4 * slab_rows);
 }
 
 constexpr Index combine_piece = 8 * slab_rows;
@@ -127,7 +127,7 @@ Index block_algebra_bytes(const Context& context, Index nodes, Index width) {
                              slab_bytes(CombineProblem::max_outputs, width));
   for (Index pairs = 1; pairs <= GramProblem::max_pairs; ++pairs) {
     const Index sums = pairs * width * width;
-    most = larger(most, plane_bytes<double>({divide_up(nodes, gram_piece(nodes, sums)), sums}));
+    most = max(most, plane_bytes<double>({divide_up(nodes, gram_piece(nodes, sums)), sums}));
   }
   return most;
 }
@@ -140,7 +140,7 @@ std::vector<double> gram(Context& context, const GramProblem& problem) {
     double* sums = &partial_sums(first / piece, 0);
     std::fill_n(sums, size, 0.0);
     for (; first < end; first += slab_rows)
-      add_gram(problem, first, smaller(first + slab_rows, end), sums);
+      add_gram(problem, first, min(first + slab_rows, end), sums);
   });
   std::vector<double> totals(size);
   parallel_pieces(context, size, 64, [&](Index first, Index end) {
@@ -157,10 +157,10 @@ void combine(Context& context, const CombineProblem& problem) {
   const std::size_t bytes = slab_bytes(problem.output_count, problem.width);
   parallel_with_scratch(context, divide_up(problem.nodes, piece), bytes,
                         [&](Index index, void* scratch) {
-                          const Index end = smaller((index + 1) * piece, problem.nodes);
+                          const Index end = min((index + 1) * piece, problem.nodes);
                           vectorised([&]<class Unit>(Unit) {
                             for (Index first = index * piece; first < end; first += slab_rows)
-                              combine_slab<Unit>(problem, first, smaller(end - first, slab_rows),
+                              combine_slab<Unit>(problem, first, min(end - first, slab_rows),
                                                  static_cast<float*>(scratch));
                           });
                         });

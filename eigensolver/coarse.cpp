@@ -47,16 +47,16 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
 
 CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
   // An aggregate is linked to all those in the 3x3 cells around it, and at worst each pixel is one.
-  constexpr Index most_links = Index{9} * cell_pixels;
+  constexpr Index max_links = Index{9} * cell_pixels;
   // This estimate is no strict bound, but it holds for photographs and their mosaics. A small grid
   // that was pooled can be contours all over, so it gets a fixed allowance on top.
   const Index pixels = fine[0] * fine[1];
   const Index allowance = density > 1 ? 400'000 : 0;
   const Index entries =
-      smaller(smaller(15 + 7 * density, most_links) * pixels + allowance, most_links * pixels);
+      min(min(15 + 7 * density, max_links) * pixels + allowance, max_links * pixels);
   // The entries grow with the square of the aggregates in a cell.
   const double share =
-      std::sqrt(static_cast<double>(entries) / static_cast<double>(most_links * pixels));
+      std::sqrt(static_cast<double>(entries) / static_cast<double>(max_links * pixels));
   return {std::llround(share * static_cast<double>(pixels)), entries};
 }
 

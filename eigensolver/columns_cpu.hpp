@@ -10,7 +10,7 @@ namespace damascene::detail::cpu {
 /// `Columns` holds `Width` floats in vectors of at most `Lanes`. AVX-512 splits 24 into 16 and 8.
 template <int Lanes, int Width>
 struct Columns {
-  static constexpr int head_width = smaller(Lanes, Width);
+  static constexpr int head_width = min(Lanes, Width);
   static constexpr int vectors = divide_up(Width, Lanes);
   using Head = Floats<head_width>;
 
@@ -71,7 +71,7 @@ struct Columns<Lanes, 0> {
 /// This many sums of `Width` columns are formed at once, which leaves registers for their terms.
 template <class Unit, int Width>
 inline constexpr int sums_at_once = static_cast<int>(std::bit_floor(
-    smaller<unsigned>(Unit::registers * 3 / 4 / Columns<Unit::lanes, Width>::vectors, block_step)));
+    min<unsigned>(Unit::registers * 3 / 4 / Columns<Unit::lanes, Width>::vectors, block_step)));
 
 /// Calls `visit(column, group_width)` over a block's width, with `group_width` as
 /// a compile-time constant.

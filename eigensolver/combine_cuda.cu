@@ -24,7 +24,7 @@ __device__ void fetch_nodes(const CombineProblem& problem, const CombineLayout& 
       if (input >= problem.input_count) continue;
       __pipeline_memcpy_async(
           tile + row * CombineLayout::pitch(Width) + column,
-          problem.inputs[input] + smaller(first_node + row, problem.nodes - 1) * Width + column,
+          problem.inputs[input] + min(first_node + row, problem.nodes - 1) * Width + column,
           sizeof(Quad));
     }
     __pipeline_commit();

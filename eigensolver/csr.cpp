@@ -12,13 +12,12 @@ namespace {
 
 void require_no_faults(Context& context, View<const CsrFaults, 1> faults) {
   const CsrFaults found = download_vector(context, faults)[0];
-  for (const auto& [row, complaint] :
+  for (const auto& [row, cause] :
        {std::pair(found.row_start, "row_starts must ascend from 0 to the number of links"),
         {found.column, "the columns must be nodes, and strictly ascend"},
         {found.weight, "the weights must be finite and not negative"},
         {found.symmetry, "the matrix must be symmetric; add it to its transpose"}}) {
-    if (row != 0)
-      throw InvalidArgument(fmt::format("eigensolver: at row {}, {}", row - 1, complaint));
+    if (row != 0) throw InvalidArgument(fmt::format("eigensolver: at row {}, {}", row - 1, cause));
   }
 }
 

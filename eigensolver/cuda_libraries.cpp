@@ -32,7 +32,7 @@ class Library {
 
   template <class Function, class... Arguments>
   void call(const char* name, Arguments... arguments) const {
-    executor_.stream();  // This call makes the card current.
+    executor_.stream();  // This call makes the GPU current.
     const int status = find<Function>(name)(arguments...);
     if (status == 0) return;
     executor_.synchronize();  // This call reports any earlier kernel fault instead.

@@ -25,7 +25,7 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
   const auto nodes = static_cast<double>(vectors[0].size());
   require_range(eigensolver_stage, "the number of nodes", nodes, 1, most);
   require_range(eigensolver_stage, "the number of eigenpairs", static_cast<double>(wanted), 1,
-                smaller(nodes, 256));
+                min(nodes, 256));
   require_range(eigensolver_stage, "tolerance", options.tolerance, 0, 1);
   require_range(eigensolver_stage, "max_iterations", options.max_iterations, 0, most);
 

@@ -18,14 +18,14 @@
 namespace damascene::detail {
 namespace {
 
-constexpr double least_residual = 1e-6;
-constexpr double least_value = 1e-7;
-/// A vector whose residual is within this share of the bound gets no correction (soft locking),
+constexpr double min_residual = 1e-6;
+constexpr double min_value = 1e-7;
+/// A vector whose residual is within this fraction of the bound gets no correction (soft locking),
 /// which shrinks the dense problem.
 constexpr double soft_lock_ratio = 0.9;
-constexpr double locking_share = 0.8;
+constexpr double locking_fraction = 0.8;
 constexpr double reorthogonalise_threshold = 0.99;
-constexpr double most_drift = 3e-5;
+constexpr double max_drift = 3e-5;
 /// In the first iterations P gains less than it costs, and most photographs need no
 /// more than these.
 constexpr int iterations_without_p = 5;
@@ -33,7 +33,7 @@ constexpr int iterations_without_p = 5;
 /// Guard vectors, beyond the wanted ones, widen the spectral gap that sets how fast the last
 /// wanted vector converges.
 Index guard_vectors(Index wanted) {
-  return larger(wanted / 8, 2);
+  return max(wanted / 8, 2);
 }
 
 std::vector<Index> first_indices(Index count) {
@@ -93,7 +93,7 @@ class Iteration {
     // if it drifts.
     const Matrix& pt_p = products[3];
     const Index steps = pt_ap_.rows();
-    if (!pt_p.topLeftCorner(steps, steps).isIdentity(most_drift)) pt_ap_.resize(0, 0);
+    if (!pt_p.topLeftCorner(steps, steps).isIdentity(max_drift)) pt_ap_.resize(0, 0);
   }
 
   double largest_wanted() const { return values_(wanted_ - 1); }
@@ -101,7 +101,7 @@ class Iteration {
 
   void improve(double bound, bool keep_steps) {
     op_.precondition(context_, largest_wanted(), residuals_, w_, a_w_);
-    if (values_.maxCoeff() < least_value) return take_fixed_step();
+    if (values_.maxCoeff() < min_value) return take_fixed_step();
     const std::vector<Index> moving = moving_columns(bound);
     GramsWithW grams = grams_with_w();
     if (project_w(grams, moving)) grams = grams_with_w();
@@ -125,7 +125,7 @@ class Iteration {
 
   BlockSolution finish(EigenResult result) {
     for (Index pair = 0; pair < wanted_; ++pair) {
-      result.eigenvalues.push_back(larger(values_(pair), 0.0));
+      result.eigenvalues.push_back(max(values_(pair), 0.0));
       result.residuals.push_back(residual_norms_(pair));
     }
     return {std::move(result), std::move(x_)};
@@ -160,7 +160,7 @@ class Iteration {
     while (true) {
       combine_blocks(context_, {x_}, ritz.coefficients(width_), {x_});
       take_values(ritz);
-      if (ritz.size() >= smaller(width_, x_.shape(0))) return;
+      if (ritz.size() >= min(width_, x_.shape(0))) return;
       for_each_pixel(context_, x_.shape(), FillColumns{x_, ritz.size(), ++seed_});
       ritz = pairs_within_x();
     }
@@ -177,7 +177,7 @@ class Iteration {
     std::vector<Index> columns = first_indices(wanted_ + guard_vectors(wanted_));
     std::erase_if(columns, [&](Index column) {
       return residual_norms_(column) <=
-             larger(soft_lock_ratio * bound, locking_share * least_residual);
+             max(soft_lock_ratio * bound, locking_fraction * min_residual);
     });
     return columns;
   }
@@ -186,7 +186,7 @@ class Iteration {
   std::vector<Index> locked_columns() const {
     std::vector<Index> columns = first_indices(width_);
     std::erase_if(columns, [&](Index column) {
-      return residual_norms_(column) > locking_share * least_residual;
+      return residual_norms_(column) > locking_fraction * min_residual;
     });
     return columns;
   }
@@ -219,7 +219,7 @@ class Iteration {
   }
 
   void take_values(const RitzPairs& ritz) {
-    const Index count = smaller(ritz.size(), width_);
+    const Index count = min(ritz.size(), width_);
     values_ = Vector::Zero(width_);
     values_.head(count) = ritz.values().head(count);
   }
@@ -272,7 +272,7 @@ BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenO
   iteration.start();
   for (EigenResult result;; ++result.iterations) {
     iteration.measure();
-    const double bound = larger(options.tolerance * iteration.largest_wanted(), least_residual);
+    const double bound = max(options.tolerance * iteration.largest_wanted(), min_residual);
     result.converged = iteration.worst_residual() <= bound;
     if (result.converged || result.iterations == options.max_iterations)
       return iteration.finish(result);

@@ -24,22 +24,22 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
   const auto room = static_cast<Index>(limits.shared_per_block / 2 / sizeof(SparseEntry));
   const Index threads = matrix.nodes * (width / quad_floats);
   const Index blocks =
-      smaller(divide_up(threads, RecurrenceLayout::max_threads / 4), limits.multiprocessors);
+      min(divide_up(threads, RecurrenceLayout::max_threads / 4), limits.multiprocessors);
   // A display's watchdog ends a kernel that runs for long.
   const bool is_long = matrix.entry_count * width * steps > Index{1} << 32;
   if (!limits.cooperative_launches || is_long || matrix.entry_count > blocks * room) {
-    constexpr Index block_threads = RecurrenceLayout::max_threads / 4, most_entries = 4096;
-    const Index rows = larger(block_threads / (width / quad_floats), 1);
+    constexpr Index block_threads = RecurrenceLayout::max_threads / 4, max_entries = 4096;
+    const Index rows = max(block_threads / (width / quad_floats), 1);
     const RecurrenceLayout layout{static_cast<unsigned>(rows),
-                                  static_cast<unsigned>(smaller(room, most_entries)), true};
+                                  static_cast<unsigned>(min(room, max_entries)), true};
     return {layout,
             {.name = {eigensolver_stage, "sparse_step"},
              .grid = {divide_up(matrix.nodes, rows), 1, 1},
              .block = {round_up(rows * (width / quad_floats), warp_size), 1},
              .shared_bytes = layout.bytes()}};
   }
-  const Index rows = smaller(2 * divide_up(matrix.nodes, blocks), room / 8);
-  const Index entries = smaller(2 * divide_up(matrix.entry_count, blocks), room - rows);
+  const Index rows = min(2 * divide_up(matrix.nodes, blocks), room / 8);
+  const Index entries = min(2 * divide_up(matrix.entry_count, blocks), room - rows);
   const RecurrenceLayout layout{static_cast<unsigned>(rows), static_cast<unsigned>(entries)};
   const LaunchPlan launch{.name = {eigensolver_stage, "sparse_recurrence"},
                           .grid = {blocks, 1, 1},
@@ -51,11 +51,11 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
 }
 
 GramPlan plan_gram(const GramProblem& problem, const DeviceLimits& limits) {
-  constexpr int least_rows = GramLayout::warps / 2 * GramLayout::rows_per_warp;
-  GramLayout layout{problem.width, problem.block_count, 4 * least_rows};
-  while (layout.rows > least_rows && layout.bytes() > limits.shared_per_block)
-    layout.rows -= least_rows;
-  const Index blocks = smaller(divide_up(problem.nodes, layout.rows), limits.multiprocessors);
+  constexpr int min_rows = GramLayout::warps / 2 * GramLayout::rows_per_warp;
+  GramLayout layout{problem.width, problem.block_count, 4 * min_rows};
+  while (layout.rows > min_rows && layout.bytes() > limits.shared_per_block)
+    layout.rows -= min_rows;
+  const Index blocks = min(divide_up(problem.nodes, layout.rows), limits.multiprocessors);
   const LaunchPlan launch{{eigensolver_stage, "partial_gram"},
                           {blocks, 1, 1},
                           {GramLayout::threads, 1},
@@ -68,8 +68,8 @@ CombinePlan plan_combine(const CombineProblem& problem, const DeviceLimits& limi
   CombineLayout layout{problem.width, problem.input_count, problem.output_count,
                        CombineLayout::max_warps};
   while (layout.warps > 1 && layout.bytes() > limits.shared_per_block) --layout.warps;
-  const Index blocks = smaller(divide_up(problem.nodes, Index{warp_size} * layout.warps),
-                               Index{2} * limits.multiprocessors);
+  const Index blocks = min(divide_up(problem.nodes, Index{warp_size} * layout.warps),
+                           Index{2} * limits.multiprocessors);
   const LaunchPlan launch{{eigensolver_stage, "combine_blocks"},
                           {blocks, 1, 1},
                           {warp_size, layout.warps},

@@ -86,7 +86,7 @@ struct GramLayout {
   }
   constexpr int warp_sums_at() const { return 0; }
   constexpr std::size_t bytes() const {
-    return larger(sizeof(float) * warps * width * width, slab_at(stages, 0));
+    return max(sizeof(float) * warps * width * width, slab_at(stages, 0));
   }
 };
 

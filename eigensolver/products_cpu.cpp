@@ -96,7 +96,7 @@ void outer_pixel(const float* pixel, const Links& links, const Product& product,
                  Index nodes, int column) {
   Sums sums{};
   for (int link = 0; link < Links::count; ++link) {
-    const Index other = smaller(larger(node + links.nodes[link], 0), nodes - 1);
+    const Index other = min(max(node + links.nodes[link], 0), nodes - 1);
     Sums values;
     values.read(product.x + other * product.width + column);
     sums.add(pixel[links.weights[link]], values);
@@ -152,7 +152,7 @@ void stencil_row(const StencilView& stencil, const Links& links, const Product p
   constexpr Index nodes_ahead = 32;
   WeightPrefetcher next_weights(stencil, y + 1);
   const Index nodes = stencil.height * stencil.width;
-  const Index halo = stencil_radius * larger(stencil.width, stencil_radius);
+  const Index halo = stencil_radius * max(stencil.width, stencil_radius);
   for (Index x = 0; x < stencil.width;) {
     const Index node = y * stencil.width + x;
     const float* pixel = stencil.pixel(y, x);

@@ -66,9 +66,9 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
                      const std::vector<Index>& locked)
     : basis_size_(st_s.rows()) {
   // This pivoted Cholesky factorisation takes the most independent column next. Inner products of
-  // float32 blocks are right to about 1e-7, so a column that keeps much less than this share of its
-  // squared norm is noise.
-  constexpr double least_new_share = 1e-4;
+  // float32 blocks are right to about 1e-7, so a column that keeps much less than this fraction of
+  // its squared norm is noise.
+  constexpr double min_new_fraction = 1e-4;
   const Index count = std::ssize(candidates);
   const Matrix among = st_s(candidates, candidates);
   const Vector norms = among.diagonal();
@@ -79,7 +79,7 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
     preferred_used_ = std::ssize(order);
     while (true) {
       Index next = -1;
-      double best = least_new_share;
+      double best = min_new_fraction;
       for (Index column = 0; column < limit; ++column) {
         if (left(column) > best * norms(column)) {
           best = left(column) / norms(column);
@@ -122,13 +122,13 @@ Matrix RitzPairs::in_basis(const Matrix& coordinates, Index columns) const {
 }
 
 Matrix RitzPairs::coefficients(Index count) const {
-  return in_basis(pairs_.vectors.leftCols(smaller(count, size())), count);
+  return in_basis(pairs_.vectors.leftCols(min(count, size())), count);
 }
 
 RitzPairs::Directions RitzPairs::steps_taken(Index count, const std::vector<Index>& moving) const {
-  const Index others = larger(size() - count, 0);
+  const Index others = max(size() - count, 0);
   const Index new_rows = size() - preferred_used_;
-  Matrix basis(others, smaller(others, std::ssize(moving)));
+  Matrix basis(others, min(others, std::ssize(moving)));
   Index rank = 0;
   for (const Index column : moving) {
     if (rank == basis.cols()) break;

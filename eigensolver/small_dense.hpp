@@ -1,4 +1,4 @@
-// These routines handle dense matrices of order about 100 or less, in float64 on the host. The card
+// These routines handle dense matrices of order about 100 or less, in float64 on the host. The GPU
 // waits for them, and they take a quarter of the time of Eigen's, which are compiled for the
 // baseline instruction set.
 #pragma once

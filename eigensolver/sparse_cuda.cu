@@ -19,7 +19,7 @@ __device__ __forceinline__ Quad weighted_sum(const SparseEntry* entries, unsigne
     Quad values[Batch];
     DAMASCENE_UNROLL
     for (unsigned i = 0; i < Batch; ++i) {
-      const SparseEntry link = entries[smaller(first + i, count - 1)];
+      const SparseEntry link = entries[min(first + i, count - 1)];
       weights[i] = first + i < count ? link.weight : 0;
       values[i] = Quad::load(x + std::uint64_t{width} * static_cast<unsigned>(link.node));
     }
@@ -56,9 +56,8 @@ class KeptRows {
         first_entry_(matrix.rows[first_node].first) {
     const Index end_entry =
         end_node < matrix.nodes ? matrix.rows[end_node].first : matrix.entry_count;
-    const auto count =
-        static_cast<unsigned>(smaller<Index>(end_entry - first_entry_, layout.entries));
-    for (unsigned i = threadIdx.x; i < smaller(nodes_, layout.rows); i += blockDim.x)
+    const auto count = static_cast<unsigned>(min<Index>(end_entry - first_entry_, layout.entries));
+    for (unsigned i = threadIdx.x; i < min(nodes_, layout.rows); i += blockDim.x)
       __pipeline_memcpy_async(rows() + i, matrix.rows + first_node + i, sizeof(SparseRow));
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
       __pipeline_memcpy_async(entries() + i, matrix.entries + first_entry_ + i,
@@ -116,7 +115,7 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
 __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
     sparse_step(const SparseView matrix, const Product product, const RecurrenceLayout layout) {
   const Index first = Index{blockIdx.x} * layout.rows;
-  KeptRows(matrix, layout, first, smaller(first + layout.rows, matrix.nodes)).apply(product);
+  KeptRows(matrix, layout, first, min(first + layout.rows, matrix.nodes)).apply(product);
 }
 
 }  // namespace

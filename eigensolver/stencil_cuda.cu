@@ -27,7 +27,7 @@ __device__ void fetch_tile(const StencilArguments& args, Index top, Index left, 
   constexpr int quads = Columns / quad_floats;
   constexpr int pitch = spread_pitch(Columns);
   constexpr int tile_width = StencilLayout::tile_width;
-  const auto clamp = [](Index index, Index size) { return smaller(larger(index, 0), size - 1); };
+  const auto clamp = [](Index index, Index size) { return min(max(index, 0), size - 1); };
   for (int entry = threadIdx.x; entry < quads * tile_width; entry += warp_size) {
     const float* column =
         args.product.x + first_column + entry % quads * quad_floats +
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(resident_threads, 1)
 
   DAMASCENE_UNROLL
   for (int i = 0; i < stencil_rows; ++i) {
-    const Index node = smaller(y + i, stencil.height - 1) * stencil.width + x;
+    const Index node = min(y + i, stencil.height - 1) * stencil.width + x;
     DAMASCENE_UNROLL
     for (int quad = 0; quad < quads; ++quad) {
       const Quad neighbours = sums[i][quad] + odd[i][0] * read(i - stencil_radius, 0, quad) +

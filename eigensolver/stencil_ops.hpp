@@ -77,8 +77,8 @@ struct NormaliseWeights {
       DAMASCENE_UNROLL
       for (int i = 0; i < planes_at_once; ++i) {
         const InputStencil::Source& source = given.sources[first + i];
-        const float other = root_degrees(smaller(y + source.dy, inside.height - 1),
-                                         smaller(larger(x + source.dx, 0), inside.width - 1));
+        const float other = root_degrees(min(y + source.dy, inside.height - 1),
+                                         min(max(x + source.dx, 0), inside.width - 1));
         weights[i] = given.forward(first + i, y, x) / (root_degrees(y, x) * other);
       }
     } else if (group == 0) {

@@ -64,8 +64,7 @@ bool TwoLevelOperator::revise_spectrum(BlockView guessed, double largest_ritz_va
   const double margin = 2 * guess_cut(guessed);
   const bool filtered = guess_cut(guessed) <= 1;
   const bool blown_up = filtered && !(largest_ritz_value <= margin);
-  spectrum_end_ =
-      blown_up ? largest_eigenvalue : smaller(spectrum_end_ + margin, largest_eigenvalue);
+  spectrum_end_ = blown_up ? largest_eigenvalue : min(spectrum_end_ + margin, largest_eigenvalue);
   return blown_up;
 }
 

@@ -2,7 +2,7 @@
 
 usage: python dask_folder.py SCHEDULER_ADDRESS PHOTOS MAPS
 
-Every machine must see both folders. Give each worker one card:
+Every machine must see both folders. Give each worker one GPU:
     CUDA_VISIBLE_DEVICES=0 dask worker SCHEDULER_ADDRESS --nthreads 2
 """
 

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
 
   Context context;
   const CueLabels labels = find_cue_labels(context, image_view<const float>(photo));
-  const Array<float, 4> cues(context, {12, 8, photo.rows, photo.cols});  // These stay on the card.
+  const Array<float, 4> cues(context, {12, 8, photo.rows, photo.cols});  // These stay on the GPU.
   local_cues(context, labels, cues);
 
   const Index texture_at_radius_10 = 10;

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "core/advice.hpp"
 #include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "nodata.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -77,7 +77,7 @@ ValueRange union_of(const std::vector<ValueRange>& ranges) {
 
 Index step_for(Index pixels, Index at_most) {
   const double ratio = static_cast<double>(pixels) / static_cast<double>(at_most);
-  return larger<Index>(std::llround(std::ceil(std::sqrt(ratio))), 1);
+  return max<Index>(std::llround(std::ceil(std::sqrt(ratio))), 1);
 }
 
 void check_range(const ValueRange& range) {
@@ -140,16 +140,16 @@ void Survey::add_samples(const StoredImage& grid, const StoredImage& neighbours)
       bands_[band].values.push_back(value);
       const double other = has_pair ? static_cast<double>(there.samples(y, x, band)) : NAN;
       if (!std::isfinite(other)) continue;
-      bands_[band].lesser.push_back(smaller(value, other));
-      bands_[band].greater.push_back(larger(value, other));
+      bands_[band].lesser.push_back(min(value, other));
+      bands_[band].greater.push_back(max(value, other));
     }
   };
   const Index height = grid.size()[0], width = grid.size()[1];
   const auto add_silhouette = [&](Index y, Index x) {
     const auto alpha = [&](Index row, Index column) { return here.samples(row, column, bands); };
-    const T least = std::min({alpha(larger(y - 1, 0), x), alpha(smaller(y + 1, height - 1), x),
-                              alpha(y, larger(x - 1, 0)), alpha(y, smaller(x + 1, width - 1))});
-    max_alpha_ = larger(max_alpha_, static_cast<double>(alpha(y, x)));
+    const T least = std::min({alpha(max(y - 1, 0), x), alpha(min(y + 1, height - 1), x),
+                              alpha(y, max(x - 1, 0)), alpha(y, min(x + 1, width - 1))});
+    max_alpha_ = max(max_alpha_, static_cast<double>(alpha(y, x)));
     if (!(least < alpha(y, x))) return;
     Silhouette& found = silhouettes_.emplace_back();
     found.step = static_cast<double>(alpha(y, x)) - static_cast<double>(least);
@@ -182,7 +182,7 @@ ValueRange Survey::without_hot_pixels() {
   for (Band& band : bands_) {
     const Index pairs = std::ssize(band.lesser);
     if (pairs < min_pairs) return extremes();
-    each.push_back(reached_by_pairs(band.lesser, band.greater, smaller(pairs / 500, hot_cluster)));
+    each.push_back(reached_by_pairs(band.lesser, band.greater, min(pairs / 500, hot_cluster)));
   }
   const ValueRange inner = union_of(each);
   if (span_of(inner) <= 0) return extremes();
@@ -190,7 +190,7 @@ ValueRange Survey::without_hot_pixels() {
   for (const Band& band : bands_) {
     for (const double value : band.values) {
       if (value < inner.low - span_of(inner) || value > inner.high + span_of(inner)) continue;
-      range = {smaller(range.low, value), larger(range.high, value)};
+      range = {min(range.low, value), max(range.high, value)};
     }
   }
   return range;
@@ -221,8 +221,7 @@ std::vector<ValueRange> Survey::stretched() {
   // gain of its own, with a limit in case it holds only noise.
   for (ValueRange& own : each) {
     const bool is_weak = span_of(own) > 0 && 6 * span_of(own) < span_of(used);
-    own = is_weak ? ValueRange{own.low, own.low + larger(2 * span_of(own), span_of(used) / 16)}
-                  : used;
+    own = is_weak ? ValueRange{own.low, own.low + max(2 * span_of(own), span_of(used) / 16)} : used;
   }
   return each;
 }
@@ -247,7 +246,7 @@ std::vector<ValueRange> Survey::clamping_ranges() {
 /// Takes white, as a viewer does, unless much of the silhouette would vanish on it.
 float Survey::ground_for(const Levels& levels) const {
   constexpr double min_contrast = 0.2, negligible = 0.05;
-  double all = 0, least_lost = INFINITY;
+  double all = 0, min_lost = INFINITY;
   for (const Silhouette& silhouette : silhouettes_) all += silhouette.step;
   float best = 1;
   for (const float ground : {1.0F, 0.0F, 0.5F}) {
@@ -258,12 +257,12 @@ float Survey::ground_for(const Levels& levels) const {
         const ValueRange& range =
             levels.ranges[colour % colour_bands(std::ssize(bands_)) % levels.ranges.size()];
         const double value = (silhouette.colour[colour] - range.low) / span_of(range);
-        contrast = larger(contrast, std::abs(clamp_to_unit(static_cast<float>(value)) - ground));
+        contrast = max(contrast, std::abs(clamp_to_unit(static_cast<float>(value)) - ground));
       }
       if (contrast < min_contrast) lost += silhouette.step;
     }
-    if (lost + negligible * all >= least_lost) continue;
-    least_lost = lost;
+    if (lost + negligible * all >= min_lost) continue;
+    min_lost = lost;
     best = ground;
   }
   return best;
@@ -276,7 +275,7 @@ Levels Survey::levels() {
     const ValueRange found = extremes();
     throw InvalidArgument(
         fmt::format("the samples are signed integers; their values run from {:g} to {:g}: {}",
-                    found.low, found.high, advice::give_a_range));
+                    found.low, found.high, text_of(Hint::give_a_range)));
   }
   if (!levels.clamps) levels.ranges = {{0, maximum_}};
   for (ValueRange& range : levels.ranges) {
@@ -286,7 +285,7 @@ Levels Survey::levels() {
   // Colours in a wide type may come with an alpha of 8 bits, or of their own 12.
   if (maximum_ == 0 || max_alpha_ == UINT8_MAX ||
       (levels.clamps && max_alpha_ >= 0.99 * union_of(levels.ranges).high))
-    levels.opaque = larger(max_alpha_, 1);
+    levels.opaque = max(max_alpha_, 1);
   levels.ground = ground_for(levels);
   return levels;
 }

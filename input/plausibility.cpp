@@ -67,7 +67,7 @@ double fraction_in_areas(View<const float, 3> grid, MaskView mask, float bright,
       inner += point == side * side ? 1 : 0;
     }
   }
-  return static_cast<double>(inner) / static_cast<double>(larger(all, 1));
+  return static_cast<double>(inner) / static_cast<double>(max(all, 1));
 }
 
 /// Returns why a grid of these pixels is no edge map, or null.
@@ -75,7 +75,7 @@ const char* fault_of_edges(Context* context, View<const float, 3> edges, MaskVie
                            Index step) {
   const auto [height, width, bands] = edges.shape();
   // Contours may be 20 pixels thick, and those of a large image's reduced copy thicker still.
-  const Index radius = larger(18 / step, 5);
+  const Index radius = max(18 / step, 5);
   const StoredImage map{.samples = edges, .mask = mask};
   const StoredImage sample = sample_of(context, map, {{0, 0, height, width}, step, step});
   const auto grid = std::get<View<const float, 3>>(sample.samples);
@@ -84,8 +84,8 @@ const char* fault_of_edges(Context* context, View<const float, 3> edges, MaskVie
   for (Index y = 0; y < grid.shape(0); ++y) {
     for (Index x = 0; x < grid.shape(1); ++x) {
       if (!sample.mask.empty() && sample.mask(y, x) == 0) continue;
-      low = smaller(low, grid(y, x, 0));
-      high = larger(high, grid(y, x, 0));
+      low = min(low, grid(y, x, 0));
+      high = max(high, grid(y, x, 0));
       sum += grid(y, x, 0);
       ++count;
     }
@@ -151,7 +151,7 @@ Array<std::uint8_t, 2> mask_in(const StoredImage& picture) {
 }
 
 void require_edge_map(Context* context, View<const float, 3> edges, MaskView mask) {
-  const Index step = larger<Index>(smaller(edges.shape(0), edges.shape(1)) / 150, 1);
+  const Index step = max<Index>(min(edges.shape(0), edges.shape(1)) / 150, 1);
   const char* fault = fault_of_edges(context, edges, mask, step);
   // Regular lines may fall in with one step, but not with the next as well.
   if (fault != nullptr && (step == 1 || fault_of_edges(context, edges, mask, step + 1) != nullptr))

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/advice.hpp"
 #include "core/for_each.hpp"
 #include "prepare_ops.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -182,8 +182,8 @@ void require_unit_range(View<const float, 3> pixels, MaskView mask) {
     for (Index x = 0; x < width; ++x) {
       for (Index band = 0; band < bands && (mask.empty() || mask(y, x) != 0); ++band) {
         const float value = snap_to_unit(pixels(y, x, band));
-        low = smaller(low, value);
-        high = larger(high, value);
+        low = min(low, value);
+        high = max(high, value);
         if (is_good(value) || !first_bad.empty()) continue;
         first_bad = fmt::format("the pixel at row {}, column {} is NaN or outside [0, 1]: it is {}",
                                 y, x, std::isnan(value) ? "NaN" : fmt::format("{}", value));
@@ -193,7 +193,7 @@ void require_unit_range(View<const float, 3> pixels, MaskView mask) {
   if (first_bad.empty()) return;
   if (!(low < 0 || high > 1)) throw InvalidArgument(first_bad + "; leave it out with a mask");
   throw InvalidArgument(fmt::format("{}, and the values run from {:g} to {:g}: {}", first_bad, low,
-                                    high, advice::give_a_range));
+                                    high, text_of(Hint::give_a_range)));
 }
 
 }  // namespace damascene::detail

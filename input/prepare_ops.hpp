@@ -54,7 +54,7 @@ struct RenderPixels {
 
   DAMASCENE_PORTABLE float encoded(float value) const {
     const float place = value * static_cast<float>(curve.size() - 1);
-    const Index step = smaller(static_cast<Index>(place), curve.size() - 2);
+    const Index step = min(static_cast<Index>(place), curve.size() - 2);
     return clamp_to_unit(curve(step) +
                          (place - static_cast<float>(step)) * (curve(step + 1) - curve(step)));
   }

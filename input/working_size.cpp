@@ -15,7 +15,7 @@ namespace {
 constexpr Index tile_side = 128;
 
 double ratio(Index part, Index whole) {
-  return static_cast<double>(part) / static_cast<double>(larger(whole, 1));
+  return static_cast<double>(part) / static_cast<double>(max(whole, 1));
 }
 
 bool is_kept(const Patch& patch, Index y, Index x) {
@@ -33,7 +33,7 @@ Sharpness measure_sharpness(Context& context, const Shape<2>& size, const ReadPa
   constexpr Index row_pixels = 400'000, window = 5;
   constexpr float edge = 40 / 255.0F, step = 24 / 255.0F, noise = 20 / 255.0F, most = 0.7F;
   const Index height = size[0], width = size[1];
-  const Index row_step = larger<Index>(height * width / row_pixels, 1);
+  const Index row_step = max<Index>(height * width / row_pixels, 1);
   const Patch rows = read({{0, 0, height, width}, row_step, 1});
   const Index bands = rows.colours.shape(2);
   Sharpness sharpness{
@@ -72,7 +72,7 @@ Sharpness measure_sharpness(Context& context, const Shape<2>& size, const ReadPa
   };
   // One task takes each row of tiles, so that their sums keep their order.
   parallel_for(context, sharpness.detail.shape(0), [&](Index tiles) {
-    const Index end = smaller(divide_up((tiles + 1) * tile_side, row_step), rows.colours.shape(0));
+    const Index end = min(divide_up((tiles + 1) * tile_side, row_step), rows.colours.shape(0));
     for (Index row = divide_up(tiles * tile_side, row_step); row < end; ++row) measure_row(row);
   });
   sharpness.abrupt = ratio(all_abrupt, all_edges);
@@ -82,7 +82,7 @@ Sharpness measure_sharpness(Context& context, const Shape<2>& size, const ReadPa
 
 Patch thumbnail_of(Context& context, const Shape<2>& size, const ReadPatch& read) {
   constexpr double thumbnail_pixels = 60'000;
-  const Index step = larger<Index>(
+  const Index step = max<Index>(
       std::llround(std::sqrt(static_cast<double>(size[0] * size[1]) / (4 * thumbnail_pixels))), 1);
   const Patch grid = read({{0, 0, size[0], size[1]}, step, step});
   const Index rows = grid.colours.shape(0), columns = grid.colours.shape(1),
@@ -94,8 +94,8 @@ Patch thumbnail_of(Context& context, const Shape<2>& size, const ReadPatch& read
     for (Index x = 0; x < half[1]; ++x) {
       bool is_whole = true;
       for (int corner = 0; corner < 4; ++corner) {
-        const Index row = smaller(2 * y + corner / 2, rows - 1);
-        const Index column = smaller(2 * x + corner % 2, columns - 1);
+        const Index row = min(2 * y + corner / 2, rows - 1);
+        const Index column = min(2 * x + corner % 2, columns - 1);
         is_whole &= is_kept(grid, row, column);
         for (Index band = 0; band < bands; ++band)
           thumbnail.colours(y, x, band) += grid.colours(row, column, band) / 4;
@@ -108,20 +108,19 @@ Patch thumbnail_of(Context& context, const Shape<2>& size, const ReadPatch& read
 
 /// Returns the tile with the most detail from each quarter of the image, side by side in a square.
 Patch busiest_tiles(const Shape<2>& size, const ReadPatch& read, View<const float, 2> detail) {
-  const Shape<2> tile{smaller(tile_side, size[0]), smaller(tile_side, size[1])};
+  const Shape<2> tile{min(tile_side, size[0]), min(tile_side, size[1])};
   Context host({.backend = Backend::cpu, .threads = 1});
   Patch square;
   for (int quarter = 0; quarter < 4; ++quarter) {
     const Index down = quarter / 2, right = quarter % 2;
     const Rect cells{down * (detail.shape(0) / 2), right * (detail.shape(1) / 2),
-                     larger<Index>((detail.shape(0) + down) / 2, 1),
-                     larger<Index>((detail.shape(1) + right) / 2, 1)};
+                     max<Index>((detail.shape(0) + down) / 2, 1),
+                     max<Index>((detail.shape(1) + right) / 2, 1)};
     const std::vector<float> amounts = download_vector(host, detail.crop(cells));
     const Index best = std::ranges::max_element(amounts) - amounts.begin();
-    const Patch part =
-        read({{smaller((cells.y + best / cells.width) * tile_side, size[0] - tile[0]),
-               smaller((cells.x + best % cells.width) * tile_side, size[1] - tile[1]), tile[0],
-               tile[1]}});
+    const Patch part = read(
+        {{min((cells.y + best / cells.width) * tile_side, size[0] - tile[0]),
+          min((cells.x + best % cells.width) * tile_side, size[1] - tile[1]), tile[0], tile[1]}});
     if (quarter == 0)
       square.colours = Array<float, 3>({2 * tile[0], 2 * tile[1], part.colours.shape(2)});
     const Rect place{down * tile[0], right * tile[1], tile[0], tile[1]};
@@ -193,7 +192,7 @@ bool may_be_reduced(const Shape<2>& size) {
 Index reduced_side(const Shape<2>& size) {
   // Counting pixels keeps a panorama from becoming a thin strip.
   constexpr double reduced_pixels = 640 * 427;
-  return std::llround(static_cast<double>(larger(size[0], size[1])) *
+  return std::llround(static_cast<double>(max(size[0], size[1])) *
                       std::sqrt(reduced_pixels / static_cast<double>(size[0] * size[1])));
 }
 

@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(matio REQUIRED IMPORTED_TARGET GLOBAL matio)
 pkg_check_modules(decoders REQUIRED IMPORTED_TARGET GLOBAL ${DAMASCENE_DECODERS})
 
-damascene_add_room(io
+damascene_add_module(io
   SOURCES decoders/bmp.cpp decoders/colour_profile.cpp decoders/exif.cpp decoders/formats.cpp
     decoders/gdal_metadata.cpp decoders/jpeg.cpp decoders/png.cpp decoders/pnm.cpp
     decoders/tiff.cpp decoders/tiff_file.cpp decoders/tiff_pages.cpp decoders/tiff_samples.cpp
@@ -14,6 +14,7 @@ damascene_add_room(io
     sidecars.cpp svg.cpp tiff_writer.cpp truth_listing.cpp vectors.cpp world_file.cpp
     write_map.cpp
   EXPOSES core damascene input regions
+  USES filesystem text
   LINKS opencv_core opencv_imgcodecs PkgConfig::decoders PkgConfig::matio
     nlohmann_json::nlohmann_json)
 target_include_directories(damascene_io PRIVATE .)

@@ -13,7 +13,7 @@
 
 #include <fmt/format.h>
 
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 
 namespace damascene::detail {
 

@@ -22,9 +22,9 @@ inline std::vector<Vertex> clipped(const std::vector<Vertex>& path, int axis, do
     if (i > 0 && is_beyond(path[i - 1]) != is_beyond(path[i])) {
       Vertex inner = path[i - 1], outer = path[i];
       if (is_beyond(inner)) std::swap(inner, outer);
-      const double share = (bound - inner[axis]) / (outer[axis] - inner[axis]);
+      const double fraction = (bound - inner[axis]) / (outer[axis] - inner[axis]);
       Vertex& crossing = result.emplace_back(Vertex{bound, bound});
-      crossing[1 - axis] = std::lerp(inner[1 - axis], outer[1 - axis], share);
+      crossing[1 - axis] = std::lerp(inner[1 - axis], outer[1 - axis], fraction);
     }
     result.push_back(path[i]);
     if (is_beyond(path[i])) result.back()[axis] = bound;

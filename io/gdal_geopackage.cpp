@@ -1,11 +1,11 @@
 #include <ogrsf_frmts.h>
 
-#include "core/file_bytes.hpp"
-#include "core/text.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "gdal_scope.hpp"
 #include "gdal_systems.hpp"
 #include "io/georeference.hpp"
 #include "layers.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/checks.hpp"
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "gdal_scope.hpp"
 #include "io/georeference.hpp"
 

@@ -1,7 +1,7 @@
 #include "gdal_writer.hpp"
 
 #include "core/context_state.hpp"
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "gdal_georeference.hpp"
 #include "gdal_scope.hpp"
 #include "io/georeference.hpp"

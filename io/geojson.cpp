@@ -1,6 +1,6 @@
-#include "core/text.hpp"
 #include "io/georeference.hpp"
 #include "layers.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::detail {
 namespace {

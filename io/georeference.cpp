@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "raster_file.hpp"
 
 namespace damascene {

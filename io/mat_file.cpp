@@ -158,7 +158,7 @@ void write_ucm2(const std::filesystem::path& path, View<const float, 2> ucm2) {
   columns.reserve(ucm2.size());
   append_columns(ucm2, columns);
   write_variable(file, "ucm2", ucm2.shape(), columns);
-  deliver(std::move(file));
+  publish(std::move(file));
 }
 
 std::map<std::string, MatValue> read_mat(const std::filesystem::path& path,

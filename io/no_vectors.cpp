@@ -1,5 +1,5 @@
 // A build without GDAL has this file in place of gdal_vectors.cpp and gdal_geopackage.cpp.
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/vector_labels.hpp"
 #include "layers.hpp"
 

@@ -47,7 +47,7 @@ NpyHeader parse_header(const std::filesystem::path& path, std::string_view bytes
   const std::size_t start = is_version_1 ? 10 : 12;
   const std::size_t length =
       is_version_1 ? number_at<std::uint16_t>(bytes, 8) : number_at<std::uint32_t>(bytes, 8);
-  const std::string text(bytes.substr(start, smaller(length, longest_header)));
+  const std::string text(bytes.substr(start, min(length, longest_header)));
   const auto field = [&](const char* pattern) {
     std::smatch match;
     if (!std::regex_search(text, match, std::regex(pattern)) || start + length > bytes.size()) {

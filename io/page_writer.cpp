@@ -26,7 +26,7 @@ void PageWriter::finish() {
   close();
   file_.close();
   write_sidecars();
-  deliver(std::move(file_));
+  publish(std::move(file_));
 }
 
 std::unique_ptr<PageWriter> page_writer(const MapFile& file, const Pages& pages) {

@@ -8,9 +8,9 @@
 
 #include <damascene/geo.hpp>
 
-#include "core/origin.hpp"
 #include "io/files.hpp"
 #include "io/vector_labels.hpp"
+#include "text/origin.hpp"
 #include "truth_listing.hpp"
 
 namespace damascene::detail {

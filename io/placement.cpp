@@ -26,8 +26,8 @@ Array<double, 2> sampled_pixel_areas(const Shape<2>& size, Index step, const Geo
   Array<double, 2> areas({(size[0] - 1) / step + 2, (size[1] - 1) / step + 2});
   std::vector<Point> points;
   for (Index i = 0; i < areas.size(); ++i) {
-    const auto y = static_cast<double>(smaller(i / areas.shape(1) * step, size[0] - 1));
-    const auto x = static_cast<double>(smaller(i % areas.shape(1) * step, size[1] - 1));
+    const auto y = static_cast<double>(min(i / areas.shape(1) * step, size[0] - 1));
+    const auto x = static_cast<double>(min(i % areas.shape(1) * step, size[1] - 1));
     for (const auto& [down, across] : {std::pair(0.5, 0.0), {0.5, 1.0}, {0.0, 0.5}, {1.0, 0.5}}) {
       const auto [east, north] = placement.on_map(y + down, x + across);
       points.push_back({east, north, 0});
@@ -70,23 +70,23 @@ std::optional<std::map<std::int32_t, double>> ground_areas(View<const std::int32
   // Across the whole globe, interpolating between this many samples errs by 0.03 %.
   constexpr Index samples = 64;
   const Shape<2>& size = labels.shape();
-  const Index step = larger(size[0], size[1]) / samples + 1;
+  const Index step = max(size[0], size[1]) / samples + 1;
   const Array<double, 2> sampled = sampled_pixel_areas(size, step, place);
   if (sampled.empty()) return std::nullopt;
-  const auto share = [&](Index pixel, int axis) {
+  const auto fraction = [&](Index pixel, int axis) {
     const Index first = pixel / step * step;
     return static_cast<double>(pixel - first) /
-           static_cast<double>(larger(smaller(step, size[axis] - 1 - first), Index{1}));
+           static_cast<double>(max(min(step, size[axis] - 1 - first), Index{1}));
   };
   std::map<std::int32_t, double> areas;
   for (Index y = 0; y < size[0]; ++y) {
     const auto in_column = [&](Index column) {
-      return std::lerp(sampled(y / step, column), sampled(y / step + 1, column), share(y, 0));
+      return std::lerp(sampled(y / step, column), sampled(y / step + 1, column), fraction(y, 0));
     };
     double* area = nullptr;
     for (Index x = 0; x < size[1]; ++x) {
       if (x == 0 || labels(y, x) != labels(y, x - 1)) area = &areas[labels(y, x)];
-      *area += std::lerp(in_column(x / step), in_column(x / step + 1), share(x, 1));
+      *area += std::lerp(in_column(x / step), in_column(x / step + 1), fraction(x, 1));
     }
   }
   return areas;

@@ -6,14 +6,14 @@
 
 #include <fmt/format.h>
 
-#include "core/advice.hpp"
 #include "core/bands.hpp"
-#include "core/file_bytes.hpp"
 #include "core/portable.hpp"
 #include "decoders/metadata.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "input/alpha_census.hpp"
 #include "input/prepare.hpp"
 #include "io/georeference.hpp"
+#include "text/hints.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -55,7 +55,7 @@ View<const T, 3> rearranged(View<const T, 3> stored, const std::vector<int>& cha
   // Turning a column of tiles keeps the source's rows in the cache.
   const Index tile = is_transposed(orientation) ? 64 : width;
   for (Index left = 0; left < width; left += tile) {
-    const Index columns = smaller(tile, width - left);
+    const Index columns = min(tile, width - left);
     for (Index y = 0; y < height; ++y) {
       for (Index channel = 0; channel < count; ++channel) {
         const T* in = &from(y, left, channels[channel] - 1);
@@ -89,8 +89,9 @@ std::vector<int> choose_bands(const FileSource& source, const BandRoles& roles,
     const Index colours = colour_bands(std::ssize(numbers));
     page.is_plain = std::ssize(numbers) == colours || !choice.all;
     if (std::ssize(numbers) > colours && !choice.all && roles.rgb.empty()) {
-      page.note = fmt::format("of its {} bands the first {}; {}", numbers.size(),
-                              colours == 1 ? "is used" : "three are used", advice::choose_bands);
+      page.note =
+          fmt::format("of its {} bands the first {}; {}", numbers.size(),
+                      colours == 1 ? "is used" : "three are used", text_of(Hint::choose_bands));
     }
     if (page.is_plain) numbers.resize(colours);
   }
@@ -155,7 +156,7 @@ void require_within_limit(const std::filesystem::path& path, const Shape<2>& siz
   if (height * width <= max_pixels) return;
   throw_file_error(
       path, fmt::format("the image is {}x{}, past the limit of {} pixels; {} {}", width, height,
-                        max_pixels, advice::raise_pixel_limit, height * width));
+                        max_pixels, text_of(Hint::raise_pixel_limit), height * width));
 }
 
 RasterFile::RasterFile(FileSource source, Index page,
@@ -213,7 +214,7 @@ void RasterFile::check_size(Index max_pixels, const BandChoice& choice) const {
   if (needed <= static_cast<double>(max_pixels)) return;
   source_.fail(fmt::format(
       "{} bands of {}x{} are past the limit of {} pixels with {} bands each; {} {:.0f}", bands,
-      width, height, max_pixels, samples_per_pixel, advice::raise_pixel_limit, needed));
+      width, height, max_pixels, samples_per_pixel, text_of(Hint::raise_pixel_limit), needed));
 }
 
 StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const {

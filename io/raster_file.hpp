@@ -5,7 +5,7 @@
 namespace damascene::detail {
 
 /// Maps and labels may be this large, whatever the limit for images is.
-inline constexpr Index most_map_pixels = Index{1} << 30;
+inline constexpr Index max_map_pixels = Index{1} << 30;
 
 /// A `BandChoice` asks for some bands. By default they are the colours, or the gray band.
 struct BandChoice {

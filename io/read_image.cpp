@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/advice.hpp"
 #include "core/context_state.hpp"
-#include "core/file_bytes.hpp"
 #include "detector/models.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/georeference.hpp"
 #include "io/photo.hpp"
 #include "read_mask.hpp"
+#include "text/hints.hpp"
 
 namespace damascene {
 namespace detail {
@@ -42,7 +42,7 @@ StoredPage stored_page(const RasterFile& file, const RasterOptions& options) {
   if (options.model && !takes_bands(*options.model, page.bands())) {
     file.source().fail(fmt::format("the image has {} bands, and the model takes {}; {}",
                                    page.bands(), text_of_bands(*options.model),
-                                   advice::name_bands));
+                                   text_of(Hint::name_bands)));
   }
   if (!options.mask.empty())
     page.mask =
@@ -141,7 +141,7 @@ Photo read_page(const FileSource& source, const RasterOptions& options,
   const RasterFile file(source, options.page.value_or(1));
   if (!options.page && file.header().pages > 1) {
     source.fail(fmt::format("the file is a stack of {} pages, and only one can be taken here; {}",
-                            file.header().pages, advice::choose_pages));
+                            file.header().pages, text_of(Hint::choose_pages)));
   }
   if (form == Form::floats_and_stored) file.check_size(options.max_pixels, {.all = true});
   const StoredPage page = stored_page(file, options);

@@ -31,7 +31,7 @@ Array<double, 2> each_pixel(const StoredImage& image, const OfPixel& of_pixel) {
 }
 
 StoredPage decode_map(const RasterFile& file, const BandChoice& choice = {}) {
-  StoredPage image = file.decode(most_map_pixels, choice);
+  StoredPage image = file.decode(max_map_pixels, choice);
   if (!image.note.empty()) file.source().fail("the file has several bands, and a map has one");
   return image;
 }

@@ -6,7 +6,7 @@
 #include <damascene/outlines.hpp>
 #include <damascene/vectors.hpp>
 
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/georeference.hpp"
 
 namespace damascene {
@@ -14,14 +14,14 @@ namespace damascene {
 void write_region_table(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
                         const Hierarchy& hierarchy, View<const float, 3> bands,
                         const std::optional<Georeference>& georeference) {
-  struct Rim {
+  struct Border {
     double sum = 0, length = 0;
   };
-  std::map<std::int32_t, Rim> rims;
+  std::map<std::int32_t, Border> borders;
   for (const Adjacency& pair : adjacent_regions(labels, hierarchy)) {
     for (const std::int32_t label : pair.labels) {
-      rims[label].sum += pair.strength * static_cast<double>(pair.length);
-      rims[label].length += static_cast<double>(pair.length);
+      borders[label].sum += pair.strength * static_cast<double>(pair.length);
+      borders[label].length += static_cast<double>(pair.length);
     }
   }
 
@@ -37,10 +37,10 @@ void write_region_table(const std::filesystem::path& path, View<const std::int32
   if (areas) text += ",area_m2";
   for (const auto& [label, pixels, box, centroid, means] : measure_regions(labels, bands)) {
     const double y = centroid[0] + 0.5, x = centroid[1] + 0.5;
-    const Rim rim = rims[label];
+    const Border border = borders[label];
     text += fmt::format("\n{},{},{},{},{},{},{:.2f},{:.2f},{}", label, pixels, box.x, box.y,
                         box.width, box.height, x, y,
-                        rim.length > 0 ? fmt::format("{:.4f}", rim.sum / rim.length) : "");
+                        border.length > 0 ? fmt::format("{:.4f}", border.sum / border.length) : "");
     if (georeference) {
       const auto [east, north] = placement.on_map(y, x);
       const double pixel_area = std::abs(placement.signed_pixel_area);

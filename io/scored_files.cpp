@@ -9,11 +9,11 @@
 
 #include "core/bands.hpp"
 #include "core/context_state.hpp"
-#include "core/origin.hpp"
 #include "input/plausibility.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "raster_file.hpp"
+#include "text/origin.hpp"
 
 namespace damascene::detail {
 namespace {

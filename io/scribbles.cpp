@@ -10,11 +10,11 @@
 #include "core/context_state.hpp"
 #include "core/disjoint_sets.hpp"
 #include "core/portable.hpp"
-#include "core/text.hpp"
 #include "io/files.hpp"
 #include "io/photo.hpp"
 #include "io/read_map.hpp"
 #include "raster_file.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene {
 namespace {
@@ -26,7 +26,7 @@ using detail::throw_file_error;
 using PackedRgb = std::int64_t;
 constexpr PackedRgb unmarked = -1;
 constexpr PackedRgb full = 65535;
-constexpr std::size_t most_labels = 1000;
+constexpr std::size_t max_labels = 1000;
 
 PackedRgb paint_at(View<const float, 3> picture, Index pixel) {
   const float* values = picture.data() + pixel * picture.stride(1);
@@ -71,7 +71,7 @@ struct Backdrop {
 };
 
 // Two programs' decodings of one JPEG differ by less than this contrast.
-constexpr float least_contrast_to_photograph = 0.1F;
+constexpr float min_contrast_to_photograph = 0.1F;
 
 bool is_gray(PackedRgb paint) {
   return paint == (paint & full) * 0x100010001;
@@ -134,7 +134,7 @@ std::vector<float> contrasts_to(const Backdrop& photo, View<const float, 3> pict
   std::vector<float> best = contrasts_to(photo, {{0, 1}}, false, picture);
   const auto misfits = [&](const std::vector<float>& contrasts) {
     return std::ranges::count_if(
-        pixels, [&](Index pixel) { return contrasts[pixel] > least_contrast_to_photograph; });
+        pixels, [&](Index pixel) { return contrasts[pixel] > min_contrast_to_photograph; });
   };
   const auto try_copy = [&](const std::vector<ValueRange>& ranges, bool is_gray_copy) {
     std::vector<float> contrasts = contrasts_to(photo, ranges, is_gray_copy, picture);
@@ -152,7 +152,7 @@ std::vector<float> contrasts_to(const Backdrop& photo, View<const float, 3> pict
       std::ssize(pixels);
   if (is_gray_copy) try_copy({{0, 1}}, true);
   const ValueRange fitted = fit_range(photo, picture, pixels);
-  if (std::abs(fitted.high - fitted.low) > least_contrast_to_photograph)
+  if (std::abs(fitted.high - fitted.low) > min_contrast_to_photograph)
     try_copy({fitted}, is_gray_copy);
   return best;
 }
@@ -186,7 +186,7 @@ Marks find_marks(View<const float, 3> picture, View<const float, 2> opacities,
         counts.size() > few_colours && 2 * counts.at(commonest(counts)) < std::ssize(kept);
     to_photograph = contrasts_to(photo, picture, kept, has_tones);
     as_photograph = std::ranges::count_if(
-        kept, [&](Index pixel) { return to_photograph[pixel] < least_contrast_to_photograph; });
+        kept, [&](Index pixel) { return to_photograph[pixel] < min_contrast_to_photograph; });
   }
   const PackedRgb ground = commonest(counts);
   // Such a picture is neither the photograph nor one of labels.
@@ -198,7 +198,7 @@ Marks find_marks(View<const float, 3> picture, View<const float, 2> opacities,
     const float strength = is_transparent ? opacity(pixel)
                            : is_plain     ? contrast(paint, ground)
                                           : to_photograph[pixel];
-    if (strength > (is_transparent || is_plain ? 0 : least_contrast_to_photograph))
+    if (strength > (is_transparent || is_plain ? 0 : min_contrast_to_photograph))
       marks[pixel] = {paint, strength};
   }
   if (is_transparent || is_plain) return {marks, is_plain ? Ground::plain : Ground::transparent};
@@ -209,7 +209,7 @@ Marks find_marks(View<const float, 3> picture, View<const float, 2> opacities,
     });
   };
   const bool is_recompressed =
-      is_foreign || count_within(0.002F, least_contrast_to_photograph) >
+      is_foreign || count_within(0.002F, min_contrast_to_photograph) >
                         std::max(std::ssize(kept) / 10, count_within(0.3F, 1));
   return {marks, is_recompressed ? Ground::recompressed_photograph : Ground::photograph};
 }
@@ -219,7 +219,7 @@ Marks find_marks(View<const float, 3> picture, View<const float, 2> opacities,
 /// too.
 std::set<PackedRgb> colours_among_artefacts(const std::vector<Mark>& marks) {
   constexpr float strong = 0.3F, distinct = 0.1F;
-  constexpr Index least_pixels = 5;
+  constexpr Index min_pixels = 5;
   std::map<PackedRgb, Index> counts;
   for (const Mark& mark : marks) {
     if (mark.contrast > strong) ++counts[mark.paint];
@@ -230,7 +230,7 @@ std::set<PackedRgb> colours_among_artefacts(const std::vector<Mark>& marks) {
   std::ranges::stable_sort(by_count, std::greater(), &std::pair<PackedRgb, Index>::second);
   for (const auto& entry : by_count) {
     const auto is_near = [&](PackedRgb brush) { return contrast(brush, entry.first) < distinct; };
-    const bool is_brush = entry.second >= least_pixels && std::ranges::none_of(brushes, is_near);
+    const bool is_brush = entry.second >= min_pixels && std::ranges::none_of(brushes, is_near);
     if (is_brush) brushes.insert(entry.first);
     (is_brush ? explained : unexplained) += entry.second;
   }
@@ -254,11 +254,11 @@ std::map<PackedRgb, std::int32_t> palette_labels(const std::set<PackedRgb>& brus
 /// Returns the brushes' colours. A soft brush blends with the background, so among many colours
 /// only each stroke's main one counts, and any that fills 3x3 pixels.
 std::set<PackedRgb> brush_colours(const std::vector<Mark>& marks, const Shape<2>& size) {
-  constexpr std::size_t most_hard_colours = 8;
+  constexpr std::size_t max_hard_colours = 8;
   std::set<PackedRgb> all;
   for (const Mark& mark : marks) all.insert(mark.paint);
   all.erase(unmarked);
-  if (all.size() <= most_hard_colours) return all;
+  if (all.size() <= max_hard_colours) return all;
 
   const auto width = static_cast<std::int32_t>(size[1]);
   std::set<PackedRgb> brushes;
@@ -296,7 +296,7 @@ Scribbles scribbles_over(const std::filesystem::path& path, const Backdrop& phot
   StoredPage image = file.decode(INT64_MAX);
   // A GIS writes labels as signed integers.
   const double maximum = image.maximum == 0 ? static_cast<double>(full)
-                                            : smaller(image.maximum, static_cast<double>(full));
+                                            : min(image.maximum, static_cast<double>(full));
   const Array<float, 2> opacities = opacities_of(image);
   // The paint counts as it is stored, and not as it is seen.
   if (image.alpha != Alpha::none) image.alpha = Alpha::mask;
@@ -318,12 +318,12 @@ Scribbles scribbles_over(const std::filesystem::path& path, const Backdrop& phot
         "the scribbles lie on a recompressed or changed copy of the image, and fewer than "
         "two colours stand out from it; paint them on a transparent layer, or on the image itself");
   }
-  if (brushes.size() < 2 || brushes.size() > most_labels) {
+  if (brushes.size() < 2 || brushes.size() > max_labels) {
     throw_file_error(
         path,
         fmt::format("the number of the scribbles' colours is {}, and must be 2 to {}; give the "
                     "background and each object one, on a transparent or plain ground",
-                    brushes.size(), most_labels));
+                    brushes.size(), max_labels));
   }
 
   const bool are_numbers = maximum > 1 && std::ranges::all_of(brushes, [](PackedRgb paint) {

@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/pending_file.hpp"
-#include "core/text.hpp"
 #include "decoders/metadata.hpp"
+#include "filesystem/pending_file.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "raster_file.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::detail {
 namespace {

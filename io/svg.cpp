@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "core/file_bytes.hpp"
-#include "core/text.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "layers.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene {
 namespace detail {

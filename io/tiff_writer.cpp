@@ -141,7 +141,7 @@ class TiffPageWriter final : public PageWriter {
     TIFF* tiff = tiff_.get();
     const auto [height, width] = pages_.size;
     const Index row_bytes = std::ssize(bytes) / height;
-    const Index rows = smaller((Index{256} << 10) / row_bytes + 1, height);
+    const Index rows = min((Index{256} << 10) / row_bytes + 1, height);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(height));
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(width));
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(rows));

@@ -5,10 +5,10 @@
 #include <regex>
 #include <set>
 
-#include "core/origin.hpp"
 #include "io/files.hpp"
 #include "io/read_map.hpp"
 #include "io/vector_labels.hpp"
+#include "text/origin.hpp"
 
 namespace damascene::detail {
 namespace {

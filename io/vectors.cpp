@@ -1,10 +1,10 @@
 #include <map>
 
 #include "core/checks.hpp"
-#include "core/file_bytes.hpp"
-#include "core/text.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/map_files.hpp"
 #include "layers.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene {
 namespace {
@@ -34,7 +34,7 @@ void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 
   detail::require(image.data() == nullptr || image.shape(2) == 1 || image.shape(2) == 3, "polygons",
                   "the image must be gray or RGB");
   std::map<std::int32_t, decltype(detail::Feature::parts)> by_label;
-  for (Polygon& polygon : trace_simplified_polygons(labels, options.simplify))
+  for (Polygon& polygon : trace_polygons(labels, options.simplify))
     by_label[polygon.label].push_back(std::move(polygon.rings));
   detail::Layer layer{true, labels.shape()};
   for (const RegionStatistics& region : measure_regions(labels, image)) {
@@ -43,11 +43,6 @@ void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 
     layer.features.push_back({std::move(properties), std::move(by_label.at(region.label))});
   }
   write_layer(path, layer, options);
-}
-
-void write_geojson(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
-                   View<const float, 3> image, const Georeference& georeference) {
-  write_polygons(path, labels, image, {.georeference = georeference});
 }
 
 void write_borders(const std::filesystem::path& path, View<const std::int32_t, 2> labels,

@@ -5,7 +5,7 @@
 #include <regex>
 #include <sstream>
 
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/georeference.hpp"
 
 namespace damascene::detail {

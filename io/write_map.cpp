@@ -6,12 +6,12 @@
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
-#include "core/text.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
 #include "io/frames.hpp"
 #include "io/georeference.hpp"
 #include "io/page_writer.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene {
 namespace detail {
@@ -152,7 +152,7 @@ std::string pgm_frame(View<const float, 2> map) {
 
 std::string data_url_of(View<const float, 3> picture) {
   constexpr Index longest_jpeg_side = 65500;
-  const bool is_jpeg = larger(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
+  const bool is_jpeg = max(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
   std::vector<uchar> bytes;
   cv::imencode(is_jpeg ? ".jpg" : ".png", to_levels(picture, MapFormat::png), bytes);
   return (is_jpeg ? "data:image/jpeg;base64," : "data:image/png;base64,") + base64_of(bytes);

@@ -52,7 +52,7 @@ void choose_centres(Context& context, const LloydViews& views, std::uint64_t see
   for (Index cluster = 0; cluster < views.sizes.size(); ++cluster) {
     place_centre(
         context, views, cluster,
-        {views.points, views.centres, distances, larger(cluster - 1, 0), cluster, true, seed});
+        {views.points, views.centres, distances, max(cluster - 1, 0), cluster, true, seed});
   }
 }
 
@@ -115,8 +115,7 @@ KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2
   while (!result.converged && std::ssize(result.changes) < options.max_iterations) {
     if (!sizes.empty()) revive_empty_clusters(context, views, sizes, usable_clusters);
     const auto counters = zeros<std::int32_t, 1>(
-        context,
-        {smaller(options.max_iterations - std::ssize(result.changes), iterations_per_round)});
+        context, {min(options.max_iterations - std::ssize(result.changes), iterations_per_round)});
     lloyd.iterate(context, {points.shape(0), counters, usable_clusters});
     const std::vector<std::int32_t> changes = download_vector(context, counters);
     sizes = download_vector(context, views.sizes);

@@ -41,7 +41,7 @@ struct Nearest {
     store(numbers, labels);
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
     for (int lane = 0; lane < Lanes; ++lane)
-      least = smaller(least, std::int64_t{keys[lane]} << 32 | numbers[lane]);
+      least = min(least, std::int64_t{keys[lane]} << 32 | numbers[lane]);
     return static_cast<std::int32_t>(least & 0xffffffff);
   }
 };
@@ -51,7 +51,7 @@ struct Nearest {
 template <class Unit>
 void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
   constexpr int lanes = Unit::lanes;
-  constexpr int vectors = smaller(centre_batch / lanes, Unit::registers / 2);
+  constexpr int vectors = min(centre_batch / lanes, Unit::registers / 2);
   constexpr int points = Unit::registers / 2 / vectors;
   moved.count = 0;
   for (; first < end; first += points) {
@@ -62,7 +62,7 @@ void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
         const float* centres = &views.centres(dimension, batch);
         DAMASCENE_UNROLL
         for (int i = 0; i < points; ++i) {
-          const float value = views.points(smaller(first + i, end - 1), dimension);
+          const float value = views.points(min(first + i, end - 1), dimension);
           DAMASCENE_UNROLL
           for (int vector = 0; vector < vectors; ++vector) {
             const auto difference = value - load<Floats<lanes>>(centres + vector * lanes);
@@ -77,7 +77,7 @@ void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
           nearest[i].consider(distances[i][vector], batch + vector * lanes);
       }
     }
-    for (Index point = first; point < smaller(first + points, end); ++point) {
+    for (Index point = first; point < min(first + points, end); ++point) {
       const std::int32_t label = nearest[point - first].winner();
       const std::int32_t previous = std::exchange(views.labels(point), label);
       if (previous != label)
@@ -121,9 +121,9 @@ std::int32_t iterate(Context& context, const LloydViews& views, Index points) {
   for (Index piece = 0; piece < pieces.size(); ++piece) changes += pieces(piece).count;
 
   // Every group of clusters reads all moves, so there are few groups.
-  constexpr Index most_groups = 16;
+  constexpr Index max_groups = 16;
   const Index clusters = views.sums.shape(0);
-  parallel_pieces(context, clusters, divide_up(clusters, most_groups),
+  parallel_pieces(context, clusters, divide_up(clusters, max_groups),
                   [&](Index first, Index end) { update_clusters(views, pieces, first, end); });
   return changes;
 }

@@ -32,14 +32,14 @@ __device__ void load_tile(const LloydViews& views, Index first_point, Index end_
   DAMASCENE_UNROLL
   for (int turn = 0; turn < centre_turns; ++turn) {
     const int entry = turn * threads + threadIdx.x;
-    centres[turn] = views.centres(first_dimension + smaller(entry / centre_batch, dimensions - 1),
+    centres[turn] = views.centres(first_dimension + min(entry / centre_batch, dimensions - 1),
                                   first_centre + entry % centre_batch);
   }
   DAMASCENE_UNROLL
   for (int turn = 0; turn < point_turns; ++turn) {
     const int entry = turn * threads + threadIdx.x;
-    values[turn] = views.points(smaller(first_point + entry / tile_dimensions, end_point - 1),
-                                first_dimension + smaller(entry % tile_dimensions, dimensions - 1));
+    values[turn] = views.points(min(first_point + entry / tile_dimensions, end_point - 1),
+                                first_dimension + min(entry % tile_dimensions, dimensions - 1));
   }
   __syncthreads();
   DAMASCENE_UNROLL
@@ -62,8 +62,7 @@ __device__ int find_nearest(const LloydViews& views, Index first_point, Index en
   NearestCentres nearest;
   for (int first_centre = 0; first_centre < views.centres.shape(1); first_centre += centre_batch) {
     for (int first = 0; first < views.points.shape(1); first += tile_dimensions) {
-      const auto dimensions =
-          static_cast<int>(smaller(views.points.shape(1) - first, tile_dimensions));
+      const auto dimensions = static_cast<int>(min(views.points.shape(1) - first, tile_dimensions));
       load_tile(views, first_point, end_point, first_centre, first, dimensions, tile);
 #pragma unroll 4
       for (int dimension = 0; dimension < dimensions; ++dimension) {
@@ -110,7 +109,7 @@ __device__ bool move_centres(const LloydViews& views, Index watched_clusters) {
     double scales[batch];
     DAMASCENE_UNROLL
     for (unsigned i = 0; i < batch; ++i) {
-      const unsigned entry = smaller(first + i * threads, entries - 1);
+      const unsigned entry = min(first + i * threads, entries - 1);
       sums[i] = __ldcg(views.sums.data() + entry);
       sizes[i] = __ldcg(views.sizes.data() + entry / dimensions);
       scales[i] = views.scales[entry % dimensions];
@@ -190,7 +189,7 @@ void run_round(Context& context, const LloydViews& views, const LloydRound& roun
 void run_doubling_rounds(Context& context, const LloydViews& views, View<std::int32_t, 2> changes) {
   const DeviceLimits& limits = limits_of(context);
   const auto [points, dimensions] = views.points.shape();
-  // These rounds mostly wait, so they leave as much of the card as they can to other streams.
+  // These rounds mostly wait, so they leave as much of the GPU as they can to other streams.
   for (int share = 4; share > 0; --share) {
     const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
                                            divide_up(limits.multiprocessors, share), limits);

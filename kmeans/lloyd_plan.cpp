@@ -5,15 +5,15 @@ namespace damascene::detail {
 LaunchPlan LloydStepPlan::make(Index points, const DeviceLimits& limits) {
   const Index blocks = divide_up(points, threads / warp_size * points_per_warp);
   return {{"kmeans", "lloyd_step"},
-          {smaller(blocks, Index{blocks_per_multiprocessor} * limits.multiprocessors), 1, 1},
+          {min(blocks, Index{blocks_per_multiprocessor} * limits.multiprocessors), 1, 1},
           {threads, 1}};
 }
 
 std::optional<ResidentPlan> plan_resident_rounds(Index points, Index dimensions, Index clusters,
-                                                 Index most_blocks, const DeviceLimits& limits) {
+                                                 Index max_blocks, const DeviceLimits& limits) {
   // Every block reads all sums in each iteration, so a small problem takes few blocks.
-  constexpr Index least_slots = 32;
-  const Index blocks = smaller(divide_up(points, least_slots), most_blocks);
+  constexpr Index min_slots = 32;
+  const Index blocks = min(divide_up(points, min_slots), max_blocks);
   const Index slots = round_up(divide_up(points, blocks), ResidentLayout::tile);
   const auto room = static_cast<Index>(limits.shared_per_block);
   if (!limits.cooperative_launches || (slots + clusters) * dimensions > room) return {};

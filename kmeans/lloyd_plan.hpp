@@ -22,14 +22,14 @@ struct ResidentLayout {
   /// Tensor cores take this many points, and this many dimensions, at a time.
   static constexpr int tile = 16;
   /// The screen's error bound holds for up to this many dimensions and clusters.
-  static constexpr int most_screened = 256;
+  static constexpr int max_screened = 256;
 
   int dimensions;
   int clusters;
   int slots;  ///< A slot holds a point. Their number is a multiple of `tile`.
 
   constexpr int padded_clusters() const { return round_up(clusters, centre_batch); }
-  constexpr bool has_screen() const { return larger(dimensions, clusters) <= most_screened; }
+  constexpr bool has_screen() const { return max(dimensions, clusters) <= max_screened; }
   constexpr int screened_clusters() const { return has_screen() ? padded_clusters() : 0; }
   /// At these pitches, in floats, neighbouring dimensions start in different banks.
   constexpr int point_pitch() const { return slots + 4; }
@@ -63,10 +63,10 @@ struct ResidentPlan {
   LaunchPlan launch;
 };
 
-/// Plans one launch of at most `most_blocks`, if the points and the centres fit their shared
+/// Plans one launch of at most `max_blocks`, if the points and the centres fit their shared
 /// memory.
 std::optional<ResidentPlan> plan_resident_rounds(Index points, Index dimensions, Index clusters,
-                                                 Index most_blocks, const DeviceLimits& limits);
+                                                 Index max_blocks, const DeviceLimits& limits);
 
 /// `ResidentRounds` describes one `LloydRound`, or all rounds on a doubling sample.
 struct ResidentRounds {
@@ -77,7 +77,7 @@ struct ResidentRounds {
 };
 
 namespace cuda {
-/// Returns false, and does nothing, if the card refuses the launch.
+/// Returns false, and does nothing, if the GPU refuses the launch.
 bool run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
                          const ResidentRounds& rounds);
 }  // namespace cuda

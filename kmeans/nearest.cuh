@@ -24,7 +24,7 @@ class NearestCentres {
     DAMASCENE_UNROLL
     for (int i = 0; i < 2 * points_per_warp; ++i) {
       const Key bits = __float_as_uint(distances_[i / 2][i % 2]);
-      best_[i / 2] = smaller(best_[i / 2], bits << 32 | (first_centre + 2 * lane() + i % 2));
+      best_[i / 2] = min(best_[i / 2], bits << 32 | (first_centre + 2 * lane() + i % 2));
       distances_[i / 2][i % 2] = 0;
     }
   }
@@ -34,8 +34,8 @@ class NearestCentres {
   __device__ int label() const {
     const auto trade = [](Key low, Key high, int distance) {
       const bool keeps_high = (lane() & distance) != 0;
-      return smaller(keeps_high ? high : low,
-                     __shfl_xor_sync(full_warp, keeps_high ? low : high, distance));
+      return min(keeps_high ? high : low,
+                 __shfl_xor_sync(full_warp, keeps_high ? low : high, distance));
     };
     Key key = trade(trade(best_[0], best_[2], 16), trade(best_[1], best_[3], 16), 8);
     DAMASCENE_UNROLL

@@ -44,13 +44,13 @@ class ResidentBlock {
     for (int entry = threadIdx.x; entry < layout_.slots * dimensions; entry += threads) {
       const int slot = entry / dimensions;
       const float coordinate =
-          __ldg(&views_.points(smaller(point_in(slot), rounds_.points - 1), entry % dimensions));
+          __ldg(&views_.points(min(point_in(slot), rounds_.points - 1), entry % dimensions));
       value(slot, entry % dimensions) = coordinate;
       magnitude = fmaxf(magnitude, fabsf(coordinate));
     }
     atomicMax(&counters().magnitude_bits, __float_as_uint(magnitude));
     for (int slot = threadIdx.x; slot < layout_.slots; slot += threads)
-      labels()[slot] = views_.labels(smaller(point_in(slot), rounds_.points - 1));
+      labels()[slot] = views_.labels(min(point_in(slot), rounds_.points - 1));
     const int padded = layout_.padded_clusters();
     for (int entry = threadIdx.x; entry < dimensions * padded; entry += threads)
       centre(entry / padded, entry % padded) = views_.centres.data()[entry];
@@ -87,7 +87,7 @@ class ResidentBlock {
     const int per_turn = gridDim.x * points_per_warp;
     return before <= 0
                ? 0
-               : before / per_turn * points_per_warp + smaller(before % per_turn, points_per_warp);
+               : before / per_turn * points_per_warp + min(before % per_turn, points_per_warp);
   }
 
   /// Labels the leading `slots`, and lists those whose label changed.
@@ -145,7 +145,7 @@ class ResidentBlock {
       std::int32_t sizes[batch];
       DAMASCENE_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int entry = smaller(first + i * static_cast<int>(blockDim.x), entries_ - 1);
+        const int entry = min(first + i * static_cast<int>(blockDim.x), entries_ - 1);
         sums[i] = __ldcg(fresh.sums + entry);
         sizes[i] = __ldcg(fresh.sizes + entry / layout_.dimensions);
       }
@@ -203,7 +203,7 @@ class ResidentBlock {
       const float* points[points_per_warp];
       DAMASCENE_UNROLL
       for (int i = 0; i < points_per_warp; ++i)
-        points[i] = &value(slot_at(smaller(first + i, count - 1)), 0);
+        points[i] = &value(slot_at(min(first + i, count - 1)), 0);
       NearestCentres nearest;
       for (int batch = 0; batch < layout_.clusters; batch += centre_batch) {
 #pragma unroll 6

@@ -80,8 +80,8 @@ class Screen {
 
  private:
   static constexpr int tile = ResidentLayout::tile;
-  static constexpr unsigned label_mask = ResidentLayout::most_screened - 1;
-  /// A score is off by at most this share of |x|^2 + |c|^2: 2^-10 for float16, and the rest for
+  static constexpr unsigned label_mask = ResidentLayout::max_screened - 1;
+  /// A score is off by at most this fraction of |x|^2 + |c|^2: 2^-10 for float16, and the rest for
   /// the sums, the label in its lowest bits and the exact distance's own rounding.
   static constexpr float error = 1.25F * 0x1p-10F;
   static constexpr float subnormal_error = 0x1p-24F;

@@ -26,8 +26,8 @@ struct FoldRows {
     std::uint32_t largest = 0;
     DAMASCENE_UNROLL
     for (Index i = 0; i < rows_per_row; ++i) {
-      const float value = matrix(smaller(row * rows_per_row + i, matrix.shape(0) - 1), column);
-      largest = larger(largest, sort_key(fabsf(value)));
+      const float value = matrix(min(row * rows_per_row + i, matrix.shape(0) - 1), column);
+      largest = max(largest, sort_key(fabsf(value)));
     }
     folded(row, column) = from_sort_key(largest);
   }
@@ -54,7 +54,7 @@ struct SeedScore {
         const float difference = points(point, dimension) - centres(dimension, centre);
         distance += difference * difference;
       }
-      nearest = smaller(nearest, distance);
+      nearest = min(nearest, distance);
     }
     nearest_distance(point) = nearest;
     float bid = end_centre > 0 ? nearest : 1.0F;

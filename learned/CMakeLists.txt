@@ -1,6 +1,5 @@
-damascene_add_room(learned
-  SOURCES learned_cue.cpp learned_pb.cpp networks_file.cpp pixel_network_file.cpp safetensors.cpp
+damascene_add_module(learned
+  SOURCES learned_cue.cpp learned_pb.cpp
   CUDA_SOURCES learned_cuda.cu
   EXPOSES core localcues
-  USES contours network
-  LINKS nlohmann_json::nlohmann_json)
+  USES contours network)

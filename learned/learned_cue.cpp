@@ -115,7 +115,7 @@ Index logits_bytes(const Context& context, const CueNetworks& networks, const Sh
         tile_size_with_halo(size, network_tile_side(tile_side),
                             architecture.receptive_radius() + architecture.stride());
     for (const Shape<2>& pass : {seen, Shape<2>{seen[1], seen[0]}})
-      most = larger(most, plane_bytes(pass) + forward_bytes(context, architecture, pass));
+      most = max(most, plane_bytes(pass) + forward_bytes(context, architecture, pass));
   }
   return most;
 }

@@ -3,15 +3,16 @@
 
 namespace damascene::detail {
 
-/// Moves `logits` by `share` of the way towards those of another pass, for a running mean.
+/// Moves `logits` by `fraction` of the way towards those of another pass, for a running mean.
 struct BlendLogits {
   static constexpr KernelName name{"network", "blend_logits"};
   View<const float, 2> other;
-  float share;
+  float fraction;
   View<float, 2> logits;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    logits(y, x) = share == 1 ? other(y, x) : fmaf(share, other(y, x) - logits(y, x), logits(y, x));
+    logits(y, x) =
+        fraction == 1 ? other(y, x) : fmaf(fraction, other(y, x) - logits(y, x), logits(y, x));
   }
 };
 

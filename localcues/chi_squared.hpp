@@ -40,14 +40,14 @@ DAMASCENE_PORTABLE Value finish_gradient(Value sum) {
 
 /// Adds one bin's chi-squared terms, given its share of each wedge.
 template <class Value>
-DAMASCENE_PORTABLE void add_bin(const Value (&shares)[wedges], Value (&sums)[orientations]) {
+DAMASCENE_PORTABLE void add_bin(const Value (&fractions)[wedges], Value (&sums)[orientations]) {
   Value imbalance[orientations];
   Value total{};
   Value difference{};
   DAMASCENE_UNROLL
   for (int wedge = 0; wedge < orientations; ++wedge) {
-    imbalance[wedge] = shares[wedge] - shares[wedge + orientations];
-    total += shares[wedge] + shares[wedge + orientations];
+    imbalance[wedge] = fractions[wedge] - fractions[wedge + orientations];
+    total += fractions[wedge] + fractions[wedge + orientations];
     difference += imbalance[wedge];
   }
   const Value weight = reciprocal_or_zero(total);

@@ -61,7 +61,7 @@ struct Quantise {
 
   DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
     const float scaled = clamp_to_unit(values(plane, y, x)) * static_cast<float>(bins);
-    labels(plane, y, x) = static_cast<std::uint8_t>(smaller(static_cast<int>(scaled), bins - 1));
+    labels(plane, y, x) = static_cast<std::uint8_t>(min(static_cast<int>(scaled), bins - 1));
   }
 };
 

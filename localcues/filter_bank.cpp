@@ -21,8 +21,8 @@ class Profile {
   void remove_mean() { samples_ = with_zero_mean(samples_); }
 
   double operator()(double position) const {
-    const double index = smaller(larger(position + radius_, 0.0), 2.0 * radius_);
-    const auto left = smaller(static_cast<std::size_t>(index), samples_.size() - 2);
+    const double index = min(max(position + radius_, 0.0), 2.0 * radius_);
+    const auto left = min(static_cast<std::size_t>(index), samples_.size() - 2);
     return std::lerp(samples_[left], samples_[left + 1], index - static_cast<double>(left));
   }
 

@@ -26,7 +26,7 @@ struct GradientProblem {
   DAMASCENE_PORTABLE int label(Index y, Index x) const {
     const int value =
         labels(mirror(region.y + y, labels.shape(0)), mirror(region.x + x, labels.shape(1)));
-    return smaller(value, smoothing.bins - 1);
+    return min(value, smoothing.bins - 1);
   }
 };
 

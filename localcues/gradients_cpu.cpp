@@ -158,7 +158,7 @@ class Tile {
   using RowCounts = Counts[wedges][max_smoothed_bins + 1];
   using RowValues = Values[phases][orientations];
 
-  Index rows() const { return smaller(problem_.region.height - y_, tile_height); }
+  Index rows() const { return min(problem_.region.height - y_, tile_height); }
 
   static Values to_floats(const Counts& counts, int phase) {
     return __builtin_convertvector(load<Ints<Lanes>>(&counts) >> (8 * phase) & 0xff, Values);
@@ -173,11 +173,11 @@ class Tile {
     for (const std::uint64_t word : words) any_word |= word;
     if (any_word == 0) return;
     for (int phase = 0; phase < phases; ++phase) {
-      Values shares[wedges];
+      Values fractions[wedges];
       DAMASCENE_UNROLL
       for (int wedge = 0; wedge < wedges; ++wedge)
-        shares[wedge] = to_floats(counts[wedge][0], phase) * scales[wedge];
-      add_bin(shares, sums[phase]);
+        fractions[wedge] = to_floats(counts[wedge][0], phase) * scales[wedge];
+      add_bin(fractions, sums[phase]);
     }
   }
 
@@ -286,7 +286,7 @@ void for_each_tile(Context& context, const GradientProblem& problem, const Compu
                         tile_bytes, [&](Index task, void* scratch) {
                           const Index y = task / across * tile_height;
                           const Index first = task % across * widest_tile;
-                          const Index end = smaller(first + widest_tile, problem.region.width);
+                          const Index end = min(first + widest_tile, problem.region.width);
                           vectorised([&]<class Unit>(Unit) {
                             using UnitTile = Tile<Unit::lanes>;
                             for (Index x = first; x < end; x += UnitTile::width)

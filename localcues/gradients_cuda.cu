@@ -73,9 +73,8 @@ __device__ void load_tile(const Arguments& args, const Corner& corner, const Enc
       int labels[batch];
       DAMASCENE_UNROLL
       for (int i = 0; i < batch; ++i)
-        labels[i] =
-            problem.label(corner.y + smaller(first + i, layout.tile_rows() - 1) - layout.halo,
-                          corner.x + column - layout.halo);
+        labels[i] = problem.label(corner.y + min(first + i, layout.tile_rows() - 1) - layout.halo,
+                                  corner.x + column - layout.halo);
       DAMASCENE_UNROLL
       for (int i = 0; i < batch; ++i) {
         if (first + i < layout.tile_rows())
@@ -185,9 +184,9 @@ __global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 
   seen = *in_tile;
   const int lowest = __ffs(seen) - 1;
   const int words = divide_up(warp_size - __clz(seen) - lowest, bins_per_word);
-  constexpr int most_words = 3;
+  constexpr int max_words = 3;
   const int first_bin =
-      words > most_words ? 0 : smaller(lowest, max_smoothed_bins - words * bins_per_word);
+      words > max_words ? 0 : min(lowest, max_smoothed_bins - words * bins_per_word);
   auto* tile = shared_at<std::uint16_t>(layout.labels_at());
   for (int i = threadIdx.y * warp_size + threadIdx.x; i < layout.pitch() * layout.tile_rows();
        i += blockDim.y * warp_size)
@@ -219,12 +218,13 @@ __device__ void add_word(const Arguments& args, int ring, int counters,
   DAMASCENE_UNROLL
   for (int byte = 0; byte < bins_per_word; ++byte) {
     if ((any >> (8 * byte) & 0xff) == 0) continue;
-    float shares[wedges];
+    float fractions[wedges];
     DAMASCENE_UNROLL
     for (int wedge = 0; wedge < wedges; ++wedge) {
-      shares[wedge] = byte_as_float(counts[wedge], byte) * args.problem.wedge_scales[ring][wedge];
+      fractions[wedge] =
+          byte_as_float(counts[wedge], byte) * args.problem.wedge_scales[ring][wedge];
     }
-    add_bin(shares, sums);
+    add_bin(fractions, sums);
   }
 }
 
@@ -297,9 +297,8 @@ void compute_gradients(Context& context, const GradientProblem& problem) {
   const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
   const Rings& rings = resource<RingTable>(context, radii).rings;
   for (int first = 0; first < bins; first += plan.bins_per_launch) {
-    launch(
-        context, plan.launch, choose_kernel(problem.smoothing),
-        Arguments{problem, plan.layout, rings, first, smaller(plan.bins_per_launch, bins - first)});
+    launch(context, plan.launch, choose_kernel(problem.smoothing),
+           Arguments{problem, plan.layout, rings, first, min(plan.bins_per_launch, bins - first)});
   }
 }
 

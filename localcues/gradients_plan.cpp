@@ -8,15 +8,15 @@ GradientLayout smoothed_layout(int words, int halo, const DeviceLimits& limits) 
   constexpr std::size_t driver_bytes_per_block = 1024;
   constexpr std::size_t warps_that_registers_allow = 16;
   GradientLayout best{true, halo, 1, words};
-  std::size_t most_warps = 0;
+  std::size_t max_warps = 0;
   for (int rows = 1; rows <= GradientLayout::max_smoothed_rows; ++rows) {
     const GradientLayout layout{true, halo, rows, words};
     if (layout.bytes() > limits.shared_per_block) break;
     const std::size_t blocks =
-        smaller(limits.shared_per_multiprocessor / (layout.bytes() + driver_bytes_per_block),
-                warps_that_registers_allow / rows);
-    if (blocks * rows > most_warps) {
-      most_warps = blocks * rows;
+        min(limits.shared_per_multiprocessor / (layout.bytes() + driver_bytes_per_block),
+            warps_that_registers_allow / rows);
+    if (blocks * rows > max_warps) {
+      max_warps = blocks * rows;
       best = layout;
     }
   }

@@ -38,11 +38,11 @@ struct GradientLayout {
 struct GradientPlan {
   GradientLayout layout;
   LaunchPlan launch;
-  /// A card that cannot hold all counters at once takes the bins in several launches.
+  /// A GPU that cannot hold all counters at once takes the bins in several launches.
   int bins_per_launch;
 };
 
-/// @throws DeviceLimit if even the smallest tile does not fit the card.
+/// @throws DeviceLimit if even the smallest tile does not fit the GPU.
 GradientPlan plan_gradients(const Shape<2>& size, int bins, int halo, bool smoothed,
                             const DeviceLimits& limits);
 

@@ -35,7 +35,7 @@ ImageCues::ImageCues(Context& context, View<const float, 3> image, int textons,
     ~SideStream() { executor.wait_for_side_stream(); }
   } const side{executor_of(context)};
   early_rect_ = *first;
-  // Started any earlier, the gradients would fill the card and keep k-means waiting for room.
+  // Started any earlier, the gradients would fill the GPU and keep k-means waiting for room.
   add_textons(context, image, textons, own_labels_, [&] {
     side.executor.run_on_side_stream([&] {
       for (Index channel = 0; channel < texton_channel; ++channel) {
@@ -88,7 +88,7 @@ void ImageCues::weigh(const Rect& region, const std::vector<CueSum>& sums) {
 
 Index ImageCues::fit_halo(const CueOptions& options) {
   int halo = 0;
-  for (const auto& radii : options.radii) halo = larger(halo, radii.back());
+  for (const auto& radii : options.radii) halo = max(halo, radii.back());
   return halo;
 }
 
@@ -123,8 +123,8 @@ Index ImageCues::weigh_bytes(const Context& context, const Shape<2>& with_halo,
       context.backend() == Backend::cpu
           ? cpu::fit_bytes(context, with_halo, static_cast<int>(fit_halo(options)))
           : 0;
-  return larger(gradients_bytes(context, with_halo, options),
-                channel_gradient_bytes(with_halo, cue_channels) + fitting);
+  return max(gradients_bytes(context, with_halo, options),
+             channel_gradient_bytes(with_halo, cue_channels) + fitting);
 }
 
 }  // namespace damascene::detail

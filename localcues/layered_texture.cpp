@@ -14,13 +14,13 @@ std::size_t bytes_of(const Shape<3>& shape) {
 void LayeredTexture::reserve(const Shape<3>& needed) {
   Shape<3> shape{};
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] = larger(shape_[axis], needed[axis]);
+    shape[axis] = max(shape_[axis], needed[axis]);
   if (shape == shape_) return;
   // The array grows to serve portrait and landscape images in turn, but not to span
   // two long strips.
-  if (bytes_of(shape) > 2 * larger(bytes_of(needed), bytes_of(shape_))) shape = needed;
+  if (bytes_of(shape) > 2 * max(bytes_of(needed), bytes_of(shape_))) shape = needed;
 
-  executor_.synchronize();  // Waiting also makes the card current.
+  executor_.synchronize();  // Waiting also makes the GPU current.
   release();
   executor_.check_budget(bytes_of(shape));
   const cudaChannelFormatDesc format =

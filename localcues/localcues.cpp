@@ -56,7 +56,7 @@ void add_textons(Context& context, View<const float, 3> image, int textons, CueL
 
 Index labelling_bytes(const Shape<2>& size, int textons) {
   const Index lab = plane_bytes(size, texton_channel);
-  return larger(lab, plane_bytes(size) + textons_bytes(size, textons));
+  return max(lab, plane_bytes(size) + textons_bytes(size, textons));
 }
 
 Array<float, 4> channel_gradients(Context& context, const CueLabels& labels, Index channel,
@@ -95,7 +95,7 @@ void local_cues(Context& context, const CueLabels& labels, View<float, 4> cues,
     }
     const auto& radii = options.radii[channel];
     // With this halo the fit meets no border but the image's own.
-    const Rect outer = with_halo(rect, larger(radii.back(), 0), size);
+    const Rect outer = with_halo(rect, max(radii.back(), 0), size);
     fit_parabolas(context, channel_gradients(context, labels, channel, radii, outer), fitted,
                   {radii.begin(), radii.end()}, relative_to(rect, outer));
   }

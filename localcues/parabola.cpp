@@ -14,11 +14,11 @@ namespace {
 
 constexpr const char* parabola_stage = "parabola";
 
-/// Berkeley's reference uses these rounded angles. They decide which offsets on the ellipse's rim
-/// belong to it.
+/// Berkeley's reference uses these rounded angles. They decide which offsets on the ellipse's
+/// border belong to it.
 constexpr double angles[orientations] = {1.5708, 1.1781, 0.7854, 0.3927, 0, 2.7489, 2.3562, 1.9635};
 
-/// Rounds the product, as Berkeley's reference does. An FMA could move an offset across the rim.
+/// Rounds the product, as Berkeley's reference does. An FMA could move an offset across the border.
 double rounded_product(double a, double b) {
   const volatile double product = a * b;
   return product;
@@ -27,7 +27,7 @@ double rounded_product(double a, double b) {
 std::vector<EllipseTap> ellipse_taps(int radius, int orientation) {
   const double cos = std::cos(angles[orientation]);
   const double sin = std::sin(angles[orientation]);
-  const double half_width = larger(1.5, radius / 4.0);
+  const double half_width = max(1.5, radius / 4.0);
   std::vector<EllipseTap> taps;
   for (int dy = 0; dy <= radius; ++dy) {
     for (int dx = dy == 0 ? 1 : -radius; dx <= radius; ++dx) {
@@ -52,8 +52,8 @@ struct FitTable {
     for (int orientation = 0; orientation < orientations; ++orientation) {
       for (const EllipseTap& tap : ellipse_taps(fit.radius, orientation)) {
         all.push_back(tap);
-        fit.halo_y[orientation] = larger(fit.halo_y[orientation], tap.dy);
-        fit.halo_x[orientation] = larger(fit.halo_x[orientation], std::abs(tap.dx));
+        fit.halo_y[orientation] = max(fit.halo_y[orientation], tap.dy);
+        fit.halo_x[orientation] = max(fit.halo_x[orientation], std::abs(tap.dx));
       }
       fit.first_tap[orientation + 1] = static_cast<int>(all.size());
     }
@@ -78,9 +78,7 @@ Index fit_table_bytes(int radius) {
 
 ParabolaFit parabola_fit(Context& context, int radius, const Shape<2>& size) {
   const Index side = 2 * radius + 1;
-  return resource<FitTable>(context,
-                            Shape<3>{radius, smaller(size[0], side), smaller(size[1], side)})
-      .fit;
+  return resource<FitTable>(context, Shape<3>{radius, min(size[0], side), min(size[1], side)}).fit;
 }
 
 }  // namespace detail

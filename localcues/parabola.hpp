@@ -59,7 +59,7 @@ struct ParabolaFit {
   DAMASCENE_PORTABLE const FitWeights& weights_at(int orientation, Index y, Index x,
                                                   const Shape<2>& size) const {
     const auto shrink = [&](Index position, Index length, Index short_length) {
-      return position < radius ? position : larger(position - (length - short_length), radius);
+      return position < radius ? position : max(position - (length - short_length), radius);
     };
     return weights(orientation, shrink(y, size[0], weights.shape(1)),
                    shrink(x, size[1], weights.shape(2)));

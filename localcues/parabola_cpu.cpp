@@ -8,13 +8,13 @@ namespace damascene::detail::cpu {
 namespace {
 
 constexpr Index band_rows = 16;
-constexpr Index most_lanes = 16;
+constexpr Index max_lanes = 16;
 
 /// A `Band` holds some rows of one sum and orientation, padded with zeros beyond the image.
 class Band {
  public:
   static Index pitch_for(const Rect& region, Index halo_x) {
-    return round_up(region.width, most_lanes) + 2 * round_up(halo_x, most_lanes);
+    return round_up(region.width, max_lanes) + 2 * round_up(halo_x, max_lanes);
   }
 
   Band(const SummedFit& problem, const ParabolaFit& fit, const SummedFit::Sum& sum, int orientation,
@@ -23,14 +23,14 @@ class Band {
         fit_(fit),
         orientation_(orientation),
         first_row_(first_row),
-        rows_(smaller(band_rows, problem.region.height - first_row)),
+        rows_(min(band_rows, problem.region.height - first_row)),
         pitch_(pitch_for(problem.region, fit.halo_x[orientation])),
         fitted_(sum.fitted[orientation]) {
     const Index halo_y = fit.halo_y[orientation];
-    const Index margin = round_up<Index>(fit.halo_x[orientation], most_lanes);
+    const Index margin = round_up<Index>(fit.halo_x[orientation], max_lanes);
     const Index left = problem.region.x - margin;
-    const Index first_x = larger(left, 0);
-    const Index length = smaller(left + pitch_, problem.size()[1]) - first_x;
+    const Index first_x = max(left, 0);
+    const Index length = min(left + pitch_, problem.size()[1]) - first_x;
     for (Index row = 0; row < rows_ + 2 * halo_y; ++row) {
       float* padded = scratch + row * pitch_;
       std::fill_n(padded, pitch_, 0.0F);
@@ -87,7 +87,7 @@ class Band {
   template <int Lanes>
   void finish(const Moments<Floats<Lanes>>& moments, const float* centres, Index y, Index x) const {
     const Rect& region = problem_.region;
-    const Index count = smaller(region.width - x, Lanes);
+    const Index count = min(region.width - x, Lanes);
     const auto weights_at = [&](Index lane) {
       return &fit_.weights_at(orientation_, region.y + y, region.x + x + lane, problem_.size());
     };

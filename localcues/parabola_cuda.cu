@@ -112,8 +112,7 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
       const unsigned y = top + row - halo_y;
       const unsigned x = left + column - halo_x;
       // The read is clamped instead of guarded by a branch, so that the reads overlap.
-      const Value value =
-          args.planes.read(orientation, smaller(y, height - 1), smaller(x, width - 1));
+      const Value value = args.planes.read(orientation, min(y, height - 1), min(x, width - 1));
       tile[row * pitch + column] = y < height && x < width ? value : Value{};
     }
   }

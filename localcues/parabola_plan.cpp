@@ -20,9 +20,9 @@ LaunchPlan plan_summed_fit(const Shape<2>& region, const ParabolaLayout& layout,
 LaunchPlan plan_parabola(const Shape<2>& plane, const Shape<2>& region, int radius,
                          const DeviceLimits& limits) {
   const LaunchPlan plan = plan_summed_fit(region, {radius}, limits);
-  if (larger(plane[0], plane[1]) > limits.layered_texture_side) {
+  if (max(plane[0], plane[1]) > limits.layered_texture_side) {
     throw DeviceLimit(fmt::format(
-        "{} needs a texture of {}x{}, and the card allows sides up to {}. Fit the planes in parts.",
+        "{} needs a texture of {}x{}, and the GPU allows sides up to {}. Fit the planes in parts.",
         describe(plan, limits), plane[0], plane[1], limits.layered_texture_side));
   }
   return plan;

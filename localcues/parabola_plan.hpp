@@ -18,12 +18,12 @@ struct ParabolaLayout {
   }
 };
 
-/// @throws DeviceLimit if the tile does not fit the card.
+/// @throws DeviceLimit if the tile does not fit the GPU.
 LaunchPlan plan_summed_fit(const Shape<2>& region, const ParabolaLayout& layout,
                            const DeviceLimits& limits);
 
 /// `plane` is the size of the texture's layers, and `region` that of the output.
-/// @throws DeviceLimit if the tile or the texture does not fit the card.
+/// @throws DeviceLimit if the tile or the texture does not fit the GPU.
 LaunchPlan plan_parabola(const Shape<2>& plane, const Shape<2>& region, int radius,
                          const DeviceLimits& limits);
 

@@ -9,7 +9,7 @@
 namespace damascene::detail {
 namespace {
 
-constexpr Index most_reference_pixels = 500000;
+constexpr Index max_reference_pixels = 500000;
 constexpr Index large_image_samples = 60000;
 
 Index bordered_pixels(Index height, Index width) {
@@ -18,8 +18,8 @@ Index bordered_pixels(Index height, Index width) {
 
 /// A large image gets a fixed number of samples. So does a strip, which is nearly all border.
 bool has_fixed_samples(Index height, Index width) {
-  return height * width > most_reference_pixels ||
-         bordered_pixels(height, width) > 2 * most_reference_pixels;
+  return height * width > max_reference_pixels ||
+         bordered_pixels(height, width) > 2 * max_reference_pixels;
 }
 
 /// `ArraySeeding` seeds MT19937-64 as its authors' `init_by_array64` does, with the key

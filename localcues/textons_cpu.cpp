@@ -13,7 +13,7 @@ void respond_at_points(const FilterResponses& op, Index first, Index count) {
   const Index pitch = op.gray.pixels.stride(0);
   const float* centres[Lanes];
   for (Index lane = 0; lane < Lanes; ++lane) {
-    const Index point = first + smaller(lane, count - 1);
+    const Index point = first + min(lane, count - 1);
     centres[lane] = op.centre(point / width, point % width);
   }
   const auto gather = [&](int dy, int dx) {
@@ -41,7 +41,7 @@ void label_row(const LabelPixels& op, Index y) {
         op.gray.taps, [&](int dy, int dx) { return load<Floats<Lanes>>(centre + dy * pitch + dx); },
         responses);
     const Floats<Lanes> labels = op.nearest(responses);
-    for (Index lane = 0; lane < smaller(width - x, Lanes); ++lane) {
+    for (Index lane = 0; lane < min(width - x, Lanes); ++lane) {
       op.labels(y, x + lane) = static_cast<std::uint8_t>(labels[lane]);
     }
   }
@@ -54,7 +54,7 @@ void run_filters(Context& context, const FilterResponses& op) {
   parallel_pieces(context, points, 64, [&](Index first, Index end) {
     vectorised([&]<class Unit>(Unit) {
       for (; first < end; first += Unit::lanes)
-        respond_at_points<Unit::lanes>(op, first, smaller(end - first, Unit::lanes));
+        respond_at_points<Unit::lanes>(op, first, min(end - first, Unit::lanes));
     });
   });
 }

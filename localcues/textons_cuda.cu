@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(sample_threads)
   const int lane = threadIdx.x % warp_size, scale = threadIdx.x / warp_size;
   const Index sample = Index{blockIdx.x} * SampleTile::samples + lane,
               last = op.responses.shape(1) - 1;
-  if (threadIdx.x < SampleTile::samples) tile.centres[lane] = op.centre(0, smaller(sample, last));
+  if (threadIdx.x < SampleTile::samples) tile.centres[lane] = op.centre(0, min(sample, last));
   copy_in_block(op.gray.taps, all_taps, tile.taps);
   __syncthreads();
   if (const int i = threadIdx.x; i < patch_pixels) {
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(label_threads, 5)
     }
     for (int i = 0; i < 2; ++i) {
       labels[i] = distances[i] < best[i] ? label : labels[i];
-      best[i] = smaller(best[i], distances[i]);
+      best[i] = min(best[i], distances[i]);
     }
   }
   op.labels(y, x) = static_cast<std::uint8_t>(labels[0]);
@@ -121,8 +121,8 @@ void run_filters(Context& context, const FilterResponses& op) {
 void run_filters(Context& context, const LabelPixels& op) {
   const Index pairs = divide_up(op.labels.shape(0), 2) * op.labels.shape(1);
   const std::size_t bytes = all_taps * sizeof(FilterTap) + op.textons.size() * sizeof(Texton);
-  for (Index first = 0; first < pairs; first += ElementGrid::most_blocks * label_threads) {
-    const Index blocks = smaller(divide_up(pairs - first, label_threads), ElementGrid::most_blocks);
+  for (Index first = 0; first < pairs; first += ElementGrid::max_blocks * label_threads) {
+    const Index blocks = min(divide_up(pairs - first, label_threads), ElementGrid::max_blocks);
     launch(context, {LabelPixels::name, {blocks, 1, 1}, {label_threads, 1}, bytes}, label_pixels,
            op, first);
   }

@@ -57,7 +57,7 @@ struct UpsampleAddGradient {
 
   /// Returns the bilinear weight of `cell` for `pixel` along one axis.
   /// A cell at the border also stands in for its missing neighbour.
-  static DAMASCENE_PORTABLE float share(int pixel, int pixels, int cell, int cells) {
+  static DAMASCENE_PORTABLE float fraction(int pixel, int pixels, int cell, int cells) {
     if (!within(pixel, pixels)) return 0;
     if (pixel / 2 != cell) return 0.25F;
     return cell == (pixel % 2 == 0 ? 0 : cells - 1) ? 1 : 0.75F;
@@ -74,8 +74,8 @@ struct UpsampleAddGradient {
     for (int step = 0; step < 16; ++step) {
       const int fine_y = 2 * y - 1 + step / 4;
       const int fine_x = 2 * x - 1 + step % 4;
-      const float weight = share(fine_y, sum_gradient.height(), y, coarse.height()) *
-                           share(fine_x, sum_gradient.width(), x, coarse.width());
+      const float weight = fraction(fine_y, sum_gradient.height(), y, coarse.height()) *
+                           fraction(fine_x, sum_gradient.width(), x, coarse.width());
       const Channels part = sum_gradient.near(image, fine_y, fine_x, quad);
       sum = Channels::of([&](int i) { return sum[i] + weight * part[i]; });
     }

@@ -9,7 +9,7 @@
 namespace damascene::detail::cpu {
 namespace {
 
-constexpr Index most_lines = 12;
+constexpr Index max_lines = 12;
 
 /// A `Band` copies a few rows of one image, or a part of long ones, with a pixel around them. They
 /// lie end to end, so that a narrow image fills its blocks too, and the last block may overrun.
@@ -22,27 +22,27 @@ class Band {
       : image(index / across(input) / down(input)),
         top(index / across(input) % down(input) * rows),
         left(index % across(input) * columns),
-        height(smaller(rows, input.shape(1) - top)),
-        width(smaller(columns, input.shape(2) - left)),
+        height(min(rows, input.shape(1) - top)),
+        width(min(columns, input.shape(2) - left)),
         pitch((width + 2) * input.shape(3)),
         values(static_cast<float*>(scratch)) {
     const Index channels = input.shape(3);
-    const Index first = larger(left - 1, 0);
-    const Index length = (smaller(left + width + 1, input.shape(2)) - first) * channels;
+    const Index first = max(left - 1, 0);
+    const Index length = (min(left + width + 1, input.shape(2)) - first) * channels;
     for (Index y = 0; y < height + 2; ++y) {
       float* end = std::fill_n(values + y * pitch, left == 0 ? channels : 0, 0.0F);
       if (within(top + y - 1, input.shape(1)))
         end = std::copy_n(&input(image, top + y - 1, first, 0), length, end);
       std::fill(end, values + (y + 1) * pitch, 0.0F);
     }
-    std::fill_n(values + (height + 2) * pitch, most_lines * channels, 0.0F);
+    std::fill_n(values + (height + 2) * pitch, max_lines * channels, 0.0F);
   }
 
   static Index count(const ConstTensor& input) {
     return input.shape(0) * down(input) * across(input);
   }
   static std::size_t bytes(const ConstTensor& input) {
-    const Index pixels = (rows + 2) * (smaller(columns, input.shape(2)) + 2) + most_lines;
+    const Index pixels = (rows + 2) * (min(columns, input.shape(2)) + 2) + max_lines;
     return sizeof(float) * pixels * input.shape(3);
   }
 
@@ -57,7 +57,7 @@ class Band {
 template <class Unit>
 struct Block {
   static constexpr int vectors = channel_group / Unit::lanes;
-  static constexpr int lines = smaller<int>(Unit::registers * 3 / 4 / vectors, most_lines);
+  static constexpr int lines = min<int>(Unit::registers * 3 / 4 / vectors, max_lines);
   using Vector = Floats<Unit::lanes>;
   Vector sums[lines][vectors] = {};
 

@@ -20,15 +20,15 @@ LaunchPlan plan_convolution(const Shape<4>& shape, Index outputs, const DeviceLi
 }
 
 LaunchPlan plan_layer_gradient(const Shape<4>& shape, Index outputs, const DeviceLimits& limits) {
-  // The block count is the same on every card, because it decides how the sums are rounded.
+  // The block count is the same on every GPU, because it decides how the sums are rounded.
   constexpr Index blocks = 1024;
-  constexpr Index least_tiles_per_block = 2;
+  constexpr Index min_tiles_per_block = 2;
   const auto [images, height, width, inputs] = shape;
   const Index input_groups = inputs / channel_group;
   const Index output_groups = outputs / channel_group;
   const Index tiles = images * tiles_along(height) * tiles_along(width);
   const Index tiles_per_block =
-      larger(divide_up(tiles * input_groups * output_groups, blocks), least_tiles_per_block);
+      max(divide_up(tiles * input_groups * output_groups, blocks), min_tiles_per_block);
   const LaunchPlan plan{{"training", "add_layer_gradient"},
                         {output_groups, input_groups, divide_up(tiles, tiles_per_block)},
                         {warp_size, LayerGradientLayout::warps},

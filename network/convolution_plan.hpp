@@ -8,7 +8,7 @@ namespace damascene::detail {
 struct ConvolutionTile {
   static constexpr int side = 16;
   static constexpr int pitch = side + 2;
-  static constexpr int pixels_with_rim = pitch * pitch;
+  static constexpr int pixels_with_border = pitch * pitch;
   static constexpr int rows_per_warp = 4;
   static constexpr int warps_per_group = side / rows_per_warp;
 };
@@ -16,7 +16,7 @@ struct ConvolutionTile {
 /// Shared memory holds a tile of a convolution's input in float16, as [group][pixel][channel].
 struct ConvolutionLayout {
   static constexpr int pixel_bytes = 2 * channel_group;
-  static constexpr int group_bytes = ConvolutionTile::pixels_with_rim * pixel_bytes;
+  static constexpr int group_bytes = ConvolutionTile::pixels_with_border * pixel_bytes;
   int groups;
 
   constexpr int at(int group, int pixel, int quad) const {
@@ -31,7 +31,7 @@ struct LayerGradientLayout {
   /// The padding keeps eight pixels in different banks.
   static constexpr int pixel_bytes = 2 * channel_group + 16;
   static constexpr int input_at = 0;
-  static constexpr int gradient_at = ConvolutionTile::pixels_with_rim * pixel_bytes;
+  static constexpr int gradient_at = ConvolutionTile::pixels_with_border * pixel_bytes;
   static constexpr std::size_t bytes =
       gradient_at + ConvolutionTile::side * ConvolutionTile::side * pixel_bytes;
   /// Each row of taps has one warp, and the biases have another.

@@ -85,7 +85,7 @@ Index forward_bytes(const Context& context, const Architecture& architecture,
       next[3] = step.layer.outputs;
       if (context.backend() == Backend::cpu) scratch = cpu::convolution_bytes(context, last);
     }
-    most = larger(most, held + bytes_of(next) + scratch);
+    most = max(most, held + bytes_of(next) + scratch);
     held += bytes_of(next) - released;
     last = next;
   }

@@ -14,7 +14,7 @@ struct Pool {
     const auto at = [&](int dy, int dx) { return fine.near(image, 2 * y + dy, 2 * x + dx, quad); };
     const Channels a = at(0, 0), b = at(0, 1), c = at(1, 0), d = at(1, 1);
     pooled(image, y, x, quad) =
-        Channels::of([&](int i) { return larger(larger(a[i], b[i]), larger(c[i], d[i])); });
+        Channels::of([&](int i) { return max(max(a[i], b[i]), max(c[i], d[i])); });
   }
 };
 
@@ -61,7 +61,7 @@ struct OutputHead {
     }
     // The order of the arguments turns NaN, which a file's weights can cause,
     // into the lowest logit.
-    logits(image, y, x) = smaller(larger(-largest_logit, logit), largest_logit);
+    logits(image, y, x) = min(max(-largest_logit, logit), largest_logit);
   }
 };
 

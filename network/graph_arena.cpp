@@ -46,7 +46,7 @@ Arena::Arena(const Graph& graph, const Shape<2>& image, Index element_bytes) {
     }
     live[offset] = {offset + length, last_use[tensor]};
     tensors.push_back({size, channels, offset});
-    bytes = larger(bytes, offset + length);
+    bytes = max(bytes, offset + length);
   };
   place(graph.size_of(1, image), LoweredLayer(graph, 0).inputs, element_bytes);
   for (int number = 0; number + 1 < count; ++number)

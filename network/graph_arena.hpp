@@ -73,7 +73,7 @@ PatchReader patches_of(const Graph& graph, View<const float, 3> image);
 /// Bilinear upsampling takes 3/4 from a pixel's own cell and 1/4 from this neighbour of it.
 template <class T>
 constexpr T nearer_cell(T pixel, T cells) {
-  return smaller(larger(pixel / 2 + (pixel % 2 == 0 ? -1 : 1), 0), cells - 1);
+  return min(max(pixel / 2 + (pixel % 2 == 0 ? -1 : 1), 0), cells - 1);
 }
 
 /// Copies a tile's logits out of the arena.
@@ -84,7 +84,7 @@ struct TakeLogits {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     // In this order NaN, which a file's weights can cause, gives the lowest logit.
-    logits(y, x) = smaller(larger(-largest_logit, head(y, x)), largest_logit);
+    logits(y, x) = min(max(-largest_logit, head(y, x)), largest_logit);
   }
 };
 

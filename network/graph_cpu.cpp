@@ -13,7 +13,7 @@ namespace {
 /// pixel, or one of Winograd's blocks of 2x2 pixels.
 constexpr int panel_items = 12;
 /// A task takes up to this many panels, which then share each part of the weights in the cache.
-constexpr int most_panels = 3;
+constexpr int max_panels = 3;
 /// The products of this many outputs are formed before they are finished.
 constexpr int block_outputs = 2 * channel_step;
 constexpr int panel_step = panel_items * channel_step;
@@ -36,7 +36,7 @@ struct Tasks {
         depth(layer.inputs * (uses_winograd(layer) ? 1 : layer.tap_count())) {
     const Index threads = context.state().threads;
     panels =
-        static_cast<int>(std::clamp<Index>(items / panel_items / (4 * threads), 1, most_panels));
+        static_cast<int>(std::clamp<Index>(items / panel_items / (4 * threads), 1, max_panels));
     runs = divide_up(items, Index{panels} * panel_items);
     // A small tensor has too few items for all threads, so they also divide its outputs.
     parts = std::clamp<Index>(threads / runs, 1, divide_up(layer.outputs, block_outputs));
@@ -100,7 +100,7 @@ class Task {
         layer_(problem.layer),
         tasks_(tasks),
         first_(run * tasks.panels * panel_items),
-        count_(static_cast<int>(smaller<Index>(tasks.items - first_, tasks.panels * panel_items))),
+        count_(static_cast<int>(min<Index>(tasks.items - first_, tasks.panels * panel_items))),
         panels_(scratch),
         products_(scratch + tasks.matrices * tasks.matrix_floats()) {}
 
@@ -110,7 +110,7 @@ class Task {
       uses_winograd(layer_) ? transform_inputs(item) : gather_inputs(item);
     for (int first = static_cast<int>(part) * block_outputs; first < layer_.outputs;
          first += tasks_.parts * block_outputs) {
-      const int outputs = smaller(layer_.outputs - first, block_outputs);
+      const int outputs = min(layer_.outputs - first, block_outputs);
       multiply_all(first, outputs);
       for (int item = 0; item < count_; ++item)
         uses_winograd(layer_) ? finish_block(item, first, outputs)
@@ -126,7 +126,7 @@ class Task {
   };
 
   Place place_of(int item) const {
-    const Index index = first_ + smaller(item, count_ - 1);
+    const Index index = first_ + min(item, count_ - 1);
     return {index / tasks_.across, index % tasks_.across};
   }
 
@@ -299,7 +299,7 @@ Index layer_scratch_bytes(const Context& context, const Graph& graph, const Aren
   for (int number = 0; number < std::ssize(graph.layers()); ++number) {
     const CpuLayer layer(graph, number, arena);
     const Tasks tasks(context, layer, arena.result_size(layer, number));
-    most = larger(most, scratch_bytes(context, tasks.runs * tasks.parts, tasks.scratch_bytes()));
+    most = max(most, scratch_bytes(context, tasks.runs * tasks.parts, tasks.scratch_bytes()));
   }
   return most;
 }

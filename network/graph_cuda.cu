@@ -1,7 +1,7 @@
 #include <map>
 
+#include "core/cuda_graph.hpp"
 #include "core/for_each.cuh"
-#include "core/kernel_chain.hpp"
 #include "graph_weights.hpp"
 #include "layer_kernel.cuh"
 
@@ -24,10 +24,10 @@ struct WritePatches {
   }
 };
 
-/// A `GraphOnCard` holds a graph's weights, and the launches of the passes that have come twice.
-class GraphOnCard {
+/// A `GraphOnGpu` holds a graph's weights, and the launches of the passes that have come twice.
+class GraphOnGpu {
  public:
-  GraphOnCard(Context& context, const SharedGraph& graph) {
+  GraphOnGpu(Context& context, const SharedGraph& graph) {
     std::vector<Half> weights;
     std::vector<float> biases;
     weights.reserve(graph_table_bytes(context, *graph) / sizeof(Half));
@@ -44,29 +44,22 @@ class GraphOnCard {
   /// Making a CUDA graph costs more than one pass, so only a pass that comes again gets one. It
   /// holds the arena's address, which the pool gives again for the next image of that size.
   void run(Context& context, const Graph& graph, const Arena& arena, std::byte* memory) {
-    constexpr std::size_t most_chains = 64;
+    constexpr std::size_t max_chains = 64;
     // The first tensor's size decides those of all the others.
     const Pass pass{arena.tensors.front().size, memory};
-    if (chains_.size() >= most_chains && !chains_.contains(pass)) chains_.clear();
+    if (chains_.size() >= max_chains && !chains_.contains(pass)) chains_.clear();
     const auto [entry, is_new] = chains_.try_emplace(pass);
-    std::optional<KernelChain>& chain = entry->second;
+    std::optional<CudaGraph>& chain = entry->second;
     // A fault can only be blamed on its kernel if that is launched alone.
-    if (is_new || cuda_executor_of(context).waits_after_each_launch()) {
-      return for_each_launch(
-          context, graph, arena, memory, [&](const LayerPlan& plan, LayerArguments arguments) {
-            launch(context, plan.launch, layer_kernel_for(plan.layout), arguments);
-          });
-    }
-    if (!chain) {
-      KernelChain built(context);
-      for_each_launch(
-          context, graph, arena, memory, [&](const LayerPlan& plan, LayerArguments arguments) {
-            built.append(plan.launch, reinterpret_cast<const void*>(layer_kernel_for(plan.layout)),
-                         &arguments);
-          });
-      chain.emplace(std::move(built));
-    }
-    chain->launch();
+    const auto launch_all = [&] {
+      for_each_launch(context, graph, arena, memory,
+                      [&](const LayerPlan& plan, LayerArguments arguments) {
+                        launch(context, plan.launch, layer_kernel_for(plan.layout), arguments);
+                      });
+    };
+    if (is_new || cuda_executor_of(context).waits_after_each_launch()) return launch_all();
+    if (!chain) chain.emplace(context, launch_all);
+    chain->replay();
   }
 
  private:
@@ -108,19 +101,19 @@ class GraphOnCard {
   Array<float, 1> biases_;
   /// Each layer's first weight and first bias are at these places.
   std::vector<std::pair<std::size_t, std::size_t>> starts_;
-  std::map<Pass, std::optional<KernelChain>> chains_;
+  std::map<Pass, std::optional<CudaGraph>> chains_;
 };
 
 }  // namespace
 
 void run_layers(Context& context, const SharedGraph& graph, View<const float, 3> image,
                 const Arena& arena, std::byte* memory) {
-  GraphOnCard& on_card = resource<GraphOnCard>(context, graph);
+  GraphOnGpu& on_gpu = resource<GraphOnGpu>(context, graph);
   const ArenaTensor& first = arena.tensors.front();
   const View<uint4, 3> patches(reinterpret_cast<uint4*>(memory + first.offset),
                                {first.channels / 8, first.size[0], first.size[1]}, Memory::device);
   cuda::for_each(context, patches.shape(), WritePatches{patches_of(*graph, image), patches});
-  on_card.run(context, *graph, arena, memory);
+  on_gpu.run(context, *graph, arena, memory);
 }
 
 }  // namespace damascene::detail::cuda

@@ -26,12 +26,12 @@ Rect with_receptive_field(const Graph& graph, const Rect& tile, const Shape<2>& 
 Shape<2> largest_part(const Graph& graph, const Shape<2>& size, Index tile_side) {
   const Shape<2> tile = tile_size(size, tile_side);
   const Index more = 2 * graph.receptive_radius() + graph.alignment() - 1;
-  return {smaller(tile[0] + more, size[0]), smaller(tile[1] + more, size[1])};
+  return {min(tile[0] + more, size[0]), min(tile[1] + more, size[1])};
 }
 
 std::vector<GraphTile> graph_tiles(const Graph& graph, const Shape<2>& size, Index tile_side) {
   // Where tiles would each see the whole image anyway, one pass serves for all.
-  if (largest_part(graph, size, tile_side) == size) tile_side = larger(size[0], size[1]);
+  if (largest_part(graph, size, tile_side) == size) tile_side = max(size[0], size[1]);
   std::vector<GraphTile> tiles;
   for (const Rect& tile : tiles_of(size, tile_side))
     tiles.push_back({tile, with_receptive_field(graph, tile, size)});

@@ -43,7 +43,7 @@ class LayerBlock {
     const int ahead = layout_.stages - 1;
     const int groups = args_.input_groups;
     // The weights do not depend on the kernel before, so they load while that one ends.
-    for (int group = 0; group < smaller(ahead, groups); ++group) load_weights(group, group);
+    for (int group = 0; group < min(ahead, groups); ++group) load_weights(group, group);
     for_each_pair([&](int /*y*/, int /*x*/, int octet, float& first, float& second) {
       const float2 bias =
           reinterpret_cast<const float2*>(args_.biases)[4 * octet + threadIdx.x % 4];
@@ -154,9 +154,8 @@ class LayerBlock {
   // Lanes beyond the border read the last pixel, so that the loads need no branches.
   __device__ void add_residual() {
     for_each_pair([&](int y, int x, int octet, float& first, float& second) {
-      const float2 other = __half22float2(
-          args_.addend[pair_at(octet, smaller(y, args_.height - 1), smaller(x, args_.width - 1),
-                               args_.height, args_.width)]);
+      const float2 other = __half22float2(args_.addend[pair_at(
+          octet, min(y, args_.height - 1), min(x, args_.width - 1), args_.height, args_.width)]);
       first += other.x;
       second += other.y;
     });
@@ -168,7 +167,7 @@ class LayerBlock {
       const auto at = [&](int row, int column) {
         return __half22float2(args_.addend[pair_at(octet, row, column, height, width)]);
       };
-      const int own_row = smaller(y / 2, height - 1), own_column = smaller(x / 2, width - 1);
+      const int own_row = min(y / 2, height - 1), own_column = min(x / 2, width - 1);
       const int row = nearer_cell(y, height), column = nearer_cell(x, width);
       const float2 own = at(own_row, own_column), beside = at(own_row, column);
       const float2 above = at(row, own_column), corner = at(row, column);
@@ -203,7 +202,7 @@ class LayerBlock {
 };
 
 template <int Kernel, int Stride, int Rows, int Groups>
-__global__ void __launch_bounds__(warp_size* LayerLayout::most_warps)
+__global__ void __launch_bounds__(warp_size* LayerLayout::max_warps)
     layer_kernel(const __grid_constant__ LayerArguments arguments) {
   LayerBlock<Kernel, Stride, Rows, Groups>(arguments).run();
 }

@@ -13,12 +13,14 @@ LayerPlan plan_with(const LayerShape& shape, const LayerLayout& layout) {
           {{"network", "layer"},
            {tiles * (shape.output_groups / layout.groups()), 1, 1},
            {warp_size, layout.row_warps * layout.group_warps},
-           layout.bytes(shape.input_groups)}};
+           layout.bytes(shape.input_groups),
+           false,
+           true}};
 }
 
 /// Estimates the clock cycles from what the busiest multiprocessor must multiply, read and load.
 /// The factors were fitted to the times of whole networks on an H100, at sizes up to 1080p. A layer
-/// that is timed alone misleads, because it does not share the card with the start of the next.
+/// that is timed alone misleads, because it does not share the GPU with the start of the next.
 double cycles_of(const LayerShape& shape, const LayerPlan& plan, const DeviceLimits& limits) {
   const LayerLayout& layout = plan.layout;
   const double blocks = divide_up(plan.launch.grid[0], limits.multiprocessors);
@@ -40,13 +42,13 @@ double cycles_of(const LayerShape& shape, const LayerPlan& plan, const DeviceLim
                                           0.14 * (multiplying + reading + loading) + issuing_loads);
 }
 
-/// Returns all ways to launch the layer that fit the card.
+/// Returns all ways to launch the layer that fit the GPU.
 std::vector<LayerPlan> layer_plans(const LayerShape& shape, const DeviceLimits& limits) {
   std::vector<LayerPlan> plans;
   for (const int rows : {1, 2, 4}) {
     for (const int groups : {1, 2}) {
       for (const int row_warps : {1, 2, 4, 8}) {
-        for (int group_warps = 1; row_warps * group_warps <= LayerLayout::most_warps;
+        for (int group_warps = 1; row_warps * group_warps <= LayerLayout::max_warps;
              ++group_warps) {
           if (shape.output_groups % (groups * group_warps) != 0) continue;
           for (const int stages : {2, 3, 4, 8}) {

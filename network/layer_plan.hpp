@@ -1,4 +1,4 @@
-// Chooses how a card's blocks divide a layer of a graph. Every choice gives the same bits.
+// Chooses how a GPU's blocks divide a layer of a graph. Every choice gives the same bits.
 #pragma once
 #include "core/launch_plan.hpp"
 
@@ -16,8 +16,8 @@ struct LayerShape {
 /// input's tile, each with 8 channels, and then the weights. Sizes count pieces of 16 bytes.
 struct LayerLayout {
   static constexpr int columns = 16;
-  static constexpr int most_warps = 8;
-  static constexpr int most_stages = 8;
+  static constexpr int max_warps = 8;
+  static constexpr int max_stages = 8;
 
   int kernel, stride;
   int rows_per_warp, groups_per_warp;
@@ -42,7 +42,7 @@ struct LayerLayout {
   constexpr int stage() const { return weights_at() + groups() * kernel * kernel * warp_size; }
   /// A layer with few inputs never goes round the ring.
   constexpr std::size_t bytes(int input_groups) const {
-    return std::size_t{16} * stage() * smaller(stages, input_groups);
+    return std::size_t{16} * stage() * min(stages, input_groups);
   }
 };
 

@@ -19,7 +19,7 @@ void multiply_block(const MatrixProduct& product, View<float, 2> sums, Index row
   const float* lefts[Rows];
   Vector block[Rows][Vectors] = {};
   DAMASCENE_UNROLL
-  for (int i = 0; i < Rows; ++i) lefts[i] = &product.left(smaller(row + i, last), 0);
+  for (int i = 0; i < Rows; ++i) lefts[i] = &product.left(min(row + i, last), 0);
   const Index left_step = product.left.stride(1), right_step = product.right.stride(0);
   const float* right = &product.right(0, column) + first * right_step;
   for (Index at = first * left_step; at < end * left_step; at += left_step, right += right_step) {
@@ -46,12 +46,11 @@ void multiply_rows(const MatrixProduct& product, Index run, Index first_row) {
   constexpr int rows = Unit::registers >= 32 ? 8 : 6;
   const View<float, 2> sums = product.result[run];
   const Index length = divide_up(product.left.shape(1), product.result.shape(0));
-  const Index start = run * length, stop = smaller(start + length, product.left.shape(1));
+  const Index start = run * length, stop = min(start + length, product.left.shape(1));
   for (Index first = start; first == start || first < stop; first += depth_step) {
-    const Index end = smaller(first + depth_step, stop);
+    const Index end = min(first + depth_step, stop);
     for (Index column = 0; column < sums.shape(1); column += 2 * lanes) {
-      for (Index row = first_row; row < smaller(first_row + task_rows, sums.shape(0));
-           row += rows) {
+      for (Index row = first_row; row < min(first_row + task_rows, sums.shape(0)); row += rows) {
         if (column + lanes == sums.shape(1)) {
           multiply_block<lanes, rows, 1>(product, sums, row, column, first, end, first == start);
         } else {

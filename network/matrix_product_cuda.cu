@@ -18,7 +18,7 @@ __global__ void __launch_bounds__(side_threads* side_threads)
   const Index top = Index{blockIdx.x} * tile;
   const Index column = Index{blockIdx.y} * tile + 4 * threadIdx.x;
   const Index length = divide_up(left.shape(1), result.shape(0));
-  const Index start = blockIdx.z * length, stop = smaller(start + length, left.shape(1));
+  const Index start = blockIdx.z * length, stop = min(start + length, left.shape(1));
   const int thread = threadIdx.y * side_threads + threadIdx.x;
   const bool is_row_major = left.stride(1) == 1;
 

@@ -76,7 +76,7 @@ QuantisedLayer quantised_layer(const Network& network, const Layer& layer) {
   const std::span values(&network.parameters[layer.first], layer.size());
   float largest = 0x1p-12F;
   for (const float weight : values.first(layer.weight_count()))
-    largest = larger(largest, std::abs(weight));
+    largest = max(largest, std::abs(weight));
   QuantisedLayer rounded{
       static_cast<int>(std::ceil(std::log2(largest / QuantisedLayer::largest_weight)))};
   rounded.multiples.reserve(values.size());

@@ -38,7 +38,7 @@ __device__ __forceinline__ void await_copies([[maybe_unused]] int batches) {
 #endif
 }
 
-/// In a `KernelChain`, waits for the results of the kernel before, and lets the next one start.
+/// In a `CudaGraph`, waits for the results of the kernel before, and lets the next one start.
 __device__ __forceinline__ void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -78,7 +78,7 @@ struct FinishLayer {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*row*/, Index i) const {
     const float sum = values[i] + (residual != nullptr ? residual[i] : 0);
-    values[i] = relu ? larger(sum, 0.0F) : sum;
+    values[i] = relu ? max(sum, 0.0F) : sum;
   }
 };
 
@@ -124,7 +124,7 @@ struct HeadLoss {
     const Index channel = y % side * side + x % side;
     const float logit = head(image, y / side, x / side, channel);
     gradient(image, y / side, x / side, channel) = logistic(logit) - target;
-    losses(image, y, x) += larger(logit, 0.0F) + log1pf(expf(-fabsf(logit))) - target * logit;
+    losses(image, y, x) += max(logit, 0.0F) + log1pf(expf(-fabsf(logit))) - target * logit;
   }
 };
 

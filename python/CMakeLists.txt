@@ -15,14 +15,14 @@ function(damascene_find_nvidia_wheels target way)
   endif()
 endfunction()
 
-function(damascene_add_module name)
+function(damascene_add_extension name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   nanobind_add_module(${name} ${abi} NB_SUPPRESS_WARNINGS ${arg_SOURCES})
   damascene_configure_target(${name})
   damascene_compile_as_one(${name})
-  damascene_use_rooms(${name} PRIVATE ${arg_USES})
+  damascene_use_modules(${name} PRIVATE ${arg_USES})
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
-  # A module must not load the libraries of those parts of a room that it never calls.
+  # A module must not load the libraries of those parts of a module that it never calls.
   target_link_options(${name} PRIVATE LINKER:--as-needed)
   damascene_limit_exports(${name} "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${name} PROPERTIES
@@ -34,15 +34,15 @@ function(damascene_add_module name)
 endfunction()
 
 # There are two modules, so that only those who use files load OpenCV.
-damascene_add_module(_native
+damascene_add_extension(_native
   SOURCES native/defaults.cpp native/detector.cpp native/images.cpp native/module.cpp
     native/regions.cpp native/scoring.cpp native/stages.cpp native/training.cpp
-  USES bsds canvas contours core damascene input kmeans learned localcues regions spectral training)
+  USES bsds contours core damascene input kmeans learned localcues regions spectral text training)
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
 # It takes a default from this header, even in a build without files.
 target_include_directories(_native PRIVATE ../io/include)
 if(DAMASCENE_FILES)
-  damascene_add_module(_native_files SOURCES native/files.cpp USES bsds core input io training)
+  damascene_add_extension(_native_files SOURCES native/files.cpp USES bsds core filesystem input io text training)
 endif()
 
 if(DAMASCENE_WHEEL_NOTICES)

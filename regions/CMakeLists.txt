@@ -1,4 +1,4 @@
-damascene_add_room(regions
+damascene_add_module(regions
   SOURCES cracks.cpp cuts.cpp drawing.cpp flood_cpu.cpp hierarchy.cpp merging.cpp outlines.cpp
     region_graph.cpp silhouette.cpp simplify.cpp statistics.cpp superpixel_pieces.cpp superpixels.cpp
     ucm.cpp watershed.cpp

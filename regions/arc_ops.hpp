@@ -10,7 +10,7 @@ namespace damascene::detail {
 /// A `Role` says what part a pixel plays in the watershed lines.
 enum class Role : std::uint8_t { none, between, vertex };
 
-/// Both views exclude their rims.
+/// Both views exclude their borders.
 struct MarkVertices {
   static constexpr KernelName name{"regions", "mark_vertices"};
   View<const std::uint8_t, 2> lines;
@@ -29,7 +29,7 @@ struct MarkVertices {
   }
 };
 
-/// The planes have a rim.
+/// The planes have a border.
 struct ArcPlanes {
   const Role* roles;
   std::uint8_t* bits;
@@ -59,9 +59,7 @@ struct Line {
   Pixel* between;
 
   constexpr Pixel operator[](Pixel index) const {
-    return index == 0      ? start
-           : index == last ? end
-                           : larger(between[index - 1], -between[index - 1]);
+    return index == 0 ? start : index == last ? end : max(between[index - 1], -between[index - 1]);
   }
 };
 
@@ -147,26 +145,26 @@ class ArcTracer {
   }
 
   DAMASCENE_PORTABLE Arc measured(Arc arc) const {
-    constexpr double least_bulge = 2;
-    constexpr double share_of_chord = 0.05;
+    constexpr double min_bulge = 2;
+    constexpr double fraction_of_chord = 0.05;
     const Step whole = step_of(arc.line[arc.first], arc.line[arc.last]);
     const double chord = whole.y * whole.y + whole.x * whole.x;
     // Squared distances times `scale` are whole numbers, so ties are exact.
-    const double scale = larger(chord, 1.0);
+    const double scale = max(chord, 1.0);
     double most = 0;
     for (Pixel i = arc.first + 1; i < arc.last; ++i) {
       const auto [y, x] = step_of(arc.line[arc.first], arc.line[i]);
       const double along = y * whole.y + x * whole.x;
       const double across = y * whole.x - x * whole.y;
-      const double beyond = along - smaller(larger(along, 0.0), chord);
+      const double beyond = along - min(max(along, 0.0), chord);
       const double distance = chord > 0 ? across * across + beyond * beyond : y * y + x * x;
       arc.is_straight &= chord > 0 && beyond == 0;
       arc.farthest = distance > most ? i : arc.farthest;
-      most = larger(most, distance);
+      most = max(most, distance);
     }
     arc.squared_deviation = most / scale;
     arc.is_straight &= arc.squared_deviation <=
-                       larger(least_bulge * least_bulge, share_of_chord * share_of_chord * chord);
+                       max(min_bulge * min_bulge, fraction_of_chord * fraction_of_chord * chord);
     return arc;
   }
 

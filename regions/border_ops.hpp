@@ -14,7 +14,7 @@ struct Border {
 
   static constexpr Border between(std::uint32_t a, std::uint32_t b, std::uint64_t sum,
                                   std::uint32_t cracks, std::uint32_t not_first) {
-    return {std::uint64_t{smaller(a, b)} << 32 | larger(a, b), sum, cracks, not_first};
+    return {std::uint64_t{min(a, b)} << 32 | max(a, b), sum, cracks, not_first};
   }
   constexpr std::uint32_t region(int side) const {
     return static_cast<std::uint32_t>(regions >> (32 - 32 * side));
@@ -68,7 +68,7 @@ struct StrongestCrack {
   CrackViews cracks;
 
   DAMASCENE_PORTABLE std::uint64_t operator()(Index /*plane*/, Index y, Index x) const {
-    return sort_key(larger(cracks.above(y, x), cracks.left(y, x)));
+    return sort_key(max(cracks.above(y, x), cracks.left(y, x)));
   }
 };
 

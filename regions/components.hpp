@@ -20,7 +20,7 @@ struct StartRuns {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index run) const {
     const Index width = parents.shape(1), first = run * component_run;
     std::int32_t parent = no_component;
-    for (Index x = first; x < smaller(first + component_run, width); ++x) {
+    for (Index x = first; x < min(first + component_run, width); ++x) {
       if (!graph.has(y, x)) {
         parent = no_component;
       } else if (parent == no_component || !graph.joins(y, x, 0, -1)) {
@@ -53,9 +53,8 @@ struct JoinRuns {
     for (auto a = static_cast<std::int32_t>(pixel), b = static_cast<std::int32_t>(other);;) {
       a = root_of(a);
       b = root_of(b);
-      const std::int32_t later = larger(a, b);
-      if (a == b || atomic::exchange_if(parents.data()[later], later, smaller(a, b)) == later)
-        return;
+      const std::int32_t later = max(a, b);
+      if (a == b || atomic::exchange_if(parents.data()[later], later, min(a, b)) == later) return;
     }
   }
 

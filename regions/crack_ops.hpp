@@ -14,7 +14,7 @@ struct CrackViews {
   View<float, 2> left;
 
   DAMASCENE_PORTABLE bool encloses(Index y, Index x) const {
-    return smaller(smaller(above(y, x), above(y + 1, x)), smaller(left(y, x), left(y, x + 1))) > 0;
+    return min(min(above(y, x), above(y + 1, x)), min(left(y, x), left(y, x + 1))) > 0;
   }
 
   /// Opens the pixel at the corner where the boundaries that lead away are weakest.
@@ -29,8 +29,8 @@ struct CrackViews {
       const Index corner_x = x + (dx + 1) / 2;
       const float upright = left(y + dy, corner_x);
       const float level = above(corner_y, x + dx);
-      if (larger(upright, level) >= least) continue;
-      least = larger(upright, level);
+      if (max(upright, level) >= least) continue;
+      least = max(upright, level);
       opened = upright >= level ? &above(corner_y, x) : &left(y, corner_x);
       kept = upright >= level ? &left(y, corner_x) : &above(corner_y, x);
     }
@@ -47,11 +47,10 @@ struct FindCracks {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const auto at = [&](Index row, Index column) {
-      return strengths(smaller(row, strengths.shape(0) - 1),
-                       smaller(column, strengths.shape(1) - 1));
+      return strengths(min(row, strengths.shape(0) - 1), min(column, strengths.shape(1) - 1));
     };
-    cracks.above(y, x) = smaller(at(y, x), at(y, x + 1));
-    cracks.left(y, x) = smaller(at(y, x), at(y + 1, x));
+    cracks.above(y, x) = min(at(y, x), at(y, x + 1));
+    cracks.left(y, x) = min(at(y, x), at(y + 1, x));
   }
 };
 
@@ -115,8 +114,7 @@ struct NumberRoots {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index /*y*/, Index part) const {
     std::int32_t count = numbers ? counts[part] : 0;
     std::int32_t* all = roots.data();
-    for (Index pixel = part * stretch; pixel < smaller((part + 1) * stretch, roots.size());
-         ++pixel) {
+    for (Index pixel = part * stretch; pixel < min((part + 1) * stretch, roots.size()); ++pixel) {
       if (all[pixel] != pixel) continue;
       if (numbers) all[pixel] = encoded(count);
       ++count;

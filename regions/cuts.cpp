@@ -30,7 +30,7 @@ std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   std::ranges::stable_sort(cracks, {}, leaves_of);
 
   const CommonAncestors ancestor_of(hierarchy);
-  std::vector<Crack> bridges(larger(hierarchy.leaf_count() - 1, 0), {.leaf = no_leaf});
+  std::vector<Crack> bridges(max(hierarchy.leaf_count() - 1, 0), {.leaf = no_leaf});
   std::vector<Index> longest(bridges.size());
   for (auto first = cracks.begin(), end = first; first != cracks.end(); first = end) {
     while (end != cracks.end() && leaves_of(*end) == leaves_of(*first)) ++end;
@@ -50,7 +50,7 @@ std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
   for (const std::int32_t leaf : std::span(leaves.data(), leaves.size())) {
     if (leaf != no_leaf) ++areas[leaf];
   }
-  std::vector<Index> least(larger(hierarchy.leaf_count() - 1, 0), leaves.size());
+  std::vector<Index> least(max(hierarchy.leaf_count() - 1, 0), leaves.size());
   for (std::size_t node = 0; node + 1 < parents.size(); ++node) {
     areas[parents[node]] += areas[node];
     Index& area = least[parents[node] - hierarchy.leaf_count()];
@@ -94,7 +94,7 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
   const std::vector<Crack> bridges = bridges_of(hierarchy);
   const std::vector<Index> areas = smaller_areas(hierarchy);
   DisjointSets sets(hierarchy.leaf_count());
-  Index regions = smaller(hierarchy.leaf_count(), 1);
+  Index regions = min(hierarchy.leaf_count(), 1);
   for (Index merge = std::ssize(bridges) - 1; merge >= 0; --merge) {
     const bool stays = hierarchy.heights()[hierarchy.leaf_count() + merge] > options.threshold &&
                        areas[merge] >= options.min_area &&

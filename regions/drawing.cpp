@@ -64,7 +64,7 @@ class Skeleton {
   Path follow(Index y, Index x) {
     for (Path path;;) {
       path.push_back(
-          {static_cast<float>(y) + 0.5F, static_cast<float>(x) + 0.5F, smaller(thin_(y, x), 1.0F)});
+          {static_cast<float>(y) + 0.5F, static_cast<float>(x) + 0.5F, min(thin_(y, x), 1.0F)});
       const unsigned links = links_of(y, x), open = links & ~used_(y, x);
       if (open == 0 || (path.size() > 1 && std::popcount(links) != 2)) return path;
       const int way = std::countr_zero(open);
@@ -119,13 +119,13 @@ std::vector<Point> needed_points(std::span<const Sample> path) {
 }
 
 void add_strokes(const Path& path, std::vector<Stroke>& strokes) {
-  constexpr float most_change = 0.25F;
+  constexpr float max_change = 0.25F;
   for (std::size_t first = 0, last = 0; first + 1 < path.size(); first = last) {
     float sum = path[first].strength;
     do {
       sum += path[++last].strength;
     } while (last + 1 < path.size() &&
-             std::abs(ink_of(path[last].strength) - ink_of(path[first].strength)) < most_change);
+             std::abs(ink_of(path[last].strength) - ink_of(path[first].strength)) < max_change);
     const std::size_t count = last - first + 1;
     const float strength = sum / static_cast<float>(count);
     if (strength > faintest)
@@ -136,8 +136,8 @@ void add_strokes(const Path& path, std::vector<Stroke>& strokes) {
 void draw_segment(const Point& from, const Point& to, float width, float ink, View<float, 2> inks) {
   const float reach = (width + 1) / 2;
   const auto range = [&](float a, float b, int axis) {
-    return std::pair(larger(static_cast<Index>(smaller(a, b) - reach), 0),
-                     smaller(static_cast<Index>(larger(a, b) + reach) + 1, inks.shape(axis)));
+    return std::pair(max(static_cast<Index>(min(a, b) - reach), 0),
+                     min(static_cast<Index>(max(a, b) + reach) + 1, inks.shape(axis)));
   };
   const auto [top, bottom] = range(from.y, to.y, 0);
   const float rise = std::abs(to.y - from.y) > 1e-3F ? to.y - from.y : 1e-3F;
@@ -151,7 +151,7 @@ void draw_segment(const Point& from, const Point& to, float width, float ink, Vi
       const Point centre{middle, static_cast<float>(x) + 0.5F};
       const float cover =
           clamp_to_unit(reach - static_cast<float>(distance_to_segment(centre, from, to)));
-      inks(y, x) = larger(inks(y, x), ink * cover);
+      inks(y, x) = max(inks(y, x), ink * cover);
     }
   }
 }
@@ -161,12 +161,12 @@ void draw_segment(const Point& from, const Point& to, float width, float ink, Vi
 float detail::line_width_for(const Shape<2>& size, const DrawingOptions& options) {
   require_range(drawing_stage, "line_width", options.line_width, 0, 1000);
   if (options.line_width > 0) return options.line_width;
-  return larger(std::round(std::sqrt(static_cast<float>(size[0] * size[1])) / 60) / 10, 1.5F);
+  return max(std::round(std::sqrt(static_cast<float>(size[0] * size[1])) / 60) / 10, 1.5F);
 }
 
 std::vector<Stroke> trace_strokes(View<const float, 2> thin, const DrawingOptions& options) {
   require_host_memory(drawing_stage, "thin", thin.data(), thin.memory());
-  const Index radius = larger<Index>(std::lround(line_width_for(thin.shape(), options)), 2);
+  const Index radius = max<Index>(std::lround(line_width_for(thin.shape(), options)), 2);
   std::vector<Stroke> strokes;
   Skeleton skeleton(thin);
   skeleton.for_each_path([&](const Path& path) {

@@ -21,23 +21,23 @@ struct Verdict {
   std::uint32_t before_least = ~0U;
 
   constexpr void add(std::uint32_t basin) {
-    highest = larger(highest, basin);
-    before_least = smaller(before_least, basin - 1);
+    highest = max(highest, basin);
+    before_least = min(before_least, basin - 1);
   }
   constexpr bool is_reached() const { return highest != 0; }
   /// The basin is 0 where several basins meet.
   constexpr std::uint32_t basin() const { return highest == before_least + 1 ? highest : 0; }
 };
 
-// `flood` returns a basin other than 0 for each pixel off the lines. The relief has a rim of NaN,
-// which is neither lower nor equal.
+// `flood` returns a basin other than 0 for each pixel off the lines. The relief has a border of
+// NaN, which is neither lower nor equal.
 namespace cpu {
 Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief);
-Index flood_bytes(const Context& context, const Shape<2>& with_rim);
+Index flood_bytes(const Context& context, const Shape<2>& with_border);
 }  // namespace cpu
 namespace cuda {
 Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief);
-Index flood_bytes(const Context& context, const Shape<2>& with_rim);
+Index flood_bytes(const Context& context, const Shape<2>& with_border);
 }  // namespace cuda
 
 }  // namespace damascene::detail

@@ -14,14 +14,14 @@ namespace {
 /// A pixel's state is a byte that each settled neighbour counts down, so states lie far apart.
 /// A state of up to 8 is the number of neighbours that are neither higher nor settled.
 namespace flood_state {
-constexpr std::uint8_t most_waiting = 8;
+constexpr std::uint8_t max_waiting = 8;
 constexpr std::uint8_t collected = 16;
 constexpr std::uint8_t settled = 32;
 constexpr std::uint8_t lowest = 128;  ///< A pixel in this state has no lower neighbour.
 }  // namespace flood_state
 
 struct CountLowerNeighbours {
-  View<const float, 2> relief;  ///< This view and `states` both exclude their rims.
+  View<const float, 2> relief;  ///< This view and `states` both exclude their borders.
   View<std::uint8_t, 2> states;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -54,7 +54,7 @@ class Flood {
       if (is_lowest(pixel)) start_basin(pixel);
     }
     for (Pixel pixel = 0; pixel < pixels; ++pixel) {
-      if (states_[pixel] <= flood_state::most_waiting) flood_patch(pixel);
+      if (states_[pixel] <= flood_state::max_waiting) flood_patch(pixel);
     }
     return std::move(basins_);
   }
@@ -127,7 +127,7 @@ class Flood {
     states_[first] = flood_state::collected;
     for (std::size_t next = 0; next < patch_.size(); ++next) {
       for (const Pixel other : neighbours_of(patch_[next], pitch_)) {
-        if (states_[other] > flood_state::most_waiting) continue;
+        if (states_[other] > flood_state::max_waiting) continue;
         states_[other] = flood_state::collected;
         patch_.push_back(other);
       }
@@ -135,7 +135,7 @@ class Flood {
 
     const auto enqueue = [&](Pixel pixel, std::uint64_t earliest) {
       states_[pixel] = flood_state::settled;
-      queue_.emplace(larger(earliest, std::uint64_t{sort_key(relief_[pixel])} << 32), pixel);
+      queue_.emplace(max(earliest, std::uint64_t{sort_key(relief_[pixel])} << 32), pixel);
     };
     for (const Pixel pixel : patch_) {
       if (judge(basins_.data(), pixel, pitch_).is_reached()) enqueue(pixel, 0);
@@ -167,12 +167,12 @@ Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief) {
   const Array<std::uint8_t, 2> states(context, relief.shape());
   fill_bytes(context, states, flood_state::settled);
   cpu::for_each(context, {1, relief.shape(0) - 2, relief.shape(1) - 2},
-                CountLowerNeighbours{inside_rim(relief), inside_rim(states.view())});
+                CountLowerNeighbours{inside_border(relief), inside_border(states.view())});
   return Flood(context, relief, states).run();
 }
 
-Index flood_bytes(const Context& /*context*/, const Shape<2>& with_rim) {
-  return plane_bytes(with_rim, 2) + plane_bytes<std::uint8_t>(with_rim);
+Index flood_bytes(const Context& /*context*/, const Shape<2>& with_border) {
+  return plane_bytes(with_border, 2) + plane_bytes<std::uint8_t>(with_border);
 }
 
 }  // namespace damascene::detail::cpu

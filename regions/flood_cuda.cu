@@ -1,4 +1,4 @@
-// A chain of pixels that wait for each other can be thousands long, so a card does not wait. Each
+// A chain of pixels that wait for each other can be thousands long, so a GPU does not wait. Each
 // pixel starts in the basin of its steepest descent, and is then judged again whenever a neighbour
 // changes. The only state in which nothing changes is the flooding's result.
 #include "components.hpp"
@@ -18,13 +18,13 @@ struct State {
   using Word = unsigned long long;
   static constexpr int basin_bits = 27;
   /// Pixels that only hold each other up count their steps to this, and then let go.
-  static constexpr Word most_steps = 31;
+  static constexpr Word max_steps = 31;
   static constexpr Word one_step = Word{1} << basin_bits, basin_mask = one_step - 1;
   static constexpr Word dry = ~basin_mask;
 
   static __device__ Word at_height(float height) { return Word{sort_key(height)} << 32; }
   static constexpr bool is_too_far(Word state) {
-    return state != dry && (state >> basin_bits & most_steps) == most_steps;
+    return state != dry && (state >> basin_bits & max_steps) == max_steps;
   }
 };
 
@@ -85,7 +85,7 @@ struct Relaxation {
   const std::uint8_t* drains;
   State::Word* states;
   int height, pitch;
-  /// Each tile, and a rim of tiles, has the number of the last pass that must look at it.
+  /// Each tile, and a border of tiles, has the number of the last pass that must look at it.
   std::int32_t* due;
   std::int32_t* last_due;
 };
@@ -96,10 +96,10 @@ __device__ State::Word judge(const State::Word* own, int pitch, State::Word at_h
   DAMASCENE_UNROLL
   for (int i = 0; i < 8; ++i) {
     around[i] = own[offsets[i]];
-    if ((around[i] & State::basin_mask) != 0) first = smaller(first, around[i]);
+    if ((around[i] & State::basin_mask) != 0) first = min(first, around[i]);
   }
   if (first == State::dry) return State::dry;
-  const State::Word turn = larger(at_height, (first & State::dry) + State::one_step);
+  const State::Word turn = max(at_height, (first & State::dry) + State::one_step);
   if (State::is_too_far(turn)) return turn;
   Verdict verdict;
   DAMASCENE_UNROLL
@@ -122,9 +122,8 @@ __global__ void __launch_bounds__(tile_side* tile_side) relax_tile(const Relaxat
 
   const int thread = threadIdx.y * tile_side + threadIdx.x;
   for (int i = thread; i < pitch * pitch; i += tile_side * tile_side) {
-    tile[i] =
-        atomic::load(all.states[smaller(row * tile_side + i / pitch, all.height - 1) * all.pitch +
-                                smaller(column * tile_side + i % pitch, all.pitch - 1)]);
+    tile[i] = atomic::load(all.states[min(row * tile_side + i / pitch, all.height - 1) * all.pitch +
+                                      min(column * tile_side + i % pitch, all.pitch - 1)]);
   }
   if (thread < pitch) row_changed[thread] = within(thread - 1, tile_side);
   const int y = 1 + row * tile_side + threadIdx.y, x = 1 + column * tile_side + threadIdx.x;
@@ -195,8 +194,8 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
   const LaunchPlan plan{{"regions", "relax_tile"}, {down * across, 1, 1}, {tile_side, tile_side}};
   Array<std::uint32_t, 2> basins(context, relief.shape());
   // Passes run in batches, because one costs less than asking the device whether it is needed.
-  constexpr int batch = 16, most_passes = 16 * batch;
-  for (int pass = 0; pass < most_passes;) {
+  constexpr int batch = 16, max_passes = 16 * batch;
+  for (int pass = 0; pass < max_passes;) {
     for (int i = 0; i < batch; ++i) launch(context, plan, relax_tile, all, pass++);
     fill_bytes(context, flags.slice(0, 1, 1), 0);
     cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), &flags(1)});
@@ -216,9 +215,9 @@ Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief) {
   return upload(context, cpu::flood(host_context(context), on_host(context, relief)));
 }
 
-Index flood_bytes(const Context& /*context*/, const Shape<2>& with_rim) {
-  return plane_bytes(with_rim, 4) + plane_bytes<std::uint8_t>(with_rim) +
-         plane_bytes({with_rim[0] / tile_side + 4, with_rim[1] / tile_side + 3});
+Index flood_bytes(const Context& /*context*/, const Shape<2>& with_border) {
+  return plane_bytes(with_border, 4) + plane_bytes<std::uint8_t>(with_border) +
+         plane_bytes({with_border[0] / tile_side + 4, with_border[1] / tile_side + 3});
 }
 
 }  // namespace damascene::detail::cuda

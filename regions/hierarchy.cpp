@@ -34,7 +34,7 @@ const std::vector<float>& Hierarchy::heights() const {
 }
 
 std::vector<std::array<double, 4>> Hierarchy::linkage() const {
-  std::vector<std::array<double, 4>> rows(larger(leaf_count() - 1, 0));
+  std::vector<std::array<double, 4>> rows(max(leaf_count() - 1, 0));
   for (Index node = 0; node + 1 < std::ssize(parents()); ++node) {
     auto& [first, second, height, leaves] = rows[parents()[node] - leaf_count()];
     (leaves == 0 ? first : second) = static_cast<double>(node);
@@ -80,7 +80,7 @@ Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> oriente
                                          const MaskBox& masked, const HeightOfMean& height_of) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and half-edges all have 32-bit indices.
-  constexpr double most_pixels = 1 << 29;
+  constexpr double max_pixels = 1 << 29;
   View<const float, 3> all = oriented;
   require_view(context, stage, "oriented", all);
   const auto [planes, height, width] = all.shape();
@@ -89,7 +89,7 @@ Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> oriente
         all.data(), {orientations, height, width}, {0, all.stride(1), all.stride(2)}, all.memory()};
   }
   require_shape(stage, "oriented", all.shape(), Shape<3>{orientations, height, width});
-  require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, most_pixels);
+  require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, max_pixels);
   Array<float, 2> strengths = oriented_watershed(context, all);
   oriented.owner = {};
   return merge_regions(context, find_cracks(context, std::move(strengths)), masked, height_of)

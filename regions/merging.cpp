@@ -135,7 +135,7 @@ void build_tree(std::vector<std::uint64_t> merges, View<const std::int32_t, 2> l
 }  // namespace
 
 TreeBuilder::TreeBuilder(MergeTree& tree, std::int32_t leaves) : tree_(tree), regions_(leaves) {
-  tree.parents.resize(larger(2 * leaves - 1, 0));
+  tree.parents.resize(max(2 * leaves - 1, 0));
   std::iota(tree.parents.begin(), tree.parents.end(), 0);
   tree.heights.assign(leaves, 0);
   nodes_.assign(tree.parents.begin(), tree.parents.begin() + leaves);
@@ -149,7 +149,7 @@ void TreeBuilder::merge(std::int32_t a, std::int32_t b, float height) {
   tree_.parents[nodes_[a]] = tree_.parents[nodes_[b]] = node;
   regions_.join(a, b);
   nodes_[regions_.root_of(a)] = node;
-  tree_.heights.push_back(larger(tree_.heights.back(), height));
+  tree_.heights.push_back(max(tree_.heights.back(), height));
 }
 
 void TreeBuilder::join_pieces() {
@@ -172,29 +172,28 @@ Index merging_bytes(const Shape<2>& size) {
 
 float gpb_height(float mean) {
   constexpr double at_zero = 0.0602;
-  const double share = 1 / (1 + std::exp(2.7487 - 11.1189 * mean));
-  return clamp_to_unit(static_cast<float>((share - at_zero) / (1 - at_zero)));
+  const double fraction = 1 / (1 + std::exp(2.7487 - 11.1189 * mean));
+  return clamp_to_unit(static_cast<float>((fraction - at_zero) / (1 - at_zero)));
 }
 
 MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked,
                         const HeightOfMean& height_of) {
   const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
-  const bool is_whole = masked.mask.empty(), is_on_card = context.memory() == Memory::device;
+  const bool is_whole = masked.mask.empty(), is_on_gpu = context.memory() == Memory::device;
   MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : masked.mask.shape())};
   if (!is_whole) std::fill_n(tree.leaves.data(), tree.leaves.size(), no_leaf);
   const View<std::int32_t, 2> in_box = is_whole ? tree.leaves.view() : tree.leaves.crop(masked.box);
-  const auto on_card =
-      is_on_card ? Array<std::int32_t, 2>(context, size) : Array<std::int32_t, 2>();
-  const View<std::int32_t, 2> leaves = is_on_card ? on_card.view() : in_box;
+  const auto on_gpu = is_on_gpu ? Array<std::int32_t, 2>(context, size) : Array<std::int32_t, 2>();
+  const View<std::int32_t, 2> leaves = is_on_gpu ? on_gpu.view() : in_box;
 
   const std::int32_t count =
       is_whole ? label_leaves(context, cracks, {}, leaves)
-      : is_on_card
+      : is_on_gpu
           ? label_leaves(context, cracks, upload(context, masked.mask.crop(masked.box)), leaves)
           : label_leaves(context, cracks, masked.mask.crop(masked.box), leaves);
   if (count == 0) return tree;
   std::vector<std::uint64_t> merges = find_merges(context, std::move(cracks), leaves, count);
-  if (is_on_card) copy(context, leaves, in_box);
+  if (is_on_gpu) copy(context, leaves, in_box);
   build_tree(std::move(merges), in_box, count, height_of, tree);
   return tree;
 }

@@ -33,7 +33,7 @@ class TreeBuilder {
   std::vector<std::int32_t> nodes_;  ///< Each region's root has its node here.
 };
 
-/// Repeatedly merges the two regions whose common cracks have the least mean strength. On a card it
+/// Repeatedly merges the two regions whose common cracks have the least mean strength. On a GPU it
 /// takes no more memory than the watershed has taken.
 MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked = {},
                         const HeightOfMean& height_of = gpb_height);

@@ -81,7 +81,7 @@ class Partition {
     }
   }
 
-  /// Returns each line between two pieces once, and those along the image's rim.
+  /// Returns each line between two pieces once, and those along the image's border.
   std::vector<BorderLine> lines() const {
     std::vector<BorderLine> all;
     for (std::int32_t piece = 0; piece < std::ssize(polygons_); ++piece) {
@@ -162,12 +162,7 @@ void simplify(std::vector<BorderLine>& lines, const Shape<2>& size, double toler
 
 }  // namespace
 
-std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels) {
-  return Partition(labels).regions();
-}
-
-std::vector<Polygon> trace_simplified_polygons(View<const std::int32_t, 2> labels,
-                                               double tolerance) {
+std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels, double tolerance) {
   Partition partition(labels);
   if (tolerance != 0) {
     std::vector<BorderLine> lines = partition.lines();
@@ -180,12 +175,12 @@ std::vector<Polygon> trace_simplified_polygons(View<const std::int32_t, 2> label
 std::vector<BorderLine> trace_borders(View<const std::int32_t, 2> labels,
                                       const Hierarchy& hierarchy, double tolerance) {
   std::vector<BorderLine> lines = Partition(labels).lines();
-  const auto is_rim = [](const BorderLine& line) { return line.left == 0 || line.right == 0; };
+  const auto is_border = [](const BorderLine& line) { return line.left == 0 || line.right == 0; };
   const CrackHeights height_at(hierarchy, labels.shape());
   for (BorderLine& line : lines)
-    line.strength = is_rim(line) ? 0 : mean_height(line.corners, height_at);
+    line.strength = is_border(line) ? 0 : mean_height(line.corners, height_at);
   simplify(lines, labels.shape(), tolerance);
-  std::erase_if(lines, is_rim);
+  std::erase_if(lines, is_border);
   return lines;
 }
 

@@ -63,12 +63,12 @@ class RegionGraph {
   /// Returns the hash slot that holds, or would hold, the border between two regions. Leaves are
   /// numbered in row order, and this hash keeps those that are near in the image near in memory.
   std::int32_t& slot_of(std::int32_t a, std::int32_t b) {
-    const auto low = static_cast<std::uint32_t>(smaller(a, b));
-    const auto high = static_cast<std::uint32_t>(larger(a, b));
+    const auto low = static_cast<std::uint32_t>(min(a, b));
+    const auto high = static_cast<std::uint32_t>(max(a, b));
     std::int32_t* slot = &buckets_[(4 * high + (low * 0x9e3779b1U >> 20)) & (buckets_.size() - 1)];
     for (; *slot != none; slot = &borders_[*slot].next_in_bucket) {
       const auto [first, second] = borders_[*slot].regions;
-      if (smaller(first, second) == smaller(a, b) && larger(first, second) == larger(a, b)) break;
+      if (min(first, second) == min(a, b) && max(first, second) == max(a, b)) break;
     }
     return *slot;
   }
@@ -133,7 +133,7 @@ void merge_one_by_one(std::vector<Border> borders, double unit,
   // A table's order depends on its threads, and must not decide ties.
   std::ranges::sort(borders, std::greater(), &Border::not_first);
   std::uint32_t last_region = 0;
-  for (const Border& border : borders) last_region = larger(last_region, border.region(1));
+  for (const Border& border : borders) last_region = max(last_region, border.region(1));
   std::vector<std::int32_t> numbers(last_region + 1, none);
   std::int32_t regions = 0;
   for (const Border& border : borders) {

@@ -15,8 +15,9 @@ template <class Point>
 double distance_to_segment(const Point& point, const Point& first, const Point& last) {
   const double dy = last.y - first.y, dx = last.x - first.x;
   const double y = point.y - first.y, x = point.x - first.x, squared = dy * dy + dx * dx;
-  const double share = squared > 0 ? std::clamp((y * dy + x * dx) / squared, 0.0, 1.0) : 0;
-  return std::sqrt((y - share * dy) * (y - share * dy) + (x - share * dx) * (x - share * dx));
+  const double fraction = squared > 0 ? std::clamp((y * dy + x * dx) / squared, 0.0, 1.0) : 0;
+  return std::sqrt((y - fraction * dy) * (y - fraction * dy) +
+                   (x - fraction * dx) * (x - fraction * dx));
 }
 
 }  // namespace damascene::detail

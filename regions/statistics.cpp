@@ -23,8 +23,8 @@ void add_run(RegionSums& sums, View<const float, 3> image, Index y, Index first,
   const Index length = end - first;
   Rect& box = region.box;
   if (region.pixels == 0) box = {y, first, 1, length};
-  const Index right = larger(box.x + box.width, end);
-  box.x = smaller(box.x, first);
+  const Index right = max(box.x + box.width, end);
+  box.x = min(box.x, first);
   box.width = right - box.x;
   box.height = y + 1 - box.y;
 
@@ -87,10 +87,9 @@ std::vector<Adjacency> adjacent_regions(View<const std::int32_t, 2> labels,
     for (Index x = 0; x < labels.shape(1); ++x) {
       for (const bool is_above : {false, true}) {
         const std::int32_t own = labels(y, x);
-        const std::int32_t other =
-            is_above ? labels(larger(y - 1, 0), x) : labels(y, larger(x - 1, 0));
+        const std::int32_t other = is_above ? labels(max(y - 1, 0), x) : labels(y, max(x - 1, 0));
         if (own == other || own == 0 || other == 0) continue;
-        auto& [length, sum] = sums[{smaller(own, other), larger(own, other)}];
+        auto& [length, sum] = sums[{min(own, other), max(own, other)}];
         ++length;
         sum += height_at(y, x, is_above);
       }

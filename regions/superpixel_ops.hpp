@@ -41,8 +41,8 @@ struct HalveLevel {
     bool is_valid[4];
     DAMASCENE_UNROLL
     for (int i = 0; i < 4; ++i) {
-      const Index row = smaller(2 * y + i / 2, fine.codes.shape(0) - 1),
-                  column = smaller(2 * x + i % 2, fine.codes.shape(1) - 1);
+      const Index row = min(2 * y + i / 2, fine.codes.shape(0) - 1),
+                  column = min(2 * x + i % 2, fine.codes.shape(1) - 1);
       codes[i] = fine.codes(row, column);
       is_valid[i] = fine.valid(row, column) != 0;
     }
@@ -99,7 +99,7 @@ struct SumSuperpixels {
   Totals* totals;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index part) const {
-    const Index end = smaller((part + 1) * run, labels.shape(1));
+    const Index end = min((part + 1) * run, labels.shape(1));
     for (Index x = part * run; x < end;) {
       const std::int32_t label = labels(y, x);
       Totals own{};
@@ -144,17 +144,17 @@ struct MoveBlocks {
                                 const std::int32_t (&ring)[8]) const {
     const Totals& all = totals[label];
     const auto blocks = static_cast<float>(all.sums[Totals::blocks]);
-    const float share = 1 / blocks;
+    const float fraction = 1 / blocks;
     const auto gap = [&](int part, Index value) {
       const float difference =
-          static_cast<float>(value) - static_cast<float>(all.sums[part]) * share;
+          static_cast<float>(value) - static_cast<float>(all.sums[part]) * fraction;
       return difference * difference;
     };
     const Code code = codes(y, x);
     float sum = compactness * (gap(Totals::y, y) + gap(Totals::x, x)) / usual_blocks;
     for (int i = 0; i < Code::size; ++i) sum += gap(i, code.values[i]);
     for (const std::int32_t other : ring) sum += other == label ? 0 : smoothness / block_side;
-    return sum + evenness * (blocks / usual_blocks - usual_blocks * share);
+    return sum + evenness * (blocks / usual_blocks - usual_blocks * fraction);
   }
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index row, Index column) const {
@@ -184,8 +184,8 @@ struct CrackLabels {
   CrackViews cracks;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    cracks.above(y, x) = labels(y, x) != labels(larger(y - 1, 0), x) ? 1 : 0;
-    cracks.left(y, x) = labels(y, x) != labels(y, larger(x - 1, 0)) ? 1 : 0;
+    cracks.above(y, x) = labels(y, x) != labels(max(y - 1, 0), x) ? 1 : 0;
+    cracks.left(y, x) = labels(y, x) != labels(y, max(x - 1, 0)) ? 1 : 0;
   }
 };
 

@@ -56,7 +56,7 @@ std::int32_t join_small_pieces(View<std::int32_t, 2> pieces, std::vector<Totals>
         best = std::min(best, {cost_of_joining(totals[piece], totals[other], usual_pixels), other});
     }
     if (best.second == piece) continue;
-    const std::int32_t kept = smaller(piece, best.second), gone = larger(piece, best.second);
+    const std::int32_t kept = min(piece, best.second), gone = max(piece, best.second);
     sets.join(kept, gone);
     for (int i = 0; i < Totals::size; ++i) totals[kept].sums[i] += totals[gone].sums[i];
     if (neighbours[kept].size() < neighbours[gone].size()) neighbours[kept].swap(neighbours[gone]);

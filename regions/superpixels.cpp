@@ -86,7 +86,7 @@ Index valid_pixels(const Hierarchy& hierarchy) {
 
 /// Returns the cells of a grid in which the valid pixels have the area of `count`.
 Index cells_for(Index pixels, Index valid, Index count) {
-  return valid == 0 ? 1 : smaller(count, valid) * pixels / valid;
+  return valid == 0 ? 1 : min(count, valid) * pixels / valid;
 }
 
 std::int32_t join_down_to(Context& context, View<const Code, 2> codes, Index pieces, Index count,
@@ -103,7 +103,7 @@ std::int32_t join_down_to(Context& context, View<const Code, 2> codes, Index pie
 
 /// Grows a superpixel from each of a grid's cells, and numbers their connected pieces. A mask may
 /// leave a cell out, or cut it in two.
-std::int32_t grow_grid(Context& context, const Hierarchy& hierarchy, Index cells, Index most_pieces,
+std::int32_t grow_grid(Context& context, const Hierarchy& hierarchy, Index cells, Index max_pieces,
                        View<std::int32_t, 2> labels) {
   const auto [height, width] = labels.shape();
   const double side = std::sqrt(static_cast<double>(labels.size()) / static_cast<double>(cells));
@@ -111,7 +111,7 @@ std::int32_t grow_grid(Context& context, const Hierarchy& hierarchy, Index cells
 
   // The blocks must be small enough for each of the grid's cells to have some.
   const std::vector<Level> levels =
-      build_levels(context, hierarchy, smaller(height / rows, width / divide_up(cells, rows)));
+      build_levels(context, hierarchy, min(height / rows, width / divide_up(cells, rows)));
   const Array<Totals, 1> totals(context, {cells});
   Array<std::int32_t, 2> found;
   for (Index level = std::ssize(levels) - 1; level >= 0; --level) {
@@ -127,8 +127,8 @@ std::int32_t grow_grid(Context& context, const Hierarchy& hierarchy, Index cells
   for_each_pixel(context, labels.shape(), CrackLabels{found, cracks.views()});
   found = {};
   const std::int32_t pieces = label_leaves(context, cracks, levels[0].valid, labels);
-  return pieces > most_pieces ? join_down_to(context, levels[0].codes, pieces, most_pieces, labels)
-                              : pieces;
+  return pieces > max_pieces ? join_down_to(context, levels[0].codes, pieces, max_pieces, labels)
+                             : pieces;
 }
 
 }  // namespace
@@ -140,13 +140,13 @@ Index find_superpixels(Context& context, const Hierarchy& hierarchy, Index count
   require_range(superpixels_stage, "count", static_cast<double>(count), 1, INT32_MAX);
   const Staging staging(context, labels);
   require_view(context, superpixels_stage, "labels", labels, leaves.shape());
-  const Index valid = valid_pixels(hierarchy), wanted = smaller(count, valid);
+  const Index valid = valid_pixels(hierarchy), wanted = min(count, valid);
   Index cells = cells_for(leaves.size(), valid, count);
   Index pieces =
       grow_grid(context, hierarchy, cells, valid < leaves.size() ? wanted : valid, labels);
   // The cells differ in size, so a small mask may lie in too few of them.
   while (pieces < wanted && valid < leaves.size() && cells < leaves.size()) {
-    cells = smaller(cells + divide_up(cells, 4), leaves.size());
+    cells = min(cells + divide_up(cells, 4), leaves.size());
     pieces = grow_grid(context, hierarchy, cells, wanted, labels);
   }
   for_each_pixel(context, leaves.shape(), CountFromOne{labels});
@@ -159,7 +159,7 @@ Index detail::superpixel_bytes(const Shape<2>& size, Index count, const Hierarch
   constexpr Index of_pixel = 38, of_piece = 4 * sizeof(Totals);
   const Index pixels = size[0] * size[1];
   const Index cells = cells_for(pixels, hierarchy ? valid_pixels(*hierarchy) : pixels, count);
-  return of_pixel * pixels + cells * Index{sizeof(Totals)} + smaller(count, pixels) * of_piece;
+  return of_pixel * pixels + cells * Index{sizeof(Totals)} + min(count, pixels) * of_piece;
 }
 
 }  // namespace damascene

@@ -9,7 +9,7 @@ namespace damascene {
 
 using namespace detail;
 
-void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
+void draw_ucm(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm) {
   const Hierarchy whole = with_ground(hierarchy).value_or(hierarchy);
   View<const std::int32_t, 2> leaves = whole.leaves();
   const auto [height, width] = leaves.shape();
@@ -27,7 +27,7 @@ void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> uc
 void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm) {
   require(ucm.memory() == Memory::host, "regions", "ucm must lie in host memory");
   Context host({.backend = Backend::cpu, .threads = 1});
-  draw_ucm_on(host, hierarchy, ucm);
+  draw_ucm(host, hierarchy, ucm);
 }
 
 }  // namespace damascene

@@ -28,15 +28,14 @@ struct DrawUcm {
     DAMASCENE_UNROLL
     for (int i = 0; i < 4; ++i) {
       const std::int32_t a = around[i], b = around[(i + 1) % 4];
-      if (a == b || smaller(a, b) == no_leaf) continue;
+      if (a == b || min(a, b) == no_leaf) continue;
       // At most corners the two cracks part the same two leaves.
-      if (a + b != last_sum || smaller(a, b) != last_least)
-        last_height = heights[ancestor_of(a, b)];
+      if (a + b != last_sum || min(a, b) != last_least) last_height = heights[ancestor_of(a, b)];
       last_sum = a + b;
-      last_least = smaller(a, b);
+      last_least = min(a, b);
       cracks[i] = last_height;
     }
-    const float corner = larger(larger(cracks[0], cracks[1]), larger(cracks[2], cracks[3]));
+    const float corner = max(max(cracks[0], cracks[1]), max(cracks[2], cracks[3]));
     if (!is_double) {
       if (y > 0 && x > 0) ucm(y - 1, x - 1) = around[0] == no_leaf ? 0 : corner;
       return;

@@ -1,4 +1,4 @@
-// The watershed's per-pixel operations use planes with a rim of one pixel, to save border tests.
+// The watershed's per-pixel operations use planes with a border of one pixel, to save border tests.
 #pragma once
 #include "core/launch_plan.hpp"
 #include "core/portable.hpp"
@@ -8,7 +8,7 @@ namespace damascene::detail {
 struct FindRelief {
   static constexpr KernelName name{"regions", "find_relief"};
   View<const float, 3> oriented;
-  View<float, 2> relief;  ///< This view excludes the rim.
+  View<float, 2> relief;  ///< This view excludes the border.
   std::int32_t* not_finite;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
@@ -16,7 +16,7 @@ struct FindRelief {
     float zero_if_finite = 0;
     DAMASCENE_UNROLL
     for (int orientation = 0; orientation < orientations; ++orientation) {
-      highest = larger(highest, oriented(orientation, y, x));
+      highest = max(highest, oriented(orientation, y, x));
       zero_if_finite += 0 * oriented(orientation, y, x);
     }
     relief(y, x) = highest + 0.0F;  // Adding 0 turns -0 into 0.
@@ -46,7 +46,7 @@ struct WeighLines {
     DAMASCENE_UNROLL
     for (int orientation = 0; orientation < orientations; ++orientation) {
       const auto counts = static_cast<float>(bits >> orientation & 1);
-      strongest = larger(strongest, counts * oriented(orientation, y, x));
+      strongest = max(strongest, counts * oriented(orientation, y, x));
     }
     strengths(y, x) = strongest;
   }

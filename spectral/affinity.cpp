@@ -24,8 +24,8 @@ StencilGraph intervening_contour(Context& context, View<const float, 2> thinned_
   BorderAffinities border{pixels, weights};
   for (int link = 0; link < link_count; ++link) border.links[link] = link_offset(link);
   // A border clips only the paths that head for it, and then both their ends lie in its strip.
-  const Index rows = smaller(height, link_radius);
-  const Index columns = smaller(width, link_radius);
+  const Index rows = min(height, link_radius);
+  const Index columns = min(width, link_radius);
   for (const Rect& strip : {Rect{0, 0, rows, width},
                             {height - rows, 0, rows, width},
                             {0, 0, height, columns},

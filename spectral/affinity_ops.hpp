@@ -21,36 +21,37 @@ constexpr Offset link_offset(int link) {
   }
 }
 
-/// Returns the offset on a window's rim whose direction is nearest to `target`'s. All offsets here
-/// are absolute values, and `room` is how far the window extends on the target's side.
-constexpr Offset rim_towards(Offset target, Offset room) {
+/// Returns the offset on a window's border whose direction is nearest to `target`'s. All offsets
+/// here are absolute values, and `room` is how far the window extends on the target's side.
+constexpr Offset border_towards(Offset target, Offset room) {
   const bool leaves_by_a_row = target.dy > 0 && target.dy * room.dx >= target.dx * room.dy;
   const Offset before = leaves_by_a_row ? Offset{room.dy, room.dy * target.dx / target.dy}
                                         : Offset{room.dx * target.dy / target.dx, room.dx};
-  const Offset after{smaller(before.dy + 1, room.dy), smaller(before.dx + 1, room.dx)};
-  const auto alignment = [&](Offset rim, Offset other) {
-    const int dot = rim.dy * target.dy + rim.dx * target.dx;
+  const Offset after{min(before.dy + 1, room.dy), min(before.dx + 1, room.dx)};
+  const auto alignment = [&](Offset border, Offset other) {
+    const int dot = border.dy * target.dy + border.dx * target.dx;
     return dot * dot * (other.dy * other.dy + other.dx * other.dx);
   };
   return alignment(after, before) > alignment(before, after) ? after : before;
 }
 
 /// Visits the pixels whose contours the path from `start` to `start + target` crosses. The path
-/// heads for the rim of the 11x11 window, and a contour lies below and to the right of its pixel.
+/// heads for the border of the 11x11 window, and a contour lies below and to the right of its
+/// pixel.
 template <class Visit>
 constexpr void for_each_crossing(Offset start, Offset target, Offset room, const Visit& visit) {
-  const Offset size{larger(target.dy, -target.dy), larger(target.dx, -target.dx)};
-  const Offset rim = rim_towards(size, room);
-  const int rim_steps = larger(rim.dy, rim.dx);
+  const Offset size{max(target.dy, -target.dy), max(target.dx, -target.dx)};
+  const Offset border = border_towards(size, room);
+  const int border_steps = max(border.dy, border.dx);
   const auto advance = [&](int step, int towards, int sign) {
-    const int distance = (2 * step * towards + rim_steps - 1) / (2 * rim_steps);
+    const int distance = (2 * step * towards + border_steps - 1) / (2 * border_steps);
     return sign < 0 ? -distance : distance;
   };
   Offset from = start;
-  for (int step = 1; step <= larger(size.dy, size.dx); ++step) {
-    const Offset to{start.dy + advance(step, rim.dy, target.dy),
-                    start.dx + advance(step, rim.dx, target.dx)};
-    const Offset corner{smaller(from.dy, to.dy), smaller(from.dx, to.dx)};
+  for (int step = 1; step <= max(size.dy, size.dx); ++step) {
+    const Offset to{start.dy + advance(step, border.dy, target.dy),
+                    start.dx + advance(step, border.dx, target.dx)};
+    const Offset corner{min(from.dy, to.dy), min(from.dx, to.dx)};
     visit(corner);
     if (from.dy != to.dy && from.dx != to.dx) {
       visit({corner.dy, corner.dx + 1});
@@ -102,10 +103,9 @@ struct LinkAffinities {
     constexpr Offset link = link_offset(Link);
     constexpr Crossings path = Back ? crossings(link, {-link.dy, -link.dx}) : crossings({}, link);
     float least = 1;
-    ((least =
-          Crossing < path.count
-              ? smaller(least, centre[path.pixels[Crossing].dy * pitch + path.pixels[Crossing].dx])
-              : least),
+    ((least = Crossing < path.count
+                  ? min(least, centre[path.pixels[Crossing].dy * pitch + path.pixels[Crossing].dx])
+                  : least),
      ...);
     return least;
   }
@@ -144,12 +144,12 @@ struct BorderAffinities {
 
   DAMASCENE_PORTABLE float along_path(Index y, Index x, Offset target) const {
     const auto room = [](Index position, Index size, int towards) {
-      return static_cast<int>(smaller(towards < 0 ? position : size - 1 - position, link_radius));
+      return static_cast<int>(min(towards < 0 ? position : size - 1 - position, link_radius));
     };
     float least = 1;
     for_each_crossing(
         {}, target, {room(y, pixels.shape(0), target.dy), room(x, pixels.shape(1), target.dx)},
-        [&](Offset pixel) { least = smaller(least, pixels(y + pixel.dy, x + pixel.dx)); });
+        [&](Offset pixel) { least = min(least, pixels(y + pixel.dy, x + pixel.dx)); });
     return least;
   }
 

@@ -34,13 +34,13 @@ std::vector<Span> spans_along(Index length, Index window) {
 /// or of the whole image if it is smaller.
 float size_correction(Index image_pixels, Index window_pixels, Index problem_pixels) {
   constexpr Index bsds_pixels = Index{321} * 481;
-  const auto share = [](Index part, Index whole) {
-    return static_cast<double>(smaller(part, bsds_pixels)) / static_cast<double>(whole);
+  const auto fraction = [](Index part, Index whole) {
+    return static_cast<double>(min(part, bsds_pixels)) / static_cast<double>(whole);
   };
   // The first factor preserves the best threshold on BSDS train.
   // The second corrects for pooling, which thickens the contours.
-  return static_cast<float>(std::pow(share(image_pixels, problem_pixels), 0.3) *
-                            std::pow(share(window_pixels, window_pixels), 0.075));
+  return static_cast<float>(std::pow(fraction(image_pixels, problem_pixels), 0.3) *
+                            std::pow(fraction(window_pixels, window_pixels), 0.075));
 }
 
 bool has_contour(Context& context, View<const float, 2> contours) {
@@ -59,7 +59,7 @@ EigenResult find_vectors(Context& context, StageTimer& timer, View<const float, 
   const StencilGraph graph = intervening_contour(context, contours, affinities);
 
   timer.begin("eigensolver");
-  const Index count = smaller(vectors.shape(0), contours.size());
+  const Index count = min(vectors.shape(0), contours.size());
   EigenResult result =
       smallest_eigenpairs(context, graph, vectors.slice(0, 0, count), {.tolerance = tolerance});
 
@@ -76,9 +76,9 @@ SpectralLayout::SpectralLayout(const Shape<2>& size, const SpectralOptions& opti
   if (options.window > 0) return;
   while (problem_size()[0] * problem_size()[1] > options.max_pixels) ++reduction;
   // A strip's eigenvalues fall with the square of its length, soon below what float32 resolves.
-  constexpr Index longest_strip = 8192, reduced_strip = 1024, least_aspect = 64;
+  constexpr Index longest_strip = 8192, reduced_strip = 1024, min_aspect = 64;
   const auto [shorter, longer] = std::ranges::minmax(problem_size());
-  if (longer > longest_strip && longer > least_aspect * shorter)
+  if (longer > longest_strip && longer > min_aspect * shorter)
     reduction = divide_up(std::ranges::max(size), reduced_strip);
 }
 

@@ -24,12 +24,12 @@ struct PoolContours {
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const auto start = [&](Index cell, int axis) {
-      return cell == 0 ? 0 : smaller(cell * factor + factor / 2, thinned_mpb.shape(axis));
+      return cell == 0 ? 0 : min(cell * factor + factor / 2, thinned_mpb.shape(axis));
     };
     float strongest = 0;
     for (Index row = start(y, 0); row < start(y + 1, 0); ++row) {
       for (Index column = start(x, 1); column < start(x + 1, 1); ++column)
-        strongest = larger(strongest, thinned_mpb(row, column));
+        strongest = max(strongest, thinned_mpb(row, column));
     }
     pooled(y, x) = strongest;
   }
@@ -51,21 +51,19 @@ struct ContourGate {
       return steps_past == 0 || steps_past == 1 ? 1.0F : 0.5F;
     };
     float near = 0;
-    for (Index row = larger(y - 2, 0); row <= smaller(y + 1, thinned_mpb.shape(0) - 1); ++row) {
-      for (Index column = larger(x - 2, 0); column <= smaller(x + 1, thinned_mpb.shape(1) - 1);
-           ++column)
-        near = larger(near, nearness(y - row) * nearness(x - column) * thinned_mpb(row, column));
+    for (Index row = max(y - 2, 0); row <= min(y + 1, thinned_mpb.shape(0) - 1); ++row) {
+      for (Index column = max(x - 2, 0); column <= min(x + 1, thinned_mpb.shape(1) - 1); ++column)
+        near = max(near, nearness(y - row) * nearness(x - column) * thinned_mpb(row, column));
     }
     const Index cell_y = Sampling::place_of(y, sampling.rows, pooled.shape(0)).before;
     const Index cell_x = Sampling::place_of(x, sampling.columns, pooled.shape(1)).before;
     float strongest = faint_contour;
-    for (Index row = larger(cell_y - 1, 0); row <= smaller(cell_y + 1, pooled.shape(0) - 1);
-         ++row) {
-      for (Index column = larger(cell_x - 1, 0); column <= smaller(cell_x + 1, pooled.shape(1) - 1);
+    for (Index row = max(cell_y - 1, 0); row <= min(cell_y + 1, pooled.shape(0) - 1); ++row) {
+      for (Index column = max(cell_x - 1, 0); column <= min(cell_x + 1, pooled.shape(1) - 1);
            ++column)
-        strongest = larger(strongest, pooled(row, column));
+        strongest = max(strongest, pooled(row, column));
     }
-    return kept_everywhere + (1 - kept_everywhere) * smaller(near / strongest, 1.0F);
+    return kept_everywhere + (1 - kept_everywhere) * min(near / strongest, 1.0F);
   }
 };
 
@@ -80,9 +78,9 @@ struct BlendSpb {
   View<float, 3> sum;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const float share = weight * rows.at(y) * columns.at(x) * focus.at(sampling, y, x);
+    const float fraction = weight * rows.at(y) * columns.at(x) * focus.at(sampling, y, x);
     DAMASCENE_UNROLL
-    for (int o = 0; o < orientations; ++o) sum(o, y, x) += share * sampling.read(spb[o], y, x);
+    for (int o = 0; o < orientations; ++o) sum(o, y, x) += fraction * sampling.read(spb[o], y, x);
   }
 };
 

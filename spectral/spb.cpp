@@ -32,7 +32,7 @@ std::vector<double> derivative_filter(int orientation) {
 namespace {
 
 constexpr const char* spb_stage = "spb";
-constexpr double least_eigenvalue = 1e-7;
+constexpr double min_eigenvalue = 1e-7;
 
 struct DerivativeTable {
   explicit DerivativeTable(Context& /*context*/) {
@@ -68,8 +68,8 @@ void spectral_pb(Context& context, View<const float, 3> vectors,
   std::vector<float> weights;
   weights.reserve(eigenvalues.size());
   for (const double eigenvalue : eigenvalues) {
-    weights.push_back(eigenvalue >= least_eigenvalue ? static_cast<float>(1 / std::sqrt(eigenvalue))
-                                                     : 0);
+    weights.push_back(eigenvalue >= min_eigenvalue ? static_cast<float>(1 / std::sqrt(eigenvalue))
+                                                   : 0);
   }
   const auto uploaded = upload_vector(context, weights);
   SumDerivatives op = resource<DerivativeTable>(context).op;

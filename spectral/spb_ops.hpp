@@ -36,7 +36,7 @@ struct RescaleVectors {
     const float highest = from_sort_key(extremes[2 * plane]);
     const float lowest = -from_sort_key(extremes[2 * plane + 1]);
     const float range = highest - lowest;
-    const bool constant = range <= 1e-4F * larger(highest, -lowest);
+    const bool constant = range <= 1e-4F * max(highest, -lowest);
     vectors(plane, y, x) = constant ? 0.0F : (vectors(plane, y, x) - lowest) / range;
   }
 };

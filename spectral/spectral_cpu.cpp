@@ -39,7 +39,7 @@ void sum_row(const SumDerivatives& op, Index y) {
   for (Index x = 0; x < width;) {
     if (fits_vectors && x >= derivative_radius && x < width - derivative_radius) {
       // Overlapping the previous vector costs less than finishing with single pixels.
-      x = smaller(x, last_vector);
+      x = min(x, last_vector);
       sum_inside<Lanes>(op, y, x);
       x += Lanes;
     } else {

@@ -2,34 +2,34 @@ find_package(GTest REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 include(GoogleTest)
 
-# Tests may look into any room, so they also see the project's root.
+# Tests may look into any module, so they also see the project's root.
 add_library(test_support STATIC support/support.cpp support/shared_data.cpp)
 damascene_configure_target(test_support)
-damascene_use_rooms(test_support PUBLIC core)
+damascene_use_modules(test_support PUBLIC core)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest_main)
 
-# Each room's tests link only that room and those that it rests on, which shows that it stands alone.
-function(damascene_add_tests room)
+# Each module's tests link only that module and those that it rests on, which shows that it stands alone.
+function(damascene_add_tests module)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
-  list(TRANSFORM arg_SOURCES PREPEND ${room}/)
-  add_executable(${room}_tests ${arg_SOURCES})
-  damascene_configure_target(${room}_tests)
-  damascene_compile_as_one(${room}_tests)
+  list(TRANSFORM arg_SOURCES PREPEND ${module}/)
+  add_executable(${module}_tests ${arg_SOURCES})
+  damascene_configure_target(${module}_tests)
+  damascene_compile_as_one(${module}_tests)
   # Unoptimised tests compile several times as fast, and the libraries do the heavy work.
-  target_compile_options(${room}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
-  damascene_use_rooms(${room}_tests PRIVATE ${arg_USES})
-  target_link_libraries(${room}_tests PRIVATE test_support ${arg_LINKS})
-  gtest_discover_tests(${room}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  target_compile_options(${module}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+  damascene_use_modules(${module}_tests PRIVATE ${arg_USES})
+  target_link_libraries(${module}_tests PRIVATE test_support ${arg_LINKS})
+  gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
 damascene_add_tests(core
-  SOURCES array_test.cpp machine_limits_test.cpp parallel_test.cpp pending_file_test.cpp
-    status_test.cpp)
+  SOURCES array_test.cpp machine_limits_test.cpp parallel_test.cpp status_test.cpp)
 if(DAMASCENE_WITH_CUDA)
   target_sources(core_tests PRIVATE core/launch_test.cu)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
 endif()
+damascene_add_tests(filesystem SOURCES pending_file_test.cpp USES filesystem)
 damascene_add_tests(input SOURCES levels_test.cpp plausibility_test.cpp USES input)
 damascene_add_tests(kmeans SOURCES kmeans_test.cpp USES kmeans)
 damascene_add_tests(localcues
@@ -49,22 +49,23 @@ damascene_add_tests(network
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
     photo_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
-  USES input io LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
+  USES filesystem input io text LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds
   SOURCES arrays_test.cpp crowded_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp
     pairing_test.cpp score_test.cpp truth_test.cpp
-  USES bsds io LINKS opencv_core opencv_imgcodecs PkgConfig::matio nlohmann_json::nlohmann_json)
+  USES bsds filesystem io text
+  LINKS opencv_core opencv_imgcodecs PkgConfig::matio nlohmann_json::nlohmann_json)
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
     edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
     pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp refinement_test.cpp
     sizes_test.cpp stages_test.cpp
-  USES canvas contours damascene input io learned localcues network regions spectral
+  USES contours damascene filesystem input io learned localcues network regions spectral text
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
   SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp
-  USES bsds canvas contours damascene input io learned network regions training
+  USES bsds contours damascene filesystem input io learned network regions text training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
@@ -88,9 +89,9 @@ add_test(NAME CudaSearch
 
 # Only scripts/fuzz builds it.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp
-  ../damascene/cli/output/fingerprints.cpp ../damascene/cli/output/record.cpp)
+  ../cli/output/fingerprints.cpp ../cli/output/record.cpp)
 damascene_configure_target(fuzz_readers)
-damascene_use_rooms(fuzz_readers PRIVATE core damascene input io)
+damascene_use_modules(fuzz_readers PRIVATE core damascene filesystem input io text)
 target_include_directories(fuzz_readers PRIVATE "${PROJECT_SOURCE_DIR}")
 find_package(ZLIB REQUIRED)
 target_link_libraries(fuzz_readers PRIVATE ZLIB::ZLIB)

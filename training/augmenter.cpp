@@ -16,7 +16,7 @@ Index sample_side(const std::vector<Example>& examples) {
 }
 
 Index Augmenter::draw_below(Index count) {
-  return smaller(static_cast<Index>(draw() * static_cast<float>(count)), count - 1);
+  return min(static_cast<Index>(draw() * static_cast<float>(count)), count - 1);
 }
 
 /// Each epoch takes every example once, from a random start. Folders are often sorted by kind, so
@@ -30,17 +30,17 @@ const Example& Augmenter::next_example() {
 }
 
 ColourChange Augmenter::draw_colours() {
-  constexpr float gray_share = 0.12F;
+  constexpr float gray_fraction = 0.12F;
   // Channels are shuffled, or the networks would tell the images apart by colour and memorise them.
-  constexpr float shuffled_share = 0.6F;
+  constexpr float shuffled_fraction = 0.6F;
   constexpr float luminance[] = {0.299F, 0.587F, 0.114F};
-  const bool is_gray = draw() < gray_share;
+  const bool is_gray = draw() < gray_fraction;
   const float contrast = std::exp(draw_around_zero(0.4F) - 0.05F);
   const float saturation = is_gray ? 0 : std::exp(draw_around_zero(0.64F));
   ColourChange change{.gamma = std::exp(draw_around_zero(0.56F))};
   change.contrast = contrast;
   change.offset = (1 - contrast) * draw();
-  const Index order = !keeps_colours_ && draw() < shuffled_share ? draw_below(6) : 0;
+  const Index order = !keeps_colours_ && draw() < shuffled_fraction ? draw_below(6) : 0;
   for (int colour = 0; colour < 3; ++colour) {
     const float gain = is_gray ? contrast : contrast * std::exp(draw_around_zero(0.16F));
     const int source = order < 3 ? (colour + order) % 3 : (order - colour) % 3;
@@ -65,10 +65,10 @@ void Augmenter::augment(View<float, 3> image, View<std::uint8_t, 2> target, bool
   Index centre[2];
   for (int axis = 0; axis < 2; ++axis) {
     const Index length = example.shape(axis + 1);
-    const Index margin = smaller<Index>(std::lround(0.8F * steps[axis] * middle), length / 2);
-    centre[axis] = margin + draw_below(larger(length - 2 * margin, 1));
+    const Index margin = min<Index>(std::lround(0.8F * steps[axis] * middle), length / 2);
+    centre[axis] = margin + draw_below(max(length - 2 * margin, 1));
   }
-  const Index radius = std::lround(1.42F * larger(steps[0], steps[1]) * middle) + 4;
+  const Index radius = std::lround(1.42F * max(steps[0], steps[1]) * middle) + 4;
   const Rect part = with_halo({centre[0], centre[1], 1, 1}, radius, example[0].shape());
   const auto axis_of = [&](float per_row, float per_column, Index at) {
     if (mirrors) per_column = -per_column;

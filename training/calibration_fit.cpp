@@ -6,11 +6,12 @@ namespace damascene::detail {
 
 void CalibrationFit::add(View<const float, 2> contours, const bsds::GroundTruth& truth) {
   constexpr Index nearness = 2;
-  const Array<float, 2> shares = agreement(truth, nearness, [](Index /*squared*/) { return 1.0F; });
+  const Array<float, 2> fractions =
+      agreement(truth, nearness, [](Index /*squared*/) { return 1.0F; });
   for (Index y = 0; y < contours.shape(0); ++y) {
     for (Index x = 0; x < contours.shape(1); ++x) {
-      if (contours(y, x) > 0 && !std::isnan(shares(y, x)))
-        samples_.push_back({Calibration::logit_of(contours(y, x)), shares(y, x)});
+      if (contours(y, x) > 0 && !std::isnan(fractions(y, x)))
+        samples_.push_back({Calibration::logit_of(contours(y, x)), fractions(y, x)});
     }
   }
 }
@@ -23,11 +24,11 @@ Calibration CalibrationFit::result() const {
   for (int step = 0; step < newton_steps; ++step) {
     double by_slope = prior * (slope - 1), by_offset = prior * offset;
     double squares = prior, mixed = 0, weights = prior;
-    for (const auto [logit, share] : samples_) {
+    for (const auto [logit, fraction] : samples_) {
       const double fitted = 1 / (1 + std::exp(-slope * logit - offset));
       const double weight = fitted * (1 - fitted);
-      by_slope += (fitted - share) * logit;
-      by_offset += fitted - share;
+      by_slope += (fitted - fraction) * logit;
+      by_offset += fitted - fraction;
       squares += weight * logit * logit;
       mixed += weight * logit;
       weights += weight;

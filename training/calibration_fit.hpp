@@ -4,8 +4,8 @@
 
 namespace damascene::detail {
 
-/// A `CalibrationFit` calibrates contours by logistic regression on the share of the annotators who
-/// drew a boundary within two pixels.
+/// A `CalibrationFit` calibrates contours by logistic regression on the fraction of the annotators
+/// who drew a boundary within two pixels.
 class CalibrationFit {
  public:
   /// `contours` must have the default calibration, and be 0 off the contours.
@@ -14,7 +14,7 @@ class CalibrationFit {
 
  private:
   struct Sample {
-    float logit, share;
+    float logit, fraction;
   };
   std::vector<Sample> samples_;
 };

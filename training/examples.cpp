@@ -31,7 +31,7 @@ Array<float, 2> agreement(const bsds::GroundTruth& truth, Index radius,
       for (Index y = near.y; y < near.y + near.height; ++y) {
         for (Index x = near.x; x < near.x + near.width; ++x) {
           const Index squared = (y - centre.y) * (y - centre.y) + (x - centre.x) * (x - centre.x);
-          if (squared <= radius * radius) own(y, x) = larger(own(y, x), profile(squared));
+          if (squared <= radius * radius) own(y, x) = max(own(y, x), profile(squared));
         }
       }
     }

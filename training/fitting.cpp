@@ -17,10 +17,11 @@ namespace {
 constexpr float peak_rate = 2e-3F;
 constexpr float weight_decay = 0.3F;
 
-/// Returns the learning rate as a share of its peak. It warms up quickly, and decays linearly to 0.
+/// Returns the learning rate as a fraction of its peak. It warms up quickly, and decays linearly to
+/// 0.
 float learning_rate_schedule(Index step, Index steps) {
   const float done = (static_cast<float>(step) + 0.5F) / static_cast<float>(steps);
-  return smaller(25 * done, 1 - done);
+  return min(25 * done, 1 - done);
 }
 
 /// Reports a finished step, and ten times in all with the mean loss since the last time.
@@ -110,8 +111,8 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
   constexpr Index count = 4;
   constexpr Index largest_side = 192;
   // Of 0.001 to 0.03, this did best in fitting `objects` to BRIND's labels of four images of train.
-  constexpr float peak_share = 0.003F;
-  const Index side = smaller(sample_side(examples), largest_side);
+  constexpr float peak_fraction = 0.003F;
+  const Index side = min(sample_side(examples), largest_side);
   Augmenter augmenter(context, examples, splitmix64(recipe.options.seed), recipe.keeps_colours(),
                       count);
   GraphTuner tuner(context, networks_as<PixelNetwork>(start.networks)->graph);
@@ -123,7 +124,7 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
   for (Index step = 0; step < recipe.steps() && !stop.is_due(); ++step, ++stop.steps_taken) {
     for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i], i % 2 == 1);
     for_each(context, targets.shape(), CropTargets{stored, whole, targets});
-    tuner.step({images, targets}, peak_share * learning_rate_schedule(step, recipe.steps()));
+    tuner.step({images, targets}, peak_fraction * learning_rate_schedule(step, recipe.steps()));
     report_step(recipe, {"network", step + 1, recipe.steps()}, [&] { return tuner.take_loss(); });
   }
   Model model = start;

@@ -66,8 +66,8 @@ HeldOutScores score_maps(const std::map<const TrainingImage*, ScoredMaps>& maps,
     };
     truth.images[image->name] = {{image->truth.front().origin}, load};
   }
-  // BSDS's matching tolerance is taken in pixels, since the same share of a small tile's diagonal
-  // would be under one pixel.
+  // BSDS's matching tolerance is taken in pixels, since the same fraction of a small tile's
+  // diagonal would be under one pixel.
   const double distance = bsds::ScoreOptions{}.max_distance * std::hypot(321, 481);
   const bsds::ScoreOptions options{.max_distance = distance,
                                    .max_distance_in_pixels = true,

@@ -31,7 +31,7 @@ struct AugmentSample {
     DAMASCENE_PORTABLE float at(float y, float x, Index length) const {
       const auto period = static_cast<float>(2 * length);
       const float from_border = fmodf(fabsf(per_row * y + per_column * x + start + 0.5F), period);
-      return smaller(from_border, period - from_border) - 0.5F;
+      return min(from_border, period - from_border) - 0.5F;
     }
   };
   View<const std::uint8_t, 3> example;

@@ -6,7 +6,7 @@ namespace damascene::detail {
 
 namespace {
 
-constexpr Index most_samples = 256;
+constexpr Index max_samples = 256;
 constexpr Index batches_per_sample = 6;
 constexpr Index crops_per_batch = Crops::most;
 constexpr Index largest_crop = 256;
@@ -18,11 +18,11 @@ SamplePool::SamplePool(Context& context, const std::vector<Example>& examples, c
     : context_(context),
       driver_(context, {model}),
       has_spb_(fitted == Fitted::global),
-      slots_(std::clamp<Index>(steps / 16, crops_per_batch, most_samples)),
+      slots_(std::clamp<Index>(steps / 16, crops_per_batch, max_samples)),
       augmenter_(context, examples, splitmix64(recipe.options.seed) + (has_spb_ ? 1 : 0),
                  recipe.keeps_colours(), slots_),
       side_(sample_side(examples)),
-      crop_side_(smaller(side_, largest_crop)) {
+      crop_side_(min(side_, largest_crop)) {
   features_ = zeros<std::uint8_t, 4>(context, {slots_, Feature::count, side_, side_});
   targets_ = {context, {slots_, side_, side_}};
   while (samples_ < slots_) add_sample();

@@ -109,9 +109,9 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
       recipe_(std::move(recipe)),
       context_(context),
       warnings_(set_->warnings) {
-  const double share = recipe_.options.hold_out;
+  const double fraction = recipe_.options.hold_out;
   require_range(training_stage, "steps", static_cast<double>(recipe_.steps()), 2, INT32_MAX);
-  require_range(training_stage, "hold_out", share, 0, 0.9);
+  require_range(training_stage, "hold_out", fraction, 0, 0.9);
   std::optional<Model>& from = recipe_.options.from;
   check_can_be_fine_tuned(from);
   rules_ = {.stretches = true, .range = set_->range || !from ? set_->range : from->input.range};
@@ -122,8 +122,8 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
 
   const std::vector<TrainingImage>& images = set_->images;
   const Index all = std::ssize(images);
-  const Index wished = std::llround(share * static_cast<double>(all));
-  const Index held = share > 0 ? smaller(larger(wished, 1), all - 1) : 0;
+  const Index wished = std::llround(fraction * static_cast<double>(all));
+  const Index held = fraction > 0 ? min(max(wished, 1), all - 1) : 0;
   std::vector<Reading> readings = read_examples(*set_, recipe_, rules_, context.threads);
   bands_ = common_bands(*set_, readings);
   if (!from && !bands_.empty() && std::ssize(bands_) != colour_bands(std::ssize(bands_)))
@@ -151,7 +151,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   const Index count = std::ssize(candidates);
   bool can_calibrate = false;
   for (Index i = 0; i < count; ++i) {
-    if (!is_among(i, smaller(count, enough_to_calibrate), count)) continue;
+    if (!is_among(i, min(count, enough_to_calibrate), count)) continue;
     // One with a boundary comes first, as it may be among the only ones that are used.
     const bool is_first = !can_calibrate && has_boundary(readings[candidates[i]].example);
     calibrating_.insert(is_first ? calibrating_.begin() : calibrating_.end(),
@@ -166,7 +166,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   if (!can_calibrate) {
     calibrating_.front()->truth.front().origin.fail(
         "neither this nor any other image that calibrates the model has a boundary; hold out "
-        "another share");
+        "another fraction");
   }
 }
 

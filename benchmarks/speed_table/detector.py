@@ -9,7 +9,7 @@ from typing import Any
 from .bench import Bench
 from .table import Row, figure
 
-MOST_THREADS = 16
+MAX_THREADS = 16
 SUSPECTS = 20
 
 # Each setting has the options, the row of the median, and the row of the slowest image.
@@ -118,7 +118,7 @@ def cores_in_order() -> list[int]:
 
 
 def on_cpu(bench: Bench) -> Iterator[Row]:
-    cores = cores_in_order()[:MOST_THREADS]
+    cores = cores_in_order()[:MAX_THREADS]
     images = bench.spread_images(bench.cpu_images)
     total_ms = {}
     for threads in sorted({1, min(2, len(cores)), len(cores)}):
@@ -143,9 +143,9 @@ def on_cpu(bench: Bench) -> Iterator[Row]:
                 f"{threads} cores against one",
                 "×",
                 total_ms[1] / total_ms[threads],
-                at_least=8 if threads == MOST_THREADS else None,
+                at_least=8 if threads == MAX_THREADS else None,
                 notes=f"{figure(total_ms[threads])} ms against {figure(total_ms[1])} in all",
             )
-    if len(cores) < MOST_THREADS:
+    if len(cores) < MAX_THREADS:
         status = f"skipped: only {len(cores)} cores"
-        yield Row(f"{MOST_THREADS} cores against one", "×", status=status, at_least=8)
+        yield Row(f"{MAX_THREADS} cores against one", "×", status=status, at_least=8)

@@ -19,7 +19,7 @@ def host_megabytes(pid: int) -> float:
 
 
 def device_megabytes() -> float:
-    """Returns the memory in use on the whole first card, so nothing else may run on it."""
+    """Returns the memory in use on the whole first GPU, so nothing else may run on it."""
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return float(run(query).output.split()[0]) * 2**20 / 1e6
 

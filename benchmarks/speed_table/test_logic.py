@@ -58,7 +58,7 @@ class RankingTest(unittest.TestCase):
         stopped = trial.attempt("slow", trial.check_time, lambda _: (True, ""))
         self.assertIs(trial.best([stopped])["is_lower_bound"], True)
 
-        peers = [Row("A", "ms", 50, is_lower_bound=True), Row("B", status="failed: no card")]
+        peers = [Row("A", "ms", 50, is_lower_bound=True), Row("B", status="failed: no GPU")]
         lead = lead_over_best("Lead", Row("Ours", "ms", 10), peers, 10)
         self.assertEqual(lead.as_markdown(), "| Lead | over 5.00× | ≥ 10× |  |  | A; without B |")
 

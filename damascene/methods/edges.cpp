@@ -29,9 +29,9 @@ class EdgesMethod : public Method {
     const Index spb = run.stages.combine ? plane_bytes(run.size, orientations) : 0;
     const Index shifted = OrientedField::oriented_bytes(run.size, anchor);
     // sPb is released before the field is read, so the shifted copy takes its place.
-    return {.peak_in_local = edges + larger(spb, orient_edges_bytes(run.size)),
+    return {.peak_in_local = edges + max(spb, orient_edges_bytes(run.size)),
             .between_steps = edges + spb,
-            .peak_from_combine = edges + larger(spb, shifted)};
+            .peak_from_combine = edges + max(spb, shifted)};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
@@ -39,16 +39,16 @@ class EdgesMethod : public Method {
     const View<const float, 2> edges(image.data(), run.size, {image.stride(0), image.stride(1)},
                                      image.memory());
     oriented_ = {run.context, {orientations, run.size[0], run.size[1]}};
-    crests_ = {run.context, run.size};
-    orient_edges(run.context, edges, oriented_, crests_);
+    ridges_ = {run.context, run.size};
+    orient_edges(run.context, edges, oriented_, ridges_);
     if (run.stages.combine) spb_ = zeros<float, 3>(run.context, oriented_.shape());
-    return {std::make_unique<ThinContours>(crests_, anchor), crests_, spb_};
+    return {std::make_unique<ThinContours>(ridges_, anchor), ridges_, spb_};
   }
 
   CombinedResult combine(const Run& run) override {
     combine_edges_and_spb(run.context, spb_, oriented_);
     spb_ = {};
-    return {std::make_unique<OrientedField>(oriented_, crests_, anchor), gpb_height};
+    return {std::make_unique<OrientedField>(oriented_, ridges_, anchor), gpb_height};
   }
 
  private:
@@ -56,7 +56,7 @@ class EdgesMethod : public Method {
 
   const Outputs& outputs_;
   Array<float, 3> oriented_;
-  Array<float, 2> crests_;
+  Array<float, 2> ridges_;
   Array<float, 3> spb_;
 };
 

@@ -25,7 +25,7 @@ class GpbMethod : public Method {
     const Index weighing = ImageCues::weigh_bytes(
         run.context, tile_size_with_halo(run.size, run.tile_side, cue_halo()), {model_.radii});
     const Index suppressing = plane_bytes(tile) + suppress_nonmaxima_bytes(tile);
-    return {.peak_in_local = kept + plane_bytes(tile, orientations) + larger(weighing, suppressing),
+    return {.peak_in_local = kept + plane_bytes(tile, orientations) + max(weighing, suppressing),
             .between_steps = kept,
             .peak_from_combine = kept + OrientedField::oriented_bytes(run.size, anchor)};
   }

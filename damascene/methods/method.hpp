@@ -5,6 +5,7 @@
 #include "detector/driver.hpp"
 #include "detector/map_table.hpp"
 #include "localcues/image_cues.hpp"
+#include "resampling/resampler.hpp"
 
 namespace damascene::detail {
 
@@ -35,7 +36,7 @@ inline Stages chained_stages(const Maps& maps) {
 struct Run {
   Context& context;
   StageTimer& timer;
-  Shape<2> size;  ///< All of a method's arrays have this size, which is the canvas's.
+  Shape<2> size;  ///< All of a method's arrays have this size, the working size.
   Stages stages;
   Index tile_side;  ///< Work that takes much memory for each pixel is done in tiles of this side.
   FullImage full;   ///< This is the mask's box. It has only its size while the run is planned.
@@ -45,7 +46,7 @@ struct Run {
   std::function<View<const float, 3>(const Rect&)> load_part;
 };
 
-/// `MethodBytes` states a method's own memory. The plan adds that of the canvas,
+/// `MethodBytes` states a method's own memory. The plan adds that of the resampler,
 /// the labels and sPb's solver.
 struct MethodBytes {
   Index cached = 0;         ///< Tables and weights stay in the context from their first use on.
@@ -85,7 +86,7 @@ class Method {
   /// Returns the margin in pixels around a tile within which the cues' gradients are needed. A GPU
   /// computes the first tile's colour gradients during k-means, and so must know that beforehand.
   virtual Index cue_halo() const { return 0; }
-  /// Says whether the method's fields have the full size, and not that of a reduced canvas.
+  /// Says whether the method's fields have the full size, and not a reduced working size.
   virtual bool refines(const Run& /*run*/) const { return false; }
   /// Says whether `local` can take the image part by part. `bytes` then counts a part too.
   virtual bool takes_parts() const { return false; }

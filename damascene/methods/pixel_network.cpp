@@ -45,15 +45,12 @@ class PixelNetworkMethod : public Method {
     const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
     return {.cached = graph_table_bytes(run.context, graph),
-            .peak_in_local = part + larger(logits + running, held + contours),
+            .peak_in_local = part + max(logits + running, held + contours),
             .between_steps = held + contours,
             .peak_from_combine = held + (orients ? oriented : 0)};
   }
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
-    // Programs that read the report of the default model expect these stages in it.
-    run.timer.list({"upload", "textons", "localcues", "network", "mpb", "affinities", "eigensolver",
-                    "spb", "gpb", "download"});
     run.timer.begin("network");
     logits_ = {run.context, run.size};
     if (run.loads_parts) {
@@ -63,7 +60,7 @@ class PixelNetworkMethod : public Method {
       clear_flat_logits(run.context, as_planes(image), logits_);
     }
     if (run.stages.spectral) contours_ = ridges().contours(run.context, ReadFor::output);
-    if (refines(run)) points_ = snap_crests(run.context, ridges(), run.full);
+    if (refines(run)) points_ = snap_ridges(run.context, ridges(), run.full);
     return {field(run), contours_, {}};
   }
 
@@ -96,7 +93,7 @@ class PixelNetworkMethod : public Method {
   }
 
   RidgeField ridges() const {
-    return {logits_, network_->calibration, Anchor::bottom_right, 1, Crests::concave};
+    return {logits_, network_->calibration, Anchor::bottom_right, 1, RidgeRule::concave};
   }
 
   std::unique_ptr<Field> field(const Run& run) const {
@@ -108,13 +105,13 @@ class PixelNetworkMethod : public Method {
   const Outputs& outputs_;
   Array<float, 2> logits_;
   Array<float, 2> contours_;
-  Array<CrestPoint, 2> points_;
+  Array<RidgePoint, 2> points_;
 };
 
 }  // namespace
 
 std::optional<std::pair<Index, Index>> chunk_halo(const Model& model) {
-  // Crests look a few pixels around, and thinning as far as a crest is thick.
+  // Ridges look a few pixels around, and thinning as far as a ridge is thick.
   constexpr Index beyond_the_network = 32;
   const auto network = networks_as<PixelNetwork>(model.networks);
   if (!network) return {};

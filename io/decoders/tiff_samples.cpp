@@ -47,16 +47,15 @@ class Blocks {
         channels_(channels),
         is_tiled_(TIFFIsTiled(tiff.get()) != 0) {
     const auto [height, width] = tiff.size();
-    size = is_tiled_
-               ? Shape<2>{tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH),
-                          tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH)}
-               : Shape<2>{smaller<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), height),
-                          width};
+    size = is_tiled_ ? Shape<2>{tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH),
+                                tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH)}
+                     : Shape<2>{min<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), height),
+                                width};
     row_bytes = is_tiled_ ? TIFFTileRowSize(tiff.get()) : TIFFScanlineSize(tiff.get());
     constexpr double usual_tile = 4096 * 4096;
     tiff.check(row_bytes > 0 && size[0] > 0 &&
                static_cast<double>(size[0]) * static_cast<double>(size[1]) <=
-                   larger(usual_tile, 4.0 * static_cast<double>(height * width)));
+                   max(usual_tile, 4.0 * static_cast<double>(height * width)));
   }
 
   /// Returns null for a block that a sparse file leaves out.
@@ -91,12 +90,12 @@ class Blocks {
  private:
   /// The pixel limit has judged only the wanted bands, but a block is decoded with all of its own.
   void allocate() {
-    constexpr Index most_samples = Index{1} << 30;
-    if (per_pixel_ > larger<Index>(channels_, 4) && size[0] * size[1] > most_samples / per_pixel_) {
+    constexpr Index max_samples = Index{1} << 30;
+    if (per_pixel_ > max<Index>(channels_, 4) && size[0] * size[1] > max_samples / per_pixel_) {
       tiff_.source().fail(
           fmt::format("a strip or tile of {}x{} with {} bands is past the limit of {} samples; "
                       "save the TIFF with smaller tiles",
-                      size[1], size[0], per_pixel_, most_samples));
+                      size[1], size[0], per_pixel_, max_samples));
     }
     bytes_ = Array<std::uint8_t, 2>({size[0], row_bytes});
   }
@@ -136,8 +135,8 @@ void place_samples(const Request& request, const SampleIn& sample_in) {
   Blocks blocks(tiff, request.plane, per_pixel, request.channels);
   for (Index top = 0; top < height; top += blocks.size[0]) {
     for (Index left = 0; left < width; left += blocks.size[1]) {
-      const Index rows = smaller(blocks.size[0], height - top);
-      const Index columns = smaller(blocks.size[1], width - left), stride = all.stride(1);
+      const Index rows = min(blocks.size[0], height - top);
+      const Index columns = min(blocks.size[1], width - left), stride = all.stride(1);
       const std::uint8_t* block = nullptr;
       for (Index channel = 0; channel < std::ssize(request.samples); ++channel) {
         const int sample = request.samples[channel];

@@ -13,7 +13,7 @@ from .dataset import FEATURE_STRIDE, Dataset
 
 @dataclass(frozen=True)
 class Augmentation:
-    """All but `zoom` are shares of the crops."""
+    """All but `zoom` are fractions of the crops."""
 
     rotated: float  # By any angle. The others tilt a little.
     recoloured: float  # With their colour channels shuffled.
@@ -87,7 +87,7 @@ def sample_crops(
     dataset: Dataset, count: int, height: int, width: int, settings: Augmentation
 ) -> Batch:
     draws = torch.rand(count, 1, device=dataset.planes.device)
-    chosen = (draws > dataset.cumulative_shares[:-1]).sum(1)
+    chosen = (draws > dataset.cumulative_fractions[:-1]).sum(1)
     planes = dataset.planes[chosen]
     placement = place_crops(dataset.sizes[chosen], height, width, settings)
     size = placement.image_size

@@ -1,4 +1,4 @@
-"""Fits the slope and offset that turn a crest's logit into the share of people who draw it."""
+"""Fits the slope and offset that turn a ridge's logit into the fraction of people who draw it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,16 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .crests import find_crests
+from .ridges import find_ridges
 from .dataset import read_example
 from .large_file import LargeModel
 from .model_file import Calibration, Model
 
-# A line this many pixels from a crest still counts for it.
+# A line this many pixels from a ridge still counts for it.
 TOLERANCE = 2
 
 
-def fit_logistic(logits: Tensor, shares: Tensor) -> Calibration:
+def fit_logistic(logits: Tensor, fractions: Tensor) -> Calibration:
     """Logistic regression by Newton's method."""
     inputs = torch.stack([logits, torch.ones_like(logits)], 1).double()
     weights = inputs.new_zeros(2)
@@ -24,7 +24,7 @@ def fit_logistic(logits: Tensor, shares: Tensor) -> Calibration:
     for _ in range(25):
         predicted = torch.sigmoid(inputs @ weights)
         hessian = (inputs.T * predicted * (1 - predicted)) @ inputs + ridge
-        weights += torch.linalg.solve(hessian, inputs.T @ (shares - predicted))
+        weights += torch.linalg.solve(hessian, inputs.T @ (fractions - predicted))
     slope, offset = (round(weight, 4) for weight in weights.tolist())
     return Calibration(slope, offset)
 
@@ -33,12 +33,12 @@ def fit_calibration(
     model: Model | LargeModel, images: Sequence[Path], targets: Path
 ) -> Calibration:
     """The images should be ones that the model has not learned from."""
-    crest_logits, shares = [], []
+    ridge_logits, fractions = [], []
     for image in images:
         example = read_example(image, [targets]) / 255
         logits = model.logits(example[None, :3])[0]
         nearby = functional.max_pool2d(example[3:], 2 * TOLERANCE + 1, 1, TOLERANCE)[0]
-        crests = find_crests(logits)
-        crest_logits.append(logits[crests])
-        shares.append(nearby[crests])
-    return fit_logistic(torch.cat(crest_logits), torch.cat(shares))
+        ridges = find_ridges(logits)
+        ridge_logits.append(logits[ridges])
+        fractions.append(nearby[ridges])
+    return fit_logistic(torch.cat(ridge_logits), torch.cat(fractions))

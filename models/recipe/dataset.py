@@ -27,7 +27,7 @@ class Dataset:
 
     planes: Tensor  # Bytes as [image][red, green, blue, then the targets][row][column].
     sizes: Tensor  # [image][width, height].
-    cumulative_shares: Tensor  # Rises to 1 at the last image.
+    cumulative_fractions: Tensor  # Rises to 1 at the last image.
     features: Tensor | None  # [image][feature][row][column], and 0 where an image has none.
 
 
@@ -72,7 +72,7 @@ def load_dataset(
     return Dataset(
         planes=stack_in_squares(examples, cells * FEATURE_STRIDE, device),
         sizes=sizes.to(device, torch.float32),
-        cumulative_shares=(cumulative / cumulative[-1]).to(device, torch.float32),
+        cumulative_fractions=(cumulative / cumulative[-1]).to(device, torch.float32),
         features=None
         if features is None
         else stack_in_squares(read_features(features, [e[0] for e in entries]), cells, device),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from .crests import find_crests
+from .ridges import find_ridges
 from .images import map_path, read_image, write_map
 from .large_file import LargeModel
 from .model_file import Model
@@ -22,4 +22,4 @@ def write_maps(
         soft = model.calibration.probability(logits)
         np.save(out / "logits" / f"{image.stem}.npy", logits.numpy())
         write_map(map_path(out / "soft", image), soft)
-        write_map(map_path(out / "thin", image), soft * find_crests(logits))
+        write_map(map_path(out / "thin", image), soft * find_ridges(logits))

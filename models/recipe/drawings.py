@@ -20,7 +20,7 @@ from .targets import ridges
 # Steps of colour, in levels of 255, that count as no boundary and as a full one.
 UNSEEN_STEP = 4
 PLAIN_STEP = 20
-MOST_REGIONS = 256
+MAX_REGIONS = 256
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
@@ -54,7 +54,7 @@ def draw_tiles(pen: ImageDraw.ImageDraw, random: Generator, side: int, pixel: in
     alternating = random.random() < 0.6
     for row, top in enumerate(range(0, side, height)):
         for column, left in enumerate(range(0, side, width)):
-            region = (row + column) % 2 if alternating else int(random.integers(MOST_REGIONS))
+            region = (row + column) % 2 if alternating else int(random.integers(MAX_REGIONS))
             pen.rectangle([left, top, left + width, top + height], region)
 
 
@@ -82,13 +82,13 @@ def draw_regions(random: Generator, side: int, pixel: int) -> Tensor:
 
 def paint(regions: Tensor, random: Generator) -> Tensor:
     """[colour][row][column] in levels of 255. Each region is flat or a ramp."""
-    shape = (3 if random.random() < 0.7 else 1, MOST_REGIONS)
+    shape = (3 if random.random() < 0.7 else 1, MAX_REGIONS)
     colours = random.uniform(-40, 295, shape)
     if random.random() < 0.25:
         colours = colours[:, :1].clip(40, 215) + random.normal(0, 25, shape)
     elif random.random() < 0.15:
         colours[:, :3] = np.roll([0, 255], random.integers(2))[[0, 1, 1]]
-    is_ramp = random.random(MOST_REGIONS) < random.choice([0, 0.5, 1])
+    is_ramp = random.random(MAX_REGIONS) < random.choice([0, 0.5, 1])
     slopes = random.normal(0, log_uniform(random, 8, 160), (2, *shape)) * is_ramp
     base, across, down = (torch.from_numpy(v).float()[:, regions] for v in (colours, *slopes))
     place = torch.linspace(-0.5, 0.5, len(regions))

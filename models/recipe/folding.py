@@ -38,8 +38,8 @@ def fold_enlargement(kernel: Tensor, cell: int) -> Tensor:
     """[output][ky][kx][colour] that does to pixels what `kernel` does to their enlargement."""
     side = kernel.shape[-1]
     places = (torch.arange(side) + 0.5) * cell / side - 0.5 + OVERLAP
-    shares = (1 - (places[:, None] - torch.arange(cell + 2 * OVERLAP)).abs()).clamp(min=0)
-    return torch.einsum("ocij,iy,jx->oyxc", kernel, shares, shares)
+    fractions = (1 - (places[:, None] - torch.arange(cell + 2 * OVERLAP)).abs()).clamp(min=0)
+    return torch.einsum("ocij,iy,jx->oyxc", kernel, fractions, fractions)
 
 
 def fold_embeddings(embeddings: nn.Module, cell: int) -> dict[str, Tensor]:

@@ -26,8 +26,8 @@ class Calibration:
 
     def probability(self, logits: Tensor) -> Tensor:
         """The floor is taken off, so that a map is 0 where nothing is seen."""
-        share = torch.sigmoid(self.slope * logits + self.offset)
-        return (share - PROBABILITY_FLOOR).clamp(min=0) / (1 - PROBABILITY_FLOOR)
+        fraction = torch.sigmoid(self.slope * logits + self.offset)
+        return (fraction - PROBABILITY_FLOOR).clamp(min=0) / (1 - PROBABILITY_FLOOR)
 
 
 @dataclass(frozen=True)

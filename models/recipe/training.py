@@ -16,7 +16,7 @@ from torch.optim import Optimizer
 Objective = Callable[[], Tensor]
 
 WARM_UP_STEPS = 150
-DECAYING_SHARE = 0.8
+DECAYING_FRACTION = 0.8
 REPORTS = 20
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Run:
 
     def rate_factor(self, step: int) -> float:
         """Rises, holds, then falls in a line to 0."""
-        return min((step + 1) / WARM_UP_STEPS, 1, (1 - step / self.steps) / DECAYING_SHARE)
+        return min((step + 1) / WARM_UP_STEPS, 1, (1 - step / self.steps) / DECAYING_FRACTION)
 
     def seed_step(self, step: int) -> None:
         """A step's batch depends on nothing earlier, so a resumed run sees the same batches."""

@@ -5,7 +5,7 @@ The two main calls are these::
     boundaries = damascene.detect(image)
     labels = damascene.segment(image, regions=20)
 
-Functions take NumPy, PyTorch or CuPy arrays and return the same kind. Arrays on a card stay there,
+Functions take NumPy, PyTorch or CuPy arrays and return the same kind. Arrays on a GPU stay there,
 and the work is ordered on their current stream. Host arrays go to the GPU too, unless there is none
 or `backend="cpu"` is given. Calls release the GIL.
 
@@ -71,7 +71,6 @@ from ._spectral import (
 from ._training import Trainer
 from ._vector_files import (
     write_borders,
-    write_geojson,
     write_polygons,
     write_region_table,
     write_strokes,
@@ -137,7 +136,6 @@ __all__ = [
     "trace_strokes",
     "weigh_cues",
     "write_borders",
-    "write_geojson",
     "write_map",
     "write_polygons",
     "write_region_table",

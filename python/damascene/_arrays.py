@@ -28,7 +28,7 @@ class Place:
     """A `Place` is an array library and a device. This base class stands for NumPy."""
 
     FLAG_TYPES = ("bool", *INTEGERS, *FLOATS)
-    card: int | None = None
+    gpu: int | None = None
 
     def __str__(self) -> str:
         return "a NumPy array"
@@ -165,7 +165,7 @@ def filled(array: Array, value: float = 0) -> Array:
 class TorchPlace(Place):
     def __init__(self, device: Any) -> None:
         self.device = device
-        self.card = device.index if device.type == "cuda" else None
+        self.gpu = device.index if device.type == "cuda" else None
 
     @property
     def torch(self) -> Any:
@@ -177,8 +177,8 @@ class TorchPlace(Place):
     def stream(self) -> int:
         return (
             NO_STREAM
-            if self.card is None
-            else int(self.torch.cuda.current_stream(self.card).cuda_stream)
+            if self.gpu is None
+            else int(self.torch.cuda.current_stream(self.gpu).cuda_stream)
         )
 
     def type_of(self, array: Array) -> str:
@@ -204,17 +204,17 @@ class TorchPlace(Place):
 class CupyPlace(Place):
     def __init__(self, device: Any) -> None:
         self.device = device
-        self.card = device.id
+        self.gpu = device.id
 
     @property
     def cupy(self) -> Any:
         return sys.modules["cupy"]
 
     def __str__(self) -> str:
-        return f"a CuPy array on card {self.card}"
+        return f"a CuPy array on GPU {self.gpu}"
 
     def current(self) -> AbstractContextManager[object]:
-        # Unlike PyTorch, CuPy computes on the current card, wherever the operands lie.
+        # Unlike PyTorch, CuPy computes on the current GPU, wherever the operands lie.
         scope: AbstractContextManager[object] = self.device
         return scope
 
@@ -263,7 +263,7 @@ def place_of(array: Array, name: str) -> Place:
     if not hasattr(array, "is_cuda"):
         return CupyPlace(array.device)
     if array.device.type not in ("cpu", "cuda"):
-        raise ValueError(f"{name} must lie on the CPU or a CUDA card, but is on {array.device}")
+        raise ValueError(f"{name} must lie on the CPU or a CUDA GPU, but is on {array.device}")
     return TorchPlace(array.device)
 
 

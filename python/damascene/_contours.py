@@ -47,9 +47,9 @@ def orient_edges(edges: Array, *, backend: Backend = "auto") -> tuple[Array, Arr
     """Returns another detector's thick `edges` (H×W) by orientation (8×H×W), and thinned (H×W)."""
     place = place_of(edges, "edges")
     edges = place.unit_floats(edges, "edges", "H×W")
-    oriented, crests = place.empty([8, *edges.shape]), place.empty(edges.shape)
-    call_stage(place, backend, _native.orient_edges, edges, oriented, crests)
-    return oriented, crests
+    oriented, ridges = place.empty([8, *edges.shape]), place.empty(edges.shape)
+    call_stage(place, backend, _native.orient_edges, edges, oriented, ridges)
+    return oriented, ridges
 
 
 def keep_on_contours(map: Array, thinned_mpb: Array, *, backend: Backend = "auto") -> Array:

@@ -26,7 +26,7 @@ def options_state(
     scale: float,
     size: Size | None,
 ) -> tuple[Any, ...]:
-    """Returns the arguments of the bindings' options, in the order that stored pickles have."""
+    """Returns the arguments of the bindings' options, which pickle as they are."""
     named_sizes = {name: _native.defaults[f"{name}_size"] for name in ("auto", "full")}
     if size is not None and size not in named_sizes and (isinstance(size, str) or size < 1):
         raise ValueError(f"size must be a number of pixels, 'auto' or 'full', but is {size!r}")

@@ -71,15 +71,15 @@ class Detector:
     Args:
         model: A built-in model's name, a model file, or a `Model`.
         backend: "auto" takes the CPU only where no GPU is usable.
-        device: The card. By default it is the image's, or else the one with the most free memory.
+        device: The GPU. By default it is the image's, or else the one with the most free memory.
         threads: CPU threads; by default all cores.
         memory: The most bytes to allocate there; by default what is free.
         textons: In place of the model's number.
         eigenvectors: In place of the model's number, which counts the constant one.
-        tolerance: The eigensolver's residual, as a share of the largest eigenvalue.
+        tolerance: The eigensolver's residual, as a fraction of the largest eigenvalue.
         spectral_pixels: A larger eigenproblem is solved at reduced scale.
         spectral_window: Solves overlapping squares of this side at full scale instead, for mosaics.
-        scale: Detects at this share of the sides. The maps keep the image's size.
+        scale: Detects at this fraction of the sides. The maps keep the image's size.
         size: In place of `scale`, the longer side to work with. "auto" reduces a camera's
             photograph of over 2.1 megapixels, and "full" no image. By default the model chooses.
     """
@@ -141,7 +141,7 @@ class Detector:
         - "eigenvectors": K×H×W, all but the constant one.
         - "textons": uint8 labels.
 
-        A batch is N×H×W×C, and its masks and maps have the same first axis. A card works on several
+        A batch is N×H×W×C, and its masks and maps have the same first axis. A GPU works on several
         of its images at once. With `channels_first` an image is C×H×W, and a batch N×C×H×W.
         """
         return self.maps(
@@ -201,9 +201,9 @@ class Detector:
         )
 
         engine = self._engines.engine_for(place)
-        detection.maker = self._engines.where._replace(device=engine.card)
+        detection.maker = self._engines.where._replace(device=engine.gpu)
         self._last.report = Report(
-            backend="cpu" if engine.card is None else "cuda",
+            backend="cpu" if engine.gpu is None else "cuda",
             device=engine.name,
             stages_ms=dict(stages),
             total_ms=total,

@@ -36,7 +36,7 @@ def check_device_options(backend: Backend, *counts: int) -> None:
 
 
 class Engines:
-    """`Engines` opens a native engine for each card that arrays come from, on first use."""
+    """`Engines` opens a native engine for each GPU that arrays come from, on first use."""
 
     def __init__(
         self,
@@ -56,15 +56,13 @@ class Engines:
         if self._process != os.getpid():  # A forked child cannot use its parent's engines.
             self._process, self._engines = os.getpid(), []
         backend, device, _ = self.where
-        if place.card is not None and (backend == "cpu" or device not in (None, place.card)):
-            wanted = "the host" if backend == "cpu" else f"the host or card {device}"
+        if place.gpu is not None and (backend == "cpu" or device not in (None, place.gpu)):
+            wanted = "the host" if backend == "cpu" else f"the host or GPU {device}"
             raise ValueError(f"the arrays must lie on {wanted}, but one is {place}")
         for engine in self._engines:
-            if place.card in (None, engine.card):
+            if place.gpu in (None, engine.gpu):
                 return engine
-        engine = (
-            self._open(backend, device) if place.card is None else self._open("cuda", place.card)
-        )
+        engine = self._open(backend, device) if place.gpu is None else self._open("cuda", place.gpu)
         warn_of_fallback(engine.fallback_reason)
         self._engines.append(engine)
         return engine

@@ -147,7 +147,7 @@ def stage_input(image: ImageLike, model: ModelLike | None = None) -> tuple[Place
     place, samples = given.place, given.place.samples(given.samples)
     is_plain = place.type_of(samples) in ("uint8", "float32") and samples.shape[2] != 4
     # A device's array need not pass through the host unless there is something to decide.
-    if is_plain and place.card is not None:
+    if is_plain and place.gpu is not None:
         return place, place.unit_floats(samples, "the image", "H×W×C")
     if model is None and place.type_of(samples).startswith("float"):
         in_unit_range(samples)

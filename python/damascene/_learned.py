@@ -14,6 +14,6 @@ def learned_pb(image: Array, model: ModelLike, *, backend: Backend = "auto") -> 
     suppression, which is the detector's "local" map. Both are H×W.
     """
     place, image = stage_input(image, model)
-    pb, crests = place.empty(image.shape[:2]), place.empty(image.shape[:2])
-    call_stage(place, backend, _native.learned_pb, native_model(model), image, pb, crests)
-    return pb, crests
+    pb, ridges = place.empty(image.shape[:2]), place.empty(image.shape[:2])
+    call_stage(place, backend, _native.learned_pb, native_model(model), image, pb, ridges)
+    return pb, ridges

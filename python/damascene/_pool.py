@@ -1,4 +1,4 @@
-"""A pool processes many images concurrently, on several detectors and cards."""
+"""A pool processes many images concurrently, on several detectors and GPUs."""
 
 import functools
 import itertools
@@ -50,17 +50,17 @@ def _start(callers: ThreadPoolExecutor, work: Callable[[], _Done]) -> Future[_Do
 
 
 class DetectorPool:
-    """A `DetectorPool` processes images concurrently, with several detectors on each of its cards.
+    """A `DetectorPool` processes images concurrently, with several detectors on each of its GPUs.
 
     Its calls take any iterable of images, of any sizes, and yield the results in the same order.
     They read only a few images ahead. The results are those of a `Detector`, and the same kind of
-    array; arrays on a card pass through the host. An image that fails raises when its turn comes.
+    array; arrays on a GPU pass through the host. An image that fails raises when its turn comes.
 
     Threads may share a pool. It pickles as its options, and opens no device before its first image.
 
     Args:
-        devices: The cards' numbers, or "all". By default it is the one with the most free memory.
-        detectors_per_device: By default a card gets up to three, but one if `memory` is given.
+        devices: The GPUs' numbers, or "all". By default it is the one with the most free memory.
+        detectors_per_device: By default a GPU gets up to three, but one if `memory` is given.
         memory: The most bytes to allocate on each device, which its detectors divide among them.
 
     The other arguments are those of `Detector`.
@@ -84,14 +84,14 @@ class DetectorPool:
         size: Size | None = None,
     ) -> None:
         if isinstance(devices, str) and devices != "all":
-            raise ValueError(f"devices must be the cards' numbers or 'all', but is {devices!r}")
-        cards = None if isinstance(devices, str) else [int(card) for card in devices]
+            raise ValueError(f"devices must be the GPUs' numbers or 'all', but is {devices!r}")
+        gpus = None if isinstance(devices, str) else [int(gpu) for gpu in devices]
         counts = threads or 0, int(memory or 0), detectors_per_device or 0
-        check_device_options(backend, *counts, *(cards or []))
+        check_device_options(backend, *counts, *(gpus or []))
         options = options_state(
             model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
         )
-        self.__setstate__({"options": options, "place": (backend, cards, *counts)})
+        self.__setstate__({"options": options, "place": (backend, gpus, *counts)})
 
     def __getstate__(self) -> dict[str, Any]:
         return self._state
@@ -155,12 +155,12 @@ class DetectorPool:
         # With more images under way than detectors, no detector waits for Python.
         under_way = 2 * pool.concurrency
 
-        backend, cards, threads, *_ = self._state["place"]
+        backend, gpus, threads, *_ = self._state["place"]
 
         def detect(given: Unpacked) -> _Done:
             job = Detection(self._options, given, names, from_edges)
-            is_on_card = cards and backend != "cpu" and not pool.fallback_reason
-            job.maker = Where(backend, cards[0] if is_on_card else None, threads)
+            is_on_gpu = gpus and backend != "cpu" and not pool.fallback_reason
+            job.maker = Where(backend, gpus[0] if is_on_gpu else None, threads)
             return job, pool.detect(job.input, job.description, job.mask, job.outputs)
 
         def start_each(callers: ThreadPoolExecutor) -> Iterator[_Started]:

@@ -17,7 +17,7 @@ class Hierarchy:
     It comes from `Detector.hierarchy` or `build_hierarchy`.
 
     The n leaves are the nodes 0 to n - 1, and merge i is node n + i. Maps come back as the kind of
-    array that the image was; the tree itself is NumPy's. Its methods use the back end, the card
+    array that the image was; the tree itself is NumPy's. Its methods use the back end, the GPU
     and the threads that made it. It pickles, and then remembers only a choice of the CPU.
     """
 
@@ -33,23 +33,13 @@ class Hierarchy:
         self._models_threshold = threshold
         self._maker = maker or Where()
 
-    def __getstate__(self) -> dict[str, Any]:
-        tree = self.leaves, self._tree.parents(), self._tree.heights()
-        state = {"tree": tree, "place": self._place, "threshold": self._models_threshold}
-        # The machine that unpickles it may have other cards, or none.
-        if self._maker.backend == "cpu":
-            state["cpu_threads"] = self._maker.threads
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The machine that unpickles it may have other GPUs, or none.
+        maker = self._maker if self._maker.backend == "cpu" else Where()
         whole = self._tree.with_ground()
-        return state if whole is None else state | {"with_ground": Hierarchy(whole, self._place)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._tree, self._place = _native.Hierarchy(), state["place"]
-        self._models_threshold = state.get("threshold")
-        on_cpu = "cpu_threads" in state
-        self._maker = Where("cpu", None, state["cpu_threads"]) if on_cpu else Where()
-        leaves, parents, heights = state["tree"]
-        whole = state.get("with_ground")
-        self._tree.restore(leaves, parents, heights, whole and whole._tree)
+        tree = self.leaves, self._tree.parents(), self._tree.heights()
+        grounded = whole and Hierarchy(whole, self._place)
+        return _unpickled, (tree, grounded, self._place, self._models_threshold, maker)
 
     @property
     def leaves(self) -> NDArray[np.int32]:
@@ -73,7 +63,7 @@ class Hierarchy:
     def ucm(self, *, double_size: bool = False) -> Array:
         """Returns the ultrametric contour map: H×W, or Berkeley's (2H+1)×(2W+1) `ucm2`."""
         shape = [2 * side + 1 if double_size else side for side in self.leaves.shape]
-        backend: Backend = "cpu" if self._place.card is None else "auto"
+        backend: Backend = "cpu" if self._place.gpu is None else "auto"
         return self._draw(backend, _native.draw_ucm, shape, "float32")
 
     def cut(
@@ -118,13 +108,19 @@ class Hierarchy:
     ) -> Array:
         """Returns the map that a stage makes of the tree."""
         backend = self._maker.backend if backend == "auto" else backend
-        # A pool on the CPU also takes a card's arrays, and returns such.
-        place = Place() if backend == "cpu" and self._place.card is not None else self._place
-        device = self._maker.device if backend != "cpu" and place.card is None else None
+        # A pool on the CPU also takes a GPU's arrays, and returns such.
+        place = Place() if backend == "cpu" and self._place.gpu is not None else self._place
+        device = self._maker.device if backend != "cpu" and place.gpu is None else None
         result = place.empty(shape, dtype)
         where = Where(backend, device, self._maker.threads)
         call_stage(place, where, stage, self._tree, *arguments, result)
         return result if place is self._place else self._place.from_numpy(result)
+
+
+def _unpickled(parts: tuple[Any, Any, Any], whole: Hierarchy | None, *rest: Any) -> Hierarchy:
+    tree = _native.Hierarchy()
+    tree.restore(*parts, whole._tree if whole else None)
+    return Hierarchy(tree, *rest)
 
 
 def tree_of(hierarchy: Hierarchy | None) -> _native.Hierarchy:

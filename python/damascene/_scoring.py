@@ -55,7 +55,7 @@ class Scores:
     protocol: Literal["standard", "crisp"] = "standard"
     """Thick maps that are scored without `nms` follow the crisp protocol."""
     tolerance: str = ""
-    """A pair could be this far apart: a share of the diagonal, or pixels such as "2 px"."""
+    """A pair could be this far apart: a fraction of the diagonal, or pixels such as "2 px"."""
     images_left_out: int = 0
     """With `subset`, so many images had no prediction."""
     truth_read_as: str = ""
@@ -178,7 +178,7 @@ def score(
         ground_truth: A folder, or each image's name with lines, a mask, labels or an `Annotation`
             for each annotator. Masked values count for nothing.
         thresholds: How many, evenly spaced in (0, 1).
-        max_distance: Between a pair: below 1 a share of the diagonal, and from 1 on pixels.
+        max_distance: Between a pair: below 1 a fraction of the diagonal, and from 1 on pixels.
             By default it is the protocol's.
         nms: Suppresses non-maxima first, looking this many pixels across. Thick maps need 1
             for the standard protocol.

@@ -84,7 +84,7 @@ class Trainer:
         from_model: Fine-tunes "objects", "details" or a model that was fine-tuned from them. Images
             that are neither gray nor RGB get "objects" by default.
         steps: Steps of gradient descent. Fine-tuning needs far fewer, and has its own default.
-        hold_out: The share of the images that is kept apart, to calibrate and score the model.
+        hold_out: The fraction of the images that is kept apart, to calibrate and score the model.
         keep_colours: Otherwise red, green and blue are swapped at random. By default only
             fine-tuning keeps them.
         range, bands, page, max_pixels: As for `read_image`. The model keeps the range and the
@@ -131,7 +131,7 @@ class Trainer:
                 raise ValueError("bands and page are for files; arrays come as needed")
             self._arrays = _labelled_images(images, ground_truth, masks, range)
             if device is None and backend != "cpu" and is_array(first := next(iter(images), None)):
-                device = place_of(filled(first), "the image").card
+                device = place_of(filled(first), "the image").gpu
             self._set = _native.training_set(self._arrays, truth or "", native_ignore(ignore))
         elif isinstance(ground_truth, str | os.PathLike) and (
             masks is None or isinstance(masks, str | os.PathLike)

@@ -33,17 +33,6 @@ def write_polygons(
     files.write_polygons(path, host_labels(labels), pixels, format, simplify, place)
 
 
-def write_geojson(
-    path: str | os.PathLike[str],
-    labels: Array,
-    image: Array | None = None,
-    *,
-    georeference: Georeference | None = None,
-) -> None:
-    """Calls `write_polygons` with the format "geojson"."""
-    write_polygons(path, labels, image, format="geojson", georeference=georeference)
-
-
 def write_borders(
     path: str | os.PathLike[str],
     labels: Array,

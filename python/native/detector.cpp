@@ -84,7 +84,7 @@ void bind_options(nb::module_& module) {
             new (self) DetectorOptions(options);
           },
           "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
-          "pixels"_a, "window"_a, "scale"_a, "size"_a = 0)
+          "pixels"_a, "window"_a, "scale"_a, "size"_a)
       .def_ro("model", &DetectorOptions::model)
       .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
       .def_prop_ro("channels",
@@ -187,7 +187,7 @@ void bind_engine(nb::module_& module) {
             new (self) Engine(options, {detail::backend_named(backend), device, threads, memory});
           },
           "options"_a.none(), "backend"_a, "device"_a.none(), "threads"_a, "memory"_a)
-      .def_prop_ro("card", [](Engine& self) { return self.context().device(); })
+      .def_prop_ro("gpu", [](Engine& self) { return self.context().device(); })
       .def_prop_ro("name", [](Engine& self) { return self.context().device_name(); })
       .def_prop_ro("fallback_reason",
                    [](Engine& self) { return self.context().fallback_reason(); });

@@ -18,7 +18,7 @@ namespace damascene::python {
 using Stream = std::intptr_t;
 
 /// `CudaContextGuard` restores the caller's CUDA context, or PyTorch and CuPy would allocate on the
-/// library's card. It uses the driver API, since the runtime would open card 0 if none was current.
+/// library's GPU. It uses the driver API, since the runtime would open GPU 0 if none was current.
 class CudaContextGuard {
  public:
   explicit CudaContextGuard(bool may_use_cuda) {
@@ -39,7 +39,7 @@ class CudaContextGuard {
   int (*restore_)(void*) = nullptr;
 };
 
-/// `OnDevice` owns an object that may use a card. It keeps the caller's CUDA context while it
+/// `OnDevice` owns an object that may use a GPU. It keeps the caller's CUDA context while it
 /// creates and destroys the object.
 template <class Held>
 class OnDevice {
@@ -91,7 +91,7 @@ class Engine {
   auto run(Stream stream, const Work& work) {
     const LongWork unlocked;
     const std::lock_guard lock(mutex_);
-    const CudaContextGuard keep(is_on_card());
+    const CudaContextGuard keep(is_on_gpu());
     const StreamOrder order(detail::executor_of(context()), stream);
     return work();
   }
@@ -121,7 +121,7 @@ class Engine {
     Stream stream_;
   };
 
-  bool is_on_card() { return context().backend() == Backend::cuda; }
+  bool is_on_gpu() { return context().backend() == Backend::cuda; }
 
   using Held = std::variant<Context, Detector>;
 

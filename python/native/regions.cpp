@@ -61,8 +61,7 @@ auto rows_of(const std::vector<Point>& points) {
 
 nb::list polygons_of(Labels labels, double tolerance) {
   nb::list result;
-  for (const Polygon& polygon :
-       without_gil([&] { return trace_simplified_polygons(labels, tolerance); })) {
+  for (const Polygon& polygon : without_gil([&] { return trace_polygons(labels, tolerance); })) {
     nb::list rings;
     for (const std::vector<Corner>& ring : polygon.rings) rings.append(rows_of(ring));
     result.append(nb::make_tuple(polygon.label, rings));

@@ -112,14 +112,14 @@ void bind_stages(nb::module_& module) {
   bind(module, "keep_on_contours", keep_on_contours);
   bind(module, "thin_to_skeleton", thin_to_skeleton);
   bind(module, "find_superpixels", find_superpixels);
-  bind(module, "draw_ucm", draw_ucm_on);
+  bind(module, "draw_ucm", nb::overload_cast<Context&, const Hierarchy&, View<float, 2>>(draw_ucm));
   bind(module, "build_hierarchy", build_hierarchy);
   bind(module, "build_masked_hierarchy", build_masked_hierarchy);
   bind(
       module, "learned_pb",
-      +[](Context& context, const Model& model, In<3> image, Out<2> pb, Out<2> crests) {
+      +[](Context& context, const Model& model, In<3> image, Out<2> pb, Out<2> ridges) {
         learned_pb(context, model.networks, image, find_cue_labels(context, image, model.textons),
-                   pb, crests, {model.radii});
+                   pb, ridges, {model.radii});
       });
 }
 

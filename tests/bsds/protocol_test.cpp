@@ -146,7 +146,7 @@ TEST(Regions, OfAHierarchyAreThoseOfItsCuts) {
   }
 }
 
-TEST(Suppression, KeepsTheCrestOfAThickRidgeAndFadesTheBorder) {
+TEST(Suppression, KeepsTheMiddleOfAThickRidgeAndFadesTheBorder) {
   for (const auto& [dy, dx] : {std::pair{0.0, 1.0}, {1.0, 0.0}, {0.6, 0.8}, {-0.8, 0.6}}) {
     const auto across = [dy = dy, dx = dx](Index y, Index x) {
       return dy * static_cast<double>(y - 20) + dx * static_cast<double>(x - 20);

@@ -16,7 +16,7 @@ using testing::IsEmpty;
 using testing::Not;
 
 /// Image i has 1,000 true pixels and as many detections, of which `paired(i)` match at the middle
-/// threshold. So ODS is their mean share.
+/// threshold. So ODS is their mean fraction.
 template <class Paired>
 Result result_of(std::string name, int images, const Paired& paired, Index annotators = 1) {
   std::vector<bsds::ImageCounts> counts;

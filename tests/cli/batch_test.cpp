@@ -1,4 +1,4 @@
-// These tests cover long runs: folder trees, shards, several cards, and resuming after an interrupt
+// These tests cover long runs: folder trees, shards, several GPUs, and resuming after an interrupt
 // or a fault.
 #include <csignal>
 #include <set>
@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/batch.hpp"
+#include "cli/interrupts.hpp"
 #include "core/fill.hpp"
-#include "damascene/cli/batch.hpp"
-#include "damascene/cli/interrupts.hpp"
 #include "tests/support/program.hpp"
 
 namespace damascene::test {
@@ -138,7 +138,7 @@ TEST_F(Batches, AFullDiskLeavesNoFile) {
   EXPECT_THAT(files_in("out"), testing::IsEmpty());
 }
 
-TEST_F(Batches, SeveralCardsWriteWhatOneDoes) {
+TEST_F(Batches, SeveralGpusWriteWhatOneDoes) {
   ASSERT_EQ(run("detect in -r -o one").status, 0);
   for (const std::string devices : {"all", "0,0"}) {
     ASSERT_EQ(run(fmt::format("detect in -r -o {0} --device {0}", devices)).status, 0);
@@ -147,7 +147,7 @@ TEST_F(Batches, SeveralCardsWriteWhatOneDoes) {
   }
 }
 
-TEST_F(Batches, AFailedCardStopsTheRunAndSaysHowToResume) {
+TEST_F(Batches, AFailedGpuStopsTheRunAndSaysHowToResume) {
   const cli::SharedOptions shared{.quiet = true};
   cli::Batch batch = batch_of_all(shared);
   batch.write = [](const cli::Detection& detection) {

@@ -16,7 +16,7 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* without_cards = "CUDA_VISIBLE_DEVICES=";
+constexpr const char* without_gpus = "CUDA_VISIBLE_DEVICES=";
 
 class Cli : public ProgramTest {
  protected:
@@ -37,7 +37,7 @@ TEST_F(Cli, DetectWritesTheLibrarysThinMapAndAReport) {
   const Outcome outcome = run("detect photo.ppm -o out --report json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const Array<float, 2> thin({37, 53});
-  const Report expected = Detector().detect(read_image(folder / "photo.ppm"), {.thin = thin});
+  Detector().detect(read_image(folder / "photo.ppm"), {.thin = thin});
   EXPECT_LE(max_difference(values_of(read_image(folder / "out/photo.pgm")), values_of(thin)),
             0.501 / 255);
 
@@ -46,11 +46,18 @@ TEST_F(Cli, DetectWritesTheLibrarysThinMapAndAReport) {
   EXPECT_EQ(report["width"], 53);
   EXPECT_EQ(report["height"], 37);
   EXPECT_EQ(report["backend"], why_no_gpu().empty() ? "cuda" : "cpu");
-  EXPECT_EQ(report["eigenvalues"].get<std::vector<double>>(), expected.eigenvalues);
   EXPECT_EQ(report["converged"], true);
   EXPECT_GT(report["peak_bytes"], 0);
   EXPECT_TRUE(report["device"].is_string() && report["total_ms"].is_number() &&
-              report["stages_ms"].contains("eigensolver"));
+              report["stages_ms"].contains("network"));
+  EXPECT_FALSE(report["stages_ms"].contains("eigensolver"));
+
+  const json of_gpb = json::parse(run("detect photo.ppm -o gpb --model classic --report json").out);
+  const Report expected =
+      Detector({load_model("classic")}).detect(read_image(folder / "photo.ppm"), {.thin = thin});
+  ASSERT_EQ(expected.eigenvalues.size(), 9);
+  EXPECT_EQ(of_gpb["eigenvalues"].get<std::vector<double>>(), expected.eigenvalues);
+  EXPECT_GT(of_gpb["stages_ms"]["eigensolver"], 0);
 }
 
 TEST_F(Cli, SeveralMapsGoToFoldersOfTheirOwn) {
@@ -127,7 +134,7 @@ TEST_F(Cli, MessagesAndReportsFollowTheOrderOfTheInputs) {
   for (const char* bad : {"in/a.ppm", "in/c.ppm", "in/e.ppm"}) folder.write(bad, "");
   folder.write("in/d.ppm", ppm_of(synthetic_photo(200, 200)));
   const Outcome outcome =
-      run("detect in -o out --report json 2>&1", std::string("ulimit -f 32; ") + without_cards);
+      run("detect in -o out --report json 2>&1", std::string("ulimit -f 32; ") + without_gpus);
   EXPECT_EQ(outcome.status, 1);
   std::vector<std::string> lines;
   std::istringstream text(outcome.out);
@@ -157,14 +164,14 @@ TEST_F(Cli, WrongUsageIsRefusedBeforeAnyWork) {
 
 TEST_F(Cli, AutoSaysOnceThatItTakesTheCpuAndCudaNeverDoes) {
   folder.write("second.ppm", photo);
-  const Outcome cuda = run("detect photo.ppm second.ppm -o out --backend cuda", without_cards);
+  const Outcome cuda = run("detect photo.ppm second.ppm -o out --backend cuda", without_gpus);
   EXPECT_EQ(cuda.status, 1);
   EXPECT_FALSE(exists(folder / "out"));
-  const Outcome automatic = run("detect photo.ppm second.ppm -o out", without_cards);
+  const Outcome automatic = run("detect photo.ppm second.ppm -o out", without_gpus);
   EXPECT_EQ(automatic.status, 0);
   EXPECT_THAT(automatic.err,
               testing::MatchesRegex("damascene: warning: using the CPU, because [^\n]*\n"));
-  EXPECT_EQ(run("detect photo.ppm -o out --quiet", without_cards).err, "");
+  EXPECT_EQ(run("detect photo.ppm -o out --quiet", without_gpus).err, "");
 }
 
 TEST_F(Cli, The2009FormPrintsItsLines) {
@@ -208,21 +215,21 @@ TEST_F(Cli, The2009FormWritesItsFiles) {
 }
 
 TEST_F(Cli, DoctorSaysWhyThereIsNoGpu) {
-  const json findings = json::parse(run("doctor --json", without_cards).out);
+  const json findings = json::parse(run("doctor --json", without_gpus).out);
   EXPECT_EQ(findings["cpu"]["works"], true);
   EXPECT_EQ(findings["cuda"]["works"], false);
-  EXPECT_THAT(run("doctor", without_cards).out,
+  EXPECT_THAT(run("doctor", without_gpus).out,
               HasSubstr("No GPU can be used: " + findings["cuda"]["problem"].get<std::string>()));
 }
 
-TEST_F(Cli, DoctorListsAWorkingCard) {
+TEST_F(Cli, DoctorListsAWorkingGpu) {
   NEEDS_GPU();
   const Outcome outcome = run("doctor --json");
   EXPECT_EQ(outcome.status, 0);
-  const json card = json::parse(outcome.out)["cuda"]["cards"].at(0);
-  EXPECT_EQ(card["works"], true);
-  EXPECT_EQ(card["name"], Context().device_name());
-  EXPECT_GE(card["shared_bytes_per_block"], 65536);
+  const json gpu = json::parse(outcome.out)["cuda"]["cards"].at(0);
+  EXPECT_EQ(gpu["works"], true);
+  EXPECT_EQ(gpu["name"], Context().device_name());
+  EXPECT_GE(gpu["shared_bytes_per_block"], 65536);
 }
 
 }  // namespace

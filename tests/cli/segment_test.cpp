@@ -156,9 +156,9 @@ TEST_F(Segment, ScribblesGiveTheSameLabelsOnAnyGround) {
       const cv::Vec4d paint = centre == 32 ? cv::Vec4d(0, 0, 255, 255) : cv::Vec4d(255, 0, 0, 255);
       for (int y = 5; y < 35; ++y) {
         for (int dx = -1; dx <= 1; ++dx) {
-          const double share = dx == 0 ? 1 : y / 60.0;
+          const double fraction = dx == 0 ? 1 : y / 60.0;
           auto& pixel = ground.at<cv::Vec4b>(y, centre + dx);
-          pixel = share * paint + (1 - share) * cv::Vec4d(pixel);
+          pixel = fraction * paint + (1 - fraction) * cv::Vec4d(pixel);
         }
       }
     }

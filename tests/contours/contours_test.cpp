@@ -66,7 +66,7 @@ TEST_P(Contours, WeighAndAddCuesOnOddSizes) {
   EXPECT_LE(max_difference(get(maximum), expected), 1e-6);
 }
 
-TEST_P(Contours, SuppressionKeepsTheCrestOfARidgeAtEachOrientation) {
+TEST_P(Contours, SuppressionKeepsTheMiddleOfARidgeAtEachOrientation) {
   for (int o = 0; o < 8; ++o) {
     const detail::BoundaryFrame frame(o);
     const auto across = [&](Index y, Index x) {
@@ -101,10 +101,11 @@ TEST_P(Contours, SuppressionIgnoresRoundingNoiseAndClampsAtOne) {
 TEST_P(Contours, ThinningKeepsTopologyAndValuesOnOddSizes) {
   unsigned seed = 0;
   for (const Shape<2> size : {Shape<2>{61, 97}, {1, 70}, {33, 32}, {5, 1}}) {
-    for (const double empty_share : {0.1, 0.5}) {
+    for (const double empty_fraction : {0.1, 0.5}) {
       const auto map = random_array(size, ++seed);
       std::replace_if(
-          map.data(), map.data() + map.size(), [&](float value) { return value < empty_share; }, 0);
+          map.data(), map.data() + map.size(), [&](float value) { return value < empty_fraction; },
+          0);
       const auto thin = thinned(context(), map);
       EXPECT_EQ(count_pieces(thin, true), count_pieces(map, true));
       EXPECT_EQ(count_pieces(thin, false), count_pieces(map, false));

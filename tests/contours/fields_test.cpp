@@ -26,7 +26,7 @@ Array<float, 2> ridge_logits(int angle) {
   return logits;
 }
 
-TEST_P(Fields, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
+TEST_P(Fields, ARidgeGivesItsOrientationAndAContourAlongItsMiddle) {
   const float peak = (1 / (1 + std::exp(-1.0F)) - 0.005F) / 0.995F;
   for (int angle = 0; angle < 8; ++angle) {
     SCOPED_TRACE(angle);
@@ -36,11 +36,11 @@ TEST_P(Fields, ARidgeGivesItsOrientationAndACrestAlongItsMiddle) {
     const auto oriented = get(field.oriented(context(), ReadFor::output));
     EXPECT_NEAR(oriented(angle, 10, 10), peak, 1e-6);
     EXPECT_NEAR(oriented((angle + 4) % 8, 10, 10), 0.1 * peak, 1e-3);
-    const auto crests = get(field.contours(context(), ReadFor::output));
-    EXPECT_NEAR(crests(10, 10), peak, 1e-6);
-    EXPECT_GE(count_nonzero(values_of(crests.crop({3, 3, 15, 15}))), 15);
+    const auto ridges = get(field.contours(context(), ReadFor::output));
+    EXPECT_NEAR(ridges(10, 10), peak, 1e-6);
+    EXPECT_GE(count_nonzero(values_of(ridges.crop({3, 3, 15, 15}))), 15);
     for (Index y = 3; y < 18; ++y) {
-      for (Index x = 3; x < 18; ++x) EXPECT_TRUE(crests(y, x) == 0 || logits(y, x) > 0.7);
+      for (Index x = 3; x < 18; ++x) EXPECT_TRUE(ridges(y, x) == 0 || logits(y, x) > 0.7);
     }
   }
 }

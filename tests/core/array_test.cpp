@@ -80,8 +80,8 @@ TEST_P(Arrays, TooMuchMemoryIsAnErrorThatTheContextSurvives) {
 TEST_P(Arrays, KeepTheBudgetWithWhatThePoolHolds) {
   constexpr Index budget = Index{64} << 20;
   Context tight({.backend = GetParam(), .memory_budget = budget});
-  for (const Index share : {2, 3, 5, 7, 1, 4, 1}) {
-    const Array<char, 1> block(tight, {budget / share});
+  for (const Index fraction : {2, 3, 5, 7, 1, 4, 1}) {
+    const Array<char, 1> block(tight, {budget / fraction});
     EXPECT_LE(detail::executor_of(tight).held_bytes(), budget);
     EXPECT_ERROR(OutOfMemory, "budget of 68 MB",
                  Array<char, 1>(tight, {budget - block.size() + 1}));

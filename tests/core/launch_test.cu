@@ -63,7 +63,7 @@ TEST(FaultDeathTest, WithoutSyncTheCopyBlamesAnEarlierKernel) {
       "download says: an earlier kernel faulted[^|]*reverse_through_shared[^|]*DAMASCENE_SYNC=1");
 }
 
-TEST(Launch, OptsInToAllTheSharedMemoryThatTheCardHas) {
+TEST(Launch, OptsInToAllTheSharedMemoryThatTheGpuHas) {
   NEEDS_GPU();
   Context context(Backend::cuda);
   const std::size_t bytes = detail::cuda::limits_of(context).shared_per_block;
@@ -90,16 +90,16 @@ TEST(Launch, ARefusedCooperativeLaunchRulesOutFurtherOnes) {
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
 }
 
-TEST(Cards, TellTheirFreeMemoryWithoutBeingOpened) {
+TEST(Gpus, TellTheirFreeMemoryWithoutBeingOpened) {
   NEEDS_GPU();
-  const auto total = static_cast<double>(detail::probe_card(0).total_bytes);
-  EXPECT_THAT(static_cast<double>(detail::free_memory_of_cards(1).at(0)),
+  const auto total = static_cast<double>(detail::probe_gpu(0).total_bytes);
+  EXPECT_THAT(static_cast<double>(detail::free_memory_of_gpus(1).at(0)),
               testing::AllOf(testing::Gt(0), testing::Le(total)));
 }
 
-TEST(Cards, AWrongNumberIsAnErrorAndNoReasonToTakeTheCpu) {
+TEST(Gpus, AWrongNumberIsAnErrorAndNoReasonToTakeTheCpu) {
   NEEDS_GPU();
-  EXPECT_ERROR(DeviceError, "there is no CUDA card 99", Context({.device = 99}));
+  EXPECT_ERROR(DeviceError, "there is no CUDA GPU 99", Context({.device = 99}));
 }
 
 TEST(Launch, UsesTheCallersStream) {

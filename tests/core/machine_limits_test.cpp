@@ -62,12 +62,12 @@ TEST(MachineLimits, Version1HasATreeForEachController) {
   EXPECT_EQ(cores_of_control_groups(root.path()), std::nullopt);
 }
 
-TEST(MachineLimits, AnIntegratedCardMayUseThePageCache) {
+TEST(MachineLimits, AnIntegratedGpuMayUseThePageCache) {
   const TemporaryFolder root;
-  EXPECT_EQ(detail::free_card_bytes(100, true, root.path()), 100);
+  EXPECT_EQ(detail::free_gpu_bytes(100, true, root.path()), 100);
   root.write("proc/meminfo", "MemTotal: 8000 kB\nMemFree: 1 kB\nMemAvailable:   6000 kB\n");
-  EXPECT_EQ(detail::free_card_bytes(100, true, root.path()), 6000 * 1024);
-  EXPECT_EQ(detail::free_card_bytes(100, false, root.path()), 100);
+  EXPECT_EQ(detail::free_gpu_bytes(100, true, root.path()), 6000 * 1024);
+  EXPECT_EQ(detail::free_gpu_bytes(100, false, root.path()), 100);
 }
 
 }  // namespace

@@ -9,10 +9,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 CudaInstallation healthy() {
-  return {.runtime_version = 13000, .driver_version = 13000, .architectures = "86", .cards = 1};
+  return {.runtime_version = 13000, .driver_version = 13000, .architectures = "86", .gpus = 1};
 }
 
-CardStatus healthy_card() {
+GpuStatus healthy_gpu() {
   return {.number = 1,
           .limits = {"H100", 90},
           .total_bytes = 80'000'000'000,
@@ -21,10 +21,10 @@ CardStatus healthy_card() {
 
 TEST(Diagnosis, AHealthyMachineHasNoProblem) {
   EXPECT_EQ(installation_problem(healthy()), "");
-  EXPECT_EQ(card_problem(healthy(), healthy_card()), "");
-  EXPECT_EQ(memory_problem(healthy_card()), "");
+  EXPECT_EQ(gpu_problem(healthy(), healthy_gpu()), "");
+  EXPECT_EQ(memory_problem(healthy_gpu()), "");
   // Minor versions are compatible.
-  EXPECT_EQ(installation_problem({.runtime_version = 12080, .driver_version = 12020, .cards = 1}),
+  EXPECT_EQ(installation_problem({.runtime_version = 12080, .driver_version = 12020, .gpus = 1}),
             "");
 }
 
@@ -39,18 +39,18 @@ TEST(Diagnosis, NamesWhatIsWrongWithTheInstallation) {
               HasSubstr("CUDA_VISIBLE_DEVICES"));
 }
 
-TEST(Diagnosis, NamesWhatIsWrongWithACard) {
-  CardStatus card = healthy_card();
-  card.free_bytes = 46'000'000;
-  EXPECT_THAT(memory_problem(card),
-              AllOf(HasSubstr("card 1 (H100)"), HasSubstr("46 MB"), HasSubstr("nvidia-smi")));
-  card.has_code = false;
-  EXPECT_THAT(card_problem(healthy(), card),
+TEST(Diagnosis, NamesWhatIsWrongWithAGpu) {
+  GpuStatus gpu = healthy_gpu();
+  gpu.free_bytes = 46'000'000;
+  EXPECT_THAT(memory_problem(gpu),
+              AllOf(HasSubstr("GPU 1 (H100)"), HasSubstr("46 MB"), HasSubstr("nvidia-smi")));
+  gpu.has_code = false;
+  EXPECT_THAT(gpu_problem(healthy(), gpu),
               AllOf(HasSubstr("no code"), HasSubstr("for 86"), HasSubstr("ARCHITECTURES=90")));
-  card.limits.architecture = 61;
-  EXPECT_THAT(card_problem(healthy(), card), HasSubstr("older than sm_75"));
-  card.too_full_to_open = true;
-  EXPECT_THAT(card_problem(healthy(), card), HasSubstr("too little free memory"));
+  gpu.limits.architecture = 61;
+  EXPECT_THAT(gpu_problem(healthy(), gpu), HasSubstr("older than sm_75"));
+  gpu.too_full_to_open = true;
+  EXPECT_THAT(gpu_problem(healthy(), gpu), HasSubstr("too little free memory"));
 }
 
 TEST(Installation, AForkedChildIsToldToSpawn) {
@@ -69,15 +69,15 @@ TEST(Context, CudaNeverFallsBackButAutomaticDoes) {
 
 TEST(LaunchPlan, OneThatDoesNotFitNamesTheStageTheKernelAndTheBytes) {
   const LaunchPlan plan{{"some stage", "some_kernel"}, {4, 1, 1}, {32, 8}, 70000};
-  const std::vector<DeviceLimits> cards = known_cards();
-  EXPECT_THAT([&] { require_fit(plan, cards.front()); },
+  const std::vector<DeviceLimits> gpus = known_gpus();
+  EXPECT_THAT([&] { require_fit(plan, gpus.front()); },
               testing::ThrowsMessage<DeviceLimit>(
                   AllOf(HasSubstr("some stage"), HasSubstr("some_kernel"), HasSubstr("70000 bytes"),
                         HasSubstr("65536"), HasSubstr("T4"))));
-  EXPECT_NO_THROW(require_fit(plan, cards.back()));
+  EXPECT_NO_THROW(require_fit(plan, gpus.back()));
   EXPECT_TRUE(plan.needs_opt_in());
-  EXPECT_ERROR(DeviceLimit, "threads", require_fit({.block = {32, 33}}, cards.back()));
-  EXPECT_ERROR(DeviceLimit, "along y", require_fit({.grid = {1, 70000, 1}}, cards.back()));
+  EXPECT_ERROR(DeviceLimit, "threads", require_fit({.block = {32, 33}}, gpus.back()));
+  EXPECT_ERROR(DeviceLimit, "along y", require_fit({.grid = {1, 70000, 1}}, gpus.back()));
 }
 
 TEST(LaunchPlan, ElementGridsCoverGigapixelsAndLongStrips) {
@@ -87,18 +87,18 @@ TEST(LaunchPlan, ElementGridsCoverGigapixelsAndLongStrips) {
     const LaunchPlan plan = grid.plan({});
     EXPECT_GE(Index{grid.blocks_across} * plan.block[0], extent[2]);
     EXPECT_GE(Index{grid.blocks_down} * plan.block[1], extent[1]);
-    for (const DeviceLimits& card : known_cards()) EXPECT_NO_THROW(require_fit(plan, card));
+    for (const DeviceLimits& gpu : known_gpus()) EXPECT_NO_THROW(require_fit(plan, gpu));
     Index launched = 0;
     do {
       EXPECT_EQ(grid.first_block, launched);
-      EXPECT_LE(grid.plan({}).grid[0], ElementGrid::most_blocks);
+      EXPECT_LE(grid.plan({}).grid[0], ElementGrid::max_blocks);
       launched += grid.plan({}).grid[0];
     } while (grid.advance());
     EXPECT_EQ(launched, extent[0] * grid.blocks_down * grid.blocks_across);
   }
 }
 
-TEST(Cards, RankByFreeMemoryAndThenByNumber) {
+TEST(Gpus, RankByFreeMemoryAndThenByNumber) {
   EXPECT_THAT(by_free_memory({246, 0, 8000, 246}), testing::ElementsAre(2, 0, 3, 1));
 }
 

@@ -16,8 +16,8 @@ void expect_correlated(const char* map, const Array<T, Rank>& cuda, const Array<
   EXPECT_GE(correlation(values_of(cuda), values_of(cpu)), least) << map;
 }
 
-/// Returns the share of the variance of `vectors` that lies in the span of `others`.
-double share_in_span(View<const float, 3> vectors, View<const float, 3> others) {
+/// Returns the fraction of the variance of `vectors` that lies in the span of `others`.
+double fraction_in_span(View<const float, 3> vectors, View<const float, 3> others) {
   const auto centred = [](View<const float, 3> planes) {
     const Eigen::MatrixXd matrix =
         Eigen::Map<const Eigen::MatrixXf>(planes.data(), planes[0].size(), planes.shape(0))
@@ -42,7 +42,7 @@ void expect_back_ends_agree(const std::filesystem::path& path) {
     expect_correlated("textons", cuda.textons, cpu.textons, 0.99999);
     if (model == "details") {
       // Its many closed contours give nearly equal eigenvalues, whose vectors rounding can mix.
-      EXPECT_GE(share_in_span(cuda.eigenvectors, cpu.eigenvectors), 0.99);
+      EXPECT_GE(fraction_in_span(cuda.eigenvectors, cpu.eigenvectors), 0.99);
     } else {
       expect_correlated("eigenvectors", cuda.eigenvectors, cpu.eigenvectors, 0.9999);
     }

@@ -88,7 +88,7 @@ TEST_P(Detection, GivesADrawnBoxItsOutlineAndNothingElse) {
       };
       EXPECT_EQ(count_within(0), count_nonzero(values_of(result.thin))) << box.y << ' ' << blue;
       EXPECT_EQ(count_within(3), 0);
-      EXPECT_GT(share_near(outline, result.thin), 0.85);
+      EXPECT_GT(fraction_near(outline, result.thin), 0.85);
     }
   }
 }
@@ -224,8 +224,8 @@ TEST_P(Detection, MatchesTheGoldenMapsFromTheImageOnwards) {
     const Result result = detect_gpb(GetParam(), golden_image(folder), {.tolerance = 0.002});
     const auto thin = golden<float, 2>(folder + "/gpb_thin");
     expect_same_contours(result.local, golden<float, 2>(folder + "/mpb_thin"), 1e-5);
-    EXPECT_GE(share_near(result.thin, thin), 0.98);
-    EXPECT_GE(share_near(thin, result.thin), 0.98);
+    EXPECT_GE(fraction_near(result.thin, thin), 0.98);
+    EXPECT_GE(fraction_near(thin, result.thin), 0.98);
     std::transform(thin.data(), thin.data() + thin.size(), thin.data(), detail::clamp_to_unit);
     expect_same_contours(result.thin, thin, 0.015);
     if (folder == "full") continue;

@@ -65,18 +65,18 @@ TEST_P(Edges, TheUcmLiesOnTheEdgesOwnPixels) {
   EXPECT_GT(ucm(30, 70), 0.5);
 }
 
-TEST_P(Edges, FindsTheDirectionAndTheCrest) {
+TEST_P(Edges, FindsTheDirectionAndTheRidge) {
   const auto oriented = output(Shape<3>{8, edge_map_size[0], edge_map_size[1]});
-  const auto crests = output(edge_map_size);
+  const auto ridges = output(edge_map_size);
   const auto falling =
       relief_of(edge_map_size, [](Index y, Index x) { return std::abs(x - y) < 4; });
-  orient_edges(context(), put(falling[0]), oriented, crests);
+  orient_edges(context(), put(falling[0]), oriented, ridges);
   EXPECT_GT(get(oriented)(2, 30, 30), 2 * get(oriented)(6, 30, 30));
-  EXPECT_GT(get(crests)(30, 30), 0.9);
-  EXPECT_EQ(count_nonzero(values_of(get(crests)[30])), 1);
+  EXPECT_GT(get(ridges)(30, 30), 0.9);
+  EXPECT_EQ(count_nonzero(values_of(get(ridges)[30])), 1);
   falling(0, 5, 5) = NAN;
   EXPECT_ERROR(InvalidArgument, "[0, 1]",
-               orient_edges(context(), put(falling[0]), oriented, crests));
+               orient_edges(context(), put(falling[0]), oriented, ridges));
 }
 
 TEST_P(Edges, APhotographsHierarchyIsThatOfItsOrientedMap) {

@@ -37,14 +37,14 @@ TEST_P(Learned, TheStageOnOddSizesGivesTheDetectorsLocalMap) {
   const Model model = load_model("learned");
   const auto photo = synthetic_photo(45, 71);
   const CueLabels labels = find_cue_labels(context(), photo, model.textons);
-  const Array<float, 2> pb({45, 71}), crests({45, 71});
-  learned_pb(context(), model.networks, photo, labels, pb, crests, {model.radii});
-  EXPECT_EQ(max_difference(crests, detect(GetParam(), photo, {model}).local), 0);
-  EXPECT_GT(count_nonzero(values_of(crests)), 100);
-  EXPECT_EQ(count_different(values_of(pb), values_of(crests)),
-            count_nonzero(values_of(pb)) - count_nonzero(values_of(crests)));
+  const Array<float, 2> pb({45, 71}), ridges({45, 71});
+  learned_pb(context(), model.networks, photo, labels, pb, ridges, {model.radii});
+  EXPECT_EQ(max_difference(ridges, detect(GetParam(), photo, {model}).local), 0);
+  EXPECT_GT(count_nonzero(values_of(ridges)), 100);
+  EXPECT_EQ(count_different(values_of(pb), values_of(ridges)),
+            count_nonzero(values_of(pb)) - count_nonzero(values_of(ridges)));
   EXPECT_ERROR(InvalidArgument, "the model has no networks",
-               learned_pb(context(), load_model("classic").networks, photo, labels, pb, crests));
+               learned_pb(context(), load_model("classic").networks, photo, labels, pb, ridges));
 }
 
 TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
@@ -81,8 +81,8 @@ TEST_P(Learned, ADrawnBoxGivesItsOutlineAtEveryScale) {
   }
   const Result full = detect_learned(GetParam(), drawing);
   for (const auto* map : {&full.thin, &full.local, &full.ucm}) {
-    EXPECT_GT(share_near(outline, *map), 0.98);
-    EXPECT_GT(share_near(*map, outline), 0.98);
+    EXPECT_GT(fraction_near(outline, *map), 0.98);
+    EXPECT_GT(fraction_near(*map, outline), 0.98);
     EXPECT_GT(std::min((*map)(80, 59), (*map)(39, 100)), 0.5);
   }
   // A reduced image places each side to within one of its own pixels.

@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "canvas/canvas.hpp"
+#include "damascene/resampling/resampler.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -76,18 +76,18 @@ TEST_P(Budget, AnImageThatIsEnlargedTileByTileGivesTheSameMap) {
 
 TEST_P(Budget, OrientationsThatAreShrunkBandByBandGiveTheSameRegions) {
   Context context = open();
-  detail::Canvas canvas(context, {61, 3800}, {}, 4.3);
-  const auto plane = upload(context, random_array(canvas.size(), 1).view());
+  detail::Resampler resampler(context, {61, 3800}, {}, 4.3);
+  const auto plane = upload(context, random_array(resampler.size(), 1).view());
   const View<const float, 3> planes(plane.data(), {8, plane.shape(0), plane.shape(1)},
                                     {0, plane.stride(0), 1}, plane.memory());
   int bands = 0;
   const auto read = [&](const Rect& band) {
     ++bands;
-    EXPECT_LE(band.height, canvas.band_size()[0]);
+    EXPECT_LE(band.height, resampler.band_size()[0]);
     return detail::MaybeOwned<3>(planes.crop(band));
   };
-  const Hierarchy banded = canvas.hierarchy_of(read, canvas.size(), detail::gpb_height);
-  const auto shrunk = canvas.shrunk(plane, detail::Anchor::top_left);
+  const Hierarchy banded = resampler.hierarchy_of(read, resampler.size(), detail::gpb_height);
+  const auto shrunk = resampler.shrunk(plane, detail::Anchor::top_left);
   const Hierarchy whole = build_hierarchy(context, detail::as_stack(shrunk.view()));
   EXPECT_EQ(bands, 2);
   EXPECT_EQ(max_difference(banded.leaves(), whole.leaves()), 0);
@@ -170,7 +170,7 @@ TEST_P(Budget, DenseContoursGetASizeThatIsEnoughForThemToo) {
   ASSERT_TRUE(std::regex_search(first, sizes, std::regex("needs ([0-9]+) MB.*up to ([0-9]+) MB")))
       << first;
   const std::string second = refusal_within(std::stoul(sizes[1]));
-  // A card has more room to spare, so the first size may do there.
+  // A GPU has more room to spare, so the first size may do there.
   if (GetParam() != 0 || !second.empty()) {
     EXPECT_THAT(second, testing::HasSubstr("dense contours, so it needs " + sizes.str(2) + " MB"));
   }

@@ -38,8 +38,8 @@ void expect_outlined(Backend backend, View<const float, 3> drawing) {
   const Array<float, 2> edges = step_edges(drawing);
   for (const char* model : {"objects", "details"}) {
     const Array<float, 2> found = clear_contours(backend, drawing, model);
-    EXPECT_GT(share_near(edges, found), 0.97) << model;
-    EXPECT_GT(share_near(found, edges), 0.99) << model;
+    EXPECT_GT(fraction_near(edges, found), 0.97) << model;
+    EXPECT_GT(fraction_near(found, edges), 0.99) << model;
   }
 }
 
@@ -64,11 +64,9 @@ TEST_P(PixelNetworks, ComputeTextonsAndEigenvectorsOnlyOnRequest) {
   EXPECT_EQ(max_difference(thin, all.thin), 0);
   EXPECT_THAT(report.eigenvalues, testing::IsEmpty());
   EXPECT_THAT(report.texton_changes, testing::IsEmpty());
-  EXPECT_THAT(report.stages_ms, testing::Contains(testing::Pair("eigensolver", 0)));
-  for (const auto& [stage, time] : Detector({load_model("learned")}, Context(GetParam()))
-                                       .detect(photo, {.thin = thin})
-                                       .stages_ms)
-    EXPECT_THAT(report.stages_ms, testing::Contains(testing::Key(stage)));
+  using testing::Key;
+  EXPECT_THAT(report.stages_ms,
+              testing::ElementsAre(Key("upload"), Key("network"), Key("gpb"), Key("download")));
 }
 
 TEST_P(PixelNetworks, ReportGrayImagesAndRefuseInvalidPixels) {
@@ -135,7 +133,7 @@ TEST_P(PixelNetworks, DetailsMarksMoreThanObjects) {
   const Array<float, 2> objects = clear_contours(GetParam(), photo, "objects");
   const Array<float, 2> details = clear_contours(GetParam(), photo, "details");
   EXPECT_GT(count_nonzero(values_of(details)), count_nonzero(values_of(objects)));
-  EXPECT_GT(share_near(objects, details), 0.8);
+  EXPECT_GT(fraction_near(objects, details), 0.8);
 }
 
 }  // namespace

@@ -10,18 +10,18 @@ ON_BOTH_BACKENDS(Pools);
 TEST_P(Pools, GiveEachOfManyImagesWhatADetectorGives) {
   const DetectorOptions options{light_learned_model()};
   Detector alone(options, Context(GetParam()));
-  const std::vector<int> cards =
+  const std::vector<int> gpus =
       GetParam() == Backend::cuda ? std::vector{0, 0} : std::vector<int>();
   for (const int detectors : {0, 3}) {
     std::vector<Array<float, 3>> images;
     std::vector<Array<float, 2>> maps;
     std::vector<std::future<PoolReport>> reports;
     {
-      DetectorPool pool(options, {GetParam(), cards, 4, 0, detectors});
+      DetectorPool pool(options, {GetParam(), gpus, 4, 0, detectors});
       EXPECT_EQ(pool.backend(), GetParam());
-      EXPECT_EQ(pool.concurrency(), detectors == 3  ? 3 * std::max<int>(cards.size(), 1)
-                                    : cards.empty() ? 1
-                                                    : 2);
+      EXPECT_EQ(pool.concurrency(), detectors == 3 ? 3 * std::max<int>(gpus.size(), 1)
+                                    : gpus.empty() ? 1
+                                                   : 2);
       for (Index i = 0; i < 9; ++i) {
         images.push_back(synthetic_photo(30 + i, 50 - i, i));
         maps.emplace_back(Shape<2>{30 + i, 50 - i});

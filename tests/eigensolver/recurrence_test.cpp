@@ -15,7 +15,7 @@ struct BandedGraph {
       const auto link = [&](std::int32_t other) {
         entries.push_back({other, random_unit(1, node + other) / static_cast<float>(2 * reach)});
       };
-      for (std::int32_t other = larger(node - reach, 0); other <= smaller(node + reach, nodes - 1);
+      for (std::int32_t other = max(node - reach, 0); other <= min(node + reach, nodes - 1);
            ++other)
         link(other);
       if (is_ring && node % (nodes - 1) == 0) link(nodes - 1 - node);
@@ -57,7 +57,7 @@ TEST_P(Recurrences, AgreeResidentAndStreamedOnOddSizes) {
   }
 }
 
-TEST_P(Recurrences, AreStreamedIfTheCardRefusesToHoldAllBlocks) {
+TEST_P(Recurrences, AreStreamedIfTheGpuRefusesToHoldAllBlocks) {
   const BandedGraph graph(60001, 3, false);
   const Array<float, 2> expected = run_steps(context(), graph, 24);
   executor_of(context()).assume_multiprocessors(5000);

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/file_bytes.hpp"
-#include "damascene/cli/output/record.hpp"
+#include "cli/output/record.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "io/georeference.hpp"
 #include "tests/fuzz/readers.hpp"
 

@@ -84,8 +84,8 @@ TEST_F(Formats, APngAndAWebpStandUprightAsTheirExifDataSays) {
   const std::string chunks = "WEBPVP8X" + little(10, 4) + little(8, 4) + little(46, 3) +
                              little(32, 3) + encoded(".webp", noise(CV_8UC3)).substr(12) + "EXIF" +
                              little(exif.size(), 4) + exif;
-  const auto lying = read(png).pixels;
-  const View<float, 3> turned(&lying(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
+  const auto unrotated = read(png).pixels;
+  const View<float, 3> turned(&unrotated(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
   EXPECT_EQ(max_difference(read(with_chunk(png, "eXIf", exif)).pixels, turned), 0);
   const std::string after_pixels = with_chunk(png, "eXIf", exif).substr(33, exif.size() + 12);
   EXPECT_EQ(

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
 #include "io/map_files.hpp"
 #include "io/vector_labels.hpp"
 #include "tests/support/support.hpp"
+#include "text/escaping.hpp"
 
 namespace damascene::test {
 namespace {
@@ -103,8 +103,8 @@ TEST(GeoJson, HasAFeatureForEachLabelInTheMapsCoordinates) {
   const TemporaryFolder folder;
   const std::int32_t labels[] = {7, 0, 7, 2};
   const float gray[] = {0.2F, 0, 0.6F, 1};
-  write_geojson(folder / "a \"b\".geojson", {labels, {1, 4}}, {gray, {1, 4, 1}},
-                {{100, 10, 0, 50, 0, -10}, "", "urn:ogc:def:crs:EPSG::32633"});
+  write_polygons(folder / "a \"b\".geojson", {labels, {1, 4}}, {gray, {1, 4, 1}},
+                 {.georeference = {{100, 10, 0, 50, 0, -10}, "", "urn:ogc:def:crs:EPSG::32633"}});
   const auto json = nlohmann::json::parse(bytes_of(folder / "a \"b\".geojson"));
   EXPECT_EQ(json["name"], "a \"b\"");
   EXPECT_EQ(json["crs"]["properties"]["name"], "urn:ogc:def:crs:EPSG::32633");
@@ -115,10 +115,10 @@ TEST(GeoJson, HasAFeatureForEachLabelInTheMapsCoordinates) {
   EXPECT_EQ(json["features"][1]["properties"].dump(),
             R"({"colour":"#666666","label":7,"pixels":2})");
 
-  write_geojson(folder / "plain.geojson", {labels, {1, 4}});
+  write_polygons(folder / "plain.geojson", {labels, {1, 4}});
   EXPECT_THAT(bytes_of(folder / "plain.geojson"), testing::Not(testing::HasSubstr("colour")));
   EXPECT_ERROR(InvalidArgument, "gray or RGB",
-               write_geojson(folder / "bad.geojson", {labels, {1, 2}}, {gray, {1, 2, 2}}));
+               write_polygons(folder / "bad.geojson", {labels, {1, 2}}, {gray, {1, 2, 2}}));
 }
 
 }  // namespace

@@ -79,12 +79,12 @@ TEST_F(Photos, TakeACmykJpeg) {
 
 TEST_F(Photos, StandUprightAsTheirExifDataSays) {
   std::string jpeg = encoded(".jpg", noise(CV_8UC3));
-  const auto lying = read(jpeg).pixels;
+  const auto unrotated = read(jpeg).pixels;
   // The EXIF data has one entry: the orientation (0x112) is 6, a quarter turn clockwise.
   jpeg.insert(2, from_hex("ffe10022") + "Exif\0\0MM"s +
                      from_hex("002a000000080001011200030000000100060000"
                               "00000000"));
-  const View<float, 3> turned(&lying(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
+  const View<float, 3> turned(&unrotated(32, 0, 0), {47, 33, 3}, {3, -47 * 3, 1});
   EXPECT_EQ(max_difference(read(jpeg).pixels, turned), 0);
 }
 

@@ -163,7 +163,7 @@ TEST_P(KMeans, GivesTheSameOnOddSizesWithLittleSharedMemory) {
   }
 }
 
-TEST_P(KMeans, GivesTheSameIfTheCardRefusesToHoldAllBlocks) {
+TEST_P(KMeans, GivesTheSameIfTheGpuRefusesToHoldAllBlocks) {
   const auto points = random_array(Shape<2>{40000, 3}, 4);
   const Clustering expected = cluster(context(), points, 5);
   detail::executor_of(context()).assume_multiprocessors(5000);
@@ -173,7 +173,7 @@ TEST_P(KMeans, GivesTheSameIfTheCardRefusesToHoldAllBlocks) {
 }
 
 TEST_P(KMeans, GivesManyPointsTheLabelsOfExactDistancesOnOddSizes) {
-  // With this many points a card screens the centres in float16, which may change nothing. Whole
+  // With this many points a GPU screens the centres in float16, which may change nothing. Whole
   // numbers make ties, an offset defeats float16, and some centres start far away.
   unsigned seed = 0;
   for (const auto& [dimensions, clusters, scale, offset] : {std::tuple{34, 64, 1e-3F, 0.F},
@@ -214,18 +214,17 @@ TEST_P(KMeans, StopsAtTheLimitOrAtTheFirstIterationWithoutChange) {
   }
 }
 
-TEST(KMeansPlan, FitsEveryCard) {
-  for (const auto& card : known_cards()) {
+TEST(KMeansPlan, FitsEveryGpu) {
+  for (const auto& gpu : known_gpus()) {
     for (const Index points : {Index{1}, Index{20613}, Index{2'000'000'000}}) {
-      EXPECT_NO_THROW(require_fit(detail::LloydStepPlan::make(points, card), card));
-      const auto resident =
-          detail::plan_resident_rounds(points, 34, 64, card.multiprocessors, card);
+      EXPECT_NO_THROW(require_fit(detail::LloydStepPlan::make(points, gpu), gpu));
+      const auto resident = detail::plan_resident_rounds(points, 34, 64, gpu.multiprocessors, gpu);
       if (points != 20613) {
         EXPECT_EQ(resident.has_value(), points == 1);
       }
       if (!resident) continue;
-      EXPECT_NO_THROW(require_fit(resident->launch, card));
-      EXPECT_LE(resident->launch.grid[0], card.multiprocessors);
+      EXPECT_NO_THROW(require_fit(resident->launch, gpu));
+      EXPECT_LE(resident->launch.grid[0], gpu.multiprocessors);
       EXPECT_GE(resident->launch.grid[0] * resident->layout.slots, points);
     }
   }

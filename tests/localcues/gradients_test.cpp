@@ -10,18 +10,18 @@ using Histogram = std::vector<double>;
 
 Histogram smoothed_to_unit_mass(const Histogram& counts, double sigma) {
   const auto halo = static_cast<int>(std::ceil(3 * sigma));
-  Histogram shares(counts.size());
+  Histogram fractions(counts.size());
   double mass = 0;
   for (int bin = 0; bin < std::ssize(counts); ++bin) {
     for (int step = -halo; step <= halo; ++step) {
       if (!detail::within(bin + step, std::ssize(counts))) continue;
-      shares[bin] +=
+      fractions[bin] +=
           counts[bin + step] * (step == 0 ? 1 : std::exp(-step * step / (2 * sigma * sigma)));
     }
-    mass += shares[bin];
+    mass += fractions[bin];
   }
-  for (double& share : shares) share = mass > 0 ? share / mass : 0;
-  return shares;
+  for (double& fraction : fractions) fraction = mass > 0 ? fraction / mass : 0;
+  return fractions;
 }
 
 /// Computes one pixel's gradients step by step from their definition.
@@ -151,7 +151,7 @@ TEST_P(Gradients, NameBadOptions) {
   EXPECT_ERROR(InvalidArgument, "no part of the 5x5 image", run({25, {3}}, Rect{1, 0, 5, 5}));
 }
 
-TEST(GradientsOnASmallCard, TakeManyBinsInSeveralLaunches) {
+TEST(GradientsOnASmallGpu, TakeManyBinsInSeveralLaunches) {
   NEEDS_GPU();
   Context context(Backend::cuda);
   detail::executor_of(context).limit_shared_memory(std::size_t{40} * 1024);
@@ -182,13 +182,13 @@ TEST(Wedges, MatchTheGoldenOnes) {
   EXPECT_EQ(max_difference(wedges, golden<int, 2>("kernels/wedges")), 0);
 }
 
-TEST(GradientPlans, FitEveryCardAndCoverAllBins) {
-  for (const auto& card : known_cards()) {
+TEST(GradientPlans, FitEveryGpuAndCoverAllBins) {
+  for (const auto& gpu : known_gpus()) {
     for (const int halo : {1, 10, 20, 30}) {
       for (const auto& [bins, smoothed] :
            {std::pair{25, true}, {32, true}, {1, false}, {64, false}, {256, false}}) {
-        const auto plan = detail::plan_gradients({10000, 10000}, bins, halo, smoothed, card);
-        EXPECT_LE(plan.launch.shared_bytes, card.shared_per_block) << card.name;
+        const auto plan = detail::plan_gradients({10000, 10000}, bins, halo, smoothed, gpu);
+        EXPECT_LE(plan.launch.shared_bytes, gpu.shared_per_block) << gpu.name;
         EXPECT_EQ(plan.launch.shared_bytes, plan.layout.bytes());
         EXPECT_GE(plan.layout.words * 4,
                   plan.bins_per_launch + (plan.bins_per_launch < bins ? 4 : 0));
@@ -197,10 +197,10 @@ TEST(GradientPlans, FitEveryCardAndCoverAllBins) {
   }
 }
 
-TEST(GradientPlans, ShrinkForASmallerCard) {
-  const auto cards = known_cards();
-  const auto& t4 = cards[0];
-  const auto& h100 = cards[5];
+TEST(GradientPlans, ShrinkForASmallerGpu) {
+  const auto gpus = known_gpus();
+  const auto& t4 = gpus[0];
+  const auto& h100 = gpus[5];
   EXPECT_LT(detail::plan_gradients({321, 481}, 25, 20, true, t4).layout.rows,
             detail::plan_gradients({321, 481}, 25, 20, true, h100).layout.rows);
   EXPECT_LT(detail::plan_gradients({321, 481}, 256, 20, false, t4).bins_per_launch, 256);
@@ -208,10 +208,10 @@ TEST(GradientPlans, ShrinkForASmallerCard) {
 }
 
 TEST(GradientPlans, ThatCannotFitNameTheStageTheKernelAndTheBytes) {
-  const detail::DeviceLimits card{"GTX 280", 13, 30, 16384, 16384};
+  const detail::DeviceLimits gpu{"GTX 280", 13, 30, 16384, 16384};
   EXPECT_THAT(
       [&] {
-        detail::plan_gradients({321, 481}, 25, 20, true, card);
+        detail::plan_gradients({321, 481}, 25, 20, true, gpu);
       },
       testing::ThrowsMessage<DeviceLimit>(testing::MatchesRegex(
           "gradients: kernel smoothed_gradients .* needs 20244 bytes .* allows 16384.*")));

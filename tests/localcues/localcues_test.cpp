@@ -63,7 +63,7 @@ TEST_P(LocalCues, OfARegionEqualThoseOfTheWholeImage) {
 TEST_P(LocalCues, SummedBeforeTheFitOnAnOddRegionEqualThoseSummedAfter) {
   const CueLabels labels = find_cue_labels(context(), put(synthetic_photo(45, 71)));
   const Rect region{3, 32, 37, 39};
-  // Two sums of the largest radius do not fit a small card's shared memory at once.
+  // Two sums of the largest radius do not fit a small GPU's shared memory at once.
   detail::executor_of(context()).limit_shared_memory(65536);
   for (const CueOptions& options :
        {CueOptions{}, {{{{1, 2, 30}, {2, 3, 4}, {4, 9, 30}, {2, 4, 7}}}}}) {

@@ -70,12 +70,12 @@ TEST_P(Parabola, MatchesTheGoldenCues) {
   }
 }
 
-TEST(ParabolaPlans, FitEveryCardOrSayWhyNot) {
-  for (const auto& card : known_cards()) {
-    const auto plan = detail::plan_parabola({32768, 32768}, {32768, 32768}, 30, card);
+TEST(ParabolaPlans, FitEveryGpuOrSayWhyNot) {
+  for (const auto& gpu : known_gpus()) {
+    const auto plan = detail::plan_parabola({32768, 32768}, {32768, 32768}, 30, gpu);
     EXPECT_EQ(plan.shared_bytes, 92 * 92 * 4);
     EXPECT_ERROR(DeviceLimit, "texture of 5x40000",
-                 detail::plan_parabola({5, 40000}, {5, 40000}, 3, card));
+                 detail::plan_parabola({5, 40000}, {5, 40000}, 3, gpu));
   }
   EXPECT_THAT(
       [] {

@@ -94,13 +94,13 @@ TEST_P(Convolutions, GradientsEqualTheDefinitionAtOddSizes) {
   }
 }
 
-TEST(ConvolutionPlans, FitEveryCard) {
-  for (const DeviceLimits& card : known_cards()) {
+TEST(ConvolutionPlans, FitEveryGpu) {
+  for (const DeviceLimits& gpu : known_gpus()) {
     for (Index width = channel_group; width <= max_width; width += channel_group) {
-      const LaunchPlan plan = plan_convolution({8, 1300, 1290, width}, width, card);
+      const LaunchPlan plan = plan_convolution({8, 1300, 1290, width}, width, gpu);
       EXPECT_EQ(plan.shared_bytes, 18 * 18 * 2 * width);
       EXPECT_EQ(plan.grid, (Shape<3>{81, 82, 8}));
-      EXPECT_EQ(plan_layer_gradient({8, 256, 256, width}, width, card).shared_bytes, 27840);
+      EXPECT_EQ(plan_layer_gradient({8, 256, 256, width}, width, gpu).shared_bytes, 27840);
     }
   }
 }

@@ -20,7 +20,7 @@ Array<float, 2> graph_logits(Context& context, const SharedGraph& graph, View<co
 ON_BOTH_BACKENDS(Graphs);
 
 TEST_P(Graphs, ComputeWhatTheirLayersDefineAtAnySize) {
-  // A card rounds each activation to 11 bits.
+  // A GPU rounds each activation to 11 bits.
   const double tolerance = GetParam() == Backend::cuda ? 0.02 : 1e-4;
   for (const int head_outputs : {4, 1}) {
     const SharedGraph graph = graph_of(random_layers(head_outputs));
@@ -37,7 +37,7 @@ TEST_P(Graphs, GiveTheSameBytesInTilesAndWhenRepeated) {
   const SharedGraph graph = graph_of(random_layers(4));
   const auto image = random_array<float, 3>({203, 301, 3}, 6);
   const Array<float, 2> whole = graph_logits(context(), graph, image);
-  // From the second pass of a size on, a card replays a CUDA graph.
+  // From the second pass of a size on, a GPU replays a CUDA graph.
   for (const Index tile_side : {untiled, untiled, untiled, Index{50}, Index{77}})
     EXPECT_EQ(max_difference(graph_logits(context(), graph, image, tile_side), whole), 0);
   EXPECT_GT(max_difference(graph_logits(context(), graph, random_array(image.shape(), 7)), whole),
@@ -75,7 +75,7 @@ TEST_P(Graphs, GiveBoundedLogitsWhateverTheirWeights) {
       testing::Each(testing::AllOf(testing::Ge(-largest_logit), testing::Le(largest_logit))));
 }
 
-TEST(GraphsOnACard, GiveTheSameBytesWithLittleSharedMemory) {
+TEST(GraphsOnAGpu, GiveTheSameBytesWithLittleSharedMemory) {
   NEEDS_GPU();
   const SharedGraph graph = graph_of(random_layers(4));
   const auto image = random_array<float, 3>({150, 230, 3}, 9);
@@ -96,13 +96,13 @@ TEST(GraphsOnTheCpu, GiveTheSameBytesWithAnyNumberOfThreads) {
   EXPECT_EQ(max_difference(graph_logits(one, graph, image), graph_logits(many, graph, image)), 0);
 }
 
-TEST(LayerPlans, FitEveryKnownCardAndCoverTheLayer) {
-  for (const DeviceLimits& card : known_cards()) {
+TEST(LayerPlans, FitEveryKnownGpuAndCoverTheLayer) {
+  for (const DeviceLimits& gpu : known_gpus()) {
     for (const LayerShape& shape :
          {LayerShape{3, 1, 1, 1, {1, 1}}, LayerShape{3, 2, 64, 64, {11, 16}},
           LayerShape{1, 2, 3, 7, {161, 241}}, LayerShape{3, 1, 2, 2, {2000, 2000}}}) {
-      const auto [layout, launch] = plan_layer(shape, card);
-      EXPECT_LE(launch.shared_bytes, card.shared_per_block) << card.name;
+      const auto [layout, launch] = plan_layer(shape, gpu);
+      EXPECT_LE(launch.shared_bytes, gpu.shared_per_block) << gpu.name;
       EXPECT_GE(launch.grid[0] * layout.rows() * LayerLayout::columns * layout.groups(),
                 shape.size[0] * shape.size[1] * shape.output_groups);
     }

@@ -23,8 +23,8 @@ function(damascene_test_eigen_user kind)
   set_tests_properties(EigenUser.${kind} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(room IN LISTS DAMASCENE_ROOMS DAMASCENE_FILE_ROOMS)
-  damascene_test_symbols(damascene_${room} NEEDED=_ZN9damascene "FORBIDDEN=5Eigen|8nlohmann")
+foreach(module IN LISTS DAMASCENE_MODULES DAMASCENE_FILE_MODULES)
+  damascene_test_symbols(damascene_${module} NEEDED=_ZN9damascene "FORBIDDEN=5Eigen|8nlohmann")
 endforeach()
 damascene_test_eigen_user(static damascene::io)
 

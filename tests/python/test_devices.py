@@ -1,6 +1,6 @@
-"""Work happens on the array's card, or where its detector was told to work.
+"""Work happens on the array's GPU, or where its detector was told to work.
 
-The cards here are stand-ins: every engine runs on the CPU, and records where it was asked to run.
+The GPUs here are stand-ins: every engine runs on the CPU, and records where it was asked to run.
 """
 
 import pickle
@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 import damascene
 from damascene import _engines, _native
 
-current_cards = [0]
+current_gpus = [0]
 
 
 class Device:
@@ -22,35 +22,35 @@ class Device:
         self.id = number
 
     def __enter__(self):
-        current_cards.append(self.id)
+        current_gpus.append(self.id)
 
     def __exit__(self, *_):
-        current_cards.pop()
+        current_gpus.pop()
 
 
-class CardArray(np.lib.mixins.NDArrayOperatorsMixin):
-    """Like a CuPy array, it takes part in arithmetic only while its card is current."""
+class GpuArray(np.lib.mixins.NDArrayOperatorsMixin):
+    """Like a CuPy array, it takes part in arithmetic only while its GPU is current."""
 
-    def __init__(self, values, card=None):
+    def __init__(self, values, gpu=None):
         self.values = np.asarray(values)
-        self.device = Device(current_cards[-1] if card is None else card)
+        self.device = Device(current_gpus[-1] if gpu is None else gpu)
         for name in ("shape", "ndim", "dtype", "strides"):
             setattr(self, name, getattr(self.values, name))
 
     def computed(self):
-        assert current_cards[-1] == self.device.id, "the array's card is not the current one"
+        assert current_gpus[-1] == self.device.id, "the array's GPU is not the current one"
         return self.values
 
     def __array_ufunc__(self, function, _method, *operands):
-        return CardArray(function(*(unwrapped(one) for one in operands)))
+        return GpuArray(function(*(unwrapped(one) for one in operands)))
 
     def __getattr__(self, name):
         if name not in ("all", "any", "astype", "clip", "max", "min"):
             raise AttributeError(name)
-        return lambda *given, **named: CardArray(getattr(self.computed(), name)(*given, **named))
+        return lambda *given, **named: GpuArray(getattr(self.computed(), name)(*given, **named))
 
     def __getitem__(self, index):
-        return CardArray(self.values[index], self.device.id)
+        return GpuArray(self.values[index], self.device.id)
 
     def __setitem__(self, index, value):
         self.computed()[index] = unwrapped(value)
@@ -69,14 +69,14 @@ class CardArray(np.lib.mixins.NDArrayOperatorsMixin):
 
 
 def unwrapped(value):
-    return value.computed() if isinstance(value, CardArray) else value
+    return value.computed() if isinstance(value, GpuArray) else value
 
 
-class CardMatrix:
+class GpuMatrix:
     def __init__(self, matrix):
         self.shape = matrix.shape
         for name in ("data", "indices", "indptr"):
-            setattr(self, name, on_card(getattr(matrix, name)))
+            setattr(self, name, on_gpu(getattr(matrix, name)))
 
     has_canonical_format = True
 
@@ -85,13 +85,13 @@ class CardMatrix:
         return self
 
 
-def on_card(array):
-    return CardArray(array, 1)
+def on_gpu(array):
+    return GpuArray(array, 1)
 
 
 @pytest.fixture
 def opened(monkeypatch):
-    """Lists the back end, the card and the threads of each engine that is opened."""
+    """Lists the back end, the GPU and the threads of each engine that is opened."""
     engines, on_cpu = [], _native.Engine
 
     def open_engine(options, backend, device, *, threads, memory):
@@ -99,9 +99,9 @@ def opened(monkeypatch):
         return on_cpu(options, "cpu", None, threads, memory)
 
     cupy = SimpleNamespace(
-        ndarray=CardArray,
-        asarray=CardArray,
-        empty=lambda *given: CardArray(np.empty(*given)),
+        ndarray=GpuArray,
+        asarray=GpuArray,
+        empty=lambda *given: GpuArray(np.empty(*given)),
         cuda=SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=-1)),
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
@@ -136,26 +136,26 @@ CALLS = {
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", CALLS)
-def test_work_on_an_array_happens_on_its_card(opened, name):
-    found = CALLS[name](on_card)
+def test_work_on_an_array_happens_on_its_gpu(opened, name):
+    found = CALLS[name](on_gpu)
     assert set(opened) <= {("cuda", 1, 0)}
-    assert (found.device.id, current_cards) == (1, [0])
+    assert (found.device.id, current_gpus) == (1, [0])
     assert_array_equal(found.values, CALLS[name](np.asarray))
 
 
-def test_a_sparse_matrix_is_converted_on_its_card(opened):
+def test_a_sparse_matrix_is_converted_on_its_gpu(opened):
     sparse = pytest.importorskip("scipy.sparse")
     matrix = sparse.csr_matrix(PLANES[0] @ PLANES[0].T)
-    result = damascene.smallest_eigenpairs(CardMatrix(matrix), 2)
+    result = damascene.smallest_eigenpairs(GpuMatrix(matrix), 2)
     assert (opened, result.vectors.device.id) == ([("cuda", 1, 0)], 1)
 
 
-def test_training_takes_the_card_of_its_images(opened, monkeypatch):
+def test_training_takes_the_gpu_of_its_images(opened, monkeypatch):
     places = []
     trainer = SimpleNamespace(warnings=[])
     monkeypatch.setattr(_native, "Trainer", lambda *given: places.append(given[-4:-2]) or trainer)
     for options in ({}, {"device": 0}, {"backend": "cpu"}):
-        damascene.Trainer([on_card(IMAGE)], [on_card(MASK > 0)], **options)
+        damascene.Trainer([on_gpu(IMAGE)], [on_gpu(MASK > 0)], **options)
     assert places == [("auto", 1), ("auto", 0), ("cpu", None)]
 
 
@@ -171,7 +171,7 @@ def test_a_hierarchy_from_the_cpu_stays_there(opened):
     for hierarchy in (damascene.Detector(**options).hierarchy(IMAGE), *pool.hierarchies([IMAGE])):
         use_all_methods(hierarchy)
         use_all_methods(pickle.loads(pickle.dumps(hierarchy)))
-    maps = use_all_methods(next(pool.hierarchies([on_card(IMAGE)])))
+    maps = use_all_methods(next(pool.hierarchies([on_gpu(IMAGE)])))
     assert [one.device.id for one in maps] == [1] * 4
     assert set(opened) == {("cpu", None, 1)}
     use_all_methods(damascene.build_hierarchy(PLANES, backend="cpu"))
@@ -180,10 +180,10 @@ def test_a_hierarchy_from_the_cpu_stays_there(opened):
     assert opened[-1] == ("cuda", None, 1)
 
 
-def test_a_hierarchy_keeps_its_detectors_card_until_it_is_pickled(opened, monkeypatch):
+def test_a_hierarchy_keeps_its_detectors_gpu_until_it_is_pickled(opened, monkeypatch):
     detector = damascene.Detector("details", backend="cuda", device=2)
     engine = detector._engines.engine_for(damascene._arrays.Place())
-    monkeypatch.setattr(type(engine), "card", 2)
+    monkeypatch.setattr(type(engine), "gpu", 2)
     hierarchy = detector.hierarchy(IMAGE)
     hierarchy.superpixels(4)
     pickle.loads(pickle.dumps(hierarchy)).superpixels(4)

@@ -37,7 +37,7 @@ def test_scribbles_and_polygons_are_the_programs(photo, program, tmp_path):
     place = damascene.read_georeference(path)
     assert place.transform == (100, 2, 0, 200, 0, -2)
     labels = damascene.segment(photo, seeds=seeds)
-    damascene.write_geojson(tmp_path / "a.geojson", labels, photo, georeference=place)
+    damascene.write_polygons(tmp_path / "a.geojson", labels, photo, georeference=place)
     assert (tmp_path / "a.geojson").read_text() == (tmp_path / "out/polygons/a.geojson").read_text()
     assert damascene.read_georeference(strokes) is None
 

@@ -54,11 +54,11 @@ def test_the_cues_parts_chain_into_the_cues(library, photo):
     assert (nearest == library.get(textons)).mean() > 0.98
 
 
-def test_thick_edges_get_a_crest(library):
+def test_thick_edges_get_a_ridge(library):
     edges = np.zeros((20, 30), np.float32)
     edges[:, 12:17] = 1
-    oriented, crests = map(library.get, damascene.orient_edges(library.put(edges)))
-    assert_array_equal(np.flatnonzero(crests[10]), [14])
+    oriented, ridges = map(library.get, damascene.orient_edges(library.put(edges)))
+    assert_array_equal(np.flatnonzero(ridges[10]), [14])
     assert oriented[:, 10, 14].argmax() == 0
 
 
@@ -146,8 +146,8 @@ def test_a_wrong_argument_says_what_was_expected(call, words):
 
 
 def test_the_learned_cue_gives_the_local_map(photo, library):
-    pb, crests = map(library.get, damascene.learned_pb(library.put(photo), "learned"))
-    assert (crests == damascene.detect(photo, "local", model="learned")).all()
-    assert (pb[crests > 0] == crests[crests > 0]).all() and pb.sum() > crests.sum() > 0
+    pb, ridges = map(library.get, damascene.learned_pb(library.put(photo), "learned"))
+    assert (ridges == damascene.detect(photo, "local", model="learned")).all()
+    assert (pb[ridges > 0] == ridges[ridges > 0]).all() and pb.sum() > ridges.sum() > 0
     with pytest.raises(ValueError, match="no networks"):
         damascene.learned_pb(photo, "reference")

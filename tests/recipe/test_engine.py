@@ -27,7 +27,7 @@ def test_the_soft_map_is_pytorchs(path, shape):
     detector = damascene.Detector(path)
     found = torch.from_numpy(detector.detect(part.numpy(), "soft"))
     assert expected.max() > 0 or shape[0] == 1
-    # A card rounds the activations to float16.
+    # A GPU rounds the activations to float16.
     tolerance = 5e-3 if detector.report.backend == "cuda" else 2e-5
     torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
 

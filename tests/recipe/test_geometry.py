@@ -6,7 +6,7 @@ import scipy.io
 import torch
 from PIL import Image
 from recipe.augmentation import Augmentation, sample_crops
-from recipe.crests import find_crests
+from recipe.ridges import find_ridges
 from recipe.dataset import Dataset
 from recipe.distillation import uneven_shapes
 from recipe.drawings import boundary_strengths
@@ -48,15 +48,15 @@ def test_the_map_of_a_mirror_image_comes_back_in_place():
     assert torch.equal(unmirror(ridges(boundary_strengths(image.flip(-1)))), target)
 
 
-def test_a_step_has_its_crest_on_the_column_before_it():
+def test_a_step_has_its_ridge_on_the_column_before_it():
     image = torch.zeros(3, 12, 20)
     image[..., 10:] = 255
-    crests = find_crests(torch.logit(ridges(boundary_strengths(image)), 1e-4))
-    assert crests.nonzero().tolist() == [[row, 9] for row in range(12)]
+    ridges = find_ridges(torch.logit(ridges(boundary_strengths(image)), 1e-4))
+    assert ridges.nonzero().tolist() == [[row, 9] for row in range(12)]
 
 
-def test_a_slope_has_no_crest():
-    assert not find_crests(torch.linspace(0, 2, 20).sqrt().expand(12, 20)).any()
+def test_a_slope_has_no_ridge():
+    assert not find_ridges(torch.linspace(0, 2, 20).sqrt().expand(12, 20)).any()
 
 
 def test_a_target_is_the_mean_over_annotators(tmp_path):

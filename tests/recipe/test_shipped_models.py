@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from recipe.crests import find_crests
+from recipe.ridges import find_ridges
 from recipe.graph import multiply_adds
 from recipe.model_file import load_model
 
@@ -33,7 +33,7 @@ def test_a_step_peaks_on_the_line_before_it(model, last):
     step[..., last + 1 :] = 0.8
     for logits in (model.logits(step)[0], model.logits(step.mT)[0].T):
         assert logits[4:-4].argmax(1).tolist() == [last] * 56
-        assert find_crests(logits)[4:-4, last].all()
+        assert find_ridges(logits)[4:-4, last].all()
 
 
 def test_every_side_of_a_checkerboard_passes_the_threshold(model):

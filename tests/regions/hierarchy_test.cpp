@@ -9,7 +9,7 @@
 namespace damascene::test {
 namespace {
 
-using detail::inside_rim;
+using detail::inside_border;
 using detail::within;
 using testing::ElementsAre;
 using testing::FloatNear;
@@ -72,7 +72,7 @@ std::vector<double> textbook_lines(View<const float, 2> relief) {
 TEST_P(Regions, MatchesTheGoldenStages) {
   NEEDS_DATA("golden");
   const auto gpb = put(golden<float, 3>("colour/gpb_oriented"));
-  EXPECT_EQ(max_difference(inside_rim(get(detail::watershed_lines(context(), gpb))),
+  EXPECT_EQ(max_difference(inside_border(get(detail::watershed_lines(context(), gpb))),
                            golden<std::uint8_t, 2>("colour/watershed_lines")),
             0);
   EXPECT_LE(max_difference(get(detail::oriented_watershed(context(), gpb)),
@@ -92,7 +92,7 @@ TEST_P(Regions, FloodsAsOneQueueDoesOnOddSizes) {
     const auto relief = relief_of(gpb[0].shape(), [&](Index y, Index x) {
       return std::ranges::max(values_of(gpb.slice(1, y, 1).slice(2, x, 1)));
     });
-    EXPECT_EQ(values_of(inside_rim(get(detail::watershed_lines(context(), put(gpb))))),
+    EXPECT_EQ(values_of(inside_border(get(detail::watershed_lines(context(), put(gpb))))),
               textbook_lines(relief[0]))
         << seed;
   }
@@ -178,7 +178,7 @@ TEST_P(Regions, GivesTheTreeOfOneCoreDespiteTiesAndPlateaus) {
     EXPECT_TRUE(found.parents() == expected.parents());
     EXPECT_TRUE(found.heights() == expected.heights());
     const auto ucm2 = output(Shape<2>{2 * size[0] + 1, 2 * size[1] + 1});
-    draw_ucm_on(context(), found, ucm2);
+    draw_ucm(context(), found, ucm2);
     EXPECT_EQ(max_difference(get(ucm2), ucm2_of(expected)), 0);
   }
 }

@@ -27,15 +27,15 @@ TEST(Outlines, AreSimplifiedToADiagonalThatSparesAnIsland) {
   const BorderLine line = trace_borders(labels, {}, 1).at(0);
   EXPECT_TRUE(line.corners == (std::vector<Corner>{{19, 0}, {0, 19}}));
   EXPECT_EQ(std::pair(line.left, line.right), std::pair(1, 2));
-  EXPECT_EQ(trace_simplified_polygons(labels, 1).at(0).rings.at(0).size(), 4);
+  EXPECT_EQ(trace_polygons(labels, 1).at(0).rings.at(0).size(), 4);
 
   // A straight line from (10, 0) to (0, 10) would pass on the wrong side of the island.
   for (Index i = 0; i < labels.size(); ++i) labels.data()[i] = i / 20 < 10 && i % 20 < 10 ? 1 : 2;
   labels(7, 7) = 3;
-  const auto polygons = trace_simplified_polygons(labels, 100);
+  const auto polygons = trace_polygons(labels, 100);
   EXPECT_EQ(area_of(polygons.at(0).rings.at(0)), 100);
   EXPECT_EQ(polygons.at(2).rings.at(0).size(), 4);
-  EXPECT_ERROR(InvalidArgument, "tolerance is -1", trace_simplified_polygons(labels, -1));
+  EXPECT_ERROR(InvalidArgument, "tolerance is -1", trace_polygons(labels, -1));
 }
 
 TEST(Outlines, OfBordersAndTheGraphCarryTheHierarchysHeights) {

@@ -39,7 +39,7 @@ endif()
 
 if(DAMASCENE_PYTHON)
   add_test(NAME Released.Python COMMAND "${Python_EXECUTABLE}" -B -m pytest -p no:cacheprovider
-    python_user.py 0.2.0/test_signatures.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    python_user.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(Released.Python PROPERTIES ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
 endif()

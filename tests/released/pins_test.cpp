@@ -22,11 +22,11 @@ const std::vector<std::string> named_models{"reference", "classic", "learned"};
 
 struct Bounds {
   std::string map;
-  double least_correlation;
-  /// This share of each map's non-zero pixels must lie within a pixel of the other's.
-  double least_share_near;
-  /// A correlation is blind to a factor, so the sums may differ by no more than this share.
-  double most_change_of_sum;
+  double min_correlation;
+  /// This fraction of each map's non-zero pixels must lie within a pixel of the other's.
+  double min_fraction_near;
+  /// A correlation is blind to a factor, so the sums may differ by no more than this fraction.
+  double max_change_of_sum;
 };
 
 // The soft map's correlation is the promise. The other bounds are wider, since another rounding can
@@ -72,10 +72,10 @@ void expect_pinned_maps(Backend backend, const std::string& model, const std::st
     const Array<float, 3> file = read_pin(model, kind, bounds.map);
     const View<const float, 2> pin = only_channel(file);
     ASSERT_EQ(found.shape(), pin.shape());
-    EXPECT_GE(correlation(values_of(found), values_of(pin)), bounds.least_correlation);
-    EXPECT_GE(share_near(found, pin), bounds.least_share_near);
-    EXPECT_GE(share_near(pin, found), bounds.least_share_near);
-    EXPECT_NEAR(sum_of(values_of(found)) / sum_of(values_of(pin)), 1, bounds.most_change_of_sum);
+    EXPECT_GE(correlation(values_of(found), values_of(pin)), bounds.min_correlation);
+    EXPECT_GE(fraction_near(found, pin), bounds.min_fraction_near);
+    EXPECT_GE(fraction_near(pin, found), bounds.min_fraction_near);
+    EXPECT_NEAR(sum_of(values_of(found)) / sum_of(values_of(pin)), 1, bounds.max_change_of_sum);
   }
 }
 
@@ -104,7 +104,7 @@ TEST(ReleasedPins, TellTheModelsApartInEveryMap) {
           if (one >= other) continue;
           EXPECT_LT(correlation(values_of(read_pin(one, kind, bounds.map)),
                                 values_of(read_pin(other, kind, bounds.map))),
-                    bounds.least_correlation)
+                    bounds.min_correlation)
               << one << " and " << other << " in " << kind << "-" << bounds.map;
         }
       }

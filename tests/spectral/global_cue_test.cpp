@@ -29,12 +29,13 @@ TEST(SpectralLayout, WindowsShareEachPixelOutExactly) {
   for (int trial = 0; trial < 200; ++trial) {
     const Index window = 32 + generator() % 200;
     const Index length = 1 + generator() % 900;
-    std::vector<double> shares(length);
+    std::vector<double> fractions(length);
     for (const detail::Span& span : detail::SpectralLayout({length, 1}, {.window = window}).rows) {
       ASSERT_EQ(span.length, std::min(window, length));
-      for (Index i = 0; i < span.length; ++i) shares.at(span.first + i) += span.fade.at(i);
+      for (Index i = 0; i < span.length; ++i) fractions.at(span.first + i) += span.fade.at(i);
     }
-    ASSERT_THAT(shares, testing::Each(testing::DoubleNear(1, 1e-5))) << window << " in " << length;
+    ASSERT_THAT(fractions, testing::Each(testing::DoubleNear(1, 1e-5)))
+        << window << " in " << length;
   }
 }
 

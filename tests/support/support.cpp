@@ -30,7 +30,7 @@ void OnBackend::SetUp() {
   context_ = std::make_unique<Context>(GetParam());
 }
 
-std::vector<detail::DeviceLimits> known_cards() {
+std::vector<detail::DeviceLimits> known_gpus() {
   constexpr std::size_t kib = 1024;
   return {{"T4", 75, 40, 64 * kib, 64 * kib},         {"A100", 80, 108, 163 * kib, 164 * kib},
           {"RTX 3090", 86, 82, 99 * kib, 100 * kib},  {"Jetson Orin", 87, 8, 163 * kib, 164 * kib},
@@ -86,7 +86,7 @@ Index count_nonzero(const std::vector<double>& values) {
   return count_different(values, std::vector<double>(values.size()));
 }
 
-double share_near(View<const float, 2> a, View<const float, 2> b) {
+double fraction_near(View<const float, 2> a, View<const float, 2> b) {
   double near = 0;
   for (Index y = 0; y < a.shape(0); ++y) {
     for (Index x = 0; x < a.shape(1); ++x) {

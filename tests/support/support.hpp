@@ -64,8 +64,8 @@ class OnBackend : public testing::TestWithParam<Backend> {
   std::unique_ptr<Context> context_;
 };
 
-/// Returns the limits of real cards from sm_75 to sm_120.
-std::vector<detail::DeviceLimits> known_cards();
+/// Returns the limits of real GPUs from sm_75 to sm_120.
+std::vector<detail::DeviceLimits> known_gpus();
 
 /// Returns values that are uniform in [low, high).
 template <class T = float, std::size_t Rank>
@@ -102,7 +102,7 @@ double max_difference(const View<A, Rank>& a, const View<B, Rank>& b) {
 }
 
 /// Returns the fraction of `a`'s non-zero pixels that lie within one pixel of one of `b`'s.
-double share_near(View<const float, 2> a, View<const float, 2> b);
+double fraction_near(View<const float, 2> a, View<const float, 2> b);
 
 /// A `TemporaryFolder` starts empty, and is removed with its content.
 class TemporaryFolder {

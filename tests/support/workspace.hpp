@@ -27,9 +27,9 @@ class OnThreads : public testing::TestWithParam<int> {
   }
 };
 
-/// Expects that `work` takes at most the `stated` bytes, and at least `least_share` of them.
+/// Expects that `work` takes at most the `stated` bytes, and at least `min_fraction` of them.
 template <class Work>
-void expect_workspace(Context& context, Index stated, double least_share, const Work& work) {
+void expect_workspace(Context& context, Index stated, double min_fraction, const Work& work) {
   // The detector allows this once for all the flags and counters that no stage lists.
   constexpr Index unlisted_bytes = 32'000;
   detail::Executor& executor = detail::executor_of(context);
@@ -38,7 +38,7 @@ void expect_workspace(Context& context, Index stated, double least_share, const 
   work();
   const auto taken = static_cast<Index>(executor.peak_bytes() - before);
   EXPECT_LE(taken, stated + unlisted_bytes);
-  EXPECT_GE(taken, least_share * static_cast<double>(stated));
+  EXPECT_GE(taken, min_fraction * static_cast<double>(stated));
 }
 
 }  // namespace damascene::test

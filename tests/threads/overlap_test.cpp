@@ -1,4 +1,4 @@
-#include "damascene/cli/overlap.hpp"
+#include "cli/overlap.hpp"
 
 #include <atomic>
 #include <latch>
@@ -72,7 +72,7 @@ TEST_F(Overlapping, MayStartWhileTheFirstItemIsRead) {
 }
 
 TEST_F(Overlapping, HoldsFewItemsAndFewerOfLargeOnes) {
-  const auto most_held = [&](std::size_t bytes) {
+  const auto max_held = [&](std::size_t bytes) {
     std::atomic<std::size_t> finished = 0;
     std::vector<std::size_t> held(40);
     steps.read = [&](std::size_t index) { return held[index] = index + 1 - finished; };
@@ -84,19 +84,19 @@ TEST_F(Overlapping, HoldsFewItemsAndFewerOfLargeOnes) {
     run(held.size());
     return std::ranges::max(held);
   };
-  EXPECT_LE(most_held(1), 7U);
-  EXPECT_EQ(most_held(overlap.bytes), 3U);
+  EXPECT_LE(max_held(1), 7U);
+  EXPECT_EQ(max_held(overlap.bytes), 3U);
   overlap = {};
-  EXPECT_EQ(most_held(1), 1U);
+  EXPECT_EQ(max_held(1), 1U);
 }
 
 TEST_F(Overlapping, AFatalErrorStopsItAfterTheWorkUnderWay) {
   std::atomic<int> worked = 0;
   steps.work = [&](std::size_t& item) {
     ++worked;
-    if (item == 2) throw DeviceError("the card is gone");
+    if (item == 2) throw DeviceError("the GPU is gone");
   };
-  EXPECT_ERROR(DeviceError, "the card is gone", run(100));
+  EXPECT_ERROR(DeviceError, "the GPU is gone", run(100));
   EXPECT_THAT(events, ElementsAre("start", "0", "1"));
   EXPECT_EQ(worked, 2 + 4);
 }

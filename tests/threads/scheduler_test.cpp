@@ -52,7 +52,7 @@ class Scheduler : public testing::Test {
     return detect_at_once({small, small, small});
   }
 
-  static constexpr Index small = detail::most_shared_pixels;
+  static constexpr Index small = detail::max_shared_pixels;
   static constexpr Index large = small + 1;
   std::function<void(int number, Index pixels)> script = [](int /*number*/, Index /*pixels*/) {};
   std::function<void()> before_opening = [] {};
@@ -98,7 +98,7 @@ TEST_F(Scheduler, AnExtraThatRunsOutOfMemoryHandsItsImageToTheFirst) {
   std::atomic<int> calls = 0;
   script = [&](int number, Index /*pixels*/) {
     if (++calls <= 2) both_are_busy.arrive_and_wait();
-    if (number > 0) throw OutOfMemory("the card is full");
+    if (number > 0) throw OutOfMemory("the GPU is full");
   };
   EXPECT_THAT(detect_at_once({small, small}), ElementsAre(0, 0));
   EXPECT_EQ(calls, 3);
@@ -108,7 +108,7 @@ TEST_F(Scheduler, TheExtrasGiveUpTheirMemoryWhenTheFirstNeedsIt) {
   open_all();
   ASSERT_TRUE(extras_hold_memory());
   script = [&](int /*number*/, Index /*pixels*/) {
-    if (extras_hold_memory()) throw OutOfMemory("the card is full");
+    if (extras_hold_memory()) throw OutOfMemory("the GPU is full");
   };
   EXPECT_EQ(detect(large), 0U);
 }

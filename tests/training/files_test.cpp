@@ -144,7 +144,7 @@ TEST_P(FurtherBands, StartAtZeroAndAreKeptInTheModelsFile) {
     save_model(folder / "m.safetensors", detail::with_bands(objects, bands));
     const Model wide = load_model(folder / "m.safetensors");
     EXPECT_EQ(wide.bands, bands);
-    // Sums of float16 weights, and a card's float16 activations, round differently.
+    // Sums of float16 weights, and a GPU's float16 activations, round differently.
     EXPECT_LT(max_difference(soft(wide, image), soft(objects, colours)), 0.01);
     EXPECT_ERROR(InvalidArgument, "image", soft(wide, colours));
     image(3, 4, image.shape(2) - 1) = NAN;

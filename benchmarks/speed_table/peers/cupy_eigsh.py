@@ -12,9 +12,9 @@ from .trial import Attempt, Trial, until_one_works
 
 LANCZOS_VECTORS = (49, 80)
 # CuPy bounds the norm of all residuals together and we only each one, so it first gets more room.
-SHARES_OF_THE_BOUND = (3, 1.5, 1, 0.5)
+FRACTIONS_OF_THE_BOUND = (3, 1.5, 1, 0.5)
 # CuPy cannot be stopped by the clock, so this bounds a run that stalls.
-MOST_PRODUCTS = 20_000
+MAX_PRODUCTS = 20_000
 
 
 def main() -> None:
@@ -25,8 +25,8 @@ def main() -> None:
     matrix = csr_matrix(tuple(cupy.asarray(part) for part in parts), shape=host.shape)
     start = cupy.asarray(np.random.default_rng(0).standard_normal(host.shape[0], dtype=np.float32))
 
-    def solve(basis: int, share: float, products: int) -> Any:
-        tolerance = share * problem.residual_bound
+    def solve(basis: int, fraction: float, products: int) -> Any:
+        tolerance = fraction * problem.residual_bound
         # `eigsh` overwrites its start vector.
         _, vectors = eigsh(
             matrix, PAIRS, which="LA", v0=start.copy(), ncv=basis, maxiter=products, tol=tolerance
@@ -34,17 +34,17 @@ def main() -> None:
         cupy.cuda.Device().synchronize()
         return vectors
 
-    def attempt(basis: int, share: float) -> Attempt:
+    def attempt(basis: int, fraction: float) -> Attempt:
         return trial.attempt(
-            f"cuda, float32, {basis} Lanczos vectors, tol {share:g} of our bound",
-            lambda: solve(basis, share, MOST_PRODUCTS),
+            f"cuda, float32, {basis} Lanczos vectors, tol {fraction:g} of our bound",
+            lambda: solve(basis, fraction, MAX_PRODUCTS),
             lambda vectors: problem.judge(cupy.asnumpy(vectors)),
-            warm_up=lambda: solve(basis, share, 2 * basis),
+            warm_up=lambda: solve(basis, fraction, 2 * basis),
         )
 
     attempts = []
     for basis in LANCZOS_VECTORS:
-        attempts += until_one_works(attempt(basis, share) for share in SHARES_OF_THE_BOUND)
+        attempts += until_one_works(attempt(basis, fraction) for fraction in FRACTIONS_OF_THE_BOUND)
     trial.report(attempts)
 
 

@@ -6,7 +6,7 @@
 
 #include <damascene/array.hpp>
 
-#include "core/origin.hpp"
+#include "text/origin.hpp"
 
 namespace damascene::bsds {
 

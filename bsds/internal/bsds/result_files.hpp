@@ -22,7 +22,7 @@ std::vector<std::string> boundary_file_names();
 std::vector<std::string> region_file_names();
 
 /// Writes the files and their plot, one by one.
-void deliver_result_files(const std::filesystem::path& folder, const ResultFiles& files);
+void publish_result_files(const std::filesystem::path& folder, const ResultFiles& files);
 /// Publishes them as one, and removes an earlier run's region files if there are no region scores.
 void write_result_files(const std::filesystem::path& folder, const ResultFiles& files);
 

@@ -1,6 +1,6 @@
 // These functions turn cues into contour maps: mPb, its non-maximum suppression, gPb and thinning.
 //
-// Views lie in host memory or on the context's card. Oriented maps are [8][y][x]. Values are raw:
+// Views lie in host memory or on the context's GPU. Oriented maps are [8][y][x]. Values are raw:
 // only `suppress_nonmaxima` clamps.
 #pragma once
 #include <vector>
@@ -27,9 +27,9 @@ void suppress_nonmaxima(Context& context, View<const float, 3> mpb, View<float, 
 
 /// Stands in for the local cues, given another detector's `edges` in [0, 1], which may be up to 20
 /// pixels thick. It blurs them slightly and subtracts their minimum. `oriented` gets the result for
-/// each orientation, and `crests` gets it after non-maximum suppression. Waits for the device.
+/// each orientation, and `ridges` gets it after non-maximum suppression. Waits for the device.
 void orient_edges(Context& context, View<const float, 2> edges, View<float, 3> oriented,
-                  View<float, 2> crests);
+                  View<float, 2> ridges);
 
 /// Writes `map` where `thinned_mpb` exceeds 0.05, and 0 elsewhere. `kept` may be `map`.
 void keep_on_contours(Context& context, View<const float, 2> map, View<const float, 2> thinned_mpb,

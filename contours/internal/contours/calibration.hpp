@@ -3,7 +3,7 @@
 
 namespace damascene::detail {
 
-/// A `Calibration` turns a logit into the share of annotators who draw a boundary there.
+/// A `Calibration` turns a logit into the fraction of annotators who draw a boundary there.
 struct Calibration {
   /// The floor is subtracted from each probability, so that a map is 0 where nothing is seen.
   static constexpr float floor = 0.005F;
@@ -11,12 +11,12 @@ struct Calibration {
   float offset = 0;
 
   DAMASCENE_PORTABLE float probability(float logit) const {
-    return larger(logistic(slope * logit + offset) - floor, 0.0F) / (1 - floor);
+    return max(logistic(slope * logit + offset) - floor, 0.0F) / (1 - floor);
   }
   /// Undoes the default calibration.
   static float logit_of(float probability) {
-    const float share = floor + (1 - floor) * smaller(probability, 0.9999F);
-    return std::log(share / (1 - share));
+    const float fraction = floor + (1 - floor) * min(probability, 0.9999F);
+    return std::log(fraction / (1 - fraction));
   }
 };
 

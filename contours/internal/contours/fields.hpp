@@ -80,23 +80,23 @@ class OrientedField : public Field {
 
 /// The floor of a valley between two close edges has maxima along its length, which show as specks.
 /// `concave` drops them. `any` stays for the model `learned`, whose results must not change.
-enum class Crests { any, concave };
+enum class RidgeRule { any, concave };
 
 /// A `RidgeField` wraps a network's logits, in which boundaries are smooth ridges.
-/// Its contours are their crests: the pixels that survive non-maximum suppression.
+/// Its contours are their ridges: the pixels that survive non-maximum suppression.
 class RidgeField : public Field {
  public:
   /// This logit marks an area of one flat colour, which has no boundary.
   static constexpr float flat_logit = -30;
 
-  /// The contours have `crest_scale` times the probability, but at most 1.
+  /// The contours have `ridge_scale` times the probability, but at most 1.
   RidgeField(View<const float, 2> logits, const Calibration& calibration, Anchor anchor,
-             float crest_scale = 1, Crests crests = Crests::any)
+             float ridge_scale = 1, RidgeRule rule = RidgeRule::any)
       : Field(anchor),
         logits_(logits),
         calibration_(calibration),
-        crest_scale_(crest_scale),
-        crests_(crests) {}
+        ridge_scale_(ridge_scale),
+        rule_(rule) {}
 
   Array<float, 2> contours(Context& context, ReadFor use) const override;
   Array<float, 2> soft(Context& context, ReadFor use) const override;
@@ -112,8 +112,8 @@ class RidgeField : public Field {
  private:
   View<const float, 2> logits_;
   Calibration calibration_;
-  float crest_scale_;
-  Crests crests_;
+  float ridge_scale_;
+  RidgeRule rule_;
 };
 
 /// Returns the peak bytes of any source's `contours` or `soft`, including the result.

@@ -9,7 +9,7 @@ inline constexpr const char* contours_stage = "contours";
 /// Clears `thinned_mpb` where the image has one flat colour all around.
 void drop_flat_contours(Context& context, View<const float, 3> image, View<float, 2> thinned_mpb);
 
-/// Turns another detector's `oriented` edges into gPb, by adding a bounded share of `spb`.
+/// Turns another detector's `oriented` edges into gPb, by adding a bounded fraction of `spb`.
 void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented);
 
 /// Returns a copy whose values are clamped to [0, 1].

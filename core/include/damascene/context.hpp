@@ -15,15 +15,15 @@ class ContextState;
 }
 
 enum class Backend {
-  automatic,  ///< The context uses CUDA if a card is usable, and otherwise the CPU.
+  automatic,  ///< The context uses CUDA if a GPU is usable, and otherwise the CPU.
   cuda,
   cpu,
 };
 
 struct ContextOptions {
   Backend backend = Backend::automatic;
-  /// `device` is the CUDA card's number. By default the context takes the card with the most free
-  /// memory or, with a `stream`, the calling thread's current card.
+  /// `device` is the CUDA GPU's number. By default the context takes the GPU with the most free
+  /// memory or, with a `stream`, the calling thread's current GPU.
   std::optional<int> device;
   int threads = 0;  ///< The CPU back end uses this many threads; 0 means all cores.
   /// The context holds at most this many bytes of the back end's memory; 0 allows all that is free.
@@ -36,13 +36,13 @@ struct ContextOptions {
 /// A `Context` runs stages on one back end, and keeps its stream, memory pool and cached tables.
 ///
 /// One thread at a time may use a context; separate contexts are independent. On CUDA a call makes
-/// the context's card current, and returns once its work is queued, unless it says that it waits or
+/// the context's GPU current, and returns once its work is queued, unless it says that it waits or
 /// is given a view in host memory, which it copies.
 class Context {
  public:
   /// @throws DeviceError if `Backend::cuda` is asked for and cannot be used. Unless the back end is
   /// `cpu`, it also throws if this process was forked after CUDA started, or if the machine has
-  /// cards and `device` names no usable one.
+  /// GPUs and `device` names no usable one.
   explicit Context(const ContextOptions& options = {});
   explicit Context(Backend backend);
   Context(Context&&) noexcept;
@@ -53,9 +53,9 @@ class Context {
   Backend backend() const;
   /// Returns the memory in which this context's arrays lie.
   Memory memory() const;
-  /// Returns the card's number, if the back end is CUDA.
+  /// Returns the GPU's number, if the back end is CUDA.
   std::optional<int> device() const;
-  /// Returns the card's name, or a text such as "CPU, 8 threads".
+  /// Returns the GPU's name, or a text such as "CPU, 8 threads".
   std::string device_name() const;
   /// Returns why `Backend::automatic` fell back to the CPU, or an empty string if it did not.
   const std::string& fallback_reason() const;
@@ -69,7 +69,7 @@ class Context {
   std::unique_ptr<detail::ContextState> state_;
 };
 
-/// Returns the numbers of the CUDA cards that can be used. This opens each card.
+/// Returns the numbers of the CUDA GPUs that can be used. This opens each GPU.
 std::vector<int> usable_devices();
 
 }  // namespace damascene

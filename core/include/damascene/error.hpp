@@ -15,13 +15,13 @@ class InvalidArgument : public Error {
   using Error::Error;
 };
 
-/// The host or the card cannot give the memory that the call needs.
+/// The host or the GPU cannot give the memory that the call needs.
 class OutOfMemory : public Error {
  public:
   using Error::Error;
 };
 
-/// The problem does not fit a fixed limit of the card. Nothing was launched.
+/// The problem does not fit a fixed limit of the GPU. Nothing was launched.
 class DeviceLimit : public Error {
  public:
   using Error::Error;

@@ -9,7 +9,7 @@
 
 namespace damascene::detail {
 
-void require(bool condition, std::string_view stage, std::string_view complaint);
+void require(bool condition, std::string_view stage, std::string_view cause);
 /// Requires `value` to lie in [lowest, highest], which NaN does not.
 void require_range(std::string_view stage, std::string_view name, double value, double lowest,
                    double highest);

@@ -9,16 +9,20 @@
 
 namespace damascene::detail {
 
+namespace cuda {
+class CudaGraph;
+}
+
 class CudaExecutor : public Executor {
  public:
   explicit CudaExecutor(const ContextOptions& options);
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
-  /// Waits for the stream, so that the pool's memory is back with the card on return.
+  /// Waits for the stream, so that the pool's memory is back with the GPU on return.
   ~CudaExecutor() override { drain(); }
 
   std::string name() const override { return limits_.name; }
-  std::optional<int> card() const override { return device_; }
+  std::optional<int> gpu() const override { return device_; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
   std::size_t held_bytes() const override;
@@ -38,7 +42,7 @@ class CudaExecutor : public Executor {
   void assume_multiprocessors(int count) override { limits_.multiprocessors = count; }
 
   const DeviceLimits& limits() const { return limits_; }
-  /// Makes the card current, as every use of the stream requires.
+  /// Makes the GPU current, as every use of the stream requires.
   cudaStream_t stream() const;
   /// Waits for the stream without throwing, as destructors must. The next checked call
   /// reports any fault.
@@ -50,15 +54,17 @@ class CudaExecutor : public Executor {
 
   /// Throws unless `status` is success. A kernel's fault is never blamed on `action`.
   void check(cudaError_t status, std::string_view action) const;
-  /// Checks that the plan fits the card, and opts `kernel` in to large shared memory.
+  /// Checks that the plan fits the GPU, and opts `kernel` in to large shared memory.
   void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
   /// Checks a launch's status. Under DAMASCENE_SYNC=1 it also waits for the kernel, so that a fault
-  /// names the right one. Returns false if the card refused a cooperative launch.
+  /// names the right one. Returns false if the GPU refused a cooperative launch.
   bool check_launch(const LaunchPlan& plan, cudaError_t status);
   bool waits_after_each_launch() const { return waits_after_launches_; }
 
+  cuda::CudaGraph* recording = nullptr;  ///< If this is set, launches go into it instead.
+
  private:
-  CudaExecutor(const ContextOptions& options, const CardStatus& card);
+  CudaExecutor(const ContextOptions& options, const GpuStatus& gpu);
   void order(cudaStream_t earlier, cudaStream_t later);
 
   int device_;
@@ -90,7 +96,7 @@ View<T, 1> pinned_buffer(Context& context, Index count) {
   return {static_cast<T*>(cuda_executor_of(context).pinned_buffer(count * sizeof(T))), {count}};
 }
 
-/// Returns an empty kernel, with which to ask the driver whether this build has code for a card.
+/// Returns an empty kernel, with which to ask the driver whether this build has code for a GPU.
 const void* probe_kernel();
 
 }  // namespace damascene::detail

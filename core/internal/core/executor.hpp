@@ -27,7 +27,7 @@ class Executor {
   virtual ~Executor() = default;
 
   virtual std::string name() const = 0;
-  virtual std::optional<int> card() const { return {}; }
+  virtual std::optional<int> gpu() const { return {}; }
   /// Returns memory that is aligned to 64 bytes or more.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
@@ -57,9 +57,9 @@ class Executor {
   /// Makes later work on another `cudaStream_t` wait for all that is now queued here.
   virtual void signal_stream(void* /*stream*/) {}
 
-  /// Plans launches as for a card with less shared memory, so that tests can run such plans.
+  /// Plans launches as for a GPU with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
-  /// Plans launches for this many multiprocessors, so that tests can see the card refuse some.
+  /// Plans launches for this many multiprocessors, so that tests can see the GPU refuse some.
   virtual void assume_multiprocessors(int /*count*/) {}
 
   /// Makes `check_budget` fail once, after `calls` calls, so that tests can fail each allocation in
@@ -90,7 +90,7 @@ class Executor {
 std::string megabytes_text(std::size_t bytes);
 
 std::shared_ptr<Executor> make_cpu_executor(int threads, std::size_t budget);
-/// @throws DeviceError if no card can be used. The message says why.
+/// @throws DeviceError if no GPU can be used. The message says why.
 std::shared_ptr<Executor> make_cuda_executor(const ContextOptions& options);
 
 }  // namespace damascene::detail

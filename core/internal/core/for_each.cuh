@@ -47,16 +47,16 @@ __global__ void __launch_bounds__(ElementGrid::threads)
   unsigned long long best = 0;
   for (int step = 0; step < maxima_rows_per_thread; ++step) {
     const Index y = at.y + step * blockDim.y;
-    if (y < extent[1] && at.x < extent[2]) best = larger(best, op(at.plane, y, at.x));
+    if (y < extent[1] && at.x < extent[2]) best = max(best, op(at.plane, y, at.x));
   }
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    best = larger(best, __shfl_xor_sync(full_warp, best, distance));
+    best = max(best, __shfl_xor_sync(full_warp, best, distance));
   }
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
   if (thread % warp_size == 0) warp_best[thread / warp_size] = best;
   __syncthreads();
   if (thread == 0) {
-    for (const unsigned long long other : warp_best) best = larger(best, other);
+    for (const unsigned long long other : warp_best) best = max(best, other);
     atomicMax(reinterpret_cast<unsigned long long*>(maxima + at.plane), best);
   }
 }

@@ -26,10 +26,10 @@ namespace cpu {
 template <class Op, class Visit>
 void for_each_run(Context& context, const Shape<3>& extent, const Op& op, const Visit& visit) {
   // An element may be much work, so even a small extent makes many pieces.
-  constexpr Index most_pieces = 512;
-  constexpr Index least_piece = 128;
+  constexpr Index max_pieces = 512;
+  constexpr Index min_piece = 128;
   const Index count = extent[0] * extent[1] * extent[2];
-  const Index piece = round_up(divide_up(larger(count, 1), most_pieces), least_piece);
+  const Index piece = round_up(divide_up(max(count, 1), max_pieces), min_piece);
   parallel_pieces(context, count, piece, [&](Index first, Index end) {
     vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
       const Op own = op;  // The compiler knows that no store can alias a local copy.
@@ -37,7 +37,7 @@ void for_each_run(Context& context, const Shape<3>& extent, const Op& op, const 
       Index plane = first / width / height;
       Index y = first / width % height;
       for (Index x = first % width, left = end - first; left > 0; x = 0) {
-        const Index length = smaller(width - x, left);
+        const Index length = min(width - x, left);
         visit(own, plane, y, x, x + length);
         left -= length;
         if (++y == height) {
@@ -62,7 +62,7 @@ void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::u
   for_each_run(context, extent, op, [=](const Op& own, Index plane, Index y, Index x, Index end) {
     std::uint64_t best = 0;
     DAMASCENE_INDEPENDENT_ITERATIONS
-    for (; x < end; ++x) best = larger<std::uint64_t>(best, own(plane, y, x));
+    for (; x < end; ++x) best = max<std::uint64_t>(best, own(plane, y, x));
     atomic_max(maxima[plane], best);
   });
 }

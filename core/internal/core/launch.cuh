@@ -1,19 +1,27 @@
 #pragma once
 #include <cuda_runtime.h>
 
-#include "core/cuda_executor.hpp"
+#include "core/cuda_graph.hpp"
 
 namespace damascene::detail::cuda {
 
 inline constexpr unsigned full_warp = 0xffffffffU;
 
 /// Launches a kernel; every launch goes through here. A kernel that uses dynamic shared memory must
-/// declare no static shared memory. Returns false if the card refuses a cooperative launch, and its
+/// declare no static shared memory. Returns false if the GPU refuses a cooperative launch, and its
 /// limits then rule them out.
 template <class... Parameters, class... Arguments>
 bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
             const Arguments&... arguments) {
   CudaExecutor& executor = cuda_executor_of(context);
+  if (executor.recording != nullptr) {
+    // The graph copies bytes, so each argument must first get its parameter's type.
+    [&](Parameters... converted) {
+      void* addresses[] = {&converted..., nullptr};
+      executor.recording->append(plan, reinterpret_cast<const void*>(kernel), addresses);
+    }(arguments...);
+    return true;
+  }
   cudaLaunchConfig_t config{};
   config.stream = executor.stream();
   executor.prepare_launch(plan, reinterpret_cast<const void*>(kernel));

@@ -1,4 +1,4 @@
-// Launches are planned here, without CUDA, so that tests can plan for cards that are not present.
+// Launches are planned here, without CUDA, so that tests can plan for GPUs that are not present.
 #pragma once
 #include <cstddef>
 #include <string>
@@ -35,15 +35,17 @@ struct LaunchPlan {
   Shape<2> block{1, 1};          ///< The order is x, y.
   std::size_t shared_bytes = 0;  ///< Only dynamic shared memory counts.
   bool cooperative = false;      ///< All blocks run at once, and may wait for each other.
+  /// The kernel itself waits for the one before it, so from sm_90 on a CUDA graph starts it early.
+  bool awaits_previous = false;
 
   bool needs_opt_in() const { return shared_bytes > default_shared_limit; }
 };
 
-/// Returns "stage: kernel k (grid ..., block ..., N bytes of dynamic shared memory) on card".
+/// Returns "stage: kernel k (grid ..., block ..., N bytes of dynamic shared memory) on GPU".
 std::string describe(const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// @throws DeviceLimit if the plan does not fit. The message names the stage, the kernel, what is
-/// needed and what the card has.
+/// needed and what the GPU has.
 void require_fit(const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// An `ElementGrid` covers planes of elements with a 1D grid, in as many launches as it takes.
@@ -51,13 +53,13 @@ struct ElementGrid {
   static constexpr int threads = 256;
 
   /// Launches are kept this short because a display's watchdog ends a kernel that runs for seconds.
-  static constexpr Index most_blocks = 1 << 15;
+  static constexpr Index max_blocks = 1 << 15;
 
   ElementGrid(const Shape<3>& extent, int rows_per_thread);
   /// Returns the plan of the launch that starts at `first_block`.
   LaunchPlan plan(const KernelName& name) const;
   /// Moves on to the next launch, and returns whether there is one.
-  bool advance() { return (first_block += most_blocks) < blocks; }
+  bool advance() { return (first_block += max_blocks) < blocks; }
 
   int block_width;
   unsigned blocks_across;

@@ -14,9 +14,9 @@ std::optional<std::size_t> memory_left_in_control_groups(const std::filesystem::
 /// Returns the strictest CPU quota in whole cores, rounded up, if there is one.
 std::optional<int> cores_of_control_groups(const std::filesystem::path& root = "/");
 
-/// Returns the bytes that can be allocated on a card whose driver reports `reported` as free. An
-/// integrated card shares the host's memory, where the driver counts the page cache as used.
-std::size_t free_card_bytes(std::size_t reported, bool is_integrated,
-                            const std::filesystem::path& root = "/");
+/// Returns the bytes that can be allocated on a GPU whose driver reports `reported` as free. An
+/// integrated GPU shares the host's memory, where the driver counts the page cache as used.
+std::size_t free_gpu_bytes(std::size_t reported, bool is_integrated,
+                           const std::filesystem::path& root = "/");
 
 }  // namespace damascene::detail

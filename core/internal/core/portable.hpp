@@ -40,17 +40,17 @@ constexpr T round_up(T value, std::type_identity_t<T> multiple) {
 // Unlike std::min and std::max, these take values, because device code cannot take a reference
 // to a host constant.
 template <class T>
-constexpr T smaller(T a, std::type_identity_t<T> b) {
+constexpr T min(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
 }
 
 template <class T>
-constexpr T larger(T a, std::type_identity_t<T> b) {
+constexpr T max(T a, std::type_identity_t<T> b) {
   return a < b ? b : a;
 }
 
 constexpr float clamp_to_unit(float value) {
-  return smaller(larger(0.0F, value), 1.0F);
+  return min(max(0.0F, value), 1.0F);
 }
 
 /// Rounding may leave a value this far outside [0, 1], even in float16.

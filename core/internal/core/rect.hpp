@@ -5,10 +5,10 @@ namespace damascene::detail {
 
 /// Returns `rect` grown by `halo` on each side, and clipped to a grid of `size`.
 constexpr Rect with_halo(const Rect& rect, Index halo, const Shape<2>& size) {
-  const Index y = larger(rect.y - halo, 0);
-  const Index x = larger(rect.x - halo, 0);
-  return {y, x, smaller(rect.y + rect.height + halo, size[0]) - y,
-          smaller(rect.x + rect.width + halo, size[1]) - x};
+  const Index y = max(rect.y - halo, 0);
+  const Index x = max(rect.x - halo, 0);
+  return {y, x, min(rect.y + rect.height + halo, size[0]) - y,
+          min(rect.x + rect.width + halo, size[1]) - x};
 }
 
 constexpr bool same_rect(const Rect& a, const Rect& b) {

@@ -22,21 +22,21 @@ struct Sampling {
     const Place column = place_of(x, columns, plane.shape(1));
     const auto along = [&](Index at) {
       const float before = plane(at, column.before);
-      return before + column.share * (plane(at, column.after) - before);
+      return before + column.fraction * (plane(at, column.after) - before);
     };
     const float above = along(row.before);
-    return above + row.share * (along(row.after) - above);
+    return above + row.fraction * (along(row.after) - above);
   }
 
   struct Place {
     Index before, after;
-    float share;
+    float fraction;
   };
 
   static DAMASCENE_PORTABLE Place place_of(Index pixel, Axis axis, Index length) {
-    const float position = larger(static_cast<float>(pixel) * axis.step + axis.start, 0.0F);
-    const Index before = smaller(static_cast<Index>(position), length - 1);
-    return {before, smaller(before + 1, length - 1), position - static_cast<float>(before)};
+    const float position = max(static_cast<float>(pixel) * axis.step + axis.start, 0.0F);
+    const Index before = min(static_cast<Index>(position), length - 1);
+    return {before, min(before + 1, length - 1), position - static_cast<float>(before)};
   }
 };
 

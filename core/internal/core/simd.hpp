@@ -88,7 +88,7 @@ DAMASCENE_PORTABLE void write_run(const T* values, Index count, T* destination, 
   if (step == 1 && count >= Size) {
     std::memcpy(destination, values, Size * sizeof(T));
   } else {
-    for (Index i = 0; i < smaller(count, Size); ++i) destination[i * step] = values[i];
+    for (Index i = 0; i < min(count, Size); ++i) destination[i * step] = values[i];
   }
 }
 

@@ -19,8 +19,6 @@ class StageTimer {
   void reset();
   /// Ends the running stage and begins `stage`. Visits to one stage add up.
   void begin(const char* stage);
-  /// Makes these stages lead the result in this order, with 0 ms for those that never begin.
-  void list(std::initializer_list<const char*> stages) { listed_ = stages; }
   /// Waits for the device, and returns each stage's milliseconds in the order of its first visit.
   std::vector<std::pair<std::string, double>> finish();
 
@@ -31,7 +29,6 @@ class StageTimer {
   std::shared_ptr<Executor> executor_;
   std::unique_ptr<Timeline> timeline_;
   std::vector<const char*> stages_;
-  std::vector<const char*> listed_;
 };
 
 }  // namespace damascene::detail

@@ -6,7 +6,7 @@
 
 namespace damascene::detail {
 
-/// `Staging` lets a CUDA stage take views in host memory, by pointing each at a copy on the card. A
+/// `Staging` lets a CUDA stage take views in host memory, by pointing each at a copy on the GPU. A
 /// const view is an input. Any other is an output, which the destructor copies back.
 class Staging {
  public:

@@ -28,7 +28,7 @@ struct DetectorOptions {
   /// If not 0, overlapping squares of this side (32 or more) are solved at full scale and blended.
   /// There are then no `eigenvectors`.
   Index spectral_window = 0;
-  /// Below 1, the image's sides are first reduced to this share. The maps keep the image's size.
+  /// Below 1, the image's sides are first reduced to this fraction. The maps keep the image's size.
   double scale = 1;
   /// If not 0, this takes the place of `scale`: the image is reduced or enlarged until its longer
   /// side has this many pixels. A network on the pixels refines its contours at the full size.
@@ -41,13 +41,13 @@ struct DetectorOptions {
 ///
 /// `oriented` holds the boundary strengths, and `soft` their maximum at each pixel. `unthinned`
 /// keeps `soft` on the contours, and `thin` on their skeleton. gPb's contours are where `local`
-/// exceeds 0.05. A network gives probabilities, and its contours are their crests: the pixels that
+/// exceeds 0.05. A network gives probabilities, and its contours are their ridges: the pixels that
 /// survive non-maximum suppression.
 struct Maps {
   View<float, 2> thin;       ///< The thin map is `soft` on the skeleton of `unthinned`.
   View<float, 2> unthinned;  ///< The unthinned map is `soft` on the contours.
   View<float, 2> soft;       ///< The soft map is the maximum of `oriented` over the orientations.
-  /// The local map is thinned mPb, or the crests of a model's first network. It needs no
+  /// The local map is thinned mPb, or the ridges of a model's first network. It needs no
   /// eigensolver.
   View<float, 2> local;
   View<float, 3> oriented;  ///< The oriented map is [8][y][x]. For gPb it is not clamped.
@@ -70,7 +70,7 @@ struct Report {
   /// The eigenvalues ascend from 0, and are the first window's if there are several.
   /// There are none if no map needed them.
   std::vector<double> eigenvalues;
-  double spectral_scale = 1;  ///< The eigenproblem's sides are this share of the image's.
+  double spectral_scale = 1;  ///< The eigenproblem's sides are this fraction of the image's.
   /// If the eigensolver did not converge, the maps come from its best vectors.
   bool converged = true;
   Index size = 0;                     ///< The working size had this longer side.
@@ -95,7 +95,7 @@ class Detector {
 
   /// Takes a batch as [image][y][x][channel], with the `maps` of each image and any `masks`
   /// [image][y][x]. A batch that lies as [image][channel][y][x] is such a view with other strides.
-  /// A card works on several small images at once, unless the context has a memory budget. The maps
+  /// A GPU works on several small images at once, unless the context has a memory budget. The maps
   /// are those that `detect` gives.
   std::vector<Report> detect_batch(View<const std::uint8_t, 4> images,
                                    const std::vector<Maps>& maps,
@@ -107,7 +107,7 @@ class Detector {
                                    View<const std::uint8_t, 3> masks = {});
 
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
-  /// then their crests, and there are no `textons`. An HxW UCM aligns with the edges, with no
+  /// then their ridges, and there are no `textons`. An HxW UCM aligns with the edges, with no
   /// offset.
   Report detect_from_edges(View<const float, 2> edges, const Maps& maps,
                            View<const std::uint8_t, 2> mask = {});

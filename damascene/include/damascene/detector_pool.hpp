@@ -7,8 +7,8 @@ namespace damascene {
 
 struct PoolOptions {
   Backend backend = Backend::automatic;
-  /// The pool uses the CUDA cards with these numbers, such as `usable_devices()` gives. If the list
-  /// is empty, it takes the card with the most free memory.
+  /// The pool uses the CUDA GPUs with these numbers, such as `usable_devices()` gives. If the list
+  /// is empty, it takes the GPU with the most free memory.
   std::vector<int> devices;
   /// A device has this many CPU threads, which a given `detectors_per_device` divides among its
   /// detectors. 0 means all cores.
@@ -16,8 +16,8 @@ struct PoolOptions {
   /// The pool holds at most this many bytes on each device, or all that is free if this is 0. A
   /// device's detectors divide the budget among them.
   std::size_t memory_budget = 0;
-  /// Each device gets at most this many detectors. With 0 a card gets up to three,
-  /// but the CPU or a card with a budget gets one.
+  /// Each device gets at most this many detectors. With 0 a GPU gets up to three,
+  /// but the CPU or a GPU with a budget gets one.
   int detectors_per_device = 0;
 };
 
@@ -28,9 +28,9 @@ struct PoolReport : Report {
   std::string device_name;
 };
 
-/// A `DetectorPool` processes many images at once, with several detectors on each of several cards.
-/// A small image leaves much of a card idle, which other images then use; one of over 500,000
-/// pixels has its card to itself. The maps are those that a `Detector` gives.
+/// A `DetectorPool` processes many images at once, with several detectors on each of several GPUs.
+/// A small image leaves much of a GPU idle, which other images then use; one of over 500,000
+/// pixels has its GPU to itself. The maps are those that a `Detector` gives.
 /// Any number of threads may use a pool.
 class DetectorPool {
  public:

@@ -1,8 +1,8 @@
 #pragma once
 #include <damascene/detector.hpp>
 
-#include "canvas/canvas.hpp"
 #include "core/stage_timer.hpp"
+#include "detector/map_table.hpp"
 #include "input/prepare.hpp"
 
 namespace damascene::detail {
@@ -30,7 +30,7 @@ class Driver {
 
   /// Throws the `OutOfMemory` that `detect` would, with `advice` as its advice, but detects
   /// nothing.
-  void require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view advice);
+  void require_memory(const Shape<2>& size, const Outputs& outputs, std::string_view hint);
 
   struct Need {
     std::size_t usual = 0;
@@ -39,7 +39,7 @@ class Driver {
   };
   /// Returns the least budget for such an image on the CPU, whichever working size its pixels
   /// choose. It also leaves room for the regions' tables.
-  Need least_host_bytes(Input input, const Shape<3>& image, bool has_mask, const Outputs& outputs);
+  Need min_host_bytes(Input input, const Shape<3>& image, bool has_mask, const Outputs& outputs);
 
   const DetectorOptions& options() const { return options_; }
 

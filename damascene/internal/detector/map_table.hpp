@@ -10,6 +10,9 @@ namespace damascene::detail {
 
 inline constexpr const char* detector_stage = "detector";
 
+/// The caller's input is either an image or another detector's edge map.
+enum class Input { image, edges };
+
 struct MapRow {
   using Plane = View<float, 2> Maps::*;
   using Stack = View<float, 3> Maps::*;
@@ -40,7 +43,7 @@ bool wanted(const View<T, Rank>& map) {
 /// @throws InvalidArgument unless each wanted map has the shape that goes with the image's `size`.
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options);
 
-/// Returns whether no map lies on a card.
+/// Returns whether no map lies on a GPU.
 bool all_on_host(const Maps& maps);
 
 /// A `MapStorage` owns host memory for some of one image's maps.

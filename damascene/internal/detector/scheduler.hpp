@@ -17,8 +17,8 @@
 
 namespace damascene::detail {
 
-/// A larger image fills a card by itself, and may need most of its memory.
-inline constexpr Index most_shared_pixels = 500'000;
+/// A larger image fills a GPU by itself, and may need most of its memory.
+inline constexpr Index max_shared_pixels = 500'000;
 
 /// A `Scheduler` gives each detector a thread. A device's first detector is always open, and an
 /// extra one opens only when an image finds no first one free. If a detector fails on a shared
@@ -55,8 +55,7 @@ class Scheduler {
 
   std::future<Result> submit(Index pixels, Work work) {
     const Lock lock(mutex_);
-    Request& request =
-        waiting_.emplace_back(Request{pixels <= most_shared_pixels, std::move(work)});
+    Request& request = waiting_.emplace_back(Request{pixels <= max_shared_pixels, std::move(work)});
     ++unfinished_;
     changed_.notify_all();
     return request.result.get_future();
@@ -139,7 +138,7 @@ class Scheduler {
     } catch (const InvalidArgument&) {
       failure = std::current_exception();
     } catch (...) {
-      // Any other error is retried, as on a full card a library fails to start with a DeviceError.
+      // Any other error is retried, as on a full GPU a library fails to start with a DeviceError.
       failure = std::current_exception();
       tries_again = was_shared;
     }

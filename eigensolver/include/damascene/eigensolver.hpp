@@ -1,6 +1,6 @@
 // These functions find the smallest eigenpairs of a graph's Laplacian, for spectral clustering.
 //
-// Views lie in host memory or on the context's card.
+// Views lie in host memory or on the context's GPU.
 #pragma once
 #include <cstdint>
 #include <vector>

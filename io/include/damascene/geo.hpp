@@ -1,4 +1,4 @@
-// These functions read georeferences and write regions as GeoJSON. Views lie in host memory.
+// A georeference places an image on a map, and is read from the image or the files beside it.
 #pragma once
 #include <array>
 #include <cstdint>
@@ -36,10 +36,5 @@ struct Georeference {
 /// without GDAL reads only the latter. The result places the upright image, as it is read.
 /// @throws FileError if the world file or the `.prj` cannot be understood.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
-
-/// Writes one feature for each label but 0, with the properties `label` and `pixels`. With a gray
-/// or RGB `image` [y][x][channel] in [0, 1], it also has the region's mean `colour`.
-void write_geojson(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
-                   View<const float, 3> image = {}, const Georeference& georeference = {});
 
 }  // namespace damascene

@@ -16,7 +16,8 @@ struct VectorOptions {
   Georeference georeference;
 };
 
-/// Writes the features of `write_geojson`, in any of the formats.
+/// Writes one feature for each label but 0, with the properties `label` and `pixels`. With a gray
+/// or RGB `image` [y][x][channel] in [0, 1], it also has the region's mean `colour`.
 void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
                     View<const float, 3> image = {}, const VectorOptions& options = {});
 

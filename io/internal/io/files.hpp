@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/file_bytes.hpp"
+#include "filesystem/file_bytes.hpp"
 
 namespace damascene::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <memory>
 
-#include "core/pending_file.hpp"
+#include "filesystem/pending_file.hpp"
 #include "input/stored_image.hpp"
 #include "io/map_files.hpp"
 
@@ -27,7 +27,7 @@ class PageWriter {
   /// The pages come in order. Only a TIFF of strengths keeps the mask, which may be empty.
   void add(View<const float, 2> strengths, MaskView mask);
   void add(View<const std::int32_t, 2> labels, MaskView mask);
-  /// Delivers the file, once all pages have come.
+  /// Publishes the file, once all pages have come.
   void finish();
   const std::filesystem::path& temporary() const { return file_.temporary(); }
 

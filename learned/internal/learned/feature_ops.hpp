@@ -21,7 +21,7 @@ DAMASCENE_PORTABLE std::uint8_t unit_as_byte(float value) {
 DAMASCENE_PORTABLE float strongest_at(const View<const float, 3>& oriented, Index y, Index x) {
   float strongest = 0;
   DAMASCENE_UNROLL
-  for (int o = 0; o < orientations; ++o) strongest = larger(strongest, oriented(o, y, x));
+  for (int o = 0; o < orientations; ++o) strongest = max(strongest, oriented(o, y, x));
   return strongest;
 }
 
@@ -76,7 +76,7 @@ struct Crop {
   /// Returns the pixel to read in a boundary map, whose values lie at bottom right corners.
   DAMASCENE_PORTABLE Pixel corner(Index y, Index x) const {
     const Pixel at = pixel(y, x);
-    return {larger(at.y + smaller(step_y, 0), 0), larger(at.x + smaller(step_x, 0), 0)};
+    return {max(at.y + min(step_y, 0), 0), max(at.x + min(step_x, 0), 0)};
   }
 };
 

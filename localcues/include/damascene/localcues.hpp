@@ -1,7 +1,7 @@
 // These functions compute gPb's local cues: colour, textons, half-disc gradients and
 // their parabola fit.
 //
-// Views lie in host memory or on the context's card. An image is [y][x][channel], gray or RGB, in
+// Views lie in host memory or on the context's GPU. An image is [y][x][channel], gray or RGB, in
 // [0, 1]. Orientation o of 8 is a boundary at o x 22.5 degrees: 0 is |, 2 is \, 4 is -, 6 is /.
 #pragma once
 #include <array>

@@ -1,4 +1,4 @@
-// The convolutions are 3x3 with zero padding. A card multiplies in float16 and sums in float32.
+// The convolutions are 3x3 with zero padding. A GPU multiplies in float16 and sums in float32.
 #pragma once
 #include <damascene/context.hpp>
 

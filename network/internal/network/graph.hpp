@@ -75,7 +75,7 @@ inline constexpr float largest_logit = 30;
 
 /// Writes the logits of `image` [y][x][channel], where one gray channel serves for all. Both lie in
 /// the context's memory. It works in tiles of `tile_side` plus a halo, which change no result. A
-/// card keeps its activations in float16, and the CPU in float32.
+/// GPU keeps its activations in float16, and the CPU in float32.
 void run_graph(Context& context, const SharedGraph& graph, View<const float, 3> image,
                Index tile_side, View<float, 2> logits);
 

@@ -18,7 +18,7 @@ class Optimiser {
   /// Returns the gradient of the batch's mean loss, and waits for the device.
   /// `step` does not need this call.
   std::vector<float> gradient(TrainingBatch batch);
-  /// Moves each parameter by about `rate`, and shrinks it by the share `rate` x `decay`.
+  /// Moves each parameter by about `rate`, and shrinks it by the fraction `rate` x `decay`.
   void step(TrainingBatch batch, float rate, float decay);
   /// Zeroes the weights of some input channels.
   void ignore_inputs(int first, int count);

@@ -37,8 +37,8 @@ class Quads {
   }
   /// Reads a quad with the coordinates clamped to the image.
   DAMASCENE_PORTABLE Channels near(Index image, Index y, int x, int quad) const {
-    return (*this)(image, smaller(larger(static_cast<int>(y), 0), height_ - 1),
-                   smaller(larger(x, 0), width_ - 1), quad);
+    return (*this)(image, min(max(static_cast<int>(y), 0), height_ - 1), min(max(x, 0), width_ - 1),
+                   quad);
   }
 
  private:

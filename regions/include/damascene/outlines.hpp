@@ -26,13 +26,10 @@ struct Polygon {
   std::vector<std::vector<Corner>> rings;
 };
 
-/// Returns the polygons of all pieces, in the row order of their first pixels.
-std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels);
-
-/// Returns the same polygons, with the corners that `trace_borders` keeps at this tolerance. They
-/// are valid, and neighbours still fit exactly.
-std::vector<Polygon> trace_simplified_polygons(View<const std::int32_t, 2> labels,
-                                               double tolerance);
+/// Returns the polygons of all pieces, in the row order of their first pixels. They have the
+/// corners that `trace_borders` keeps at this tolerance. They stay valid, and neighbours still fit
+/// exactly.
+std::vector<Polygon> trace_polygons(View<const std::int32_t, 2> labels, double tolerance = 0);
 
 /// A `BorderLine` parts two regions. It runs from one junction to the next, or is closed.
 struct BorderLine {

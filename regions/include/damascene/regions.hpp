@@ -56,8 +56,8 @@ Hierarchy build_masked_hierarchy(Context& context, View<const float, 3> oriented
 /// Writes the ultrametric contour map. With 2H+1 rows and 2W+1 columns it is Berkeley's `ucm2`,
 /// whose odd rows and columns are the pixels. With H and W, ucm(y, x) is ucm2(2y+2, 2x+2).
 void draw_ucm(const Hierarchy& hierarchy, View<float, 2> ucm);
-/// Draws it with the context's card or threads. `ucm` lies in either memory. Waits for the device.
-void draw_ucm_on(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm);
+/// Draws it with the context's GPU or threads. `ucm` lies in either memory. Waits for the device.
+void draw_ucm(Context& context, const Hierarchy& hierarchy, View<float, 2> ucm);
 
 struct CutOptions {
   float threshold = 0;  ///< Boundaries up to this strength are removed.

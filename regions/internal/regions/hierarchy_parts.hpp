@@ -19,7 +19,7 @@ struct MaskBox {
 /// The height must not fall as the strength grows.
 using HeightOfMean = std::function<float(float)>;
 
-/// Returns Berkeley's fit of the share of people who draw a boundary of this mean gPb.
+/// Returns Berkeley's fit of the fraction of people who draw a boundary of this mean gPb.
 float gpb_height(float mean);
 
 /// Builds the hierarchy of the whole mask from `oriented`, which covers only the box. That is

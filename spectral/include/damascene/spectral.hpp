@@ -1,6 +1,6 @@
 // gPb's global cue makes affinities from contours, and sPb from the affinities' eigenvectors.
 //
-// Views lie in host memory or on the context's card.
+// Views lie in host memory or on the context's GPU.
 #pragma once
 #include <vector>
 

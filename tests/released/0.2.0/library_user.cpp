@@ -24,7 +24,7 @@ void use_regions(Context& context, View<const float, 3> image, const Hierarchy& 
   const Array<std::int32_t, 2> labels(hierarchy.leaves().shape());
   const Index count = find_superpixels(context, hierarchy, 12, labels);
   require(std::ssize(trace_polygons(labels)) == count);
-  const std::vector<Corner> ring = trace_simplified_polygons(labels, 1).front().rings.front();
+  const std::vector<Corner> ring = trace_polygons(labels, 1).front().rings.front();
   require(ring.size() > 3 && ring.front() == ring.back());
   const BorderLine line = trace_borders(labels, hierarchy, 1).front();
   require(line.left != line.right && line.strength >= 0 && line.corners.size() > 1);
@@ -34,12 +34,12 @@ void use_regions(Context& context, View<const float, 3> image, const Hierarchy& 
   require(region.label == 1 && region.pixels >= region.box.width && region.mean.size() == 3);
 
   const Georeference place{.transform = {5, 1, 0, 9, 0, -1}, .wkt = "", .urn = ""};
-  write_geojson("a.geojson", labels, image, place);
+  write_polygons("a.geojson", labels, image, {.georeference = place});
   write_polygons("a.svg", labels, image, {.format = VectorFormat::svg, .simplify = 1});
   write_borders("b.geojson", labels, hierarchy, {.georeference = place});
   write_region_table("a.csv", labels, hierarchy, image, place);
   const Array<float, 2> ucm(labels.shape());
-  draw_ucm_on(context, hierarchy, ucm);
+  draw_ucm(context, hierarchy, ucm);
   write_raster("a.png", ucm, MapFormat::png, place);
   require(read_georeference("a.png").value_or(Georeference()).transform == place.transform);
 

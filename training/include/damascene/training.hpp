@@ -92,7 +92,7 @@ struct TrainingOptions {
   /// half, or 200 for fine-tuning.
   std::optional<Index> steps;
   std::uint64_t seed = 1;
-  /// This share of the images, from 0 to 0.9, is held out to calibrate and score the model.
+  /// This fraction of the images, from 0 to 0.9, is held out to calibrate and score the model.
   double hold_out = 0.1;
   /// Otherwise red, green and blue are swapped at random. By default only fine-tuning keeps them.
   std::optional<bool> keep_colours;

@@ -1,4 +1,0 @@
-damascene_add_room(canvas
-  SOURCES canvas.cpp image_check.cpp
-  CUDA_SOURCES canvas_cuda.cu
-  USES core regions)

@@ -1,0 +1,27 @@
+find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
+damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
+
+# All of the program but its parser, so that tests can call into it.
+add_library(damascene_cli STATIC
+  batch.cpp bsds.cpp comparisons.cpp console.cpp detect.cpp doctor.cpp explorer.cpp form_2009.cpp
+  interrupts.cpp jobs.cpp map_outputs.cpp memory_limit.cpp option_hints.cpp output_bytes.cpp page_stacks.cpp
+  region_pictures.cpp score.cpp score_report.cpp segment.cpp segment_files.cpp shared_options.cpp
+  splits.cpp stream.cpp train.cpp
+  output/fingerprints.cpp output/output_folder.cpp output/publishing.cpp output/record.cpp
+  output/standing.cpp)
+target_include_directories(damascene_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+damascene_configure_target(damascene_cli)
+damascene_compile_as_one(damascene_cli)
+damascene_share_headers(damascene_cli)
+target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VERSION}")
+damascene_use_modules(damascene_cli PUBLIC bsds core damascene filesystem input io regions text training)
+target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE ZLIB::ZLIB)
+
+add_executable(damascene main.cpp option_groups.cpp scoring_options.cpp)
+damascene_configure_target(damascene)
+damascene_compile_as_one(damascene)
+target_link_libraries(damascene PRIVATE damascene_cli CLI11::CLI11)
+# The parser runs once for a few microseconds, and compiles in half the time unoptimised.
+target_compile_options(damascene PRIVATE -O0)

@@ -1,0 +1,87 @@
+#include "networks_file.hpp"
+
+#include "json_fields.hpp"
+
+namespace damascene::detail {
+namespace {
+
+/// A layer has a checksum, because a file with a changed digit still parses.
+int checksum_of(const QuantisedLayer& layer) {
+  auto sum = static_cast<std::uint32_t>(layer.exponent);
+  for (const int multiple : layer.multiples) sum = 31 * sum + static_cast<std::uint32_t>(multiple);
+  return static_cast<int>(sum & INT32_MAX);
+}
+
+QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::string& name) {
+  constexpr double largest_float16 = 65504;
+  QuantisedLayer rounded;
+  int checksum = 0;
+  read_field(json, "exponent", rounded.exponent);
+  read_field(json, "values", rounded.multiples);
+  read_field(json, "checksum", checksum);
+  require(
+      std::ssize(rounded.multiples) == layer.size(), model_stage,
+      fmt::format("{} has {} values and needs {}", name, rounded.multiples.size(), layer.size()));
+  require(checksum == checksum_of(rounded), model_stage,
+          fmt::format("{} is damaged: its values do not give its checksum", name));
+  const auto [lowest, highest] = std::ranges::minmax(rounded.multiples);
+  for (const double multiple : {lowest, highest}) {
+    require_range(model_stage, "a value of " + name, std::ldexp(multiple, rounded.exponent),
+                  -largest_float16, largest_float16);
+  }
+  return rounded;
+}
+
+Network read_network(const Json& file, const char* name) {
+  Network network;
+  read_field(file.at(name), "widths", network.architecture.widths);
+  network.architecture.check();
+  const std::vector<Layer> layers = network.architecture.layers();
+  const Json& list = file.at(name).at("layers");
+  require(list.is_array() && list.size() == layers.size(), model_stage,
+          fmt::format("the {} network needs a list of {} layers", name, layers.size()));
+  network.parameters.resize(network.architecture.parameter_count());
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    set_layer(network, layers[i],
+              read_layer(list[i], layers[i], fmt::format("layer {} of the {} network", i, name)));
+  }
+  return network;
+}
+
+nlohmann::ordered_json json_of(const Network& network, const Calibration& calibration) {
+  nlohmann::ordered_json json = calibration_json(calibration);
+  json["widths"] = network.architecture.widths;
+  for (const Layer& layer : network.architecture.layers()) {
+    const QuantisedLayer rounded = quantised_layer(network, layer);
+    json["layers"].push_back({{"exponent", rounded.exponent},
+                              {"checksum", checksum_of(rounded)},
+                              {"values", rounded.multiples}});
+  }
+  return json;
+}
+
+}  // namespace
+
+CueNetworks read_networks(const Json& file) {
+  CueNetworks networks{.local = read_network(file, "local"),
+                       .global = read_network(file, "global"),
+                       .local_calibration = read_calibration(file.at("local")),
+                       .global_calibration = read_calibration(file.at("global")),
+                       .region_calibration = read_calibration(file.at("regions"))};
+  read_field(file, "affinity_scale", networks.affinity_scale);
+  require_range(model_stage, "affinity_scale", networks.affinity_scale, 0.01, 100);
+  // Training writes a flat object, and nothing else is kept.
+  if (const auto record = file.find("training"); record != file.end() && record->is_object() &&
+                                                 std::ranges::all_of(*record, &Json::is_primitive))
+    networks.training_record = record->dump();
+  return networks;
+}
+
+void write_networks(const CueNetworks& networks, nlohmann::ordered_json& file) {
+  file["affinity_scale"] = networks.affinity_scale;
+  file["regions"] = calibration_json(networks.region_calibration);
+  file["local"] = json_of(networks.local, networks.local_calibration);
+  file["global"] = json_of(networks.global, networks.global_calibration);
+}
+
+}  // namespace damascene::detail
