@@ -33,8 +33,8 @@ std::vector<std::pair<std::string, Recipe>> variants_of(const Recipe& whole) {
   add_without("No local cues at all", Feature::first_cue, Feature::cues);
   add("No sPb").global.withheld = {Feature::spb};
   Recipe& shallow = add("No levels below half size");
-  shallow.local.architecture.widths.resize(2);
-  shallow.global.architecture.widths.resize(2);
+  shallow.local.widths.resize(2);
+  shallow.global.widths.resize(2);
   return variants;
 }
 

@@ -29,7 +29,7 @@ Scene::Scene(Backend backend, const std::string& path)
       mpb(planes(8)),
       thinned_mpb(context, size),
       affinities(planes(40)),
-      vectors(planes(model.eigenvectors)),
+      vectors(planes(model.settings.eigenvectors)),
       masked_gpb(context, size) {
   to_gray(context, image, gray);
   local_cues(context, labels, cues);

@@ -16,7 +16,7 @@ struct Scene {
   Array<float, 3> planes(Index count) { return {context, {count, size[0], size[1]}}; }
 
   Context context;
-  Model model = load_model("reference");
+  GpbWeights model = *load_model("reference").as<GpbWeights>();
   std::vector<float> mpb_weights{model.colour.mpb.begin(), model.colour.mpb.end()};
   Array<float, 3> host_image;
   Shape<2> size;

@@ -14,7 +14,8 @@
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
 
-#include "learned/networks.hpp"
+#include "detector/pixel_network.hpp"
+#include "network/pass.hpp"
 
 namespace damascene::bench {
 namespace {
@@ -217,16 +218,18 @@ ordered_json time_kmeans(const Arguments& arguments) {
 
 /// Times a model's network from an image to its logits, which both lie in the context's memory.
 ordered_json time_network(const Arguments& arguments) {
-  const auto network =
-      detail::networks_as<detail::PixelNetwork>(load_model(arguments.model).networks);
-  if (!network) throw InvalidArgument("the model has no network that sees the pixels alone");
+  const Model model = load_model(arguments.model);
+  const auto* network = model.as<PixelNetwork>();
+  if (network == nullptr)
+    throw InvalidArgument("the model has no network that sees the pixels alone");
   Context context(arguments.context);
   const Array<float, 3> image = upload(context, read_image(arguments.images.at(0)));
   const Array<float, 2> logits(context, {image.shape(0), image.shape(1)});
   const std::vector<double> times = warm_times(
       arguments.repeats, [] {},
       [&] {
-        detail::run_graph(context, network->graph, image, logits.size(), logits);
+        detail::run_graph(context, network->graph, detail::as_stack(image),
+                          detail::as_stack(logits));
         context.synchronize();
       });
   const std::filesystem::path folder = arguments.folder;

@@ -50,7 +50,7 @@ void add_local_stages(Backend backend) {
     add(backend, std::string("stage/gradients_") + std::array{"L", "a", "b", "textons"}[channel],
         [=](Scene& scene, const Measure& measure) {
           const Array<float, 4> gradients(scene.context, scene.cues.slice(0, 0, 3).shape());
-          const auto& radii = scene.model.radii[channel];
+          const auto& radii = scene.model.settings.radii[channel];
           const GradientOptions options{scene.labels.bins[channel],
                                         {radii.begin(), radii.end()},
                                         std::array{2.5F, 1.25F, 1.25F, 0.0F}[channel]};
@@ -63,7 +63,7 @@ void add_local_stages(Backend backend) {
     const Array<float, 4> fitted(scene.context, scene.cues.slice(0, 0, 3).shape());
     measure([&] {
       for (Index channel = 0; channel < 4; ++channel) {
-        const auto& radii = scene.model.radii[channel];
+        const auto& radii = scene.model.settings.radii[channel];
         fit_parabolas(scene.context, scene.cues.slice(0, 3 * channel, 3), fitted,
                       {radii.begin(), radii.end()});
       }
@@ -99,7 +99,7 @@ void add_global_stages(Backend backend) {
     measure([&] { intervening_contour(scene.context, scene.thinned_mpb, scene.affinities); });
   });
   add(backend, "stage/eigensolver", [](Scene& scene, const Measure& measure) {
-    const auto vectors = scene.planes(scene.model.eigenvectors);
+    const auto vectors = scene.planes(scene.model.settings.eigenvectors);
     measure([&] {
       scene.eigenvalues = smallest_eigenpairs(scene.context, scene.graph, vectors).eigenvalues;
     });

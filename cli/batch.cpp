@@ -13,7 +13,7 @@
 #include "io/georeference.hpp"
 #include "io/scored_files.hpp"
 #include "memory_limit.hpp"
-#include "overlap.hpp"
+#include "pipeline.hpp"
 #include "series.hpp"
 
 namespace damascene::cli {
@@ -27,16 +27,16 @@ bool takes_long_to_read(const std::filesystem::path& image) {
 }
 
 /// A worker sleeps while a detector has its image, so no more than readers + workers are busy.
-OverlapLimits plan_overlap(Backend backend, std::size_t gpus, const SharedOptions& shared) {
+PipelineLimits plan_pipeline(Backend backend, std::size_t gpus, const SharedOptions& shared) {
   if (backend == Backend::cpu) {
     // The detector alone takes all the threads that --threads allows.
-    return shared.threads > 0 ? OverlapLimits{} : OverlapLimits{.readers = 1, .workers = 2};
+    return shared.threads > 0 ? PipelineLimits{} : PipelineLimits{.readers = 1, .workers = 2};
   }
   constexpr std::size_t max_threads_per_gpu = 16;
   const std::size_t threads =
       std::min<std::size_t>(thread_count(shared), gpus * max_threads_per_gpu);
   const std::size_t readers = (3 * threads + 2) / 8;
-  return {readers, std::max(threads - readers, gpus), gpus * OverlapLimits{}.bytes, gpus + 1};
+  return {readers, std::max(threads - readers, gpus), gpus * PipelineLimits{}.bytes, gpus + 1};
 }
 
 void read_edges(Detection& detection) {
@@ -144,11 +144,11 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     if (job.result && job.result->is_abandoned()) throw StackAbandoned();
     const detail::FileSource source = job.open();
     for (const MapOutput& output : batch.outputs)
-      output.require_room(job, source, shared.photo.page.value_or(job.page), options.model);
+      output.require_room(job, source, shared.photo.page.value_or(job.page), options);
     limit.admit(job, reading_of(job), form);
     Detection detection{job, detail::read_photo(source, reading_of(job), threads, form)};
     if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
-    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options.model};
+    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options};
     if (!job.edges.empty()) read_edges(detection);
     if (batch.write) read_place(detection, source);
     return detection;
@@ -162,8 +162,8 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     // No two images then share a GPU, so that each report's times are its own.
     if (batch.is_timed) where.detectors_per_device = 1;
     warn_of_fallback(pool.emplace(options, where).fallback_reason(), shared);
-    if (limit.applies_to(pool->backend())) return OverlapLimits{};
-    return plan_overlap(pool->backend(), std::max<std::size_t>(where.devices.size(), 1), shared);
+    if (limit.applies_to(pool->backend())) return PipelineLimits{};
+    return plan_pipeline(pool->backend(), std::max<std::size_t>(where.devices.size(), 1), shared);
   };
   steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
   steps.work = [&](Detection& detection) {
@@ -184,7 +184,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.finish = [&](std::size_t index, std::future<Detection>& result) {
     finish(batch.jobs[index], result);
   };
-  run_overlapped(batch.jobs.size(), steps);
+  run_pipeline(batch.jobs.size(), steps);
 }
 
 int detect_each(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,

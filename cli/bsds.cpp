@@ -5,6 +5,7 @@
 #include "bsds/data_set.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "detector/models.hpp"
 #include "detector/size_choice.hpp"
 #include "io/files.hpp"
 #include "jobs.hpp"
@@ -77,8 +78,8 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                   {"map", arguments.map},
                   {"edges", shared.edges},
                   {"model", shared.model},
-                  {"textons", options.model.textons},
-                  {"eigenvectors", options.model.eigenvectors},
+                  {"textons", detail::settings_of(options).textons},
+                  {"eigenvectors", detail::settings_of(options).eigenvectors},
                   {"tolerance", options.tolerance},
                   {"spectral_pixels", options.spectral_pixels},
                   {"spectral_window", options.spectral_window},

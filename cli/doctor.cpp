@@ -98,7 +98,7 @@ void print_in_words(const Json& findings) {
   for (const Json& gpu : cuda["cards"]) {
     const auto count = [&](const char* key) { return gpu[key].get<std::size_t>(); };
     fmt::print(
-        "Gpu {}: {} ({})\n  memory: {} MiB free of {} MiB\n"
+        "GPU {}: {} ({})\n  memory: {} MiB free of {} MiB\n"
         "  shared memory: {} KiB per block, {} KiB per multiprocessor\n  {}\n",
         count("number"), text(gpu["name"]), text(gpu["architecture"]), count("free_bytes") >> 20,
         count("memory_bytes") >> 20, count("shared_bytes_per_block") >> 10,

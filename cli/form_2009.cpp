@@ -46,9 +46,9 @@ void claim_files(const std::string& stem, const Paths& inputs, bool overwrite) {
 
 int run_form_2009(const Form2009Arguments& arguments, SharedOptions shared) {
   shared.model = detail::classic_model;
-  shared.eigenvectors = arguments.eigenvectors;
+  shared.detector.eigenvectors = arguments.eigenvectors;
   shared.detector.tolerance = std::min(50 * arguments.tolerance, 1.0);
-  shared.textons = 32 * arguments.texton_choice;
+  shared.detector.textons = 32 * arguments.texton_choice;
 
   refuse_all_pages(shared, "the 2009 form");
   const DetectorOptions options = detector_options(shared);

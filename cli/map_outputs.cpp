@@ -88,13 +88,12 @@ std::filesystem::path MapOutput::path_for(const Job& job) const {
 }
 
 void MapOutput::require_room(const Job& job, const detail::FileSource& source, Index page,
-                             const Model& model) const {
+                             const DetectorOptions& options) const {
   if (is_svg || format != MapFormat::mat) return;
   const auto [height, width] = detail::page_size(source, page);
-  const Index planes = is_stacked(job)                         ? job.pages
-                       : !map->is<MapRow::Stack>()             ? 1
-                       : map == &detail::map_named("oriented") ? detail::orientations
-                                                               : model.eigenvectors - 1;
+  const Index planes = is_stacked(job)            ? job.pages
+                       : map->is<MapRow::Stack>() ? map->planes(options)
+                                                  : 1;
   const auto rows = static_cast<double>(height), columns = static_cast<double>(width);
   detail::require_room_in_mat(path_for(job),
                               map->is<MapRow::Regions>()
@@ -129,10 +128,10 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
 }
 
 MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-                       const detail::Photo& photo, const Model& model)
+                       const detail::Photo& photo, const DetectorOptions& options)
     : size_{photo.shape()[0], photo.shape()[1]}, image_(detail::colours_of(photo.pixels)) {
-  for (const MapOutput& output : outputs) storage_.add(*output.map, size_, model);
-  if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size_, model);
+  for (const MapOutput& output : outputs) storage_.add(*output.map, size_, options);
+  if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size_, options);
 }
 
 Array<float, 2> MapBuffers::ucm(bool double_size) const {

@@ -34,7 +34,7 @@ struct MapOutput {
   std::filesystem::path path_for(const Job& job) const;
   /// @throws FileError if the format cannot hold the map of a page that is this large.
   void require_room(const Job& job, const detail::FileSource& source, Index page,
-                    const Model& model) const;
+                    const DetectorOptions& options) const;
 };
 
 /// Chooses each map's folder and format. An empty `format` gives each map its default.
@@ -48,7 +48,7 @@ class MapBuffers {
  public:
   MapBuffers() = default;
   MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-             const detail::Photo& photo, const Model& model);
+             const detail::Photo& photo, const DetectorOptions& options);
 
   const Maps& views() const { return storage_.maps(); }
   const Hierarchy& hierarchy() const { return *views().hierarchy; }

@@ -52,8 +52,8 @@ MemoryLimit::Need MemoryLimit::need_of(const Job& job, const RasterOptions& read
   const bool has_edges = !job.edges.empty();
   // The maps of a single pixel tell the plan which are wanted.
   detail::MapStorage maps;
-  for (const MapOutput& output : batch_.outputs) maps.add(*output.map, {1, 1}, options_.model);
-  if (batch_.needs_hierarchy) maps.add(detail::map_named("ucm"), {1, 1}, options_.model);
+  for (const MapOutput& output : batch_.outputs) maps.add(*output.map, {1, 1}, options_);
+  if (batch_.needs_hierarchy) maps.add(detail::map_named("ucm"), {1, 1}, options_);
   Context context({.backend = Backend::cpu, .threads = shared_.threads});
   need.stages = detail::Driver(context, options_)
                     .min_host_bytes(has_edges ? detail::Input::edges : detail::Input::image,
@@ -84,7 +84,7 @@ std::size_t MemoryLimit::writing_bytes(const Hierarchy* hierarchy) const {
                     ? output_bytes(*batch_.segmenting, size, hierarchy, options_.model.threshold)
                     : 0;
   for (const MapOutput& output : batch_.outputs)
-    bytes = std::max(bytes, output_bytes(output, size, options_.model));
+    bytes = std::max(bytes, output_bytes(output, size, options_));
   return bytes;
 }
 

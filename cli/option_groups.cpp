@@ -179,10 +179,10 @@ void add_model_options(CLI::App& command, SharedOptions& options) {
       .add_option("--model", options.model,
                   fmt::format("{} or a model file", fmt::join(detail::model_names(), ", ")))
       ->capture_default_str();
-  command.add_option("--textons", options.textons, "In place of the model's number")
+  command.add_option("--textons", options.detector.textons, "In place of the model's number")
       ->check(CLI::Range(1, 256));
   command
-      .add_option("--eigenvectors", options.eigenvectors,
+      .add_option("--eigenvectors", options.detector.eigenvectors,
                   "In place of the model's number; counts the constant one")
       ->check(CLI::Range(2, 256));
   command

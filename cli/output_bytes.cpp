@@ -30,11 +30,11 @@ Index count_regions(const SegmentArguments& arguments, Index pixels, const Hiera
 
 }  // namespace
 
-Index output_bytes(const MapOutput& output, const Shape<2>& size, const Model& model) {
+Index output_bytes(const MapOutput& output, const Shape<2>& size, const DetectorOptions& options) {
   const Index pixels = size[0] * size[1];
   if (output.is_overlay) return 3 * pixels * (Index{sizeof(float)} + encoding_bytes);
   if (output.is_svg || output.is_outline) return 2 * encoding_bytes * pixels;
-  if (output.map->planes != nullptr) return output.map->planes(model) * encoding_bytes * pixels;
+  if (output.map->planes != nullptr) return output.map->planes(options) * encoding_bytes * pixels;
   // A UCM and the textons are first drawn as floats. Berkeley's UCM has four doubles for a pixel.
   const bool is_ucm2 = output.map->is<detail::MapRow::Regions>() && output.format == MapFormat::mat;
   return (is_ucm2 ? 4 : 1) * pixels * (Index{sizeof(float)} + encoding_bytes);

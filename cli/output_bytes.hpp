@@ -6,7 +6,7 @@
 
 namespace damascene::cli {
 
-Index output_bytes(const MapOutput& output, const Shape<2>& size, const Model& model);
+Index output_bytes(const MapOutput& output, const Shape<2>& size, const DetectorOptions& options);
 
 /// Until the hierarchy is known, the image is taken to have more regions than a photograph has.
 Index output_bytes(const SegmentArguments& arguments, const Shape<2>& size,

@@ -17,8 +17,6 @@ int thread_count(const SharedOptions& options) {
 DetectorOptions detector_options(const SharedOptions& options) {
   DetectorOptions result = options.detector;
   result.model = load_model(options.model);
-  result.model.textons = options.textons.value_or(result.model.textons);
-  result.model.eigenvectors = options.eigenvectors.value_or(result.model.eigenvectors);
   return result;
 }
 
@@ -27,17 +25,17 @@ std::filesystem::path model_file_of(const SharedOptions& options) {
 }
 
 std::string method_of(const SharedOptions& options, const DetectorOptions& detector) {
-  const Model& model = detector.model;
+  const GpbSettings settings = detail::settings_of(detector);
   const RasterOptions& photo = options.photo;
   const ValueRange range = photo.range.value_or(ValueRange{1, 0});
   // A built-in network that gets other weights also gets another record of its training.
   return fmt::format(
       "{} {} {}", model_file_of(options).empty() ? options.model : "",
-      model.networks ? detail::training_record(model) : "",
-      std::tuple(model.textons, model.eigenvectors, detector.tolerance, detector.spectral_pixels,
-                 detector.spectral_window, detector.scale, detector.size, range.low, range.high,
-                 range.in_percent, photo.bands, photo.all_bands, photo.page.value_or(0),
-                 options.edges.empty(), options.mask.empty()));
+      detail::training_record(detector.model),
+      std::tuple(settings.textons, settings.eigenvectors, detector.tolerance,
+                 detector.spectral_pixels, detector.spectral_window, detector.scale, detector.size,
+                 range.low, range.high, range.in_percent, photo.bands, photo.all_bands,
+                 photo.page.value_or(0), options.edges.empty(), options.mask.empty()));
 }
 
 RasterOptions photo_options(const SharedOptions& options, const Model& model) {

@@ -21,8 +21,6 @@ struct SharedOptions {
   std::size_t memory = 0;
   bool quiet = false;
   std::string model = detail::default_model;
-  std::optional<int> textons;
-  std::optional<int> eigenvectors;
   DetectorOptions detector{.model = {}};  ///< `detector_options` fills in the model.
   RasterOptions photo;
   bool all_pages = false;  ///< `--pages all` is given, which is also what no `--pages` means.

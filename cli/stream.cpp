@@ -13,6 +13,7 @@
 #include "batch.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "detector/scheduler.hpp"
 #include "heap.hpp"
 #include "interrupts.hpp"
 #include "io/files.hpp"
@@ -50,6 +51,9 @@ RasterOptions reading_options(const SharedOptions& shared, const Model& model) {
   options.mask = shared.mask;
   return options;
 }
+
+/// A `Turn` is ready once a frame has been written.
+using Turn = std::shared_future<std::monostate>;
 
 /// A `StoppableStdin` ends when any thread says so, even while a live source sends nothing.
 class StoppableStdin {
@@ -99,7 +103,7 @@ class FrameStream {
       failure = std::current_exception();
     }
     // The earlier frames are written, and their failures come first.
-    for (const std::shared_future<void>& frame : std::exchange(under_way_, {})) frame.get();
+    for (const Turn& frame : std::exchange(under_way_, {})) frame.get();
     if (failure) std::rethrow_exception(failure);
   }
 
@@ -116,20 +120,18 @@ class FrameStream {
       }
       const detail::FileSource frame(name, std::move(*bytes));
       const std::function<detail::Photo()> read = video_.next(frame);
-      under_way_.push_back(
-          std::async(std::launch::async, &FrameStream::process_or_stop, this, name, read,
-                     size_for(frame, read),
-                     under_way_.empty() ? std::shared_future<void>() : under_way_.back()));
-    }
-  }
-
-  void process_or_stop(const std::string& name, const std::function<detail::Photo()>& read,
-                       std::optional<Index> size, std::shared_future<void> earlier) {
-    try {
-      process(name, read, size, std::move(earlier));
-    } catch (...) {
-      input_.stop();
-      throw;
+      const auto work = [this, name, read, size = size_for(frame, read),
+                         earlier =
+                             under_way_.empty() ? Turn() : under_way_.back()](detail::Worker) {
+        try {
+          process(name, read, size, earlier);
+        } catch (...) {
+          input_.stop();
+          throw;
+        }
+        return std::monostate();
+      };
+      under_way_.emplace_back(workers_.submit(work));
     }
   }
 
@@ -142,11 +144,9 @@ class FrameStream {
   }
 
   void process(const std::string& name, const std::function<detail::Photo()>& read,
-               std::optional<Index> size, std::shared_future<void> earlier) {
-    // The task lets go of `earlier` when it ends, or each frame would keep all before it alive.
-    const std::shared_future<void> turn = std::move(earlier);
+               std::optional<Index> size, const Turn& turn) {
     const detail::Photo photo = read();
-    const MapBuffers maps({output_}, false, photo, options_.model);
+    const MapBuffers maps({output_}, false, photo, options_);
     Maps views = maps.views();
     views.size = size;
     const PoolReport report = pool_.submit(photo.image(), views).get();
@@ -171,11 +171,13 @@ class FrameStream {
   DetectorPool pool_;
   SeriesSize series_;
   StoppableStdin input_;
-  std::deque<std::shared_future<void>> under_way_;
+  std::deque<Turn> under_way_;
   Index max_under_way_ = 1;
   // Only the frame whose turn it is touches these.
   std::set<std::string> warned_;
   bool has_noted_ = false;
+  /// It comes last, so that the frames under way end before anything that they use.
+  detail::Scheduler workers_{1, INT32_MAX};
 };
 
 }  // namespace

@@ -30,12 +30,17 @@ void StageTimer::begin(const char* stage) {
 #ifdef NVTX_VERSION
   range_ = nvtxRangeStartA(stage);
 #endif
+  if (!timeline_) return;
   timeline_->mark(stages_.size());
   stages_.push_back(stage);
 }
 
-std::vector<std::pair<std::string, double>> StageTimer::finish() {
-  timeline_->mark(stages_.size());
+void StageTimer::end() {
+  end_range();
+  if (timeline_) timeline_->mark(stages_.size());
+}
+
+std::vector<std::pair<std::string, double>> StageTimer::totals() {
   executor_->synchronize();
   std::vector<std::pair<std::string, double>> totals;
   for (std::size_t visit = 0; visit < stages_.size(); ++visit) {
@@ -44,7 +49,6 @@ std::vector<std::pair<std::string, double>> StageTimer::finish() {
     if (total == totals.end()) total = totals.emplace(total, stages_[visit], 0.0);
     total->second += timeline_->milliseconds_between(visit, visit + 1);
   }
-  reset();
   return totals;
 }
 

@@ -4,14 +4,14 @@ foreach(file details.safetensors learned.json objects.safetensors reference.json
 endforeach()
 
 damascene_add_module(damascene
-  SOURCES detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp lanes.cpp
-    map_table.cpp postprocessing.cpp size_choice.cpp
+  SOURCES detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp
+    map_table.cpp postprocessing.cpp scheduler.cpp size_choice.cpp waiting_driver.cpp
     methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp
     methods/pixel_network.cpp
-    model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp
+    model/model.cpp model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp
     model/safetensors.cpp resampling/resampler.cpp
   CUDA_SOURCES damascene_cuda.cu
-  EXPOSES core input regions
-  USES contours filesystem learned localcues network spectral text
+  EXPOSES core input learned localcues regions
+  USES contours filesystem network spectral text
   LINKS nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(damascene_damascene PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")

@@ -4,6 +4,7 @@
 
 #include "core/context_state.hpp"
 #include "core/tiles.hpp"
+#include "detector/models.hpp"
 #include "postprocessing.hpp"
 
 namespace damascene::detail {
@@ -19,7 +20,7 @@ std::size_t available_bytes(Executor& executor, std::size_t bytes) {
 }  // namespace
 
 SpectralOptions spectral_options(const DetectorOptions& options) {
-  return {options.model.eigenvectors, options.tolerance, options.spectral_pixels,
+  return {settings_of(options).eigenvectors, options.tolerance, options.spectral_pixels,
           options.spectral_window};
 }
 
@@ -82,10 +83,10 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
     const Shape<2> first_tile =
         stages.local ? tile_size_with_halo(run.size, run.tile_side, method_.cue_halo())
                      : Shape<2>{};
-    tables += ImageCues::table_bytes(run.size, {options_.model.radii});
+    const GpbSettings settings = settings_of(options_);
+    tables += ImageCues::table_bytes(run.size, {settings.radii});
     image += ImageCues::label_bytes(run.size);
-    step(image +
-         ImageCues::constructor_bytes(run.context, run.size, options_.model.textons, first_tile) +
+    step(image + ImageCues::constructor_bytes(run.context, run.size, settings.textons, first_tile) +
          (wanted(maps_.textons) ? resampler_.write_bytes(run.size) : 0));
   }
   step(image + own.peak_in_local);

@@ -1,13 +1,18 @@
 #include <damascene/detector.hpp>
 
+#include <fmt/format.h>
+
 #include "core/bands.hpp"
 #include "core/checks.hpp"
-#include "detector/driver.hpp"
-#include "lanes.hpp"
+#include "core/context_state.hpp"
+#include "core/cuda_status.hpp"
+#include "core/interruption.hpp"
+#include "detector/scheduler.hpp"
+#include "detector/waiting_driver.hpp"
 
 namespace damascene {
 
-using detail::Input;
+using namespace detail;
 using Mask = View<const std::uint8_t, 2>;
 
 namespace {
@@ -20,15 +25,50 @@ std::vector<Image> each_image(View<const Sample, 4> batch) {
   return images;
 }
 
+/// A small image leaves most of a GPU idle, and much of its time is the host's. So a batch is
+/// shared among this many workers, each with its own stream.
+int count_workers(Context& context, Index pixels) {
+  constexpr int max_workers = 4;  // More gain nothing on an H100.
+  // The CPU's one detector takes all threads, and a budget is for one context.
+  const bool may_share = context.backend() == Backend::cuda &&
+                         executor_of(context).budget() == SIZE_MAX && pixels <= max_shared_pixels &&
+                         !waits_after_launches();
+  return may_share ? min(context.state().threads, max_workers) : 1;
+}
+
 }  // namespace
 
 struct Detector::State {
   State(const DetectorOptions& options, Context given)
       : context(std::move(given)), driver(context, options) {}
 
+  /// A batch that ran out of memory went on alone, but the next one may share the GPU again.
+  void start_workers(int workers) {
+    if (!extras.empty()) return;
+    scheduler.emplace(1, workers, [this](int /*device*/) { extras.clear(); });
+    extras.resize(workers - 1);
+  }
+
+  /// Returns the future of some images' reports. A lone worker is the caller, who works on demand.
+  std::future<std::vector<Report>> submit(std::span<const DriverJob> jobs, int workers,
+                                          const std::atomic<bool>& must_stop) {
+    if (workers == 1)
+      return std::async(std::launch::deferred, [this, jobs] { return driver.detect(jobs); });
+    return scheduler->submit([this, jobs, &must_stop](Worker worker) {
+      if (must_stop) return std::vector<Report>();
+      if (worker.number == 0) return driver.detect(jobs);
+      std::unique_ptr<State>& extra = extras[worker.number - 1];
+      if (!extra)
+        extra = std::make_unique<State>(driver.options(),
+                                        Context({Backend::cuda, context.device(), 1}));
+      return extra->driver.detect(jobs);
+    });
+  }
+
   Context context;
-  detail::Driver driver;
-  detail::Lanes lanes;
+  WaitingDriver driver;
+  std::vector<std::unique_ptr<State>> extras;
+  std::optional<Scheduler> scheduler;
 };
 
 Detector::Detector(const DetectorOptions& options, Context context)
@@ -39,7 +79,7 @@ Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;
 
 Report Detector::detect(const Image& image, const Maps& maps, Mask mask) {
-  return state_->driver.detect(Input::image, image, {maps}, mask);
+  return state_->driver.detect({image, {maps}, mask});
 }
 
 std::vector<Report> Detector::detect_batch(View<const std::uint8_t, 4> images,
@@ -57,20 +97,60 @@ std::vector<Report> Detector::detect_batch(View<const float, 4> images,
 std::vector<Report> Detector::detect_batch(const std::vector<Image>& images,
                                            const std::vector<Maps>& maps,
                                            View<const std::uint8_t, 3> masks) {
-  detail::require(maps.size() == images.size(), "detector", "a batch needs maps for each image");
+  require(maps.size() == images.size(), "detector", "a batch needs maps for each image");
   if (images.empty()) return {};
-  const Shape<3> shape = detail::shape_of(images.front().samples);
+  const Shape<3> shape = shape_of(images.front().samples);
   if (masks.data() != nullptr)
-    detail::require_shape("detector", "masks", masks.shape(),
-                          Shape<3>{std::ssize(images), shape[0], shape[1]});
-  return state_->lanes.run(*this, std::ssize(images), shape[0] * shape[1],
-                           [&](Detector& detector, Index image) {
-                             return detector.detect(images[image], maps[image], masks[image]);
-                           });
+    require_shape("detector", "masks", masks.shape(),
+                  Shape<3>{std::ssize(images), shape[0], shape[1]});
+  std::vector<DriverJob> jobs;
+  for (Index image = 0; image < std::ssize(images); ++image)
+    jobs.push_back({images[image], {maps[image]}, masks[image]});
+  const int workers = jobs.size() > 1 ? count_workers(context(), shape[0] * shape[1]) : 1;
+  if (workers > 1) {
+    // The other streams must not overtake what the caller has queued on this one.
+    context().synchronize();
+    state_->start_workers(workers);
+  }
+
+  // A worker queues a run of up to eight images, and then waits once. All get as many runs.
+  const Index rounds = max<Index>(2, divide_up(std::ssize(jobs), Index{8} * workers));
+  const std::size_t run = divide_up(std::ssize(jobs), rounds * workers);
+  std::atomic<bool> must_stop = false;
+  std::vector<std::future<std::vector<Report>>> runs;
+  std::vector<Report> reports;
+  const auto stop_workers = [&] {
+    must_stop = true;
+    for (const auto& rest : runs) {
+      if (workers > 1 && rest.valid()) rest.wait();
+    }
+  };
+  try {
+    runs.reserve(jobs.size());
+    for (std::size_t first = 0; first < jobs.size(); first += run)
+      runs.push_back(state_->submit(std::span(jobs).subspan(first, min(run, jobs.size() - first)),
+                                    workers, must_stop));
+    for (auto& next : runs) {
+      Interruptible::poll();
+      std::ranges::move(next.get(), std::back_inserter(reports));
+    }
+  } catch (const InvalidArgument&) {
+    stop_workers();  // The images that are left run one by one below, which finds the bad one.
+  } catch (...) {
+    stop_workers();
+    throw;
+  }
+  try {
+    while (reports.size() < jobs.size())
+      reports.push_back(state_->driver.detect(jobs[reports.size()]));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("{} (image {} of the batch)", error.what(), reports.size()));
+  }
+  return reports;
 }
 
 Report Detector::detect_from_edges(View<const float, 2> edges, const Maps& maps, Mask mask) {
-  return state_->driver.detect(Input::edges, detail::as_image(edges), {maps}, mask);
+  return state_->driver.detect({as_image(edges), {maps}, mask, Input::edges});
 }
 
 Context& Detector::context() {

@@ -13,7 +13,6 @@ namespace {
 
 using namespace detail;
 using Mask = View<const std::uint8_t, 2>;
-using Detectors = Scheduler<Detector, PoolReport>;
 
 constexpr const char* pool_stage = "pool";
 
@@ -27,26 +26,35 @@ int default_detectors(Backend backend, int gpus, const PoolOptions& pool) {
   return std::clamp((threads_or_cores(pool.threads) / gpus + 1) / 2, 1, max_detectors);
 }
 
-/// `detect(detector)` makes the maps of `samples`.
-template <class Detect>
-std::future<PoolReport> queue(Detectors& detectors, const Samples& samples, const Maps& maps,
-                              const Detect& detect) {
-  return detectors.submit(shape_of(samples)[0] * shape_of(samples)[1], [=](Detector& detector) {
-    // Nobody knows beforehand which GPU an image will get.
-    require(memory_of(samples) == Memory::host && all_on_host(maps), pool_stage,
-            "the image and its maps must lie in host memory");
-    const Context& context = detector.context();
-    return PoolReport{detect(detector), context.backend(), context.device(), context.device_name()};
-  });
-}
-
 }  // namespace
 
 struct DetectorPool::State {
-  Backend backend = Backend::cpu;
+  /// `detect(detector)` makes the maps of `samples`.
+  std::future<PoolReport> submit(const Samples& samples, const Maps& maps,
+                                 const std::function<Report(Detector&)>& detect) {
+    const auto work = [=, this](Worker worker) {
+      // Nobody knows beforehand which GPU an image will get.
+      require(memory_of(samples) == Memory::host && all_on_host(maps), pool_stage,
+              "the image and its maps must lie in host memory");
+      Device& device = devices[worker.device];
+      std::optional<Detector>& slot = device.detectors[worker.number];
+      Detector& detector = slot ? *slot : slot.emplace(options, Context(device.where));
+      const Context& context = detector.context();
+      return PoolReport{detect(detector), context.backend(), context.device(),
+                        context.device_name()};
+    };
+    return scheduler->submit(work,
+                             shape_of(samples)[0] * shape_of(samples)[1] <= max_shared_pixels);
+  }
+
+  struct Device {
+    ContextOptions where;
+    std::vector<std::optional<Detector>> detectors;  ///< Each worker opens its own.
+  };
+  DetectorOptions options;
   std::string fallback_reason;
-  int concurrency = 0;
-  std::optional<Detectors> detectors;
+  std::vector<Device> devices;
+  std::unique_ptr<Scheduler> scheduler;
 };
 
 DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& pool)
@@ -58,23 +66,25 @@ DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& po
   if (devices.empty()) devices.emplace_back();
   const int sharers = max(pool.detectors_per_device, 1);
 
-  std::vector<Detectors::DeviceDetectors> openings;
+  state_->options = options;
   for (const std::optional<int>& device : devices) {
     ContextOptions own{pool.backend, device, divide_up(threads_or_cores(pool.threads), sharers),
                        divide_up(pool.memory_budget, sharers)};
     Context context(own);
-    state_->backend = own.backend = context.backend();
+    own.backend = context.backend();
     state_->fallback_reason = context.fallback_reason();
     own.device = context.device();
-    openings.push_back({Detector(options, std::move(context)),
-                        [options, own] { return Detector(options, Context(own)); }});
+    state_->devices.emplace_back(State::Device{own})
+        .detectors.emplace_back(Detector(options, std::move(context)));
     if (own.backend == Backend::cpu) break;
   }
-  const auto gpus = static_cast<int>(openings.size());
+  const auto gpus = static_cast<int>(state_->devices.size());
   const int each = pool.detectors_per_device > 0 ? pool.detectors_per_device
-                                                 : default_detectors(state_->backend, gpus, pool);
-  state_->concurrency = gpus * each;
-  state_->detectors.emplace(std::move(openings), each);
+                                                 : default_detectors(backend(), gpus, pool);
+  for (State::Device& device : state_->devices) device.detectors.resize(each);
+  state_->scheduler = std::make_unique<Scheduler>(gpus, each, [state = state_.get()](int device) {
+    for (auto& extra : std::span(state->devices[device].detectors).subspan(1)) extra.reset();
+  });
 }
 
 DetectorPool::DetectorPool(DetectorPool&&) noexcept = default;
@@ -82,18 +92,19 @@ DetectorPool& DetectorPool::operator=(DetectorPool&&) noexcept = default;
 DetectorPool::~DetectorPool() = default;
 
 std::future<PoolReport> DetectorPool::submit(const Image& image, const Maps& maps, Mask mask) {
-  return queue(*state_->detectors, image.samples, maps,
-               [=](Detector& detector) { return detector.detect(image, maps, mask); });
+  return state_->submit(image.samples, maps,
+                        [=](Detector& detector) { return detector.detect(image, maps, mask); });
 }
 
 std::future<PoolReport> DetectorPool::submit_edges(View<const float, 2> edges, const Maps& maps,
                                                    Mask mask) {
-  return queue(*state_->detectors, as_image(edges), maps,
-               [=](Detector& detector) { return detector.detect_from_edges(edges, maps, mask); });
+  return state_->submit(as_image(edges), maps, [=](Detector& detector) {
+    return detector.detect_from_edges(edges, maps, mask);
+  });
 }
 
 Backend DetectorPool::backend() const {
-  return state_->backend;
+  return state_->devices.front().where.backend;
 }
 
 const std::string& DetectorPool::fallback_reason() const {
@@ -101,7 +112,7 @@ const std::string& DetectorPool::fallback_reason() const {
 }
 
 int DetectorPool::concurrency() const {
-  return state_->concurrency;
+  return static_cast<int>(state_->devices.size() * state_->devices.front().detectors.size());
 }
 
 }  // namespace damascene

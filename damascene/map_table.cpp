@@ -5,6 +5,7 @@
 
 #include "core/checks.hpp"
 #include "core/portable.hpp"
+#include "detector/models.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -14,18 +15,19 @@ constexpr MapRow rows[] = {
     {"unthinned", &Maps::unthinned},
     {"soft", &Maps::soft},
     {"local", &Maps::local},
-    {"oriented", &Maps::oriented, [](const Model& /*model*/) -> Index { return orientations; }},
+    {"oriented", &Maps::oriented,
+     [](const DetectorOptions& /*options*/) -> Index { return orientations; }},
     {"eigenvectors", &Maps::eigenvectors,
-     [](const Model& model) -> Index { return model.eigenvectors - 1; }},
+     [](const DetectorOptions& options) -> Index { return settings_of(options).eigenvectors - 1; }},
     {"textons", &Maps::textons},
     {"ucm", &Maps::hierarchy}};
 
 template <std::size_t Rank>
-Shape<Rank> shape_of(const MapRow& row, const Shape<2>& size, const Model& model) {
+Shape<Rank> shape_of(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
   if constexpr (Rank == 2) {
     return size;
   } else {
-    return {row.planes(model), size[0], size[1]};
+    return {row.planes(options), size[0], size[1]};
   }
 }
 
@@ -58,8 +60,7 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
   for (const MapRow& row : rows) {
     with_view(row, maps, [&]<class T, std::size_t Rank>(const View<T, Rank>& map) {
       if (wanted(map))
-        require_shape(detector_stage, row.name, map.shape(),
-                      shape_of<Rank>(row, size, options.model));
+        require_shape(detector_stage, row.name, map.shape(), shape_of<Rank>(row, size, options));
     });
   }
   require(options.spectral_window == 0 || !wanted(maps.eigenvectors), detector_stage,
@@ -73,7 +74,7 @@ bool all_on_host(const Maps& maps) {
   return on_host;
 }
 
-void MapStorage::add(const MapRow& row, const Shape<2>& size, const Model& model) {
+void MapStorage::add(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
   if (row.is<MapRow::Regions>() && maps_.hierarchy == nullptr) {
     auto hierarchy = std::make_shared<Hierarchy>();
     maps_.hierarchy = hierarchy.get();
@@ -81,7 +82,7 @@ void MapStorage::add(const MapRow& row, const Shape<2>& size, const Model& model
   }
   with_view(row, maps_, [&]<class T, std::size_t Rank>(View<T, Rank>& map) {
     if (wanted(map)) return;
-    auto array = std::make_shared<Array<T, Rank>>(shape_of<Rank>(row, size, model));
+    auto array = std::make_shared<Array<T, Rank>>(shape_of<Rank>(row, size, options));
     map = *array;
     bytes_ += sizeof(T) * map.size();
     owners_.push_back(std::move(array));

@@ -4,7 +4,7 @@
 #include "core/portable.hpp"
 #include "detector/map_table.hpp"
 #include "detector/models.hpp"
-#include "learned/networks.hpp"
+#include "detector/waiting_driver.hpp"
 
 namespace damascene::detail {
 
@@ -43,14 +43,14 @@ bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& s
                          const ReadPatch& read) {
   // The limits are those of a network that marks objects, so the default judges for other models.
   const bool can_judge =
-      model.input.reduces && networks_as<PixelNetwork>(model.networks) && input_bands(model) == 3;
+      model.input.reduces && model.as<PixelNetwork>() != nullptr && input_bands(model) == 3;
   DetectorOptions options{.model = can_judge ? model : load_model(default_model),
                           .size = full_size};
   options.model.input = {};
-  Driver judge(context, options);
+  WaitingDriver judge(context, options);
   return gains_from_reducing(context, size, read, [&](const Patch& patch) {
     Array<float, 2> thin({patch.colours.shape(0), patch.colours.shape(1)});
-    judge.detect(Input::image, patch.colours, {{.thin = thin}}, patch.mask);
+    judge.detect({patch.colours, {{.thin = thin}}, patch.mask});
     return thin;
   });
 }

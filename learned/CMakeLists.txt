@@ -1,5 +1,5 @@
 damascene_add_module(learned
-  SOURCES learned_cue.cpp learned_pb.cpp
+  SOURCES learned_cue.cpp learned_pb.cpp networks.cpp
   CUDA_SOURCES learned_cuda.cu
   EXPOSES core localcues
   USES contours network)

@@ -1,5 +1,5 @@
 #include "core/for_each.cuh"
-#include "logit_ops.hpp"
+#include "learned/feature_ops.hpp"
 
 namespace damascene::detail::cuda {
 

@@ -8,25 +8,23 @@
 
 namespace damascene {
 
-void learned_pb(Context& context, const std::shared_ptr<const detail::Networks>& networks,
-                View<const float, 3> image, const CueLabels& labels, View<float, 2> pb,
-                View<float, 2> ridges, const CueOptions& options) {
+void learned_pb(Context& context, const CueNetworks* networks, View<const float, 3> image,
+                View<float, 2> pb, View<float, 2> ridges) {
   using namespace detail;
   constexpr const char* stage = "learned";
   const Staging staging(context, image, pb, ridges);
   const auto [height, width, channels] = image.shape();
-  const SharedNetworks own = networks_as<CueNetworks>(networks);
-  require(own != nullptr, stage, "the model has no networks that see the local cues");
+  require(networks != nullptr, stage, "the model has no networks that see the local cues");
   require_view(context, stage, "image", image, {height, width, channels == 1 ? 1 : 3});
-  require_view(context, stage, "labels", labels.planes, {std::ssize(labels.bins), height, width});
   require_view(context, stage, "pb", pb, {height, width});
   require_view(context, stage, "ridges", ridges, {height, width});
 
-  ImageCues cues(context, labels, options);
+  const CueLabels labels = find_cue_labels(context, image, networks->settings.textons);
+  ImageCues cues(context, labels, {networks->settings.radii});
   const Array<std::uint8_t, 3> features(context, {Feature::count, height, width});
   extract_features(context, image, cues, tile_sides.front(), features);
-  const Array<float, 2> logits = local_logits(context, own, features, tile_sides.front());
-  const RidgeField field(logits, own->local_calibration, logit_anchor);
+  const Array<float, 2> logits = local_logits(context, *networks, features, tile_sides.front());
+  const RidgeField field(logits, networks->local_calibration, logit_anchor);
   copy(context, field.soft(context, ReadFor::output), pb);
   copy(context, field.contours(context, ReadFor::output), ridges);
 }

@@ -1,7 +1,6 @@
 damascene_add_module(network
-  SOURCES convolution_cpu.cpp convolution_plan.cpp forward.cpp graph.cpp graph_arena.cpp
-    graph_cpu.cpp graph_tiles.cpp graph_tuner.cpp graph_weights.cpp layer_plan.cpp
-    matrix_product_cpu.cpp network.cpp optimiser.cpp
-  CUDA_SOURCES convolution_cuda.cu graph_cuda.cu matrix_product_cuda.cu network_cuda.cu
+  SOURCES backend_cpu.cpp graph.cpp pass.cpp trainer.cpp
+    convolution/forward_cpu.cpp convolution/gradient_cpu.cpp convolution/plans.cpp
+  CUDA_SOURCES backend_cuda.cu convolution/forward_cuda.cu convolution/gradient_cuda.cu
   USES core
   LINKS Eigen3::Eigen)

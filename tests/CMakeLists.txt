@@ -45,7 +45,7 @@ damascene_add_tests(regions
   SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp superpixels_test.cpp
   USES regions)
 damascene_add_tests(network
-  SOURCES convolution_test.cpp graph_test.cpp graph_tuner_test.cpp network_test.cpp USES network)
+  SOURCES graph_test.cpp operators_test.cpp trainer_test.cpp USES network)
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
     photo_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
@@ -62,10 +62,13 @@ damascene_add_tests(damascene
     sizes_test.cpp stages_test.cpp
   USES contours damascene filesystem input io learned localcues network regions spectral text
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
+if(DAMASCENE_WITH_CUDA)
+  target_link_libraries(damascene_tests PRIVATE CUDA::cudart_static)
+endif()
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 damascene_add_tests(training
   SOURCES calibration_test.cpp files_test.cpp samples_test.cpp trainer_test.cpp
-  USES bsds contours damascene filesystem input io learned network regions text training
+  USES bsds contours damascene filesystem input io learned localcues network regions text training
   LINKS opencv_core opencv_imgcodecs)
 
 damascene_add_tests(cli
@@ -78,8 +81,9 @@ target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:da
   RELEASED_RESULT="${CMAKE_CURRENT_SOURCE_DIR}/released/data/result")
 add_dependencies(cli_tests damascene)
 
-# These threads need only headers, so ThreadSanitizer need not build the stages to check them.
-damascene_add_tests(threads SOURCES overlap_test.cpp scheduler_test.cpp)
+# These threads need no stage, so ThreadSanitizer need not build the stages to check them.
+damascene_add_tests(threads SOURCES pipeline_test.cpp scheduler_test.cpp)
+target_sources(threads_tests PRIVATE ../damascene/scheduler.cpp)
 target_include_directories(threads_tests PRIVATE ../damascene/internal)
 
 add_subdirectory(packages)

@@ -4,6 +4,6 @@ damascene_add_module(training
   FILE_SOURCES folders.cpp
   CUDA_SOURCES training_cuda.cu
   EXPOSES bsds contours core damascene input learned network
-  USES filesystem regions text
+  USES filesystem localcues regions text
   LINKS nlohmann_json::nlohmann_json)
 target_compile_definitions(damascene_training PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")

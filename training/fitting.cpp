@@ -6,8 +6,9 @@
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
 #include "detector/models.hpp"
+#include "detector/pixel_network.hpp"
 #include "learned/networks.hpp"
-#include "network/graph_tuner.hpp"
+#include "network/trainer.hpp"
 #include "sample_pool.hpp"
 
 namespace damascene::detail {
@@ -24,49 +25,77 @@ float learning_rate_schedule(Index step, Index steps) {
   return min(25 * done, 1 - done);
 }
 
-/// Reports a finished step, and ten times in all with the mean loss since the last time.
-void report_step(const Recipe& recipe, TrainingProgress progress,
-                 const std::function<double()>& take_loss) {
+/// Calls `step` with the learning rate's fraction of its peak, and reports after each. Ten reports
+/// have the mean loss since the last of them.
+void take_steps(NetworkTrainer& trainer, const char* activity, Index steps, const Recipe& recipe,
+                Stop& stop, const std::function<void(float)>& step) {
   constexpr Index reports = 10;
-  if (reports * progress.done / progress.total > reports * (progress.done - 1) / progress.total)
-    progress.loss = take_loss();
-  if (!std::isfinite(progress.loss.value_or(0)))
-    throw Error(fmt::format("training: the {} has diverged; try another seed", progress.activity));
-  recipe.report(progress);
+  for (Index done = 0; done < steps && !stop.is_due(); ++done, ++stop.steps_taken) {
+    step(learning_rate_schedule(done, steps));
+    TrainingProgress progress{activity, done + 1, steps};
+    if (reports * (done + 1) / steps > reports * done / steps) progress.loss = trainer.take_loss();
+    if (!std::isfinite(progress.loss.value_or(0)))
+      throw Error(fmt::format("training: the {} has diverged; try another seed", activity));
+    recipe.report(progress);
+  }
 }
 
-Network fit_network(Context& context, const std::vector<Example>& examples, const Model& model,
-                    Fitted fitted, const Recipe& recipe, Stop& stop) {
+/// Each trained weight moves in proportion to the root mean square of its layer's.
+std::vector<float> fine_tuning_rates(const Graph& graph) {
+  // A new band's weights start at zero, and at the usual rate would stay too small to matter.
+  constexpr float new_band_speed = 20;
+  std::vector<float> rates(graph.parameter_count());
+  for (int node = 1; node + 1 < graph.size(); ++node) {
+    const std::vector<Half>& weights = graph.nodes()[node].weights;
+    double squares = 0;
+    for (const Half weight : weights) squares += to_float(weight) * to_float(weight);
+    std::fill(rates.begin() + graph.first_parameter(node),
+              rates.begin() + graph.first_parameter(node + 1),
+              static_cast<float>(std::sqrt(squares / static_cast<double>(weights.size()))));
+  }
+  const std::vector<Half>& first = graph.nodes()[1].weights;
+  std::vector<bool> is_used(graph.bands());
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    if (to_float(first[i]) != 0) is_used[i % is_used.size()] = true;
+  }
+  for (std::size_t i = 0; i < first.size(); ++i)
+    rates[i] *= is_used[i % is_used.size()] ? 1 : new_band_speed;
+  return rates;
+}
+
+SharedGraph fit_network(Context& context, const std::vector<Example>& examples, const Model& model,
+                        Fitted fitted, const Recipe& recipe, Stop& stop) {
   const bool is_local = fitted == Fitted::local;
   const NetworkConfig& config = is_local ? recipe.local : recipe.global;
   const Index steps = (recipe.steps() + (is_local ? 1 : 0)) / 2;
   SamplePool samples(context, examples, model, fitted, recipe, stop.is_due() ? 0 : steps);
-  Optimiser optimiser(context, random_network(config.architecture, splitmix64(recipe.options.seed) +
-                                                                       (is_local ? 2 : 3)));
-  for (Index step = 0; step < steps && !stop.is_due(); ++step, ++stop.steps_taken) {
-    optimiser.step(samples.next_batch(), peak_rate * learning_rate_schedule(step, steps),
-                   weight_decay);
-    for (const int channel : config.withheld) optimiser.ignore_inputs(channel, 1);
-    report_step(recipe, {is_local ? "local network" : "global network", step + 1, steps},
-                [&] { return optimiser.take_loss(); });
+  UNet network = random_unet(config.widths, splitmix64(recipe.options.seed) + (is_local ? 2 : 3));
+  std::vector<float> rates;
+  for (const Node& node : network.nodes)
+    rates.insert(rates.end(), node.weights.size() + node.biases.size(),
+                 &node == &network.nodes.back() ? 0 : 1);
+  std::vector<Half>& first = network.nodes[1].weights;
+  for (const int channel : config.withheld) {
+    for (std::size_t i = channel; i < first.size(); i += input_channels) rates[i] = first[i] = 0;
   }
-  Network network = optimiser.network();
-  for (const Layer& layer : config.architecture.layers())
-    set_layer(network, layer, quantised_layer(network, layer));
-  return network;
+  NetworkTrainer trainer(context, network.graph(), rates);
+  take_steps(trainer, is_local ? "local network" : "global network", steps, recipe, stop,
+             [&](float fraction) {
+               const TrainingBatch batch = samples.next_batch();
+               trainer.step(batch.feed, batch.targets, peak_rate * fraction, weight_decay);
+             });
+  network = UNet(trainer.nodes());
+  for (Node* layer : network.layers()) set_layer(*layer, quantised_layer(*layer));
+  return network.graph();
 }
 
 }  // namespace
 
 Model untrained_model(const Recipe& recipe) {
-  const Model reference = load_model(reference_model);
-  return {.textons = reference.textons,
-          .eigenvectors = reference.eigenvectors,
-          .radii = reference.radii,
-          .networks = share_networks(
-              CueNetworks{.local = random_network(recipe.local.architecture, recipe.options.seed),
-                          .global = random_network(recipe.global.architecture, recipe.options.seed),
-                          .affinity_scale = recipe.affinity_scale})};
+  return {std::make_shared<CueNetworks>(CueNetworks{
+      settings_of(load_model(reference_model)),
+      random_unet(recipe.local.widths, recipe.options.seed).graph(),
+      random_unet(recipe.global.widths, recipe.options.seed).graph(), recipe.affinity_scale})};
 }
 
 Model with_bands(Model model, const std::vector<int>& bands) {
@@ -76,9 +105,9 @@ Model with_bands(Model model, const std::vector<int>& bands) {
   require(input_bands(model) == 3, "training",
           fmt::format("the model takes {} bands, and the images have {}", input_bands(model),
                       bands.empty() ? "1 or 3" : std::to_string(count)));
-  PixelNetwork network = *networks_as<PixelNetwork>(model.networks);
-  std::vector<GraphLayer> layers = network.graph->layers();
-  GraphLayer& first = layers.front();
+  PixelNetwork network = *model.as<PixelNetwork>();
+  std::vector<Node> nodes = network.graph->nodes();
+  Node& first = nodes[1];
   const std::vector<Half> old = std::exchange(first.weights, {});
   for (auto rgb = old.begin(); rgb != old.end(); rgb += 3) {
     if (count > 3) {
@@ -88,21 +117,20 @@ Model with_bands(Model model, const std::vector<int>& bands) {
     }
     first.weights.insert(first.weights.end(), count - colour_bands(count), to_half(0));
   }
-  first.inputs = count;
-  network.graph =
-      std::make_shared<Graph>(std::move(layers), network.graph->mean(), network.graph->scale());
-  model.networks = share_networks(std::move(network));
+  std::get<ops::Unfold>(nodes[0].op).bands = count;
+  network.graph = std::make_shared<Graph>(std::move(nodes), network.graph->depth_to_space());
+  model.method = std::make_shared<PixelNetwork>(std::move(network));
   return model;
 }
 
 Model fit_networks(Context& context, const std::vector<Example>& examples, const Recipe& recipe,
                    Stop& stop) {
   Model model = untrained_model(recipe);
-  CueNetworks networks = *networks_as<CueNetworks>(model.networks);
+  CueNetworks networks = *model.as<CueNetworks>();
   networks.local = fit_network(context, examples, model, Fitted::local, recipe, stop);
-  model.networks = share_networks(networks);
+  model.method = std::make_shared<CueNetworks>(networks);
   networks.global = fit_network(context, examples, model, Fitted::global, recipe, stop);
-  model.networks = share_networks(std::move(networks));
+  model.method = std::make_shared<CueNetworks>(networks);
   return model;
 }
 
@@ -115,20 +143,22 @@ Model fine_tune(Context& context, const std::vector<Example>& examples, const Mo
   const Index side = min(sample_side(examples), largest_side);
   Augmenter augmenter(context, examples, splitmix64(recipe.options.seed), recipe.keeps_colours(),
                       count);
-  GraphTuner tuner(context, networks_as<PixelNetwork>(start.networks)->graph);
+  const PixelNetwork& network = *start.as<PixelNetwork>();
+  NetworkTrainer trainer(context, network.graph, fine_tuning_rates(*network.graph));
   const Array<float, 4> images(context, {count, side, side, input_bands(start)});
   const Array<std::uint8_t, 3> stored(context, {count, side, side});
   const Array<float, 3> targets(context, stored.shape());
   Crops whole;
   for (Index i = 0; i < count; ++i) whole.each[i].image = i;
-  for (Index step = 0; step < recipe.steps() && !stop.is_due(); ++step, ++stop.steps_taken) {
+  take_steps(trainer, "network", recipe.steps(), recipe, stop, [&](float fraction) {
     for (Index i = 0; i < count; ++i) augmenter.augment(images[i], stored[i], i % 2 == 1);
     for_each(context, targets.shape(), CropTargets{stored, whole, targets});
-    tuner.step({images, targets}, peak_fraction * learning_rate_schedule(step, recipe.steps()));
-    report_step(recipe, {"network", step + 1, recipe.steps()}, [&] { return tuner.take_loss(); });
-  }
+    trainer.step({targets.shape(), images}, targets, peak_fraction * fraction);
+  });
   Model model = start;
-  model.networks = share_networks(PixelNetwork{tuner.graph()});
+  model.method = std::make_shared<PixelNetwork>(PixelNetwork{
+      .graph = std::make_shared<Graph>(trainer.nodes(), network.graph->depth_to_space()),
+      .settings = network.settings});
   return model;
 }
 

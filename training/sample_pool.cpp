@@ -1,6 +1,7 @@
 #include "sample_pool.hpp"
 
 #include "core/for_each.hpp"
+#include "learned/learned_cue.hpp"
 
 namespace damascene::detail {
 
@@ -8,7 +9,7 @@ namespace {
 
 constexpr Index max_samples = 256;
 constexpr Index batches_per_sample = 6;
-constexpr Index crops_per_batch = Crops::most;
+constexpr Index crops_per_batch = Crops::count;
 constexpr Index largest_crop = 256;
 
 }  // namespace
@@ -34,9 +35,9 @@ void SamplePool::add_sample() {
   augmenter_.augment(image, targets_[slot]);
   ++samples_;
   // The detector itself makes the features, so they are the very ones that it will later see.
-  Outputs outputs;
-  outputs.features = features_[slot].slice(0, 0, has_spb_ ? Feature::count : Feature::spb);
-  driver_.detect(Input::image, image, outputs);
+  DriverJob job{image};
+  job.outputs.features = features_[slot].slice(0, 0, has_spb_ ? Feature::count : Feature::spb);
+  driver_.queue({&job, 1});
 }
 
 Crop SamplePool::draw_crop() {
@@ -57,11 +58,7 @@ TrainingBatch SamplePool::next_batch() {
   Crops crops;
   for (int i = 0; i < crops_per_batch; ++i) crops.each[i] = draw_crop();
   const Shape<3> shape{crops_per_batch, crop_side_, crop_side_};
-  TrainingBatch batch{{context_, {shape[0], shape[1], shape[2], input_channels}},
-                      {context_, shape},
-                      {context_, shape}};
-  for_each(context_, shape,
-           NetworkInput{features_, has_spb_, crops, Quads(batch.input), batch.logits});
+  TrainingBatch batch{feed_of(context_, features_, has_spb_, crops, shape), {context_, shape}};
   for_each(context_, shape, CropTargets{targets_, crops, batch.targets});
   return batch;
 }

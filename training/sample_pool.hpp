@@ -3,12 +3,17 @@
 #pragma once
 #include "augmenter.hpp"
 #include "detector/driver.hpp"
-#include "network/optimiser.hpp"
+#include "network/operator.hpp"
 
 namespace damascene::detail {
 
 /// `Fitted` says which of a model's two networks is being fitted.
 enum class Fitted { local, global };
+
+struct TrainingBatch {
+  Feed feed;
+  Array<float, 3> targets;
+};
 
 class SamplePool {
  public:

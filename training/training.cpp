@@ -13,6 +13,7 @@
 #include "core/parallel.hpp"
 #include "detector/driver.hpp"
 #include "detector/models.hpp"
+#include "detector/pixel_network.hpp"
 #include "fitting.hpp"
 #include "held_out.hpp"
 #include "sample_ops.hpp"
@@ -190,10 +191,10 @@ Model Training::calibrated(Model model, CueNetworks networks, Stop& stop) const 
   const auto [local, thin, ucm] = calibrations_of(model, stop);
   networks.local_calibration = local;
   networks.global_calibration = thin;
-  model.networks = share_networks(networks);
+  model.method = std::make_shared<CueNetworks>(networks);
   // The regions are made from calibrated probabilities, so they need a pass of their own.
   networks.region_calibration = calibrations_of(model, stop).back();
-  model.networks = share_networks(std::move(networks));
+  model.method = std::make_shared<CueNetworks>(std::move(networks));
   model.threshold = best_cut(score(model, calibrating_, false, stop).ucm);
   return model;
 }
@@ -201,10 +202,10 @@ Model Training::calibrated(Model model, CueNetworks networks, Stop& stop) const 
 Model Training::calibrated(Model model, PixelNetwork network, Stop& stop) const {
   const auto [local, thin, ucm] = calibrations_of(model, stop);
   network.calibration = thin;
-  model.networks = share_networks(network);
+  model.method = std::make_shared<PixelNetwork>(network);
   const HeldOutScores scores = score(model, calibrating_, false, stop);
   network.thin_threshold = scores.thin.ods.threshold;
-  model.networks = share_networks(std::move(network));
+  model.method = std::make_shared<PixelNetwork>(std::move(network));
   model.threshold = best_cut(scores.ucm);
   return model;
 }
@@ -242,7 +243,8 @@ Model Training::train(const std::function<bool()>& should_stop) const {
     networks.training_record = training_record;
     return calibrated(model, std::move(networks), stop);
   };
-  return std::visit(finish, model.networks->kind);
+  return recipe_.options.from ? finish(*model.as<PixelNetwork>())
+                              : finish(*model.as<CueNetworks>());
 }
 
 HeldOutScores Training::score(const Model& model) const {

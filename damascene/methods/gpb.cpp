@@ -13,17 +13,21 @@ namespace {
 
 class GpbMethod : public Method {
  public:
-  GpbMethod(const Model& model, const Outputs& outputs) : model_(model), outputs_(outputs) {}
+  GpbMethod(const Model& model, const Outputs& outputs)
+      : model_(*model.as<GpbWeights>()), outputs_(outputs) {}
 
   Stages stages() const override { return chained_stages(outputs_); }
 
-  Index cue_halo() const override { return suppression_halo + ImageCues::fit_halo({model_.radii}); }
+  Index cue_halo() const override {
+    return suppression_halo + ImageCues::fit_halo({model_.settings.radii});
+  }
 
   MethodBytes bytes(const Run& run) const override {
     const Index kept = plane_bytes(run.size, 1 + (run.stages.combine ? orientations : 0));
     const Shape<2> tile = tile_size_with_halo(run.size, run.tile_side, suppression_halo);
     const Index weighing = ImageCues::weigh_bytes(
-        run.context, tile_size_with_halo(run.size, run.tile_side, cue_halo()), {model_.radii});
+        run.context, tile_size_with_halo(run.size, run.tile_side, cue_halo()),
+        {model_.settings.radii});
     const Index suppressing = plane_bytes(tile) + suppress_nonmaxima_bytes(tile);
     return {.peak_in_local = kept + plane_bytes(tile, orientations) + max(weighing, suppressing),
             .between_steps = kept,
@@ -68,7 +72,7 @@ class GpbMethod : public Method {
     copy(context, thinned.crop(relative_to(tile, outer)), thinned_mpb_.crop(tile));
   }
 
-  const Model& model_;
+  const GpbWeights& model_;
   const Outputs& outputs_;
   Array<float, 2> thinned_mpb_;
   Array<float, 3> gpb_;

@@ -12,7 +12,7 @@ namespace {
 class LearnedMethod : public Method {
  public:
   LearnedMethod(const Model& model, const Outputs& outputs)
-      : model_(model), networks_(networks_as<CueNetworks>(model.networks)), outputs_(outputs) {}
+      : networks_(*model.as<CueNetworks>()), outputs_(outputs) {}
 
   Stages stages() const override {
     // Training may want the last plane of the features too, which `combine` writes from sPb.
@@ -30,12 +30,12 @@ class LearnedMethod : public Method {
     const Index contours_and_spb = (run.stages.spectral ? plane_bytes(run.size) : 0) +
                                    (run.stages.combine ? plane_bytes(run.size, orientations) : 0);
     const Index extracting =
-        extract_features_bytes(run.context, run.size, {model_.radii}, run.tile_side);
-    const Index network = logits_bytes(run.context, *networks_, run.size, run.tile_side);
+        extract_features_bytes(run.context, run.size, {networks_.settings.radii}, run.tile_side);
+    const Workspace network = logits_workspace(run.context, networks_, run.size, run.tile_side);
     const Index kept = features + logits + contours_and_spb;
-    const Index running = features + logits + network;
+    const Index running = features + logits + network.scratch;
     // The field needs only the logits, so `oriented` reuses the memory of the features and sPb.
-    return {.cached = parameter_bytes(*networks_),
+    return {.cached = network.packed,
             .peak_in_local = std::max({features + extracting, running, kept}),
             .between_steps = kept,
             .peak_from_combine =
@@ -44,7 +44,6 @@ class LearnedMethod : public Method {
 
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* cues) override {
     Context& context = run.context;
-    const CueNetworks& networks = *networks_;
     run.timer.begin("localcues");
     if (!wanted(outputs_.features))
       own_features_ = {context, {Feature::count, run.size[0], run.size[1]}};
@@ -55,17 +54,16 @@ class LearnedMethod : public Method {
     logits_ = local_logits(context, networks_, features(), run.tile_side);
     if (run.stages.spectral) {
       // The global network was trained on the sPb of uncalibrated contours.
-      contours_ = RidgeField(logits_, {}, logit_anchor, networks.affinity_scale)
+      contours_ = RidgeField(logits_, {}, logit_anchor, networks_.affinity_scale)
                       .contours(context, ReadFor::output);
     }
     if (run.stages.combine)
       spb_ = zeros<float, 3>(context, {orientations, run.size[0], run.size[1]});
-    return {std::make_unique<RidgeField>(logits_, networks.local_calibration, logit_anchor),
+    return {std::make_unique<RidgeField>(logits_, networks_.local_calibration, logit_anchor),
             contours_, spb_};
   }
 
   CombinedResult combine(const Run& run) override {
-    const CueNetworks& networks = *networks_;
     add_spb_feature(run.context, spb_, features());
     spb_ = {};
     contours_ = {};
@@ -74,10 +72,10 @@ class LearnedMethod : public Method {
     run.timer.begin("gpb");
     add_global_logits(run.context, networks_, features(), run.tile_side, logits_);
     own_features_ = {};
-    const auto height_of = [calibration = networks.region_calibration](float mean) {
+    const auto height_of = [calibration = networks_.region_calibration](float mean) {
       return mean > 0 ? calibration.probability(Calibration::logit_of(mean)) : 0;
     };
-    return {std::make_unique<RidgeField>(logits_, networks.global_calibration, logit_anchor),
+    return {std::make_unique<RidgeField>(logits_, networks_.global_calibration, logit_anchor),
             height_of};
   }
 
@@ -86,8 +84,7 @@ class LearnedMethod : public Method {
     return wanted(outputs_.features) ? outputs_.features : own_features_.view();
   }
 
-  const Model& model_;
-  SharedNetworks networks_;
+  const CueNetworks& networks_;
   const Outputs& outputs_;
   Array<std::uint8_t, 3> own_features_;
   Array<float, 2> logits_;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "learned/networks.hpp"
 #include "method.hpp"
 
 namespace damascene::detail {
@@ -12,17 +11,16 @@ struct MethodRow {
 };
 
 template <class Kind>
-bool has_networks(Input /*input*/, const Model& model) {
-  return networks_as<Kind>(model.networks) != nullptr;
+bool holds(Input /*input*/, const Model& model) {
+  return model.as<Kind>() != nullptr;
 }
 
 /// The first row that takes the input and the model wins.
 constexpr MethodRow method_table[] = {
     {[](Input input, const Model& /*model*/) { return input == Input::edges; }, make_edges_method},
-    {has_networks<PixelNetwork>, make_pixel_network_method},
-    {has_networks<CueNetworks>, make_learned_method},
-    // A model without networks has weights for the cues, so this row takes whatever is left.
-    {[](Input /*input*/, const Model& /*model*/) { return true; }, make_gpb_method}};
+    {holds<PixelNetwork>, make_pixel_network_method},
+    {holds<CueNetworks>, make_learned_method},
+    {holds<GpbWeights>, make_gpb_method}};
 
 }  // namespace
 

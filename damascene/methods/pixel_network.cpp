@@ -1,12 +1,13 @@
 // One network finds the boundaries from the pixels alone. gPb's cues and its eigenproblem are only
 // computed for the two maps that show them.
+#include "detector/pixel_network.hpp"
 #include "contours/steps.hpp"
 #include "core/context_state.hpp"
 #include "core/rect.hpp"
 #include "core/workspace.hpp"
 #include "detector/models.hpp"
-#include "learned/networks.hpp"
 #include "method.hpp"
+#include "network/pass.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 class PixelNetworkMethod : public Method {
  public:
   PixelNetworkMethod(const Model& model, const Outputs& outputs)
-      : network_(networks_as<PixelNetwork>(model.networks)), outputs_(outputs) {}
+      : network_(model.as<PixelNetwork>()), outputs_(outputs) {}
 
   Stages stages() const override {
     Stages stages = chained_stages(outputs_);
@@ -37,15 +38,14 @@ class PixelNetworkMethod : public Method {
     // The refinement's points take less than its workspace, which reading its field needs again.
     const Index logits = plane_bytes(run.size), held = logits + 2 * refining;
     const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
-    const Index part = run.loads_parts ? plane_bytes(largest_part(graph, run.size, tile_side(run)),
-                                                     graph.layers().front().inputs)
-                                       : 0;
-    const Index running = graph_bytes(run.context, graph, run.size, tile_side(run));
+    const Shape<2> seen = largest_part(graph, run.size, tile_side(run));
+    const Index part = run.loads_parts ? plane_bytes(seen, graph.bands()) : 0;
+    const Workspace running = graph_workspace(run.context, graph, {1, seen[0], seen[1]});
     const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
     const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
-    return {.cached = graph_table_bytes(run.context, graph),
-            .peak_in_local = part + max(logits + running, held + contours),
+    return {.cached = running.packed,
+            .peak_in_local = part + max(logits + running.scratch, held + contours),
             .between_steps = held + contours,
             .peak_from_combine = held + (orients ? oriented : 0)};
   }
@@ -53,12 +53,16 @@ class PixelNetworkMethod : public Method {
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
     run.timer.begin("network");
     logits_ = {run.context, run.size};
-    if (run.loads_parts) {
-      find_logits_by_parts(run);
-    } else {
-      run_graph(run.context, network_->graph, image, tile_side(run), logits_);
-      clear_flat_logits(run.context, as_planes(image), logits_);
+    for (const auto& [tile, part] : graph_tiles(*network_->graph, run.size, tile_side(run))) {
+      const View<const float, 3> pixels =
+          run.loads_parts ? run.load_part(part) : crop_image(image, part);
+      const Rect own = relative_to(tile, part);
+      run_graph(run.context, network_->graph, as_stack(pixels), as_stack(logits_.crop(tile)), own.y,
+                own.x);
+      if (run.loads_parts)
+        clear_flat_logits(run.context, as_planes(pixels), logits_.crop(tile), own.y, own.x);
     }
+    if (!run.loads_parts) clear_flat_logits(run.context, as_planes(image), logits_);
     if (run.stages.spectral) contours_ = ridges().contours(run.context, ReadFor::output);
     if (refines(run)) points_ = snap_ridges(run.context, ridges(), run.full);
     return {field(run), contours_, {}};
@@ -80,18 +84,6 @@ class PixelNetworkMethod : public Method {
             image.memory()};
   }
 
-  void find_logits_by_parts(const Run& run) {
-    for (const GraphTile& where : graph_tiles(*network_->graph, run.size, tile_side(run))) {
-      run.timer.begin("upload");
-      const View<const float, 3> pixels = run.load_part(where.part);
-      run.timer.begin("network");
-      run_graph_on_tile(run.context, network_->graph, pixels, where, logits_);
-      const Rect within = relative_to(where.tile, where.part);
-      clear_flat_logits(run.context, as_planes(pixels), logits_.crop(where.tile), within.y,
-                        within.x);
-    }
-  }
-
   RidgeField ridges() const {
     return {logits_, network_->calibration, Anchor::bottom_right, 1, RidgeRule::concave};
   }
@@ -101,7 +93,7 @@ class PixelNetworkMethod : public Method {
     return std::make_unique<RidgeField>(ridges());
   }
 
-  std::shared_ptr<const PixelNetwork> network_;
+  const PixelNetwork* network_;
   const Outputs& outputs_;
   Array<float, 2> logits_;
   Array<float, 2> contours_;
@@ -113,8 +105,8 @@ class PixelNetworkMethod : public Method {
 std::optional<std::pair<Index, Index>> chunk_halo(const Model& model) {
   // Ridges look a few pixels around, and thinning as far as a ridge is thick.
   constexpr Index beyond_the_network = 32;
-  const auto network = networks_as<PixelNetwork>(model.networks);
-  if (!network) return {};
+  const auto* network = model.as<PixelNetwork>();
+  if (network == nullptr) return {};
   const Graph& graph = *network->graph;
   return std::pair(round_up(graph.receptive_radius() + beyond_the_network, graph.alignment()),
                    graph.alignment());

@@ -4,9 +4,7 @@
 
 #include "detector/models.hpp"
 #include "filesystem/file_bytes.hpp"
-#include "input/levels.hpp"
 #include "json_fields.hpp"
-#include "localcues/limits.hpp"
 #include "networks_file.hpp"
 #include "pixel_network_file.hpp"
 #include "text/escaping.hpp"
@@ -37,16 +35,21 @@ OrderedJson json_of(const CueWeights& weights) {
   return {{"mpb", weights.mpb}, {"gpb", weights.gpb}, {"spb", weights.spb}};
 }
 
-void read_cue_fields(const Json& json, Model& model) {
-  read_field(json, "textons", model.textons);
-  read_field(json, "eigenvectors", model.eigenvectors);
-  read_field(json, "radii", model.radii);
+GpbSettings read_settings(const Json& json) {
+  GpbSettings settings;
+  read_field(json, "textons", settings.textons);
+  read_field(json, "eigenvectors", settings.eigenvectors);
+  read_field(json, "radii", settings.radii);
+  return settings;
+}
+
+void write_settings(const GpbSettings& settings, OrderedJson& json) {
+  json["textons"] = settings.textons;
+  json["eigenvectors"] = settings.eigenvectors;
+  json["radii"] = settings.radii;
 }
 
 void write_common_fields(const Model& model, OrderedJson& json) {
-  json["textons"] = model.textons;
-  json["eigenvectors"] = model.eigenvectors;
-  json["radii"] = model.radii;
   if (!model.bands.empty()) json["bands"] = model.bands;
   const auto& [stretches, range, reduces] = model.input;
   if (stretches) json["stretches"] = true;
@@ -83,27 +86,28 @@ Model from_json(const Json& json) {
   Model model{.threshold = read_threshold(json, "threshold"),
               .bands = read_bands(json),
               .input = read_input_rules(json)};
-  read_cue_fields(json, model);
+  const GpbSettings settings = read_settings(json);
   if (version == cue_networks_version) {
-    model.networks = share_networks(read_networks(json));
+    model.method = std::make_shared<CueNetworks>(read_networks(json, settings));
   } else {
-    model.colour = read_weights(json.at("colour"));
-    model.gray = read_weights(json.at("gray"));
+    model.method =
+        GpbWeights{settings, read_weights(json.at("colour")), read_weights(json.at("gray"))};
   }
   return model;
 }
 
 std::string to_json(const Model& model) {
-  const auto networks = networks_as<CueNetworks>(model.networks);
+  const auto* networks = model.as<CueNetworks>();
   OrderedJson json{{"version", networks ? cue_networks_version : weights_version}};
   if (networks) json["training"] = detail::parse_json(networks->training_record);
+  write_settings(settings_of(model), json);
   write_common_fields(model, json);
   if (model.threshold) json["threshold"] = *model.threshold;
   if (networks) {
     write_networks(*networks, json);
   } else {
-    json["colour"] = json_of(model.colour);
-    json["gray"] = json_of(model.gray);
+    json["colour"] = json_of(model.as<GpbWeights>()->colour);
+    json["gray"] = json_of(model.as<GpbWeights>()->gray);
   }
   return json.dump() + '\n';
 }
@@ -121,25 +125,22 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
               description.at("crc32") == file.checksum(text.substr(0, text.rfind(checksum_field))),
           model_stage,
           "the file is damaged: its description and its tensors do not give its checksum");
-  // The network needs no cues, so the counts and radii for the two maps that do are optional.
-  const Model reference = load_model(reference_model);
-  Model model{.textons = reference.textons,
-              .eigenvectors = reference.eigenvectors,
-              .radii = reference.radii,
-              .networks = share_networks(read_pixel_network(description, file)),
-              .threshold = read_threshold(description.at("thresholds"), "ucm"),
-              .bands = read_bands(description),
-              .input = read_input_rules(description)};
+  PixelNetwork network = read_pixel_network(description, file);
+  // The network needs no cues, so the settings for the two maps that do are optional.
   if (description.contains("textons") || description.contains("eigenvectors") ||
       description.contains("radii"))
-    read_cue_fields(description, model);
-  return model;
+    network.settings = read_settings(description);
+  return {.method = std::make_shared<PixelNetwork>(std::move(network)),
+          .threshold = read_threshold(description.at("thresholds"), "ucm"),
+          .bands = read_bands(description),
+          .input = read_input_rules(description)};
 }
 
 std::string to_safetensors(const Model& model, const PixelNetwork& network) {
   SafetensorsWriter file;
   OrderedJson description{{"version", pixel_network_version}};
   write_pixel_network(network, description, file);
+  if (network.settings) write_settings(*network.settings, description);
   write_common_fields(model, description);
   if (model.threshold) description["thresholds"]["ucm"] = *model.threshold;
   std::string text = description.dump();
@@ -155,7 +156,7 @@ void check_extension(const std::filesystem::path& path, const Model& model) {
       ".mat",         ".mlmodel", ".mlpackage", ".npy",  ".npz", ".onnx", ".ort",         ".pb",
       ".pickle",      ".pkl",     ".plan",      ".pt",   ".pt2", ".pth",  ".safetensors", ".tflite",
       ".torchscript", ".trt",     ".xml",       ".yaml", ".yml", ".zip"};
-  const char* own = networks_as<PixelNetwork>(model.networks) ? ".safetensors" : ".json";
+  const char* own = model.as<PixelNetwork>() ? ".safetensors" : ".json";
   std::string given = path.extension();
   for (char& letter : given)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
@@ -165,47 +166,6 @@ void check_extension(const std::filesystem::path& path, const Model& model) {
 }
 
 }  // namespace
-
-void check_model(const Model& model) {
-  require_range(model_stage, "textons", model.textons, 1, 256);
-  require_range(model_stage, "eigenvectors", model.eigenvectors, 2, 256);
-  for (const auto& radii : model.radii) {
-    for (const int radius : radii) require_range(model_stage, "a radius", radius, 1, max_radius);
-    require(radii[0] < radii[1] && radii[1] < radii[2], model_stage,
-            "each channel's radii must ascend");
-  }
-  require_range(model_stage, "threshold", model.threshold.value_or(0), 0, 1);
-  for (const int band : model.bands) require_range(model_stage, "a band", band, 1, INT32_MAX);
-  require(model.bands.empty() ? takes_bands(model, 3) : takes_bands(model, std::ssize(model.bands)),
-          model_stage, "bands must name each of the network's input channels");
-  if (model.input.range) check_range(*model.input.range);
-  constexpr double largest_weight = 1e6;
-  for (const CueWeights& weights : {model.colour, model.gray}) {
-    require_range(model_stage, "spb", weights.spb, -largest_weight, largest_weight);
-    for (const float weight : weights.gpb)
-      require_range(model_stage, "a gpb weight", weight, -largest_weight, largest_weight);
-    for (const float weight : weights.mpb)
-      require_range(model_stage, "an mpb weight", weight, -largest_weight, largest_weight);
-  }
-}
-
-Index input_bands(const Model& model) {
-  const auto network = networks_as<PixelNetwork>(model.networks);
-  return network ? network->graph->layers().front().inputs : 3;
-}
-
-bool takes_bands(const Model& model, Index count) {
-  return count == input_bands(model) || (count == 1 && input_bands(model) == 3);
-}
-
-std::string text_of_bands(const Model& model) {
-  return input_bands(model) == 3 ? "1 or 3" : std::to_string(input_bands(model));
-}
-
-void check_can_be_fine_tuned(const std::optional<Model>& model) {
-  require(!model || networks_as<PixelNetwork>(model->networks) != nullptr, "training",
-          "only objects, details and other models of format 3 can be fine-tuned");
-}
 
 std::string read_model_file(const std::filesystem::path& path) {
   const auto check_size = [&](std::uintmax_t size) {
@@ -250,13 +210,8 @@ Model parse_model(std::string_view file, const std::string& origin, Checksum che
 
 std::string model_file(const Model& model) {
   check_model(model);
-  const auto network = networks_as<PixelNetwork>(model.networks);
+  const auto* network = model.as<PixelNetwork>();
   return network ? to_safetensors(model, *network) : to_json(model);
-}
-
-const std::string& training_record(const Model& model) {
-  return std::visit([](const auto& kind) -> const std::string& { return kind.training_record; },
-                    model.networks->kind);
 }
 
 }  // namespace detail

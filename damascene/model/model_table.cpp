@@ -29,8 +29,9 @@ Model embedded() {
 
 Model classic() {
   Model model = embedded<reference_bytes>();
-  model.textons = 32;
-  model.eigenvectors = 9;
+  GpbSettings& settings = std::get<GpbWeights>(model.method).settings;
+  settings.textons = 32;
+  settings.eigenvectors = 9;
   return model;
 }
 

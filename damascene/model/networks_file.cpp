@@ -12,16 +12,16 @@ int checksum_of(const QuantisedLayer& layer) {
   return static_cast<int>(sum & INT32_MAX);
 }
 
-QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::string& name) {
+QuantisedLayer read_layer(const Json& json, const Node& layer, const std::string& name) {
   constexpr double largest_float16 = 65504;
   QuantisedLayer rounded;
   int checksum = 0;
   read_field(json, "exponent", rounded.exponent);
   read_field(json, "values", rounded.multiples);
   read_field(json, "checksum", checksum);
-  require(
-      std::ssize(rounded.multiples) == layer.size(), model_stage,
-      fmt::format("{} has {} values and needs {}", name, rounded.multiples.size(), layer.size()));
+  const std::size_t size = layer.weights.size() + layer.biases.size();
+  require(rounded.multiples.size() == size, model_stage,
+          fmt::format("{} has {} values and needs {}", name, rounded.multiples.size(), size));
   require(checksum == checksum_of(rounded), model_stage,
           fmt::format("{} is damaged: its values do not give its checksum", name));
   const auto [lowest, highest] = std::ranges::minmax(rounded.multiples);
@@ -32,27 +32,27 @@ QuantisedLayer read_layer(const Json& json, const Layer& layer, const std::strin
   return rounded;
 }
 
-Network read_network(const Json& file, const char* name) {
-  Network network;
-  read_field(file.at(name), "widths", network.architecture.widths);
-  network.architecture.check();
-  const std::vector<Layer> layers = network.architecture.layers();
+SharedGraph read_network(const Json& file, const char* name) {
+  std::vector<int> widths;
+  read_field(file.at(name), "widths", widths);
+  UNet network(widths);
+  const std::vector<Node*> layers = network.layers();
   const Json& list = file.at(name).at("layers");
   require(list.is_array() && list.size() == layers.size(), model_stage,
           fmt::format("the {} network needs a list of {} layers", name, layers.size()));
-  network.parameters.resize(network.architecture.parameter_count());
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    set_layer(network, layers[i],
-              read_layer(list[i], layers[i], fmt::format("layer {} of the {} network", i, name)));
+    set_layer(*layers[i],
+              read_layer(list[i], *layers[i], fmt::format("layer {} of the {} network", i, name)));
   }
-  return network;
+  return network.graph();
 }
 
-nlohmann::ordered_json json_of(const Network& network, const Calibration& calibration) {
+nlohmann::ordered_json json_of(const SharedGraph& graph, const Calibration& calibration) {
+  UNet network(graph->nodes());
   nlohmann::ordered_json json = calibration_json(calibration);
-  json["widths"] = network.architecture.widths;
-  for (const Layer& layer : network.architecture.layers()) {
-    const QuantisedLayer rounded = quantised_layer(network, layer);
+  json["widths"] = network.widths();
+  for (const Node* layer : network.layers()) {
+    const QuantisedLayer rounded = quantised_layer(*layer);
     json["layers"].push_back({{"exponent", rounded.exponent},
                               {"checksum", checksum_of(rounded)},
                               {"values", rounded.multiples}});
@@ -62,8 +62,9 @@ nlohmann::ordered_json json_of(const Network& network, const Calibration& calibr
 
 }  // namespace
 
-CueNetworks read_networks(const Json& file) {
-  CueNetworks networks{.local = read_network(file, "local"),
+CueNetworks read_networks(const Json& file, const GpbSettings& settings) {
+  CueNetworks networks{.settings = settings,
+                       .local = read_network(file, "local"),
                        .global = read_network(file, "global"),
                        .local_calibration = read_calibration(file.at("local")),
                        .global_calibration = read_calibration(file.at("global")),

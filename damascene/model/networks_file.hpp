@@ -7,7 +7,7 @@
 namespace damascene::detail {
 
 /// @throws std::exception that names the field, if one is missing or invalid.
-CueNetworks read_networks(const nlohmann::json& file);
+CueNetworks read_networks(const nlohmann::json& file, const GpbSettings& settings);
 
 /// Writes the parameters quantised, which changes nothing if they are quantised already.
 void write_networks(const CueNetworks& networks, nlohmann::ordered_json& file);

@@ -11,30 +11,40 @@ const char* input_name(int channels) {
   return channels == 3 ? "rgb" : "bands";
 }
 
-std::vector<int> weight_shape(const GraphLayer& layer) {
-  return {layer.outputs, layer.kernel, layer.kernel, layer.inputs};
-}
-
-/// `tensors` has the names of the image and of the layers before this one.
-GraphLayer read_layer(const Json& json, const std::vector<std::string>& tensors,
-                      const SafetensorsReader& file) {
-  GraphLayer layer{.name = json.at("name")};
+/// Appends a layer's node. The first layer's is a 1x1 convolution of the patches in `nodes[0]`.
+void read_layer(const Json& json, const SafetensorsReader& file, std::vector<Node>& nodes) {
+  Node node{.name = json.at("name")};
   const auto number_of = [&](const std::string& name) {
-    return static_cast<int>(std::ranges::find(tensors, name) - tensors.begin());
+    return static_cast<int>(std::ranges::find(nodes, name, &Node::name) - nodes.begin());
   };
-  require(number_of(layer.name) == std::ssize(tensors), model_stage,
-          fmt::format("two layers have the name {}", layer.name));
-  layer.input = number_of(json.at("input"));
-  if (!json.at("add").is_null()) layer.addend = number_of(json.at("add"));
-  read_field(json, "in_channels", layer.inputs);
-  read_field(json, "out_channels", layer.outputs);
-  read_field(json, "kernel", layer.kernel);
-  read_field(json, "stride", layer.stride);
-  read_field(json, "upsample", layer.upsamples);
-  read_field(json, "relu", layer.relu);
-  layer.weights = file.tensor<Half>(layer.name + ".weight", "F16", weight_shape(layer));
-  layer.biases = file.tensor<float>(layer.name + ".bias", "F32", {layer.outputs});
-  return layer;
+  require(number_of(node.name) == std::ssize(nodes), model_stage,
+          fmt::format("two layers have the name {}", node.name));
+  node.inputs = {number_of(json.at("input"))};
+  if (!json.at("add").is_null()) node.inputs.push_back(number_of(json.at("add")));
+  ops::Convolution op{};
+  int inputs = 0;
+  read_field(json, "in_channels", inputs);
+  read_field(json, "out_channels", op.outputs);
+  read_field(json, "kernel", op.kernel);
+  read_field(json, "stride", op.stride);
+  read_field(json, "upsample", op.upsamples);
+  read_field(json, "relu", op.relu);
+  node.weights =
+      file.tensor<Half>(node.name + ".weight", "F16", {op.outputs, op.kernel, op.kernel, inputs});
+  node.biases = file.tensor<float>(node.name + ".bias", "F32", {op.outputs});
+  const bool is_first = nodes.size() == 1;
+  require(is_first ? node.inputs == std::vector{0} : std::ranges::count(node.inputs, 0) == 0,
+          model_stage,
+          fmt::format("the layer {} must read {}", node.name,
+                      is_first ? "the image" : "an earlier layer"));
+  if (auto& unfold = std::get<ops::Unfold>(nodes[0].op); is_first) {
+    require(inputs == unfold.bands, model_stage,
+            fmt::format("the first layer must have the input's {} channels", unfold.bands));
+    unfold.kernel = std::exchange(op.kernel, 1);
+    unfold.stride = std::exchange(op.stride, 1);
+  }
+  node.op = op;
+  nodes.push_back(std::move(node));
 }
 
 SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
@@ -44,24 +54,18 @@ SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
   require(channels > 1 && inputs[0].at("name") == input_name(channels), model_stage,
           fmt::format("the network's inputs are {}, and this release has only rgb or bands",
                       inputs.dump()));
-  float mean = 0, scale = 0;
-  read_field(inputs[0], "mean", mean);
-  read_field(inputs[0], "scale", scale);
-  std::vector<std::string> tensors{input_name(channels)};
-  std::vector<GraphLayer> layers;
-  for (const Json& json : description.at("layers")) {
-    layers.push_back(read_layer(json, tensors, file));
-    tensors.push_back(layers.back().name);
-  }
-  auto graph = std::make_shared<const Graph>(std::move(layers), mean, scale);
-  require(graph->layers().front().inputs == channels, model_stage,
-          fmt::format("the first layer must have the input's {} channels", channels));
-  const Json& output = description.at("output");
-  require(output.at("layer") == tensors.back() &&
-              output.at("depth_to_space") == (graph->layers().back().outputs == 4),
-          model_stage,
-          "the output must be the last layer, with depth_to_space if that has 4 channels");
-  return graph;
+  ops::Unfold unfold{channels};
+  read_field(inputs[0], "mean", unfold.mean);
+  read_field(inputs[0], "scale", unfold.scale);
+  std::vector<Node> nodes{{input_name(channels), unfold}};
+  for (const Json& json : description.at("layers")) read_layer(json, file, nodes);
+  bool depth_to_space = false;
+  read_field(description.at("output"), "depth_to_space", depth_to_space);
+  require(description.at("output").at("layer") == nodes.back().name, model_stage,
+          "the output must be the last layer");
+  // A fault in the patches is one of the first layer.
+  if (nodes.size() > 1) nodes[0].name = nodes[1].name;
+  return std::make_shared<const Graph>(std::move(nodes), depth_to_space ? 2 : 1);
 }
 
 }  // namespace
@@ -76,33 +80,39 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
                          SafetensorsWriter& file) {
   using OrderedJson = nlohmann::ordered_json;
   const Graph& graph = *network.graph;
-  const std::vector<GraphLayer>& layers = graph.layers();
-  const int channels = layers.front().inputs;
+  const std::vector<Node>& nodes = graph.nodes();
+  const auto& unfold = std::get<ops::Unfold>(nodes[0].op);
   const auto name_of = [&](int tensor) {
-    return tensor == 0 ? input_name(channels) : layers[tensor - 1].name;
+    return tensor == 0 ? input_name(unfold.bands) : nodes[tensor].name;
   };
   description["inputs"].push_back({{"name", name_of(0)},
-                                   {"channels", channels},
-                                   {"mean", graph.mean()},
-                                   {"scale", graph.scale()}});
-  for (const GraphLayer& layer : layers) {
+                                   {"channels", unfold.bands},
+                                   {"mean", unfold.mean},
+                                   {"scale", unfold.scale}});
+  for (const Node& node : std::span(nodes).subspan(1))
+    file.add(node.name + ".bias", "F32", {static_cast<int>(node.biases.size())},
+             as_bytes(std::span(node.biases)));
+  for (const Node& node : std::span(nodes).subspan(1)) {
+    const auto* op = std::get_if<ops::Convolution>(&node.op);
+    require(op != nullptr, model_stage, "format 3 holds only convolutions");
+    const bool is_first = node.inputs[0] == 0;
+    const int inputs = is_first ? unfold.bands : graph.spec(node.inputs[0]).channels;
+    const int kernel = is_first ? unfold.kernel : op->kernel;
     description["layers"].push_back(
-        {{"name", layer.name},
-         {"input", name_of(layer.input)},
-         {"in_channels", layer.inputs},
-         {"out_channels", layer.outputs},
-         {"kernel", layer.kernel},
-         {"stride", layer.stride},
-         {"add", layer.addend ? OrderedJson(name_of(*layer.addend)) : OrderedJson()},
-         {"upsample", layer.upsamples},
-         {"relu", layer.relu}});
-    file.add(layer.name + ".bias", "F32", {layer.outputs}, as_bytes(std::span(layer.biases)));
+        {{"name", node.name},
+         {"input", name_of(node.inputs[0])},
+         {"in_channels", inputs},
+         {"out_channels", op->outputs},
+         {"kernel", kernel},
+         {"stride", is_first ? unfold.stride : op->stride},
+         {"add", node.inputs.size() == 2 ? OrderedJson(name_of(node.inputs[1])) : OrderedJson()},
+         {"upsample", op->upsamples},
+         {"relu", op->relu}});
+    file.add(node.name + ".weight", "F16", {op->outputs, kernel, kernel, inputs},
+             as_bytes(std::span(node.weights)));
   }
-  for (const GraphLayer& layer : layers)
-    file.add(layer.name + ".weight", "F16", weight_shape(layer),
-             as_bytes(std::span(layer.weights)));
-  description["output"] = {{"layer", layers.back().name},
-                           {"depth_to_space", layers.back().outputs == 4}};
+  description["output"] = {{"layer", nodes.back().name},
+                           {"depth_to_space", graph.depth_to_space() == 2}};
   description["calibration"] = calibration_json(network.calibration);
   description["thresholds"] = OrderedJson::object();
   if (network.thin_threshold) description["thresholds"]["thin"] = *network.thin_threshold;

@@ -1,7 +1,7 @@
 // These functions read and write the network's part of a model file of version 3: its tensors, and
 // its fields in the description that the file's metadata holds.
 #pragma once
-#include "learned/networks.hpp"
+#include "detector/pixel_network.hpp"
 #include "safetensors.hpp"
 
 namespace damascene::detail {

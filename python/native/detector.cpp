@@ -66,7 +66,7 @@ nb::object layout_of(const DetectorOptions& options, const std::string& name) {
   const MapRow& row = detail::map_named(name);
   if (row.is<MapRow::Regions>()) return nb::none();
   return nb::make_tuple(
-      row.is<MapRow::Stack>() ? nb::make_tuple(row.planes(options.model)) : nb::make_tuple(),
+      row.is<MapRow::Stack>() ? nb::make_tuple(row.planes(options)) : nb::make_tuple(),
       row.is<MapRow::Labels>() ? "uint8" : "float32");
 }
 
@@ -77,9 +77,9 @@ void bind_options(nb::module_& module) {
           [](DetectorOptions* self, const std::string& name, const nb::bytes& file,
              std::optional<int> textons, std::optional<int> eigenvectors, double tolerance,
              Index pixels, Index window, double scale, Index size) {
-            DetectorOptions options{model_of(name, file), tolerance, pixels, window, scale, size};
-            options.model.textons = textons.value_or(options.model.textons);
-            options.model.eigenvectors = eigenvectors.value_or(options.model.eigenvectors);
+            const DetectorOptions options{
+                model_of(name, file), tolerance, pixels, window, scale, size, textons,
+                eigenvectors};
             detail::check_options(options);
             new (self) DetectorOptions(options);
           },

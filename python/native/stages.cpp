@@ -118,8 +118,7 @@ void bind_stages(nb::module_& module) {
   bind(
       module, "learned_pb",
       +[](Context& context, const Model& model, In<3> image, Out<2> pb, Out<2> ridges) {
-        learned_pb(context, model.networks, image, find_cue_labels(context, image, model.textons),
-                   pb, ridges, {model.radii});
+        learned_pb(context, model.as<CueNetworks>(), image, pb, ridges);
       });
 }
 

@@ -170,7 +170,7 @@ TEST_F(CliTrain, RefusesBeforeAnyStep) {
   expect_refusal(2, "train set -o set/images/0.ppm", "ends in .json");
   expect_refusal(1, "train set -o set/images/0.ppm/a.json", "cannot be written");
   expect_refusal(2, "train set -o a.json --steps 1", "--steps");
-  expect_refusal(1, "train set -o a.json --memory 5M", "0.ppm: detector: the 48x48 image needs");
+  expect_refusal(1, "train set -o a.json --memory 1M", "0.ppm: detector: the 48x48 image needs");
   folder.write("set/groundTruth/0.pgm", pgm_of(lines({}, {side, side})));
   expect_refusal(1, "train set -o a.json", "0.pgm: neither this nor any other image that calib");
   folder.write("set/groundTruth/1.pgm", pgm_of(lines({})));

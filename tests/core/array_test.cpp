@@ -107,7 +107,8 @@ TEST_P(Arrays, CountTowardsThePeakAndMayOutliveTheirContext) {
 TEST_P(Arrays, TimerAddsUpVisitsToOneStage) {
   detail::StageTimer timer(context());
   for (const char* stage : {"first", "second", "first"}) timer.begin(stage);
-  EXPECT_THAT(timer.finish(), testing::ElementsAre(testing::Key("first"), testing::Key("second")));
+  timer.end();
+  EXPECT_THAT(timer.totals(), testing::ElementsAre(testing::Key("first"), testing::Key("second")));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "core/instruction_set.hpp"
 #include "learned/learned_cue.hpp"
-#include "network/graph_tuner.hpp"
+#include "network/trainer.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/network/graphs.hpp"
 
@@ -112,25 +112,21 @@ TEST_P(InstructionSets, AgreeOnANetworksLogits) {
   const Model model = load_model("learned");
   const auto features = random_array<std::uint8_t>(Shape<3>{16, 37, 45}, 4, 0, 256);
   EXPECT_LE(difference([&] {
-              return detail::local_logits(context, cue_networks_of(model), features, 45);
+              return detail::local_logits(context, *model.as<CueNetworks>(), features, 45);
             }),
             1e-3);
 }
 
 TEST_P(InstructionSets, AgreeOnAGraphsLogitsAndGradients) {
-  const detail::SharedGraph graph = graph_of(random_layers(4));
+  const detail::SharedGraph graph = random_layers().graph();
   const auto images = random_array<float, 4>({1, 37, 45, 3}, 5);
   const auto targets = random_array<float, 3>({1, 37, 45}, 6);
-  const auto logits = [&] {
-    Array<float, 2> values({37, 45});
-    detail::run_graph(context, graph, images[0], 45, values);
-    return values;
+  EXPECT_LE(difference([&] { return logits_of(context, graph, images); }), 1e-4);
+  const auto gradient = [&] {
+    detail::NetworkTrainer trainer(context, graph, std::vector<float>(graph->parameter_count(), 1));
+    return detail::upload_vector(context, trainer.gradient({targets.shape(), images}, targets));
   };
-  EXPECT_LE(difference(logits), 1e-4);
-  EXPECT_LE(difference([&] {
-              return detail::GraphTuner(context, graph).gradient({images, targets}, 0);
-            }),
-            1e-4);
+  EXPECT_LE(difference(gradient), 1e-4);
 }
 
 TEST(InstructionSetNames, MustBeKnown) {

@@ -1,5 +1,5 @@
-#include "io/map_files.hpp"
 #include "damascene/model/safetensors.hpp"
+#include "io/map_files.hpp"
 #include "tests/fuzz/readers.hpp"
 #include "tests/support/maps.hpp"
 

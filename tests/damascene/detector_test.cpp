@@ -6,6 +6,7 @@
 #include <damascene/io.hpp>
 #include <damascene/localcues.hpp>
 
+#include "detector/models.hpp"
 #include "localcues/image_cues.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/support/shared_data.hpp"
@@ -37,7 +38,8 @@ TEST_P(Detection, FindsTheShapesOnOddSizes) {
   for (const char* model : {"objects", "learned", "reference", "classic"}) {
     const Result result = detect(GetParam(), synthetic_photo(61, 97), {.model = load_model(model)});
     expect_sound(result);
-    EXPECT_EQ(result.report.eigenvalues.size(), load_model(model).eigenvectors);
+    EXPECT_EQ(result.report.eigenvalues.size(),
+              detail::settings_of(load_model(model)).eigenvectors);
     for (const Index edge : {10, 58, 73})
       EXPECT_GT(strongest(result.thin, {30, edge - 1, 1, 3}), 0.3) << edge;
     EXPECT_LT(strongest(result.thin, {30, 20, 1, 28}),
@@ -184,7 +186,7 @@ TEST_P(Detection, MakesTheLocalMapInTilesWithoutSeamsOrEigenvectors) {
   const auto untiled = output(local.shape());
   const CueLabels labels = find_cue_labels(context(), put(photo));
   detail::ImageCues(context(), labels, {})
-      .weigh({0, 0, 21, 1301}, {{load_model("reference").colour.mpb, mpb}});
+      .weigh({0, 0, 21, 1301}, {{gpb_weights_of("reference").colour.mpb, mpb}});
   suppress_nonmaxima(context(), mpb, untiled);
   EXPECT_EQ(max_difference(local, get(untiled)), 0);
 }
@@ -200,7 +202,7 @@ TEST_P(Detection, WorksFromTwoThreadsAtOnce) {
 
 TEST_P(Detection, WeighsTheGoldenTextonsCuesIntoTheGoldenMpbAndGpb) {
   NEEDS_DATA("golden");
-  const Model model = load_model("reference");
+  const GpbWeights model = gpb_weights_of("reference");
   for (const std::string folder : {"colour", "gray"}) {
     CueLabels labels = find_cue_labels(context(), put(golden_image(folder)));
     copy(context(), golden<std::uint8_t, 2>(folder + "/textons"), labels.planes[3]);

@@ -211,7 +211,7 @@ TEST_P(Images, AreReducedOnlyIfTheyAreACamerasPhotograph) {
 TEST_P(Images, WhoseEigenvectorsMissTheToleranceGetAWarning) {
   const Array<float, 3> photo = example_photo();
   DetectorOptions options{.model = load_model("classic"), .size = 120};
-  options.model.eigenvectors = 24;
+  options.eigenvectors = 24;
   EXPECT_THAT(find(photo, {}, options).report.warnings, testing::IsEmpty());
   options.tolerance = 1e-9;
   EXPECT_THAT(find(photo, {}, options).report.warnings,

@@ -8,6 +8,7 @@
 #include "detector/models.hpp"
 #include "learned/learned_cue.hpp"
 #include "tests/damascene/result.hpp"
+#include "tests/network/graphs.hpp"
 
 namespace damascene::test {
 namespace {
@@ -21,7 +22,7 @@ TEST(LearnedModel, HasAFileUnderAMegabyte) {
 }
 
 TEST_P(Learned, TilesOfOddSizesChangeNoLogit) {
-  const auto networks = cue_networks_of(load_model("learned"));
+  const CueNetworks networks = *load_model("learned").as<CueNetworks>();
   for (const Shape<3>& shape : {Shape<3>{16, 9, 541}, {16, 541, 9}, {16, 47, 53}}) {
     const auto features = put(random_array<std::uint8_t>(shape, 1, 0, 256));
     const auto logits_with = [&](Index tile_side) {
@@ -36,15 +37,14 @@ TEST_P(Learned, TilesOfOddSizesChangeNoLogit) {
 TEST_P(Learned, TheStageOnOddSizesGivesTheDetectorsLocalMap) {
   const Model model = load_model("learned");
   const auto photo = synthetic_photo(45, 71);
-  const CueLabels labels = find_cue_labels(context(), photo, model.textons);
   const Array<float, 2> pb({45, 71}), ridges({45, 71});
-  learned_pb(context(), model.networks, photo, labels, pb, ridges, {model.radii});
+  learned_pb(context(), model.as<CueNetworks>(), photo, pb, ridges);
   EXPECT_EQ(max_difference(ridges, detect(GetParam(), photo, {model}).local), 0);
   EXPECT_GT(count_nonzero(values_of(ridges)), 100);
   EXPECT_EQ(count_different(values_of(pb), values_of(ridges)),
             count_nonzero(values_of(pb)) - count_nonzero(values_of(ridges)));
   EXPECT_ERROR(InvalidArgument, "the model has no networks",
-               learned_pb(context(), load_model("classic").networks, photo, labels, pb, ridges));
+               learned_pb(context(), load_model("classic").as<CueNetworks>(), photo, pb, ridges));
 }
 
 TEST_P(Learned, MapsHangTogetherInColourAndInGray) {
@@ -109,9 +109,14 @@ TEST_P(Learned, KeepsItsResults) {
 
 TEST_P(Learned, EnormousWeightsStillGiveMapsInRange) {
   Model model = light_learned_model();
-  detail::CueNetworks networks = *cue_networks_of(model);
-  for (float& weight : networks.local.parameters) weight = weight > 0 ? 60000 : -60000;
-  model.networks = detail::share_networks(networks);
+  CueNetworks networks = *model.as<CueNetworks>();
+  detail::UNet local(networks.local->nodes());
+  for (detail::Node* layer : local.layers()) {
+    for (detail::Half& weight : layer->weights)
+      weight = detail::to_half(detail::to_float(weight) > 0 ? 60000 : -60000);
+  }
+  networks.local = local.graph();
+  model.method = std::make_shared<CueNetworks>(networks);
   expect_sound(detect(GetParam(), synthetic_photo(33, 41), {model}));
 }
 
@@ -148,14 +153,32 @@ TEST(LearnedModel, ItsFileIsWrittenAsItIsRead) {
   const Model model = load_model("learned");
   const TemporaryFolder folder;
   save_model(folder / "again.json", model);
-  const detail::CueNetworks again = *cue_networks_of(load_model(folder / "again.json"));
+  const CueNetworks again = *load_model(folder / "again.json").as<CueNetworks>();
   EXPECT_THAT(again.training_record, testing::HasSubstr(R"("steps":32000)"));
-  EXPECT_EQ(again.local.parameters, cue_networks_of(model)->local.parameters);
-  EXPECT_EQ(again.global.parameters, cue_networks_of(model)->global.parameters);
-  EXPECT_EQ(again.affinity_scale, cue_networks_of(model)->affinity_scale);
-  EXPECT_EQ(again.local_calibration.slope, cue_networks_of(model)->local_calibration.slope);
-  EXPECT_EQ(again.global_calibration.offset, cue_networks_of(model)->global_calibration.offset);
-  EXPECT_EQ(again.region_calibration.slope, cue_networks_of(model)->region_calibration.slope);
+  EXPECT_EQ(parameters_of(again.local->nodes()),
+            parameters_of(model.as<CueNetworks>()->local->nodes()));
+  EXPECT_EQ(parameters_of(again.global->nodes()),
+            parameters_of(model.as<CueNetworks>()->global->nodes()));
+  EXPECT_EQ(again.affinity_scale, model.as<CueNetworks>()->affinity_scale);
+  EXPECT_EQ(again.local_calibration.slope, model.as<CueNetworks>()->local_calibration.slope);
+  EXPECT_EQ(again.global_calibration.offset, model.as<CueNetworks>()->global_calibration.offset);
+  EXPECT_EQ(again.region_calibration.slope, model.as<CueNetworks>()->region_calibration.slope);
+}
+
+TEST(QuantisedLayers, AreCloseAndStayAsTheyAre) {
+  detail::UNet network = detail::random_unet({16, 48}, 8);
+  EXPECT_THAT(network.widths(), testing::ElementsAre(16, 48));
+  for (detail::Node* layer : network.layers()) {
+    const std::vector<double> start = parameters_of({*layer});
+    const detail::QuantisedLayer rounded = quantised_layer(*layer);
+    set_layer(*layer, rounded);
+    EXPECT_LE(std::ranges::max(rounded.multiples), rounded.largest_weight);
+    EXPECT_GE(std::ranges::max(rounded.multiples), rounded.largest_weight / 2 - 1);
+    EXPECT_LE(max_difference(parameters_of({*layer}), start), std::ldexp(0.5, rounded.exponent));
+    detail::Node again = *layer;
+    set_layer(again, quantised_layer(again));
+    EXPECT_EQ(again.weights, layer->weights);
+  }
 }
 
 TEST(LearnedModel, ADamagedFileIsRefusedWithItsCause) {

@@ -120,7 +120,7 @@ TEST_P(Budget, TheSizeThatARefusalGivesIsEnoughAndNotFarTooMuch) {
                             .spectral_pixels = 2000 + draw(40000),
                             .spectral_window = trial % 5 == 4 ? 100 : 0,
                             .scale = trial % 3 == 2 ? 0.6 : 1};
-    options.model.eigenvectors = trial % 14 == 6 ? 40 : 2 + static_cast<int>(draw(20));
+    options.eigenvectors = trial % 14 == 6 ? 40 : 2 + static_cast<int>(draw(20));
     const auto photo = trial % 2 == 0 ? synthetic_photo(size[0], size[1])
                                       : random_array(Shape<3>{size[0], size[1], 3}, trial);
     const Mask mask = trial % 4 == 1 ? random_array<std::uint8_t>(size, 1, 0, 9) : Mask();
@@ -202,9 +202,7 @@ TEST_P(AFailedAllocation, IsTypedLeaksNothingAndLeavesTheDetectorUsable) {
   const Mask mask = random_array<std::uint8_t>(Shape<2>{34, 40}, 1, 0, 9);
   // A light model makes the same allocations, and builds a new detector's tables far sooner.
   Model model = load_model("classic");
-  model.textons = 4;
-  model.eigenvectors = 3;
-  model.radii.fill({2, 3, 4});
+  std::get<GpbWeights>(model.method).settings = light_settings;
   const auto fail_each = [&](const DetectorOptions& options, const auto& work) {
     Detector healthy(options, Context(GetParam()));
     const std::vector<double> expected = work(healthy);

@@ -1,6 +1,6 @@
 #include <damascene/detector.hpp>
 
-#include "tests/support/support.hpp"
+#include "tests/damascene/result.hpp"
 
 namespace damascene::test {
 namespace {
@@ -14,20 +14,20 @@ constexpr const char* stored_model = R"({
 })";
 
 TEST(Model, TheNamedOnesDifferInTheirCountsAlone) {
-  const Model reference = load_model("reference");
-  const Model classic = load_model("classic");
-  EXPECT_EQ(std::pair(reference.textons, reference.eigenvectors), std::pair(64, 17));
-  EXPECT_EQ(std::pair(classic.textons, classic.eigenvectors), std::pair(32, 9));
+  const GpbWeights reference = gpb_weights_of("reference"), classic = gpb_weights_of("classic");
+  EXPECT_EQ(std::pair(reference.settings.textons, reference.settings.eigenvectors),
+            std::pair(64, 17));
+  EXPECT_EQ(std::pair(classic.settings.textons, classic.settings.eigenvectors), std::pair(32, 9));
   EXPECT_EQ(classic.colour.gpb, reference.colour.gpb);
-  EXPECT_EQ(classic.radii, reference.radii);
+  EXPECT_EQ(classic.settings.radii, reference.settings.radii);
 }
 
 TEST(Model, ReadsVersionOneAlsoAsWindowsSavesIt) {
   const TemporaryFolder folder;
-  const Model model =
-      load_model(folder.write("mine.json", std::string("\xef\xbb\xbf") + stored_model + "\r\n"));
-  EXPECT_EQ(std::pair(model.textons, model.eigenvectors), std::pair(16, 5));
-  EXPECT_THAT(model.radii[3], testing::ElementsAre(3, 6, 12));
+  const GpbWeights model = gpb_weights_of(
+      folder.write("mine.json", std::string("\xef\xbb\xbf") + stored_model + "\r\n"));
+  EXPECT_EQ(std::pair(model.settings.textons, model.settings.eigenvectors), std::pair(16, 5));
+  EXPECT_THAT(model.settings.radii[3], testing::ElementsAre(3, 6, 12));
   EXPECT_THAT((std::array{model.colour.mpb[0], model.colour.gpb[11], model.colour.spb,
                           model.gray.mpb[0], model.gray.gpb[11], model.gray.spb}),
               testing::ElementsAre(1, 2, 0.5, 3, 4, 0.25));
@@ -54,24 +54,30 @@ TEST(Model, NamesTheFileAndWhatIsWrongInIt) {
   }
   EXPECT_ERROR(FileError, "refrence: no model has this name", load_model("refrence"));
   EXPECT_ERROR(InvalidArgument, "textons is 0", Detector({.model = {}}, Context(Backend::cpu)));
+  EXPECT_ERROR(InvalidArgument, "textons is 300",
+               Detector({.textons = 300}, Context(Backend::cpu)));
+  EXPECT_ERROR(InvalidArgument, "neither weights nor networks",
+               Detector({{std::shared_ptr<const PixelNetwork>()}}, Context(Backend::cpu)));
 }
 
 TEST(SavedModels, KeepEveryWeightAndAreRefusedWhenOutOfRange) {
   const TemporaryFolder folder;
   Model model = load_model("classic");
-  model.gray.spb = 0.1F / 3;
-  model.radii[2] = {1, 2, 30};
+  auto& weights = std::get<GpbWeights>(model.method);
+  weights.gray.spb = 0.1F / 3;
+  weights.settings.radii[2] = {1, 2, 30};
   save_model(folder / "new/mine.json", model);
-  const Model again = load_model(folder / "new/mine.json");
-  EXPECT_EQ(std::tie(again.textons, again.eigenvectors, again.radii),
-            std::tie(model.textons, model.eigenvectors, model.radii));
-  for (const auto member : {&Model::colour, &Model::gray}) {
-    const CueWeights &found = again.*member, &saved = model.*member;
+  const GpbWeights again = gpb_weights_of(folder / "new/mine.json");
+  EXPECT_EQ(
+      std::tie(again.settings.textons, again.settings.eigenvectors, again.settings.radii),
+      std::tie(weights.settings.textons, weights.settings.eigenvectors, weights.settings.radii));
+  for (const auto member : {&GpbWeights::colour, &GpbWeights::gray}) {
+    const CueWeights &found = again.*member, &saved = weights.*member;
     EXPECT_EQ(std::tie(found.mpb, found.gpb, found.spb), std::tie(saved.mpb, saved.gpb, saved.spb));
   }
   EXPECT_ERROR(FileError, "cannot be written",
                save_model(folder / "new/mine.json/below.json", model));
-  model.textons = 0;
+  weights.settings.textons = 0;
   EXPECT_ERROR(InvalidArgument, "textons is 0", save_model(folder / "bad.json", model));
   EXPECT_THAT(folder.files(), testing::ElementsAre("new/mine.json"));
 }

@@ -5,14 +5,15 @@
 namespace damascene::test {
 namespace {
 
-using detail::PixelNetwork;
-
 Model small_pixel_model() {
-  Model model = load_model("classic");
-  model.networks = detail::share_networks(
-      PixelNetwork{graph_of(random_layers(4)), {1.5F, -0.25F}, 0.375F, R"({"by":["a \"b\""]})"});
-  model.threshold = 0.125F;
-  return model;
+  const PixelNetwork network{
+      random_layers().graph(), {1.5F, -0.25F}, 0.375F, R"({"by":["a \"b\""]})", light_settings};
+  return {.method = std::make_shared<PixelNetwork>(network), .threshold = 0.125F};
+}
+
+auto settings_in(const Model& model) {
+  const GpbSettings settings = detail::settings_of(model);
+  return std::tuple(settings.textons, settings.eigenvectors, settings.radii);
 }
 
 TEST(PixelNetworkFiles, TheBuiltInOnesAreSoundAndUnderTenMegabytes) {
@@ -23,8 +24,7 @@ TEST(PixelNetworkFiles, TheBuiltInOnesAreSoundAndUnderTenMegabytes) {
     // Reading the file verifies the checksum, which loading the built-in model skips.
     const Model model = load_model(path);
     EXPECT_TRUE(detail::model_file(model) == detail::model_file(load_model(name)));
-    EXPECT_EQ(std::tie(model.textons, model.eigenvectors, model.radii),
-              std::tie(reference.textons, reference.eigenvectors, reference.radii));
+    EXPECT_EQ(settings_in(model), settings_in(reference));
     EXPECT_GT(model.threshold.value_or(0), 0);
   }
 }
@@ -34,9 +34,9 @@ TEST(PixelNetworkFiles, KeepEverythingThatAModelHas) {
   const Model model = small_pixel_model();
   save_model(folder / "mine.safetensors", model);
   const Model again = load_model(folder / "mine.safetensors");
-  EXPECT_EQ(std::tie(again.textons, again.eigenvectors, again.radii, again.threshold),
-            std::tie(model.textons, model.eigenvectors, model.radii, model.threshold));
-  EXPECT_EQ(detail::networks_as<PixelNetwork>(again.networks)->thin_threshold, 0.375F);
+  EXPECT_EQ(settings_in(again), settings_in(model));
+  EXPECT_EQ(again.threshold, model.threshold);
+  EXPECT_EQ(again.as<PixelNetwork>()->thin_threshold, 0.375F);
   EXPECT_EQ(detail::training_record(again), detail::training_record(model));
   const auto photo = synthetic_photo(40, 50);
   expect_same(detect(Backend::cpu, photo, {again}), detect(Backend::cpu, photo, {model}));
@@ -53,12 +53,12 @@ TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {
   const std::pair<std::string, const char*> damages[] = {
       {flipped, "do not give its checksum"},
       {sound + "more", "do not give its checksum"},
-      {sound.substr(0, sound.size() - 1), "cut off before the end of layer9.weight"},
+      {sound.substr(0, sound.size() - 1), "cut off before the end of layer10.weight"},
       {sound.substr(0, 100), "cut off within its header"},
       {with("damascene", "something"), "holds no Damascene model"},
       {with(R"(version\":3)", R"(version\":4)"), "format version 4"},
-      {with("layer2.bias", "layer2.biaz"), "the tensor layer2.bias is missing"},
-      {with("F16", "I16"), "the tensor layer0.weight must be F16 of shape 24x3x3x3"},
+      {with("layer3.bias", "layer3.biaz"), "the tensor layer3.bias is missing"},
+      {with("F16", "I16"), "the tensor layer1.weight must be F16 of shape 24x3x3x3"},
       {with("[0,96]", "[2,98]"), "its tensors overlap or leave a gap"},
       {with(R"(slope\":1.5)", R"(slope\":1.7)"), "do not give its checksum"},
       {std::string("\xff\0\0\0\0\0\0\0", 8) + std::string(255, '['), "32 levels of nesting"}};
@@ -72,9 +72,9 @@ TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {
   const std::pair<std::string, const char*> mistakes[] = {
       {with(R"(relu\":true)", R"(relu\":1234)"), "relu needs true or false"},
       {with("textons", "textonz"), "'textons' not found"},
-      {with(R"(stride\":2)", R"(stride\":3)"), "layer0 must have a stride of 1 or 2"},
-      {with(R"(input\":\"layer0)", R"(input\":\"absent)"), "layer1 must read an earlier layer"},
-      {with(R"(name\":\"layer1)", R"(name\":\"layer0)"), "two layers have the name layer0"},
+      {with(R"(stride\":2)", R"(stride\":3)"), "layer1 must have a stride of 1 or 2"},
+      {with(R"(input\":\"layer1)", R"(input\":\"absent)"), "layer2 must read an earlier layer"},
+      {with(R"(name\":\"layer2)", R"(name\":\"layer1)"), "two layers have the name layer1"},
       {with("rgb", "lab"), "this release has only rgb"},
       {with("0.125", "1.125"), "a threshold is 1.125"},
       {with(R"(slope\":1.5)", R"(slope\":9.5)"), "slope is 9.5"}};
@@ -97,24 +97,15 @@ TEST(PixelNetworkFiles, AnyChangedByteIsRefused) {
 
 TEST(ModelFiles, TheLargestOfEachFormatIsWithinTheLimits) {
   Model model = load_model("learned");
-  detail::CueNetworks networks = *detail::networks_as<detail::CueNetworks>(model.networks);
-  networks.local = networks.global = detail::random_network({std::vector(6, 64)}, 1);
-  model.networks = detail::share_networks(networks);
+  CueNetworks networks = *model.as<CueNetworks>();
+  networks.local = networks.global = detail::random_unet(std::vector(6, 64), 1).graph();
+  model.method = std::make_shared<CueNetworks>(networks);
   const std::string widest = detail::model_file(model);
   EXPECT_TRUE(detail::model_file(detail::parse_model(widest, "a file")) == widest);
 
-  std::vector<detail::GraphLayer> layers;
-  for (int number = 0; number < 1000; ++number) {
-    const int inputs = number == 0 ? 3 : 8, outputs = number == 999 ? 1 : 8;
-    layers.push_back({.name = std::to_string(number),
-                      .input = number,
-                      .inputs = inputs,
-                      .outputs = outputs,
-                      .kernel = 1,
-                      .weights = std::vector<detail::Half>(inputs * outputs),
-                      .biases = std::vector<float>(outputs)});
-  }
-  model.networks = detail::share_networks(PixelNetwork{graph_of(layers)});
+  RandomGraph deep(detail::ops::Unfold{3, 1, 1, 0.5F, 4});
+  for (int last = 0; last < 999; ++last) deep.add(detail::ops::Convolution{8, 1}, {last});
+  model.method = std::make_shared<PixelNetwork>(PixelNetwork{deep.end_with(999).graph()});
   const std::string deepest = detail::model_file(model);
   EXPECT_TRUE(detail::model_file(detail::parse_model(deepest, "a file")) == deepest);
 }

@@ -13,8 +13,7 @@ Array<float, 2> clear_contours(Backend backend, View<const float, 3> image, cons
   const Model model = load_model(name);
   Array<float, 2> thin({image.shape(0), image.shape(1)});
   Detector({model}, Context(backend)).detect(image, {.thin = thin});
-  const float threshold =
-      detail::networks_as<detail::PixelNetwork>(model.networks)->thin_threshold.value_or(0);
+  const float threshold = model.as<PixelNetwork>()->thin_threshold.value_or(0);
   std::replace_if(
       thin.data(), thin.data() + thin.size(), [&](float value) { return value < threshold; }, 0);
   return thin;
@@ -44,14 +43,14 @@ void expect_outlined(Backend backend, View<const float, 3> drawing) {
 }
 
 TEST(DefaultModel, IsObjects) {
-  EXPECT_EQ(DetectorOptions().model.networks, load_model("objects").networks);
+  EXPECT_EQ(DetectorOptions().model.as<PixelNetwork>(), load_model("objects").as<PixelNetwork>());
 }
 
 TEST_P(PixelNetworks, ComputeTextonsAndEigenvectorsOnlyOnRequest) {
   const auto photo = synthetic_photo(70, 90);
   DetectorOptions options;
-  options.model.textons = 5;
-  options.model.eigenvectors = 4;
+  options.textons = 5;
+  options.eigenvectors = 4;
   Detector detector(options, Context(GetParam()));
   const Result all(detector, photo);
   expect_sound(all);

@@ -4,6 +4,8 @@
 
 #include <damascene/detector.hpp>
 
+#include "detector/models.hpp"
+#include "detector/pixel_network.hpp"
 #include "learned/networks.hpp"
 #include "tests/support/support.hpp"
 
@@ -15,9 +17,10 @@ struct Result {
   template <class Sample>
   Result(Detector& detector, const View<Sample, 3>& image, View<const std::uint8_t, 2> mask = {})
       : size{image.shape(0), image.shape(1)},
-        eigenvectors(
-            {detector.options().spectral_window > 0 ? 0 : detector.options().model.eigenvectors - 1,
-             size[0], size[1]}),
+        eigenvectors({detector.options().spectral_window > 0
+                          ? 0
+                          : detail::settings_of(detector.options()).eigenvectors - 1,
+                      size[0], size[1]}),
         report(detector.detect(
             image, {thin, unthinned, soft, local, oriented, eigenvectors, textons, &hierarchy},
             mask)) {
@@ -43,17 +46,17 @@ inline Result detect(Backend backend, View<const float, 3> image,
   return {detector, image, mask};
 }
 
+inline constexpr GpbSettings light_settings{4, 3, {{{2, 3, 4}, {2, 3, 4}, {2, 3, 4}, {2, 3, 4}}}};
+
 /// Returns an untrained model with a small receptive field and few cues, but every kind of layer.
 inline Model light_learned_model() {
-  Model model{.textons = 4, .eigenvectors = 3};
-  model.radii.fill({2, 3, 4});
-  model.networks = detail::share_networks(detail::CueNetworks{
-      detail::random_network({{16, 32, 16}}, 1), detail::random_network({{16}}, 2)});
-  return model;
+  return {std::make_shared<CueNetworks>(CueNetworks{light_settings,
+                                                    detail::random_unet({16, 32, 16}, 1).graph(),
+                                                    detail::random_unet({16}, 2).graph()})};
 }
 
-inline std::shared_ptr<const detail::CueNetworks> cue_networks_of(const Model& model) {
-  return detail::networks_as<detail::CueNetworks>(model.networks);
+inline GpbWeights gpb_weights_of(const std::string& model) {
+  return std::get<GpbWeights>(load_model(model).method);
 }
 
 /// `DetectWith` calls `detect` with one model, whatever the options say.

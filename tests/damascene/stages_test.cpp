@@ -22,7 +22,7 @@ TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
   const auto oriented = planes(8);
   const Array<float, 2> padded({50, 70});
   const View<float, 2> thinned = padded.crop({3, 4, 43, 61});
-  weigh_cues(context(), cues, listed(model.colour.mpb), oriented);
+  weigh_cues(context(), cues, listed(model.as<GpbWeights>()->colour.mpb), oriented);
   suppress_nonmaxima(context(), oriented, thinned);
 
   const auto weights = planes(40);
@@ -34,8 +34,8 @@ TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
   spectral_pb(context(), vectors.slice(0, 1, 16),
               {result.eigenvalues.begin() + 1, result.eigenvalues.end()}, spb);
 
-  weigh_cues(context(), cues, listed(model.colour.gpb), oriented);
-  add_cue(context(), spb, model.colour.spb, oriented);
+  weigh_cues(context(), cues, listed(model.as<GpbWeights>()->colour.gpb), oriented);
+  add_cue(context(), spb, model.as<GpbWeights>()->colour.spb, oriented);
   const Array<float, 2> map({43, 61});
   max_over_orientations(context(), oriented, map);
   keep_on_contours(context(), map, thinned, map);

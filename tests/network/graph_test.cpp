@@ -1,4 +1,5 @@
-#include "network/layer_plan.hpp"
+#include "core/rect.hpp"
+#include "network/convolution/plans.hpp"
 #include "tests/network/graphs.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -7,13 +8,16 @@ namespace {
 
 using namespace detail;
 
-constexpr Index untiled = 10'000;
-
-Array<float, 2> graph_logits(Context& context, const SharedGraph& graph, View<const float, 3> image,
-                             Index tile_side = untiled) {
-  const Array<float, 2> logits(context, {image.shape(0), image.shape(1)});
+Array<float, 3> tiled_logits(Context& context, const SharedGraph& graph,
+                             View<const float, 4> images, Index tile_side = 10'000) {
+  const Array<float, 3> logits(context, {images.shape(0), images.shape(1), images.shape(2)});
   fill_bytes(context, logits, 0xff);
-  run_graph(context, graph, upload(context, image), tile_side, logits);
+  const auto uploaded = upload(context, images);
+  for (const auto& [tile, part] : graph_tiles(*graph, logits[0].shape(), tile_side)) {
+    const Rect own = relative_to(tile, part);
+    run_graph(context, graph, uploaded.slice(1, part.y, part.height).slice(2, part.x, part.width),
+              logits.crop(tile), own.y, own.x);
+  }
   return download(context, logits);
 }
 
@@ -22,110 +26,132 @@ ON_BOTH_BACKENDS(Graphs);
 TEST_P(Graphs, ComputeWhatTheirLayersDefineAtAnySize) {
   // A GPU rounds each activation to 11 bits.
   const double tolerance = GetParam() == Backend::cuda ? 0.02 : 1e-4;
-  for (const int head_outputs : {4, 1}) {
-    const SharedGraph graph = graph_of(random_layers(head_outputs));
-    for (const auto& [height, width] : {Shape<2>{1, 1}, {2, 71}, {71, 3}, {32, 64}, {37, 45}}) {
-      const auto image = random_array<float, 3>({height, width, 3}, 5);
-      const Array<double, 2> expected = defined_logits(*graph, image);
-      EXPECT_LE(max_difference(graph_logits(context(), graph, image), expected), tolerance)
-          << height << "x" << width << " with " << head_outputs;
+  for (const int stride : {2, 1}) {
+    const SharedGraph graph = random_layers(stride).graph();
+    // The sizes 20 and 19 share their first tensor, and so a CUDA graph.
+    for (const auto& [height, width] :
+         {Shape<2>{1, 1}, {2, 71}, {71, 3}, {32, 64}, {37, 45}, {20, 20}, {20, 20}, {19, 19}}) {
+      const auto images = random_array<float, 4>({1, height, width, 3}, 5);
+      EXPECT_LE(
+          max_difference(tiled_logits(context(), graph, images), defined_logits(*graph, images)),
+          tolerance)
+          << height << "x" << width << " with the stride " << stride;
     }
   }
 }
 
 TEST_P(Graphs, GiveTheSameBytesInTilesAndWhenRepeated) {
-  const SharedGraph graph = graph_of(random_layers(4));
-  const auto image = random_array<float, 3>({203, 301, 3}, 6);
-  const Array<float, 2> whole = graph_logits(context(), graph, image);
+  const SharedGraph graph = random_layers().graph();
+  const auto image = random_array<float, 4>({1, 203, 301, 3}, 6);
+  const auto whole = tiled_logits(context(), graph, image);
   // From the second pass of a size on, a GPU replays a CUDA graph.
-  for (const Index tile_side : {untiled, untiled, untiled, Index{50}, Index{77}})
-    EXPECT_EQ(max_difference(graph_logits(context(), graph, image, tile_side), whole), 0);
-  EXPECT_GT(max_difference(graph_logits(context(), graph, random_array(image.shape(), 7)), whole),
+  for (const Index tile_side : {400, 400, 400, 50, 77})
+    EXPECT_EQ(max_difference(tiled_logits(context(), graph, image, tile_side), whole), 0);
+  EXPECT_GT(max_difference(tiled_logits(context(), graph, random_array(image.shape(), 7)), whole),
             1);
 }
 
-TEST_P(Graphs, TellSizesApartThatTheirHeadsShare) {
-  std::vector<GraphLayer> layers = random_layers(4);
-  layers.front().stride = 1;
-  layers.back().stride = 2;
-  const SharedGraph graph = graph_of(layers);
-  for (const Index side : {20, 20, 20, 19, 19, 20}) {
-    const auto image = random_array<float, 3>({side, side, 3}, 11);
-    EXPECT_LE(max_difference(graph_logits(context(), graph, image), defined_logits(*graph, image)),
-              0.02);
+TEST_P(Graphs, GiveEachImageOfABatchItsOwnBytes) {
+  RandomGraph built = random_layers(1);
+  built.end_with(built.add(ops::Add{true}, {9, built.add(ops::MaxPool(), {9})}));
+  const SharedGraph graph = built.graph();
+  const auto images = random_array<float, 4>({5, 23, 37, 3}, 12);
+  for (int round = 0; round < 3; ++round) {
+    const auto together = tiled_logits(context(), graph, images);
+    for (Index image = 0; image < 5; ++image)
+      EXPECT_EQ(max_difference(tiled_logits(context(), graph, images.slice(0, image, 1))[0],
+                               together[image]),
+                0);
   }
 }
 
 TEST_P(Graphs, TakeOneGrayChannelForAllThree) {
-  const SharedGraph graph = graph_of(random_layers(4));
-  const auto gray = random_array<float, 3>({20, 33, 1}, 8);
-  const View<const float, 3> thrice(gray.data(), {20, 33, 3}, {33, 1, 0});
+  const SharedGraph graph = random_layers().graph();
+  const auto gray = random_array<float, 4>({1, 20, 33, 1}, 8);
+  const View<const float, 4> thrice(gray.data(), {1, 20, 33, 3}, {0, 33, 1, 0});
   EXPECT_EQ(
-      max_difference(graph_logits(context(), graph, gray), graph_logits(context(), graph, thrice)),
+      max_difference(tiled_logits(context(), graph, gray), tiled_logits(context(), graph, thrice)),
       0);
 }
 
 TEST_P(Graphs, GiveBoundedLogitsWhateverTheirWeights) {
-  std::vector<GraphLayer> layers = random_layers(4);
-  for (GraphLayer& layer : layers) {
-    for (Half& weight : layer.weights) weight = to_half(to_float(weight) > 0 ? 60000 : -60000);
+  RandomGraph built = random_layers();
+  for (Node& node : built.nodes) {
+    for (Half& weight : node.weights) weight = to_half(to_float(weight) > 0 ? 60000 : -60000);
   }
   EXPECT_THAT(
-      values_of(graph_logits(context(), graph_of(layers), synthetic_photo(30, 40))),
-      testing::Each(testing::AllOf(testing::Ge(-largest_logit), testing::Le(largest_logit))));
+      values_of(tiled_logits(context(), built.graph(), as_stack(synthetic_photo(30, 40).view()))),
+      testing::Each(testing::AllOf(testing::Ge(-max_logit), testing::Le(max_logit))));
 }
 
 TEST(GraphsOnAGpu, GiveTheSameBytesWithLittleSharedMemory) {
   NEEDS_GPU();
-  const SharedGraph graph = graph_of(random_layers(4));
-  const auto image = random_array<float, 3>({150, 230, 3}, 9);
+  const SharedGraph graph = random_layers().graph();
+  const auto image = random_array<float, 4>({1, 150, 230, 3}, 9);
   Context roomy(Backend::cuda);
-  const Array<float, 2> expected = graph_logits(roomy, graph, image);
+  const auto expected = tiled_logits(roomy, graph, image);
   for (const std::size_t bytes : {64'000, 24'000, 16'000}) {
     Context limited(Backend::cuda);
     executor_of(limited).limit_shared_memory(bytes);
-    EXPECT_EQ(max_difference(graph_logits(limited, graph, image), expected), 0) << bytes;
+    EXPECT_EQ(max_difference(tiled_logits(limited, graph, image), expected), 0) << bytes;
   }
 }
 
 TEST(GraphsOnTheCpu, GiveTheSameBytesWithAnyNumberOfThreads) {
-  const SharedGraph graph = graph_of(random_layers(4));
-  const auto image = random_array<float, 3>({90, 130, 3}, 10);
+  const SharedGraph graph = random_layers().graph();
+  const auto image = random_array<float, 4>({2, 90, 130, 3}, 10);
   Context one({.backend = Backend::cpu, .threads = 1});
   Context many({.backend = Backend::cpu, .threads = 16});
-  EXPECT_EQ(max_difference(graph_logits(one, graph, image), graph_logits(many, graph, image)), 0);
+  EXPECT_EQ(max_difference(tiled_logits(one, graph, image), tiled_logits(many, graph, image)), 0);
 }
 
-TEST(LayerPlans, FitEveryKnownGpuAndCoverTheLayer) {
+TEST(Halves, ComeBackFromTheirFloats) {
+  for (int bits = 0; bits < 0x10000; ++bits) {
+    if ((bits & 0x7c00) == 0x7c00) continue;
+    ASSERT_EQ(to_half(to_float(static_cast<Half>(bits))), bits);
+  }
+}
+
+TEST(ConvolutionPlans, FitEveryKnownGpuAndCoverTheBatch) {
   for (const DeviceLimits& gpu : known_gpus()) {
     for (const LayerShape& shape :
-         {LayerShape{3, 1, 1, 1, {1, 1}}, LayerShape{3, 2, 64, 64, {11, 16}},
-          LayerShape{1, 2, 3, 7, {161, 241}}, LayerShape{3, 1, 2, 2, {2000, 2000}}}) {
+         {LayerShape{3, 1, 1, 1, {1, 1}}, LayerShape{3, 2, 64, 64, {11, 16}, 64},
+          LayerShape{1, 2, 3, 7, {161, 241}, 5}, LayerShape{3, 1, 2, 2, {2000, 2000}}}) {
       const auto [layout, launch] = plan_layer(shape, gpu);
       EXPECT_LE(launch.shared_bytes, gpu.shared_per_block) << gpu.name;
       EXPECT_GE(launch.grid[0] * layout.rows() * LayerLayout::columns * layout.groups(),
                 shape.size[0] * shape.size[1] * shape.output_groups);
+      EXPECT_EQ(launch.grid[1], shape.images);
+      EXPECT_NO_THROW(require_fit(plan_filter_gradient({shape.images, shape.size[0], shape.size[1]},
+                                                       shape.input_groups, shape.output_groups),
+                                  gpu));
     }
   }
 }
 
 TEST(GraphChecks, NameTheLayerAndTheCause) {
-  using Layers = std::vector<GraphLayer>;
-  const std::pair<void (*)(Layers&), const char*> damages[] = {
-      {[](Layers& all) { all[2].kernel = 5; }, "layer2 must have a kernel of 1 or 3"},
-      {[](Layers& all) { all[2].outputs = 12; }, "layer2 must have 8 to 1024 outputs"},
-      {[](Layers& all) { all[2].input = 3; }, "layer2 must read an earlier layer"},
-      {[](Layers& all) { all[2].input = 1; }, "layer2 has other channels"},
-      {[](Layers& all) { all[6].upsamples = false; }, "layer6 adds one of another size"},
-      {[](Layers& all) { all[3].addend = 1; }, "layer3 must add an earlier layer with the same"},
-      {[](Layers& all) { all[4].weights.pop_back(); }, "layer4 has the wrong number"},
-      {[](Layers& all) { all[4].weights[3] = to_half(1e9F); }, "layer4 has a weight or a bias"},
-      {[](Layers& all) { all[0].stride = 1; }, "or four at half size"},
-      {[](Layers& all) { all.clear(); }, "the number of layers is 0"}};
+  using Nodes = std::vector<Node>;
+  static constexpr auto op = [](Node & node) -> auto& {
+    return std::get<ops::Convolution>(node.op);
+  };
+  const std::pair<void (*)(Nodes&), const char*> damages[] = {
+      {[](Nodes& all) { op(all[3]).kernel = 5; }, "layer3 must have a kernel of 1 or 3"},
+      {[](Nodes& all) { op(all[3]).outputs = 2000; }, "layer3 must have 1 to 1024 outputs"},
+      {[](Nodes& all) { all[3].inputs = {3}; }, "layer3 must read an earlier layer"},
+      {[](Nodes& all) { all[3].inputs = {1}; }, "layer3 has the wrong number of weights"},
+      {[](Nodes& all) {
+         all[3] = {"late", ops::Input{8}};
+       },
+       "late must read an earlier layer"},
+      {[](Nodes& all) { op(all[7]).upsamples = false; }, "layer7 adds one of another size"},
+      {[](Nodes& all) { all[4].inputs[1] = 1; }, "layer4 must add an earlier layer with the same"},
+      {[](Nodes& all) { all[5].weights[3] = to_half(1e9F); }, "layer5 has a weight or a bias"},
+      {[](Nodes& all) { std::get<ops::Unfold>(all[0].op).stride = 1; }, "or four at half size"},
+      {[](Nodes& all) { all.clear(); }, "the number of layers is 0"}};
   for (const auto& [damage, cause] : damages) {
-    Layers layers = random_layers(4);
-    damage(layers);
-    EXPECT_ERROR(InvalidArgument, cause, graph_of(layers));
+    RandomGraph built = random_layers();
+    damage(built.nodes);
+    EXPECT_ERROR(InvalidArgument, cause, built.graph());
   }
 }
 
@@ -133,15 +159,14 @@ ON_EVERY_THREAD_COUNT(GraphMemory);
 
 TEST_P(GraphMemory, IsWhatTheySay) {
   Context context = open();
-  const SharedGraph graph = graph_of(random_layers(4));
-  const Shape<2> size{250, 333};
-  const auto image = zeros<float, 3>(context, {size[0], size[1], 3});
-  const Array<float, 2> logits(context, size);
-  Index tables = graph_table_bytes(context, *graph);
-  for (const Index tile_side : {untiled, Index{60}}) {
-    expect_workspace(context,
-                     std::exchange(tables, 0) + graph_bytes(context, *graph, size, tile_side), 0.7,
-                     [&] { run_graph(context, graph, image, tile_side, logits); });
+  const SharedGraph graph = random_layers().graph();
+  bool is_first = true;
+  for (const Shape<3>& batch : {Shape<3>{1, 250, 333}, {3, 97, 140}, {1, 3, 9001}}) {
+    const auto images = zeros<float, 4>(context, {batch[0], batch[1], batch[2], 3});
+    const Array<float, 3> logits(context, batch);
+    const Workspace stated = graph_workspace(context, *graph, batch);
+    expect_workspace(context, stated.scratch + (std::exchange(is_first, false) ? stated.packed : 0),
+                     0.7, [&] { run_graph(context, graph, images, logits); });
   }
 }
 

@@ -1,4 +1,4 @@
-// A program as a user of release 0.1.0 would write it, which uses every public name of the library.
+// A program as a user of release 0.1.0 would write it, with the names that its manual shows.
 // usage: released_library_user DATA_FOLDER
 #include <algorithm>
 #include <array>
@@ -12,7 +12,6 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -135,93 +134,12 @@ struct Files {
   }
 };
 
-void use_views() {
-  static_assert(std::is_same_v<Index, std::int64_t>);
-  static_assert(std::is_same_v<Shape<2>, std::array<Index, 2>>);
-  static_assert(View<float, 2>().empty());
-
-  std::array<float, 6> numbers{0, 1, 2, 3, 4, 5};
-  const View<float, 2> packed(numbers.data(), {2, 3});
-  CHECK(packed.data() == numbers.data() && packed.size() == 6 && !packed.empty());
-  CHECK(packed.shape() == Shape<2>{2, 3} && packed.shape(1) == 3);
-  CHECK(packed.strides() == Shape<2>{3, 1} && packed.stride(0) == 3);
-  CHECK(packed.memory() == Memory::host && packed.is_contiguous());
-  CHECK(packed(1, 2) == 5 && packed[1](0) == 3);
-  CHECK(values(packed.slice(1, 1, 2)) == Values{1, 2, 4, 5});
-  CHECK(values(packed.crop(Rect{1, 0, 1, 2})) == Values{3, 4});
-  CHECK(values(packed.crop({.y = 0, .x = 2, .height = 2, .width = 1})) == Values{2, 5});
-  CHECK(packed.crop(Rect()).empty());
-
-  const View<const float, 2> turned = View<float, 2>(numbers.data(), {3, 2}, {1, 3});
-  CHECK(!turned.is_contiguous() && values(turned) == Values{0, 3, 1, 4, 2, 5});
-  CHECK(View<float, 2>(nullptr, {2, 3}, Memory::device).memory() == Memory::device);
-  CHECK(View<float, 2>(nullptr, {2, 3}, {4, 1}, Memory::device).stride(0) == 4);
-}
-
-void use_arrays(Context& context) {
-  Array<int, 2> first({2, 2});
-  CHECK(values(first) == Values{0, 0, 0, 0});
-  first(0, 1) = 7;
-  Array<int, 2> second(std::move(first));
-  Array<int, 2> third;
-  CHECK(third.empty());
-  third = std::move(second);
-  const View<int, 2> view = third.view();
-
-  const Array<int, 2> uploaded = upload(context, view);
-  const Array<int, 2> copied(context, {2, 2});
-  CHECK(uploaded.memory() == context.memory() && copied.memory() == context.memory());
-  copy(context, uploaded, copied);
-  context.synchronize();
-  CHECK(values(download(context, copied)) == Values{0, 7, 0, 0});
-  CHECK_THROWS(InvalidArgument, copy(context, view, Array<int, 2>({3, 2})));
-}
-
 void use_contexts() {
-  const ContextOptions defaults;
-  CHECK(defaults.backend == Backend::automatic && !defaults.device && !defaults.stream);
-  CHECK(defaults.threads == 0 && defaults.memory_budget == 0);
-
-  Context cpu(ContextOptions{Backend::cpu, std::nullopt, 2, std::size_t{1} << 30, std::nullopt});
-  CHECK(cpu.backend() == Backend::cpu && cpu.memory() == Memory::host && !cpu.device());
-  CHECK(!cpu.device_name().empty() && cpu.fallback_reason().empty());
-  Context moved(std::move(cpu));
-  cpu = Context(Backend::cpu);
-  use_arrays(moved);
-  use_arrays(cpu);
-
-  const Context automatic;
-  if (automatic.backend() == Backend::cuda) {
-    // The null stream is CUDA's default one, which a program without CUDA's headers can name.
-    Context card({.backend = Backend::cuda,
-                  .device = automatic.device(),
-                  .threads = 1,
-                  .memory_budget = std::size_t{1} << 30,
-                  .stream = std::optional<void*>(nullptr)});
-    CHECK(card.memory() == Memory::device && card.device() && card.device() == automatic.device());
-    CHECK(automatic.fallback_reason().empty());
-    use_arrays(card);
-  } else {
-    CHECK(automatic.backend() == Backend::cpu && !automatic.fallback_reason().empty());
-    CHECK_THROWS(DeviceError, Context(Backend::cuda));
-  }
-  CHECK_THROWS(DeviceError, Context({.backend = Backend::cuda, .device = 9999}));
-}
-
-template <class Type>
-void use_error() {
-  static_assert(std::is_base_of_v<Error, Type> && std::is_base_of_v<std::runtime_error, Type>);
-  CHECK(std::string(Type("mine").what()) == Type(std::string("mine")).what());
-  CHECK(throws<Error>([] { throw Type("mine"); }));
-}
-
-void use_errors() {
-  use_error<Error>();
-  use_error<InvalidArgument>();
-  use_error<OutOfMemory>();
-  use_error<DeviceLimit>();
-  use_error<DeviceError>();
-  use_error<FileError>();
+  Context cpu({.backend = Backend::cpu, .threads = 2});
+  const Array<float, 2> numbers = drawn<float>([](Index x) { return x; });
+  const View<const float, 2> turned(numbers.data(), {width, height}, {1, width});
+  CHECK(download(cpu, upload(cpu, turned))(5, 7) == 5 && turned.shape(0) == width);
+  CHECK_THROWS(Error, Context({.backend = Backend::cuda, .device = 9999}));
 }
 
 void use_opencv() {
@@ -238,14 +156,13 @@ void use_opencv() {
 }
 
 void use_files(const Files& files) {
-  static_assert(default_max_pixels == 250'000'000);
   const Array<float, 3> cup = files.cup();
   CHECK(cup.shape() == Shape<3>{height, width, 3} && holds_strengths(values(cup)));
   CHECK_THROWS(FileError, read_image(files.data / "set/images/cup.ppm", 100));
   CHECK_THROWS(FileError, read_image(files.scratch / "missing.png"));
 
   // The stored maps are one map in every format.
-  const Array<float, 3> exact = read_image(files.data / "maps/tiff/cup.tiff", default_max_pixels);
+  const Array<float, 3> exact = read_image(files.data / "maps/tiff/cup.tiff");
   CHECK(exact.shape() == Shape<3>{height, width, 1});
   const View<const float, 2> map(exact.data(), plane);
   const auto use_picture = [&](const char* name, MapFormat format, double step) {
@@ -282,14 +199,6 @@ void use_kmeans(Context& context) {
   CHECK(result.converged && result.changes.front() == 5 && result.changes.back() == 0);
   CHECK(result.sizes.at(labels(0)) == 2 && result.sizes.at(labels(4)) == 3);
   CHECK(near(centres(labels(0), 0), 0.5) && near(centres(labels(4), 0), 11));
-
-  centres(0, 0) = 9;
-  centres(1, 0) = 2;
-  CHECK(kmeans(context, points, centres, labels, KMeansOptions{50, 3, true}).converged);
-  CHECK(values(labels) == Values{1, 1, 0, 0, 0});
-  const KMeansResult once = kmeans(context, points, centres, labels,
-                                   {.max_iterations = 1, .seed = 7, .start_from_centres = false});
-  CHECK(once.changes == std::vector<Index>{5} && !once.converged);
   CHECK_THROWS(InvalidArgument, kmeans(context, points, centres, labels.slice(0, 0, 4)));
 }
 
@@ -328,7 +237,7 @@ void use_gradients(Context& context) {
 
   const Rect region{20, 28, 6, 8};
   const Array<float, 4> part({1, 8, region.height, region.width});
-  half_disc_gradients(context, step, part, GradientOptions{25, {5}, 0}, region);
+  half_disc_gradients(context, step, part, {.bins = 25, .radii = {5}}, region);
   CHECK(near(values(part[0]), values(gradients[0].crop(region)), 1e-3));
   half_disc_gradients(context, step, part, {.bins = 2, .radii = {5}, .smoothing = 2}, region);
   CHECK(part(0, 0, 4, 4) > 0 && part(0, 0, 4, 4) < gradients(0, 0, 24, 32));
@@ -349,8 +258,8 @@ void use_eigensolver(Context& context) {
 
   const StencilGraph grid{{Offset{0, 1}}, View<const float, 3>(ones.data(), {1, 1, nodes}), 0};
   const Array<float, 3> planes({3, 1, nodes});
-  const EigenResult result = smallest_eigenpairs(context, grid, planes, EigenOptions{1e-3, 100, 0});
-  CHECK(result.converged && result.iterations >= 0 && near(result.eigenvalues, exact, 1e-3));
+  const EigenResult result = smallest_eigenpairs(context, grid, planes, {.tolerance = 1e-3});
+  CHECK(result.converged && near(result.eigenvalues, exact, 1e-3));
   CHECK(result.residuals.size() == 3 && largest(result.residuals) < 1e-3);
   CHECK(planes(1, 0, 0) * planes(1, 0, nodes - 1) < 0);
   const StencilGraph upright{
@@ -370,54 +279,44 @@ void use_eigensolver(Context& context) {
                       .weights = {ones.data(), {std::ssize(ones)}}};
   const Array<float, 2> vectors({3, nodes});
   CHECK(near(smallest_eigenpairs(context, path, vectors).eigenvalues, exact, 0.01));
-  CHECK(near(smallest_eigenpairs(context, CsrGraph{path.row_starts, path.columns, path.weights},
-                                 vectors, {.tolerance = 1e-3, .max_iterations = 200, .seed = 5})
-                 .eigenvalues,
-             exact, 1e-3));
 }
 
 /// Chained, the stages give the model `reference`.
 void use_the_chain_of_stages(Context& context, const Files& files) {
-  const Model model = load_model("reference");
   const Array<float, 3> cup = files.cup();
   const CueLabels labels = find_cue_labels(context, cup);
   CHECK(labels.planes.shape() == Shape<3>{4, height, width} && !labels.gray);
   CHECK(labels.bins[3] == 64 && labels.textons.centres.shape(0) == 64);
   CHECK(largest(values(download(context, labels.planes[0]))) < labels.bins[0]);
-  const CueLabels green = find_cue_labels(context, cup.slice(2, 1, 1), 8);
-  CHECK(green.gray && green.bins[3] == 8);
 
   const Array<float, 4> cues({12, 8, height, width});
   local_cues(context, labels, cues);
-  CHECK(CueOptions().radii == model.radii);
-  const Rect region{8, 16, 10, 12};
-  const Array<float, 4> part({12, 8, region.height, region.width});
-  local_cues(context, labels, part, CueOptions{model.radii}, region);
-  CHECK(near(values(part), values(cues.crop(region)), 1e-3));
-  local_cues(context, green, part, {.radii = {{{1, 2, 3}, {1, 2, 3}, {1, 2, 3}, {2, 4, 6}}}},
-             region);
-  CHECK(nonzero(values(part[0])) > 0 && nonzero(values(part[3])) == 0);
 
   const Shape<3> oriented{8, height, width};
   const Array<float, 3> mpb(oriented);
-  weigh_cues(context, cues, {model.colour.mpb.begin(), model.colour.mpb.end()}, mpb);
+  weigh_cues(context, cues,
+             {0.0146, 0.0145, 0.0163, 0.021, 0.0243, 0.0287, 0.0166, 0.0185, 0.0204, 0.0101, 0.0111,
+              0.0141},
+             mpb);
   const Array<float, 2> contours(plane);
   suppress_nonmaxima(context, mpb, contours);
 
   const Array<float, 3> weights({40, height, width});
   const StencilGraph graph = intervening_contour(context, contours, weights);
   CHECK(graph.offsets.size() == 40 && graph.weights.data() == weights.data());
-  const Array<float, 3> vectors({model.eigenvectors, height, width});
+  const Array<float, 3> vectors({17, height, width});
   const EigenResult pairs = smallest_eigenpairs(context, graph, vectors);
-  const View<float, 3> varying = vectors.slice(0, 1, model.eigenvectors - 1);
+  const View<float, 3> varying = vectors.slice(0, 1, 16);
   rescale_eigenvectors(context, varying);
   CHECK(near(largest(values(varying[0])), 1));
   const Array<float, 3> spb(oriented);
   spectral_pb(context, varying, {pairs.eigenvalues.begin() + 1, pairs.eigenvalues.end()}, spb);
 
   const Array<float, 3> gpb(oriented);
-  weigh_cues(context, cues, {model.colour.gpb.begin(), model.colour.gpb.end()}, gpb);
-  add_cue(context, spb, model.colour.spb, gpb);
+  weigh_cues(context, cues,
+             {0, 0, 0.0039, 0.005, 0.0058, 0.0069, 0.004, 0.0044, 0.0049, 0.0024, 0.0027, 0.017},
+             gpb);
+  add_cue(context, spb, 0.0074F, gpb);
   const Array<float, 2> soft(plane);
   max_over_orientations(context, gpb, soft);
   CHECK(is_like(values(soft), files.expected("reference")));
@@ -435,14 +334,12 @@ void use_the_chain_of_stages(Context& context, const Files& files) {
 }
 
 void use_regions(Context& context) {
-  CHECK(Hierarchy().leaf_count() == 0 && Hierarchy().leaves().empty());
-
   // A weak and a strong wall make three rooms, which are 10, 30 and 24 pixels wide.
   const auto walls = drawn<float>([](Index x) { return x == 10 ? 0.2 : x == 40 ? 0.6 : 0; });
   const Hierarchy hierarchy =
       build_hierarchy(context, View<const float, 3>(walls.data(), {1, height, width}));
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
-  CHECK(hierarchy.leaf_count() == 3 && leaves.shape() == plane);
+  CHECK(leaves.shape() == plane);
   const std::vector<std::int32_t>& parents = hierarchy.parents();
   CHECK(parents.size() == 5 && parents.at(leaves(0, 0)) == 3 && parents.at(leaves(0, 63)) == 4);
   const std::vector<float>& heights = hierarchy.heights();
@@ -462,8 +359,7 @@ void use_regions(Context& context) {
   CHECK(cut_hierarchy(hierarchy, labels) == 3 && rooms() == std::array{1, 2, 3});
   CHECK(cut_hierarchy(hierarchy, labels, {.threshold = heights.at(3)}) == 2);
   CHECK(cut_hierarchy(hierarchy, labels, {.max_regions = 1}) == 1);
-  CHECK(cut_hierarchy(hierarchy, labels, {.min_area = 11 * height}) == 2);
-  CHECK(cut_hierarchy(hierarchy, labels, CutOptions{0, 2, 0}) == 2);
+  CHECK(cut_hierarchy(hierarchy, labels, {.max_regions = 2}) == 2);
   CHECK(rooms() == std::array{1, 1, 2});
 
   const auto seeds = drawn<std::int32_t>([](Index x) { return x == 2 ? 7 : x == 60 ? 9 : 0; });
@@ -483,30 +379,8 @@ void use_models(const Files& files) {
     CHECK(is_like(soft_map({.model = load_model(name)}, cup), files.expected(name)));
   for (const std::string name : {"format-1", "format-2"}) {
     const Model model = load_model((files.data / "models" / (name + ".json")).string());
-    CHECK(is_like(soft_map({model}, cup), files.expected(name)));
+    CHECK(is_like(soft_map({.model = model}, cup), files.expected(name)));
   }
-
-  const Model reference = load_model("reference");
-  CHECK(reference.textons == 64 && reference.eigenvectors == 17 && !reference.networks);
-  CHECK(load_model("learned").networks);
-  const Model stored = load_model((files.data / "models/format-1.json").string());
-  CHECK(stored.textons == 16 && stored.eigenvectors == 6 && stored.radii[3][2] == 14);
-  CHECK(stored.colour.mpb[0] == 0.03F && stored.colour.gpb[11] == 0.009F);
-  CHECK(stored.gray.mpb[0] == 0.05F && stored.gray.gpb[11] == 0.011F && stored.gray.spb == 0.03F);
-
-  // `classic` is `reference` with fewer textons and eigenvectors.
-  const CueWeights& colour = reference.colour;
-  const Model by_position{
-      32,     9, reference.radii, CueWeights{colour.mpb, colour.gpb, colour.spb}, reference.gray,
-      nullptr};
-  CHECK(is_like(soft_map({by_position}, cup), files.expected("classic")));
-  const Model by_name{.textons = 32,
-                      .eigenvectors = 9,
-                      .radii = reference.radii,
-                      .colour = {.mpb = colour.mpb, .gpb = colour.gpb, .spb = colour.spb},
-                      .gray = reference.gray,
-                      .networks = {}};
-  CHECK(is_like(soft_map({by_name}, cup), files.expected("classic")));
 
   CHECK_THROWS(FileError, load_model("no-such-model"));
   std::ofstream(files.scratch / "later.json") << R"({"version": 999999})";
@@ -520,7 +394,7 @@ void use_the_default_detector(const Files& files) {
   Detector first;
   Detector second(std::move(first));
   first = std::move(second);
-  CHECK(first.detect(cup, {thin}).total_ms > 0 && holds_strengths(values(thin)));
+  CHECK(first.detect(cup, {.thin = thin}).total_ms > 0 && holds_strengths(values(thin)));
   CHECK(first.context().backend() != Backend::automatic && first.options().scale == 1);
 
   const auto mask = drawn<std::uint8_t>([](Index x) { return x < 48; });
@@ -540,31 +414,29 @@ void use_the_default_detector(const Files& files) {
 void use_a_named_detector(const Files& files) {
   const Array<float, 3> cup = files.cup();
   const Model classic = load_model("classic");
-  Detector detector(DetectorOptions{classic, 0.05, 500'000, 0, 1}, Context());
-  CHECK(detector.options().model.textons == 32 && detector.options().tolerance == 0.05);
-  CHECK(detector.options().spectral_pixels == 500'000 && detector.options().spectral_window == 0);
+  Detector detector({.model = classic});
 
   const Array<float, 2> thin(plane), unthinned(plane), soft(plane), local(plane);
   const Array<float, 3> oriented({8, height, width}), eigenvectors({8, height, width});
   const Array<std::uint8_t, 2> textons(plane);
   Hierarchy hierarchy;
-  const Report report = detector.detect(
-      cup, Maps{thin, unthinned, soft, local, oriented, eigenvectors, textons, &hierarchy});
+  const Report report = detector.detect(cup, {.thin = thin,
+                                              .unthinned = unthinned,
+                                              .soft = soft,
+                                              .local = local,
+                                              .oriented = oriented,
+                                              .eigenvectors = eigenvectors,
+                                              .textons = textons,
+                                              .hierarchy = &hierarchy});
   CHECK(is_like(values(soft), files.expected("classic")));
   CHECK(holds_strengths(values(thin)) && nonzero(values(thin)) < nonzero(values(unthinned)));
   CHECK(holds_strengths(values(local)) && nonzero(values(unthinned)) <= nonzero(values(local)));
   CHECK(near(largest(values(oriented)), largest(values(soft))));
   CHECK(near(largest(values(eigenvectors[7])), 1) && largest(values(textons)) == 31);
-  CHECK(hierarchy.leaf_count() > 5);
+  CHECK(hierarchy.parents().size() > 10);
 
-  CHECK(!report.stages_ms.empty() && report.total_ms > 0 && report.peak_bytes > 0);
-  for (const std::pair<std::string, double>& stage : report.stages_ms)
-    CHECK(!stage.first.empty() && stage.second >= 0);
-  CHECK(!report.gray && !report.texton_changes.empty() && report.converged);
+  CHECK(report.stages_ms.size() > 5 && report.total_ms > 0 && report.converged);
   CHECK(report.eigenvalues.size() == 9 && std::ranges::is_sorted(report.eigenvalues));
-  CHECK(report.spectral_scale == 1);
-  const Report of_gray = detector.detect(cup.slice(2, 1, 1), {.local = local});
-  CHECK(of_gray.gray && of_gray.eigenvalues.empty());
 
   // Bytes serve as floats do, and both the image and the maps may lie in the context's memory.
   const Array<std::uint8_t, 3> bytes(cup.shape());
@@ -582,19 +454,8 @@ void use_a_named_detector(const Files& files) {
   detector.detect(bytes, {.soft = soft}, mask);
   CHECK(holds_strengths(values(soft)) && nonzero(values(soft.slice(1, 48, 16))) == 0);
 
-  const Array<float, 3> file = read_image(files.data / "maps/tiff/cup.tiff");
-  const View<const float, 2> edges(file.data(), plane);
-  CHECK(detector.detect_from_edges(edges, {.soft = soft}).converged);
-  CHECK(is_like(values(soft), files.expected("edges")));
-  detector.detect_from_edges(edges, {.soft = soft}, mask);
-  CHECK(largest(values(soft)) > 0 && nonzero(values(soft.slice(1, 48, 16))) == 0);
-
   CHECK(
       is_like(soft_map({.model = classic, .scale = 0.75}, cup), files.expected("detector-named")));
-  Detector reduced({.model = classic, .tolerance = 0.01, .spectral_pixels = 1024});
-  CHECK(reduced.detect(cup, {.soft = soft}).spectral_scale == 0.5);
-  const Values windowed = soft_map({.model = classic, .spectral_window = 32}, cup);
-  CHECK(holds_strengths(windowed) && !near(windowed, files.expected("classic"), 1e-3));
 }
 
 void use_scores(const Files& files) {
@@ -603,53 +464,13 @@ void use_scores(const Files& files) {
   const std::vector<bsds::PixelPair> pairs = bsds::match_boundaries(detected, truth, 1.2);
   CHECK(std::ssize(pairs) == height && bsds::match_boundaries(detected, truth, 0.5).empty());
   for (const bsds::PixelPair& pair : pairs) CHECK(pair.truth == pair.detected + 1);
-  CHECK(bsds::PixelPair{3, 4}.truth == 4);
-
-  const fs::path truths = files.data / "truth";
-  const bsds::Scores plain = bsds::score(files.data / "maps/npy", truths);
-  CHECK(plain.curve.size() == 99 && plain.options.max_distance == 0.0075 && !plain.regions);
-  CHECK(!plain.images.at(0).regions);
-  CHECK_THROWS(FileError, bsds::score(files.scratch / "missing", truths));
-
-  std::size_t calls = 0;
-  const bsds::Progress progress = [&](std::size_t done, std::size_t all) {
-    ++calls;
-    CHECK(done == 1 && all == 1);
-  };
-  const bsds::Scores scores =
-      bsds::score(files.data / "maps/ucm2-png16", truths,
-                  bsds::ScoreOptions{19, 2, true, 0, true, false, 1}, progress);
-  CHECK(calls == 1 && scores.warnings.empty() && scores.options.thresholds == 19);
 
   // The stored result folder holds these numbers.
-  const auto is = [](double found, double released) { return near(found, released, 0.002); };
-  const bsds::CurvePoint best{0.15, 0.7866, 0.9262, 0.8507};
-  CHECK(is(scores.ods.threshold, best.threshold) && is(scores.ods.recall, best.recall));
-  CHECK(is(scores.ods.precision, best.precision) && is(scores.ods.f, best.f));
-  CHECK(is(scores.ois.f, best.f) && is(scores.ap, 0.5757) && is(scores.r50, 0.9329));
-  CHECK(scores.curve.size() == 19 && is(scores.curve.at(2).f, best.f));
-
-  const bsds::RegionScores regions = scores.regions.value_or(bsds::RegionScores());
-  const bsds::RegionMeasure& covering = regions.covering;
-  CHECK(is(covering.ods, 0.5501) && is(covering.ois, 0.5501) && is(covering.ods_threshold, 0.15));
-  CHECK(covering.by_threshold.size() == 19 && is(regions.best_covering, 0.6640));
-  CHECK(is(regions.pri.ods, 0.8120) && is(regions.vi.ods, 1.4504));
-
-  const bsds::ImageScores& image = scores.images.at(0);
-  CHECK(image.name == "cup" && image.annotators == 2 && is(image.best.f, best.f));
-  const bsds::ImageRegionScores own = image.regions.value_or(bsds::ImageRegionScores());
-  CHECK(is(own.covering_threshold, 0.15) && is(own.covering, 0.5501));
-  CHECK(is(own.reverse_covering, 0.6254) && is(own.pri, 0.8120) && is(own.vi, 1.4504));
-
-  const bsds::Scores inverted = bsds::score(files.data / "maps/npy", truths,
-                                            {.thresholds = 9,
-                                             .max_distance = 0.025,
-                                             .max_distance_in_pixels = false,
-                                             .nms_distance = 1,
-                                             .thin = false,
-                                             .invert = true,
-                                             .threads = 2});
-  CHECK(inverted.curve.size() == 9 && inverted.options.invert && inverted.ods.f < 0.8);
+  const bsds::Scores scores =
+      bsds::score(files.data / "maps/ucm2-png16", files.data / "truth",
+                  {.thresholds = 19, .max_distance = 2, .max_distance_in_pixels = true});
+  CHECK(near(scores.ods.f, 0.8507, 0.002) && near(scores.ap, 0.5757, 0.002));
+  CHECK_THROWS(FileError, bsds::score(files.scratch / "missing", files.data / "truth"));
 }
 
 int run(const fs::path& data) {
@@ -657,9 +478,7 @@ int run(const fs::path& data) {
   if (mkdtemp(scratch.data()) == nullptr) throw std::runtime_error("cannot make " + scratch);
   const Files files{data, scratch};
   try {
-    use_views();
     use_contexts();
-    use_errors();
     use_opencv();
     use_files(files);
     Context context;

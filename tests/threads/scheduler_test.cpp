@@ -19,21 +19,30 @@ class Scheduler : public testing::Test {
     std::shared_ptr<int> memory;
   };
 
-  using Pool = detail::Scheduler<Scripted, std::size_t>;
+  /// Each device's first detector is open from the start.
+  struct Pool {
+    Pool(const std::vector<int>& firsts, int each)
+        : scheduler(static_cast<int>(firsts.size()), each,
+                    [this](int device) { detectors[device].resize(1); }) {
+      for (const int number : firsts) {
+        detectors.emplace_back(each).front() = Scripted{number};
+      }
+    }
+    std::vector<std::vector<std::optional<Scripted>>> detectors;
+    detail::Scheduler scheduler;
+  };
 
   /// Returns the number of the detector that took the image.
   std::size_t detect(Index pixels) { return submit(pool, pixels).get(); }
   std::future<std::size_t> submit(Pool& to, Index pixels) {
-    return to.submit(pixels, [this, pixels](const Scripted& detector) {
-      script(detector.number, pixels);
-      return detector.number;
-    });
-  }
-  Pool::DeviceDetectors device(int number) {
-    return {{number}, [this] {
-              before_opening();
-              return Scripted{++opened, extras_memory};
-            }};
+    const auto work = [this, &to, pixels](detail::Worker worker) -> std::size_t {
+      std::optional<Scripted>& slot = to.detectors[worker.device].at(worker.number);
+      if (!slot) before_opening();
+      const int number = (slot ? *slot : slot.emplace(Scripted{++opened, extras_memory})).number;
+      script(number, pixels);
+      return number;
+    };
+    return to.scheduler.submit(work, pixels <= small);
   }
   std::vector<std::size_t> detect_at_once(const std::vector<Index>& sizes) {
     std::vector<std::future<std::size_t>> calls(sizes.size());
@@ -58,7 +67,7 @@ class Scheduler : public testing::Test {
   std::function<void()> before_opening = [] {};
   std::atomic<int> opened = 0;
   std::shared_ptr<int> extras_memory = std::make_shared<int>();
-  Pool pool{{device(0)}, 3};
+  Pool pool{{0}, 3};
 };
 
 TEST_F(Scheduler, OpensExtraDetectorsOnlyForImagesThatWait) {
@@ -119,8 +128,22 @@ TEST_F(Scheduler, AFailureThatOneDetectorHasTooReachesTheCaller) {
   EXPECT_ERROR(DeviceError, "a kernel faulted", detect_at_once({small, small, large, small}));
 }
 
+TEST(PlainScheduler, NeverTriesAgainAndFinishesAllBeforeItEnds) {
+  std::atomic<int> calls = 0;
+  std::future<int> failed;
+  {
+    detail::Scheduler workers(1, 4);
+    failed =
+        workers.submit([&](detail::Worker) -> int { throw FileError(std::to_string(++calls)); });
+    failed.wait();
+    for (int i = 0; i < 100; ++i) workers.submit([&](detail::Worker) { return ++calls; });
+  }
+  EXPECT_ERROR(FileError, "1", failed.get());
+  EXPECT_EQ(calls, 101);
+}
+
 TEST_F(Scheduler, EveryDeviceGetsAnImageBeforeAnyGetsASecond) {
-  Pool two({device(100), device(200)}, 3);
+  Pool two({100, 200}, 3);
   std::latch both_are_busy(2);
   script = [&](int /*number*/, Index /*pixels*/) { both_are_busy.arrive_and_wait(); };
   auto first = submit(two, small);
@@ -130,7 +153,7 @@ TEST_F(Scheduler, EveryDeviceGetsAnImageBeforeAnyGetsASecond) {
 }
 
 TEST_F(Scheduler, ASlowDeviceDoesNotHoldUpTheOthers) {
-  Pool two({device(100), device(200)}, 1);
+  Pool two({100, 200}, 1);
   std::latch others_are_done(1);
   script = [&](int /*number*/, Index pixels) {
     if (pixels == large) others_are_done.wait();

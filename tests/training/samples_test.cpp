@@ -1,6 +1,6 @@
 #include "training/sample_pool.hpp"
 
-#include "tests/support/support.hpp"
+#include "tests/network/graphs.hpp"
 #include "training/fitting.hpp"
 
 namespace damascene::test {
@@ -35,7 +35,14 @@ TEST_P(Samples, OfOddSizesKeepTheTargetsOnTheImagesEdges) {
   detail::SamplePool pool(context(), examples, model, detail::Fitted::local, {}, 1);
   for (int round = 0; round < 7; ++round) {
     const detail::TrainingBatch batch = pool.next_batch();
-    const auto input = get(batch.input);
+    const auto [count, height, width] = batch.feed.shape;
+    const auto written = output(Shape<4>{count, height, width, detail::input_channels});
+    detail::Tensor tensor =
+        detail::Tensor::native(context(), batch.feed.shape, detail::input_channels);
+    tensor.type = detail::DataType::float32;
+    tensor.data = written.data();
+    batch.feed.write(tensor);
+    const auto input = get(written);
     const auto targets = get(batch.targets);
     for (Index crop = 0; crop < targets.shape(0); ++crop) {
       const auto overlap = [&](Index dy, Index dx) {
@@ -66,8 +73,9 @@ TEST_P(Samples, TeachNothingAboutMaskedPixels) {
 TEST_P(Samples, OfAShortTrainingComeFromAllOverASortedSet) {
   std::vector<detail::Example> examples(200);
   for (int i = 0; i < 200; ++i) examples[i] = std::move(box_example(i < 100).front());
-  Model model = detail::untrained_model({});
-  model.textons = 32;
+  CueNetworks networks = *detail::untrained_model({}).as<CueNetworks>();
+  networks.settings.textons = 32;
+  const Model model{std::make_shared<CueNetworks>(networks)};
   for (const std::uint64_t seed : {1, 2, 3, 4}) {
     detail::SamplePool pool(context(), examples, model, detail::Fitted::local, {{.seed = seed}}, 1);
     double known_crops = 0;
@@ -85,13 +93,12 @@ TEST_P(Samples, TheSeedAloneDecidesTheNetworks) {
   const auto fitted = [&](std::uint64_t seed, int threads) {
     Context own({.backend = GetParam(), .threads = threads});
     const detail::Recipe recipe{
-        .options{.steps = 6, .seed = seed}, .local{{{16, 16}}}, .global{{{16}}}};
+        .options{.steps = 6, .seed = seed}, .local{{16, 16}}, .global{{16}}};
     detail::Stop never;
-    return detail::networks_as<detail::CueNetworks>(
-               detail::fit_networks(own, examples, recipe, never).networks)
-        ->global.parameters;
+    const Model model = detail::fit_networks(own, examples, recipe, never);
+    return parameters_of(model.as<CueNetworks>()->global->nodes());
   };
-  const std::vector<float> first = fitted(1, 1);
+  const std::vector<double> first = fitted(1, 1);
   EXPECT_EQ(fitted(1, 3), first);
   EXPECT_NE(fitted(2, 3), first);
 }

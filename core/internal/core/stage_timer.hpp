@@ -13,14 +13,18 @@ namespace damascene::detail {
 /// Each stage is also an NVTX range, for profilers.
 class StageTimer {
  public:
+  /// This one times nothing.
+  StageTimer() = default;
   explicit StageTimer(Context& context);
 
   /// Forgets all stages, such as those of a run that failed.
   void reset();
   /// Ends the running stage and begins `stage`. Visits to one stage add up.
   void begin(const char* stage);
+  /// Ends the last stage.
+  void end();
   /// Waits for the device, and returns each stage's milliseconds in the order of its first visit.
-  std::vector<std::pair<std::string, double>> finish();
+  std::vector<std::pair<std::string, double>> totals();
 
  private:
   void end_range();

@@ -13,6 +13,15 @@ __device__ __forceinline__ unsigned as_halves(float low, float high) {
   return *reinterpret_cast<const unsigned*>(&halves);
 }
 
+__device__ __forceinline__ uint4 as_halves(const float (&v)[8]) {
+  return {as_halves(v[0], v[1]), as_halves(v[2], v[3]), as_halves(v[4], v[5]),
+          as_halves(v[6], v[7])};
+}
+
+__device__ __forceinline__ float2 as_floats(unsigned halves) {
+  return __half22float2(*reinterpret_cast<const __half2*>(&halves));
+}
+
 /// Packs two values that are known to fit float16.
 __device__ __forceinline__ unsigned as_small_halves(float low, float high) {
   const __half2 halves = __floats2half2_rn(low, high);

@@ -34,6 +34,8 @@ struct DetectorOptions {
   /// side has this many pixels. A network on the pixels refines its contours at the full size.
   /// Without a size, a scale or a spectral window, the model chooses `auto_size` or `full_size`.
   Index size = 0;
+  /// These replace the model's counts. A network on the pixels uses them only for those two maps.
+  std::optional<int> textons, eigenvectors;
 };
 
 /// `Maps` says where the results go, in host or device memory. Only what the non-empty views need
@@ -51,7 +53,7 @@ struct Maps {
   /// eigensolver.
   View<float, 2> local;
   View<float, 3> oriented;  ///< The oriented map is [8][y][x]. For gPb it is not clamped.
-  /// All eigenvectors but the constant one are written as [the model's eigenvectors - 1][y][x],
+  /// All eigenvectors but the constant one are written as [eigenvectors - 1][y][x],
   /// each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;
@@ -62,6 +64,7 @@ struct Maps {
 };
 
 struct Report {
+  /// Each step that ran has its name and its time here.
   std::vector<std::pair<std::string, double>> stages_ms;
   double total_ms = 0;
   std::size_t peak_bytes = 0;  ///< At most this much of the context's memory was in use at once.

@@ -4,14 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <damascene/image.hpp>
+#include <damascene/learned.hpp>
 
 namespace damascene {
 
 namespace detail {
-struct Networks;
 /// The library, the program and Python use this model unless told otherwise.
 inline constexpr const char* default_model = "objects";
 }  // namespace detail
@@ -23,21 +24,37 @@ struct CueWeights {
   float spb = 0;
 };
 
-struct Model {
-  int textons = 0;       ///< A model has 1 to 256 textons.
-  int eigenvectors = 0;  ///< A model has 2 to 256 eigenvectors, the constant one included.
-  /// L, a, b and the textons each have three ascending radii, from 1 to 30.
-  std::array<std::array<int, 3>, 4> radii{};
+/// `GpbWeights` are all that gPb needs, as in `reference` and `classic`.
+struct GpbWeights {
+  GpbSettings settings;
   CueWeights colour;
   CueWeights gray;
-  /// A learned model has networks in place of the weights. Its copies share them.
-  std::shared_ptr<const detail::Networks> networks;
+};
+
+/// A `PixelNetwork` sees the pixels alone, as in `objects` and `details`.
+struct PixelNetwork;
+
+struct Model {
+  /// What a model holds chooses its method. Its copies share their networks.
+  std::variant<GpbWeights, std::shared_ptr<const CueNetworks>, std::shared_ptr<const PixelNetwork>>
+      method;
   /// The UCM scored best at this threshold when the model was trained. It suits `CutOptions`.
   std::optional<float> threshold;
   /// The model was trained on these bands of its files, which are read for it. If there are two,
   /// or more than three, an image must have as many channels. None means gray or RGB.
   std::vector<int> bands;
   InputRules input;
+
+  /// Returns what the method needs, or null if the model is of another kind.
+  template <class Kind>
+  const Kind* as() const {
+    if constexpr (std::is_same_v<Kind, GpbWeights>) {
+      return std::get_if<GpbWeights>(&method);
+    } else {
+      const auto* shared = std::get_if<std::shared_ptr<const Kind>>(&method);
+      return shared != nullptr ? shared->get() : nullptr;
+    }
+  }
 };
 
 /// Returns the built-in model of that name, or else reads the file at that path. `objects` marks

@@ -22,7 +22,7 @@ struct MapRow {
   const char* name;
   std::variant<Plane, Stack, Labels, Regions> member;
   /// Only a stack has this function, which counts its planes.
-  Index (*planes)(const Model&) = nullptr;
+  Index (*planes)(const DetectorOptions&) = nullptr;
 
   template <class Member>
   bool is() const {
@@ -50,7 +50,7 @@ bool all_on_host(const Maps& maps);
 class MapStorage {
  public:
   /// Makes room for a map, unless there is room for it already.
-  void add(const MapRow& row, const Shape<2>& size, const Model& model);
+  void add(const MapRow& row, const Shape<2>& size, const DetectorOptions& options);
 
   /// Returns the views to give to a detector. They stay valid when this object moves.
   const Maps& maps() const { return maps_; }

@@ -3,8 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include <damascene/model.hpp>
-#include <damascene/view.hpp>
+#include <damascene/detector.hpp>
 
 namespace damascene::detail {
 
@@ -20,12 +19,22 @@ inline constexpr const char* classic_model = "classic";
 
 /// @throws InvalidArgument that names the field, if one is out of range.
 void check_model(const Model& model);
+void check_settings(const GpbSettings& settings);
+
+/// Returns a model's settings. A network on the pixels has `reference`'s, unless its file gives
+/// any.
+GpbSettings settings_of(const Model& model);
+/// Returns them with the counts that the options replace.
+GpbSettings settings_of(const DetectorOptions& options);
 
 /// Counts the channels that the model sees. Where that is 3, one gray channel serves for all.
 Index input_bands(const Model& model);
 bool takes_bands(const Model& model, Index count);
 /// Returns "1 or 3", or the one number of channels that the model takes.
 std::string text_of_bands(const Model& model);
+
+/// Returns the bytes that a model's networks take on the CPU, outside any budget.
+std::size_t host_weight_bytes(const Model& model);
 
 /// Returns a halo with which a part of an image gets the whole image's soft and thin maps, and the
 /// number that the part's corner must lie at a multiple of. Only a model of format 3 has them.
@@ -44,7 +53,7 @@ Model parse_model(std::string_view file, const std::string& origin,
                   Checksum checksum = Checksum::verify);
 std::string model_file(const Model& model);
 
-/// Returns the JSON object that says how a model with networks was trained.
-const std::string& training_record(const Model& model);
+/// Returns the JSON object that says how a model was trained, or nothing for gPb.
+std::string training_record(const Model& model);
 
 }  // namespace damascene::detail

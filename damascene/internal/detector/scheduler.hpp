@@ -1,7 +1,4 @@
-// The scheduler shares a queue of images among several detectors on each of several devices. It is
-// a template, so that tests can use mock detectors.
 #pragma once
-#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -9,10 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
-#include <utility>
-#include <vector>
 
-#include <damascene/error.hpp>
 #include <damascene/view.hpp>
 
 namespace damascene::detail {
@@ -20,158 +14,76 @@ namespace damascene::detail {
 /// A larger image fills a GPU by itself, and may need most of its memory.
 inline constexpr Index max_shared_pixels = 500'000;
 
-/// A `Scheduler` gives each detector a thread. A device's first detector is always open, and an
-/// extra one opens only when an image finds no first one free. If a detector fails on a shared
-/// device, the extra ones there close for good and the image is tried again,
-/// so that sharing never fails an image.
-template <class AnyDetector, class Result>
+/// A `Worker` is a thread. Each device has a first one, with the number 0, and perhaps extra ones.
+struct Worker {
+  int device;
+  int number;
+};
+
+/// The `Scheduler` gives work to workers in the order of its arrival, for a pool's detectors, a
+/// batch's, and the program's readers and writers. An extra worker starts only for work that finds
+/// no first one free.
 class Scheduler {
  public:
-  using Work = std::function<Result(AnyDetector&)>;
-
-  struct DeviceDetectors {
-    AnyDetector first;
-    std::function<AnyDetector()> open_extra;
-  };
-
-  Scheduler(std::vector<DeviceDetectors> openings, std::size_t detectors_per_device) {
-    for (DeviceDetectors& opening : openings)
-      devices_.push_back({std::move(opening), detectors_per_device > 1});
-    try {
-      for (Device& device : devices_) {
-        threads_.emplace_back([this, &device] { serve_first(device); });
-        for (std::size_t extra = 1; extra < detectors_per_device; ++extra)
-          threads_.emplace_back([this, &device] { serve_extra(device); });
-      }
-    } catch (...) {
-      close();
-      throw;
-    }
-  }
+  /// With `close_extras`, work that fails on a shared device is tried again by a first worker, so
+  /// that sharing fails nothing. That device's extra workers then stop for good, and the function
+  /// frees what they held. An `InvalidArgument` is never tried again.
+  Scheduler(int devices, int workers_per_device, std::function<void(int device)> close_extras = {});
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   /// Finishes all work first.
-  ~Scheduler() { close(); }
+  ~Scheduler();
 
-  std::future<Result> submit(Index pixels, Work work) {
-    const Lock lock(mutex_);
-    Request& request = waiting_.emplace_back(Request{pixels <= max_shared_pixels, std::move(work)});
-    ++unfinished_;
-    changed_.notify_all();
-    return request.result.get_future();
+  /// Returns the future of `work(worker)`. Unless it `is_small`, it has a device to itself.
+  template <class Work, class Result = std::invoke_result_t<Work&, Worker>>
+  std::future<Result> submit(Work work, bool is_small = true) {
+    struct State {
+      Work work;
+      std::optional<Result> result;
+      std::promise<Result> promise;
+    };
+    const auto state = std::make_shared<State>(State{std::move(work)});
+    std::future<Result> future = state->promise.get_future();
+    enqueue({is_small, [state](Worker worker) { state->result.emplace(state->work(worker)); },
+             [state](const std::exception_ptr& failure) {
+               failure ? state->promise.set_exception(failure)
+                       : state->promise.set_value(std::move(*state->result));
+             }});
+    return future;
   }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
-
   struct Request {
     bool is_small;
-    Work work;
-    std::promise<Result> result;
+    std::function<void(Worker)> run;
+    std::function<void(const std::exception_ptr&)> publish;
+  };
+  struct Seat {
+    std::optional<Request> request;
+    std::condition_variable has_news;
+    std::thread thread;
+  };
+  struct Device {
+    std::deque<Seat> seats;
+    bool is_shared = false;
+    bool must_close_extras = false;
   };
 
-  struct Device : DeviceDetectors {
-    bool is_shared;
-    bool first_is_busy = false;
-    bool first_has_small_image = false;
-    int open_extras = 0;
-    int busy_extras = 0;
-  };
+  void enqueue(Request request);
+  void add_seat(int device);
+  Seat* seat_for(const Request& request);
+  void dispatch();
+  void serve(Seat& seat, Worker worker);
+  void close();
 
-  bool first_may_start(const Device& device) const {
-    if (waiting_.empty() || device.first_is_busy) return false;
-    if (!device.is_shared) return device.open_extras == 0;
-    return waiting_.front().is_small || device.busy_extras == 0;
-  }
-
-  bool extra_may_start(const Device& device) const {
-    return device.first_has_small_image && !waiting_.empty() && waiting_.front().is_small &&
-           std::ranges::none_of(devices_, [&](const Device& any) { return first_may_start(any); });
-  }
-
-  void serve_first(Device& device) {
-    Lock lock(mutex_);
-    while (true) {
-      changed_.wait(lock, [&] { return is_closing_ || first_may_start(device); });
-      if (is_closing_) return;
-      device.first_is_busy = true;
-      device.first_has_small_image = waiting_.front().is_small;
-      serve_next(lock, device, [&]() -> AnyDetector& { return device.first; });
-      device.first_is_busy = device.first_has_small_image = false;
-    }
-  }
-
-  void serve_extra(Device& device) {
-    std::optional<AnyDetector> detector;
-    bool is_counted = false;
-    Lock lock(mutex_);
-    while (true) {
-      changed_.wait(lock,
-                    [&] { return is_closing_ || !device.is_shared || extra_may_start(device); });
-      if (is_closing_ || !device.is_shared) break;
-      if (!std::exchange(is_counted, true)) ++device.open_extras;
-      ++device.busy_extras;
-      serve_next(lock, device, [&]() -> AnyDetector& {
-        return detector ? *detector : detector.emplace(device.open_extra());
-      });
-      --device.busy_extras;
-    }
-    // This detector's memory must be freed before the first detector retries alone.
-    detector.reset();
-    if (is_counted) --device.open_extras;
-    changed_.notify_all();
-  }
-
-  template <class GetDetector>
-  void serve_next(Lock& lock, Device& device, const GetDetector& get_detector) {
-    Request request = std::move(waiting_.front());
-    waiting_.pop_front();
-    const bool was_shared = device.is_shared;
-    changed_.notify_all();
-    lock.unlock();
-
-    Result result{};
-    std::exception_ptr failure;
-    bool tries_again = false;
-    try {
-      result = request.work(get_detector());
-    } catch (const InvalidArgument&) {
-      failure = std::current_exception();
-    } catch (...) {
-      // Any other error is retried, as on a full GPU a library fails to start with a DeviceError.
-      failure = std::current_exception();
-      tries_again = was_shared;
-    }
-
-    // The result is set under the lock, so that the caller's next image finds this detector free.
-    lock.lock();
-    if (tries_again) {
-      device.is_shared = false;
-      waiting_.push_front(std::move(request));
-    } else {
-      failure ? request.result.set_exception(std::move(failure))
-              : request.result.set_value(std::move(result));
-      --unfinished_;
-    }
-    changed_.notify_all();
-  }
-
-  void close() {
-    Lock lock(mutex_);
-    changed_.wait(lock, [&] { return unfinished_ == 0; });
-    is_closing_ = true;
-    changed_.notify_all();
-    lock.unlock();
-    for (std::thread& thread : threads_) thread.join();
-  }
-
+  int workers_per_device_;
+  std::function<void(int)> close_extras_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable is_idle_;
   std::deque<Device> devices_;
   std::deque<Request> waiting_;
-  std::size_t unfinished_ = 0;
+  Index unfinished_ = 0;
   bool is_closing_ = false;
-  std::vector<std::thread> threads_;
 };
 
 }  // namespace damascene::detail

@@ -1,7 +1,7 @@
 // The features are the networks' input. They are stored as bytes, so that a large image's fit.
 #pragma once
 #include "learned/networks.hpp"
-#include "network/quads.hpp"
+#include "network/pass.hpp"
 
 namespace damascene::detail {
 
@@ -81,20 +81,18 @@ struct Crop {
 };
 
 struct Crops {
-  static constexpr int most = 8;
-  Crop each[most];
+  static constexpr int count = 8;
+  Crop each[count];
 };
 
-/// Centres the features, and initialises the logits with the prior for a boundary.
+/// Centres the features, into a network's first tensor.
 struct NetworkInput {
   static constexpr KernelName name{"network", "network_input"};
-  static constexpr float prior_logit = -3;
   View<const std::uint8_t, 4> features;
   /// The local network has no sPb, so that channel is 1 and shows it the image's border.
   bool has_spb;
   Crops crops;
-  Quads input;
-  View<float, 3> logits;
+  Tensor input;
 
   DAMASCENE_PORTABLE void operator()(Index index, Index y, Index x) const {
     const Crop& crop = crops.each[index];
@@ -108,11 +106,24 @@ struct NetworkInput {
     DAMASCENE_UNROLL
     for (int cue = Feature::first_cue; cue < Feature::spb; ++cue) values[cue] = feature(cue) - 1;
     values[Feature::spb] = has_spb ? 2 * feature(Feature::spb) - 1 : 1;
-    logits(index, y, x) = prior_logit;
     DAMASCENE_UNROLL
-    for (int quad = 0; quad < input_channels / 4; ++quad)
-      input(index, y, static_cast<int>(x), quad) =
-          Channels::of([&](int i) { return values[4 * quad + i]; });
+    for (int octet = 0; octet < input_channels / 8; ++octet)
+      input.store(index, y, x, octet, Octet::of([&](int i) { return values[8 * octet + i]; }));
+  }
+};
+
+/// Moves `logits` by `fraction` of the way towards those of another pass, for a running mean.
+struct BlendLogits {
+  static constexpr KernelName name{"network", "blend_logits"};
+  Logits pass;
+  Crop crop;  ///< It gives the place of each of `logits` in the pass.
+  float fraction;
+  View<float, 2> logits;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    const Crop::Pixel at = crop.pixel(y, x);
+    const float other = pass(0, at.y, at.x);
+    logits(y, x) = fraction == 1 ? other : fmaf(fraction, other - logits(y, x), logits(y, x));
   }
 };
 

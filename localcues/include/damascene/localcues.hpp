@@ -88,6 +88,14 @@ struct CueOptions {
   std::array<std::array<int, 3>, 4> radii{{{3, 5, 10}, {5, 10, 20}, {5, 10, 20}, {5, 10, 20}}};
 };
 
+/// `GpbSettings` are the sizes of gPb's cues and of its eigenproblem, as a model has them.
+struct GpbSettings {
+  int textons = 0;       ///< There are 1 to 256 textons.
+  int eigenvectors = 0;  ///< There are 2 to 256 eigenvectors, the constant one included.
+  /// L, a, b and the textons each have three ascending radii, from 1 to 30.
+  std::array<std::array<int, 3>, 4> radii{};
+};
+
 /// Writes the twelve fitted gradients, three each for L, a, b and the textons, to `cues`
 /// [12][8][y][x]. A gray image's a and b cues are 0. With a `region`, `cues` has its size and holds
 /// the very values that the whole image would have there.

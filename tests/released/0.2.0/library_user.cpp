@@ -1,4 +1,4 @@
-// Uses the calls that release 0.2.0 added, as a user would. Its argument is the folder of data.
+// Uses the calls that release 0.2.0's manual added. Its argument is the folder of data.
 #include <filesystem>
 #include <iostream>
 
@@ -24,12 +24,12 @@ void use_regions(Context& context, View<const float, 3> image, const Hierarchy& 
   const Array<std::int32_t, 2> labels(hierarchy.leaves().shape());
   const Index count = find_superpixels(context, hierarchy, 12, labels);
   require(std::ssize(trace_polygons(labels)) == count);
-  const std::vector<Corner> ring = trace_polygons(labels, 1).front().rings.front();
+  const std::vector<Corner> ring = trace_polygons(labels).front().rings.front();
   require(ring.size() > 3 && ring.front() == ring.back());
   const BorderLine line = trace_borders(labels, hierarchy, 1).front();
-  require(line.left != line.right && line.strength >= 0 && line.corners.size() > 1);
+  require(line.left != line.right && line.corners.size() > 1);
   const Adjacency pair = adjacent_regions(labels, hierarchy).front();
-  require(pair.labels[0] == 1 && pair.length > 0 && pair.strength >= 0);
+  require(pair.labels[0] == 1 && pair.labels[1] > 1 && pair.length > 0);
   const RegionStatistics region = measure_regions(labels, image).front();
   require(region.label == 1 && region.pixels >= region.box.width && region.mean.size() == 3);
 
@@ -39,7 +39,9 @@ void use_regions(Context& context, View<const float, 3> image, const Hierarchy& 
   write_borders("b.geojson", labels, hierarchy, {.georeference = place});
   write_region_table("a.csv", labels, hierarchy, image, place);
   const Array<float, 2> ucm(labels.shape());
-  draw_ucm(context, hierarchy, ucm);
+  draw_ucm(hierarchy, ucm);
+  const float strongest = *std::max_element(ucm.data(), ucm.data() + ucm.size());
+  require(strongest > 0.1 && line.strength <= strongest && pair.strength <= strongest);
   write_raster("a.png", ucm, MapFormat::png, place);
   require(read_georeference("a.png").value_or(Georeference()).transform == place.transform);
 
@@ -63,11 +65,12 @@ void use_all(const fs::path& data) {
   const Array<float, 2> thin({48, 64});
   const Array<float, 2> other({48, 64});
   Hierarchy hierarchy;
-  DetectorPool pool({.size = auto_size}, {.backend = Backend::cpu, .devices = {}, .threads = 1});
+  DetectorPool pool({}, {.backend = Backend::cpu, .devices = {}, .threads = 1});
   const PoolReport report = pool.submit(cup.pixels, {.thin = thin, .hierarchy = &hierarchy}).get();
-  require(report.size == 64 && report.backend == pool.backend() && pool.concurrency() > 0);
+  require(report.size == 64 && report.backend == pool.backend());
   const View<const float, 4> batch(cup.pixels.data(), {1, 48, 64, 3});
-  require(Detector().detect_batch(batch, {{.unthinned = other, .size = 32}})[0].size == 32);
+  Detector({}, Context(Backend::cpu)).detect_batch(batch, {{.thin = other}});
+  require(std::equal(thin.data(), thin.data() + thin.size(), other.data()));
 
   const DrawingOptions drawing{.line_width = 2, .invert = true};
   require(trace_strokes(thin, drawing).front().points.size() > 1);
@@ -76,8 +79,8 @@ void use_all(const fs::path& data) {
 
   Context context(Backend::cpu);
   use_regions(context, cup.pixels, hierarchy);
-  learned_pb(context, load_model("learned").networks, cup.pixels,
-             find_cue_labels(context, cup.pixels), thin, other);
+  learned_pb(context, load_model("learned").as<CueNetworks>(), cup.pixels, thin, other);
+  require(*std::max_element(other.data(), other.data() + other.size()) > 0.3);
 
   const Trainer trainer(TrainingSet::from_folders({data / "set/images", data / "set/groundTruth"}),
                         {.steps = 2, .from = load_model("details")});

@@ -1,12 +1,10 @@
 #pragma once
 #include <damascene/training.hpp>
 
-#include "network/network.hpp"
-
 namespace damascene::detail {
 
 struct NetworkConfig {
-  Architecture architecture;
+  std::vector<int> widths;  ///< They count each level's channels.
   /// The network must do without these features, so that an ablation can measure what they add.
   std::vector<int> withheld{};
 };
@@ -23,8 +21,8 @@ struct Stop {
 /// These defaults and the training's constants were chosen on a held-out fifth of BSDS train.
 struct Recipe {
   TrainingOptions options;
-  NetworkConfig local{{{16, 32, 32, 48, 48}}};
-  NetworkConfig global{{{16, 32, 32, 48}}};
+  NetworkConfig local{{16, 32, 32, 48, 48}};
+  NetworkConfig global{{16, 32, 32, 48}};
   float affinity_scale = 1;
 
   Index steps() const {

@@ -1,0 +1,79 @@
+#include "backends.hpp"
+#include "core/for_each.cuh"
+#include "packed_weights.hpp"
+#include "trainer_ops.hpp"
+
+namespace damascene::detail::cuda {
+
+DAMASCENE_INSTANTIATE_FOR_EACH(TakeLogits);
+DAMASCENE_INSTANTIATE_FOR_EACH(CrossEntropy);
+DAMASCENE_INSTANTIATE_FOR_EACH(AdamStep);
+
+namespace {
+
+/// A plane of `for_each` is one octet of one image, so that neighbouring threads read one line.
+template <class Kernel>
+struct PerOctet {
+  static constexpr KernelName name = Kernel::name;
+  Kernel kernel;
+  unsigned octets;
+
+  __device__ void operator()(Index plane, Index y, Index x) const {
+    kernel(static_cast<unsigned>(plane) / octets, y, x, static_cast<unsigned>(plane) % octets);
+  }
+};
+
+struct OnGpu {
+  static constexpr Backend backend = Backend::cuda;
+
+  template <class Kernel>
+  static void for_each_octet(Context& context, const Tensor& tensor, const Kernel& kernel) {
+    const unsigned octets = tensor.octets();
+    cuda::for_each(context, {Index{tensor.images} * octets, tensor.height, tensor.width},
+                   PerOctet<Kernel>{kernel, octets});
+  }
+};
+
+/// A `GraphOnGpu` holds a graph's weights, and the launches of the passes that have come twice.
+struct GraphOnGpu {
+  GraphOnGpu(Context& /*context*/, const SharedGraph& /*graph*/) {}
+
+  PackedWeights weights;
+  std::map<std::pair<Shape<3>, void*>, std::optional<CudaGraph>> passes;
+};
+
+}  // namespace
+
+void forward(Context& /*context*/, const Operator& op, const Call& call) {
+  std::visit([&](const auto& own) { own.template forward<OnGpu>(call); }, op);
+}
+
+void backward(Context& /*context*/, const Operator& op, const Call& call,
+              const Gradients& gradients) {
+  std::visit([&](const auto& own) { own.template backward<OnGpu>(call, gradients); }, op);
+}
+
+// Making a CUDA graph costs more than one pass, so only a pass that comes again gets one. It holds
+// the arena's address, which the pool gives again for the next batch of that shape.
+void run_pass(Context& context, const SharedGraph& graph, const Tensor& first,
+              const RunNodes& run) {
+  constexpr std::size_t max_passes = 64;
+  GraphOnGpu& own = resource<GraphOnGpu>(context, graph);
+  const std::pair key(first.shape(), first.data);
+  // The first node reads the caller's memory, which may lie elsewhere each time.
+  run(own.weights, 0, 1);
+  const auto run_rest = [&] { run(own.weights, 1, graph->size()); };
+  const auto found = own.passes.find(key);
+  // A fault can only be blamed on its kernel if that is launched alone.
+  if (found == own.passes.end() || cuda_executor_of(context).waits_after_each_launch()) {
+    run_rest();
+    // Only a whole pass counts, since it has packed all weights, which a CUDA graph must not do.
+    if (own.passes.size() >= max_passes) own.passes.clear();
+    own.passes.try_emplace(key);
+    return;
+  }
+  if (!found->second) found->second.emplace(context, run_rest);
+  found->second->replay();
+}
+
+}  // namespace damascene::detail::cuda

@@ -1,0 +1,19 @@
+// This is the table of operators.
+#pragma once
+#include <variant>
+
+#include "network/ops/add.hpp"
+#include "network/ops/convolution.hpp"
+#include "network/ops/input.hpp"
+#include "network/ops/max_pool.hpp"
+#include "network/ops/unfold.hpp"
+
+namespace damascene::detail {
+
+using Operator = std::variant<ops::Input,        // The caller writes the first tensor.
+                              ops::Unfold,       // The first tensor holds an image's patches.
+                              ops::Convolution,  // It is 1x1 or 3x3, with a residual and a ReLU.
+                              ops::MaxPool,      // It halves the sides.
+                              ops::Add>;         // It sums two tensors, and may upsample one.
+
+}  // namespace damascene::detail
