@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .ridges import find_ridges
 from .dataset import read_example
 from .large_file import LargeModel
 from .model_file import Calibration, Model
+from .ridges import find_ridges
 
 # A line this many pixels from a ridge still counts for it.
 TOLERANCE = 2

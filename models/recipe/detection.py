@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from .ridges import find_ridges
 from .images import map_path, read_image, write_map
 from .large_file import LargeModel
 from .model_file import Model
+from .ridges import find_ridges
 
 
 def write_maps(

@@ -6,12 +6,12 @@ import scipy.io
 import torch
 from PIL import Image
 from recipe.augmentation import Augmentation, sample_crops
-from recipe.ridges import find_ridges
 from recipe.dataset import Dataset
 from recipe.distillation import uneven_shapes
 from recipe.drawings import boundary_strengths
 from recipe.images import read_map
 from recipe.labelling import unmirror
+from recipe.ridges import find_ridges
 from recipe.targets import ridges, write_targets
 
 
@@ -51,8 +51,8 @@ def test_the_map_of_a_mirror_image_comes_back_in_place():
 def test_a_step_has_its_ridge_on_the_column_before_it():
     image = torch.zeros(3, 12, 20)
     image[..., 10:] = 255
-    ridges = find_ridges(torch.logit(ridges(boundary_strengths(image)), 1e-4))
-    assert ridges.nonzero().tolist() == [[row, 9] for row in range(12)]
+    found = find_ridges(torch.logit(ridges(boundary_strengths(image)), 1e-4))
+    assert found.nonzero().tolist() == [[row, 9] for row in range(12)]
 
 
 def test_a_slope_has_no_ridge():

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from recipe.ridges import find_ridges
 from recipe.graph import multiply_adds
 from recipe.model_file import load_model
+from recipe.ridges import find_ridges
 
 MODELS = Path(__file__).resolve().parents[2] / "models"
 
