@@ -3,6 +3,7 @@
 
 #include "network/trainer.hpp"
 #include "tests/network/graphs.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace damascene::test {
 namespace {
@@ -86,7 +87,7 @@ TEST_P(Operators, SeeNothingBeyondTheirRadius) {
       for (Index x = 0; x < batch[2]; ++x) {
         // Winograd's method mixes the rounding of two neighbours.
         EXPECT_TRUE(std::abs(x - at) <= radius || std::abs(after(0, 1, x) - before(0, 1, x)) < 1e-4)
-            << name_of(one, batch);
+            << name_of(one, batch) << ": it reaches " << std::abs(x - at) << ", not " << radius;
       }
     }
   }
@@ -131,6 +132,21 @@ TEST_P(Operators, HaveTheGradientsOfTheirDefinitionsAtOddSizes) {
         }
       }
     }
+  }
+}
+
+ON_EVERY_THREAD_COUNT(OperatorMemory);
+
+TEST_P(OperatorMemory, IsWhatTheySay) {
+  for (const Case& one : operator_cases) {
+    Context context = open();
+    const SharedGraph graph = graph_around(one);
+    const Array<float, 4> images({2, 64, 90, bands});
+    const TestBatch batch(context, images);
+    SCOPED_TRACE(name_of(one, images.shape()));
+    const Workspace stated = graph_workspace(context, *graph, batch.feed.shape);
+    expect_workspace(context, stated.scratch + stated.packed, 0.5,
+                     [&] { run_graph(context, graph, batch.feed, [](const Logits&) {}); });
   }
 }
 

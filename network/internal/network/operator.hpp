@@ -50,7 +50,8 @@ struct Feed {
   std::function<void(const Tensor&)> write;  ///< This fills the first tensor.
 };
 
-/// It writes a node's parameters to aligned memory, in the order in which a kernel reads them.
+/// It writes a node's parameters to aligned memory, in the order in which a kernel reads them. Both
+/// lie in the context's memory, so only a kernel may touch them.
 using Pack = std::function<void(const Parameters& parameters, void* packed)>;
 
 /// A `Call` is one operator's work on one batch.

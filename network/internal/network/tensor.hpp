@@ -22,7 +22,7 @@ DAMASCENE_PORTABLE float to_float(Half half) {
   return half == magnitude ? value : -value;
 }
 
-/// Channels are padded with zeros to a multiple of this, which is one tensor-core tile.
+/// Channels are padded to a multiple of this, which is one tensor-core tile.
 inline constexpr int channel_group = 16;
 
 /// An `Octet` is eight adjacent channels of one pixel, which one thread of a simple kernel takes.
