@@ -111,7 +111,7 @@ struct FindAggregates {
       const auto scale = static_cast<float>(1 / sqrt(mass));
       for_pixels([&](int pixel) {
         if (cell.piece_of(pixel) == piece && (existing >> pixel & 1) != 0)
-          aggregation.shares(top + pixel / cell_side, left + pixel % cell_side) =
+          aggregation.p_entries(top + pixel / cell_side, left + pixel % cell_side) =
               roots[pixel] * scale;
       });
     }
@@ -139,22 +139,22 @@ struct Restrict {
 
   DAMASCENE_PORTABLE void operator()(Index cell_y, Index cell_x, Index part) const {
     const Cell cell = aggregation.cells(cell_y, cell_x);
-    const Shape<2>& size = aggregation.shares.shape();
+    const Shape<2>& size = aggregation.p_entries.shape();
     // All loads come first and have no branch, so that they overlap.
-    float shares[cell_pixels];
+    float p_entries[cell_pixels];
     BlockPart values[cell_pixels];
     for_pixels([&](int pixel) {
       const Index y = cell_y * cell_side + pixel / cell_side;
       const Index x = cell_x * cell_side + pixel % cell_side;
       const bool exists = y < size[0] && x < size[1];
       const Index node = exists ? y * size[1] + x : 0;
-      shares[pixel] = (exists ? 1.0F : 0.0F) * aggregation.shares.data()[node];
+      p_entries[pixel] = (exists ? 1.0F : 0.0F) * aggregation.p_entries.data()[node];
       values[pixel] = BlockPart::at(fine, node, part);
     });
     for (int piece = 0; piece < cell.aggregates; ++piece) {
       BlockPart sum{};
       for_pixels([&](int pixel) {
-        sum.add(cell.piece_of(pixel) == piece ? shares[pixel] : 0.0F, values[pixel]);
+        sum.add(cell.piece_of(pixel) == piece ? p_entries[pixel] : 0.0F, values[pixel]);
       });
       BlockPart::at(coarse, cell.first_aggregate + piece, part) = sum;
     }
@@ -172,7 +172,7 @@ struct Prolong {
 
   DAMASCENE_PORTABLE void operator()(Index cell_y, Index x, Index part) const {
     const Cell cell = aggregation.cells(cell_y, x / cell_side);
-    const Shape<2>& size = aggregation.shares.shape();
+    const Shape<2>& size = aggregation.p_entries.shape();
     const BlockView added(const_cast<float*>(term.block), fine.shape());
     const auto node = [&](int row) {
       return min(cell_y * cell_side + row, size[0] - 1) * size[1] + x;
@@ -181,7 +181,7 @@ struct Prolong {
     DAMASCENE_UNROLL
     for (int row = 0; row < cell_side; ++row) {
       const int piece = cell.piece_of(row * cell_side + static_cast<int>(x % cell_side));
-      sums[row].add(coarse_factor * aggregation.shares.data()[node(row)],
+      sums[row].add(coarse_factor * aggregation.p_entries.data()[node(row)],
                     BlockPart::at(coarse, cell.first_aggregate + piece, part));
       if (term.block != nullptr) sums[row].add(term.factor, BlockPart::at(added, node(row), part));
     }

@@ -24,8 +24,8 @@ CoarseSize cpu::number_cells(Context& /*context*/, View<Cell, 2> cells) {
 CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
     : cells_(context,
              {divide_up(fine.view().height, cell_side), divide_up(fine.view().width, cell_side)}),
-      shares_(context, fine.root_degrees().shape()) {
-  const Aggregation aggregation{cells_, shares_};
+      p_entries_(context, fine.root_degrees().shape()) {
+  const Aggregation aggregation{cells_, p_entries_};
   for_each_pixel(context, cells_.shape(),
                  FindAggregates{fine.view(), fine.root_degrees(), aggregation});
   for_each_pixel(context, cells_.shape(), CountSlots{cells_});
@@ -55,9 +55,9 @@ CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
   const Index entries =
       min(min(15 + 7 * density, max_links) * pixels + allowance, max_links * pixels);
   // The entries grow with the square of the aggregates in a cell.
-  const double share =
+  const double fraction =
       std::sqrt(static_cast<double>(entries) / static_cast<double>(max_links * pixels));
-  return {std::llround(share * static_cast<double>(pixels)), entries};
+  return {std::llround(fraction * static_cast<double>(pixels)), entries};
 }
 
 Index CoarseGraph::bytes(const Shape<2>& fine, const CoarseSize& size) {
@@ -68,13 +68,13 @@ Index CoarseGraph::bytes(const Shape<2>& fine, const CoarseSize& size) {
 
 void CoarseGraph::restrict_to(Context& context, BlockView fine, BlockView coarse) const {
   for_each(context, {cells_.shape(0), cells_.shape(1), fine.shape(1) / BlockPart::size},
-           Restrict{{cells_, shares_}, fine, coarse});
+           Restrict{{cells_, p_entries_}, fine, coarse});
 }
 
 void CoarseGraph::prolong(Context& context, BlockView coarse, float coarse_factor, Term term,
                           BlockView fine) const {
-  for_each(context, {cells_.shape(0), shares_.shape(1), fine.shape(1) / BlockPart::size},
-           Prolong{{cells_, shares_}, coarse, coarse_factor, term, fine});
+  for_each(context, {cells_.shape(0), p_entries_.shape(1), fine.shape(1) / BlockPart::size},
+           Prolong{{cells_, p_entries_}, coarse, coarse_factor, term, fine});
 }
 
 }  // namespace damascene::detail

@@ -33,7 +33,7 @@ struct Cell {
 /// The prolongation P has orthonormal columns, and the coarse operator is nearly P^T A P.
 struct Aggregation {
   View<Cell, 2> cells;
-  View<float, 2> shares;  ///< `shares` holds each pixel's only nonzero entry in P.
+  View<float, 2> p_entries;  ///< Each pixel has one nonzero entry in P.
 };
 
 struct CoarseSize {
@@ -69,7 +69,7 @@ class CoarseGraph {
 
  private:
   Array<Cell, 2> cells_;
-  Array<float, 2> shares_;
+  Array<float, 2> p_entries_;
   Array<SparseRow, 1> rows_;
   Array<SparseEntry, 1> entries_;
   SparseView matrix_{};

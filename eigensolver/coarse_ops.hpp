@@ -58,12 +58,13 @@ struct SumCoarseLinks {
     if (plane == 4) sum_links<centre + 4>(cell_y, cell_x);
   }
 
-  DAMASCENE_PORTABLE void load_fractions(Index cell_y, Index cell_x,
-                                         float (&shares)[cell_pixels]) const {
+  DAMASCENE_PORTABLE void load_p_entries(Index cell_y, Index cell_x,
+                                         float (&p_entries)[cell_pixels]) const {
     for_pixels([&](int pixel) {
       const Index y = cell_y * cell_side + pixel / cell_side;
       const Index x = cell_x * cell_side + pixel % cell_side;
-      shares[pixel] = y < stencil.height && x < stencil.width ? aggregation.shares(y, x) : 0.0F;
+      p_entries[pixel] =
+          y < stencil.height && x < stencil.width ? aggregation.p_entries(y, x) : 0.0F;
     });
   }
 
@@ -79,10 +80,10 @@ struct SumCoarseLinks {
     SparseEntry* slots = entries + from.first_entry + here.slots_before(Which);
     SparseEntry* mirrored =
         entries + to.first_entry + there.slots_before(Neighbourhood::size - 1 - Which);
-    float from_fractions[cell_pixels];
-    float to_fractions[cell_pixels];
-    load_fractions(here.y, here.x, from_fractions);
-    load_fractions(there.y, there.x, to_fractions);
+    float from_p_entries[cell_pixels];
+    float to_p_entries[cell_pixels];
+    load_p_entries(here.y, here.x, from_p_entries);
+    load_p_entries(there.y, there.x, to_p_entries);
 
     const Index top = cell_y * cell_side;
     const Index left = cell_x * cell_side;
@@ -94,20 +95,21 @@ struct SumCoarseLinks {
         const Index y = top + source / cell_side;
         const Index x = left + source % cell_side;
         // Other pixels are masked by a factor of 0, not by a branch, so that the loads overlap.
-        const float share = from.piece_of(source) == row ? from_fractions[source] : 0.0F;
-        if (Which == Neighbourhood::centre && share > 0) root_mass += share * root_degrees(y, x);
+        const float p_entry = from.piece_of(source) == row ? from_p_entries[source] : 0.0F;
+        if (Which == Neighbourhood::centre && p_entry > 0)
+          root_mass += p_entry * root_degrees(y, x);
         for_pixels([&](int target) {
           const int dy = down * cell_side + target / cell_side - source / cell_side;
           const int dx = across * cell_side + target % cell_side - source % cell_side;
           if (in_stencil(dy, dx))
-            links[target] += share * stencil.pixel(y, x)[stencil.link(dy, dx)];
+            links[target] += p_entry * stencil.pixel(y, x)[stencil.link(dy, dx)];
         });
       });
       if (Which == Neighbourhood::centre) root_masses[from.first_aggregate + row] = root_mass;
       for (int piece = 0; piece < to.aggregates; ++piece) {
         float sum = 0;
         for_pixels([&](int target) {
-          sum += to.piece_of(target) == piece ? links[target] * to_fractions[target] : 0.0F;
+          sum += to.piece_of(target) == piece ? links[target] * to_p_entries[target] : 0.0F;
         });
         slots[row * from.row_length + piece] = {
             static_cast<std::int32_t>(to.first_aggregate + piece), sum};

@@ -190,9 +190,9 @@ void run_doubling_rounds(Context& context, const LloydViews& views, View<std::in
   const DeviceLimits& limits = limits_of(context);
   const auto [points, dimensions] = views.points.shape();
   // These rounds mostly wait, so they leave as much of the GPU as they can to other streams.
-  for (int share = 4; share > 0; --share) {
+  for (int divisor = 4; divisor > 0; --divisor) {
     const auto plan = plan_resident_rounds(points, dimensions, views.sizes.size(),
-                                           divide_up(limits.multiprocessors, share), limits);
+                                           divide_up(limits.multiprocessors, divisor), limits);
     if (plan && run_resident_rounds(context, *plan, views, {points, changes, 0, true})) return;
   }
   run_round_by_round(context, views, changes);
