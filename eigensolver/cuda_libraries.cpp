@@ -89,9 +89,9 @@ Index library_bytes(Index nodes, Index width) {
       plane_bytes({width, width}, divide_up(nodes, piece_nodes) * GramProblem::max_pairs);
   const Index combine = plane_bytes({nodes, width}, CombineProblem::max_outputs);
   // cuSOLVER names its workspace only once it is loaded. With CUDA 13 it is at most five matrices
-  // and 1.7 MB, to which this adds a margin.
+  // and 1.7 MB. The sixth is the problem itself, and the context's overhead is the margin.
   const Index order = CombineProblem::max_inputs * width;
-  const Index dense = plane_bytes<double>({order, order}, 6) + 2'500'000;
+  const Index dense = plane_bytes<double>({order, order}, 6) + 1'750'000;
   return std::max({gram, combine, dense});
 }
 
