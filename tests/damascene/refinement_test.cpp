@@ -75,7 +75,9 @@ TEST_P(Looks, OfAnySizeNeverReadMaskedPixelsOnOddSizes) {
     for (Index i = 0; i < spoilt.size(); ++i)
       spoilt.data()[i] = mask.data()[i / 3] != 0 ? photo.data()[i] : NAN;
     Detector detector(options, Context(GetParam()));
-    const Result from_device(detector, put(spoilt), put(mask));
+    // The uploads must be on the detector's own stream, or it could overtake them.
+    Context& own = detector.context();
+    const Result from_device(detector, upload(own, spoilt.view()), upload(own, mask.view()));
     expect_sound(from_device);
     EXPECT_GT(correlation(values_of(from_device.soft), values_of(clean.soft)), 0.9999);
     EXPECT_EQ(strongest(from_device.soft, {0, 75, 61, 22}), 0);

@@ -99,7 +99,7 @@ def test_the_size_is_the_full_one_unless_another_is_given(photo):
 def test_enlarged_photographs_keep_their_score_under_a_reduced_working_size():
     truth, plain, enlarged = {}, {}, {}
     for path in sorted(shared("BSDS500/data/images/val").glob("*.jpg"))[::12]:
-        drawn = loadmat(path.parents[2] / "groundTruth/val" / f"{path.stem}.mat")["groundTruth"][0]
+        drawn = loadmat(shared(f"BSDS500/data/groundTruth/val/{path.stem}.mat"))["groundTruth"][0]
         truth[path.stem] = [one["Boundaries"][0, 0] for one in drawn]
         image = damascene.read_image(path)
         plain[path.stem] = damascene.detect(image)
