@@ -41,12 +41,10 @@ UNet::UNet(const std::vector<int>& widths) : nodes{{"features", ops::Input{input
   }
   convolve_to(16);
   convolve_to(16);
-  // The head adds the even channels to the prior for a boundary, and subtracts the odd ones.
+  // No later layer would smooth this one's rounding, which decides between a ridge's two pixels.
+  std::get<ops::Convolution>(nodes.back().op).is_float32 = true;
   constexpr float prior_logit = -3;
-  Node& head = append(ops::Convolution{.outputs = 1, .kernel = 1, .relu = false});
-  for (int channel = 0; channel < 16; ++channel)
-    head.weights.push_back(to_half(channel % 2 == 0 ? 0.5F : -0.5F));
-  head.biases = {prior_logit};
+  append(ops::SignedSum{prior_logit});
 }
 
 std::vector<int> UNet::widths() const {
@@ -61,7 +59,7 @@ std::vector<int> UNet::widths() const {
 std::vector<Node*> UNet::layers() {
   std::vector<Node*> layers;
   for (Node& node : nodes) {
-    if (!node.weights.empty() && &node != &nodes.back()) layers.push_back(&node);
+    if (!node.weights.empty()) layers.push_back(&node);
   }
   return layers;
 }

@@ -25,10 +25,9 @@ Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, 
     const Index cell = Index{1} << spec.level;
     Tensor& tensor = tensors.emplace_back(Tensor::native(
         context, {batch[0], divide_up(batch[1], cell), divide_up(batch[2], cell)}, spec.channels));
-    if (node + 1 == graph.size()) {
-      tensor.type = DataType::float32;
-      tensor.channels = spec.channels;
-    }
+    const bool is_head = node + 1 == graph.size();
+    if (is_head || spec.is_float32) tensor.type = DataType::float32;
+    if (is_head) tensor.channels = spec.channels;
     const Index length = round_up(tensor.bytes(), alignment);
     std::erase_if(live, [&](const auto& entry) { return entry.second.last_use < node; });
     Index& offset = offsets.emplace_back(0);

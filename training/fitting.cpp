@@ -70,10 +70,7 @@ SharedGraph fit_network(Context& context, const std::vector<Example>& examples, 
   const Index steps = (recipe.steps() + (is_local ? 1 : 0)) / 2;
   SamplePool samples(context, examples, model, fitted, recipe, stop.is_due() ? 0 : steps);
   UNet network = random_unet(config.widths, splitmix64(recipe.options.seed) + (is_local ? 2 : 3));
-  std::vector<float> rates;
-  for (const Node& node : network.nodes)
-    rates.insert(rates.end(), node.weights.size() + node.biases.size(),
-                 &node == &network.nodes.back() ? 0 : 1);
+  std::vector<float> rates(network.graph()->parameter_count(), 1);
   std::vector<Half>& first = network.nodes[1].weights;
   for (const int channel : config.withheld) {
     for (std::size_t i = channel; i < first.size(); i += input_channels) rates[i] = first[i] = 0;

@@ -18,7 +18,7 @@ struct LayerArguments {
   int input_height, input_width, input_groups;
   int height, width, output_groups;
   bool upsamples, relu;
-  int float_outputs;  ///< A result in float32 has this many channels, up to 8. Otherwise it is 0.
+  int float_outputs;  ///< A result in float32 has this many channels, up to 16. Otherwise it is 0.
 };
 
 /// A `LayerBlock` is one block's work on the image `blockIdx.y`. A warp makes `Rows` rows of
@@ -68,7 +68,7 @@ class LayerBlock {
       stage = stage == ahead ? 0 : stage + 1;
     }
     if (args_.residual != nullptr) args_.upsamples ? add_upsampled() : add_residual();
-    write();
+    Groups == 1 && args_.float_outputs > 0 ? write_floats() : write_halves();
   }
 
  private:
@@ -148,15 +148,21 @@ class LayerBlock {
     }
   }
 
-  __device__ Index pair_at(int octet, int y, int x, int height, int width) const {
-    const int plane = blockIdx.y * 2 * args_.output_groups + octet;
-    return (Index{plane} * height * width + y * width + x) * 4 + threadIdx.x % 4;
+  __device__ static Index pair_at(int octet, int y, int x, int height, int width) {
+    return (Index{octet} * height * width + y * width + x) * 4 + threadIdx.x % 4;
+  }
+
+  /// Returns where this block's image begins in a tensor of pairs with the result's channels.
+  template <class Pair>
+  __device__ Pair* own_image(Pair* tensor, int height, int width) const {
+    return tensor + Index{8} * (blockIdx.y * args_.output_groups) * (height * width);
   }
 
   // Lanes beyond the border read the last pixel, so that the loads need no branches.
   __device__ void add_residual() {
+    const __half2* residual = own_image(args_.residual, args_.height, args_.width);
     for_each_pair([&](int y, int x, int octet, float& first, float& second) {
-      const float2 other = __half22float2(args_.residual[pair_at(
+      const float2 other = __half22float2(residual[pair_at(
           octet, min(y, args_.height - 1), min(x, args_.width - 1), args_.height, args_.width)]);
       first += other.x;
       second += other.y;
@@ -165,9 +171,10 @@ class LayerBlock {
 
   __device__ void add_upsampled() {
     const int height = divide_up(args_.height, 2), width = divide_up(args_.width, 2);
+    const __half2* residual = own_image(args_.residual, height, width);
     for_each_pair([&](int y, int x, int octet, float& first, float& second) {
       const auto at = [&](int row, int column) {
-        return __half22float2(args_.residual[pair_at(octet, row, column, height, width)]);
+        return __half22float2(residual[pair_at(octet, row, column, height, width)]);
       };
       const int own_row = min(y / 2, height - 1), own_column = min(x / 2, width - 1);
       const int row = ops::nearer_cell(y, height), column = ops::nearer_cell(x, width);
@@ -180,21 +187,25 @@ class LayerBlock {
     });
   }
 
-  __device__ void write() {
+  __device__ void write_halves() {
     const float lowest = args_.relu ? 0 : -INFINITY;
-    const int pair = threadIdx.x % 4;
+    unsigned* output = own_image(static_cast<unsigned*>(args_.output), args_.height, args_.width);
     for_each_pair([&](int y, int x, int octet, float& first, float& second) {
-      if (y >= args_.height || x >= args_.width) return;
-      const float2 values{fmaxf(first, lowest), fmaxf(second, lowest)};
-      if (args_.float_outputs == 0) {
-        static_cast<unsigned*>(args_.output)[pair_at(octet, y, x, args_.height, args_.width)] =
-            as_halves(values.x, values.y);
-      } else if (Groups == 1 && octet == 0 && 2 * pair < args_.float_outputs) {
-        const Index pixel = (Index{blockIdx.y} * args_.height + y) * args_.width + x;
-        float* own = static_cast<float*>(args_.output) + pixel * args_.float_outputs + 2 * pair;
-        own[0] = values.x;
-        if (2 * pair + 1 < args_.float_outputs) own[1] = values.y;
-      }
+      if (y < args_.height && x < args_.width)
+        output[pair_at(octet, y, x, args_.height, args_.width)] =
+            as_halves(fmaxf(first, lowest), fmaxf(second, lowest));
+    });
+  }
+
+  __device__ void write_floats() {
+    const float lowest = args_.relu ? 0 : -INFINITY;
+    for_each_pair([&](int y, int x, int octet, float& first, float& second) {
+      const int channel = 8 * octet + 2 * (threadIdx.x % 4);
+      if (y >= args_.height || x >= args_.width || channel >= args_.float_outputs) return;
+      const Index pixel = (Index{blockIdx.y} * args_.height + y) * args_.width + x;
+      float* own = static_cast<float*>(args_.output) + pixel * args_.float_outputs + channel;
+      own[0] = fmaxf(first, lowest);
+      if (channel + 1 < args_.float_outputs) own[1] = fmaxf(second, lowest);
     });
   }
 

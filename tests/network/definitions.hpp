@@ -86,4 +86,11 @@ inline double defined(const detail::ops::MaxPool& /*op*/, const Operands& in, co
   return best;
 }
 
+inline double defined(const detail::ops::SignedSum& op, const Operands& in, const Place& at) {
+  double sum = op.offset;
+  for (Index channel = 0; channel < in.inputs[0].shape(3); ++channel)
+    sum += in.inputs[0](at.image, at.y, at.x, channel) * (channel % 2 == 0 ? 0.5 : -0.5);
+  return sum;
+}
+
 }  // namespace damascene::test

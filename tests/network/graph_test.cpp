@@ -137,6 +137,8 @@ TEST(GraphChecks, NameTheLayerAndTheCause) {
   const std::pair<void (*)(Nodes&), const char*> damages[] = {
       {[](Nodes& all) { op(all[3]).kernel = 5; }, "layer3 must have a kernel of 1 or 3"},
       {[](Nodes& all) { op(all[3]).outputs = 2000; }, "layer3 must have 1 to 1024 outputs"},
+      {[](Nodes& all) { op(all[2]).is_float32 = true; }, "layer2 must have 1 to 16 outputs in"},
+      {[](Nodes& all) { op(all[3]).is_float32 = true; }, "layer4 cannot read float32"},
       {[](Nodes& all) { all[3].inputs = {3}; }, "layer3 must read an earlier layer"},
       {[](Nodes& all) { all[3].inputs = {1}; }, "layer3 has the wrong number of weights"},
       {[](Nodes& all) {

@@ -31,9 +31,11 @@ const Case operator_cases[] = {
     {Convolution{.outputs = 33, .kernel = 1, .stride = 2}, {fine}},
     {Convolution{.outputs = channels}, {fine, fine}},
     {Convolution{.outputs = channels, .upsamples = true}, {fine, coarse}},
+    {Convolution{.outputs = 13, .is_float32 = true}, {fine}},
     {MaxPool{}, {fine}},
     {Add{}, {fine, other_fine}},
     {Add{.upsamples = true}, {fine, coarse}},
+    {SignedSum{-1}, {fine}},
 };
 
 SharedGraph graph_around(const Case& one) {

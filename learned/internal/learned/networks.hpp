@@ -33,7 +33,7 @@ struct UNet {
   explicit UNet(std::vector<Node> made) : nodes(std::move(made)) {}
 
   std::vector<int> widths() const;
-  /// Returns the convolutions that are trained and stored, which are all but the fixed head.
+  /// Returns the convolutions, which hold all parameters.
   std::vector<Node*> layers();
   SharedGraph graph() const { return std::make_shared<Graph>(nodes); }
 

@@ -21,10 +21,11 @@ namespace damascene::detail {
 /// A `TensorSpec` is all that is known of an operator's result without an image.
 struct TensorSpec {
   int channels = 0;
-  int level = 0;      ///< The tensor has 1 / 2^level of the image's sides, rounded up.
-  Index radius = 0;   ///< No pixel of the image that is further away affects a value.
-  Index weights = 0;  ///< The operator needs this many weights,
-  Index biases = 0;   ///< and this many biases.
+  int level = 0;            ///< The tensor has 1 / 2^level of the image's sides, rounded up.
+  Index radius = 0;         ///< No pixel of the image that is further away affects a value.
+  Index weights = 0;        ///< The operator needs this many weights,
+  Index biases = 0;         ///< and this many biases.
+  bool is_float32 = false;  ///< Not even a GPU rounds the result to float16.
 };
 
 /// Refuses a node in a shape rule. The graph puts "the layer NAME" before the cause.

@@ -6,6 +6,7 @@
 #include "network/ops/convolution.hpp"
 #include "network/ops/input.hpp"
 #include "network/ops/max_pool.hpp"
+#include "network/ops/signed_sum.hpp"
 #include "network/ops/unfold.hpp"
 
 namespace damascene::detail {
@@ -14,6 +15,7 @@ using Operator = std::variant<ops::Input,        // The caller writes the first 
                               ops::Unfold,       // The first tensor holds an image's patches.
                               ops::Convolution,  // It is 1x1 or 3x3, with a residual and a ReLU.
                               ops::MaxPool,      // It halves the sides.
-                              ops::Add>;         // It sums two tensors, and may upsample one.
+                              ops::Add,          // It sums two tensors, and may upsample one.
+                              ops::SignedSum>;   // It makes one channel of many.
 
 }  // namespace damascene::detail
