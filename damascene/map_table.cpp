@@ -10,7 +10,7 @@
 namespace damascene::detail {
 namespace {
 
-constexpr MapRow rows[] = {
+constexpr MapRow map_rows[] = {
     {"thin", &Maps::thin},
     {"unthinned", &Maps::unthinned},
     {"soft", &Maps::soft},
@@ -44,12 +44,12 @@ void with_view(const MapRow& row, AnyMaps& maps, const Visit& visit) {
 }  // namespace
 
 std::span<const MapRow> map_table() {
-  return rows;
+  return map_rows;
 }
 
 const MapRow& map_named(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const MapRow& row : rows) {
+  for (const MapRow& row : map_rows) {
     if (name == names.emplace_back(row.name)) return row;
   }
   throw InvalidArgument(
@@ -57,7 +57,7 @@ const MapRow& map_named(std::string_view name) {
 }
 
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options) {
-  for (const MapRow& row : rows) {
+  for (const MapRow& row : map_rows) {
     with_view(row, maps, [&]<class T, std::size_t Rank>(const View<T, Rank>& map) {
       if (wanted(map))
         require_shape(detector_stage, row.name, map.shape(), shape_of<Rank>(row, size, options));
@@ -69,7 +69,7 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
 
 bool all_on_host(const Maps& maps) {
   bool on_host = true;
-  for (const MapRow& row : rows)
+  for (const MapRow& row : map_rows)
     with_view(row, maps, [&](const auto& map) { on_host &= map.memory() == Memory::host; });
   return on_host;
 }

@@ -78,7 +78,6 @@ PixelNetwork read_pixel_network(const Json& description, const SafetensorsReader
 
 void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& description,
                          SafetensorsWriter& file) {
-  using OrderedJson = nlohmann::ordered_json;
   const Graph& graph = *network.graph;
   const std::vector<Node>& nodes = graph.nodes();
   const auto& unfold = std::get<ops::Unfold>(nodes[0].op);
@@ -105,7 +104,8 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
          {"out_channels", op->outputs},
          {"kernel", kernel},
          {"stride", is_first ? unfold.stride : op->stride},
-         {"add", node.inputs.size() == 2 ? OrderedJson(name_of(node.inputs[1])) : OrderedJson()},
+         {"add",
+          node.inputs.size() == 2 ? nlohmann::ordered_json(name_of(node.inputs[1])) : nullptr},
          {"upsample", op->upsamples},
          {"relu", op->relu}});
     file.add(node.name + ".weight", "F16", {op->outputs, kernel, kernel, inputs},
@@ -114,7 +114,7 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
   description["output"] = {{"layer", nodes.back().name},
                            {"depth_to_space", graph.depth_to_space() == 2}};
   description["calibration"] = calibration_json(network.calibration);
-  description["thresholds"] = OrderedJson::object();
+  description["thresholds"] = nlohmann::ordered_json::object();
   if (network.thin_threshold) description["thresholds"]["thin"] = *network.thin_threshold;
   description["training"] = parse_json(network.training_record);
 }
