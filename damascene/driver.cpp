@@ -128,12 +128,7 @@ QueuedImage Driver::run(const DriverJob& job, View<const Sample, 3> image, Mask 
       if (queued.check) queued.check->add(loaded);
       return loaded;
     };
-    run.load_part = [&](const Rect& part) {
-      run.timer.begin("upload");
-      const View<const float, 3> pixels = checked(resampler.load_part(image, part));
-      run.timer.begin("network");
-      return pixels;
-    };
+    run.load_part = [&](const Rect& part) { return checked(resampler.load_part(image, part)); };
     drive(
         run, options_, *method, resampler,
         run.loads_parts ? View<const float, 3>() : checked(resampler.load_image(image, job.input)),

@@ -55,7 +55,7 @@ class PixelNetworkMethod : public Method {
     logits_ = {run.context, run.size};
     for (const auto& [tile, part] : graph_tiles(*network_->graph, run.size, tile_side(run))) {
       const View<const float, 3> pixels =
-          run.loads_parts ? run.load_part(part) : crop_image(image, part);
+          run.loads_parts ? load_part(run, part) : crop_image(image, part);
       const Rect own = relative_to(tile, part);
       run_graph(run.context, network_->graph, as_stack(pixels), as_stack(logits_.crop(tile)), own.y,
                 own.x);
@@ -76,6 +76,13 @@ class PixelNetworkMethod : public Method {
  private:
   /// A tile's halo is the receptive field, which is far wider than that of the cues.
   static Index tile_side(const Run& run) { return 5 * run.tile_side; }
+
+  static View<const float, 3> load_part(const Run& run, const Rect& part) {
+    run.timer.begin("upload");
+    const View<const float, 3> pixels = run.load_part(part);
+    run.timer.begin("network");
+    return pixels;
+  }
 
   static View<const float, 3> as_planes(View<const float, 3> image) {
     return {image.data(),
