@@ -130,6 +130,15 @@ void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,
   for_each_pixel(context, logits.shape(), ClearFlat<std::uint8_t>{colours, logits});
 }
 
+void read_batch_maps(Context& context, View<const float, 4> images, View<float, 3> logits,
+                     const Calibration& calibration, View<float, 3> soft, View<float, 3> contours) {
+  const View<const float, 4> colours(
+      images.data(), {images.shape(0), images.shape(3), images.shape(1), images.shape(2)},
+      {images.stride(0), images.stride(3), images.stride(1), images.stride(2)}, images.memory());
+  for_each(context, logits.shape(), ClearFlatInBatch{colours, logits});
+  for_each(context, logits.shape(), ReadBatchMaps{logits, calibration, soft, contours});
+}
+
 void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented) {
   for_each(context, oriented.shape(), CombineEdgesAndSpb{spb, oriented});
 }

@@ -30,7 +30,7 @@ void warp_ridges(Context& context, const RidgeField& reduced, View<const RidgePo
 Array<RidgePoint, 2> snap_ridges(Context& context, const RidgeField& reduced,
                                  const FullImage& image) {
   const Array<float, 2> thin = reduced.contours(context, ReadFor::output);
-  thin_to_skeleton(context, thin, thin);
+  thin_contours(context, thin);
   const Array<RidgePoint, 2> points(context, thin.shape());
   for_each_pixel(context, thin.shape(),
                  LocateRidges{{{reduced.logits()}, 1, RidgeRule::any, thin}, points});

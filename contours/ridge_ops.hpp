@@ -165,4 +165,29 @@ struct ClearFlat {
   }
 };
 
+struct ClearFlatInBatch {
+  static constexpr KernelName name{"contours", "clear_flat_in_batch"};
+  View<const float, 4> colours;
+  View<float, 3> logits;
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index x) const {
+    ClearFlat<float>{colours[image], logits[image]}(0, y, x);
+  }
+};
+
+/// Writes those of a batch's two maps that have data.
+struct ReadBatchMaps {
+  static constexpr KernelName name{"contours", "read_batch_maps"};
+  View<const float, 3> logits;
+  Calibration calibration;
+  View<float, 3> soft, contours;
+
+  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index x) const {
+    const Ridges ridges{logits[image], calibration};
+    if (soft.data() != nullptr) Probabilities{ridges, soft[image]}(0, y, x);
+    if (contours.data() != nullptr)
+      KeepRidges{ridges, 1, RidgeRule::concave, contours[image]}(0, y, x);
+  }
+};
+
 }  // namespace damascene::detail

@@ -82,6 +82,8 @@ void copy(Context& context, const RawView& source, const RawView& destination) {
   const bool host_only = source.memory == Memory::host && destination.memory == Memory::host;
   require(host_only || context.backend() == Backend::cuda, "copy",
           "a CPU context cannot reach device memory");
+  if (source.memory == Memory::host || destination.memory == Memory::host)
+    executor_of(context).require_no_capture(needs_the_host);
 
   if (source.memory == destination.memory && !(source.contiguous && destination.contiguous)) {
     copy_elements(context, source, destination);

@@ -56,6 +56,18 @@ void CudaExecutor::prepare_launch(const LaunchPlan& plan, const void* kernel) co
   if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the opt-in");
 }
 
+cudaFuncAttributes CudaExecutor::attributes_of(const void* kernel) const {
+  cudaFuncAttributes attributes{};
+  stream();  // This call makes the GPU current.
+  check(cudaFuncGetAttributes(&attributes, kernel), "asking for a kernel's architecture");
+  return attributes;
+}
+
+bool CudaExecutor::starts_early(const LaunchPlan& plan, const void* kernel) const {
+  // Code for an older architecture also runs on a later GPU, but does not wait by itself.
+  return CUDART_VERSION >= 13000 && plan.awaits_previous && attributes_of(kernel).ptxVersion >= 90;
+}
+
 bool CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
   // Under MPS a process may get fewer multiprocessors than the GPU says it has.
   if (plan.cooperative && (status == cudaErrorCooperativeLaunchTooLarge ||
@@ -66,7 +78,8 @@ bool CudaExecutor::check_launch(const LaunchPlan& plan, cudaError_t status) {
   }
   if (status != cudaSuccess) check(status, describe(plan, limits_) + ": the launch");
   last_launched_ = plan.name;
-  if (!waits_after_launches_) return true;
+  if (!waits_after_launches_ || is_captured()) return true;
+  const CaptureExemption exemption(device_);
   status = cudaStreamSynchronize(stream_);
   if (is_kernel_fault(status)) {
     known_fault_ = fmt::format(

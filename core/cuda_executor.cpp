@@ -1,6 +1,7 @@
 #include "core/cuda_executor.hpp"
 
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -25,6 +26,7 @@ class CudaTimeline : public Timeline {
   }
 
   double milliseconds_between(std::size_t first, std::size_t last) override {
+    const CaptureExemption exemption(executor_.gpu());
     float milliseconds = 0;
     executor_.check(cudaEventElapsedTime(&milliseconds, events_[first].get(), events_[last].get()),
                     "reading a timer");
@@ -71,6 +73,9 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const GpuStatus& gpu)
       limits_(gpu.limits),
       is_integrated_(gpu.is_integrated),
       waits_after_launches_(waits_after_launches()) {
+  const CaptureExemption exemption(device_);
+  constexpr Index pixels_per_multiprocessor = 80'000;
+  batch_pixels = pixels_per_multiprocessor * limits_.multiprocessors;
   if (options.stream) {
     stream_ = static_cast<cudaStream_t>(*options.stream);
   } else {
@@ -100,16 +105,23 @@ CudaExecutor::CudaExecutor(const ContextOptions& options, const GpuStatus& gpu)
         "setting up the memory pool");
 }
 
+CudaExecutor::~CudaExecutor() {
+  while_closing_.emplace(device_);
+  drain();
+}
+
 cudaStream_t CudaExecutor::stream() const {
   check(cudaSetDevice(device_), "choosing the GPU");
   return stream_;
 }
 
 void CudaExecutor::drain() const noexcept {
-  if (cudaSetDevice(device_) == cudaSuccess) cudaStreamSynchronize(stream_);
+  const CaptureExemption exemption(device_);
+  if (cudaSetDevice(device_) == cudaSuccess && !is_captured()) cudaStreamSynchronize(stream_);
 }
 
 void* CudaExecutor::allocate(std::size_t bytes) {
+  const CaptureExemption exemption(device_);
   void* memory = nullptr;
   cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
   if (status == cudaErrorMemoryAllocation) {
@@ -126,11 +138,13 @@ void* CudaExecutor::allocate(std::size_t bytes) {
 }
 
 void CudaExecutor::release(void* memory, std::size_t /*bytes*/) noexcept {
+  const CaptureExemption exemption(device_);
   // These fail only after a fault, which the next checked call reports.
   if (cudaSetDevice(device_) == cudaSuccess) cudaFreeAsync(memory, stream_);
 }
 
 std::size_t CudaExecutor::held_bytes() const {
+  const CaptureExemption exemption(device_);
   std::uint64_t bytes = 0;
   check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &bytes),
         "measuring the memory pool");
@@ -138,6 +152,7 @@ std::size_t CudaExecutor::held_bytes() const {
 }
 
 std::size_t CudaExecutor::capacity() const {
+  const CaptureExemption exemption(device_);
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   stream();  // This call makes the GPU current.
@@ -146,6 +161,7 @@ std::size_t CudaExecutor::capacity() const {
 }
 
 void* CudaExecutor::pinned_buffer(std::size_t bytes) {
+  const CaptureExemption exemption(device_);
   if (bytes > pinned_bytes_) {
     const std::size_t size = round_up(bytes, std::size_t{64} * 1024);
     void* memory = nullptr;
@@ -159,6 +175,7 @@ void* CudaExecutor::pinned_buffer(std::size_t bytes) {
 
 void CudaExecutor::copy(const void* source, void* destination, std::size_t bytes,
                         Memory destination_memory) {
+  const CaptureExemption exemption(device_);
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream()), "a copy");
   if (destination_memory == Memory::host) synchronize();
 }
@@ -168,6 +185,8 @@ void CudaExecutor::fill(void* destination, unsigned char byte, std::size_t bytes
 }
 
 void CudaExecutor::synchronize() {
+  require_no_capture(needs_the_host);
+  const CaptureExemption exemption(device_);
   check(cudaStreamSynchronize(stream()), "waiting for the GPU");
 }
 
@@ -183,6 +202,33 @@ void CudaExecutor::order(cudaStream_t earlier, cudaStream_t later) {
   }
   check(cudaEventRecord(ordering_event_.get(), earlier), "marking a stream");
   check(cudaStreamWaitEvent(later, ordering_event_.get()), "ordering two streams");
+}
+
+// The own stream stays out of a capture, since other calls may use it before that ends.
+void CudaExecutor::join_stream(void* other) {
+  cudaStream_t own = stream();
+  stream_ = static_cast<cudaStream_t>(other);
+  if (is_captured()) {
+    set_aside_ = own;
+  } else {
+    order(std::exchange(stream_, own), own);
+  }
+}
+
+void CudaExecutor::leave_stream(void* other) {
+  if (set_aside_) {
+    stream_ = *std::exchange(set_aside_, {});
+  } else {
+    order(stream(), static_cast<cudaStream_t>(other));
+  }
+}
+
+bool CudaExecutor::is_captured() const {
+  // The default stream cannot be captured, and only this class knows its own.
+  if (stream_ == nullptr || stream_ == own_stream_.get()) return false;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream_, &status) == cudaSuccess &&
+         status != cudaStreamCaptureStatusNone;
 }
 
 void CudaExecutor::run_on_side_stream(const std::function<void()>& work) {

@@ -40,11 +40,8 @@ void CudaGraph::append(const LaunchPlan& plan, const void* kernel, void** argume
 void CudaGraph::link(cudaGraphNode_t node, [[maybe_unused]] const LaunchPlan& plan,
                      [[maybe_unused]] const void* kernel) {
 #if CUDART_VERSION >= 13000
-  // Code for an older architecture also runs on a later GPU, but does not wait by itself.
-  cudaFuncAttributes attributes{};
-  executor_.check(cudaFuncGetAttributes(&attributes, kernel), "asking for a kernel's architecture");
   cudaGraphEdgeData edge{};
-  if (plan.awaits_previous && attributes.ptxVersion >= 90) {
+  if (executor_.starts_early(plan, kernel)) {
     edge.from_port = cudaGraphKernelNodePortProgrammatic;
     edge.type = cudaGraphDependencyTypeProgrammatic;
   }

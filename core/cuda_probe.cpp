@@ -48,6 +48,7 @@ GpuStatus probe_gpu(int number) {
   std::size_t total_bytes = 0;
   cudaFuncAttributes attributes{};
   if (status == cudaSuccess) status = cudaSetDevice(number);
+  const CaptureExemption exemption(status == cudaSuccess ? std::optional(number) : std::nullopt);
   if (status == cudaSuccess) status = cudaMemGetInfo(&gpu.free_bytes, &total_bytes);
   if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe_kernel());
   gpu.free_bytes = free_gpu_bytes(gpu.free_bytes, gpu.is_integrated);

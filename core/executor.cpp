@@ -4,10 +4,36 @@
 
 #include "core/portable.hpp"
 
+#if DAMASCENE_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 namespace damascene::detail {
 
 std::string megabytes_text(std::size_t bytes) {
   return fmt::format("{} MB", divide_up(bytes, 1000000));
+}
+
+CaptureExemption::CaptureExemption([[maybe_unused]] std::optional<int> gpu) {
+#if DAMASCENE_WITH_CUDA
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  if (gpu && cudaSetDevice(*gpu) == cudaSuccess &&
+      cudaThreadExchangeStreamCaptureMode(&mode) == cudaSuccess)
+    mode_before_ = mode;
+#endif
+}
+
+CaptureExemption::~CaptureExemption() {
+  if (!mode_before_) return;
+#if DAMASCENE_WITH_CUDA
+  auto mode = static_cast<cudaStreamCaptureMode>(*mode_before_);
+  cudaThreadExchangeStreamCaptureMode(&mode);
+#endif
+}
+
+void Executor::require_no_capture(std::string_view cause) const {
+  if (is_captured())
+    throw InvalidArgument(fmt::format("this call cannot be captured in a CUDA graph: {}", cause));
 }
 
 void Executor::check_budget(std::size_t bytes) {

@@ -41,6 +41,7 @@ void StageTimer::end() {
 }
 
 std::vector<std::pair<std::string, double>> StageTimer::totals() {
+  if (!timeline_) return {};
   executor_->synchronize();
   std::vector<std::pair<std::string, double>> totals;
   for (std::size_t visit = 0; visit < stages_.size(); ++visit) {

@@ -5,7 +5,8 @@ endforeach()
 
 damascene_add_module(damascene
   SOURCES detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp
-    map_table.cpp postprocessing.cpp scheduler.cpp size_choice.cpp waiting_driver.cpp
+    map_table.cpp network_batch.cpp postprocessing.cpp scheduler.cpp size_choice.cpp
+    waiting_driver.cpp
     methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp
     methods/pixel_network.cpp
     model/model.cpp model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp

@@ -25,6 +25,28 @@ std::vector<Image> each_image(View<const Sample, 4> batch) {
   return images;
 }
 
+std::vector<DriverJob> jobs_of(const std::vector<Image>& images, const std::vector<Maps>& maps,
+                               View<const std::uint8_t, 3> masks) {
+  require(maps.size() == images.size(), "detector", "a batch needs maps for each image");
+  if (masks.data() != nullptr && !images.empty()) {
+    const Shape<3> shape = shape_of(images.front().samples);
+    require_shape("detector", "masks", masks.shape(),
+                  Shape<3>{std::ssize(images), shape[0], shape[1]});
+  }
+  std::vector<DriverJob> jobs;
+  jobs.reserve(images.size());
+  for (Index image = 0; image < std::ssize(images); ++image)
+    jobs.push_back({images[image], {maps[image]}, masks[image]});
+  return jobs;
+}
+
+template <class Result>
+std::future<Result> ready(Result result) {
+  std::promise<Result> promise;
+  promise.set_value(std::move(result));
+  return promise.get_future();
+}
+
 /// A small image leaves most of a GPU idle, and much of its time is the host's. So a batch is
 /// shared among this many workers, each with its own stream.
 int count_workers(Context& context, Index pixels) {
@@ -97,16 +119,15 @@ std::vector<Report> Detector::detect_batch(View<const float, 4> images,
 std::vector<Report> Detector::detect_batch(const std::vector<Image>& images,
                                            const std::vector<Maps>& maps,
                                            View<const std::uint8_t, 3> masks) {
-  require(maps.size() == images.size(), "detector", "a batch needs maps for each image");
-  if (images.empty()) return {};
+  const std::vector<DriverJob> jobs = jobs_of(images, maps, masks);
+  if (jobs.empty()) return {};
+  // The search for a bad image below would swallow what is wrong with earlier calls.
+  std::vector<std::string> warnings = state_->driver.settle();
   const Shape<3> shape = shape_of(images.front().samples);
-  if (masks.data() != nullptr)
-    require_shape("detector", "masks", masks.shape(),
-                  Shape<3>{std::ssize(images), shape[0], shape[1]});
-  std::vector<DriverJob> jobs;
-  for (Index image = 0; image < std::ssize(images); ++image)
-    jobs.push_back({images[image], {maps[image]}, masks[image]});
-  const int workers = jobs.size() > 1 ? count_workers(context(), shape[0] * shape[1]) : 1;
+  // Images that go through the network together fill the GPU, and have no copies to overlap.
+  const bool goes_together = masks.empty() && state_->driver.can_queue(jobs);
+  const int workers =
+      jobs.size() > 1 && !goes_together ? count_workers(context(), shape[0] * shape[1]) : 1;
   if (workers > 1) {
     // The other streams must not overtake what the caller has queued on this one.
     context().synchronize();
@@ -115,7 +136,8 @@ std::vector<Report> Detector::detect_batch(const std::vector<Image>& images,
 
   // A worker queues a run of up to eight images, and then waits once. All get as many runs.
   const Index rounds = max<Index>(2, divide_up(std::ssize(jobs), Index{8} * workers));
-  const std::size_t run = divide_up(std::ssize(jobs), rounds * workers);
+  const std::size_t run =
+      goes_together ? jobs.size() : divide_up(std::ssize(jobs), rounds * workers);
   std::atomic<bool> must_stop = false;
   std::vector<std::future<std::vector<Report>>> runs;
   std::vector<Report> reports;
@@ -146,7 +168,25 @@ std::vector<Report> Detector::detect_batch(const std::vector<Image>& images,
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("{} (image {} of the batch)", error.what(), reports.size()));
   }
+  std::ranges::move(warnings, std::back_inserter(reports.front().warnings));
   return reports;
+}
+
+std::future<Report> Detector::queue(const Image& image, const Maps& maps, Mask mask) {
+  const DriverJob job{image, {maps}, mask};
+  if (!state_->driver.can_queue({&job, 1})) return ready(state_->driver.detect(job));
+  return std::async(std::launch::deferred, [reports = state_->driver.queue({&job, 1})]() mutable {
+    return std::move(reports.get().front());
+  });
+}
+
+std::future<std::vector<Report>> Detector::queue_batch(const std::vector<Image>& images,
+                                                       const std::vector<Maps>& maps,
+                                                       View<const std::uint8_t, 3> masks) {
+  const std::vector<DriverJob> jobs = jobs_of(images, maps, masks);
+  if (jobs.empty() || !state_->driver.can_queue(jobs))
+    return ready(detect_batch(images, maps, masks));
+  return state_->driver.queue(jobs);
 }
 
 Report Detector::detect_from_edges(View<const float, 2> edges, const Maps& maps, Mask mask) {

@@ -4,9 +4,9 @@
 #include "core/checks.hpp"
 #include "core/cuda_status.hpp"
 #include "core/parallel.hpp"
-#include "detector/driver.hpp"
 #include "detector/map_table.hpp"
 #include "detector/scheduler.hpp"
+#include "detector/waiting_driver.hpp"
 
 namespace damascene {
 namespace {
@@ -29,28 +29,58 @@ int default_detectors(Backend backend, int gpus, const PoolOptions& pool) {
 }  // namespace
 
 struct DetectorPool::State {
-  /// `detect(detector)` makes the maps of `samples`.
-  std::future<PoolReport> submit(const Samples& samples, const Maps& maps,
-                                 const std::function<Report(Detector&)>& detect) {
-    const auto work = [=, this](Worker worker) {
-      // Nobody knows beforehand which GPU an image will get.
-      require(memory_of(samples) == Memory::host && all_on_host(maps), pool_stage,
-              "the image and its maps must lie in host memory");
-      Device& device = devices[worker.device];
-      std::optional<Detector>& slot = device.detectors[worker.number];
-      Detector& detector = slot ? *slot : slot.emplace(options, Context(device.where));
-      const Context& context = detector.context();
-      return PoolReport{detect(detector), context.backend(), context.device(),
-                        context.device_name()};
-    };
-    return scheduler->submit(work,
-                             shape_of(samples)[0] * shape_of(samples)[1] <= max_shared_pixels);
-  }
+  struct Place {
+    Place(const DetectorOptions& options, Context given)
+        : context(std::move(given)), driver(context, options) {}
 
+    Context context;
+    WaitingDriver driver;
+  };
   struct Device {
     ContextOptions where;
-    std::vector<std::optional<Detector>> detectors;  ///< Each worker opens its own.
+    std::vector<std::unique_ptr<Place>> detectors;  ///< Each worker opens its own.
   };
+  struct Item {
+    DriverJob job;
+    std::optional<PoolReport> report;
+  };
+
+  void detect(Worker worker, std::span<void* const> items) {
+    std::vector<DriverJob> jobs;
+    for (void* item : items) {
+      const DriverJob& job = jobs.emplace_back(static_cast<Item*>(item)->job);
+      // Nobody knows beforehand which GPU an image will get.
+      require(memory_of(job.image.samples) == Memory::host && all_in(Memory::host, job.outputs),
+              pool_stage, "the image and its maps must lie in host memory");
+    }
+    Device& device = devices[worker.device];
+    std::unique_ptr<Place>& place = device.detectors[worker.number];
+    if (!place) place = std::make_unique<Place>(options, Context(device.where));
+    std::vector<Report> reports = place->driver.detect(jobs);
+    const Context& context = place->context;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      static_cast<Item*>(items[index])->report = {std::move(reports[index]), context.backend(),
+                                                  context.device(), context.device_name()};
+    }
+  }
+
+  std::future<PoolReport> submit(const DriverJob& job) {
+    // Larger batches gain little, and keep their first image's caller waiting.
+    constexpr std::size_t max_batch = 16;
+    const Shape<3> shape = shape_of(job.image.samples);
+    const bool is_small = shape[0] * shape[1] <= max_shared_pixels;
+    const auto item = std::make_shared<Item>(Item{job});
+    std::optional<Batching> batching;
+    if (is_small && devices.front().where.backend == Backend::cuda &&
+        is_network_only(options.model, job))
+      batching = {shape, max_batch, item.get(), std::bind_front(&State::detect, this)};
+    const auto work = [item, this](Worker worker) {
+      if (!item->report) detect(worker, std::array<void*, 1>{item.get()});
+      return std::move(*item->report);
+    };
+    return scheduler->submit(work, is_small, std::move(batching));
+  }
+
   DetectorOptions options;
   std::string fallback_reason;
   std::vector<Device> devices;
@@ -75,7 +105,7 @@ DetectorPool::DetectorPool(const DetectorOptions& options, const PoolOptions& po
     state_->fallback_reason = context.fallback_reason();
     own.device = context.device();
     state_->devices.emplace_back(State::Device{own})
-        .detectors.emplace_back(Detector(options, std::move(context)));
+        .detectors.push_back(std::make_unique<State::Place>(options, std::move(context)));
     if (own.backend == Backend::cpu) break;
   }
   const auto gpus = static_cast<int>(state_->devices.size());
@@ -92,15 +122,12 @@ DetectorPool& DetectorPool::operator=(DetectorPool&&) noexcept = default;
 DetectorPool::~DetectorPool() = default;
 
 std::future<PoolReport> DetectorPool::submit(const Image& image, const Maps& maps, Mask mask) {
-  return state_->submit(image.samples, maps,
-                        [=](Detector& detector) { return detector.detect(image, maps, mask); });
+  return state_->submit({image, {maps}, mask});
 }
 
 std::future<PoolReport> DetectorPool::submit_edges(View<const float, 2> edges, const Maps& maps,
                                                    Mask mask) {
-  return state_->submit(as_image(edges), maps, [=](Detector& detector) {
-    return detector.detect_from_edges(edges, maps, mask);
-  });
+  return state_->submit({as_image(edges), {maps}, mask, Input::edges});
 }
 
 Backend DetectorPool::backend() const {

@@ -11,6 +11,7 @@
 #include "detector/size_choice.hpp"
 #include "input/plausibility.hpp"
 #include "input/provenance.hpp"
+#include "network_batch.hpp"
 #include "postprocessing.hpp"
 
 namespace damascene::detail {
@@ -104,28 +105,40 @@ void check_options(const DetectorOptions& options) {
                   32, 32768);
 }
 
+bool is_network_only(const Model& model, const DriverJob& job) {
+  Maps others = job.outputs;
+  others.thin = others.unthinned = others.soft = {};
+  return job.input == Input::image && model.as<PixelNetwork>() != nullptr &&
+         needs_field(job.outputs) && !wants_any(others);
+}
+
 Driver::Driver(Context& context, const DetectorOptions& options)
-    : context_(context), options_(options) {
+    : context_(context),
+      options_(options),
+      batch_(std::make_unique<NetworkBatch>(context, options_.model)) {
   check_options(options);
 }
 
+Driver::~Driver() = default;
+
 template <class Sample>
-QueuedImage Driver::run(const DriverJob& job, View<const Sample, 3> image, Mask mask, double scale,
-                        StageTimer& timer) {
+void Driver::run(const DriverJob& job, View<const Sample, 3> image, const Prepared& prepared,
+                 double scale, QueuedImages& queued) {
   const Shape<2> size{image.shape(0), image.shape(1)};
+  const Mask mask = prepared.mask;
   const std::unique_ptr<Method> method = choose_method(job.input, options_.model, job.outputs);
   Resampler resampler(context_, size, mask, scale);
   DetectionPlan plan(
-      context_, timer, options_, resampler, *method, job.outputs, image.shape(2),
+      context_, *queued.timer, options_, resampler, *method, job.outputs, image.shape(2),
       method->stages().spectral ? "lower the spectral pixels or the scale" : "lower the scale");
   plan.choose_tiles();
-  QueuedImage queued{{.size = std::llround(scale * static_cast<double>(max(size[0], size[1])))}};
   try {
     Run run = plan.run();
     run.full = full_image(image, mask, resampler.roi());
-    if (job.input == Input::image && run.stages.local) queued.check.emplace(context_);
+    if (job.input == Input::image && run.stages.local)
+      queued.check = std::make_shared<ImageCheck>(context_, 1, prepared.is_rescaled);
     const auto checked = [&](View<const float, 3> loaded) {
-      if (queued.check) queued.check->add(loaded);
+      if (queued.check) queued.check->add(as_stack(loaded));
       return loaded;
     };
     run.load_part = [&](const Rect& part) { return checked(resampler.load_part(image, part)); };
@@ -140,45 +153,82 @@ QueuedImage Driver::run(const DriverJob& job, View<const Sample, 3> image, Mask 
     explain_bad_value(job);
     throw;
   }
-  return queued;
 }
 
-QueuedImage Driver::queue_image(const DriverJob& job, StageTimer& timer) {
-  const Shape<2> size{shape_of(job.image.samples)[0], shape_of(job.image.samples)[1]};
-  check_image(context_, job.image.samples, job.mask);
-  check_maps(size, job.outputs, options_);
+void Driver::queue_steps(const DriverJob& job, const Prepared& prepared, double scale,
+                         Findings* findings, QueuedImages& queued) {
+  std::visit([&](const auto& pixels) { run(job, pixels, prepared, scale, queued); },
+             prepared.pixels);
+  const Maps& maps = job.outputs;
+  if (maps.hierarchy != nullptr && !prepared.transparent.empty())
+    *maps.hierarchy = without_ground(*maps.hierarchy, download(context_, prepared.transparent));
+  if (findings != nullptr) {
+    std::exchange(queued.check, nullptr)
+        ->defer(*findings, {as_stack(maps.thin), as_stack(maps.unthinned), as_stack(maps.soft)});
+  }
+}
+
+std::shared_ptr<StageTimer> Driver::start_timer(bool is_timed) {
+  auto spare = std::ranges::find(timers_, 1, &std::shared_ptr<StageTimer>::use_count);
+  if (is_timed && spare == timers_.end())
+    spare = timers_.insert(spare, std::make_shared<StageTimer>(context_));
+  std::shared_ptr<StageTimer> timer = is_timed ? *spare : std::make_shared<StageTimer>();
   executor_of(context_).reset_peak();
-  timer.reset();
-  timer.begin("upload");
-  const Prepared prepared = prepared_input(context_, options_.model, job);
-  const double scale = working_scale(size, options_, job.outputs, job.input, [&] {
+  timer->reset();
+  timer->begin("upload");
+  return timer;
+}
+
+double Driver::scale_of(const DriverJob& job, const Prepared& image, StageTimer& timer) {
+  const Shape<3> shape = shape_of(job.image.samples);
+  return working_scale({shape[0], shape[1]}, options_, job.outputs, job.input, [&] {
     if (job.input == Input::edges) return true;
-    if (prepared.is_georeferenced && job.outputs.size.value_or(options_.size) != auto_size)
+    if (image.is_georeferenced && job.outputs.size.value_or(options_.size) != auto_size)
       return false;
+    executor_of(context_).require_no_capture(needs_the_host);
     timer.begin("working_size");
-    const bool gains = gains_from_reducing(context_, options_.model, prepared);
+    const bool gains = gains_from_reducing(context_, options_.model, image);
     timer.begin("upload");
     return gains;
   });
-  QueuedImage queued =
-      std::visit([&](const auto& pixels) { return run(job, pixels, prepared.mask, scale, timer); },
-                 prepared.pixels);
-  if (Hierarchy* regions = job.outputs.hierarchy;
-      regions != nullptr && !prepared.transparent.empty())
-    *regions = without_ground(*regions, download(context_, prepared.transparent));
-  timer.end();
-  queued.is_rescaled = prepared.is_rescaled;
-  queued.report.peak_bytes = executor_of(context_).peak_bytes();
-  return queued;
 }
 
-std::vector<QueuedImage> Driver::queue(std::span<const DriverJob> batch,
-                                       std::span<StageTimer> timers) {
-  std::vector<QueuedImage> queued;
-  queued.reserve(batch.size());
-  for (const DriverJob& job : batch)
-    queued.push_back(
-        queue_image(job, queued.size() < timers.size() ? timers[queued.size()] : no_timer_));
+std::vector<QueuedImages> Driver::queue(std::span<const DriverJob> jobs, const Queueing& how) {
+  std::vector<QueuedImages> queued;
+  const auto begin = [&] { queued.push_back({.timer = start_timer(how.is_timed)}); };
+  const auto end = [&] {
+    if (!batch_->empty()) queued.back().check = batch_->queue(*queued.back().timer, how.findings);
+    queued.back().timer->end();
+    queued.back().report.peak_bytes = executor_of(context_).peak_bytes();
+  };
+  try {
+    for (const DriverJob& job : jobs) {
+      const Shape<2> size{shape_of(job.image.samples)[0], shape_of(job.image.samples)[1]};
+      check_image(context_, job.image.samples, job.mask);
+      check_maps(size, job.outputs, options_);
+      if (batch_->empty()) begin();
+      const Prepared prepared = prepared_input(context_, options_.model, job);
+      const double scale = scale_of(job, prepared, *queued.back().timer);
+      const bool is_plain =
+          scale == 1 && prepared.mask.empty() && is_network_only(options_.model, job);
+      if (!batch_->empty()) {
+        if (is_plain && batch_->add(prepared, job.outputs)) {
+          ++queued.back().count;
+          continue;
+        }
+        end();
+        begin();
+      }
+      queued.back().report.size = std::llround(scale * static_cast<double>(max(size[0], size[1])));
+      if (is_plain && batch_->add(prepared, job.outputs)) continue;
+      queue_steps(job, prepared, scale, how.findings, queued.back());
+      end();
+    }
+    if (!batch_->empty()) end();
+  } catch (...) {
+    batch_->clear();
+    throw;
+  }
   return queued;
 }
 

@@ -23,7 +23,7 @@ constexpr MapRow map_rows[] = {
     {"ucm", &Maps::hierarchy}};
 
 template <std::size_t Rank>
-Shape<Rank> shape_of(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
+Shape<Rank> map_shape(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
   if constexpr (Rank == 2) {
     return size;
   } else {
@@ -60,18 +60,25 @@ void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& o
   for (const MapRow& row : map_rows) {
     with_view(row, maps, [&]<class T, std::size_t Rank>(const View<T, Rank>& map) {
       if (wanted(map))
-        require_shape(detector_stage, row.name, map.shape(), shape_of<Rank>(row, size, options));
+        require_shape(detector_stage, row.name, map.shape(), map_shape<Rank>(row, size, options));
     });
   }
   require(options.spectral_window == 0 || !wanted(maps.eigenvectors), detector_stage,
           "with a spectral window the image has no eigenvectors of its own");
 }
 
-bool all_on_host(const Maps& maps) {
-  bool on_host = true;
+bool all_in(Memory memory, const Maps& maps) {
+  bool all = true;
   for (const MapRow& row : map_rows)
-    with_view(row, maps, [&](const auto& map) { on_host &= map.memory() == Memory::host; });
-  return on_host;
+    with_view(row, maps, [&](const auto& map) { all &= !wanted(map) || map.memory() == memory; });
+  return all;
+}
+
+bool wants_any(const Maps& maps) {
+  bool any = maps.hierarchy != nullptr;
+  for (const MapRow& row : map_rows)
+    with_view(row, maps, [&](const auto& map) { any |= wanted(map); });
+  return any;
 }
 
 void MapStorage::add(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
@@ -82,7 +89,7 @@ void MapStorage::add(const MapRow& row, const Shape<2>& size, const DetectorOpti
   }
   with_view(row, maps_, [&]<class T, std::size_t Rank>(View<T, Rank>& map) {
     if (wanted(map)) return;
-    auto array = std::make_shared<Array<T, Rank>>(shape_of<Rank>(row, size, options));
+    auto array = std::make_shared<Array<T, Rank>>(map_shape<Rank>(row, size, options));
     map = *array;
     bytes_ += sizeof(T) * map.size();
     owners_.push_back(std::move(array));

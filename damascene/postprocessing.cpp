@@ -1,7 +1,5 @@
 #include "postprocessing.hpp"
 
-#include <damascene/contours.hpp>
-
 #include "contours/steps.hpp"
 
 namespace damascene::detail {
@@ -45,7 +43,7 @@ void Postprocessor::write_combined(const CombinedResult& result) {
     if (wanted(maps_.unthinned)) write_contours(map, result.field->anchor(), maps_.unthinned);
     if (wanted(maps_.thin)) {
       timer_.begin("gpb");
-      thin_to_skeleton(context_, map, map);
+      thin_contours(context_, map);
       write_contours(map, result.field->anchor(), maps_.thin, true);
     }
   }
@@ -72,7 +70,7 @@ void Postprocessor::write_contours(View<const float, 2> unclamped, Anchor anchor
   Array<float, 2> contours = clamped(context_, unclamped);
   if (resampler_.is_enlarged()) {
     contours = resampler_.shrunk(contours, anchor);
-    if (stays_thin) thin_to_skeleton(context_, contours, contours);
+    if (stays_thin) thin_contours(context_, contours);
   }
   resampler_.write_contours(contours, map);
 }

@@ -88,6 +88,38 @@ void Scheduler::dispatch() {
   }
 }
 
+void Scheduler::run_batch(Request& request, Worker worker, std::unique_lock<std::mutex>& lock) {
+  const Batching batching = *std::exchange(request.batching, {});
+  std::vector<Request> others;
+  std::vector<void*> items{batching.item};
+  // Work that is further back than this would overtake too much.
+  std::size_t reach = 4 * batching.most;
+  for (auto next = waiting_.begin();
+       next != waiting_.end() && items.size() < batching.most && reach-- > 0;) {
+    if (!next->batching || next->batching->key != batching.key) {
+      ++next;
+      continue;
+    }
+    items.push_back(std::exchange(next->batching, {})->item);
+    others.push_back(std::move(*next));
+    next = waiting_.erase(next);
+  }
+  if (others.empty()) return;
+  lock.unlock();
+  try {
+    batching.run(worker, items);
+    for (const Request& other : others) other.run(worker);
+  } catch (...) {
+    lock.lock();
+    waiting_.insert(waiting_.begin(), others.begin(), others.end());
+    return;
+  }
+  for (const Request& other : others) other.publish(nullptr);
+  others.clear();
+  lock.lock();
+  unfinished_ -= std::ssize(items) - 1;
+}
+
 void Scheduler::serve(Seat& seat, Worker worker) {
   std::unique_lock lock(mutex_);
   Device& device = devices_[worker.device];
@@ -98,6 +130,7 @@ void Scheduler::serve(Seat& seat, Worker worker) {
     const bool is_alone = !device.is_shared && std::ranges::count_if(device.seats, is_busy) == 1 &&
                           worker.number == 0;
     const bool closes_extras = is_alone && std::exchange(device.must_close_extras, false);
+    if (request->batching && !closes_extras) run_batch(*request, worker, lock);
     lock.unlock();
 
     std::exception_ptr failure;

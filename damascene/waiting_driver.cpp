@@ -2,46 +2,77 @@
 
 #include <chrono>
 
-#include <fmt/format.h>
-
-#include "text/hints.hpp"
+#include "core/bands.hpp"
+#include "core/context_state.hpp"
 
 namespace damascene::detail {
 namespace {
 
-void read_check(const ImageCheck& check, bool is_rescaled, Report& report) {
-  const ImageCheck::Result values = check.finish();
-  report.gray = values.is_gray;
-  if (is_rescaled || values.low == values.high || values.high - values.low > 0.25F) return;
-  report.warnings.push_back(fmt::format(
-      "the image uses a narrow range, so contours will be faint; it spans {:.0f} % of the way from "
-      "black to white: {}",
-      100 * (values.high - values.low), text_of(Hint::give_a_range)));
+/// Waits for the device. Images that went together divide their times.
+std::vector<Report> timed_reports(const std::vector<QueuedImages>& queued) {
+  std::vector<Report> reports;
+  for (const QueuedImages& images : queued) {
+    Report report = images.report;
+    report.stages_ms = images.timer->totals();
+    for (auto& stage : report.stages_ms)
+      report.total_ms += stage.second /= static_cast<double>(images.count);
+    reports.insert(reports.end(), images.count, report);
+  }
+  return reports;
 }
 
 }  // namespace
 
+std::vector<std::string> WaitingDriver::settle() {
+  executor_of(context_).require_no_capture(
+      "it waits for the GPU. Only a network's thin, unthinned and soft maps of an image on the GPU "
+      "are queued without that, in C++ by `Detector::queue`");
+  return findings_ ? findings_->take() : std::vector<std::string>();
+}
+
 std::vector<Report> WaitingDriver::detect(std::span<const DriverJob> batch) {
   const auto start = std::chrono::steady_clock::now();
-  while (timers_.size() < batch.size()) timers_.emplace_back(context_);
-  std::vector<Report> reports;
-  double all_stages = 0;
-  for (QueuedImage& image : driver_.queue(batch, timers_)) {
-    try {
-      if (image.check) read_check(*image.check, image.is_rescaled, image.report);
-    } catch (const InvalidArgument&) {
-      driver_.explain_bad_value(batch[reports.size()]);
-      throw;
+  const CaptureExemption exemption(context_.device());
+  std::vector<std::string> warnings = settle();
+  const std::vector<QueuedImages> queued = driver_.queue(batch, {.is_timed = true});
+  std::vector<Report> reports = timed_reports(queued);
+  std::size_t next = 0;
+  try {
+    for (const QueuedImages& images : queued) {
+      for (Index image = 0; image < images.count; ++image, ++next) {
+        if (images.check) images.check->finish(image, reports[next]);
+      }
     }
-    image.report.stages_ms = timers_[reports.size()].totals();
-    for (const auto& stage : image.report.stages_ms) image.report.total_ms += stage.second;
-    all_stages += reports.emplace_back(std::move(image.report)).total_ms;
+  } catch (const InvalidArgument&) {
+    driver_.explain_bad_value(batch[next]);
+    throw;
   }
+  std::ranges::move(warnings, std::back_inserter(reports.front().warnings));
   // The images of a batch divide the time that no stage accounts for.
-  const std::chrono::duration<double, std::milli> all = std::chrono::steady_clock::now() - start;
-  for (Report& report : reports)
-    report.total_ms += (all.count() - all_stages) / static_cast<double>(batch.size());
+  double rest =
+      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  for (const Report& report : reports) rest -= report.total_ms;
+  for (Report& report : reports) report.total_ms += rest / static_cast<double>(batch.size());
   return reports;
+}
+
+bool WaitingDriver::can_queue(std::span<const DriverJob> batch) const {
+  return std::ranges::all_of(batch, [&](const DriverJob& job) {
+    return memory_of(job.image.samples) == Memory::device && all_in(Memory::device, job.outputs) &&
+           is_network_only(options().model, job);
+  });
+}
+
+std::future<std::vector<Report>> WaitingDriver::queue(std::span<const DriverJob> batch) {
+  const CaptureExemption exemption(context_.device());
+  if (!findings_) findings_.emplace(context_);
+  const Queueing how{.is_timed = !executor_of(context_).is_captured(), .findings = &*findings_};
+  return std::async(std::launch::deferred, [this, queued = driver_.queue(batch, how)] {
+    std::vector<std::string> warnings = findings_->take();
+    std::vector<Report> reports = timed_reports(queued);
+    std::ranges::move(warnings, std::back_inserter(reports.front().warnings));
+    return reports;
+  });
 }
 
 }  // namespace damascene::detail

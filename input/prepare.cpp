@@ -107,13 +107,14 @@ Array<float, 3> render_pixels(const Place& place, const StoredImage& image, cons
     return pixels;
   }
   std::vector<ValueRange> ranges = levels.ranges;
-  ranges.resize(image.bands(), ranges.front());
+  // One range travels with the launch, which needs no copy from the host.
+  ranges.resize(ranges.size() > 1 ? image.bands() : 0, levels.ranges.front());
   const Array<ValueRange, 1> each_range = place.copy_of(ranges);
   const Array<float, 1> curve = place.copy_of(image.transfer_curve);
   const auto run = [&]<class T>(const View<const T, 3>& samples) {
-    place.run(RenderPixels<T>{samples, mask, each_range.data(), levels.clamps, curve,
-                              image.alpha == Alpha::transparency, levels.opaque, levels.ground,
-                              pixels});
+    place.run(RenderPixels<T>{samples, mask, levels.ranges.front(), each_range.data(),
+                              levels.clamps, curve, image.alpha == Alpha::transparency,
+                              levels.opaque, levels.ground, pixels});
   };
   std::visit(run, image.samples);
   return pixels;

@@ -44,7 +44,8 @@ struct RenderPixels {
   static constexpr KernelName name{"upload", "render_pixels"};
   View<const T, 3> samples;
   MaskView mask;
-  const ValueRange* ranges;  ///< Each band has one.
+  ValueRange shared_range;
+  const ValueRange* ranges;  ///< Unless this is null, each band has its own.
   bool clamps;
   View<const float, 1> curve;
   bool has_transparency;
@@ -67,7 +68,7 @@ struct RenderPixels {
             ? clamp_to_unit(static_cast<float>(static_cast<double>(samples(y, x, bands)) / opaque))
             : 1;
     for (Index band = 0; band < bands; ++band) {
-      const ValueRange range = ranges[band];
+      const ValueRange range = ranges != nullptr ? ranges[band] : shared_range;
       auto value = static_cast<float>((static_cast<double>(samples(y, x, band)) - range.low) /
                                       (range.high - range.low));
       value = clamps && value == value ? clamp_to_unit(value) : snap_to_unit(value);

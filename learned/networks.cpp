@@ -27,6 +27,11 @@ UNet::UNet(const std::vector<int>& widths) : nodes{{"features", ops::Input{input
     layer.weights.resize(Index{9} * std::exchange(channels, width) * width);
     layer.biases.resize(width);
   };
+  // No later layer smooths the last ones' rounding, which decides between a ridge's two pixels.
+  const auto finish_with = [&](int width) {
+    convolve_to(width);
+    std::get<ops::Convolution>(nodes.back().op).is_precise = width <= channel_group;
+  };
   std::vector<int> skip_connections;
   for (const int width : widths) {
     if (!skip_connections.empty()) append(ops::MaxPool());
@@ -35,14 +40,12 @@ UNet::UNet(const std::vector<int>& widths) : nodes{{"features", ops::Input{input
     skip_connections.push_back(last());
   }
   for (std::size_t level = widths.size() - 1; level-- > 0;) {
-    convolve_to(widths[level]);
+    level == 0 ? finish_with(widths[level]) : convolve_to(widths[level]);
     const int coarse = last();
     append(ops::Add{.upsamples = true}).inputs = {skip_connections[level], coarse};
   }
-  convolve_to(16);
-  convolve_to(16);
-  // No later layer would smooth this one's rounding, which decides between a ridge's two pixels.
-  std::get<ops::Convolution>(nodes.back().op).is_float32 = true;
+  finish_with(16);
+  finish_with(16);
   constexpr float prior_logit = -3;
   append(ops::SignedSum{prior_logit});
 }

@@ -38,7 +38,7 @@ struct OnGpu {
 struct GraphOnGpu {
   GraphOnGpu(Context& /*context*/, const SharedGraph& /*graph*/) {}
 
-  PackedWeights weights;
+  std::shared_ptr<PackedWeights> weights = std::make_shared<PackedWeights>();
   std::map<std::pair<Shape<3>, void*>, std::optional<CudaGraph>> passes;
 };
 
@@ -59,10 +59,15 @@ void run_pass(Context& context, const SharedGraph& graph, const Tensor& first,
               const RunNodes& run) {
   constexpr std::size_t max_passes = 64;
   GraphOnGpu& own = resource<GraphOnGpu>(context, graph);
+  if (executor_of(context).is_captured()) {
+    // The caller's graph takes the launches themselves, and reads the weights whenever it runs.
+    context.state().kept_for_graphs.insert(own.weights);
+    return run(*own.weights, 0, graph->size());
+  }
   const std::pair key(first.shape(), first.data);
   // The first node reads the caller's memory, which may lie elsewhere each time.
-  run(own.weights, 0, 1);
-  const auto run_rest = [&] { run(own.weights, 1, graph->size()); };
+  run(*own.weights, 0, 1);
+  const auto run_rest = [&] { run(*own.weights, 1, graph->size()); };
   const auto found = own.passes.find(key);
   // A fault can only be blamed on its kernel if that is launched alone.
   if (found == own.passes.end() || cuda_executor_of(context).waits_after_each_launch()) {

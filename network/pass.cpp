@@ -26,7 +26,8 @@ Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, 
     Tensor& tensor = tensors.emplace_back(Tensor::native(
         context, {batch[0], divide_up(batch[1], cell), divide_up(batch[2], cell)}, spec.channels));
     const bool is_head = node + 1 == graph.size();
-    if (is_head || spec.is_float32) tensor.type = DataType::float32;
+    if (spec.is_precise && tensor.type == DataType::float16) tensor.type = DataType::float16_pair;
+    if (is_head) tensor.type = DataType::float32;
     if (is_head) tensor.channels = spec.channels;
     const Index length = round_up(tensor.bytes(), alignment);
     std::erase_if(live, [&](const auto& entry) { return entry.second.last_use < node; });

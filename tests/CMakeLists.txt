@@ -63,6 +63,7 @@ damascene_add_tests(damascene
   USES contours damascene filesystem input io learned localcues network regions spectral text
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 if(DAMASCENE_WITH_CUDA)
+  target_sources(damascene_tests PRIVATE damascene/queue_test.cpp)
   target_link_libraries(damascene_tests PRIVATE CUDA::cudart_static)
 endif()
 target_compile_definitions(damascene_tests PRIVATE DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,5 +1,6 @@
 #include "core/for_each.cuh"
 #include "forward_kernel.cuh"
+#include "strip_kernel.cuh"
 
 namespace damascene::detail::cuda {
 namespace {
@@ -28,53 +29,145 @@ struct PackFilter {
   }
 };
 
-Index packed_pieces(const Filter& filter) {
-  return Index{filter.output_groups()} * filter.input_groups() * filter.taps() * warp_size;
-}
+/// Writes the weights as `StripArguments` has them. The biases follow.
+struct PackForStrips {
+  static constexpr KernelName name{"network", "pack_for_strips"};
+  Filter filter;
+  Parameters parameters;
+  int columns;
+  uint4* weights;
+  float* biases;
 
-}  // namespace
+  __device__ void operator()(Index group, Index eighth, Index piece) const {
+    const int tap = piece / 16, column = 8 * eighth + piece % 8;
+    const Octet own = Octet::of([&](int i) {
+      return filter.weight(parameters, output_of_column(column),
+                           tap % filter.kernel * filter.kernel + tap / filter.kernel,
+                           group * channel_group + piece % 16 / 8 * 8 + i);
+    });
+    weights[(group * columns / 8 + eighth) * 16 * filter.taps() + piece] = as_halves(own.values);
+    if (group == 0 && piece < 8) biases[column] = filter.bias(parameters, column);
+  }
+};
 
-Workspace convolution_workspace(const Context& /*context*/, const ConvolutionProblem& problem) {
-  const Index biases = problem.filter.output_groups() * channel_group;
-  return {.packed =
-              Index{sizeof(uint4)} * packed_pieces(problem.filter) + Index{sizeof(float)} * biases};
-}
+/// `PackedFilter` gives the sizes of a filter whose outputs are padded to a multiple of `step`.
+struct PackedFilter {
+  PackedFilter(const Filter& filter, int step)
+      : outputs(round_up(filter.outputs, step)),
+        pieces(Index{2} * outputs * filter.input_groups() * filter.taps()) {}
 
-void convolve(Context& context, const Call& call, const ConvolutionProblem& problem) {
+  Index bytes() const { return Index{sizeof(uint4)} * pieces + Index{sizeof(float)} * outputs; }
+
+  int outputs;
+  Index pieces;
+};
+
+LayerShape layer_shape(const ConvolutionProblem& problem) {
   const auto& [filter, input, output, stride, residual, upsamples, relu] = problem;
-  const Index pieces = packed_pieces(filter);
+  return {filter.kernel,
+          stride,
+          filter.input_groups(),
+          filter.output_groups(),
+          {output.height, output.width},
+          output.images,
+          upsamples                  ? 4
+          : residual.data != nullptr ? 1
+                                     : 0};
+}
+
+/// An sm_90 may run code for an older architecture, or for sm_90 without its own instructions.
+bool has_warpgroup_code(Context& context) {
+  static const bool has_code =
+      cuda_executor_of(context)
+          .attributes_of(reinterpret_cast<const void*>(strip_kernel<32, 1>))
+          .maxThreadsPerBlock > 1;
+  return has_code;
+}
+
+void convolve_strips(Context& context, const Call& call, const ConvolutionProblem& problem,
+                     const StripPlan& plan) {
+  const Filter& filter = problem.filter;
+  const PackedFilter packed(filter, StripLayout::output_step);
+  const auto pack = [&](const Parameters& parameters, void* memory) {
+    auto* weights = static_cast<uint4*>(memory);
+    cuda::for_each(context, {filter.input_groups(), packed.outputs / 8, 16 * filter.taps()},
+                   PackForStrips{filter, parameters, packed.outputs, weights,
+                                 reinterpret_cast<float*>(weights + packed.pieces)});
+  };
+  const auto* weights = static_cast<const uint4*>(call.packed(1, packed.bytes(), pack));
+  StripArguments arguments{.line = plan.line,
+                           .layout = plan.layout,
+                           .input = problem.input,
+                           .output = problem.output,
+                           .residual = problem.residual,
+                           .weights = weights,
+                           .biases = reinterpret_cast<const float*>(weights + packed.pieces),
+                           .upsamples = problem.upsamples,
+                           .relu = problem.relu,
+                           .groups = filter.input_groups(),
+                           .parts = {static_cast<unsigned>(plan.parts)},
+                           .tiles = plan.tiles};
+  for (int tap = 0; tap < filter.taps(); ++tap)
+    arguments.taps_at[tap] = plan.layout.tap_at(tap % filter.kernel, tap / filter.kernel);
+  launch(context, plan.launch, strip_kernel_for(plan.layout), arguments);
+}
+
+void convolve_tiles(Context& context, const Call& call, const ConvolutionProblem& problem) {
+  const auto& [filter, input, output, stride, residual, upsamples, relu] = problem;
+  const PackedFilter packed(filter, channel_group);
   const auto pack = [&](const Parameters& parameters, void* memory) {
     const Filter& own = problem.filter;
     auto* weights = static_cast<uint4*>(memory);
     cuda::for_each(
         context, {own.output_groups(), own.input_groups(), own.taps() * warp_size},
-        PackFilter{own, parameters, weights, reinterpret_cast<float*>(weights + pieces)});
+        PackFilter{own, parameters, weights, reinterpret_cast<float*>(weights + packed.pieces)});
   };
-  const auto* weights = static_cast<const uint4*>(
-      call.packed(0, cuda::convolution_workspace(context, problem).packed, pack));
-  const LayerPlan plan = plan_layer({filter.kernel,
-                                     stride,
-                                     filter.input_groups(),
-                                     filter.output_groups(),
-                                     {output.height, output.width},
-                                     output.images},
-                                    limits_of(context));
-  launch(context, plan.launch, layer_kernel_for(plan.layout),
-         LayerArguments{.layout = plan.layout,
-                        .input = static_cast<const uint4*>(input.data),
-                        .weights = weights,
-                        .biases = reinterpret_cast<const float*>(weights + pieces),
-                        .residual = static_cast<const __half2*>(residual.data),
-                        .output = output.data,
-                        .input_height = input.height,
-                        .input_width = input.width,
-                        .input_groups = filter.input_groups(),
-                        .height = output.height,
-                        .width = output.width,
-                        .output_groups = filter.output_groups(),
-                        .upsamples = upsamples,
-                        .relu = relu,
-                        .float_outputs = output.type == DataType::float32 ? output.channels : 0});
+  const auto* weights = static_cast<const uint4*>(call.packed(0, packed.bytes(), pack));
+  const LayerPlan plan = plan_layer(layer_shape(problem), limits_of(context));
+  const auto run = [&](const LayerArguments& arguments) {
+    launch(context, plan.launch, layer_kernel_for(plan.layout), arguments);
+  };
+  LayerArguments arguments{.layout = plan.layout,
+                           .input = static_cast<const uint4*>(input.data),
+                           .weights = weights,
+                           .biases = reinterpret_cast<const float*>(weights + packed.pieces),
+                           .residual = static_cast<const __half2*>(residual.data),
+                           .output = output.data,
+                           .input_height = input.height,
+                           .input_width = input.width,
+                           .input_groups = filter.input_groups(),
+                           .height = output.height,
+                           .width = output.width,
+                           .output_groups = filter.output_groups(),
+                           .upsamples = upsamples,
+                           .relu = relu,
+                           .float_outputs = output.type == DataType::float32 ? output.channels : 0};
+  if (output.type != DataType::float16_pair) return run(arguments);
+  if (input.type == DataType::float16_pair) {
+    // The input's remainders are convolved first, and what they give serves as the residual.
+    LayerArguments first = arguments;
+    first.input += input.bytes() / 2 / sizeof(uint4);
+    first.biases = nullptr;
+    first.relu = false;
+    run(first);
+    arguments.residual = static_cast<const __half2*>(output.data);
+  }
+  arguments.remainders =
+      static_cast<unsigned*>(output.data) + output.bytes() / 2 / sizeof(unsigned);
+  run(arguments);
+}
+
+}  // namespace
+
+Workspace convolution_workspace(const Context& /*context*/, const ConvolutionProblem& problem) {
+  const int step = problem.filter.output_groups() > 1 ? StripLayout::output_step : channel_group;
+  return {.packed = PackedFilter(problem.filter, step).bytes()};
+}
+
+void convolve(Context& context, const Call& call, const ConvolutionProblem& problem) {
+  const std::optional<StripPlan> plan = plan_strips(layer_shape(problem), limits_of(context));
+  if (plan && has_warpgroup_code(context)) return convolve_strips(context, call, problem, *plan);
+  convolve_tiles(context, call, problem);
 }
 
 }  // namespace damascene::detail::cuda

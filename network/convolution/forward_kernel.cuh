@@ -12,9 +12,10 @@ struct LayerArguments {
   LayerLayout layout;
   const uint4* input;
   const uint4* weights;
-  const float* biases;
+  const float* biases;      ///< They are null if none are added.
   const __half2* residual;  ///< It is null if there is none.
   void* output;
+  unsigned* remainders;  ///< If this is not null, it gets what the rounding to float16 has lost.
   int input_height, input_width, input_groups;
   int height, width, output_groups;
   bool upsamples, relu;
@@ -45,8 +46,9 @@ class LayerBlock {
     // The weights do not depend on the kernel before, so they load while that one ends.
     for (int group = 0; group < min(ahead, groups); ++group) load_weights(group, group);
     for_each_pair([&](int /*y*/, int /*x*/, int octet, float& first, float& second) {
+      const auto* biases = reinterpret_cast<const float2*>(args_.biases);
       const float2 bias =
-          reinterpret_cast<const float2*>(args_.biases)[4 * octet + threadIdx.x % 4];
+          Groups > 1 || biases != nullptr ? biases[4 * octet + threadIdx.x % 4] : float2{};
       first = bias.x;
       second = bias.y;
     });
@@ -69,6 +71,7 @@ class LayerBlock {
     }
     if (args_.residual != nullptr) args_.upsamples ? add_upsampled() : add_residual();
     Groups == 1 && args_.float_outputs > 0 ? write_floats() : write_halves();
+    if (Groups == 1 && args_.remainders != nullptr) write_remainders();
   }
 
  private:
@@ -180,10 +183,8 @@ class LayerBlock {
       const int row = ops::nearer_cell(y, height), column = ops::nearer_cell(x, width);
       const float2 own = at(own_row, own_column), beside = at(own_row, column);
       const float2 above = at(row, own_column), corner = at(row, column);
-      first =
-          fmaf(0.5625F, own.x, fmaf(0.1875F, beside.x + above.x, fmaf(0.0625F, corner.x, first)));
-      second =
-          fmaf(0.5625F, own.y, fmaf(0.1875F, beside.y + above.y, fmaf(0.0625F, corner.y, second)));
+      first = ops::plus_upsampled(first, own.x, beside.x, above.x, corner.x);
+      second = ops::plus_upsampled(second, own.y, beside.y, above.y, corner.y);
     });
   }
 
@@ -194,6 +195,18 @@ class LayerBlock {
       if (y < args_.height && x < args_.width)
         output[pair_at(octet, y, x, args_.height, args_.width)] =
             as_halves(fmaxf(first, lowest), fmaxf(second, lowest));
+    });
+  }
+
+  __device__ void write_remainders() {
+    const float lowest = args_.relu ? 0 : -INFINITY;
+    unsigned* output = own_image(args_.remainders, args_.height, args_.width);
+    for_each_pair([&](int y, int x, int octet, float& first, float& second) {
+      const float2 whole{fmaxf(first, lowest), fmaxf(second, lowest)};
+      const float2 rounded = as_floats(as_halves(whole.x, whole.y));
+      if (y < args_.height && x < args_.width)
+        output[pair_at(octet, y, x, args_.height, args_.width)] =
+            as_halves(whole.x - rounded.x, whole.y - rounded.y);
     });
   }
 

@@ -10,6 +10,7 @@ struct LayerShape {
   int input_groups, output_groups;  ///< A group has 16 channels.
   Shape<2> size;                    ///< The result has this size.
   Index images = 1;
+  int residual_reads = 0;  ///< A pixel reads this many of the residual's: 0, 1, or 4 to upsample.
 };
 
 /// A block makes some rows of 16 pixels for some groups of outputs. It goes through the groups of

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack, cast
 import numpy as np
 
 from . import _native
-from ._arrays import Array, is_array
+from ._arrays import Array, Place, is_array
 from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
 from ._engines import Backend, Engines
 from ._images import ImageLike, Reading, Unpacked, unpack, unpack_edges
@@ -62,6 +62,10 @@ class Detector:
     channels. Results are the same kind of array, on the same device and ordered on its current
     stream, or else NumPy's. Pixels are left out where `mask` (H×W) is 0, and where a masked array
     or the file says so. With `from_edges` the image is another detector's H×W edge map.
+
+    A network's "thin", "unthinned" and "soft" maps of a CUDA array are only queued, and such a call
+    can be captured in a CUDA graph once it has run. Bad floats then give a map of NaN, and the next
+    call that waits raises the ValueError.
 
     Each call also takes the `range` of `read_image` and, for a file, its other arguments.
 
@@ -118,7 +122,12 @@ class Detector:
 
     @property
     def report(self) -> Report | None:
-        """Returns the report on this thread's last image, or None before its first."""
+        """Returns the report on this thread's last image, or None before its first.
+
+        It waits for queued work, and raises ValueError if an image there had bad values.
+        """
+        if (queued := vars(self._last).pop("queued", None)) is not None:
+            self._finish(*queued)
         return getattr(self._last, "report", None)
 
     def detect(
@@ -190,18 +199,34 @@ class Detector:
         return unpack(image, mask, self._options, channels_first, reading)
 
     def _run(self, given: Unpacked, names: list[str], from_edges: bool) -> Detection:
-        place, detection = given.place, Detection(self._options, given, names, from_edges)
+        place = given.place
+        if given.mask is not None and place.gpu is not None:
+            self._engines.call(place, _native.require_no_capture, "the host must read its mask")
+        detection = Detection(self._options, given, names, from_edges)
         outputs = {
             name: place.export(output) if is_array(output) else output
             for name, output in detection.outputs.items()
         }
         call = _native.detect_batch if detection.is_batch else _native.detect
-        stages, total, peak, eigenvalues, scale, converged, size, warnings = self._engines.call(
+        pending = self._engines.call(
             place, call, detection.input, detection.description, detection.mask, outputs
         )
 
         engine = self._engines.engine_for(place)
         detection.maker = self._engines.where._replace(device=engine.gpu)
+        if pending.is_captured:
+            _captured.add(engine)
+        self._last.report = None
+        self._last.queued = (place, pending) if pending.is_queued else None
+        if not pending.is_queued:
+            self._finish(place, pending)
+        return detection
+
+    def _finish(self, place: Place, pending: _native.Pending) -> None:
+        engine = self._engines.engine_for(place)
+        stages, total, peak, eigenvalues, scale, converged, size, warnings = _native.finish(
+            engine, place.stream(), pending
+        )
         self._last.report = Report(
             backend="cpu" if engine.gpu is None else "cuda",
             device=engine.name,
@@ -214,12 +239,13 @@ class Detector:
             size=size,
         )
         self._warn(warnings)
-        return detection
 
     def _warn(self, messages: list[str]) -> None:
         give_warnings(messages)
 
 
+_captured: set[_native.Engine] = set()
+"""A CUDA graph may read these engines' weights at any time, so they stay until Python exits."""
 _last_used = threading.local()
 
 

@@ -54,6 +54,12 @@ class Options:
     def channels(self) -> int: ...
     def layout(self, name: str, /) -> tuple[tuple[int, ...], str] | None: ...
 
+class Pending:
+    @property
+    def is_queued(self) -> bool: ...
+    @property
+    def is_captured(self) -> bool: ...
+
 class Engine:
     def __init__(
         self, options: Options | None, backend: str, device: int | None, threads: int, memory: int
@@ -183,6 +189,8 @@ draw_ucm: _Stage
 find_superpixels: _Stage
 detect_batch: _Stage
 filter_responses: _Stage
+finish: _Stage
+require_no_capture: _Stage
 find_textons: _Stage
 fit_parabolas: _Stage
 half_disc_gradients: _Stage

@@ -106,22 +106,55 @@ Maps maps_of(const nb::dict& outputs) {
   return maps;
 }
 
-nb::tuple tuple_of(const Report& report) {
+/// Returns the last image's report, which has converged only if all have, with all warnings.
+Report summary_of(const std::vector<Report>& reports) {
+  Report last = reports.back();
+  last.converged = std::ranges::all_of(reports, &Report::converged);
+  last.warnings.clear();
+  for (const Report& report : reports)
+    last.warnings.insert(last.warnings.end(), report.warnings.begin(), report.warnings.end());
+  return last;
+}
+
+/// A `Pending` detection may still be running on the GPU.
+struct Pending {
+  bool is_queued, is_captured;
+  std::shared_future<Report> report;
+};
+
+template <class Result>
+Pending pending(Engine& engine, std::future<Result> result) {
+  Pending made{result.wait_for(std::chrono::seconds(0)) == std::future_status::deferred,
+               detail::executor_of(engine.context()).is_captured()};
+  if constexpr (std::is_same_v<Result, Report>) {
+    made.report = std::move(result);
+  } else {
+    made.report = std::async(std::launch::deferred,
+                             [all = std::move(result)]() mutable { return summary_of(all.get()); });
+  }
+  return made;
+}
+
+nb::tuple finish(Engine& engine, Stream stream, const Pending& detection) {
+  const auto get = [&] { return detection.report.get(); };
+  const Report report = detection.is_queued ? engine.run(stream, get) : get();
   return nb::make_tuple(report.stages_ms, report.total_ms, report.peak_bytes, report.eigenvalues,
                         report.spectral_scale, report.converged, report.size, report.warnings);
 }
 
-nb::tuple detect(Engine& engine, Stream stream, const Input& input, const Image& description,
-                 Mask mask, const nb::dict& outputs) {
+Pending detect(Engine& engine, Stream stream, const Input& input, const Image& description,
+               Mask mask, const nb::dict& outputs) {
   const Maps maps = maps_of(outputs);
   const auto run = [&]<class Given>(const Given& given) {
     if constexpr (std::is_same_v<Given, Edges>) {
-      return engine.detector().detect_from_edges(given, maps, mask);
+      std::promise<Report> report;
+      report.set_value(engine.detector().detect_from_edges(given, maps, mask));
+      return pending(engine, report.get_future());
     } else {
-      return engine.detector().detect(with_samples(description, given), maps, mask);
+      return pending(engine, engine.detector().queue(with_samples(description, given), maps, mask));
     }
   };
-  return tuple_of(engine.run(stream, [&] { return std::visit(run, input); }));
+  return engine.run(stream, [&] { return std::visit(run, input); });
 }
 
 /// Each of `outputs` has the batch as its first axis, or is a list of hierarchies.
@@ -143,9 +176,8 @@ std::vector<Maps> batch_maps_of(const nb::dict& outputs, Index count) {
   return maps;
 }
 
-/// Returns the last image's report, which has converged only if all have, with all warnings.
-nb::tuple detect_batch(Engine& engine, Stream stream, const Batch& input, const Image& description,
-                       View<const std::uint8_t, 3> masks, const nb::dict& outputs) {
+Pending detect_batch(Engine& engine, Stream stream, const Batch& input, const Image& description,
+                     View<const std::uint8_t, 3> masks, const nb::dict& outputs) {
   std::vector<Image> images;
   const auto list = [&](const auto& batch) {
     for (Index image = 0; image < batch.shape(0); ++image)
@@ -153,14 +185,8 @@ nb::tuple detect_batch(Engine& engine, Stream stream, const Batch& input, const 
   };
   std::visit(list, input);
   const std::vector<Maps> maps = batch_maps_of(outputs, std::ssize(images));
-  const std::vector<Report> reports =
-      engine.run(stream, [&] { return engine.detector().detect_batch(images, maps, masks); });
-  Report last = reports.back();
-  last.converged = std::ranges::all_of(reports, &Report::converged);
-  last.warnings.clear();
-  for (const Report& report : reports)
-    last.warnings.insert(last.warnings.end(), report.warnings.begin(), report.warnings.end());
-  return tuple_of(last);
+  return engine.run(
+      stream, [&] { return pending(engine, engine.detector().queue_batch(images, maps, masks)); });
 }
 
 /// Waits for the maps, so that the arrays outlive the work whatever Python does meanwhile.
@@ -192,10 +218,17 @@ void bind_engine(nb::module_& module) {
       .def_prop_ro("fallback_reason",
                    [](Engine& self) { return self.context().fallback_reason(); });
   module.def("check_backend", [](const std::string& name) { detail::backend_named(name); });
+  nb::class_<Pending>(module, "Pending")
+      .def_ro("is_queued", &Pending::is_queued)
+      .def_ro("is_captured", &Pending::is_captured);
+  module.def("finish", finish);
+  module.def("require_no_capture", [](Engine& engine, Stream stream, const std::string& cause) {
+    engine.run(stream, [&] { detail::executor_of(engine.context()).require_no_capture(cause); });
+  });
   module.def("detect", detect, "engine"_a, "stream"_a, "input"_a, "description"_a, "mask"_a.none(),
-             "outputs"_a);
+             "outputs"_a, nb::keep_alive<0, 1>());
   module.def("detect_batch", detect_batch, "engine"_a, "stream"_a, "input"_a, "description"_a,
-             "masks"_a.none(), "outputs"_a);
+             "masks"_a.none(), "outputs"_a, nb::keep_alive<0, 1>());
 }
 
 void bind_pool(nb::module_& module) {

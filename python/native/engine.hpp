@@ -92,6 +92,7 @@ class Engine {
     const LongWork unlocked;
     const std::lock_guard lock(mutex_);
     const CudaContextGuard keep(is_on_gpu());
+    const detail::CaptureExemption exemption(context().device());
     const StreamOrder order(detail::executor_of(context()), stream);
     return work();
   }
@@ -100,14 +101,14 @@ class Engine {
   class StreamOrder {
    public:
     StreamOrder(detail::Executor& executor, Stream stream) : executor_(executor), stream_(stream) {
-      if (stream_ >= 0) executor_.wait_for_stream(handle());
+      if (stream_ >= 0) executor_.join_stream(handle());
     }
     StreamOrder(const StreamOrder&) = delete;
     StreamOrder& operator=(const StreamOrder&) = delete;
     /// Signals the stream even on error, as the caller then frees arrays that queued work may use.
     ~StreamOrder() noexcept(false) {
       try {
-        if (stream_ >= 0) executor_.signal_stream(handle());
+        if (stream_ >= 0) executor_.leave_stream(handle());
       } catch (const Error&) {
         if (std::uncaught_exceptions() == 0) throw;
       }

@@ -1,12 +1,6 @@
-#include <future>
+#include <damascene/detector_pool.hpp>
 
-#include <damascene/detector.hpp>
-
-#include "detector/driver.hpp"
 #include "tests/support/support.hpp"
-#if DAMASCENE_WITH_CUDA
-#include "core/cuda_executor.hpp"
-#endif
 
 namespace damascene::test {
 namespace {
@@ -61,37 +55,113 @@ TEST_P(Batches, GiveEachImagesOwnMapsWhateverTheirLayout) {
   }
 }
 
-#if DAMASCENE_WITH_CUDA
-TEST(TheDriver, QueuesABatchWhileTheGpuIsHeldUp) {
-  NEEDS_GPU();
-  Context context(Backend::cuda);
-  detail::Driver driver(context, {});
-  const auto photo = upload(context, synthetic_photo(60, 80));
-  const Array<float, 3> soft(context, {3, 60, 80});
-  const std::vector<detail::DriverJob> batch{
-      {photo, {{.soft = soft[0]}}}, {photo, {{.soft = soft[1]}}}, {photo, {{.soft = soft[2]}}}};
-  // The first passes load the kernels and fill the memory pool, for which CUDA itself may wait.
-  for (int round = 0; round < 3; ++round) driver.queue(batch);
-  const Array<float, 3> expected = download(context, soft);
-  detail::fill_bytes(context, soft, 0);
+/// A `ThreeMaps` holds the maps that a network makes for a batch at once.
+struct ThreeMaps {
+  ThreeMaps(Context& context, const Shape<3>& shape)
+      : all(context, {3, shape[0], shape[1], shape[2]}) {
+    for (Index image = 0; image < shape[0]; ++image)
+      each.push_back({.thin = all[0][image], .unthinned = all[1][image], .soft = all[2][image]});
+  }
 
-  struct Gate {
-    std::promise<void> opened;
-    std::future<void> signal = opened.get_future();
-    bool gave_up = false;
-  } gate;
-  const auto hold_up = [](void* data) {
-    auto* own = static_cast<Gate*>(data);
-    own->gave_up = own->signal.wait_for(std::chrono::seconds(20)) != std::future_status::ready;
-  };
-  ASSERT_EQ(cudaLaunchHostFunc(detail::cuda_executor_of(context).stream(), hold_up, &gate),
-            cudaSuccess);
-  EXPECT_NO_THROW(driver.queue(batch));
-  gate.opened.set_value();
-  EXPECT_EQ(max_difference(download(context, soft), expected), 0);
-  EXPECT_FALSE(gate.gave_up);
+  Array<float, 4> all;
+  std::vector<Maps> each;
+};
+
+template <class Sample>
+void expect_the_steps_bytes(Backend backend, const std::vector<Array<Sample, 3>>& photos) {
+  const auto [height, width, bands] = photos[0].shape();
+  const Shape<3> shape{std::ssize(photos), height, width};
+  Detector steps({load_model("details")}, Context(backend));
+  Detector together(steps.options(), Context(backend));
+  Context& context = together.context();
+  detail::executor_of(steps.context()).batch_pixels = 0;
+  detail::executor_of(context).batch_pixels = 3 * height * width;
+  const std::vector<Image> on_host(photos.begin(), photos.end());
+  const ThreeMaps expected(steps.context(), shape);
+  const std::vector<Report> alone = steps.detect_batch(on_host, expected.each);
+  const auto wanted = download(steps.context(), expected.all);
+  EXPECT_GT(count_nonzero(values_of(wanted[0])), 0);
+
+  const Array<Sample, 4> stack(context, {shape[0], height, width, bands});
+  for (Index image = 0; image < shape[0]; ++image) copy(context, photos[image], stack[image]);
+  for (const bool is_stacked : {true, false}) {
+    ThreeMaps found(context, shape);
+    // Maps that lie in no even order are staged.
+    if (!is_stacked) std::swap(found.each[0].thin, found.each[0].soft);
+    const std::vector<Report> reports = is_stacked ? together.detect_batch(stack, found.each)
+                                                   : together.detect_batch(on_host, found.each);
+    for (Index image = 0; image < shape[0]; ++image) {
+      const Maps& own = found.each[image];
+      EXPECT_EQ(max_difference(download(context, own.thin), wanted[0][image]), 0) << image;
+      EXPECT_EQ(max_difference(download(context, own.unthinned), wanted[1][image]), 0) << image;
+      EXPECT_EQ(max_difference(download(context, own.soft), wanted[2][image]), 0) << image;
+      EXPECT_EQ(reports[image].gray, alone[image].gray);
+      EXPECT_EQ(reports[image].warnings, alone[image].warnings);
+      EXPECT_EQ(reports[image].size, alone[image].size);
+    }
+    // The first three went together, and so divide their time.
+    if (is_stacked) {
+      EXPECT_EQ(reports[0].stages_ms, reports[2].stages_ms);
+    }
+  }
 }
-#endif
+
+TEST_P(Batches, GiveTheBytesOfTheSingleStepsAtOddSizes) {
+  std::vector<Array<float, 3>> floats;
+  std::vector<Array<std::uint8_t, 3>> bytes, gray;
+  for (unsigned image = 0; image < 13; ++image) {
+    const auto& photo = floats.emplace_back(synthetic_photo(33, 47, image));
+    // A flat area has values just below black, and one image is dim.
+    std::fill_n(photo.data(), photo.size() / 3, 0.0F);
+    photo(3, 3, 0) = -1e-7F;
+    if (image == 1)
+      std::ranges::for_each(std::span(photo.data(), photo.size()),
+                            [](float& value) { value /= 5; });
+    std::transform(photo.data(), photo.data() + photo.size(),
+                   bytes.emplace_back(photo.shape()).data(),
+                   [](float value) { return static_cast<std::uint8_t>(std::lround(255 * value)); });
+    Context host(Backend::cpu);
+    gray.push_back(download(host, bytes.back().slice(2, 0, 1)));
+  }
+  expect_the_steps_bytes(GetParam(), floats);
+  expect_the_steps_bytes(GetParam(), bytes);
+  expect_the_steps_bytes(GetParam(), gray);
+}
+
+TEST_P(Batches, OfAPoolGiveEachImageItsOwnMapOrError) {
+  const DetectorOptions options{load_model("details")};
+  Detector alone(options, Context(GetParam()));
+  DetectorPool pool(options, {GetParam()});
+  std::vector<Array<float, 3>> images;
+  std::vector<Array<float, 2>> maps;
+  for (Index i = 0; i < 40; ++i) {
+    images.push_back(synthetic_photo(30 + i % 2, 41, i));
+    maps.emplace_back(Shape<2>{30 + i % 2, 41});
+  }
+  images[21](2, 3, 0) = NAN;
+  std::vector<std::future<PoolReport>> reports(images.size());
+  for (Index i = 0; i < 40; ++i) reports[i] = pool.submit(images[i], {.thin = maps[i]});
+  EXPECT_ERROR(InvalidArgument, "row 2, column 3 is NaN", reports[21].get());
+  for (Index i = 0; i < 40; ++i) {
+    if (i == 21) continue;
+    EXPECT_EQ(reports[i].get().size, 41);
+    const Array<float, 2> expected(maps[i].shape());
+    alone.detect(images[i], {.thin = expected});
+    EXPECT_EQ(max_difference(maps[i], expected), 0) << i;
+  }
+}
+
+TEST_P(Batches, InHostMemoryAreFinishedByQueue) {
+  Detector detector({load_model("details")}, Context(GetParam()));
+  const auto photo = synthetic_photo(30, 41);
+  const Array<float, 3> thin({3, 30, 41});
+  detector.detect(photo, {.thin = thin[0]});
+  detector.queue(photo, {.thin = thin[1]});
+  auto reports = detector.queue_batch({photo}, {{.thin = thin[2]}});
+  EXPECT_EQ(max_difference(thin[1], thin[0]), 0);
+  EXPECT_EQ(max_difference(thin[2], thin[0]), 0);
+  EXPECT_GT(reports.get().at(0).total_ms, 0);
+}
 
 }  // namespace
 }  // namespace damascene::test

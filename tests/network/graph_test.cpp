@@ -1,5 +1,5 @@
 #include "core/rect.hpp"
-#include "network/convolution/plans.hpp"
+#include "network/convolution/strips.hpp"
 #include "tests/network/graphs.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -97,6 +97,33 @@ TEST(GraphsOnAGpu, GiveTheSameBytesWithLittleSharedMemory) {
   }
 }
 
+TEST(GraphsOnAGpu, GiveTheSameBytesWithTheKernelsOfOlderGpusAtOddSizes) {
+  NEEDS_GPU();
+  RandomGraph built(ops::Unfold{3, 3, 2, 0.5F, 4});
+  for (const int outputs : {32, 64, 96, 160}) {
+    const int fine = built.add(ops::Convolution{.outputs = outputs, .kernel = 1},
+                               {static_cast<int>(built.nodes.size()) - 1});
+    const int coarse = built.add(ops::Convolution{.outputs = outputs, .stride = 2}, {fine});
+    built.add(ops::Convolution{.outputs = outputs, .relu = false}, {coarse, coarse});
+    built.add(ops::Convolution{.outputs = outputs, .upsamples = true}, {fine, coarse + 1});
+  }
+  const SharedGraph graph = built.end_with(static_cast<int>(built.nodes.size()) - 1).graph();
+  Context older(Backend::cuda);
+  executor_of(older).assume_architecture(75);
+  // With few multiprocessors, even small images get wide tiles, and several for each block.
+  for (const int multiprocessors : {1, 5, 132}) {
+    Context own(Backend::cuda);
+    executor_of(own).assume_multiprocessors(multiprocessors);
+    for (const Shape<4>& batch :
+         {Shape<4>{1, 1, 1, 3}, {7, 5, 3, 3}, {2, 9, 531, 3}, {3, 67, 45, 3}}) {
+      const auto images = random_array(batch, 11);
+      EXPECT_EQ(
+          max_difference(tiled_logits(own, graph, images), tiled_logits(older, graph, images)), 0)
+          << multiprocessors << " " << testing::PrintToString(batch);
+    }
+  }
+}
+
 TEST(GraphsOnTheCpu, GiveTheSameBytesWithAnyNumberOfThreads) {
   const SharedGraph graph = random_layers().graph();
   const auto image = random_array<float, 4>({2, 90, 130, 3}, 10);
@@ -129,6 +156,37 @@ TEST(ConvolutionPlans, FitEveryKnownGpuAndCoverTheBatch) {
   }
 }
 
+TEST(Divisors, DivideEveryNumberOf31Bits) {
+  std::mt19937 random(1);
+  for (const unsigned value : {1U, 2U, 3U, 7U, 62U, 64U, 129U, 65'537U, 2'000'000'011U}) {
+    const unsigned last_multiple = INT32_MAX / value * value;
+    for (const unsigned number : {0U, value - 1, value, last_multiple - 1, last_multiple,
+                                  unsigned{INT32_MAX}, static_cast<unsigned>(random() / 2)})
+      EXPECT_EQ(Divisor{value}.divide(number), number / value) << number << " by " << value;
+  }
+}
+
+TEST(StripPlans, AreForSm90AndHaveOneSlotForEachPixel) {
+  for (const DeviceLimits& gpu : known_gpus()) {
+    for (const LayerShape& shape :
+         {LayerShape{3, 1, 1, 2, {1, 1}}, LayerShape{3, 2, 64, 64, {11, 16}, 64},
+          LayerShape{1, 1, 3, 7, {161, 241}, 5, 4}, LayerShape{3, 1, 2, 10, {3, 1001}, 2, 1}}) {
+      const std::optional<StripPlan> plan = plan_strips(shape, gpu);
+      ASSERT_EQ(plan.has_value(), gpu.architecture == 90) << gpu.name;
+      if (!plan) continue;
+      EXPECT_NO_THROW(require_fit(plan->launch, gpu));
+      const Array<int, 3> slots({shape.images, shape.size[0], shape.size[1]});
+      for (int slot = 0; slot < plan->tiles / plan->parts * plan->layout.tile(); ++slot) {
+        const auto [image, y, x, column] = plan->line.pixel_of(slot);
+        if (image < shape.images && y < shape.size[0] && x < shape.size[1] &&
+            column < plan->line.columns)
+          ++slots(image, y, x);
+      }
+      EXPECT_THAT(values_of(slots), testing::Each(1));
+    }
+  }
+}
+
 TEST(GraphChecks, NameTheLayerAndTheCause) {
   using Nodes = std::vector<Node>;
   static constexpr auto op = [](Node & node) -> auto& {
@@ -137,8 +195,7 @@ TEST(GraphChecks, NameTheLayerAndTheCause) {
   const std::pair<void (*)(Nodes&), const char*> damages[] = {
       {[](Nodes& all) { op(all[3]).kernel = 5; }, "layer3 must have a kernel of 1 or 3"},
       {[](Nodes& all) { op(all[3]).outputs = 2000; }, "layer3 must have 1 to 1024 outputs"},
-      {[](Nodes& all) { op(all[2]).is_float32 = true; }, "layer2 must have 1 to 16 outputs in"},
-      {[](Nodes& all) { op(all[3]).is_float32 = true; }, "layer4 cannot read float32"},
+      {[](Nodes& all) { op(all[2]).is_precise = true; }, "layer2 must have 1 to 16 outputs and"},
       {[](Nodes& all) { all[3].inputs = {3}; }, "layer3 must read an earlier layer"},
       {[](Nodes& all) { all[3].inputs = {1}; }, "layer3 has the wrong number of weights"},
       {[](Nodes& all) {

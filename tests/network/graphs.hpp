@@ -31,7 +31,6 @@ struct RandomGraph {
 
   /// Appends the head that suits a tensor of full or half size.
   RandomGraph& end_with(int tensor) {
-    if (specs.at(tensor).is_float32) tensor = add(detail::ops::SignedSum{0}, {tensor});
     add(detail::ops::Convolution{.outputs = specs.at(tensor).level == 0 ? 1 : 4, .relu = false},
         {tensor});
     return *this;

@@ -31,7 +31,7 @@ const Case operator_cases[] = {
     {Convolution{.outputs = 33, .kernel = 1, .stride = 2}, {fine}},
     {Convolution{.outputs = channels}, {fine, fine}},
     {Convolution{.outputs = channels, .upsamples = true}, {fine, coarse}},
-    {Convolution{.outputs = 13, .is_float32 = true}, {fine}},
+    {Convolution{.outputs = 13, .is_precise = true}, {fine}},
     {MaxPool{}, {fine}},
     {Add{}, {fine, other_fine}},
     {Add{.upsamples = true}, {fine, coarse}},

@@ -165,5 +165,31 @@ TEST_F(Scheduler, ASlowDeviceDoesNotHoldUpTheOthers) {
   EXPECT_THAT(used, ElementsAre(300 - slow.get()));
 }
 
+TEST(SchedulersBatches, JoinWaitingWorkOfOneKindAndFallApartOnFailure) {
+  struct Item {
+    int number;
+    std::size_t batch = 1;
+  };
+  detail::Scheduler scheduler(1, 1);
+  std::promise<void> gate;
+  scheduler.submit(
+      [signal = gate.get_future().share()](detail::Worker) { return signal.wait(), 0; });
+  const auto run = [](detail::Worker, std::span<void* const> items) {
+    if (static_cast<Item*>(items[0])->number == 1) throw InvalidArgument("one of them is bad");
+    for (void* item : items) static_cast<Item*>(item)->batch = items.size();
+  };
+  std::vector<Item> items(9);
+  std::vector<std::future<std::size_t>> results;
+  for (Item& item : items) {
+    item.number = static_cast<int>(results.size());
+    results.push_back(scheduler.submit([&](detail::Worker) { return item.batch; }, true,
+                                       detail::Batching{{item.number % 2}, 3, &item, run}));
+  }
+  gate.set_value();
+  std::vector<std::size_t> batches(results.size());
+  std::ranges::transform(results, batches.begin(), [](auto& result) { return result.get(); });
+  EXPECT_THAT(batches, ElementsAre(3, 1, 3, 1, 3, 1, 2, 1, 2));
+}
+
 }  // namespace
 }  // namespace damascene::test

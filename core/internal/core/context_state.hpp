@@ -1,6 +1,7 @@
 #pragma once
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <typeindex>
 #include <vector>
@@ -32,6 +33,8 @@ class ContextState {
   std::string fallback_reason;
   std::shared_ptr<Executor> executor;
   std::map<std::type_index, std::shared_ptr<void>> resources;
+  /// A caller's CUDA graph may read these, so they stay even if the resources are dropped.
+  std::set<std::shared_ptr<void>> kept_for_graphs;
 };
 
 inline Executor& executor_of(Context& context) {

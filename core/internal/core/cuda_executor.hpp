@@ -19,7 +19,7 @@ class CudaExecutor : public Executor {
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
   /// Waits for the stream, so that the pool's memory is back with the GPU on return.
-  ~CudaExecutor() override { drain(); }
+  ~CudaExecutor() override;
 
   std::string name() const override { return limits_.name; }
   std::optional<int> gpu() const override { return device_; }
@@ -35,10 +35,12 @@ class CudaExecutor : public Executor {
   std::unique_ptr<Timeline> make_timeline() override;
   void run_on_side_stream(const std::function<void()>& work) override;
   void wait_for_side_stream() noexcept override;
-  void wait_for_stream(void* other) override { order(static_cast<cudaStream_t>(other), stream()); }
-  void signal_stream(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }
+  void join_stream(void* other) override;
+  void leave_stream(void* other) override;
+  bool is_captured() const override;
 
   void limit_shared_memory(std::size_t bytes) override { limits_.shared_per_block = bytes; }
+  void assume_architecture(int architecture) override { limits_.architecture = architecture; }
   void assume_multiprocessors(int count) override { limits_.multiprocessors = count; }
 
   const DeviceLimits& limits() const { return limits_; }
@@ -56,6 +58,9 @@ class CudaExecutor : public Executor {
   void check(cudaError_t status, std::string_view action) const;
   /// Checks that the plan fits the GPU, and opts `kernel` in to large shared memory.
   void prepare_launch(const LaunchPlan& plan, const void* kernel) const;
+  cudaFuncAttributes attributes_of(const void* kernel) const;
+  /// Says whether a graph may start this launch before the one before it has ended.
+  bool starts_early(const LaunchPlan& plan, const void* kernel) const;
   /// Checks a launch's status. Under DAMASCENE_SYNC=1 it also waits for the kernel, so that a fault
   /// names the right one. Returns false if the GPU refused a cooperative launch.
   bool check_launch(const LaunchPlan& plan, cudaError_t status);
@@ -67,11 +72,14 @@ class CudaExecutor : public Executor {
   CudaExecutor(const ContextOptions& options, const GpuStatus& gpu);
   void order(cudaStream_t earlier, cudaStream_t later);
 
+  /// This lasts while the members below are destroyed.
+  std::optional<CaptureExemption> while_closing_;
   int device_;
   DeviceLimits limits_;
   bool is_integrated_;
   bool waits_after_launches_;
   cudaStream_t stream_ = nullptr;
+  std::optional<cudaStream_t> set_aside_;  ///< A captured stream has taken this one's place.
   std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> own_stream_{nullptr,
                                                                           cudaStreamDestroy};
   std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> side_stream_{nullptr,

@@ -4,10 +4,15 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <damascene/context.hpp>
 
 namespace damascene::detail {
+
+inline constexpr const char* needs_the_host =
+    "it needs the host. Make the same call once before the capture, keep all arrays on the GPU, "
+    "and state the size and the range if the pixels would choose them";
 
 /// A `Timeline` marks points in time along an executor's queue of work.
 class Timeline {
@@ -52,13 +57,22 @@ class Executor {
   virtual void run_on_side_stream(const std::function<void()>& work) { work(); }
   virtual void wait_for_side_stream() noexcept {}
 
-  /// Makes later work wait for all that is now queued on another `cudaStream_t`.
-  virtual void wait_for_stream(void* /*stream*/) {}
-  /// Makes later work on another `cudaStream_t` wait for all that is now queued here.
-  virtual void signal_stream(void* /*stream*/) {}
+  /// Until `leave_stream`, work is ordered as if it were queued on another `cudaStream_t`.
+  virtual void join_stream(void* /*stream*/) {}
+  virtual void leave_stream(void* /*stream*/) {}
+
+  /// Says whether work goes into a CUDA graph that the caller is capturing, and does not run.
+  virtual bool is_captured() const { return false; }
+  /// @throws InvalidArgument if it does. The capture stays valid. `cause` ends the message.
+  void require_no_capture(std::string_view cause) const;
+
+  /// A batch with about this many pixels fills the device. With 0 it gains nothing from batches.
+  Index batch_pixels = 0;
 
   /// Plans launches as for a GPU with less shared memory, so that tests can run such plans.
   virtual void limit_shared_memory(std::size_t /*bytes*/) {}
+  /// Plans launches for another architecture, so that tests can run the kernels of older GPUs.
+  virtual void assume_architecture(int /*architecture*/) {}
   /// Plans launches for this many multiprocessors, so that tests can see the GPU refuse some.
   virtual void assume_multiprocessors(int /*count*/) {}
 
@@ -84,6 +98,20 @@ class Executor {
   std::int64_t calls_until_failure_ = -1;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+};
+
+/// While one thread captures a CUDA graph, CUDA by default fails any other thread's wait or
+/// allocation, and the capture with it. A `CaptureExemption` frees its thread from that rule.
+class CaptureExemption {
+ public:
+  /// It makes the GPU current first, or CUDA might open another. Without one it does nothing.
+  explicit CaptureExemption(std::optional<int> gpu);
+  CaptureExemption(const CaptureExemption&) = delete;
+  CaptureExemption& operator=(const CaptureExemption&) = delete;
+  ~CaptureExemption();
+
+ private:
+  std::optional<int> mode_before_;
 };
 
 /// Formats a size in whole megabytes, rounded up, so that it is enough as a budget.

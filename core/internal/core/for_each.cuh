@@ -42,23 +42,27 @@ template <class Op>
 __global__ void __launch_bounds__(ElementGrid::threads)
     maxima_kernel(ElementGrid grid, Shape<3> extent, const __grid_constant__ Op op,
                   std::uint64_t* maxima) {
-  __shared__ unsigned long long warp_best[ElementGrid::threads / warp_size];
+  constexpr int count = key_count<Op>, warps = ElementGrid::threads / warp_size;
+  __shared__ unsigned long long warp_best[count][warps];
   const Element at = first_element(grid, maxima_rows_per_thread);
-  unsigned long long best = 0;
+  unsigned long long best[count] = {};
   for (int step = 0; step < maxima_rows_per_thread; ++step) {
     const Index y = at.y + step * blockDim.y;
-    if (y < extent[1] && at.x < extent[2]) best = max(best, op(at.plane, y, at.x));
-  }
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    best = max(best, __shfl_xor_sync(full_warp, best, distance));
+    if (y >= extent[1] || at.x >= extent[2]) continue;
+    const Keys<count> keys = as_keys(op(at.plane, y, at.x));
+    for (int i = 0; i < count; ++i) best[i] = max(best[i], keys[i]);
   }
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-  if (thread % warp_size == 0) warp_best[thread / warp_size] = best;
-  __syncthreads();
-  if (thread == 0) {
-    for (const unsigned long long other : warp_best) best = max(best, other);
-    atomicMax(reinterpret_cast<unsigned long long*>(maxima + at.plane), best);
+  for (int i = 0; i < count; ++i) {
+    for (int distance = warp_size / 2; distance > 0; distance /= 2)
+      best[i] = max(best[i], __shfl_xor_sync(full_warp, best[i], distance));
+    if (thread % warp_size == 0) warp_best[i][thread / warp_size] = best[i];
   }
+  __syncthreads();
+  if (thread >= count) return;
+  unsigned long long block_best = 0;
+  for (const unsigned long long other : warp_best[thread]) block_best = max(block_best, other);
+  atomicMax(reinterpret_cast<unsigned long long*>(maxima + at.plane * count + thread), block_best);
 }
 
 template <class Op>

@@ -3,6 +3,7 @@
 // A functor has a `static constexpr KernelName name` and a portable `operator()(plane, y, x)`. A
 // .cu file in its module must instantiate it with a macro from for_each.cuh.
 #pragma once
+#include <array>
 #include <cstdint>
 
 #include "core/context_state.hpp"
@@ -10,6 +11,19 @@
 #include "core/parallel.hpp"
 
 namespace damascene::detail {
+
+/// An operation of `raise_maxima` returns a key, or an array of keys that each have a maximum.
+template <std::size_t Count>
+using Keys = std::array<std::uint64_t, Count>;
+DAMASCENE_PORTABLE Keys<1> as_keys(std::uint64_t key) {
+  return {key};
+}
+template <std::size_t Count>
+DAMASCENE_PORTABLE Keys<Count> as_keys(const Keys<Count>& keys) {
+  return keys;
+}
+template <class Op>
+inline constexpr int key_count = std::tuple_size_v<decltype(as_keys(std::declval<Op>()(0, 0, 0)))>;
 
 namespace cuda {
 
@@ -60,10 +74,14 @@ void for_each(Context& context, const Shape<3>& extent, const Op& op) {
 template <class Op>
 void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::uint64_t* maxima) {
   for_each_run(context, extent, op, [=](const Op& own, Index plane, Index y, Index x, Index end) {
-    std::uint64_t best = 0;
+    constexpr int count = key_count<Op>;
+    Keys<count> best{};
     DAMASCENE_INDEPENDENT_ITERATIONS
-    for (; x < end; ++x) best = max<std::uint64_t>(best, own(plane, y, x));
-    atomic_max(maxima[plane], best);
+    for (; x < end; ++x) {
+      const Keys<count> keys = as_keys(own(plane, y, x));
+      for (int i = 0; i < count; ++i) best[i] = max(best[i], keys[i]);
+    }
+    for (int i = 0; i < count; ++i) atomic_max(maxima[plane * count + i], best[i]);
   });
 }
 

@@ -28,11 +28,18 @@ bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters.
   config.gridDim = dim3(plan.grid[0], plan.grid[1], plan.grid[2]);
   config.blockDim = dim3(plan.block[0], plan.block[1]);
   config.dynamicSmemBytes = plan.shared_bytes;
-  cudaLaunchAttribute cooperative{};
-  cooperative.id = cudaLaunchAttributeCooperative;
-  cooperative.val.cooperative = 1;
-  config.attrs = &cooperative;
-  config.numAttrs = plan.cooperative ? 1 : 0;
+  cudaLaunchAttribute attribute{};
+  config.attrs = &attribute;
+  if (plan.cooperative) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+    config.numAttrs = 1;
+  } else if (plan.awaits_previous && executor.is_captured() &&
+             executor.starts_early(plan, reinterpret_cast<const void*>(kernel))) {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    config.numAttrs = 1;
+  }
   // Unlike `<<<...>>>`, cudaLaunchKernelEx returns the launch's own status, not an older error.
   return executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
 }

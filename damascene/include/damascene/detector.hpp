@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -98,8 +99,7 @@ class Detector {
 
   /// Takes a batch as [image][y][x][channel], with the `maps` of each image and any `masks`
   /// [image][y][x]. A batch that lies as [image][channel][y][x] is such a view with other strides.
-  /// A GPU works on several small images at once, unless the context has a memory budget. The maps
-  /// are those that `detect` gives.
+  /// A GPU works on several small images at once. The maps are those that `detect` gives.
   std::vector<Report> detect_batch(View<const std::uint8_t, 4> images,
                                    const std::vector<Maps>& maps,
                                    View<const std::uint8_t, 3> masks = {});
@@ -108,6 +108,23 @@ class Detector {
   /// Takes a batch of any other kind of `Image`.
   std::vector<Report> detect_batch(const std::vector<Image>& images, const std::vector<Maps>& maps,
                                    View<const std::uint8_t, 3> masks = {});
+
+  /// Works like `detect`, but only queues the work on the context's stream if a network on the
+  /// pixels makes `thin`, `unthinned` or `soft`, and all views lie on the GPU. It then waits only
+  /// where the pixels choose something: a large image's size, a deep image's range, a mask's box or
+  /// a ground for alpha. After one such call, the same call can be captured in a CUDA graph, which
+  /// the detector must outlive.
+  ///
+  /// The future may be dropped. Its `get` is a call of the detector that waits. An image with a bad
+  /// value gets maps of NaN, and the next call that waits throws `InvalidArgument`. That call also
+  /// gives any warning. A queued image's report lacks `gray`, and a captured one's its times too.
+  /// @throws InvalidArgument if the stream is being captured and the call would have to wait.
+  std::future<Report> queue(const Image& image, const Maps& maps,
+                            View<const std::uint8_t, 2> mask = {});
+  /// Queues a batch, as `queue` does an image.
+  std::future<std::vector<Report>> queue_batch(const std::vector<Image>& images,
+                                               const std::vector<Maps>& maps,
+                                               View<const std::uint8_t, 3> masks = {});
 
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
   /// then their ridges, and there are no `textons`. An HxW UCM aligns with the edges, with no

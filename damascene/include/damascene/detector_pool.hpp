@@ -42,7 +42,8 @@ class DetectorPool {
   /// Finishes the images that are still waiting.
   ~DetectorPool();
 
-  /// Queues an image as for `Detector::detect`, and returns at once. Images start in their order.
+  /// Queues an image as for `Detector::detect`, and returns at once. Images start in their order,
+  /// but a network on a GPU takes waiting ones of the same size along as a batch.
   /// All views lie in host memory. They and the hierarchy must live until the future is ready, and
   /// its `get` throws what the detector threw.
   std::future<PoolReport> submit(const Image& image, const Maps& maps,

@@ -26,12 +26,26 @@ struct DriverJob {
   Input input = Input::image;
 };
 
-/// A `QueuedImage` is what is known of an image before the device has finished it.
-struct QueuedImage {
-  Report report;  ///< It lacks the times, and what `check` will tell.
-  std::optional<ImageCheck> check;
-  bool is_rescaled = false;
+/// Says whether a job asks a network on the pixels for nothing but `thin`, `unthinned` and `soft`.
+/// Such work never needs the host, and plain images of one size go through it together.
+bool is_network_only(const Model& model, const DriverJob& job);
+
+/// `QueuedImages` is what is known of one image, or of some that went together, before the device
+/// has finished them.
+struct QueuedImages {
+  Report report;  ///< It holds for each, and lacks the times and what `check` will tell.
+  Index count = 1;
+  std::shared_ptr<ImageCheck> check;
+  std::shared_ptr<StageTimer> timer;
 };
+
+/// `Queueing` says what the caller wants beside the maps.
+struct Queueing {
+  bool is_timed = false;
+  Findings* findings = nullptr;  ///< If this is set, the images' checks are deferred to it.
+};
+
+class NetworkBatch;
 
 /// The `Driver` queues a batch's work, whatever the method: each image's preparation and
 /// resampling, the cues, the method's local step, sPb, its combining step, and the post-processing.
@@ -40,10 +54,11 @@ class Driver {
  public:
   /// The context must outlive the driver.
   Driver(Context& context, const DetectorOptions& options);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  ~Driver();
 
-  /// Each image's steps are marked on its timer, if it has one.
-  std::vector<QueuedImage> queue(std::span<const DriverJob> batch,
-                                 std::span<StageTimer> timers = {});
+  std::vector<QueuedImages> queue(std::span<const DriverJob> jobs, const Queueing& how = {});
 
   /// The steps find a bad value at the working size. This throws an error that names it as the
   /// caller sees it, if the job has one.
@@ -65,15 +80,21 @@ class Driver {
   const DetectorOptions& options() const { return options_; }
 
  private:
-  QueuedImage queue_image(const DriverJob& job, StageTimer& timer);
+  /// Returns a timer whose first step has begun.
+  std::shared_ptr<StageTimer> start_timer(bool is_timed);
+  double scale_of(const DriverJob& job, const Prepared& image, StageTimer& timer);
+  void queue_steps(const DriverJob& job, const Prepared& prepared, double scale, Findings* findings,
+                   QueuedImages& queued);
   /// `Sample` is a float or a byte.
   template <class Sample>
-  QueuedImage run(const DriverJob& job, View<const Sample, 3> image, MaskView mask, double scale,
-                  StageTimer& timer);
+  void run(const DriverJob& job, View<const Sample, 3> image, const Prepared& prepared,
+           double scale, QueuedImages& queued);
 
   Context& context_;
   DetectorOptions options_;
   StageTimer no_timer_;
+  std::vector<std::shared_ptr<StageTimer>> timers_;  ///< One that nobody else holds is used again.
+  std::unique_ptr<NetworkBatch> batch_;
 };
 
 }  // namespace damascene::detail

@@ -1,28 +1,48 @@
 #pragma once
-#include <damascene/array.hpp>
+#include <damascene/detector.hpp>
 
 namespace damascene::detail {
 
-/// An `ImageCheck` looks at an image's values. Its answer is read later, so that the GPU need not
-/// wait.
+/// `Findings` collect, on the device, what is wrong with images for which nobody waits.
+class Findings {
+ public:
+  explicit Findings(Context& context);
+
+  /// Waits for the device, returns any warning, and forgets what it has found.
+  /// @throws InvalidArgument if an image had a pixel that is NaN or outside [0, 1].
+  std::vector<std::string> take();
+
+ private:
+  friend class ImageCheck;
+  Context& context_;
+  Array<std::uint64_t, 1> maxima_;
+};
+
+/// An `ImageCheck` looks at the values of a batch's images. Its answer is read later, so that the
+/// GPU need not wait.
 class ImageCheck {
  public:
-  struct Result {
-    bool is_gray;
-    float low, high;
-  };
+  /// A range that was chosen for the images gives no warning for being narrow.
+  ImageCheck(Context& context, Index images, bool is_rescaled);
 
-  explicit ImageCheck(Context& context);
+  /// Takes the images, or one of the parts that cover them. It writes their values to `floats`,
+  /// unless that is empty.
+  template <class Sample>
+  void add(View<const Sample, 4> images, View<float, 4> floats = {});
 
-  /// Takes the image, or one of the parts that cover it.
-  void add(View<const float, 3> image);
+  /// Waits for the device, and completes the report on one image.
+  /// @throws InvalidArgument if a pixel is NaN or outside [0, 1].
+  void finish(Index image, Report& report);
 
-  /// Waits for the device. @throws InvalidArgument if a pixel is NaN or outside [0, 1].
-  Result finish() const;
+  /// Leaves the answer to `findings` instead. An invalid image gets NaN in those of the `maps`
+  /// [image][y][x] that are not empty.
+  void defer(Findings& findings, const std::array<View<float, 3>, 3>& maps) const;
 
  private:
   Context& context_;
+  bool is_rescaled_;
   Array<std::uint64_t, 1> maxima_;
+  std::vector<std::uint64_t> answers_;
 };
 
 }  // namespace damascene::detail

@@ -44,7 +44,8 @@ bool wanted(const View<T, Rank>& map) {
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options);
 
 /// Returns whether no map lies on a GPU.
-bool all_on_host(const Maps& maps);
+bool all_in(Memory memory, const Maps& maps);
+bool wants_any(const Maps& maps);
 
 /// A `MapStorage` owns host memory for some of one image's maps.
 class MapStorage {

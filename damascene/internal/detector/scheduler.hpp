@@ -5,7 +5,9 @@
 #include <future>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <thread>
+#include <vector>
 
 #include <damascene/view.hpp>
 
@@ -18,6 +20,15 @@ inline constexpr Index max_shared_pixels = 500'000;
 struct Worker {
   int device;
   int number;
+};
+
+/// Waiting work with the same `key` may be done at once. `run` gets each one's `item`, and leaves
+/// a result there, which that work then only returns. If it throws, each is done on its own.
+struct Batching {
+  Shape<3> key;
+  std::size_t most;
+  void* item;
+  std::function<void(Worker, std::span<void* const> items)> run;
 };
 
 /// The `Scheduler` gives work to workers in the order of its arrival, for a pool's detectors, a
@@ -36,7 +47,8 @@ class Scheduler {
 
   /// Returns the future of `work(worker)`. Unless it `is_small`, it has a device to itself.
   template <class Work, class Result = std::invoke_result_t<Work&, Worker>>
-  std::future<Result> submit(Work work, bool is_small = true) {
+  std::future<Result> submit(Work work, bool is_small = true,
+                             std::optional<Batching> batching = {}) {
     struct State {
       Work work;
       std::optional<Result> result;
@@ -48,7 +60,8 @@ class Scheduler {
              [state](const std::exception_ptr& failure) {
                failure ? state->promise.set_exception(failure)
                        : state->promise.set_value(std::move(*state->result));
-             }});
+             },
+             std::move(batching)});
     return future;
   }
 
@@ -57,6 +70,7 @@ class Scheduler {
     bool is_small;
     std::function<void(Worker)> run;
     std::function<void(const std::exception_ptr&)> publish;
+    std::optional<Batching> batching;
   };
   struct Seat {
     std::optional<Request> request;
@@ -73,6 +87,8 @@ class Scheduler {
   void add_seat(int device);
   Seat* seat_for(const Request& request);
   void dispatch();
+  /// Does waiting work together with `request`, and finishes that work.
+  void run_batch(Request& request, Worker worker, std::unique_lock<std::mutex>& lock);
   void serve(Seat& seat, Worker worker);
   void close();
 

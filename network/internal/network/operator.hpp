@@ -25,7 +25,7 @@ struct TensorSpec {
   Index radius = 0;         ///< No pixel of the image that is further away affects a value.
   Index weights = 0;        ///< The operator needs this many weights,
   Index biases = 0;         ///< and this many biases.
-  bool is_float32 = false;  ///< Not even a GPU rounds the result to float16.
+  bool is_precise = false;  ///< A GPU keeps the result as a pair of float16.
 };
 
 /// Refuses a node in a shape rule. The graph puts "the layer NAME" before the cause.

@@ -8,7 +8,8 @@
 
 namespace damascene::detail {
 
-enum class DataType { float32, float16 };
+/// `float16_pair` is a whole tensor of float16, and then another with what its rounding has lost.
+enum class DataType { float32, float16, float16_pair };
 
 /// A `Half` holds the bits of a float16.
 using Half = std::uint16_t;
@@ -34,7 +35,16 @@ struct Octet {
   static DAMASCENE_PORTABLE Octet of(const Value& value) {
     return {{value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)}};
   }
-  DAMASCENE_PORTABLE float operator[](int index) const { return values[index]; }
+#ifdef __CUDACC__
+  static __device__ __forceinline__ Octet of_halves(const uint4 bits) {
+    const float2 a = cuda::as_floats(bits.x), b = cuda::as_floats(bits.y);
+    const float2 c = cuda::as_floats(bits.z), d = cuda::as_floats(bits.w);
+    return {{a.x, a.y, b.x, b.y, c.x, c.y, d.x, d.y}};
+  }
+#endif
+  DAMASCENE_PORTABLE float operator[](int index) const {
+    return values[index];
+  }
   DAMASCENE_PORTABLE Octet operator+(const Octet& other) const {
     return of([&](int i) { return values[i] + other[i]; });
   }
@@ -72,11 +82,10 @@ struct Tensor {
 
   DAMASCENE_PORTABLE Octet load(int image, int y, int x, int octet) const {
 #ifdef __CUDA_ARCH__
-    if (type == DataType::float16) {
-      const uint4 bits = halves(image, y, x, octet);
-      const float2 a = cuda::as_floats(bits.x), b = cuda::as_floats(bits.y);
-      const float2 c = cuda::as_floats(bits.z), d = cuda::as_floats(bits.w);
-      return {{a.x, a.y, b.x, b.y, c.x, c.y, d.x, d.y}};
+    if (type != DataType::float32) {
+      const Octet rounded = Octet::of_halves(halves(image, y, x, octet));
+      if (type == DataType::float16) return rounded;
+      return rounded + Octet::of_halves(halves(images + image, y, x, octet));
     }
 #endif
     const float* first = floats(image, y, x) + 8 * octet;
@@ -91,8 +100,12 @@ struct Tensor {
 
   DAMASCENE_PORTABLE void store(int image, int y, int x, int octet, const Octet& value) const {
 #ifdef __CUDA_ARCH__
-    if (type == DataType::float16) {
-      halves(image, y, x, octet) = cuda::as_halves(value.values);
+    if (type != DataType::float32) {
+      const uint4 bits = halves(image, y, x, octet) = cuda::as_halves(value.values);
+      if (type == DataType::float16) return;
+      const Octet rounded = Octet::of_halves(bits);
+      halves(images + image, y, x, octet) =
+          cuda::as_halves(Octet::of([&](int i) { return value[i] - rounded[i]; }).values);
       return;
     }
 #endif

@@ -8,6 +8,12 @@ constexpr int nearer_cell(int pixel, int cells) {
   return min(max(pixel / 2 + (pixel % 2 == 0 ? -1 : 1), 0), cells - 1);
 }
 
+/// Returns `sum` plus the bilinear mix of a pixel's own cell, its two neighbours and their corner.
+DAMASCENE_PORTABLE float plus_upsampled(float sum, float own, float beside, float above,
+                                        float corner) {
+  return fmaf(0.5625F, own, fmaf(0.1875F, beside + above, fmaf(0.0625F, corner, sum)));
+}
+
 /// `Add` sums two tensors.
 struct Add {
   static constexpr const char* name = "add";
@@ -18,8 +24,10 @@ struct Add {
                  "must add an earlier layer with the same channels");
     const TensorSpec &own = inputs[0], &other = inputs[1];
     require_node(other.level == own.level + (upsamples ? 1 : 0), "adds one of another size");
-    return {own.channels, own.level,
-            max(own.radius, other.radius + (upsamples ? Index{1} << other.level : 0))};
+    return {.channels = own.channels,
+            .level = own.level,
+            .radius = max(own.radius, other.radius + (upsamples ? Index{1} << other.level : 0)),
+            .is_precise = own.is_precise || other.is_precise};
   }
 
   struct Forward {

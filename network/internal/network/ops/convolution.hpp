@@ -67,15 +67,17 @@ struct Convolution {
   int stride = 1;  ///< A stride of 2 turns n pixels into (n + 1) / 2.
   bool upsamples = false;
   bool relu = true;
-  bool is_float32 = false;  ///< No convolution can read such a result.
+  /// A GPU keeps the result as a pair of float16, and reads both halves of such an input. Any other
+  /// convolution reads the first.
+  bool is_precise = false;
 
   TensorSpec shape(std::span<const TensorSpec> inputs) const {
     require_node(inputs.size() == 1 || inputs.size() == 2, "must read an earlier layer");
     require_node(kernel == 1 || kernel == 3, "must have a kernel of 1 or 3");
     require_node(stride == 1 || stride == 2, "must have a stride of 1 or 2");
     require_node(outputs >= 1 && outputs <= 1024, "must have 1 to 1024 outputs");
-    require_node(!is_float32 || outputs <= channel_group, "must have 1 to 16 outputs in float32");
-    require_node(std::ranges::none_of(inputs, &TensorSpec::is_float32), "cannot read float32");
+    require_node(!is_precise || (outputs <= channel_group && inputs.size() == 1),
+                 "must have 1 to 16 outputs and no residual to be precise");
     const TensorSpec& input = inputs[0];
     require_node(kernel == 1 || input.channels <= 1024, "must have 1 to 1024 inputs");
     require_node(inputs.size() == 2 || !upsamples, "has nothing to upsample");
@@ -84,7 +86,7 @@ struct Convolution {
     if (inputs.size() == 2) result = Add{upsamples}.shape(std::array{result, inputs[1]});
     result.weights = Filter{outputs, kernel, input.channels}.weight_count();
     result.biases = outputs;
-    result.is_float32 = is_float32;
+    result.is_precise = is_precise;
     return result;
   }
 

@@ -34,17 +34,23 @@ struct WritePatches {
   View<const float, 4> images;  ///< One gray channel serves for all.
   Tensor patches;
 
+  DAMASCENE_PORTABLE Octet patch(int image, int y, int x, int octet, int bands, int kernel) const {
+    const int top = y * op.stride - kernel / 2, left = x * op.stride - kernel / 2;
+    const Index band_stride = images.shape(3) == 1 ? 0 : images.stride(3);
+    const Index corner =
+        image * images.stride(0) + top * images.stride(1) + left * images.stride(2);
+    return Octet::of([&](int i) {
+      const int tap = (8 * octet + i) / bands, band = (8 * octet + i) % bands;
+      const int dy = tap / kernel, dx = tap % kernel;
+      if (dy >= kernel || !within(top + dy, images.shape(1)) || !within(left + dx, images.shape(2)))
+        return 0.0F;
+      const Index at = corner + dy * images.stride(1) + dx * images.stride(2) + band * band_stride;
+      return (images.data()[at] - op.mean) * op.scale;
+    });
+  }
+
   DAMASCENE_PORTABLE void operator()(int image, int y, int x, int octet) const {
-    patches.store(image, y, x, octet, Octet::of([&](int i) {
-                    const int tap = (8 * octet + i) / op.bands, band = (8 * octet + i) % op.bands;
-                    const int row = y * op.stride + tap / op.kernel - op.kernel / 2;
-                    const int column = x * op.stride + tap % op.kernel - op.kernel / 2;
-                    if (tap >= op.kernel * op.kernel || !within(row, images.shape(1)) ||
-                        !within(column, images.shape(2)))
-                      return 0.0F;
-                    return (images(image, row, column, images.shape(3) == 1 ? 0 : band) - op.mean) *
-                           op.scale;
-                  }));
+    patches.store(image, y, x, octet, patch(image, y, x, octet, op.bands, op.kernel));
   }
 
   /// The CPU writes the same a row at a time, without those divisions.
@@ -65,6 +71,16 @@ struct WritePatches {
   }
 };
 
+/// For the usual patches one thread writes all octets, with offsets that the compiler knows.
+struct WriteColourPatches : WritePatches {
+  DAMASCENE_PORTABLE void operator()(int image, int y, int x, int /*octet*/) const {
+    const auto of = [&](int octet) { return patch(image, y, x, octet, 3, 3); };
+    const Octet octets[] = {of(0), of(1), of(2), of(3)};
+    DAMASCENE_UNROLL
+    for (int octet = 0; octet < 4; ++octet) patches.store(image, y, x, octet, octets[octet]);
+  }
+};
+
 template <class On>
 void Unfold::forward(const Call& call) const {
   const WritePatches write{*this, call.feed.images, call.output};
@@ -73,6 +89,10 @@ void Unfold::forward(const Call& call) const {
     parallel_for(call.context, Index{call.output.images} * height, [&](Index row) {
       write.write_row(static_cast<int>(row / height), static_cast<int>(row % height));
     });
+  } else if (bands == 3 && kernel == 3) {
+    Tensor pixels = call.output;
+    pixels.channels = 8;
+    On::for_each_octet(call.context, pixels, WriteColourPatches{write});
   } else {
     On::for_each_octet(call.context, call.output, write);
   }

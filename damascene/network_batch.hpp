@@ -1,0 +1,42 @@
+// A network on the pixels takes plain images of one size through each of its kernels together. An
+// image is plain if it has no mask and is not resampled. Its maps are those that the steps give.
+#pragma once
+#include "detector/driver.hpp"
+
+namespace damascene::detail {
+
+class NetworkBatch {
+ public:
+  NetworkBatch(Context& context, const Model& model) : context_(context), model_(model) {}
+
+  bool empty() const { return images_.empty(); }
+  /// Adds a plain image, unless it differs from the others or there is no room for it.
+  bool add(const Prepared& image, const Maps& maps);
+  void clear();
+
+  /// Queues the images, and empties the batch. With `findings` the check is deferred, and not
+  /// returned.
+  std::shared_ptr<ImageCheck> queue(StageTimer& timer, Findings* findings);
+
+ private:
+  /// Counts the images of this shape that may go together.
+  Index room_for(const Shape<3>& shape);
+  std::size_t bytes(Index count, const Shape<3>& shape) const;
+  template <class Sample>
+  void load(ImageCheck& check, View<float, 4> floats);
+
+  Context& context_;
+  const Model& model_;
+  std::vector<Prepared> images_;
+  std::vector<Maps> maps_;
+  Index room_ = 0;
+
+  /// Planning costs a small image much of its time, so the answers are kept.
+  struct Room {
+    Index count;
+    std::size_t bytes;
+  };
+  std::map<Shape<3>, Room> rooms_;
+};
+
+}  // namespace damascene::detail
