@@ -1,6 +1,7 @@
-"""Generated drawings with exact targets: flat colours, ramps, shapes and checkerboards.
+"""Generated drawings with exact targets: flat colours, ramps, shapes, boards and line art.
 
-Teachers that know only photographs take small shapes and regular patterns for texture.
+Teachers that know only photographs take small shapes and regular patterns for texture, and a pen's
+stroke for a narrow object.
 """
 
 import io
@@ -58,25 +59,44 @@ def draw_tiles(pen: ImageDraw.ImageDraw, random: Generator, side: int, pixel: in
             pen.rectangle([left, top, left + width, top + height], region)
 
 
-def draw_regions(random: Generator, side: int, pixel: int) -> Tensor:
-    """A region's number for each sample of a square, with `pixel` samples across a pixel."""
+def draw_step(pen: ImageDraw.ImageDraw, random: Generator, side: int) -> None:
+    """One straight border, which half of the time is upright or level."""
+    turns = random.integers(4) / 4 if random.random() < 0.5 else random.random()
+    along = np.exp(1j * math.tau * turns) * 2 * side
+    point = complex(*random.uniform(0.2, 0.8, 2) * side)
+    corners = point + along * np.array([-1, 1, 1 + 1j, -1 + 1j])
+    pen.polygon([(round(corner.real), round(corner.imag)) for corner in corners], 1)
+
+
+def draw_regions(random: Generator, side: int, pixel: int, stroke: int) -> Tensor:
+    """A region's number for each sample of a square, with `pixel` samples across a pixel.
+
+    Shapes are large enough to be outlined by a `stroke` of this many pixels.
+    """
     side *= pixel
     canvas = Image.new("L", (side, side))
     pen = ImageDraw.Draw(canvas)
-    scene = random.choice(["empty", "tiles", "spots", "shapes"], p=[0.1, 0.2, 0.25, 0.45])
+    scenes = ["empty", "step", "tiles", "spots", "boxes", "shapes"]
+    odds = [0, 0.05, 0.1 * (stroke < 3), 0, 0.3, 0.55] if stroke else [8, 10, 17, 20, 10, 35]
+    scene = random.choice(scenes, p=np.divide(odds, sum(odds)))
     if scene == "tiles":
         draw_tiles(pen, random, side, pixel)
+    if scene == "step":
+        draw_step(pen, random, side)
     if scene == "spots":
         count, largest = int(log_uniform(random, 10, 200)), log_uniform(random, 12, 48) * pixel
     else:
-        count, largest = int(random.integers(1, 30 if scene == "shapes" else 4)), 0.8 * side
+        count, largest = int(log_uniform(random, 1, 4 if scene == "tiles" else 30)), 0.8 * side
     all_alike = scene == "spots" and random.random() < 0.6
-    for number in range(0 if scene == "empty" else count):
-        width = log_uniform(random, 5 * pixel, largest)
+    for number in range(0 if scene in ("empty", "step") else count):
+        width = log_uniform(random, min(max(5, 10 * stroke) * pixel, largest), largest)
         height = width if random.random() < 0.6 else width * log_uniform(random, 0.4, 2.5)
         x, y = random.uniform(0, side, 2).tolist()
         box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-        draw_shape(pen, random, box, 2 if all_alike else 2 + number)
+        if scene == "boxes":
+            pen.rectangle([pixel * round(place / pixel) for place in box], 2 + number)
+        else:
+            draw_shape(pen, random, box, 2 if all_alike else 2 + number)
     return torch.from_numpy(np.array(canvas)).long()
 
 
@@ -104,6 +124,20 @@ def boundary_strengths(samples: Tensor) -> Tensor:
     return ((step - UNSEEN_STEP) / (PLAIN_STEP - UNSEEN_STEP)).clamp(0, 1)
 
 
+def outline(samples: Tensor, regions: Tensor, stroke: int, random: Generator) -> Tensor:
+    """Inks the regions' borders, on plain paper as in line art, or on colours as in a cartoon."""
+    near = functional.max_pool2d(torch.stack([regions, -regions]).float(), 3, 1, 1)
+    offsets = torch.arange(1 - stroke, stroke)
+    nib = (offsets**2 + offsets[:, None] ** 2 <= (stroke - 1) * stroke).float()
+    borders = (near[0] != -near[1]).float()
+    inked = functional.conv2d(borders[None], nib[None, None], padding="same") > 0
+    if random.random() < 0.5:
+        samples = torch.full_like(samples, min(random.uniform(200, 330), 255))
+    ink = torch.from_numpy(random.uniform(-80, 60, (3, 1, 1))).float().clamp(min=0)
+    samples = torch.where(inked, ink, 100 + samples * (155 / 255))
+    return 255 - samples if random.random() < 0.15 else samples
+
+
 def degrade(image: Image.Image, random: Generator) -> Image.Image:
     """Adds, each to some of the images, blur, noise and the blocks of JPEG."""
     if random.random() < 0.15:
@@ -120,13 +154,18 @@ def degrade(image: Image.Image, random: Generator) -> Image.Image:
 
 
 def generate_drawing(random: Generator, side: int) -> tuple[Image.Image, Tensor]:
-    """A drawing and its target. Half of the drawings are antialiased."""
+    """A drawing and its target. Half are antialiased. A stroke is one boundary, along its middle."""
+    stroke = int(log_uniform(random, 1, 8)) if random.random() < 0.35 else 0
     if random.random() < 0.5:
-        regions = draw_regions(random, side, 2)
+        regions = draw_regions(random, side, 2, stroke)
     else:
-        regions = draw_regions(random, side, 1).repeat_interleave(2, 0).repeat_interleave(2, 1)
+        regions = draw_regions(random, side, 1, stroke)
+        regions = regions.repeat_interleave(2, 0).repeat_interleave(2, 1)
     samples = paint(regions, random)
-    target = ridges(boundary_strengths(samples), sigma=2)[1::2, 1::2]
+    strengths = boundary_strengths(PLAIN_STEP * regions[None].float() if stroke else samples)
+    target = ridges(strengths, sigma=2)[1::2, 1::2]
+    if stroke:
+        samples = outline(samples, regions, stroke, random)
     pixels = functional.avg_pool2d(samples, 2).round().byte().permute(1, 2, 0)
     return degrade(Image.fromarray(pixels.numpy()), random), target
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .augmentation import sample_crops
+from .augmentation import Batch, sample_crops
 from .dataset import Source, load_dataset
 from .distillation import lift, settle_batch_norms, training_record
 from .encoders import Dinov2, pretrained_encoder
@@ -43,18 +44,19 @@ def distil_large(
     student.to(run.device, memory_format=torch.channels_last)
     dataset = load_dataset(sources, run.device)
 
-    def objective() -> Tensor:
-        batch = sample_crops(dataset, run.batch, run.crop, run.crop, AUGMENTATION)
+    def loss_of(batch: Batch) -> Tensor:
         with mixed_precision(run.device):
             logits, _ = student(normalise(batch.rgb))
         return functional.binary_cross_entropy_with_logits(logits, lift(batch.targets, odds))
 
+    crops = partial(sample_crops, dataset, run.batch, run.crop, run.crop, AUGMENTATION)
+    fast_loss = torch.compile(loss_of, dynamic=False, disable=run.device.type != "cuda")
     optimisers = [
         adamw(student.encoder.parameters(), encoder_rate, WEIGHT_DECAY),
         adamw(student.decoder_parameters(), DECODER_RATE, WEIGHT_DECAY),
     ]
-    train(student, optimisers, [objective], run)
-    settle_batch_norms(student, objective, run)
+    train(student, optimisers, [lambda: fast_loss(crops())], run)
+    settle_batch_norms(student, lambda: loss_of(crops()), run)
 
     model = fold(student.cpu().eval())
     record = training_record(sources, run) | {
