@@ -82,8 +82,7 @@ Index OrientedField::oriented_bytes(const Shape<2>& size, Anchor anchor) {
 Array<float, 2> RidgeField::contours(Context& context, ReadFor use) const {
   const MaybeOwned<2> logits = shifted_for(context, logits_, use);
   Array<float, 2> map(context, logits.shape());
-  for_each_pixel(context, map.shape(),
-                 KeepRidges{{logits, calibration_}, ridge_scale_, rule_, map});
+  keep_ridges(context, as_stack(logits), calibration_, ridge_scale_, rule_, as_stack(map));
   return map;
 }
 
@@ -130,13 +129,13 @@ void clear_flat_logits(Context& context, View<const std::uint8_t, 3> colours,
   for_each_pixel(context, logits.shape(), ClearFlat<std::uint8_t>{colours, logits});
 }
 
-void read_batch_maps(Context& context, View<const float, 4> images, View<float, 3> logits,
-                     const Calibration& calibration, View<float, 3> soft, View<float, 3> contours) {
-  const View<const float, 4> colours(
-      images.data(), {images.shape(0), images.shape(3), images.shape(1), images.shape(2)},
-      {images.stride(0), images.stride(3), images.stride(1), images.stride(2)}, images.memory());
-  for_each(context, logits.shape(), ClearFlatInBatch{colours, logits});
-  for_each(context, logits.shape(), ReadBatchMaps{logits, calibration, soft, contours});
+void cpu::keep_ridges(Context& context, const KeepRidges& op) {
+  cpu::for_each(context, op.maps.shape(), op);
+}
+
+void keep_ridges(Context& context, View<const float, 3> logits, const Calibration& calibration,
+                 float scale, RidgeRule rule, View<float, 3> maps) {
+  DAMASCENE_DISPATCH(keep_ridges, context, KeepRidges{logits, calibration, scale, rule, maps});
 }
 
 void combine_edges_and_spb(Context& context, View<const float, 3> spb, View<float, 3> oriented) {

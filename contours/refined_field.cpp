@@ -30,10 +30,9 @@ void warp_ridges(Context& context, const RidgeField& reduced, View<const RidgePo
 Array<RidgePoint, 2> snap_ridges(Context& context, const RidgeField& reduced,
                                  const FullImage& image) {
   const Array<float, 2> thin = reduced.contours(context, ReadFor::output);
-  thin_contours(context, thin);
+  thin_to_skeleton(context, thin, thin);
   const Array<RidgePoint, 2> points(context, thin.shape());
-  for_each_pixel(context, thin.shape(),
-                 LocateRidges{{{reduced.logits()}, 1, RidgeRule::any, thin}, points});
+  for_each_pixel(context, thin.shape(), LocateRidges{{reduced.logits()}, thin, points});
   // The points go to the image, so that the GPU need not hold a large one.
   if ((image.bytes.empty() ? image.floats.memory() : image.bytes.memory()) == context.memory()) {
     for_each_pixel(context, thin.shape(), FindSteps{image, points});

@@ -7,49 +7,73 @@
 
 namespace damascene::detail {
 
+/// Low logits are raised, or else the drop to a flat area would outweigh the ridges beside it.
+DAMASCENE_PORTABLE float height_of(float logit) {
+  constexpr float ground = -8;
+  return max(logit, ground);
+}
+
+/// A `RidgeDirection` is a unit vector at twice the ridge's angle.
+/// That angle is 0 for a vertical ridge, and grows as the orientations do.
+struct RidgeDirection {
+  float cos, sin;
+  float laplacian;  ///< This is negative on a ridge, and positive in a valley.
+
+  /// Returns the unit vector (dy, dx) across the ridge.
+  DAMASCENE_PORTABLE std::array<float, 2> across() const {
+    return {copysignf(sqrtf(clamp_to_unit((1 - cos) / 2)), -sin),
+            sqrtf(clamp_to_unit((1 + cos) / 2))};
+  }
+};
+
+// Below, `logit(dy, dx)` reads up to `ridge_reach` pixels around one, and repeats the border.
+inline constexpr int ridge_reach = 2;
+
+template <class Around>
+DAMASCENE_PORTABLE RidgeDirection direction_of(const Around& logit) {
+  constexpr float mean[] = {1, 4, 6, 4, 1};
+  constexpr float slope[] = {-1, -2, 0, 2, 1};
+  constexpr float bend[] = {1, 0, -2, 0, 1};
+  RidgeDirection sum{};
+  DAMASCENE_UNROLL
+  for (int i = 0; i < 25; ++i) {
+    const int row = i / 5, column = i % 5;
+    const float value = height_of(logit(row - ridge_reach, column - ridge_reach));
+    sum.cos += (bend[row] * mean[column] - mean[row] * bend[column]) * value;
+    sum.laplacian += (bend[row] * mean[column] + mean[row] * bend[column]) * value;
+    sum.sin += 2 * slope[row] * slope[column] * value;
+  }
+  const float length = sqrtf(sum.cos * sum.cos + sum.sin * sum.sin);
+  return length > 0 ? RidgeDirection{sum.cos / length, sum.sin / length, sum.laplacian}
+                    : RidgeDirection{1, 0, sum.laplacian};
+}
+
+/// Returns the interpolated height one pixel away, along the unit vector (dy, dx).
+template <class Around>
+DAMASCENE_PORTABLE float beside(const Around& logit, float dy, float dx) {
+  const auto in_row = [&](int row) {
+    return (1 - fabsf(dx)) * height_of(logit(row, 0)) +
+           fabsf(dx) * height_of(logit(row, dx > 0 ? 1 : -1));
+  };
+  return (1 - fabsf(dy)) * in_row(0) + fabsf(dy) * in_row(dy > 0 ? 1 : -1);
+}
+
 struct Ridges {
-  /// Lower logits are raised to this value, or else the drop to a flat area would
-  /// outweigh the ridges beside it.
-  static constexpr float ground = -8;
   View<const float, 2> logits;
   Calibration calibration;
 
   DAMASCENE_PORTABLE float probability(Index y, Index x) const {
     return calibration.probability(logits(y, x));
   }
-  DAMASCENE_PORTABLE float height(Index y, Index x) const {
-    return max(logits(min(max(y, 0), logits.shape(0) - 1), min(max(x, 0), logits.shape(1) - 1)),
-               ground);
+  DAMASCENE_PORTABLE auto around(Index y, Index x) const {
+    return [this, y, x](int dy, int dx) {
+      return logits(min(max(y + dy, 0), logits.shape(0) - 1),
+                    min(max(x + dx, 0), logits.shape(1) - 1));
+    };
   }
-
-  /// A `Direction` is a unit vector at twice the ridge's angle.
-  /// That angle is 0 for a vertical ridge, and grows as the orientations do.
-  struct Direction {
-    float cos, sin;
-    float laplacian;  ///< This is negative on a ridge, and positive in a valley.
-
-    /// Returns the unit vector (dy, dx) across the ridge.
-    DAMASCENE_PORTABLE std::array<float, 2> across() const {
-      return {copysignf(sqrtf(clamp_to_unit((1 - cos) / 2)), -sin),
-              sqrtf(clamp_to_unit((1 + cos) / 2))};
-    }
-  };
-  DAMASCENE_PORTABLE Direction direction(Index y, Index x) const {
-    constexpr float mean[] = {1, 4, 6, 4, 1};
-    constexpr float slope[] = {-1, -2, 0, 2, 1};
-    constexpr float bend[] = {1, 0, -2, 0, 1};
-    Direction sum{};
-    DAMASCENE_UNROLL
-    for (int i = 0; i < 25; ++i) {
-      const int row = i / 5, column = i % 5;
-      const float value = height(y + row - 2, x + column - 2);
-      sum.cos += (bend[row] * mean[column] - mean[row] * bend[column]) * value;
-      sum.laplacian += (bend[row] * mean[column] + mean[row] * bend[column]) * value;
-      sum.sin += 2 * slope[row] * slope[column] * value;
-    }
-    const float length = sqrtf(sum.cos * sum.cos + sum.sin * sum.sin);
-    return length > 0 ? Direction{sum.cos / length, sum.sin / length, sum.laplacian}
-                      : Direction{1, 0, sum.laplacian};
+  DAMASCENE_PORTABLE float height(Index y, Index x) const { return height_of(around(y, x)(0, 0)); }
+  DAMASCENE_PORTABLE RidgeDirection direction(Index y, Index x) const {
+    return direction_of(around(y, x));
   }
 };
 
@@ -65,53 +89,57 @@ struct Probabilities {
 
 /// Keeps the pixels whose logits are no lower than those one pixel away across the ridge.
 struct KeepRidges {
-  static constexpr KernelName name{"contours", "keep_ridges"};
   static constexpr float rounding_margin = 1e-3F;
   /// This tolerance keeps broad, faint ridges whole. It was tuned on BSDS train.
   static constexpr float slack = 0.02F;
-  Ridges ridges;
+  View<const float, 3> logits;
+  Calibration calibration;
   float scale;
   RidgeRule kept;
-  View<float, 2> map;
-
-  /// Returns the interpolated logit one pixel away, along the unit vector (dy, dx).
-  DAMASCENE_PORTABLE float beside(Index y, Index x, float dy, float dx) const {
-    const auto in_row = [&](Index row) {
-      return (1 - fabsf(dx)) * ridges.height(row, x) +
-             fabsf(dx) * ridges.height(row, dx > 0 ? x + 1 : x - 1);
-    };
-    return (1 - fabsf(dy)) * in_row(y) + fabsf(dy) * in_row(dy > 0 ? y + 1 : y - 1);
-  }
+  View<float, 3> maps;
 
   /// The border of a flat area has ridges of its own, which are no boundaries.
-  DAMASCENE_PORTABLE bool is_near_flat(Index y, Index x) const {
-    const Rect near = with_halo({y, x, 1, 1}, 2, map.shape());
-    for (Index row = near.y; row < near.y + near.height; ++row) {
-      for (Index column = near.x; column < near.x + near.width; ++column) {
-        if (ridges.logits(row, column) <= RidgeField::flat_logit / 2) return true;
-      }
-    }
-    return false;
+  template <class Around>
+  static DAMASCENE_PORTABLE bool is_near_flat(const Around& logit) {
+    float lowest = 0;
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 25; ++i)
+      lowest = min(lowest, logit(i / 5 - ridge_reach, i % 5 - ridge_reach));
+    return lowest <= RidgeField::flat_logit / 2;
   }
 
-  DAMASCENE_PORTABLE bool is_ridge(Index y, Index x) const {
-    const Ridges::Direction direction = ridges.direction(y, x);
+  template <class Around>
+  DAMASCENE_PORTABLE bool is_ridge(const Around& logit, Index y, Index x) const {
+    const RidgeDirection direction = direction_of(logit);
     if (kept == RidgeRule::concave && direction.laplacian >= 0) return false;
     const auto [dy, dx] = direction.across();
     // A slope that rises to the image's border has no ridge.
-    const int axis = direction.cos > 0 ? 1 : 0;
-    if (const Index at = axis == 1 ? x : y; at == 0 || at == map.shape(axis) - 1) return false;
-    const float own = ridges.height(y, x);
-    const float before = beside(y, x, -dy, -dx), after = beside(y, x, dy, dx);
+    if (direction.cos > 0 ? x == 0 || x == maps.shape(2) - 1 : y == 0 || y == maps.shape(1) - 1)
+      return false;
+    const float own = height_of(logit(0, 0));
+    const float before = beside(logit, -dy, -dx), after = beside(logit, dy, dx);
     return own + slack >= max(before, after) && own > min(before, after) + rounding_margin &&
-           !is_near_flat(y, x);
+           !is_near_flat(logit);
   }
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    const float probability = ridges.probability(y, x);
-    map(y, x) = probability > 0 && is_ridge(y, x) ? min(scale * probability, 1.0F) : 0.0F;
+  template <class Around>
+  DAMASCENE_PORTABLE void keep(const Around& logit, Index image, Index y, Index x) const {
+    const float probability = calibration.probability(logit(0, 0));
+    maps(image, y, x) =
+        probability > 0 && is_ridge(logit, y, x) ? min(scale * probability, 1.0F) : 0.0F;
+  }
+
+  void operator()(Index image, Index y, Index x) const {
+    keep(Ridges{logits[image]}.around(y, x), image, y, x);
   }
 };
+
+namespace cpu {
+void keep_ridges(Context& context, const KeepRidges& op);
+}
+namespace cuda {
+void keep_ridges(Context& context, const KeepRidges& op);
+}
 
 /// Writes the probability for the orientation nearest to the ridge's own, and less for the others,
 /// so that a weak boundary gains nothing from a strong one that it meets.
@@ -127,7 +155,7 @@ struct OrientRidges {
     constexpr float cosines[orientations] = {1,  half_root,  0, -half_root,
                                              -1, -half_root, 0, half_root};
     const float probability = ridges.probability(y, x);
-    const Ridges::Direction own = probability > 0 ? ridges.direction(y, x) : Ridges::Direction{};
+    const RidgeDirection own = probability > 0 ? ridges.direction(y, x) : RidgeDirection{};
     float alike[orientations];
     float most = 0;
     DAMASCENE_UNROLL
@@ -146,47 +174,12 @@ struct OrientRidges {
 template <class Sample>
 struct ClearFlat {
   static constexpr KernelName name{"contours", "clear_flat"};
-  static constexpr Index radius = flat_radius;
   View<const Sample, 3> colours;
   View<float, 2> logits;
   Index top = 0, left = 0;  ///< The logits begin at this pixel of the colours.
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index logit_y, Index logit_x) const {
-    const Index y = top + logit_y, x = left + logit_x;
-    for (Index row = max(y - radius + 1, 0); row <= min(y + radius, colours.shape(1) - 1); ++row) {
-      for (Index column = max(x - radius + 1, 0); column <= min(x + radius, colours.shape(2) - 1);
-           ++column) {
-        for (Index colour = 0; colour < colours.shape(0); ++colour) {
-          if (colours(colour, row, column) != colours(colour, y, x)) return;
-        }
-      }
-    }
-    logits(logit_y, logit_x) = RidgeField::flat_logit;
-  }
-};
-
-struct ClearFlatInBatch {
-  static constexpr KernelName name{"contours", "clear_flat_in_batch"};
-  View<const float, 4> colours;
-  View<float, 3> logits;
-
-  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index x) const {
-    ClearFlat<float>{colours[image], logits[image]}(0, y, x);
-  }
-};
-
-/// Writes those of a batch's two maps that have data.
-struct ReadBatchMaps {
-  static constexpr KernelName name{"contours", "read_batch_maps"};
-  View<const float, 3> logits;
-  Calibration calibration;
-  View<float, 3> soft, contours;
-
-  DAMASCENE_PORTABLE void operator()(Index image, Index y, Index x) const {
-    const Ridges ridges{logits[image], calibration};
-    if (soft.data() != nullptr) Probabilities{ridges, soft[image]}(0, y, x);
-    if (contours.data() != nullptr)
-      KeepRidges{ridges, 1, RidgeRule::concave, contours[image]}(0, y, x);
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
+    if (is_flat(colours, top + y, left + x)) logits(y, x) = RidgeField::flat_logit;
   }
 };
 

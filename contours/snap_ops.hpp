@@ -7,17 +7,19 @@ namespace damascene::detail {
 
 struct LocateRidges {
   static constexpr KernelName name{"contours", "locate_ridges"};
-  KeepRidges thin;
+  Ridges ridges;
+  View<const float, 2> thin;
   View<RidgePoint, 2> points;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     points(y, x) = {};
-    if (thin.map(y, x) == 0) return;
-    const auto [dy, dx] = thin.ridges.direction(y, x).across();
-    const float before = thin.beside(y, x, -dy, -dx), after = thin.beside(y, x, dy, dx);
-    const float bend = max(2 * thin.ridges.height(y, x) - before - after, 1e-6F);
+    if (thin(y, x) == 0) return;
+    const auto [dy, dx] = ridges.direction(y, x).across();
+    const float before = beside(ridges.around(y, x), -dy, -dx),
+                after = beside(ridges.around(y, x), dy, dx);
+    const float bend = max(2 * ridges.height(y, x) - before - after, 1e-6F);
     const float peak = min(max((after - before) / (2 * bend), -0.7F), 0.7F);
-    points(y, x) = {thin.map(y, x),
+    points(y, x) = {thin(y, x),
                     static_cast<float>(y + 1) + peak * dy,
                     static_cast<float>(x + 1) + peak * dx,
                     dy,

@@ -1,3 +1,4 @@
+#include "batch_ops.hpp"
 #include "check_ops.hpp"
 #include "core/for_each.cuh"
 #include "resampling/mask_ops.hpp"
@@ -9,6 +10,7 @@ DAMASCENE_INSTANTIATE_MAXIMA(ValidExtremes);
 DAMASCENE_INSTANTIATE_MAXIMA(RatePixel<float>);
 DAMASCENE_INSTANTIATE_MAXIMA(RatePixel<std::uint8_t>);
 DAMASCENE_INSTANTIATE_FOR_EACH(DeferRating);
+DAMASCENE_INSTANTIATE_FOR_EACH(ReadHead);
 DAMASCENE_INSTANTIATE_MAXIMA(MaskExtents);
 DAMASCENE_INSTANTIATE_FOR_EACH(NearestInColumn);
 DAMASCENE_INSTANTIATE_FOR_EACH(FindNearestValid);

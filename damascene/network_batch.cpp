@@ -1,10 +1,10 @@
 #include "network_batch.hpp"
 
-#include "contours/steps.hpp"
+#include "batch_ops.hpp"
 #include "core/bands.hpp"
+#include "core/for_each.hpp"
 #include "core/workspace.hpp"
 #include "detector/pixel_network.hpp"
-#include "network/pass.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -97,10 +97,10 @@ std::size_t NetworkBatch::bytes(Index count, const Shape<3>& shape) const {
   const Index plane = count * plane_bytes({height, width});
   const Workspace running =
       graph_workspace(context_, *model_.as<PixelNetwork>()->graph, {count, height, width});
-  // The loading may gather the images, and pack one. The reading may stage three maps.
-  const Index loading = 2 * bands * plane,
-              reading = 4 * plane + count * thin_to_skeleton_bytes({height, width});
-  return running.packed + (bands + 1) * plane + std::max({loading, running.scratch, reading});
+  // The loading may gather the images, and pack one. Three maps may be staged beside the logits.
+  const Index thinning = count * thin_to_skeleton_bytes({height, width});
+  return running.packed + bands * plane +
+         max(2 * bands * plane, 4 * plane + max(running.scratch, thinning));
 }
 
 template <class Sample>
@@ -128,15 +128,22 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
   images_[0].pixels.index() == 0 ? load<std::uint8_t>(*check, floats) : load<float>(*check, floats);
 
   timer.begin("network");
-  const Array<float, 3> logits(context_, {count, height, width});
-  run_graph(context_, network.graph, floats, logits);
-
-  timer.begin("gpb");
   const BatchMap soft(context_, maps_, &Maps::soft), unthinned(context_, maps_, &Maps::unthinned),
       thin(context_, maps_, &Maps::thin);
   const View<float, 3> contours = unthinned.empty() ? thin : unthinned;
-  read_batch_maps(context_, floats, logits, network.calibration, soft, contours);
-  if (!thin.empty()) thin_contours(context_, contours, thin);
+  const Array<float, 3> logits(context_, contours.shape());
+  const View<const float, 4> colours(floats.data(), {count, bands, height, width},
+                                     {floats.stride(0), 1, floats.stride(1), bands},
+                                     floats.memory());
+  run_graph(context_, network.graph, {{count, height, width}, floats}, [&](const Logits& head) {
+    for_each(context_, {count, height, width},
+             ReadHead{head, colours, network.calibration, logits, soft});
+  });
+
+  timer.begin("gpb");
+  if (!contours.empty())
+    keep_ridges(context_, logits, network.calibration, 1, RidgeRule::concave, contours);
+  if (!thin.empty()) thin_maps(context_, contours, thin);
 
   timer.begin("download");
   if (findings != nullptr) std::exchange(check, nullptr)->defer(*findings, {soft, unthinned, thin});

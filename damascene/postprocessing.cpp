@@ -1,5 +1,7 @@
 #include "postprocessing.hpp"
 
+#include <damascene/contours.hpp>
+
 #include "contours/steps.hpp"
 
 namespace damascene::detail {
@@ -43,7 +45,7 @@ void Postprocessor::write_combined(const CombinedResult& result) {
     if (wanted(maps_.unthinned)) write_contours(map, result.field->anchor(), maps_.unthinned);
     if (wanted(maps_.thin)) {
       timer_.begin("gpb");
-      thin_contours(context_, map);
+      thin_to_skeleton(context_, map, map);
       write_contours(map, result.field->anchor(), maps_.thin, true);
     }
   }
@@ -70,7 +72,7 @@ void Postprocessor::write_contours(View<const float, 2> unclamped, Anchor anchor
   Array<float, 2> contours = clamped(context_, unclamped);
   if (resampler_.is_enlarged()) {
     contours = resampler_.shrunk(contours, anchor);
-    if (stays_thin) thin_contours(context_, contours);
+    if (stays_thin) thin_to_skeleton(context_, contours, contours);
   }
   resampler_.write_contours(contours, map);
 }

@@ -120,8 +120,9 @@ class StripLoader {
         const bool exists = (rows_that_exist_ >> (2 * load + row) & 1) != 0;
         const uint4* pixel = first + (pixels_[load] + (exists ? row * input.width : 0));
         uint4* slot = stage + 2 * plane * (2 * row + threadIdx.x % Stride) + slot_of<Stride>(load);
-        start_copy(slot, pixel, exists);
-        start_copy(slot + plane, pixel + pixels, exists);
+        const auto copy = Stride == 1 ? start_copy : start_cached_copy;
+        copy(slot, pixel, exists);
+        copy(slot + plane, pixel + pixels, exists);
       }
     }
   }

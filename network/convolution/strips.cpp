@@ -52,7 +52,7 @@ double cost_of(const LayerShape& shape, const StripPlan& plan, int blocks,
   const double multiplying = layout.taps() * layout.products * layout.multipliers *
                              std::max(layout.outputs / 2.0, layout.outputs / 4.0 + 16) *
                              (layout.multipliers == 1 ? 0.6 : 1);
-  const double loading = layout.stage() * (layout.stride == 1 ? 0.74 : 1.6) +
+  const double loading = layout.stage() * (layout.stride == 1 ? 0.74 : 1.1) +
                          layout.group_weights() * (layout.kept_groups > 0 ? 0.04 : 0.1);
   const double waiting = 2200.0 / layout.stages / blocks;
   const double finishing = layout.tile() * layout.outputs / 8.0 *

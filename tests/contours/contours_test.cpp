@@ -117,20 +117,21 @@ TEST_P(Contours, ThinningKeepsTopologyAndValuesOnOddSizes) {
   }
 }
 
-TEST_P(Contours, ThinningABatchWithoutTheHostGivesEachMapsSkeletonOnOddSizes) {
-  const auto maps = random_array<float, 3>({3, 131, 75}, 1, -1, 1);
+TEST_P(Contours, ThinningABatchGivesTheCpusSkeletonsOnOddSizes) {
+  const auto maps = random_array<float, 3>({3, 231, 75}, 1, -1, 1);
   std::replace_if(
       maps.data(), maps.data() + maps.size(), [](float value) { return value < 0; }, 0);
   // Thick blocks take many passes, long after the other rows have come to rest.
   for (Index y = 0; y < 40; ++y) {
-    std::fill_n(&maps(1, 85 + y, 20), 50, 1.0F);
+    std::fill_n(&maps(1, 170 + y, 20), 50, 1.0F);
     std::fill_n(&maps(2, y / 2, 0), 75, 1.0F);
   }
+  Context host(Backend::cpu);
   const auto thin = output(maps.shape());
-  detail::thin_contours(context(), put(maps), thin);
+  detail::thin_maps(context(), put(maps), thin);
   for (Index image = 0; image < 3; ++image) {
     const auto own = get(thin[image]);
-    EXPECT_EQ(max_difference(own, thinned(context(), maps[image])), 0);
+    EXPECT_EQ(max_difference(own, thinned(host, maps[image])), 0);
     EXPECT_EQ(max_difference(own, thinned(context(), own)), 0);
   }
 }

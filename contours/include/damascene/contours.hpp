@@ -37,7 +37,7 @@ void keep_on_contours(Context& context, View<const float, 2> map, View<const flo
 
 /// Writes `map` on the skeleton of its non-zero pixels, and 0 elsewhere. The skeleton keeps the
 /// 8-connected pieces and their holes, and a bump on a thick line can leave a short spur. `thin`
-/// may be `map`. Waits for the device.
+/// may be `map`.
 void thin_to_skeleton(Context& context, View<const float, 2> map, View<float, 2> thin);
 
 }  // namespace damascene

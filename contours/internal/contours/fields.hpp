@@ -116,6 +116,10 @@ class RidgeField : public Field {
   RidgeRule rule_;
 };
 
+/// Writes the `contours` of a `RidgeField` for each of a batch's `logits` [image][y][x].
+void keep_ridges(Context& context, View<const float, 3> logits, const Calibration& calibration,
+                 float scale, RidgeRule rule, View<float, 3> maps);
+
 /// Returns the peak bytes of any source's `contours` or `soft`, including the result.
 Index plane_reading_bytes(const Shape<2>& size);
 
