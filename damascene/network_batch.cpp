@@ -38,7 +38,8 @@ class BatchMap : public View<float, 3> {
     View::operator=(staged_);
   }
 
-  void deliver(Context& context) const {
+  void deliver(Context& context, StageTimer& timer) const {
+    if (!staged_.empty()) timer.begin("download");
     for (Index image = 0; image < staged_.shape(0); ++image)
       copy(context, staged_[image], targets_[image]);
   }
@@ -140,14 +141,13 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
              ReadHead{head, colours, network.calibration, logits, soft});
   });
 
-  timer.begin("gpb");
-  if (!contours.empty())
+  if (!contours.empty()) {
+    timer.begin("gpb");
     keep_ridges(context_, logits, network.calibration, 1, RidgeRule::concave, contours);
-  if (!thin.empty()) thin_maps(context_, contours, thin);
-
-  timer.begin("download");
+    if (!thin.empty()) thin_maps(context_, contours, thin);
+  }
   if (findings != nullptr) std::exchange(check, nullptr)->defer(*findings, {soft, unthinned, thin});
-  for (const BatchMap* map : {&soft, &unthinned, &thin}) map->deliver(context_);
+  for (const BatchMap* map : {&soft, &unthinned, &thin}) map->deliver(context_, timer);
   rooms_.insert(std::move(room));
   clear();
   return check;

@@ -37,7 +37,7 @@ void backward(Context& /*context*/, const Operator& op, const Call& call,
   std::visit([&](const auto& own) { own.template backward<OnCpu>(call, gradients); }, op);
 }
 
-void run_pass(Context& /*context*/, const SharedGraph& graph, const Tensor& /*first*/,
+void run_pass(Context& /*context*/, const SharedGraph& graph, const Feed& /*feed*/, void* /*arena*/,
               const RunNodes& run) {
   run(graph->host_weights(), 0, graph->size());
 }

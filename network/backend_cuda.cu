@@ -39,7 +39,8 @@ struct GraphOnGpu {
   GraphOnGpu(Context& /*context*/, const SharedGraph& /*graph*/) {}
 
   std::shared_ptr<PackedWeights> weights = std::make_shared<PackedWeights>();
-  std::map<std::pair<Shape<3>, void*>, std::optional<CudaGraph>> passes;
+  std::map<std::tuple<void*, Shape<3>, const float*, Index, Shape<4>>, std::optional<CudaGraph>>
+      passes;
 };
 
 }  // namespace
@@ -54,8 +55,8 @@ void backward(Context& /*context*/, const Operator& op, const Call& call,
 }
 
 // Making a CUDA graph costs more than one pass, so only a pass that comes again gets one. It holds
-// the arena's address, which the pool gives again for the next batch of that shape.
-void run_pass(Context& context, const SharedGraph& graph, const Tensor& first,
+// the addresses of the arena and the images, which the pool gives again for the next such batch.
+void run_pass(Context& context, const SharedGraph& graph, const Feed& feed, void* arena,
               const RunNodes& run) {
   constexpr std::size_t max_passes = 64;
   GraphOnGpu& own = resource<GraphOnGpu>(context, graph);
@@ -64,10 +65,12 @@ void run_pass(Context& context, const SharedGraph& graph, const Tensor& first,
     context.state().kept_for_graphs.insert(own.weights);
     return run(*own.weights, 0, graph->size());
   }
-  const std::pair key(first.shape(), first.data);
-  // The first node reads the caller's memory, which may lie elsewhere each time.
-  run(*own.weights, 0, 1);
-  const auto run_rest = [&] { run(*own.weights, 1, graph->size()); };
+  const std::tuple key(arena, feed.shape, feed.images.data(), feed.images.shape(3),
+                       feed.images.strides());
+  // A feed's own function may do anything, and something else each time.
+  const int first = feed.images.empty() ? 1 : 0;
+  run(*own.weights, 0, first);
+  const auto run_rest = [&] { run(*own.weights, first, graph->size()); };
   const auto found = own.passes.find(key);
   // A fault can only be blamed on its kernel if that is launched alone.
   if (found == own.passes.end() || cuda_executor_of(context).waits_after_each_launch()) {

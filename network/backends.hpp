@@ -19,16 +19,18 @@ struct TakeLogits {
 /// It queues the nodes from `first` to before `end`, with these weights.
 using RunNodes = std::function<void(PackedWeights& weights, int first, int end)>;
 
-// `run_pass` runs all nodes. `first` is the first tensor, whose shape decides those of the others.
+// `run_pass` runs all nodes.
 namespace cpu {
 void forward(Context& context, const Operator& op, const Call& call);
 void backward(Context& context, const Operator& op, const Call& call, const Gradients& gradients);
-void run_pass(Context& context, const SharedGraph& graph, const Tensor& first, const RunNodes& run);
+void run_pass(Context& context, const SharedGraph& graph, const Feed& feed, void* arena,
+              const RunNodes& run);
 }  // namespace cpu
 namespace cuda {
 void forward(Context& context, const Operator& op, const Call& call);
 void backward(Context& context, const Operator& op, const Call& call, const Gradients& gradients);
-void run_pass(Context& context, const SharedGraph& graph, const Tensor& first, const RunNodes& run);
+void run_pass(Context& context, const SharedGraph& graph, const Feed& feed, void* arena,
+              const RunNodes& run);
 }  // namespace cuda
 
 }  // namespace damascene::detail

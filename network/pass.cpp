@@ -15,10 +15,12 @@ Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, 
   }
 
   struct Block {
-    Index end;
+    Index start, end;
     int last_use;
   };
-  std::map<Index, Block> live;
+  std::vector<Block> live;
+  tensors.reserve(graph.size());
+  offsets.reserve(graph.size());
   for (int node = 0; node < graph.size(); ++node) {
     constexpr Index alignment = 256;
     const TensorSpec& spec = graph.spec(node);
@@ -30,13 +32,11 @@ Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, 
     if (is_head) tensor.type = DataType::float32;
     if (is_head) tensor.channels = spec.channels;
     const Index length = round_up(tensor.bytes(), alignment);
-    std::erase_if(live, [&](const auto& entry) { return entry.second.last_use < node; });
+    std::erase_if(live, [&](const Block& block) { return block.last_use < node; });
     Index& offset = offsets.emplace_back(0);
-    for (const auto& [start, block] : live) {
-      if (offset + length <= start) break;
-      offset = block.end;
-    }
-    live[offset] = {offset + length, last_use[node]};
+    auto next = live.begin();
+    for (; next != live.end() && offset + length > next->start; ++next) offset = next->end;
+    live.insert(next, {offset, offset + length, last_use[node]});
     bytes = max(bytes, offset + length);
   }
 }
@@ -69,7 +69,7 @@ void run_graph(Context& context, const SharedGraph& graph, const Feed& feed,
       DAMASCENE_DISPATCH(forward, context, node.op, call);
     }
   };
-  DAMASCENE_DISPATCH(run_pass, context, graph, arena.tensor(0, memory.data()), run);
+  DAMASCENE_DISPATCH(run_pass, context, graph, feed, memory.data(), run);
   read({arena.tensor(graph->size() - 1, memory.data()), graph->depth_to_space() - 1});
 }
 

@@ -43,26 +43,36 @@ std::optional<StripPlan> fitted(const LayerShape& shape, const SlotLine& line, S
                     /*awaits_previous=*/true}};
 }
 
-/// Estimates the busiest multiprocessor's time. The factors were fitted to an H100's layers, from
-/// one small image to 64 of them and 4K, and choose plans within 3 % of the best.
+/// Estimates the busiest multiprocessor's time. The factors were fitted to whole networks on an
+/// H200, from one small image to 64 of them. A layer that is timed alone misleads, because it does
+/// not share the GPU with the start of the next.
 double cost_of(const LayerShape& shape, const StripPlan& plan, int blocks,
                const DeviceLimits& limits) {
   const StripLayout& layout = plan.layout;
+  const double multiprocessors = limits.multiprocessors;
   // A narrow product takes longer to read from shared memory than to multiply.
   const double multiplying = layout.taps() * layout.products * layout.multipliers *
                              std::max(layout.outputs / 2.0, layout.outputs / 4.0 + 16) *
-                             (layout.multipliers == 1 ? 0.6 : 1);
-  const double loading = layout.stage() * (layout.stride == 1 ? 0.74 : 1.1) +
-                         layout.group_weights() * (layout.kept_groups > 0 ? 0.04 : 0.1);
+                             (layout.multipliers == 1 ? 0.79 : 1);
+  const double loading =
+      layout.stage() * (layout.stride == 1 ? 0.61 : 0.45) + 0.02 * layout.group_weights();
   const double waiting = 2200.0 / layout.stages / blocks;
+  const double group = std::max({multiplying, loading, waiting}) + 1.2 * (multiplying + loading);
   const double finishing = layout.tile() * layout.outputs / 8.0 *
-                               (2.6 + 1.76 * shape.residual_reads) / (blocks > 1 ? 1.17 : 1) +
-                           2900.0 / blocks;
-  const double crowding = 2500.0 * blocks * static_cast<double>(layout.bytes()) /
-                          static_cast<double>(limits.shared_per_block);
-  const double group = std::max({multiplying, loading, waiting}) + 1.23 * (multiplying + loading);
-  return crowding +
-         divide_up(plan.tiles, limits.multiprocessors) * (shape.input_groups * group + finishing);
+                               (0.73 + 0.35 * shape.residual_reads) / (blocks > 1 ? 4.7 : 1) +
+                           1800.0 / blocks;
+  const double shared =
+      blocks * static_cast<double>(layout.bytes()) / static_cast<double>(limits.shared_per_block);
+  // Blocks that start early may land beside each other, and leave other multiprocessors idle.
+  const bool may_stack = blocks == 1 && shared < 0.498 &&
+                         StripLayout::blocks_in_registers(layout.outputs, layout.products) > 1;
+  const double filled = static_cast<double>(plan.launch.grid[0]) / multiprocessors;
+  const double turns =
+      divide_up(plan.tiles, limits.multiprocessors) + (may_stack ? 0.16 * filled * filled : 0);
+  const double from_cache =
+      0.074 * plan.tiles / multiprocessors * shape.input_groups *
+      (layout.stage() + (layout.kept_groups > 0 ? 0 : layout.group_weights()));
+  return turns * (shape.input_groups * group + finishing) + 1300 * shared + from_cache;
 }
 
 }  // namespace

@@ -185,7 +185,12 @@ class TorchPlace(Place):
         return str(array.dtype).removeprefix("torch.")
 
     def convert(self, array: Array, dtype: str) -> Array:
-        return array.detach().to(getattr(self.torch, dtype))
+        wanted = getattr(self.torch, dtype)
+        return (
+            array
+            if array.dtype is wanted and not array.requires_grad
+            else array.detach().to(wanted)
+        )
 
     def empty(self, shape: Sequence[int], dtype: str = "float32") -> Array:
         return self.torch.empty(tuple(shape), dtype=getattr(self.torch, dtype), device=self.device)

@@ -14,6 +14,7 @@ from ._engines import Backend, Engines
 from ._images import ImageLike, Reading, Unpacked, unpack, unpack_edges
 from ._models import ModelLike, as_model
 from ._regions import Hierarchy
+from ._shortcut import Shortcut
 
 
 class DetectorOptions(TypedDict, total=False):
@@ -119,6 +120,7 @@ class Detector:
         self._options = _native.Options(*state["options"])
         self._engines = Engines(self._options, *state["place"])
         self._last = threading.local()
+        self._shortcut: Shortcut | None = None
 
     @property
     def report(self) -> Report | None:
@@ -168,8 +170,17 @@ class Detector:
         **reading: Unpack[Reading],
     ) -> dict[str, Array]:
         """Returns several of `detect`'s maps from one run."""
+        wanted, known = names_of(names), self._shortcut
+        is_plain = mask is None and not from_edges and not reading
+        if is_plain and known is not None and known.fits(image, wanted, channels_first):
+            pending, maps = known.run(self._engines, image)
+            self._follow(known.place, pending)
+            return maps
         given = self._unpack(image, mask, from_edges, channels_first, reading)
-        return self._run(given, names_of(names), from_edges).maps(given.place)
+        maps = self._run(given, wanted, from_edges).maps(given.place)
+        if is_plain and given.place.gpu is not None and Shortcut.MAPS.issuperset(wanted):
+            self._shortcut = Shortcut(image, given.place, wanted, channels_first)
+        return maps
 
     def hierarchy(
         self,
@@ -212,15 +223,17 @@ class Detector:
             place, call, detection.input, detection.description, detection.mask, outputs
         )
 
-        engine = self._engines.engine_for(place)
-        detection.maker = self._engines.where._replace(device=engine.gpu)
+        detection.maker = self._engines.where._replace(device=self._engines.engine_for(place).gpu)
+        self._follow(place, pending)
+        return detection
+
+    def _follow(self, place: Place, pending: _native.Pending) -> None:
         if pending.is_captured:
-            _captured.add(engine)
+            _captured.add(self._engines.engine_for(place))
         self._last.report = None
         self._last.queued = (place, pending) if pending.is_queued else None
         if not pending.is_queued:
             self._finish(place, pending)
-        return detection
 
     def _finish(self, place: Place, pending: _native.Pending) -> None:
         engine = self._engines.engine_for(place)

@@ -66,7 +66,7 @@ def split_mask(image: Array, has_alpha: bool = False) -> tuple[Array, NDArray[np
     return image.data, ~hidden if hidden.any() else None
 
 
-def _channels_last(image: Array) -> Array:
+def channels_last(image: Array) -> Array:
     order = {3: (1, 2, 0), 4: (0, 2, 3, 1)}.get(image.ndim)
     if order is None:
         return image
@@ -100,7 +100,7 @@ def unpack(
         image, description.transfer_curve = pillow_samples(image)
     elif channels_first:
         place_of(filled(image), "the image")
-        image = _channels_last(image)
+        image = channels_last(image)
     has_alpha = options is not None and options.channels == 3 and np.shape(image)[-1:] == (4,)
     image, valid = split_mask(image, has_alpha)
     place, mask = place_of(image, "the image"), filled(mask)

@@ -21,6 +21,11 @@ class Device:
     def __init__(self, number):
         self.id = number
 
+    def __eq__(self, other):
+        return self.id == other.id
+
+    __hash__ = None
+
     def __enter__(self):
         current_gpus.append(self.id)
 
@@ -141,6 +146,22 @@ def test_work_on_an_array_happens_on_its_gpu(opened, name):
     assert set(opened) <= {("cuda", 1, 0)}
     assert (found.device.id, current_gpus) == (1, [0])
     assert_array_equal(found.values, CALLS[name](np.asarray))
+
+
+def test_a_repeated_form_skips_no_check_that_matters(opened):
+    detector = damascene.Detector("details")
+    for image in (IMAGE, IMAGE[:9], BATCH, BATCH[:1], PLANES[:3].T, IMAGE[..., 0], IMAGE[..., :1]):
+        expected = damascene.Detector("details").maps(image, ["soft", "thin"])
+        for _ in range(2):
+            found = detector.maps(on_gpu(image), ["soft", "thin"])
+            assert_array_equal(found["soft"].values, expected["soft"])
+            assert_array_equal(found["thin"].values, expected["thin"])
+            assert detector.report.size == max(expected["thin"].shape[-2:])
+    assert detector._shortcut.fits(on_gpu(IMAGE[..., 1:2]), ["soft", "thin"], False)
+    for bad in (IMAGE[..., :2], IMAGE[:0, :, :1], IMAGE[..., :1] > 0):
+        with pytest.raises(ValueError, match="the image must"):
+            detector.maps(on_gpu(bad), ["soft", "thin"])
+    assert detector.maps(GpuArray(IMAGE[..., :1], 2), ["soft", "thin"])["soft"].device.id == 2
 
 
 def test_a_sparse_matrix_is_converted_on_its_gpu(opened):
