@@ -1,4 +1,4 @@
-"""Measures Damascene on BSDS500 val against its speed targets, and two stages beside their peers.
+"""Measures Damascene on BSDS500 val against its speed targets, and beside its peers.
 
 It prints a Markdown table, and exits with 1 if a measurement failed. A missed target is no failure.
 The peers are those of CuPy, PyTorch, SciPy and OpenCV that this Python has.
@@ -25,7 +25,7 @@ SECTIONS = {
     "eigensolver": ("eigensolver", "beside_peers"),
     "kmeans": ("kmeans", "beside_peers"),
     "python": ("tensors", "beside_cpp"),
-    "batch": ("tensors", "batches"),
+    "network": ("tensors", "beside_pytorch"),
     "cpu": ("detector", "on_cpu"),
     "growth": ("sizes", "growth"),
     "strips": ("sizes", "strips"),

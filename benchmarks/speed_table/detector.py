@@ -16,12 +16,12 @@ SUSPECTS = 20
 SETTINGS = [
     (
         ["--model", "objects", "--soft"],
-        Row("`objects`, soft map, median", "ms", at_most=0.6),
+        Row("`objects`, soft map, median", "ms"),
         Row("`objects`, soft map, slowest", "ms"),
     ),
     (
         ["--model", "objects"],
-        Row("`objects`, thin map, median", "ms", at_most=0.8),
+        Row("`objects`, thin map, median", "ms", at_most=0.42),
         Row("`objects`, thin map, slowest", "ms"),
     ),
     (

@@ -1,19 +1,21 @@
-"""This section compares the installed Python package on CUDA tensors with the same call in C++."""
+"""These sections time the installed Python package on CUDA tensors, beside C++ and PyTorch."""
 
 import sysconfig
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 import damascene
 
 from .bench import Bench, ProgramError, run
+from .peers import torch_network
 from .table import Row, figure
 
 ROUNDS = 3
@@ -55,20 +57,52 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
     yield Row(work, "×", median(python_ms) / median(cpp_ms), at_most=1.05, notes=notes)
 
 
-def batches(bench: Bench) -> Iterator[Row]:
-    row = Row(f"`objects`, soft map, batches of {BATCH} CUDA tensors", "a second", at_least=4000)
+def milliseconds_of(works: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """Returns each work's median, from an idle GPU to an idle GPU. They take turns in rounds."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(ROUNDS):
+        for name, work in works.items():
+            for _ in range(repeats):
+                torch.cuda.synchronize()
+                start = time.perf_counter()
+                work()
+                torch.cuda.synchronize()
+                times[name].append(1000 * (time.perf_counter() - start))
+    return {name: median(own) for name, own in times.items()}
+
+
+def beside_pytorch(bench: Bench) -> Iterator[Row]:
     if bench.why_no_gpu:
-        yield replace(row, status="skipped: no GPU")
+        yield Row("`objects` on CUDA tensors, against PyTorch", status="skipped: no GPU")
         return
     images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
     wide = [image for image in images if image.shape[0] < image.shape[1]]
     batch = torch.from_numpy(np.stack(wide[:BATCH])).cuda()
-    seconds = []
-    for _ in range(20):
-        start = time.perf_counter()
-        maps = damascene.detect(batch, "soft")
-        torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-    if not all(map(torch.equal, maps, (damascene.detect(image, "soft") for image in batch))):
+    frame = functional.interpolate(batch[:1].movedim(3, 1).float(), (2160, 3840), mode="bilinear")
+    detector = damascene.Detector("objects", size="full")
+    if not all(map(torch.equal, detector.detect(batch), map(detector.detect, batch))):
         raise ProgramError("the batch's maps differ from the single images'")
-    yield replace(row, value=len(batch) / median(seconds), notes="through Python; equal maps")
+    for name, tensors, target, repeats in (
+        (f"{BATCH} CUDA tensors", batch, 1.15, 20),
+        ("one CUDA tensor", batch[:1], 1.4, 200),
+        ("one 4K tensor", frame.movedim(1, 3).round().byte().contiguous(), 1.15, 20),
+    ):
+        peers = torch_network.forms("objects", tensors)
+        ours = {k: partial(detector.detect, tensors.squeeze(0), k) for k in ("soft", "thin")}
+        both = torch.stack([ours["soft"]().flatten(), peers["compiled"]().flatten()])
+        if (agreement := float(torch.corrcoef(both)[0, 1])) < 0.99:
+            raise ProgramError(f"PyTorch's map of {name} correlates at only {agreement:.3f}")
+        captured = torch_network.graphed(ours["soft"])
+        ms = milliseconds_of({**ours, "soft in a CUDA graph": captured, **peers}, repeats)
+        yield Row(
+            f"`objects`, soft map of {name} in Python, against PyTorch",
+            "×",
+            min(ms[form] for form in peers) / ms["soft"],
+            at_least=target,
+            notes=", ".join(f"{key} {figure(value)}" for key, value in ms.items()) + " ms",
+            details=ms,
+        )
+        if tensors is batch:
+            yield Row(
+                "Their thin maps, against the soft", "×", ms["thin"] / ms["soft"], at_most=1.2
+            )
