@@ -25,7 +25,11 @@ namespace {
 
 constexpr std::string_view partial_mark = ".partial-";
 
-thread_local PendingFiles* gathered = nullptr;
+struct Gathering {
+  PendingFiles files;
+  std::optional<RunningChecksum> of_empty_file;
+};
+thread_local Gathering* gathered = nullptr;
 
 /// Returns how the names of `path`'s temporary files begin. The prefix holds a hash, because the
 /// file's own name may already have the greatest length allowed.
@@ -66,6 +70,7 @@ PendingFile::PendingFile(fs::path path, Filled how)
     open_stream();
     return;
   }
+  if (gathered != nullptr && how == Filled::by_appending) checksum_ = gathered->of_empty_file;
   const fs::path folder = place_.empty() ? fs::temp_directory_path() : place_.parent_path();
   struct stat old {};
   if (stat(place_.c_str(), &old) != 0 && errno == ENAMETOOLONG) fail();
@@ -98,6 +103,7 @@ PendingFile& PendingFile::operator=(PendingFile&& other) noexcept {
   std::swap(temporary_, other.temporary_);
   std::swap(descriptor_, other.descriptor_);
   std::swap(mode_, other.mode_);
+  std::swap(checksum_, other.checksum_);
   return *this;
 }
 
@@ -107,6 +113,7 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::append(std::string_view bytes) {
+  if (checksum_) checksum_->value = checksum_->extend(bytes, checksum_->value);
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) fail();
@@ -173,28 +180,29 @@ void PendingFiles::publish_as_one() {
   publish();
 }
 
-PendingFiles gather_files(const std::function<void()>& write) {
+PendingFiles gather_files(const std::function<void()>& write,
+                          std::optional<RunningChecksum> of_empty_file) {
   struct Scope {
-    PendingFiles* outer;
+    Gathering* outer;
     ~Scope() { gathered = outer; }
   };
-  PendingFiles files;
-  const Scope scope{std::exchange(gathered, &files)};
+  Gathering own{{}, of_empty_file};
+  const Scope scope{std::exchange(gathered, &own)};
   write();
-  return files;
+  return std::move(own.files);
 }
 
 void publish(PendingFile file) {
   if (gathered == nullptr) return file.publish();
   file.close();
-  gathered->written.push_back(std::move(file));
+  gathered->files.written.push_back(std::move(file));
 }
 
 void discard(const fs::path& path) {
   // Removing locks the whole folder, even where there is nothing to remove.
   if (access(path.c_str(), F_OK) != 0) return;
   if (gathered == nullptr) return remove_outdated(path);
-  gathered->discarded.push_back(path);
+  gathered->files.discarded.push_back(path);
 }
 
 void require_writable(const fs::path& folder) {

@@ -9,10 +9,10 @@ damascene_add_module(io
     decoders/tiff.cpp decoders/tiff_file.cpp decoders/tiff_pages.cpp decoders/tiff_samples.cpp
     decoders/webp.cpp decoders/xml.cpp
     file_source.cpp files.cpp files_2009.cpp frames.cpp geojson.cpp georeference.cpp mat_file.cpp
-    npy_file.cpp page_writer.cpp pairing.cpp placement.cpp raster_file.cpp read_image.cpp
-    read_map.cpp read_mask.cpp reading_bytes.cpp region_table.cpp scored_files.cpp scribbles.cpp
-    sidecars.cpp svg.cpp tiff_writer.cpp truth_listing.cpp vectors.cpp world_file.cpp
-    write_map.cpp
+    npy_file.cpp page_writer.cpp pairing.cpp placement.cpp png_encoder.cpp raster_file.cpp
+    read_image.cpp read_map.cpp read_mask.cpp reading_bytes.cpp region_table.cpp scored_files.cpp
+    scribbles.cpp sidecars.cpp svg.cpp tiff_writer.cpp truth_listing.cpp vectors.cpp
+    world_file.cpp write_map.cpp
   EXPOSES core damascene input regions
   USES filesystem text
   LINKS opencv_core opencv_imgcodecs PkgConfig::decoders PkgConfig::matio

@@ -32,7 +32,8 @@ FileSource::FileSource(fs::path path, std::string bytes)
   identity_ = std::to_string(++count);
 }
 
-FileSource::FileSource(const fs::path& path) : path_(path), whole_(std::make_shared<Whole>()) {
+FileSource::FileSource(const fs::path& path, Sidecars sidecars)
+    : path_(path), whole_(std::make_shared<Whole>()), sidecars_(sidecars) {
   constexpr Index head_bytes = 16 << 10;
   struct stat status {};
   const bool is_plain_file = !is_standard_stream(path) && stat(path.c_str(), &status) == 0 &&
@@ -82,6 +83,12 @@ std::shared_ptr<const std::string> FileSource::whole() const {
   if (std::ssize(*head_) == size_) return head_;
   const std::lock_guard lock(whole_->mutex);
   if (!whole_->bytes) whole_->bytes = std::make_shared<std::string>(read(0, size_));
+  return whole_->bytes;
+}
+
+std::shared_ptr<const std::string> FileSource::whole_if_read() const {
+  if (std::ssize(*head_) == size_) return head_;
+  const std::lock_guard lock(whole_->mutex);
   return whole_->bytes;
 }
 

@@ -173,7 +173,7 @@ RasterFile::RasterFile(FileSource source, Index page,
 }
 
 std::optional<std::filesystem::path> RasterFile::sidecar(const char* suffix) const {
-  if (!source_.can_be_reopened()) return {};
+  if (!source_.may_have_sidecars()) return {};
   const std::filesystem::path path = source_.path().string() + suffix;
   std::error_code error;
   const bool is_there = std::filesystem::file_size(path, error) > 0 && !error;
@@ -248,7 +248,7 @@ StoredPage RasterFile::decode(Index max_pixels, const BandChoice& choice) const 
   page.maximum = decoded.maximum;
   page.nan_is_nodata = true;
   page.is_georeferenced =
-      header_.is_georeferenced || (source_.can_be_reopened() && find_world_file(source_.path()));
+      header_.is_georeferenced || (source_.may_have_sidecars() && find_world_file(source_.path()));
   if (chosen.size() > page.numbers.size()) settle_alpha(choice, page);
   // A curve describes colours, and not further bands.
   if (std::ranges::max(page.numbers) <= 3) {

@@ -1,4 +1,6 @@
 // This file finds the files that lie beside an image, and renews those of a map.
+#include <dirent.h>
+
 #include <cmath>
 #include <set>
 
@@ -145,17 +147,36 @@ bool is_gdal_sidecar(const fs::path& path) {
                              [&](const char* suffix) { return path.native().ends_with(suffix); });
 }
 
+bool may_hold_sidecars(const fs::path& folder, Index images) {
+  // Listing this many names takes about as long as asking for the sidecars of one image.
+  constexpr Index names_for_each_image = 32;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir((folder / ".").c_str()), closedir);
+  if (!listing) return errno != ENOENT;
+  for (Index left = names_for_each_image * images; left > 0; --left) {
+    errno = 0;
+    const dirent* entry = readdir(listing.get());
+    if (entry == nullptr) return errno != 0;
+    // Some file systems ignore the case of names.
+    std::string name = entry->d_name;
+    for (char& letter : name) letter = std::tolower(letter, std::locale::classic());
+    if (const fs::path file(name);
+        is_gdal_sidecar(file) || is_world_file(file) || name.ends_with(".prj"))
+      return true;
+  }
+  return true;
+}
+
 ImageSidecars sidecars_of(const FileSource& image) {
   ImageSidecars found;
   for (const char* suffix : {".aux.xml", ".msk"}) {
     std::error_code ignored;
     if (const fs::path file = image.path().string() + suffix;
-        image.can_be_reopened() && fs::is_regular_file(file, ignored))
+        image.may_have_sidecars() && fs::is_regular_file(file, ignored))
       found.files.push_back(file);
   }
   if (!found.files.empty() || format_of(image).may_have_geotags)
     found.is_georeferenced = RasterFile(image, 1).header().is_georeferenced;
-  if (!image.can_be_reopened()) return found;
+  if (!image.may_have_sidecars()) return found;
   if (const auto world = found.is_georeferenced ? std::nullopt : find_world_file(image.path())) {
     found.files.push_back(*world);
     found.is_georeferenced = true;

@@ -6,11 +6,14 @@
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
+#include "core/simd.hpp"
+#include "filesystem/pending_file.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
 #include "io/frames.hpp"
 #include "io/georeference.hpp"
 #include "io/page_writer.hpp"
+#include "png_encoder.hpp"
 #include "text/escaping.hpp"
 
 namespace damascene {
@@ -43,10 +46,30 @@ cv::Mat to_integers(const Shape<2>& size, int channels, MapFormat format, const 
                                     : to_matrix<std::uint8_t>(size, channels, sample);
 }
 
-int to_level(float strength, MapFormat format) {
-  const double maximum = format == MapFormat::png16 ? 65535 : 255;
+int rounded_level(float clamped, double maximum) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): The value is not negative, and `floor` is a call.
-  return static_cast<int>(clamp_to_unit(strength) * maximum + 0.5);
+  return static_cast<int>(clamped * maximum + 0.5);
+}
+
+int to_level(float strength, MapFormat format) {
+  return rounded_level(clamp_to_unit(strength), format == MapFormat::png16 ? 65535 : 255);
+}
+
+/// Writes the map's 8-bit levels, row after row.
+DAMASCENE_VECTORISED void write_byte_levels(View<const float, 2> map, std::uint8_t* levels) {
+  const Index width = map.shape(1), step = map.stride(1);
+  // GCC vectorises the clamping and the rounding only in loops of their own.
+  constexpr Index piece = 256;
+  std::array<float, piece> clamped;
+  for (Index y = 0; y < map.shape(0); ++y) {
+    for (Index left = 0; left < width; left += piece) {
+      const float* strengths = &map(y, left);
+      const Index count = min(piece, width - left);
+      for (Index x = 0; x < count; ++x) clamped[x] = clamp_to_unit(strengths[x * step]);
+      for (Index x = 0; x < count; ++x)
+        *levels++ = static_cast<std::uint8_t>(rounded_level(clamped[x], UINT8_MAX));
+    }
+  }
 }
 
 cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
@@ -55,15 +78,26 @@ cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
       [&](int y, int x, int channel) { return to_level(picture(y, x, channel), format); });
 }
 
+void write_encoded(const MapFile& file, std::string_view bytes) {
+  PendingFile pending(file.path);
+  pending.append(bytes);
+  pending.close();
+  // An earlier map may have got sidecars since its folder was looked at.
+  if (file.georeference || file.folder_may_hold_sidecars || pending.replaces_a_file())
+    renew_sidecars(file);
+  publish(std::move(pending));
+}
+
 void write_page(const MapFile& file, const cv::Mat& page, std::optional<double> nodata = {}) {
   if constexpr (has_gdal) {
     if (file.format == MapFormat::tiff) return gdal::write_tiff(file, page, nodata);
   }
+  if (file.format == MapFormat::png || file.format == MapFormat::png16)
+    return write_encoded(file, png_of(page));
   std::vector<uchar> bytes;
   if (!cv::imencode(extension_of(file.format), page, bytes))
     throw_file_error(file.path, "the image cannot be encoded");
-  write_file(file.path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()},
-             [&] { renew_sidecars(file); });
+  write_encoded(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 /// Only the TIFFs of one page need GDAL, which gives them tiles.
@@ -113,9 +147,13 @@ void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_st
   const auto level = [&](int y, int x, int /*channel*/) {
     return to_level(map(y, x), file.format);
   };
-  write_page(file, file.format == MapFormat::tiff
-                       ? to_matrix<float>(map.shape(), 1, value)
-                       : to_integers(map.shape(), 1, file.format, level));
+  if (file.format == MapFormat::tiff)
+    return write_page(file, to_matrix<float>(map.shape(), 1, value));
+  if (file.format == MapFormat::png16)
+    return write_page(file, to_matrix<std::uint16_t>(map.shape(), 1, level));
+  const cv::Mat levels(static_cast<int>(map.shape(0)), static_cast<int>(map.shape(1)), CV_8U);
+  write_byte_levels(map, levels.data);
+  write_page(file, levels);
 }
 
 void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels) {
@@ -142,11 +180,7 @@ std::string pgm_frame(View<const float, 2> map) {
   const auto [height, width] = map.shape();
   std::string frame = fmt::format("P5\n{} {}\n255\n", width, height);
   frame.resize(frame.size() + map.size());
-  char* levels = frame.data() + frame.size() - map.size();
-  for (Index y = 0; y < height; ++y) {
-    for (Index x = 0; x < width; ++x)
-      *levels++ = static_cast<char>(to_level(map(y, x), MapFormat::pgm));
-  }
+  write_byte_levels(map, reinterpret_cast<std::uint8_t*>(&frame[frame.size() - map.size()]));
   return frame;
 }
 

@@ -48,7 +48,7 @@ damascene_add_tests(network
   SOURCES graph_test.cpp operators_test.cpp trainer_test.cpp USES network)
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
-    photo_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
+    photo_test.cpp png_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
   USES filesystem input io text LINKS opencv_core opencv_imgcodecs nlohmann_json::nlohmann_json)
 damascene_add_tests(bsds
   SOURCES arrays_test.cpp crowded_test.cpp matcher_test.cpp protocol_test.cpp results_test.cpp
@@ -98,8 +98,7 @@ add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzzer.cpp
 damascene_configure_target(fuzz_readers)
 damascene_use_modules(fuzz_readers PRIVATE core damascene filesystem input io text)
 target_include_directories(fuzz_readers PRIVATE "${PROJECT_SOURCE_DIR}")
-find_package(ZLIB REQUIRED)
-target_link_libraries(fuzz_readers PRIVATE ZLIB::ZLIB)
+target_link_libraries(fuzz_readers PRIVATE PkgConfig::decoders)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 
 if(DAMASCENE_PYTHON)

@@ -1,7 +1,7 @@
 #include "fingerprints.hpp"
 
+#include <libdeflate.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <fmt/format.h>
 
@@ -11,9 +11,8 @@ namespace damascene::cli {
 
 Digest digest_of(std::string_view bytes, Digest earlier) {
   if (bytes.empty()) return earlier;
-  const auto* first = reinterpret_cast<const Bytef*>(bytes.data());
-  return Digest{crc32_z(earlier >> 32, first, bytes.size())} << 32 |
-         adler32_z(earlier & UINT32_MAX, first, bytes.size());
+  return Digest{libdeflate_crc32(earlier >> 32, bytes.data(), bytes.size())} << 32 |
+         libdeflate_adler32(earlier & UINT32_MAX, bytes.data(), bytes.size());
 }
 
 Digest combined(Digest earlier, Digest next) {

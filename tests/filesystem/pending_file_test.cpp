@@ -56,6 +56,23 @@ TEST(PendingFiles, ChangeNothingUntilTheyArePublished) {
   EXPECT_EQ(bytes_of(folder / "a"), "new");
 }
 
+TEST(PendingFiles, KnowTheChecksumOnlyOfWhatIsAppended) {
+  const TemporaryFolder folder;
+  const auto write = [&] {
+    detail::PendingFile appended(folder / "a");
+    for (const char* part : {"one", "three"}) appended.append(part);
+    detail::publish(std::move(appended));
+    detail::publish(detail::PendingFile(folder / "b", detail::PendingFile::Filled::by_name));
+  };
+  const auto add_size = [](std::string_view bytes, std::uint64_t sum) {
+    return sum + bytes.size();
+  };
+  const detail::PendingFiles files = detail::gather_files(write, {{add_size, 100}});
+  EXPECT_EQ(files.written[0].checksum().value_or(detail::RunningChecksum{}).value, 108);
+  EXPECT_FALSE(files.written[1].checksum());
+  EXPECT_FALSE(detail::gather_files(write).written[0].checksum());
+}
+
 TEST(PendingFiles, LeftBehindAreRemovedOnlyForTheGivenOutputs) {
   const TemporaryFolder folder;
   const detail::PendingFile a(folder / "a.png"), b(folder / "b.png");

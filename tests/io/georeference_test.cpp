@@ -27,6 +27,32 @@ TEST(Georeference, ReadsAWorldFileInItsUsualSpellings) {
   }
 }
 
+TEST(Sidecars, AreRuledOutOnlyByAWholeListingWithoutAny) {
+  const TemporaryFolder folder;
+  EXPECT_FALSE(detail::may_hold_sidecars(folder / "missing", 1));
+  for (const char* name : {"a.jpg", "a.xml", "a.txt"}) folder.write(name, "x");
+  EXPECT_FALSE(detail::may_hold_sidecars(folder.path(), 1));
+  for (const char* name :
+       {"a.jgw", "a.JPGW", "a.wld", "a.prj", "a.jpg.AUX.XML", "a.jpg.msk", "a.jpg.ovr"}) {
+    const auto sidecar = folder.write(name, "x");
+    EXPECT_TRUE(detail::may_hold_sidecars(folder.path(), 1)) << name;
+    std::filesystem::remove(sidecar);
+  }
+  for (int number = 0; number < 100; ++number) folder.write(std::to_string(number), "x");
+  EXPECT_TRUE(detail::may_hold_sidecars(folder.path(), 1));
+  EXPECT_FALSE(detail::may_hold_sidecars(folder.path(), 100));
+}
+
+TEST(Sidecars, GoWithAnEarlierMapEvenIfTheFolderHadNoneBefore) {
+  const TemporaryFolder folder;
+  for (const char* name : {"a.png", "a.png.ovr", "a.pgw"}) folder.write(name, "old");
+  const Array<float, 3> map({1, 2, 3});
+  detail::write_strengths(
+      {.path = folder / "a.png", .format = MapFormat::png, .folder_may_hold_sidecars = false}, map,
+      false);
+  EXPECT_THAT(folder.files(), ElementsAre("a.png"));
+}
+
 TEST(Georeference, RefusesADamagedWorldFile) {
   const TemporaryFolder folder;
   for (const char* text :

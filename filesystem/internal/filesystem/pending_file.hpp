@@ -1,12 +1,21 @@
 // Every file is written under a hidden name beside its place and then renamed, so that it appears
 // whole or not at all.
 #pragma once
+#include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 namespace damascene::detail {
+
+/// A `RunningChecksum` follows the bytes of a file as they are written, which spares reading them
+/// again.
+struct RunningChecksum {
+  std::uint64_t (*extend)(std::string_view bytes, std::uint64_t earlier);
+  std::uint64_t value;
+};
 
 /// A `PendingFile` is removed unless it is published. It keeps the permissions of the file that it
 /// replaces.
@@ -25,6 +34,9 @@ class PendingFile {
   const std::filesystem::path& path() const { return path_; }
   /// Libraries that take a file's name write here.
   const std::filesystem::path& temporary() const { return temporary_; }
+  bool replaces_a_file() const { return mode_ >= 0; }
+  /// A file has one if it is filled by appending, within a `gather_files` that was given one.
+  const std::optional<RunningChecksum>& checksum() const { return checksum_; }
 
   void append(std::string_view bytes);
   /// Ends the writing, so that thousands of files can wait at once.
@@ -43,6 +55,7 @@ class PendingFile {
   std::filesystem::path temporary_;
   int descriptor_ = -1;
   int mode_ = -1;  ///< A new file has none to keep.
+  std::optional<RunningChecksum> checksum_;
 };
 
 /// `PendingFiles` holds what some calls wrote, and the outdated files that they would remove.
@@ -57,7 +70,8 @@ struct PendingFiles {
 };
 
 /// Calls `write`, and holds back all that it publishes and discards on this thread.
-PendingFiles gather_files(const std::function<void()>& write);
+PendingFiles gather_files(const std::function<void()>& write,
+                          std::optional<RunningChecksum> of_empty_file = {});
 /// These publish a file and remove one: at once, except within `gather_files`.
 void publish(PendingFile file);
 void discard(const std::filesystem::path& path);

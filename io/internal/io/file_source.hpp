@@ -13,8 +13,11 @@ namespace damascene::detail {
 /// memory. A pipe is read whole. Copies share the file, and any thread may read it.
 class FileSource {
  public:
+  /// A caller that has listed the folder may know that no sidecar lies beside the file.
+  enum class Sidecars { possible, none };
+
   /// @throws FileError if the file is missing, unreadable or empty.
-  explicit FileSource(const std::filesystem::path& path);
+  explicit FileSource(const std::filesystem::path& path, Sidecars sidecars = Sidecars::possible);
   /// Stands for bytes that came from `path`, or were found inside that file.
   FileSource(std::filesystem::path path, std::string bytes);
 
@@ -22,11 +25,14 @@ class FileSource {
   Index size() const { return size_; }
   /// Returns whether other readers can open the path too, which they cannot for a pipe.
   bool can_be_reopened() const { return descriptor_ != nullptr; }
+  bool may_have_sidecars() const { return can_be_reopened() && sidecars_ == Sidecars::possible; }
 
   /// Returns the file's first bytes, which are enough to tell its format.
   std::string_view head() const { return *head_; }
   /// Returns all bytes. They are read once for this object and its copies.
   std::shared_ptr<const std::string> whole() const;
+  /// Returns all bytes if they have been read already, and null otherwise.
+  std::shared_ptr<const std::string> whole_if_read() const;
   /// These read fewer bytes than `count` where the file ends first.
   std::string read(Index offset, Index count) const;
   Index read_into(void* bytes, Index offset, Index count) const;
@@ -55,6 +61,7 @@ class FileSource {
   std::shared_ptr<const std::string> head_;
   std::shared_ptr<Whole> whole_;
   Index size_ = 0;
+  Sidecars sidecars_ = Sidecars::none;
   std::string identity_;
 };
 

@@ -33,6 +33,10 @@ bool places_an_image(const std::filesystem::path& sidecar);
 std::vector<std::filesystem::path> gdal_sidecars_of(const std::filesystem::path& image);
 bool is_gdal_sidecar(const std::filesystem::path& path);
 
+/// Returns false if nothing in the folder is named like a sidecar, which spares asking for those of
+/// so many `images` one by one. It gives up on a folder that holds far more files than that.
+bool may_hold_sidecars(const std::filesystem::path& folder, Index images);
+
 struct ImageSidecars {
   std::vector<std::filesystem::path> files;  ///< These files count when the image is read.
   bool is_georeferenced = false;

@@ -31,6 +31,8 @@ struct MapFile {
   bool keeps_georeference = false;
   /// The world file that lies there is this map's, even if another image would take it too.
   bool owns_world_file = false;
+  /// If the caller has found none there, a new map need not look for outdated ones.
+  bool folder_may_hold_sidecars = true;
 };
 
 /// Writes [page][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x pages in `mat`.

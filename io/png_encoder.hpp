@@ -1,0 +1,11 @@
+#pragma once
+#include <string>
+
+#include <opencv2/core.hpp>
+
+namespace damascene::detail {
+
+/// Returns the PNG file of a matrix with 8 or 16 bits and 1, 3 or 4 channels, in OpenCV's order.
+std::string png_of(const cv::Mat& picture);
+
+}  // namespace damascene::detail

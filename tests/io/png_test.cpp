@@ -1,0 +1,73 @@
+// OpenCV, which uses libpng, reads what we write.
+#include <damascene/io.hpp>
+
+#include "io/map_files.hpp"
+#include "io/png_encoder.hpp"
+#include "tests/io/pictures.hpp"
+
+namespace damascene::test {
+namespace {
+
+void expect_png_holds(const cv::Mat& picture) {
+  const std::string file = detail::png_of(picture);
+  const cv::Mat read =
+      cv::imdecode(std::vector<uchar>(file.begin(), file.end()), cv::IMREAD_UNCHANGED);
+  ASSERT_EQ(read.type(), picture.type());
+  ASSERT_EQ(read.size(), picture.size());
+  EXPECT_EQ(cv::norm(read, picture, cv::NORM_INF), 0) << picture.type() << ' ' << picture.size();
+}
+
+TEST(PngEncoder, KeepsEverySampleWithEitherFilter) {
+  for (const int type : {CV_8UC1, CV_8UC3, CV_8UC4, CV_16UC1, CV_16UC3, CV_16UC4}) {
+    for (const cv::Size size : {cv::Size(1, 1), {1, 5}, {97, 3}, {333, 20}}) {
+      cv::Mat picture(size, type);
+      cv::randu(picture, 0, picture.depth() == CV_8U ? 256 : 65536);
+      expect_png_holds(picture);
+      for (int x = 0; x < size.width; x += 2) picture.col(x).setTo(0);
+      picture.row(0).setTo(7);
+      expect_png_holds(picture);
+    }
+  }
+}
+
+TEST(PngEncoder, CutsALargePictureIntoChunks) {
+  cv::Mat picture(1000, 900, CV_8UC3);
+  cv::randu(picture, 0, 256);
+  expect_png_holds(picture);
+}
+
+TEST(PngEncoder, PacksContoursAndSlopesAboutAsWellAsOpenCv) {
+  cv::Mat contours(300, 400, CV_8U), slopes(contours.size(), CV_8U);
+  cv::RNG random(1);
+  for (int y = 0; y < contours.rows; ++y) {
+    int level = 128;
+    for (int x = 0; x < contours.cols; ++x) {
+      contours.at<uchar>(y, x) = random.uniform(0, 10) == 0 ? random.uniform(1, 256) : 0;
+      slopes.at<uchar>(y, x) = level += random.uniform(-4, 5);
+    }
+  }
+  for (const cv::Mat& map : {contours, slopes})
+    EXPECT_LT(detail::png_of(map).size(), encoded(".png", map).size() * 5 / 4);
+}
+
+TEST(PngEncoder, GetsTheNearestLevelOfEachStrengthWithAnyStrides) {
+  std::vector<float> values{-1, 2, NAN, INFINITY};
+  std::vector<uchar> levels{0, 255, 0, 255};
+  for (int level = 0; level < 255; ++level) {
+    const auto border = static_cast<float>((level + 0.5) / 255);
+    values.insert(values.end(), {std::nextafter(border, 0.0F), std::nextafter(border, 1.0F)});
+    levels.insert(levels.end(), {static_cast<uchar>(level), static_cast<uchar>(level + 1)});
+  }
+  const TemporaryFolder folder;
+  const auto written = [&](View<const float, 2> map) {
+    write_map(folder / "a.png", map, MapFormat::png);
+    return std::vector<uchar>(cv::imread(folder / "a.png", cv::IMREAD_UNCHANGED));
+  };
+  const Index count = std::ssize(values);
+  EXPECT_EQ(written({values.data(), {1, count}}), levels);
+  std::ranges::reverse(levels);
+  EXPECT_EQ(written({&values.back(), {1, count}, {count, -1}}), levels);
+}
+
+}  // namespace
+}  // namespace damascene::test
