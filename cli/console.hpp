@@ -35,13 +35,13 @@ void print_json(const nlohmann::ordered_json& json);
 /// A `ProgressBar` shows only on a terminal and for several items, and vanishes when all are done.
 class ProgressBar {
  public:
-  ProgressBar(std::string_view activity, bool quiet) : activity_(activity), quiet_(quiet) {}
+  ProgressBar(std::string_view activity, bool quiet);
 
   void operator()(std::size_t done, std::size_t total) const;
 
  private:
   std::string_view activity_;
-  bool quiet_;
+  bool is_shown_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
