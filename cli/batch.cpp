@@ -26,25 +26,49 @@ bool takes_long_to_read(const std::filesystem::path& image) {
   return std::filesystem::file_size(image, error) > large_file && !error;
 }
 
-/// A worker sleeps while a detector has its image, so no more than readers + workers are busy.
-PipelineLimits plan_pipeline(Backend backend, std::size_t gpus, const SharedOptions& shared) {
-  if (backend == Backend::cpu) {
+PipelineLimits plan_pipeline(const DetectorPool& pool, std::size_t gpus,
+                             const SharedOptions& shared) {
+  if (pool.backend() == Backend::cpu) {
     // The detector alone takes all the threads that --threads allows.
-    return shared.threads > 0 ? PipelineLimits{} : PipelineLimits{.readers = 1, .workers = 2};
+    return shared.threads > 0 ? PipelineLimits{} : PipelineLimits{.threads = 3, .items = 3};
   }
   constexpr std::size_t max_threads_per_gpu = 16;
-  const std::size_t threads =
-      std::min<std::size_t>(thread_count(shared), gpus * max_threads_per_gpu);
-  const std::size_t readers = (3 * threads + 2) / 8;
-  return {readers, std::max(threads - readers, gpus), gpus * PipelineLimits{}.bytes, gpus + 1};
+  const std::size_t cores = std::min<std::size_t>(thread_count(shared), gpus * max_threads_per_gpu);
+  if (cores == 1) return {};
+  // The pool forms its batches of the images that wait, beside those that are read and written.
+  constexpr std::size_t waiting_for_each_gpu = 64;
+  const std::size_t waiting =
+      std::max<std::size_t>(gpus * waiting_for_each_gpu, pool.concurrency());
+  // The pool's own threads need cores too.
+  return {.threads = cores - std::min(2 * gpus, cores / 4),
+          .items = waiting + 2 * cores,
+          .bytes = gpus * PipelineLimits{}.bytes,
+          .min_worked = gpus + 1};
+}
+
+OpenPool open_pool(std::size_t images, const DetectorOptions& options, const SharedOptions& shared,
+                   bool is_timed) {
+  PoolOptions where = pool_options(shared, images);
+  // No two images then share a GPU, so that each report's times are its own.
+  if (is_timed) where.detectors_per_device = 1;
+  return {std::make_unique<DetectorPool>(options, where),
+          std::max<std::size_t>(where.devices.size(), 1)};
+}
+
+/// Returns how much each pixel takes beside the photo.
+std::size_t result_bytes_per_pixel(const Batch& batch, const DetectorOptions& options) {
+  detail::MapStorage maps;
+  for (const MapOutput& output : batch.outputs) maps.add(*output.map, {1, 1}, options);
+  return maps.bytes();
 }
 
 void read_edges(Detection& detection) {
   const std::filesystem::path& path = detection.job.edges;
   const detail::Photo& photo = detection.photo;
   const Shape<2> size{photo.shape()[0], photo.shape()[1]};
+  detection.visible = photo.visible();
   detection.edges = detail::read_edges(path, detail::size_check(path, "the edge map is", size),
-                                       photo.page, photo.visible());
+                                       photo.page, detection.visible);
 }
 
 void read_place(Detection& detection, const detail::FileSource& source) {
@@ -117,9 +141,27 @@ Batch::Batch(std::vector<Job> given_jobs, const SharedOptions& shared)
   find_companions(jobs, &Job::mask, shared.mask, mask_files);
 }
 
+Batch batch_of(const FileArguments& arguments, const DetectorOptions& options,
+               const SharedOptions& shared, OutputFolder& folder, bool is_timed) {
+  EarlyPool early_pool;
+  const auto open_early = [&](std::size_t images) {
+    constexpr std::size_t many = 200;
+    const std::size_t ours = images / arguments.writing.shards;
+    // A resumed run may have nothing to do, and a memory limit measures a process without a pool.
+    if (ours < many || arguments.writing.skip_existing || shared.memory > 0) return;
+    early_pool = std::async(std::launch::async, open_pool, ours, std::cref(options),
+                            std::cref(shared), is_timed);
+  };
+  Batch batch(list_jobs(arguments, shared, folder, open_early), shared);
+  batch.is_timed = is_timed;
+  batch.early_pool = std::move(early_pool);
+  return batch;
+}
+
 void detect_batch(const Batch& batch, const DetectorOptions& options, const SharedOptions& shared,
                   const FinishImage& finish) {
-  std::optional<DetectorPool> pool;
+  std::optional<OpenPool> own_pool;
+  DetectorPool* pool = nullptr;
   const RasterOptions common_reading = photo_options(shared, options.model);
   const int threads = thread_count(shared);
   const bool draws_on_image =
@@ -139,44 +181,62 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   MemoryLimit limit(batch, options, shared);
   StackSizes stack_sizes;
   Steps<Detection> steps;
-  steps.read = [&](std::size_t index) {
+  steps.open = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
     if (job.result && job.result->is_abandoned()) throw StackAbandoned();
-    const detail::FileSource source = job.open();
+    detail::FileSource source = job.open();
     for (const MapOutput& output : batch.outputs)
       output.require_room(job, source, shared.photo.page.value_or(job.page), options);
     limit.admit(job, reading_of(job), form);
-    Detection detection{job, detail::read_photo(source, reading_of(job), threads, form)};
-    if (detection.job.edges.empty()) detection.models_threshold = options.model.threshold;
+    return Detection{job, std::move(source)};
+  };
+  steps.bytes_of = [&,
+                    of_maps = result_bytes_per_pixel(batch, options)](const Detection& detection) {
+    const std::size_t of_pixel = of_maps + (detection.job.edges.empty() ? 0 : sizeof(float));
+    if (!detection.unread) {
+      const Shape<3> shape = detection.photo.shape();
+      return detection.photo.bytes() + of_pixel * shape[0] * shape[1];
+    }
+    const detail::ReadingBytes expected =
+        detail::reading_bytes(*detection.unread, reading_of(detection.job), form);
+    return expected.held + of_pixel * expected.size[0] * expected.size[1];
+  };
+  steps.read = [&](Detection& detection) {
+    const Job& job = detection.job;
+    const detail::FileSource source = std::exchange(detection.unread, {}).value();
+    detection.photo = detail::read_photo(source, reading_of(job), threads, form);
+    if (job.edges.empty()) detection.models_threshold = options.model.threshold;
     detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options};
     if (!job.edges.empty()) read_edges(detection);
     if (batch.write) read_place(detection, source);
-    return detection;
-  };
-  steps.bytes_of = [](const Detection& detection) {
-    return detection.photo.bytes() + sizeof(float) * detection.edges.size() +
-           detection.maps.bytes();
+    if (const auto bytes = source.whole_if_read();
+        bytes && job.result && job.pages == 1 && !job.pipe)
+      job.result->note_input(*bytes);
   };
   steps.start = [&] {
-    PoolOptions where = pool_options(shared, batch.jobs.size());
-    // No two images then share a GPU, so that each report's times are its own.
-    if (batch.is_timed) where.detectors_per_device = 1;
-    warn_of_fallback(pool.emplace(options, where).fallback_reason(), shared);
-    if (limit.applies_to(pool->backend())) return PipelineLimits{};
-    return plan_pipeline(pool->backend(), std::max<std::size_t>(where.devices.size(), 1), shared);
+    const OpenPool& opened =
+        batch.early_pool.valid()
+            ? batch.early_pool.get()
+            : own_pool.emplace(open_pool(batch.jobs.size(), options, shared, batch.is_timed));
+    pool = opened.detectors.get();
+    warn_of_fallback(pool->fallback_reason(), shared);
+    return limit.applies_to(pool->backend()) ? PipelineLimits{}
+                                             : plan_pipeline(*pool, opened.gpus, shared);
   };
   steps.starts_early = !batch.jobs.empty() && takes_long_to_read(batch.jobs.front().input);
-  steps.work = [&](Detection& detection) {
+  steps.submit = [&](Detection& detection) {
     const detail::Photo& photo = detection.photo;
     Maps maps = detection.maps.views();
-    limit.detect(detection, *pool, [&](DetectorPool& detectors) {
+    detection.awaited_report = limit.submit(detection, *pool, [&](DetectorPool& detectors) {
       if (detection.job.pages > 1 && detection.edges.empty() && detail::sizes_by_pixels(options))
         maps.size = stack_sizes.size_for(detection, detectors, read);
-      detection.report =
-          (detection.edges.empty() ? detectors.submit(photo.image(), maps)
-                                   : detectors.submit_edges(detection.edges, maps, photo.visible()))
-              .get();
+      return detection.edges.empty()
+                 ? detectors.submit(photo.image(), maps)
+                 : detectors.submit_edges(detection.edges, maps, detection.visible);
     });
+  };
+  steps.work = [&](Detection& detection) {
+    detection.report = detection.awaited_report.get();
     std::ranges::move(warnings_about(detection.photo, detection.report),
                       std::back_inserter(detection.warnings));
     if (batch.write) write_result(batch, detection);

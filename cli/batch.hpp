@@ -10,6 +10,13 @@ namespace damascene::cli {
 
 struct SegmentArguments;
 
+struct OpenPool {
+  std::unique_ptr<DetectorPool> detectors;
+  std::size_t gpus;  ///< The CPU counts as one.
+};
+/// An `EarlyPool` is being opened on another thread, unless it is empty.
+using EarlyPool = std::shared_future<OpenPool>;
+
 struct Batch {
   /// Finds each job's edge map and mask.
   Batch(std::vector<Job> given_jobs, const SharedOptions& shared);
@@ -23,10 +30,16 @@ struct Batch {
   std::function<void(Detection&)> write;
   bool is_timed = false;
   const SegmentArguments* segmenting = nullptr;  ///< `write` makes these regions.
+  EarlyPool early_pool;
 };
 
+/// Returns the batch of the jobs that `list_jobs` finds. If they are many, the devices open while
+/// the run is being planned. The options must outlive the batch.
+Batch batch_of(const FileArguments& arguments, const DetectorOptions& options,
+               const SharedOptions& shared, OutputFolder& folder, bool is_timed = false);
+
 /// `result.get()` throws what reading, detecting or writing threw. No device is opened until a file
-/// has been read, unless the first file is large.
+/// has been read, unless the first file is large or the batch has an early pool.
 using FinishImage = std::function<void(const Job& job, std::future<Detection>& result)>;
 
 /// Calls `finish` for each job, in order and on the caller's thread. If it throws, the run stops.

@@ -56,9 +56,8 @@ int run_detect(const DetectArguments& arguments, const SharedOptions& shared) {
 
   const DetectorOptions options = detector_options(shared);
   OutputFolder folder(arguments.files.output, arguments.files.writing, thread_count(shared));
-  Batch batch(list_jobs(arguments.files, shared, folder), shared);
+  Batch batch = batch_of(arguments.files, options, shared, folder, !arguments.report.empty());
   batch.outputs = outputs;
-  batch.is_timed = !arguments.report.empty();
   const auto outputs_of = [&](const Job& job) {
     std::vector<Output> files;
     for (const MapOutput& output : outputs) {

@@ -14,11 +14,14 @@ namespace damascene::cli {
 /// A `Detection` carries one image's data through a batch.
 struct Detection {
   Job job;
+  std::optional<detail::FileSource> unread;  ///< The file is open until it has been read.
   detail::Photo photo;
   MapBuffers maps;
-  Array<float, 2> edges;  ///< The map is empty unless another detector's edges are given.
+  Array<float, 2> edges;           ///< The map is empty unless another detector's edges are given.
+  Array<std::uint8_t, 2> visible;  ///< The edges count only at these pixels, if this is not empty.
   /// The model's best threshold for the UCM does not apply to another detector's edges.
   std::optional<float> models_threshold;
+  std::future<PoolReport> awaited_report;
   PoolReport report;
   /// The warnings are printed in the images' order, whichever thread added them.
   std::vector<std::string> warnings;
@@ -35,7 +38,8 @@ struct Detection {
             photo.georeference,
             photo.mask,
             false,
-            format == MapFormat::pgm && job.result->owns(detail::world_file_for(path))};
+            format == MapFormat::pgm && job.result->owns(detail::world_file_for(path)),
+            !job.result || job.result->may_find_sidecars(path)};
   }
 };
 

@@ -107,6 +107,16 @@ void drop_other_results(std::vector<Job>& jobs, std::vector<Plan>& plans) {
   throw UsageError("-o - takes one result of one image; give a folder for more");
 }
 
+/// Asking for each image's sidecars takes more system calls than reading and writing it does.
+void rule_out_sidecars(std::vector<Job>& jobs) {
+  std::map<std::string, std::vector<Job*>> by_folder;
+  for (Job& job : jobs) by_folder[job.input.parent_path()].push_back(&job);
+  for (const auto& [folder, its_jobs] : by_folder) {
+    if (detail::may_hold_sidecars(folder, std::ssize(its_jobs))) continue;
+    for (Job* job : its_jobs) job->sidecars_in_folder = detail::FileSource::Sidecars::none;
+  }
+}
+
 void read_headers(Job& job, bool finds_pages) {
   std::error_code ignored;
   // A pipe cannot be tried again, so its failure ends the run.
@@ -173,7 +183,7 @@ Job job_for(const fs::path& input) {
 }
 
 std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared,
-                           OutputFolder& folder) {
+                           OutputFolder& folder, const std::function<void(std::size_t)>& on_count) {
   Listing listing;
   for (const fs::path input : arguments.inputs) {
     const std::size_t before = listing.jobs.size();
@@ -194,7 +204,9 @@ std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& 
   if (detail::is_standard_stream(arguments.output) && listing.jobs.size() > 1)
     refuse_several_on_stdout();
   if (!listing.passed_over.empty() && !shared.quiet) print_note(listing.text_of_passed_over());
+  if (on_count) on_count(listing.jobs.size());
   drop_recorded_results(listing.jobs, folder);
+  rule_out_sidecars(listing.jobs);
   detail::parallel_for(thread_count(shared), std::ssize(listing.jobs),
                        [&](Index index) { read_headers(listing.jobs[index], !shared.photo.page); });
   return std::move(listing.jobs);

@@ -27,12 +27,15 @@ struct Job {
   bool pages_are_alike = true;  ///< They have one size, so their results can make a stack.
   /// A pipe can be read only once, so its bytes are kept.
   std::optional<detail::FileSource> pipe;
+  detail::FileSource::Sidecars sidecars_in_folder = detail::FileSource::Sidecars::possible;
   detail::ImageSidecars sidecars;
   bool is_geotiff = false;
   /// The pages of a stack share their result. A job that writes nothing has none.
   std::shared_ptr<Result> result;
 
-  detail::FileSource open() const { return pipe ? *pipe : detail::FileSource(input); }
+  detail::FileSource open() const {
+    return pipe ? *pipe : detail::FileSource(input, sidecars_in_folder);
+  }
   /// Says whether the results of all pages go into one file, where the format has stacks.
   bool makes_stack() const { return pages > 1 && pages_are_alike; }
   /// Returns `name`, with the page's number if the image is one of several.
@@ -53,9 +56,11 @@ struct FileArguments {
 Job job_for(const std::filesystem::path& input);
 
 /// Returns a job for each given file, and for each image in the given folders. It says how many
-/// other files those hold. The results that lie among the images are no images.
+/// other files those hold. The results that lie among the images are no images. `on_count` learns
+/// how many there are before any is opened.
 std::vector<Job> list_jobs(const FileArguments& arguments, const SharedOptions& shared,
-                           OutputFolder& folder);
+                           OutputFolder& folder,
+                           const std::function<void(std::size_t)>& on_count = {});
 
 /// A `CompanionKind` describes a kind of file that goes with each image, such as its mask.
 struct CompanionKind {

@@ -122,8 +122,9 @@ void MemoryLimit::admit(const Job& job, const RasterOptions& reading, detail::Fo
   make_room(need_.beside_stages + need_.reading.peak - need_.reading.held);
 }
 
-void MemoryLimit::detect(const Detection& detection, DetectorPool& usual,
-                         const std::function<void(DetectorPool&)>& run) {
+std::future<PoolReport> MemoryLimit::submit(
+    const Detection& detection, DetectorPool& usual,
+    const std::function<std::future<PoolReport>(DetectorPool&)>& run) {
   if (!may_apply_) return run(usual);
   // Only the pixels show whether bytes can stay bytes.
   const Index unforeseen = std::max<Index>(detection.photo.bytes() - need_.reading.held, 0);
@@ -135,8 +136,9 @@ void MemoryLimit::detect(const Detection& detection, DetectorPool& usual,
     pool_.reset();
     pool_.emplace(options_, PoolOptions{Backend::cpu, {}, shared_.threads, budget_ = budget});
   }
+  std::promise<PoolReport> report;
   try {
-    run(*pool_);
+    report.set_value(run(*pool_).get());
   } catch (const OutOfMemory&) {
     if (need_.stages.at_most <= budget) throw;
     refuse(peak(need_.stages.at_most), "has very dense contours, so it ");
@@ -145,6 +147,7 @@ void MemoryLimit::detect(const Detection& detection, DetectorPool& usual,
   if (const std::size_t needed = peak(need_.stages.usual, hierarchy); needed > shared_.memory)
     refuse(needed, "has very many regions, so it ");
   make_room(writing_bytes(hierarchy) + loaded_later);
+  return report.get_future();
 }
 
 }  // namespace damascene::cli

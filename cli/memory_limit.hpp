@@ -22,11 +22,11 @@ class MemoryLimit {
   /// @throws OutOfMemory with the size that it needs.
   void admit(const Job& job, const RasterOptions& reading, detail::Form form);
 
-  /// Calls `run` with a pool that has the right budget, or else with the `usual` one, and then
-  /// makes room for the writing.
+  /// Calls `run` with the `usual` pool, and returns its future. If the limit applies, it takes a
+  /// pool that has the right budget instead, waits, and then makes room for the writing.
   /// @throws OutOfMemory with a greater size, if the contours or regions are unusually dense.
-  void detect(const Detection& detection, DetectorPool& usual,
-              const std::function<void(DetectorPool&)>& run);
+  std::future<PoolReport> submit(const Detection& detection, DetectorPool& usual,
+                                 const std::function<std::future<PoolReport>(DetectorPool&)>& run);
 
  private:
   /// A `Need` has the parts of one image's memory, beside `own_bytes_`.

@@ -171,7 +171,7 @@ int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   const SegmentArguments arguments = completed(given);
   const DetectorOptions options = detector_options(shared);
   OutputFolder folder(arguments.files.output, arguments.files.writing, thread_count(shared));
-  Batch batch(list_jobs(arguments.files, shared, folder), shared);
+  Batch batch = batch_of(arguments.files, options, shared, folder);
   batch.needs_hierarchy = true;
   batch.segmenting = &arguments;
   batch.needs_stored_bands = arguments.table;

@@ -10,6 +10,7 @@
 #include "../console.hpp"
 #include "core/parallel.hpp"
 #include "filesystem/file_bytes.hpp"
+#include "io/georeference.hpp"
 
 namespace damascene::cli {
 
@@ -171,7 +172,7 @@ std::vector<std::shared_ptr<Result>> OutputFolder::claim(std::vector<Plan> plans
 
   std::vector<std::string> obstacles;
   Paths written;
-  std::set<fs::path> folders;
+  std::map<fs::path, Index> folders;  // Each is to get this many files.
   std::size_t unvouched = 0;
   for (std::size_t i = 0; i < results.size(); ++i) {
     std::ranges::move(outlooks[i].obstacles, std::back_inserter(obstacles));
@@ -179,13 +180,16 @@ std::vector<std::shared_ptr<Result>> OutputFolder::claim(std::vector<Plan> plans
     if (!is_ours(i) || outlooks[i].is_done) results[i].reset();
     if (!results[i] || detail::is_standard_stream(folder_)) continue;
     for (const Output& output : results[i]->plan_.outputs) {
-      folders.insert(written.emplace_back(output.path).parent_path());
+      ++folders[written.emplace_back(output.path).parent_path()];
       written.insert(written.end(), output.sidecars.begin(), output.sidecars.end());
     }
   }
   if (!obstacles.empty()) refuse_obstacles(obstacles);
-  if (!folders.empty()) folders.insert(folder_);
-  for (const fs::path& folder : folders) detail::require_writable(folder);
+  if (!folders.empty()) folders.try_emplace(folder_);
+  for (const auto& [folder, files] : folders) {
+    detail::require_writable(folder);
+    if (!detail::may_hold_sidecars(folder, files)) folders_without_sidecars_.insert(folder);
+  }
   detail::remove_partial_files(written);
   if (unvouched > 0) {
     print_warning(fmt::format(

@@ -94,6 +94,7 @@ class OutputFolder {
   std::filesystem::path root_;
   Record record_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::filesystem::path> inputs_;
+  std::set<std::string> folders_without_sidecars_;
   std::mutex mutex_;
   std::map<std::string, std::filesystem::path> resolved_folders_;
   std::map<std::string, std::optional<Record>> other_records_;
@@ -108,6 +109,10 @@ class Result {
   bool needs(const std::filesystem::path& path) const { return !left_alone_.contains(path); }
   /// Returns whether the file is an unedited result of this input, or holds nothing.
   bool owns(const std::filesystem::path& path);
+  /// Returns false if the file's folder held no sidecar when the run began.
+  bool may_find_sidecars(const std::filesystem::path& path) const;
+  /// Takes all bytes of the input's only file, which then need not be read for the record.
+  void note_input(std::string_view bytes) { input_as_read_ = digest_of(bytes); }
   /// Calls `work`, and holds back the files that it writes. Any thread may do this.
   void write(const std::function<void()>& work);
   /// Returns the hidden names of the files that have been written since the last call.
@@ -159,6 +164,7 @@ class Result {
   OutputFolder& folder_;
   Plan plan_;
   std::vector<std::pair<std::filesystem::path, FileState>> inputs_;
+  std::optional<Digest> input_as_read_;
   std::optional<Entry> origin_;
   std::set<std::filesystem::path> left_alone_;
   bool follows_unrecorded_result_ = false;

@@ -25,7 +25,8 @@ fs::path free_name_beside(const fs::path& path) {
 Result::Result(OutputFolder& folder, Plan plan) : folder_(folder), plan_(std::move(plan)) {}
 
 void Result::write(const std::function<void()>& work) {
-  detail::PendingFiles more = detail::gather_files(work);
+  detail::PendingFiles more =
+      detail::gather_files(work, detail::RunningChecksum{digest_of, empty_digest});
   const std::lock_guard lock(mutex_);
   if (is_abandoned_) return;
   std::ranges::move(more.written, std::back_inserter(files_.written));
@@ -122,7 +123,8 @@ std::vector<std::string> Result::publish() {
   std::vector<std::uint64_t> inodes;
   for (const detail::PendingFile& file : files_.written) {
     Entry entry = origin();
-    entry.content = digest_of_file(file.temporary());
+    const std::optional<detail::RunningChecksum>& known = file.checksum();
+    entry.content = known ? known->value : digest_of_file(file.temporary());
     entry.basis = together ? basis_ | 1 : 0;
     entries.emplace_back(folder_.located(file.path()), entry);
     inodes.push_back(FileState(file.temporary()).inode.second);

@@ -141,7 +141,8 @@ void Record::refresh() {
   read_on();
 }
 
-Digest Record::content_of(const std::filesystem::path& path, const FileState& state) {
+Digest Record::content_of(const std::filesystem::path& path, const FileState& state,
+                          std::optional<Digest> known) {
   if (state.size == 0) return empty_digest;
   {
     const Digest key = key_of(path);
@@ -149,7 +150,7 @@ Digest Record::content_of(const std::filesystem::path& path, const FileState& st
     const auto found = files_.find(key);
     if (found != files_.end() && found->second.stamp == state.stamp) return found->second.content;
   }
-  const Digest content = digest_of_file(path);
+  const Digest content = known ? *known : digest_of_file(path);
   note_content(path, state, content);
   return content;
 }

@@ -41,8 +41,10 @@ class Record {
   /// Reads what other processes have added.
   void refresh();
 
-  /// Returns the digest of a regular file, which is read only if its stamp is new.
-  Digest content_of(const std::filesystem::path& path, const FileState& state);
+  /// Returns the digest of a regular file, which is read only if its stamp is new and the caller
+  /// does not know it.
+  Digest content_of(const std::filesystem::path& path, const FileState& state,
+                    std::optional<Digest> known = {});
   void note_content(const std::filesystem::path& path, const FileState& state, Digest content);
 
   using Entries = std::vector<std::pair<std::filesystem::path, Entry>>;

@@ -30,7 +30,8 @@ Digest Result::content_of_inputs(std::size_t first, std::size_t last) {
     if (state.kind == FileState::Kind::regular && state.size <= largest_read &&
         now.stamp == state.stamp) {
       try {
-        content = folder_.record_.content_of(folder_.resolved(path), state);
+        content = folder_.record_.content_of(folder_.resolved(path), state,
+                                             i == 0 ? input_as_read_ : std::nullopt);
       } catch (const FileError&) {
         content = 0;  // The job fails in its turn, as any bad file's does.
       }
@@ -100,6 +101,10 @@ bool Result::owns(const fs::path& path) {
   const std::lock_guard lock(mutex_);
   const Standing::Kind kind = standing_of(path).kind;
   return kind == Standing::Kind::ours || kind == Standing::Kind::absent;
+}
+
+bool Result::may_find_sidecars(const fs::path& path) const {
+  return !folder_.folders_without_sidecars_.contains(path.parent_path());
 }
 
 bool Result::is_current(const Standing& file) {

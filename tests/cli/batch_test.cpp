@@ -131,6 +131,26 @@ TEST_F(Batches, AKilledRunLeavesWholeFilesAndResumes) {
   }
 }
 
+TEST_F(Batches, ManyImagesOpenTheDeviceEarlyAndAreRecordedAlike) {
+  for (int index = 0; index < 200; ++index)
+    folder.write("many/" + std::to_string(index) + ".ppm", photo);
+  const std::string options = " --model classic --map local --format png -q";
+  folder.write("out/7.png", "mine");
+  expect_refusal(2, "detect many -o out" + options, "out/7.png has no record");
+  ASSERT_EQ(run("detect many -o out --overwrite" + options).status, 0);
+  ASSERT_EQ(run("detect in/a.ppm -o one" + options).status, 0);
+  const std::vector<std::string> maps = files_in("out");
+  EXPECT_EQ(maps.size(), 200);
+  for (const std::string& map : maps)
+    EXPECT_EQ(bytes_of(folder / map), bytes_of(folder / "one/a.png")) << map;
+  // The copies have other stamps, so their checksums are taken from the files this time.
+  fs::copy(folder / "many", folder / "images");
+  fs::copy(folder / "out", folder / "maps");
+  const Outcome again = run("detect images -o maps --skip-existing --report json" + options);
+  EXPECT_EQ(again.status, 0) << again.err;
+  EXPECT_EQ(again.out, "");
+}
+
 TEST_F(Batches, AFullDiskLeavesNoFile) {
   const Outcome outcome = run("detect in -o out --map oriented -q", "ulimit -f 8;");
   EXPECT_EQ(outcome.status, 1);
