@@ -16,7 +16,6 @@ namespace damascene::cli {
 
 namespace fs = std::filesystem;
 using detail::is_folder;
-using detail::list_images;
 
 namespace {
 
@@ -32,9 +31,10 @@ struct Listing {
   std::vector<fs::path> passed_over;
 
   void add_folder(const fs::path& folder, const fs::path& way) {
-    const std::vector<fs::path> images = list_images(folder);
+    const std::vector<fs::path> files = detail::list_files(folder, {});
+    const std::vector<fs::path> images = detail::images_among(files);
     for (const fs::path& image : images) jobs.push_back({image, way / image.stem()});
-    std::ranges::copy(detail::files_passed_over(folder, images), std::back_inserter(passed_over));
+    std::ranges::copy(detail::files_passed_over(files, images), std::back_inserter(passed_over));
   }
 
   std::string text_of_passed_over() const {

@@ -17,10 +17,13 @@ std::vector<std::filesystem::path> list_files(const std::filesystem::path& folde
 /// Lists a folder's images as `list_files` does, and its files with the extensions in `also`.
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
                                                const std::vector<std::string_view>& also = {});
-/// Lists the folder's files that are neither among its sorted `images` nor their world files and
-/// such.
+/// Picks these from a listing of all files.
+std::vector<std::filesystem::path> images_among(const std::vector<std::filesystem::path>& files,
+                                                const std::vector<std::string_view>& also = {});
+/// Picks the `files` that are neither among their `images` nor those images' world files and such.
 std::vector<std::filesystem::path> files_passed_over(
-    const std::filesystem::path& folder, const std::vector<std::filesystem::path>& images);
+    const std::vector<std::filesystem::path>& files,
+    const std::vector<std::filesystem::path>& images);
 /// Lists a folder's images. @throws FileError if it has none.
 std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder);
 /// Returns false rather than throwing, since a bad path is reported when it is read as a file.
