@@ -3,7 +3,7 @@ project(damascene VERSION 0.2.0 DESCRIPTION "Boundary detection for GPUs and CPU
   LANGUAGES CXX)
 
 # From 4.5 on, libtiff reports errors for each file, and not for the whole process.
-set(DAMASCENE_DECODERS expat lcms2 libdeflate libexif libjpeg libpng libtiff-4>=4.5 libwebp
+set(DAMASCENE_DECODERS expat lcms2 libexif libisal libjpeg libpng libtiff-4>=4.5 libwebp
   libwebpdemux)
 
 # A project that takes only some stages need not have what the files and the program need.

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
 damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
 
 # All of the program but its parser, so that tests can call into it.
@@ -18,7 +18,7 @@ damascene_share_headers(damascene_cli)
 target_compile_definitions(damascene_cli PUBLIC DAMASCENE_VERSION="${PROJECT_VERSION}")
 damascene_use_modules(damascene_cli PUBLIC bsds core damascene filesystem input io regions text training)
 target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE PkgConfig::libdeflate)
+  PRIVATE PkgConfig::isal)
 
 add_executable(damascene main.cpp option_groups.cpp scoring_options.cpp)
 damascene_configure_target(damascene)

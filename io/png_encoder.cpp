@@ -1,11 +1,14 @@
-// libpng can only compress with zlib, which takes up to twice as long as libdeflate. So this file
-// puts libdeflate's stream into a PNG's three chunks.
+// libpng can only compress with zlib, which takes three times as long as ISA-L. So this file puts
+// ISA-L's stream into a PNG's three chunks.
 #include "png_encoder.hpp"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <png.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <memory>
 #include <span>
 
@@ -22,7 +25,9 @@ void append_chunk(std::string& file, std::string_view type, std::string_view dat
   append_big_endian(file, data.size());
   file.append(type).append(data);
   const std::size_t covered = type.size() + data.size();
-  append_big_endian(file, libdeflate_crc32(0, &file[file.size() - covered], covered));
+  append_big_endian(
+      file, crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(&file[file.size() - covered]),
+                            covered));
 }
 
 /// A PNG has red before blue, and the high byte first.
@@ -65,26 +70,72 @@ std::string header_of(const cv::Mat& picture) {
   return header.append({PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE, PNG_INTERLACE_NONE});
 }
 
+/// Returns the size of the zlib stream, or 0 if it does not fit. It uses ISA-L's level 0 with codes
+/// of its own, because the bytes of level 1 depend on where the compressor lies in memory.
+std::size_t pack_lines(std::span<std::uint8_t> lines, std::span<char> packed) {
+  struct Compressor {
+    isal_huff_histogram histogram;
+    isal_hufftables codes;
+    isal_zstream stream;
+  };
+  const auto compressor = std::make_unique<Compressor>();
+  auto& [histogram, codes, stream] = *compressor;
+  // A quarter of the lines gives nearly the codes that all would.
+  constexpr std::size_t piece = 4096;
+  for (std::size_t at = 0; at < lines.size(); at += 4 * piece)
+    isal_update_histogram(&lines[at], static_cast<int>(std::min(piece, lines.size() - at)),
+                          &histogram);
+  if (isal_create_hufftables(&codes, &histogram) != 0) return 0;
+  isal_deflate_stateless_init(&stream);
+  stream.hufftables = &codes;
+  stream.gzip_flag = IGZIP_ZLIB;
+  stream.next_in = lines.data();
+  stream.avail_in = lines.size();
+  stream.end_of_stream = 1;
+  stream.next_out = reinterpret_cast<std::uint8_t*>(packed.data());
+  stream.avail_out = packed.size();
+  return isal_deflate_stateless(&stream) == COMP_OK ? stream.total_out : 0;
+}
+
+/// Returns whether zlib's stream would not be much shorter than ISA-L's, which has this size.
+bool is_packed_well(std::span<const std::uint8_t> lines, std::size_t packed) {
+  // ISA-L spends about a byte on 100 equal ones, which would treble a nearly empty picture's file.
+  if (packed <= lines.size() / 16) return false;
+  if (packed <= lines.size() / 4) return true;
+  // In faint noise it takes short matches, which cost more than a code for each byte would.
+  constexpr std::size_t step = 31, least_samples = 1000;
+  if (lines.size() < step * least_samples) return true;
+  std::array<int, 256> counts{};
+  for (std::size_t at = 0; at < lines.size(); at += step) ++counts[lines[at]];
+  const double samples = static_cast<double>(lines.size()) / step;
+  double bits = 0;
+  for (const int count : counts) {
+    if (count > 0)
+      bits += static_cast<double>(step * count) * std::max(1.0, std::log2(samples / count));
+  }
+  constexpr double tolerated = 1.2;
+  return 8 * static_cast<double>(packed) < tolerated * bits;
+}
+
 }  // namespace
 
-std::string png_of(const cv::Mat& picture) {
+std::optional<std::string> quick_png_of(const cv::Mat& picture) {
   std::vector<std::uint8_t> row(picture.cols * picture.elemSize());
   const std::size_t line = 1 + row.size(), size = line * picture.rows;
+  // ISA-L counts in 32 bits.
+  if (size > INT32_MAX / 2) return std::nullopt;
   auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(size);
   for (int y = 0; y < picture.rows; ++y) {
     copy_in_png_order(picture, y, row);
     filter_row(row.data(), row.size(), picture.elemSize(), &lines[y * line]);
   }
 
-  constexpr int fastest = 1;
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(fastest), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), size);
+  // Noise is stored as it is, in blocks with small headers.
+  const std::size_t room = size + size / 1000 + 100;
   const auto packed = std::make_unique_for_overwrite<char[]>(room);
-  const std::string_view stream(
-      packed.get(),
-      libdeflate_zlib_compress(compressor.get(), lines.get(), size, packed.get(), room));
+  const std::string_view stream(packed.get(),
+                                pack_lines({lines.get(), size}, {packed.get(), room}));
+  if (!is_packed_well({lines.get(), size}, stream.size())) return std::nullopt;
   lines.reset();
 
   // Readers may hold a whole chunk in memory, and some refuse large ones.

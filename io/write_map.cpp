@@ -92,8 +92,9 @@ void write_page(const MapFile& file, const cv::Mat& page, std::optional<double> 
   if constexpr (has_gdal) {
     if (file.format == MapFormat::tiff) return gdal::write_tiff(file, page, nodata);
   }
-  if (file.format == MapFormat::png || file.format == MapFormat::png16)
-    return write_encoded(file, png_of(page));
+  if (file.format == MapFormat::png || file.format == MapFormat::png16) {
+    if (const auto png = quick_png_of(page)) return write_encoded(file, *png);
+  }
   std::vector<uchar> bytes;
   if (!cv::imencode(extension_of(file.format), page, bytes))
     throw_file_error(file.path, "the image cannot be encoded");

@@ -1,6 +1,7 @@
 #include "fingerprints.hpp"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
 
 #include <fmt/format.h>
@@ -11,8 +12,9 @@ namespace damascene::cli {
 
 Digest digest_of(std::string_view bytes, Digest earlier) {
   if (bytes.empty()) return earlier;
-  return Digest{libdeflate_crc32(earlier >> 32, bytes.data(), bytes.size())} << 32 |
-         libdeflate_adler32(earlier & UINT32_MAX, bytes.data(), bytes.size());
+  const auto* first = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  return Digest{crc32_gzip_refl(earlier >> 32, first, bytes.size())} << 32 |
+         isal_adler32(earlier & UINT32_MAX, first, bytes.size());
 }
 
 Digest combined(Digest earlier, Digest next) {

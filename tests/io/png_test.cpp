@@ -9,7 +9,7 @@ namespace damascene::test {
 namespace {
 
 void expect_png_holds(const cv::Mat& picture) {
-  const std::string file = detail::png_of(picture);
+  const std::string file = detail::quick_png_of(picture).value_or("none");
   const cv::Mat read =
       cv::imdecode(std::vector<uchar>(file.begin(), file.end()), cv::IMREAD_UNCHANGED);
   ASSERT_EQ(read.type(), picture.type());
@@ -37,17 +37,22 @@ TEST(PngEncoder, CutsALargePictureIntoChunks) {
 }
 
 TEST(PngEncoder, PacksContoursAndSlopesAboutAsWellAsOpenCv) {
-  cv::Mat contours(300, 400, CV_8U), slopes(contours.size(), CV_8U);
+  const TemporaryFolder folder;
   cv::RNG random(1);
-  for (int y = 0; y < contours.rows; ++y) {
-    int level = 128;
-    for (int x = 0; x < contours.cols; ++x) {
-      contours.at<uchar>(y, x) = random.uniform(0, 10) == 0 ? random.uniform(1, 256) : 0;
-      slopes.at<uchar>(y, x) = level += random.uniform(-4, 5);
-    }
+  const auto expect_small_file = [&](const std::function<int()>& next_level) {
+    cv::Mat levels(300, 400, CV_8U), map;
+    std::generate_n(levels.data, levels.total(), next_level);
+    levels.convertTo(map, CV_32F, 1 / 255.0);
+    write_map(folder / "a.png", {map.ptr<float>(), {map.rows, map.cols}}, MapFormat::png);
+    EXPECT_EQ(cv::norm(cv::imread(folder / "a.png", cv::IMREAD_UNCHANGED), levels), 0);
+    EXPECT_LT(file_size(folder / "a.png"), encoded(".png", levels).size() * 5 / 4);
+  };
+  for (const int gap : {5, 10, 20, 30, 40, 60, 100, 10000}) {
+    SCOPED_TRACE(gap);
+    expect_small_file([&] { return random.uniform(0, gap) == 0 ? random.uniform(1, 256) : 0; });
   }
-  for (const cv::Mat& map : {contours, slopes})
-    EXPECT_LT(detail::png_of(map).size(), encoded(".png", map).size() * 5 / 4);
+  int level = 0;
+  expect_small_file([&] { return level += random.uniform(-4, 5); });
 }
 
 TEST(PngEncoder, GetsTheNearestLevelOfEachStrengthWithAnyStrides) {
