@@ -180,6 +180,8 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   };
   MemoryLimit limit(batch, options, shared);
   StackSizes stack_sizes;
+  std::deque<std::mutex> timed_turns;
+  std::atomic<std::size_t> next_turn = 0;
   Steps<Detection> steps;
   steps.open = [&](std::size_t index) {
     const Job& job = batch.jobs[index];
@@ -219,6 +221,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
             ? batch.early_pool.get()
             : own_pool.emplace(open_pool(batch.jobs.size(), options, shared, batch.is_timed));
     pool = opened.detectors.get();
+    if (batch.is_timed) timed_turns.resize(opened.gpus);
     warn_of_fallback(pool->fallback_reason(), shared);
     return limit.applies_to(pool->backend()) ? PipelineLimits{}
                                              : plan_pipeline(*pool, opened.gpus, shared);
@@ -227,6 +230,9 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
   steps.submit = [&](Detection& detection) {
     const detail::Photo& photo = detection.photo;
     Maps maps = detection.maps.views();
+    // Images that wait in the pool would form a batch and share its times, so each GPU gets one.
+    std::unique_lock<std::mutex> turn;
+    if (batch.is_timed) turn = std::unique_lock(timed_turns[next_turn++ % timed_turns.size()]);
     detection.awaited_report = limit.submit(detection, *pool, [&](DetectorPool& detectors) {
       if (detection.job.pages > 1 && detection.edges.empty() && detail::sizes_by_pixels(options))
         maps.size = stack_sizes.size_for(detection, detectors, read);
@@ -234,6 +240,7 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
                  ? detectors.submit(photo.image(), maps)
                  : detectors.submit_edges(detection.edges, maps, detection.visible);
     });
+    if (batch.is_timed) detection.awaited_report.wait();
   };
   steps.work = [&](Detection& detection) {
     detection.report = detection.awaited_report.get();
