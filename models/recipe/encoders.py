@@ -30,6 +30,7 @@ class Dinov2(Encoder):
 
     def __init__(self, backbone: transformers.PreTrainedModel) -> None:
         super().__init__(backbone, {3: self.TAPS * backbone.config.hidden_size})
+        self.keeps_class_token = True
 
     def tapped_blocks(self) -> tuple[int, ...]:
         count = len(self.backbone.encoder.layer)
@@ -39,11 +40,13 @@ class Dinov2(Encoder):
         grid = [side // self.CELL for side in image.shape[2:]]
         size = [cells * self.backbone.config.patch_size for cells in grid]
         tokens = self.backbone.embeddings(functional.interpolate(image, size, mode="bilinear"))
+        if not self.keeps_class_token:
+            tokens = tokens[:, 1:]
         tapped, taps = self.tapped_blocks(), []
         for number, block in enumerate(self.backbone.encoder.layer):
             tokens = block(tokens)
             if number in tapped:
-                cells = tokens[:, 1:]
+                cells = tokens[:, -grid[0] * grid[1] :]
                 taps.append(functional.layer_norm(cells, cells.shape[-1:], eps=self.TAP_EPSILON))
         return {3: cat(taps, -1).unflatten(1, grid).permute(0, 3, 1, 2)}
 

@@ -21,6 +21,8 @@ def describe_transformer(encoder: Dinov2) -> Transformer:
     config = encoder.backbone.config
     if config.use_swiglu_ffn or config.hidden_act != "gelu":
         raise ValueError("a model's file holds only transformers with a plain GELU")
+    if encoder.keeps_class_token:
+        raise ValueError("a model's file holds no class token")
     return Transformer(
         cell=encoder.CELL,
         overlap=OVERLAP,
@@ -47,7 +49,6 @@ def fold_embeddings(embeddings: nn.Module, cell: int) -> dict[str, Tensor]:
     return {
         "patches.weight": fold_enlargement(patches.weight, cell),
         "patches.bias": patches.bias,
-        "class_token": embeddings.cls_token[0, 0] + positions[0],
         "positions": positions[1:].unflatten(0, (math.isqrt(len(positions) - 1), -1)).half(),
     }
 

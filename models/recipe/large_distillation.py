@@ -30,6 +30,8 @@ def untaught_student(name_or_folder: str, crop: int) -> Teacher:
     encoder = pretrained_encoder(name_or_folder)
     if not isinstance(encoder, Dinov2):
         raise ValueError(f"{name_or_folder} is not a DINOv2 model")
+    # With only the cells as tokens, the engine needs no tensor that is not an image.
+    encoder.keeps_class_token = False
     cell = describe_transformer(encoder).cell
     if crop % cell:
         raise ValueError(f"a large student's crop must be a multiple of {cell}")

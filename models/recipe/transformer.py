@@ -26,13 +26,13 @@ class Transformer:
     tap_epsilon: float
 
     def embed(self, weights: Mapping[str, Tensor], image: Tensor) -> Tensor:
-        """[image][token][channel]: the class token, then the cells row by row."""
+        """[image][token][channel]: the cells row by row."""
         padded = functional.pad(image, [self.overlap] * 4, mode="replicate")
         kernel = weights["patches.weight"].permute(0, 3, 1, 2)
         cells = functional.conv2d(padded, kernel, weights["patches.bias"], self.cell)
         table = weights["positions"].permute(2, 0, 1)[None]
         cells = cells + functional.interpolate(table, cells.shape[2:], mode="bicubic")
-        return torch.cat([weights["class_token"].expand(len(image), 1, -1), cells.flatten(2).mT], 1)
+        return cells.flatten(2).mT
 
     def run_block(self, weights: Mapping[str, Tensor], block: int, tokens: Tensor) -> Tensor:
         def linear(name: str, values: Tensor) -> Tensor:
@@ -54,7 +54,6 @@ class Transformer:
         for block in range(self.blocks):
             tokens = self.run_block(weights, block, tokens)
             if block in self.taps:
-                cells = tokens[:, 1:]
-                taps.append(functional.layer_norm(cells, [self.width], eps=self.tap_epsilon))
+                taps.append(functional.layer_norm(tokens, [self.width], eps=self.tap_epsilon))
         grid = [side // self.cell for side in image.shape[2:]]
         return torch.cat(taps, -1).unflatten(1, grid).permute(0, 3, 1, 2)

@@ -25,7 +25,9 @@ def distil_large(tiny, out, *more, encoder="dinov2"):
 def student_of(**settings):
     torch.manual_seed(0)
     backbone = transformers.Dinov2Model(transformers.Dinov2Config(patch_size=14, **settings))
-    return Teacher(Dinov2(backbone), ["boundaries"])
+    encoder = Dinov2(backbone)
+    encoder.keeps_class_token = False
+    return Teacher(encoder, ["boundaries"])
 
 
 @pytest.fixture(scope="module")
