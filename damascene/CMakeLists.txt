@@ -10,7 +10,7 @@ damascene_add_module(damascene
     methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp
     methods/pixel_network.cpp
     model/model.cpp model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp
-    model/safetensors.cpp resampling/resampler.cpp
+    model/safetensors.cpp model/transformer_file.cpp resampling/resampler.cpp
   CUDA_SOURCES damascene_cuda.cu
   EXPOSES core input learned localcues regions
   USES contours filesystem network spectral text

@@ -57,6 +57,7 @@ auto kind_of(const Prepared& image, const Maps& maps) {
 }  // namespace
 
 bool NetworkBatch::add(const Prepared& image, const Maps& maps) {
+  if (!model_.as<PixelNetwork>()->graph->is_local()) return false;
   if (empty()) room_ = room_for(shape_of(image.samples()));
   if (std::ssize(images_) == room_ ||
       (!empty() && kind_of(image, maps) != kind_of(images_[0], maps_[0])))

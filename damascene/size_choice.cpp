@@ -4,6 +4,7 @@
 #include "core/portable.hpp"
 #include "detector/map_table.hpp"
 #include "detector/models.hpp"
+#include "detector/pixel_network.hpp"
 #include "detector/waiting_driver.hpp"
 
 namespace damascene::detail {
@@ -13,6 +14,12 @@ void check_size(Index size, double scale) {
     require_range(detector_stage, "size", static_cast<double>(size), 16, 65536);
   require(size == 0 || size == full_size || scale == 1, detector_stage,
           "size and scale exclude each other");
+}
+
+bool judges_sizes(const Model& model) {
+  const auto* network = model.as<PixelNetwork>();
+  return model.input.reduces && network != nullptr && network->graph->is_local() &&
+         input_bands(model) == 3;
 }
 
 bool sizes_by_pixels(const DetectorOptions& options, Input input) {
@@ -41,10 +48,7 @@ bool gains_from_reducing(Context& context, const Model& model, const Prepared& i
 
 bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& size,
                          const ReadPatch& read) {
-  // The limits are those of a network that marks objects, so the default judges for other models.
-  const bool can_judge =
-      model.input.reduces && model.as<PixelNetwork>() != nullptr && input_bands(model) == 3;
-  DetectorOptions options{.model = can_judge ? model : load_model(default_model),
+  DetectorOptions options{.model = judges_sizes(model) ? model : load_model(default_model),
                           .size = full_size};
   options.model.input = {};
   WaitingDriver judge(context, options);

@@ -34,7 +34,7 @@ void forward(Context& /*context*/, const Operator& op, const Call& call) {
 
 void backward(Context& /*context*/, const Operator& op, const Call& call,
               const Gradients& gradients) {
-  std::visit([&](const auto& own) { own.template backward<OnCpu>(call, gradients); }, op);
+  backward_on<OnCpu>(op, call, gradients);
 }
 
 void run_pass(Context& /*context*/, const SharedGraph& graph, const Feed& /*feed*/, void* /*arena*/,

@@ -2,12 +2,15 @@
 #include "core/for_each.cuh"
 #include "packed_weights.hpp"
 #include "trainer_ops.hpp"
+#include "window_ops.hpp"
 
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_FOR_EACH(TakeLogits);
 DAMASCENE_INSTANTIATE_FOR_EACH(CrossEntropy);
 DAMASCENE_INSTANTIATE_FOR_EACH(AdamStep);
+DAMASCENE_INSTANTIATE_FOR_EACH(CutWindow);
+DAMASCENE_INSTANTIATE_FOR_EACH(BlendWindow);
 
 namespace {
 
@@ -51,7 +54,7 @@ void forward(Context& /*context*/, const Operator& op, const Call& call) {
 
 void backward(Context& /*context*/, const Operator& op, const Call& call,
               const Gradients& gradients) {
-  std::visit([&](const auto& own) { own.template backward<OnGpu>(call, gradients); }, op);
+  backward_on<OnGpu>(op, call, gradients);
 }
 
 // Making a CUDA graph costs more than one pass, so only a pass that comes again gets one. It holds
@@ -68,7 +71,7 @@ void run_pass(Context& context, const SharedGraph& graph, const Feed& feed, void
   const std::tuple key(arena, feed.shape, feed.images.data(), feed.images.shape(3),
                        feed.images.strides());
   // A feed's own function may do anything, and something else each time.
-  const int first = feed.images.empty() ? 1 : 0;
+  const int first = feed.write ? 1 : 0;
   run(*own.weights, 0, first);
   const auto run_rest = [&] { run(*own.weights, first, graph->size()); };
   const auto found = own.passes.find(key);

@@ -16,6 +16,18 @@ struct TakeLogits {
   }
 };
 
+template <class On>
+void backward_on(const Operator& op, const Call& call, const Gradients& gradients) {
+  const auto run = [&](const auto& own) {
+    if constexpr (requires { own.template backward<On>(call, gradients); }) {
+      own.template backward<On>(call, gradients);
+    } else {
+      throw InvalidArgument(std::string("training: the operator ") + own.name + " has no gradient");
+    }
+  };
+  std::visit(run, op);
+}
+
 /// It queues the nodes from `first` to before `end`, with these weights.
 using RunNodes = std::function<void(PackedWeights& weights, int first, int end)>;
 

@@ -45,7 +45,7 @@ damascene_add_tests(regions
   SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp superpixels_test.cpp
   USES regions)
 damascene_add_tests(network
-  SOURCES graph_test.cpp operators_test.cpp trainer_test.cpp USES network)
+  SOURCES graph_test.cpp operators_test.cpp trainer_test.cpp transformer_test.cpp USES network)
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
     photo_test.cpp png_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp

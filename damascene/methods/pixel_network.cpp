@@ -7,7 +7,7 @@
 #include "core/workspace.hpp"
 #include "detector/models.hpp"
 #include "method.hpp"
-#include "network/pass.hpp"
+#include "network/windows.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -29,7 +29,8 @@ class PixelNetworkMethod : public Method {
   }
 
   bool takes_parts() const override {
-    return !stages().cues && network_->graph->receptive_radius() >= flat_radius;
+    return !stages().cues && network_->graph->is_local() &&
+           network_->graph->receptive_radius() >= flat_radius;
   }
 
   MethodBytes bytes(const Run& run) const override {
@@ -40,7 +41,9 @@ class PixelNetworkMethod : public Method {
     const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
     const Shape<2> seen = largest_part(graph, run.size, tile_side(run));
     const Index part = run.loads_parts ? plane_bytes(seen, graph.bands()) : 0;
-    const Workspace running = graph_workspace(run.context, graph, {1, seen[0], seen[1]});
+    const Workspace running = !graph.is_local()
+                                  ? windows_workspace(run.context, graph, run.size)
+                                  : graph_workspace(run.context, graph, {1, seen[0], seen[1]});
     const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
     const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
@@ -53,15 +56,8 @@ class PixelNetworkMethod : public Method {
   LocalResult local(const Run& run, View<const float, 3> image, ImageCues* /*cues*/) override {
     run.timer.begin("network");
     logits_ = {run.context, run.size};
-    for (const auto& [tile, part] : graph_tiles(*network_->graph, run.size, tile_side(run))) {
-      const View<const float, 3> pixels =
-          run.loads_parts ? load_part(run, part) : crop_image(image, part);
-      const Rect own = relative_to(tile, part);
-      run_graph(run.context, network_->graph, as_stack(pixels), as_stack(logits_.crop(tile)), own.y,
-                own.x);
-      if (run.loads_parts)
-        clear_flat_logits(run.context, as_planes(pixels), logits_.crop(tile), own.y, own.x);
-    }
+    network_->graph->is_local() ? run_in_tiles(run, image)
+                                : run_in_windows(run.context, network_->graph, image, logits_);
     if (!run.loads_parts) clear_flat_logits(run.context, as_planes(image), logits_);
     if (run.stages.spectral) contours_ = ridges().contours(run.context, ReadFor::output);
     if (refines(run)) points_ = snap_ridges(run.context, ridges(), run.full);
@@ -76,6 +72,18 @@ class PixelNetworkMethod : public Method {
  private:
   /// A tile's halo is the receptive field, which is far wider than that of the cues.
   static Index tile_side(const Run& run) { return 5 * run.tile_side; }
+
+  void run_in_tiles(const Run& run, View<const float, 3> image) {
+    for (const auto& [tile, part] : graph_tiles(*network_->graph, run.size, tile_side(run))) {
+      const View<const float, 3> pixels =
+          run.loads_parts ? load_part(run, part) : crop_image(image, part);
+      const Rect own = relative_to(tile, part);
+      run_graph(run.context, network_->graph, as_stack(pixels), as_stack(logits_.crop(tile)), own.y,
+                own.x);
+      if (run.loads_parts)
+        clear_flat_logits(run.context, as_planes(pixels), logits_.crop(tile), own.y, own.x);
+    }
+  }
 
   static View<const float, 3> load_part(const Run& run, const Rect& part) {
     run.timer.begin("upload");
@@ -113,7 +121,7 @@ std::optional<std::pair<Index, Index>> chunk_halo(const Model& model) {
   // Ridges look a few pixels around, and thinning as far as a ridge is thick.
   constexpr Index beyond_the_network = 32;
   const auto* network = model.as<PixelNetwork>();
-  if (network == nullptr) return {};
+  if (network == nullptr || !network->graph->is_local()) return {};
   const Graph& graph = *network->graph;
   return std::pair(round_up(graph.receptive_radius() + beyond_the_network, graph.alignment()),
                    graph.alignment());

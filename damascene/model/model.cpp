@@ -81,8 +81,9 @@ std::string text_of_bands(const Model& model) {
 }
 
 void check_can_be_fine_tuned(const std::optional<Model>& model) {
-  require(!model || model->as<PixelNetwork>() != nullptr, "training",
-          "only objects, details and other models of format 3 can be fine-tuned");
+  require(
+      !model || (model->as<PixelNetwork>() != nullptr && model->as<PixelNetwork>()->file.empty()),
+      "training", "only objects, details and other models of format 3 can be fine-tuned");
 }
 
 }  // namespace damascene::detail

@@ -15,7 +15,6 @@ namespace {
 
 constexpr int weights_version = 1;
 constexpr int cue_networks_version = 2;
-constexpr int pixel_network_version = 3;
 /// The metadata of a safetensors file holds the model's description under this key.
 constexpr const char* description_key = "damascene";
 /// The description ends in this field, whose value covers all text before it, and the tensors.
@@ -117,15 +116,17 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
   const Json description = parse_modest(text);
   int version = 0;
   read_field(description, "version", version);
-  require(version == pixel_network_version, model_stage,
-          fmt::format("the file has format version {}, and this release reads version {} from "
-                      "safetensors",
-                      version, pixel_network_version));
+  require(version == pixel_network_version || version == transformer_version, model_stage,
+          fmt::format("the file has format version {}, and this release reads versions {} and {} "
+                      "from safetensors",
+                      version, pixel_network_version, transformer_version));
   require(checksum == Checksum::trust ||
               description.at("crc32") == file.checksum(text.substr(0, text.rfind(checksum_field))),
           model_stage,
           "the file is damaged: its description and its tensors do not give its checksum");
   PixelNetwork network = read_pixel_network(description, file);
+  if (version == transformer_version)
+    network.file = file.with_metadata(description_key, std::string(text));
   // The network needs no cues, so the settings for the two maps that do are optional.
   if (description.contains("textons") || description.contains("eigenvectors") ||
       description.contains("radii"))
@@ -136,17 +137,32 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
           .input = read_input_rules(description)};
 }
 
-std::string to_safetensors(const Model& model, const PixelNetwork& network) {
-  SafetensorsWriter file;
-  OrderedJson description{{"version", pixel_network_version}};
-  write_pixel_network(network, description, file);
-  if (network.settings) write_settings(*network.settings, description);
+/// Completes a description, and ends it in the checksum that it has with the tensors of `file`.
+template <class File>
+std::string finished(OrderedJson description, const Model& model, const File& file) {
+  if (const auto& settings = model.as<PixelNetwork>()->settings)
+    write_settings(*settings, description);
   write_common_fields(model, description);
   if (model.threshold) description["thresholds"]["ucm"] = *model.threshold;
   std::string text = description.dump();
   text.pop_back();
-  return file.finish(description_key,
-                     fmt::format("{}{}{}}}", text, checksum_field, file.checksum(text)));
+  return fmt::format("{}{}{}}}", text, checksum_field, file.checksum(text));
+}
+
+std::string to_safetensors(const Model& model, const PixelNetwork& network) {
+  if (!network.file.empty()) {
+    const SafetensorsReader file(network.file);
+    OrderedJson description = OrderedJson::parse(file.metadata(description_key));
+    // A caller may have changed what the model itself holds.
+    for (const char* key : {"bands", "stretches", "range", "percentiles", "reduces", "crc32"})
+      description.erase(key);
+    description["thresholds"].erase("ucm");
+    return file.with_metadata(description_key, finished(description, model, file));
+  }
+  SafetensorsWriter file;
+  OrderedJson description{{"version", pixel_network_version}};
+  write_pixel_network(network, description, file);
+  return file.finish(description_key, finished(description, model, file));
 }
 
 /// A name may end in anything but the extension of another format.

@@ -13,22 +13,7 @@ const char* input_name(int channels) {
 
 /// Appends a layer's node. The first layer's is a 1x1 convolution of the patches in `nodes[0]`.
 void read_layer(const Json& json, const SafetensorsReader& file, std::vector<Node>& nodes) {
-  Node node{.name = json.at("name")};
-  const auto number_of = [&](const std::string& name) {
-    return static_cast<int>(std::ranges::find(nodes, name, &Node::name) - nodes.begin());
-  };
-  require(number_of(node.name) == std::ssize(nodes), model_stage,
-          fmt::format("two layers have the name {}", node.name));
-  node.inputs = {number_of(json.at("input"))};
-  if (!json.at("add").is_null()) node.inputs.push_back(number_of(json.at("add")));
-  ops::Convolution op{};
-  int inputs = 0;
-  read_field(json, "in_channels", inputs);
-  read_field(json, "out_channels", op.outputs);
-  read_field(json, "kernel", op.kernel);
-  read_field(json, "stride", op.stride);
-  read_field(json, "upsample", op.upsamples);
-  read_field(json, "relu", op.relu);
+  auto [node, op, inputs] = read_layer_entry(json, nodes);
   node.weights =
       file.tensor<Half>(node.name + ".weight", "F16", {op.outputs, op.kernel, op.kernel, inputs});
   node.biases = file.tensor<float>(node.name + ".bias", "F32", {op.outputs});
@@ -70,8 +55,28 @@ SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
 
 }  // namespace
 
+LayerEntry read_layer_entry(const Json& json, const std::vector<Node>& earlier) {
+  LayerEntry entry{{.name = json.at("name")}};
+  const auto number_of = [&](const std::string& name) {
+    return static_cast<int>(std::ranges::find(earlier, name, &Node::name) - earlier.begin());
+  };
+  require(number_of(entry.node.name) == std::ssize(earlier), model_stage,
+          fmt::format("two layers have the name {}", entry.node.name));
+  entry.node.inputs = {number_of(json.at("input"))};
+  if (!json.at("add").is_null()) entry.node.inputs.push_back(number_of(json.at("add")));
+  read_field(json, "in_channels", entry.input_channels);
+  read_field(json, "out_channels", entry.op.outputs);
+  read_field(json, "kernel", entry.op.kernel);
+  read_field(json, "stride", entry.op.stride);
+  read_field(json, "upsample", entry.op.upsamples);
+  read_field(json, "relu", entry.op.relu);
+  return entry;
+}
+
 PixelNetwork read_pixel_network(const Json& description, const SafetensorsReader& file) {
-  return {read_graph(description, file), read_calibration(description.at("calibration")),
+  return {description.at("version") == transformer_version ? read_transformer(description, file)
+                                                           : read_graph(description, file),
+          read_calibration(description.at("calibration")),
           read_threshold(description.at("thresholds"), "thin"),
           description.value("training", Json::object()).dump()};
 }

@@ -30,6 +30,12 @@ std::uint32_t crc32(std::string_view first, std::string_view second) {
   return ~sum;
 }
 
+std::string joined(std::string header, std::string_view data) {
+  header.resize(round_up(header.size(), length_bytes), ' ');
+  const std::uint64_t length = header.size();
+  return (std::string(reinterpret_cast<const char*>(&length), length_bytes) + header).append(data);
+}
+
 }  // namespace
 
 bool is_safetensors(std::string_view file) {
@@ -72,6 +78,17 @@ std::uint32_t SafetensorsReader::checksum(std::string_view text) const {
   return crc32(text, data_);
 }
 
+int SafetensorsReader::first_side(const std::string& name) const {
+  require(header_.contains(name), model_stage, fmt::format("the tensor {} is missing", name));
+  return header_[name].at("shape").at(0);
+}
+
+std::string SafetensorsReader::with_metadata(const char* key, const std::string& metadata) const {
+  Json header = header_;
+  header[metadata_key][key] = metadata;
+  return joined(header.dump(), data_);
+}
+
 std::string_view SafetensorsReader::bytes_of(const std::string& name, const char* type,
                                              const std::vector<int>& shape,
                                              std::size_t value_bytes) const {
@@ -101,10 +118,7 @@ std::uint32_t SafetensorsWriter::checksum(std::string_view text) const {
 
 std::string SafetensorsWriter::finish(const char* key, const std::string& metadata) {
   header_[metadata_key][key] = metadata;
-  std::string header = header_.dump();
-  header.resize(round_up(header.size(), length_bytes), ' ');
-  const std::uint64_t length = header.size();
-  return std::string(reinterpret_cast<const char*>(&length), length_bytes) + header + data_;
+  return joined(header_.dump(), data_);
 }
 
 }  // namespace damascene::detail

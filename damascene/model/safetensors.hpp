@@ -22,6 +22,9 @@ class SafetensorsReader {
   const std::string& metadata(const char* key) const;
   /// Returns the CRC-32 of `text` and then all tensors' bytes, as zlib computes it.
   std::uint32_t checksum(std::string_view text) const;
+  int first_side(const std::string& name) const;
+  /// Returns the file with another value for an entry of its metadata.
+  std::string with_metadata(const char* key, const std::string& metadata) const;
 
   template <class T>
   std::vector<T> tensor(const std::string& name, const char* type,

@@ -154,7 +154,7 @@ def degrade(image: Image.Image, random: Generator) -> Image.Image:
 
 
 def generate_drawing(random: Generator, side: int) -> tuple[Image.Image, Tensor]:
-    """A drawing and its target. Half are antialiased. A stroke is one boundary, along its middle."""
+    """A drawing and its target. Half are antialiased. A stroke's boundary is its middle line."""
     stroke = int(log_uniform(random, 1, 8)) if random.random() < 0.35 else 0
     if random.random() < 0.5:
         regions = draw_regions(random, side, 2, stroke)

@@ -34,18 +34,19 @@ struct PackForStrips {
   static constexpr KernelName name{"network", "pack_for_strips"};
   Filter filter;
   Parameters parameters;
-  int columns;
+  int columns, depth;
   uint4* weights;
   float* biases;
 
   __device__ void operator()(Index group, Index eighth, Index piece) const {
     const int tap = piece / 16, column = 8 * eighth + piece % 8;
+    const int place = depth > 1 ? 0 : tap % filter.kernel * filter.kernel + tap / filter.kernel;
+    const int first = (group * depth + tap % depth) * channel_group + piece % 16 / 8 * 8;
     const Octet own = Octet::of([&](int i) {
-      return filter.weight(parameters, output_of_column(column),
-                           tap % filter.kernel * filter.kernel + tap / filter.kernel,
-                           group * channel_group + piece % 16 / 8 * 8 + i);
+      return filter.weight(parameters, output_of_column(column), place, first + i);
     });
-    weights[(group * columns / 8 + eighth) * 16 * filter.taps() + piece] = as_halves(own.values);
+    weights[(group * columns / 8 + eighth) * 16 * filter.taps() * depth + piece] =
+        as_halves(own.values);
     if (group == 0 && piece < 8) biases[column] = filter.bias(parameters, column);
   }
 };
@@ -75,23 +76,15 @@ LayerShape layer_shape(const ConvolutionProblem& problem) {
                                      : 0};
 }
 
-/// An sm_90 may run code for an older architecture, or for sm_90 without its own instructions.
-bool has_warpgroup_code(Context& context) {
-  static const bool has_code =
-      cuda_executor_of(context)
-          .attributes_of(reinterpret_cast<const void*>(strip_kernel<32, 1>))
-          .maxThreadsPerBlock > 1;
-  return has_code;
-}
-
 void convolve_strips(Context& context, const Call& call, const ConvolutionProblem& problem,
                      const StripPlan& plan) {
   const Filter& filter = problem.filter;
+  const int groups = filter.input_groups() / plan.layout.depth;
   const PackedFilter packed(filter, StripLayout::output_step);
   const auto pack = [&](const Parameters& parameters, void* memory) {
     auto* weights = static_cast<uint4*>(memory);
-    cuda::for_each(context, {filter.input_groups(), packed.outputs / 8, 16 * filter.taps()},
-                   PackForStrips{filter, parameters, packed.outputs, weights,
+    cuda::for_each(context, {groups, packed.outputs / 8, 16 * plan.layout.taps()},
+                   PackForStrips{filter, parameters, packed.outputs, plan.layout.depth, weights,
                                  reinterpret_cast<float*>(weights + packed.pieces)});
   };
   const auto* weights = static_cast<const uint4*>(call.packed(1, packed.bytes(), pack));
@@ -104,11 +97,11 @@ void convolve_strips(Context& context, const Call& call, const ConvolutionProble
                            .biases = reinterpret_cast<const float*>(weights + packed.pieces),
                            .upsamples = problem.upsamples,
                            .relu = problem.relu,
-                           .groups = filter.input_groups(),
+                           .groups = groups,
                            .parts = {static_cast<unsigned>(plan.parts)},
                            .tiles = plan.tiles};
-  for (int tap = 0; tap < filter.taps(); ++tap)
-    arguments.taps_at[tap] = plan.layout.tap_at(tap % filter.kernel, tap / filter.kernel);
+  for (int tap = 0; tap < plan.layout.taps(); ++tap)
+    arguments.taps_at[tap] = plan.layout.tap_at(tap);
   launch(context, plan.launch, strip_kernel_for(plan.layout), arguments);
 }
 
@@ -166,7 +159,7 @@ Workspace convolution_workspace(const Context& /*context*/, const ConvolutionPro
 
 void convolve(Context& context, const Call& call, const ConvolutionProblem& problem) {
   const std::optional<StripPlan> plan = plan_strips(layer_shape(problem), limits_of(context));
-  if (plan && has_warpgroup_code(context)) return convolve_strips(context, call, problem, *plan);
+  if (plan && has_warpgroups(context)) return convolve_strips(context, call, problem, *plan);
   convolve_tiles(context, call, problem);
 }
 

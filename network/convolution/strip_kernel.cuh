@@ -4,9 +4,7 @@
 #include "network/ops/convolution.hpp"
 #include "pipeline.cuh"
 #include "strips.hpp"
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include "warpgroup.cuh"
-#endif
 
 namespace damascene::detail::cuda {
 
@@ -15,11 +13,11 @@ struct StripArguments {
   StripLayout layout;
   Tensor input, output, residual;
   /// The weights lie as [input / 16][column / 8][tap][input / 8 % 2][column % 8][input % 8], with
-  /// the taps in column order.
+  /// the taps in column order. A deep stage's groups take the place of taps.
   const uint4* weights;
   const float* biases;
   bool upsamples, relu;
-  int groups;     ///< The input has this many groups of 16 channels.
+  int groups;     ///< The input has this many times the channels of a stage.
   Divisor parts;  ///< A run of slots is this many tiles, each with other outputs.
   int tiles;
   int taps_at[9];
@@ -71,7 +69,9 @@ class StripLoader {
         ring.emptied().await(ring.parity ^ 1);
         if (tile == blockIdx.x ? group >= early : layout_.kept_groups == 0)
           load_weights(ring, tile, group);
-        load_inputs<Stride>(ring.inputs(layout_), group);
+        for (int part = 0; part < layout_.depth; ++part)
+          load_inputs<Stride>(ring.inputs(layout_) + 2 * part * layout_.plane(),
+                              group * layout_.depth + part);
         ring.filled().arrive_with_copies();
       }
     }
@@ -101,8 +101,7 @@ class StripLoader {
       const int y = at.y * Stride, x = (at.x - layout_.kernel / 2) * Stride + threadIdx.x % Stride;
       const bool exists =
           slot >= 0 && at.image < input.images && y < input.height && x >= 0 && x < input.width;
-      pixels_[load] =
-          exists ? (at.image * 2 * args_.groups * input.height + y) * input.width + x : 0;
+      pixels_[load] = exists ? (at.image * input.octets() * input.height + y) * input.width + x : 0;
       if (exists) rows_that_exist_ |= (y + 1 < input.height ? 3 : 1) << 2 * load;
     }
   }
@@ -195,7 +194,11 @@ class StripMultiplier {
     for (int group = 0; group < args_.groups; ++group) {
       ring_.filled().await(ring_.parity);
       share_with_engines();
-      layout_.kernel == 3 ? start_products<9>(group) : start_products<1>(group);
+      if (layout_.kernel == 3) {
+        start_products<9>(group);
+      } else {
+        layout_.depth == 1 ? start_products<1>(group) : start_products<StripLayout::deep>(group);
+      }
       if (group > 0) give_back(before);
       before = ring_;
       ring_.advance(layout_);
@@ -324,9 +327,8 @@ __global__ void __launch_bounds__(3 * StripLayout::warpgroup,
 
 #else
 
-/// The bound of one thread tells the host that this code has no warpgroups.
 template <int Outputs, int Products>
-__global__ void __launch_bounds__(1) strip_kernel(const __grid_constant__ StripArguments) {}
+__global__ void strip_kernel(const __grid_constant__ StripArguments) {}
 
 #endif
 

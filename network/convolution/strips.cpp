@@ -27,8 +27,8 @@ std::optional<StripPlan> fitted(const LayerShape& shape, const SlotLine& line, S
     return {};
   const std::size_t room =
       min(limits.shared_per_block, limits.shared_per_multiprocessor / crowding.shares - 1024);
-  layout.stages =
-      std::clamp(shape.input_groups * divide_up(tiles, blocks), 2, StripLayout::max_stages);
+  layout.stages = std::clamp(shape.input_groups / layout.depth * divide_up(tiles, blocks), 2,
+                             StripLayout::max_stages);
   while (layout.stages >= 2 && layout.bytes() > room) --layout.stages;
   if (layout.stages < 2) return {};
   return StripPlan{line,
@@ -49,6 +49,7 @@ std::optional<StripPlan> fitted(const LayerShape& shape, const SlotLine& line, S
 double cost_of(const LayerShape& shape, const StripPlan& plan, int blocks,
                const DeviceLimits& limits) {
   const StripLayout& layout = plan.layout;
+  const int groups = shape.input_groups / layout.depth;
   const double multiprocessors = limits.multiprocessors;
   // A narrow product takes longer to read from shared memory than to multiply.
   const double multiplying = layout.taps() * layout.products * layout.multipliers *
@@ -70,9 +71,9 @@ double cost_of(const LayerShape& shape, const StripPlan& plan, int blocks,
   const double turns =
       divide_up(plan.tiles, limits.multiprocessors) + (may_stack ? 0.16 * filled * filled : 0);
   const double from_cache =
-      0.074 * plan.tiles / multiprocessors * shape.input_groups *
+      0.074 * plan.tiles / multiprocessors * groups *
       (layout.stage() + (layout.kept_groups > 0 ? 0 : layout.group_weights()));
-  return turns * (shape.input_groups * group + finishing) + 1300 * shared + from_cache;
+  return turns * (groups * group + finishing) + 1300 * shared + from_cache;
 }
 
 }  // namespace
@@ -85,6 +86,7 @@ std::optional<StripPlan> plan_strips(const LayerShape& shape, const DeviceLimits
   if (limits.architecture != 90 || shape.output_groups == 1 || padded_pixels * octets > INT32_MAX ||
       (shape.kernel == 1 && shape.stride == 2))
     return {};
+  const int depth = StripLayout::depth_for(shape);
   std::optional<StripPlan> best;
   double least = std::numeric_limits<double>::infinity();
   for (const Index width : {128, 64, 32}) {
@@ -93,7 +95,7 @@ std::optional<StripPlan> plan_strips(const LayerShape& shape, const DeviceLimits
     for (const auto [outputs, products] : strip_tiles) {
       if (shape.residual_reads > 1 && !StripLayout::can_upsample(outputs, products)) continue;
       for (int multipliers = products; multipliers <= 2; ++multipliers) {
-        for (const int kept_groups : {0, shape.input_groups}) {
+        for (const int kept_groups : {0, shape.input_groups / depth}) {
           for (const Crowding crowding : {Crowding{1, 1}, {1, 2}, {2, 2}}) {
             const StripLayout layout{shape.kernel,
                                      shape.stride,
@@ -102,7 +104,8 @@ std::optional<StripPlan> plan_strips(const LayerShape& shape, const DeviceLimits
                                      multipliers,
                                      static_cast<int>(line.pitch.value),
                                      0,
-                                     kept_groups};
+                                     kept_groups,
+                                     depth};
             const std::optional<StripPlan> plan = fitted(shape, line, layout, crowding, limits);
             if (!plan) continue;
             if (const double cost = cost_of(shape, *plan, crowding.blocks, limits); cost < least) {

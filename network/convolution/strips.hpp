@@ -67,8 +67,16 @@ struct StripLayout {
   int stages;
   int kept_groups;  ///< If all groups' weights stay in shared memory, this counts them. Else it is
                     ///< 0.
+  int depth;        ///< A stage holds this many groups, which then count as one.
 
-  constexpr int taps() const { return kernel * kernel; }
+  /// One product for each stage would spend most of a large 1x1 layer's time at the barriers.
+  static constexpr int deep = 4;
+  static constexpr int depth_for(const LayerShape& shape) {
+    return shape.kernel == 1 && shape.input_groups >= 16 && shape.input_groups % deep == 0 ? deep
+                                                                                           : 1;
+  }
+
+  constexpr int taps() const { return kernel * kernel * depth; }
   constexpr int tile() const { return multipliers * products * product_rows; }
   constexpr int reach() const { return kernel / 2 * pitch; }
   /// The rounding keeps the planes of a stride in different banks.
@@ -76,7 +84,7 @@ struct StripLayout {
     return round_up(tile() + (stride == 1 ? 2 : 1) * (reach() + kernel / 2), 4) + 2 * (stride - 1);
   }
   constexpr bool can_load() const { return plane() * stride <= loads_per_thread * warpgroup; }
-  constexpr int stage() const { return 2 * stride * stride * plane(); }
+  constexpr int stage() const { return 2 * depth * stride * stride * plane(); }
   constexpr int group_weights() const { return 2 * taps() * outputs; }
   static constexpr int weights_at = max_stages;
   constexpr int stages_at() const {
@@ -85,7 +93,9 @@ struct StripLayout {
   constexpr std::size_t bytes() const { return std::size_t{16} * (stages_at() + stages * stage()); }
 
   /// Returns where in a stage the tile's inputs begin for a tap.
-  constexpr int tap_at(int dy, int dx) const {
+  constexpr int tap_at(int tap) const {
+    if (kernel == 1) return 2 * plane() * tap;
+    const int dy = tap % kernel, dx = tap / kernel;
     if (stride == 1) return dy * pitch + dx;
     return 2 * plane() * ((dy == 1 ? 0 : 2) + (dx == 1 ? 0 : 1)) + min(dy, 1) * pitch + min(dx, 1);
   }

@@ -3,7 +3,29 @@
 #pragma once
 #include <cstdint>
 
+#include "core/launch.cuh"
+
 namespace damascene::detail::cuda {
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+inline constexpr bool compiles_warpgroups = true;
+#else
+inline constexpr bool compiles_warpgroups = false;
+#endif
+
+/// Its bound tells the host which of the build's codes the GPU runs.
+template <int Threads>
+__global__ void __launch_bounds__(compiles_warpgroups ? Threads : 1) warpgroup_probe() {}
+
+/// An sm_90 may run code for an older architecture, or for sm_90 without these instructions.
+inline bool has_warpgroups(Context& context) {
+  if (limits_of(context).architecture != 90) return false;
+  static const bool has_code =
+      cuda_executor_of(context)
+          .attributes_of(reinterpret_cast<const void*>(warpgroup_probe<warp_size>))
+          .maxThreadsPerBlock > 1;
+  return has_code;
+}
 
 __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
@@ -82,7 +104,16 @@ __device__ __forceinline__ void await_products() {
 template <int Count>
 __device__ __forceinline__ void pin(float (&sums)[Count]) {
 #pragma unroll
-  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(sums[i])::"memory");
+}
+
+template <int Count>
+__device__ __forceinline__ void pin(uint4 (&tiles)[Count]) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i)
+    asm volatile(""
+                 : "+r"(tiles[i].x), "+r"(tiles[i].y), "+r"(tiles[i].z),
+                   "+r"(tiles[i].w)::"memory");
 }
 
 // clang-format off
@@ -107,6 +138,15 @@ DAMASCENE_DEFINE_PRODUCT(32, 16, "%16, %17", DAMASCENE_16(0))
 DAMASCENE_DEFINE_PRODUCT(64, 32, "%32, %33", DAMASCENE_16(0), DAMASCENE_16(16))
 DAMASCENE_DEFINE_PRODUCT(96, 48, "%48, %49", DAMASCENE_16(0), DAMASCENE_16(16), DAMASCENE_16(32))
 DAMASCENE_DEFINE_PRODUCT(160, 80, "%80, %81", DAMASCENE_16(0), DAMASCENE_16(16), DAMASCENE_16(32), DAMASCENE_16(48), DAMASCENE_16(64))
+
+/// Takes `left` from registers, as `multiply_add` does. `right` may lie transposed, as 16 x columns.
+template <bool IsTransposed>
+__device__ __forceinline__ void start_product(const uint4& left, std::uint64_t right, float (&sums)[32]) {
+  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {" DAMASCENE_SUMS_32 "}, "
+               "{%32,%33,%34,%35}, %36, 1, 1, 1, %37;"
+               : DAMASCENE_16(0), DAMASCENE_16(16)
+               : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "l"(right), "n"(int{IsTransposed}));
+}
 // clang-format on
 
 }  // namespace damascene::detail::cuda

@@ -1,6 +1,7 @@
 // These functions compute each operator as it is defined, in double precision and without any
 // trick. The tests compare the back ends with them, and differentiate them numerically.
 #pragma once
+#include <numbers>
 #include <numeric>
 
 #include "network/pass.hpp"
@@ -91,6 +92,63 @@ inline double defined(const detail::ops::SignedSum& op, const Operands& in, cons
   for (Index channel = 0; channel < in.inputs[0].shape(3); ++channel)
     sum += in.inputs[0](at.image, at.y, at.x, channel) * (channel % 2 == 0 ? 0.5 : -0.5);
   return sum;
+}
+
+inline double clamped_at(const Values& values, Index image, Index y, Index x, Index channel) {
+  return values(image, std::clamp<Index>(y, 0, values.shape(1) - 1),
+                std::clamp<Index>(x, 0, values.shape(2) - 1), channel);
+}
+
+inline double defined(const detail::ops::Patches& op, const Operands& in, const Place& at) {
+  const Index channels = in.inputs[0].shape(3), tap = at.channel / channels;
+  return clamped_at(in.inputs[0], at.image, (at.y << op.levels) + tap / op.side() - op.overlap,
+                    (at.x << op.levels) + tap % op.side() - op.overlap, at.channel % channels);
+}
+
+inline double defined(const detail::ops::Positions& op, const Operands& in, const Place& at) {
+  const Values& input = in.inputs[0];
+  const Values table(in.weights, {1, op.side, op.side, input.shape(3)});
+  const auto weight = [&](Index tap, Index pixel, int axis) {
+    const double place =
+        (static_cast<double>(pixel) + 0.5) * op.side / static_cast<double>(input.shape(axis));
+    const double t = std::abs(place - 0.5 - static_cast<double>(tap)), a = -0.75;
+    if (t <= 1) return (a + 2) * t * t * t - (a + 3) * t * t + 1;
+    return t < 2 ? a * (t * t * t - 5 * t * t + 8 * t - 4) : 0;
+  };
+  double sum = input(at.image, at.y, at.x, at.channel);
+  for (Index y = -2; y < op.side + 2; ++y) {
+    for (Index x = -2; x < op.side + 2; ++x)
+      sum += weight(y, at.y, 1) * weight(x, at.x, 2) * clamped_at(table, 0, y, x, at.channel);
+  }
+  return sum;
+}
+
+inline double defined(const detail::ops::LayerNorm& op, const Operands& in, const Place& at) {
+  const std::span values(&in.inputs[0](at.image, at.y, at.x, 0), in.inputs[0].shape(3));
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+  return (values[at.channel] - mean) / std::sqrt(squares / count - mean * mean + op.epsilon);
+}
+
+inline double defined(const detail::ops::Attention& /*op*/, const Operands& in, const Place& at) {
+  const Values& input = in.inputs[0];
+  const Index width = input.shape(3) / 3, first = at.channel / 64 * 64;
+  const double* query = &input(at.image, at.y, at.x, first);
+  double sum = 0, total = 0;
+  for (Index token = 0; token < input.shape(1) * input.shape(2); ++token) {
+    const double* own = &input(at.image, 0, token, 0);
+    const double weight =
+        std::exp(std::inner_product(query, query + 64, own + width + first, 0.0) / 8);
+    sum += weight * own[2 * width + at.channel];
+    total += weight;
+  }
+  return sum / total;
+}
+
+inline double defined(const detail::ops::Gelu& /*op*/, const Operands& in, const Place& at) {
+  const double value = in.inputs[0](at.image, at.y, at.x, at.channel);
+  return value * std::erfc(-value / std::numbers::sqrt2) / 2;
 }
 
 }  // namespace damascene::test

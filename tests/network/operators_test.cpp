@@ -19,6 +19,9 @@ constexpr int bands = 5;
 struct Case {
   Operator op;
   std::vector<int> inputs;  ///< An operator without any begins the graph.
+  /// Unless this is 0, a layer first makes this many channels of the input, and no gradient is
+  /// asked.
+  int widened = 0;
 };
 
 const Case operator_cases[] = {
@@ -36,6 +39,11 @@ const Case operator_cases[] = {
     {Add{}, {fine, other_fine}},
     {Add{.upsamples = true}, {fine, coarse}},
     {SignedSum{-1}, {fine}},
+    {Patches{1, 1}, {fine}, 3},
+    {Positions{5}, {fine}, channels},
+    {LayerNorm{1e-3F}, {fine}, 272},
+    {Attention{}, {coarse}, 384},
+    {Gelu{}, {fine}, channels},
 };
 
 SharedGraph graph_around(const Case& one) {
@@ -44,7 +52,10 @@ SharedGraph graph_around(const Case& one) {
   if (one.inputs.empty()) return graph.end_with(fine).graph();
   graph.add(Convolution{.outputs = channels, .kernel = 1, .relu = false}, {fine});
   graph.add(Convolution{.outputs = channels, .kernel = 1, .stride = 2, .relu = false}, {fine});
-  return graph.end_with(graph.add(one.op, one.inputs)).graph();
+  std::vector<int> inputs = one.inputs;
+  if (one.widened > 0)
+    inputs = {graph.add(Convolution{.outputs = one.widened, .kernel = 1, .relu = false}, inputs)};
+  return graph.end_with(graph.add(one.op, inputs)).graph();
 }
 
 std::string name_of(const Case& one, const Shape<4>& batch) {
@@ -79,6 +90,7 @@ TEST_P(Operators, GiveWhatTheyDefineAtOddSizes) {
 TEST_P(Operators, SeeNothingBeyondTheirRadius) {
   for (const Case& one : operator_cases) {
     const SharedGraph graph = graph_around(one);
+    if (!graph->is_local()) continue;
     const Index radius = graph->receptive_radius();
     const Shape<4> batch{1, 3, 4 * radius + 8, bands};
     const auto before = logits_of(context(), graph, random_array(batch, 2));
@@ -106,6 +118,11 @@ TEST_P(Operators, HaveTheGradientsOfTheirDefinitionsAtOddSizes) {
       const auto images = random_array(batch, 3);
       const auto targets = random_array<float, 3>({batch[0], batch[1], batch[2]}, 4, -0.2, 1);
       NetworkTrainer trainer(context(), graph, std::vector<float>(parameters.size(), 1));
+      if (one.widened > 0) {
+        EXPECT_ERROR(InvalidArgument, "has no gradient",
+                     trainer.gradient(TestBatch(context(), images).feed, put(targets)));
+        continue;
+      }
       const std::vector<float> gradient =
           trainer.gradient(TestBatch(context(), images).feed, put(targets));
       const double loss = defined_loss(defined_logits(*graph, images), targets);

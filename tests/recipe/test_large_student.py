@@ -14,6 +14,8 @@ from recipe.model_file import Calibration
 from recipe.rounding import restore_weights, round_weights
 from recipe.teacher import Teacher
 
+import damascene
+
 
 def distil_large(tiny, out, *more, encoder="dinov2"):
     taught = "--source", tiny.images, tiny.labels / "objects", 3
@@ -39,10 +41,10 @@ def path(tiny):
 @pytest.fixture(scope="module")
 @torch.no_grad()
 def student():
-    network = student_of(hidden_size=16, num_hidden_layers=8, num_attention_heads=2, image_size=56)
+    network = student_of(hidden_size=128, num_hidden_layers=4, num_attention_heads=2, image_size=56)
     # Fresh gains are 1 and fresh biases 0, which would hide a mistake in folding them.
     for parameter in network.encoder.parameters():
-        parameter += 0.2 * torch.randn_like(parameter)
+        parameter += (0.2 if parameter.ndim == 1 else 0.05) * torch.randn_like(parameter)
     for _ in range(30):
         network(normalise(torch.rand(2, 3, 16, 16)))
     return network.eval()
@@ -60,6 +62,58 @@ def test_the_file_computes_what_the_student_did(student, tmp_path, shape):
     rounded = load_large_model(tmp_path / "model")
     assert rounded.transformer == model.transformer
     torch.testing.assert_close(rounded.logits(rgb), expected, atol=0.05, rtol=0)
+
+
+@pytest.fixture(scope="module")
+def rounded(student, tmp_path_factory):
+    model, path = fold(student), tmp_path_factory.mktemp("large") / "model.safetensors"
+    tensors, thresholds = round_weights(model.tensors), {"thin": 0.25, "ucm": 0.5}
+    save_large_model(replace(model, tensors=tensors, thresholds=thresholds), path)
+    return path
+
+
+@pytest.mark.parametrize("shape", [(64, 96), (75, 131), (1, 9)])
+def test_the_engine_gives_pytorchs_soft_map(rounded, shape):
+    rgb, model = torch.rand(*shape, 3), load_large_model(rounded)
+    expected = model.calibration.probability(model.logits(rgb.permute(2, 0, 1)[None]))[0]
+    detector = damascene.Detector(rounded)
+    found = detector.detect(rgb, "soft")
+    assert expected.std() > 1e-3
+    # The engine rounds the weights to float16, and a GPU the activations too.
+    tolerance = 5e-3 if detector.report.backend == "cuda" else 5e-4
+    torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
+
+
+def test_the_library_saves_a_large_model_as_it_was_and_does_not_tune_it(rounded, tmp_path):
+    damascene.load_model(rounded).save(tmp_path / "copy.safetensors")
+    original, copy = load_large_model(rounded), load_large_model(tmp_path / "copy.safetensors")
+    assert replace(copy, tensors={}) == replace(original, tensors={})
+    torch.testing.assert_close(copy.tensors, original.tensors, atol=0, rtol=0)
+    image = np.random.default_rng(1).random((40, 40, 3))
+    with pytest.raises(ValueError, match="can be fine-tuned"):
+        damascene.Trainer([image], [np.eye(40, dtype=bool)], from_model=rounded)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"heads": 1}, "must have 64 channels"),
+        ({"cell": 12}, "a side of 2, 4, 8 or 16"),
+        ({"overlap": 0}, "patches.weight must be I8 of shape 128x8x8x3"),
+        ({"blocks": 10**9}, "block4.qkv.weight is missing"),
+        ({"taps": (0, 1, 2, 4)}, "must name one of the blocks"),
+        ({"taps": ()}, "convolution of all taps"),
+        ({"hidden_width": -1}, "expand.weight must be I8"),
+        ({"epsilon": 0}, "must have an epsilon"),
+    ],
+)
+def test_the_library_names_what_is_wrong_with_a_transformer(rounded, tmp_path, change, cause):
+    model = load_large_model(rounded)
+    save_large_model(
+        replace(model, transformer=replace(model.transformer, **change)), tmp_path / "bad"
+    )
+    with pytest.raises(OSError, match=f"bad: .*{cause}"):
+        damascene.Detector(tmp_path / "bad")
 
 
 def test_each_output_channel_is_rounded_at_its_own_scale():

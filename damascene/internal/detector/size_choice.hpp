@@ -21,4 +21,7 @@ bool gains_from_reducing(Context& context, const Model& model, const Prepared& i
 bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& size,
                          const ReadPatch& read);
 
+/// The limits are those of a small network that marks objects, so the default judges for others.
+bool judges_sizes(const Model& model);
+
 }  // namespace damascene::detail

@@ -41,6 +41,8 @@ class Graph {
   Index alignment() const { return alignment_; }
   /// Returns the radius of the receptive field: no pixel further away affects a logit.
   Index receptive_radius() const { return specs_.back().radius + depth_to_space_ - 1; }
+  /// Says whether that field is bounded, so that tiles change no result.
+  bool is_local() const { return receptive_radius() < whole_image; }
 
   /// All contexts on the CPU share these, which lie outside their budgets.
   PackedWeights& host_weights() const { return *host_weights_; }

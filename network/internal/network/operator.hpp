@@ -6,7 +6,7 @@
 //
 // `On` is the back end. `On::for_each_octet(context, tensor, kernel)` calls `kernel(image, y, x,
 // octet)` for all of a tensor. If an operator takes memory, it also has `Workspace
-// workspace(call)`.
+// workspace(call)`. One without `backward` cannot be trained through.
 #pragma once
 #include <functional>
 #include <optional>
@@ -17,6 +17,9 @@
 #include "network/tensor.hpp"
 
 namespace damascene::detail {
+
+/// This is the radius of a tensor whose values depend on all of the image, or on its size.
+inline constexpr Index whole_image = Index{1} << 40;
 
 /// A `TensorSpec` is all that is known of an operator's result without an image.
 struct TensorSpec {

@@ -75,7 +75,8 @@ struct Convolution {
     require_node(inputs.size() == 1 || inputs.size() == 2, "must read an earlier layer");
     require_node(kernel == 1 || kernel == 3, "must have a kernel of 1 or 3");
     require_node(stride == 1 || stride == 2, "must have a stride of 1 or 2");
-    require_node(outputs >= 1 && outputs <= 1024, "must have 1 to 1024 outputs");
+    require_node(outputs >= 1 && outputs <= (kernel == 1 ? 4096 : 1024),
+                 "must have 1 to 1024 outputs, or up to 4096 with a kernel of 1");
     require_node(!is_precise || (outputs <= channel_group && inputs.size() == 1),
                  "must have 1 to 16 outputs and no residual to be precise");
     const TensorSpec& input = inputs[0];
