@@ -19,38 +19,128 @@ struct AttentionLayout {
   static constexpr int stages = 4;
 };
 
-/// It works on the head `blockIdx.y` of the image `blockIdx.z`.
+/// A `Head` is the head `blockIdx.y` of the image `blockIdx.z`.
+struct Head {
+  const uint4* first;
+  int tokens;
+
+  /// `part` is 0 for the queries, 1 for the keys and 2 for the values.
+  __device__ const uint4* piece(int part, int octet, int token) const {
+    return first +
+           ((part * gridDim.y * AttentionLayout::octets + octet) * tokens + min(token, tokens - 1));
+  }
+  __device__ int tiles() const { return divide_up(tokens, AttentionLayout::keys); }
+};
+
+__device__ uint4* attention_stage(unsigned tile) {
+  return shared_at<uint4>(0) + tile % AttentionLayout::stages * AttentionLayout::stage;
+}
+
+/// With `CommonLoads`, all threads load each tile, and so go from one to the next together.
+struct CommonLoads {
+  using Layout = AttentionLayout;
+  Head head;
+
+  __device__ void start() const {
+    load(0);
+    load(1);
+  }
+  __device__ void await(int tile) const {
+    await_copies(1);
+    __syncthreads();
+    load(tile + 2);
+  }
+  __device__ void release(int /*tile*/) const {}
+
+  __device__ void load(int tile) const {
+    constexpr int octets_at_once = warp_size * Layout::warps / Layout::keys;
+    const unsigned thread = threadIdx.y * warp_size + threadIdx.x;
+    const int token = tile * Layout::keys + thread % Layout::keys;
+    DAMASCENE_UNROLL
+    for (int octet = 0; octet < 2 * Layout::octets; octet += octets_at_once) {
+      if (tile >= head.tiles()) break;
+      start_copy(attention_stage(tile) + octet * Layout::keys + thread,
+                 head.piece(1 + octet / Layout::octets,
+                            octet % Layout::octets + thread / Layout::keys, token),
+                 token < head.tokens);
+    }
+    commit_copies();
+  }
+};
+
+/// With `BulkLoads`, one more warp feeds the copy engine. The warpgroups then drift apart, so that
+/// one multiplies while the other makes its weights.
+struct BulkLoads {
+  using Layout = AttentionLayout;
+  Head head;
+
+  __device__ static Barrier filled(unsigned tile) {
+    return {shared_address(shared_at<uint4>(0) + Layout::stages * Layout::stage +
+                           tile % Layout::stages)};
+  }
+  __device__ static Barrier emptied(unsigned tile) { return {filled(tile).address + 8}; }
+
+  /// What a short last tile leaves of its stage gets a weight of 0, and so must be finite.
+  __device__ void prepare() const {
+    const int thread = threadIdx.y * warp_size + threadIdx.x;
+    for (int piece = thread; piece < Layout::stage; piece += blockDim.y * warp_size)
+      attention_stage(head.tiles() - 1)[piece] = {};
+    if (thread < Layout::stages) {
+      filled(thread).initialise(2 * Layout::octets);
+      emptied(thread).initialise(Layout::warps);
+    }
+    share_with_engines();
+    __syncthreads();
+  }
+
+  __device__ void load_all() const {
+    const int octet = threadIdx.x;
+    for (int tile = 0; tile < head.tiles() && octet < 2 * Layout::octets; ++tile) {
+      const int first = tile * Layout::keys;
+      emptied(tile).await(tile / Layout::stages % 2 ^ 1);
+      filled(tile).start_bulk_copy(
+          attention_stage(tile) + octet * Layout::keys,
+          head.piece(1 + octet / Layout::octets, octet % Layout::octets, first),
+          16 * min(head.tokens - first, int{Layout::keys}));
+      filled(tile).arrive();
+    }
+  }
+
+  __device__ void start() const {}
+  __device__ void await(unsigned tile) const { filled(tile).await(tile / Layout::stages % 2); }
+  __device__ void release(int tile) const {
+    if (threadIdx.x == 0) emptied(tile).arrive();
+  }
+};
+
 template <bool OnWarpgroups>
-class AttentionBlock {
+class AttentionWarp {
  public:
-  __device__ explicit AttentionBlock(const Tensor& input)
-      : first_(&input.halves(blockIdx.z, 0, 0, blockIdx.y * Layout::octets)),
-        tokens_(input.height * input.width) {}
+  __device__ explicit AttentionWarp(const Head& head) : head_(head) {}
 
   __device__ void run(const Tensor& output) {
-    await_previous_kernel();
-    load_tile(0);
-    load_tile(1);
+    const std::conditional_t<OnWarpgroups, BulkLoads, CommonLoads> loads{head_};
+    loads.start();
     load_queries();
-    const int tiles = divide_up(tokens_, Layout::keys);
-    arrive_at(0);
+    loads.await(0);
     score(0);
     await<0>(scores_);
     weigh(0);
     keep_weights();
-    for (int tile = 1; tile < tiles; ++tile) {
-      arrive_at(tile);
+    for (int tile = 1; tile < head_.tiles(); ++tile) {
+      loads.await(tile);
       score(tile);
       add_values(tile - 1);
       // On warpgroups, the last tile's values are added while this one's weights are made.
       await<1>(scores_);
       weigh(tile);
       await<0>(sums_);
+      loads.release(tile - 1);
       DAMASCENE_UNROLL
       for (int i = 0; i < 32; ++i) sums_[i] *= fading_[i / 2 % 2];
       keep_weights();
     }
-    add_values(tiles - 1);
+    add_values(head_.tiles() - 1);
     await<0>(sums_);
     write(output);
   }
@@ -58,42 +148,14 @@ class AttentionBlock {
  private:
   using Layout = AttentionLayout;
 
-  /// `part` is 0 for the queries, 1 for the keys and 2 for the values.
-  __device__ const uint4* piece_of(int part, int octet, int token) const {
-    return first_ +
-           ((part * gridDim.y * Layout::octets + octet) * tokens_ + min(token, tokens_ - 1));
-  }
-  __device__ static uint4* stage_of(int tile) {
-    return shared_at<uint4>(0) + static_cast<unsigned>(tile) % Layout::stages * Layout::stage;
-  }
   __device__ static int query_of(int half) {
     return blockIdx.x * Layout::queries + threadIdx.y * 16 + threadIdx.x / 4 + 8 * half;
   }
 
-  __device__ void load_tile(int tile) const {
-    constexpr int threads = warp_size * Layout::warps, octets_at_once = threads / Layout::keys;
-    const unsigned thread = threadIdx.y * warp_size + threadIdx.x;
-    const int token = tile * Layout::keys + thread % Layout::keys;
-    DAMASCENE_UNROLL
-    for (int octet = 0; octet < 2 * Layout::octets; octet += octets_at_once) {
-      start_copy(stage_of(tile) + octet * Layout::keys + thread,
-                 piece_of(1 + octet / Layout::octets,
-                          octet % Layout::octets + thread / Layout::keys, token),
-                 token < tokens_);
-    }
-    commit_copies();
-  }
-
-  __device__ void arrive_at(int tile) const {
-    await_copies(1);
-    if constexpr (OnWarpgroups) share_with_engines();
-    __syncthreads();
-    load_tile(tile + 2);
-  }
-
   __device__ void load_queries() {
     const auto pair = [&](int octet, int half) {
-      return reinterpret_cast<const unsigned*>(piece_of(0, octet, query_of(half)))[threadIdx.x % 4];
+      return reinterpret_cast<const unsigned*>(
+          head_.piece(0, octet, query_of(half)))[threadIdx.x % 4];
     };
     DAMASCENE_UNROLL
     for (int i = 0; i < 4; ++i)
@@ -140,11 +202,11 @@ class AttentionBlock {
   __device__ void score(int tile) {
     DAMASCENE_UNROLL
     for (int i = 0; i < 32; ++i) scores_[i] = 0;
-    multiply<false>(queries_, stage_of(tile), scores_);
+    multiply<false>(queries_, attention_stage(tile), scores_);
   }
 
   __device__ void add_values(int tile) {
-    multiply<true>(weights_, stage_of(tile) + Layout::stage / 2, sums_);
+    multiply<true>(weights_, attention_stage(tile) + Layout::stage / 2, sums_);
   }
 
   __device__ static float power_of_two(float power) {
@@ -155,7 +217,7 @@ class AttentionBlock {
   __device__ void weigh(int tile) {
     static_assert(head_channels == 64);
     constexpr float scale = 1.44269504F / 8;
-    if (const int left = tokens_ - tile * Layout::keys; left < Layout::keys) {
+    if (const int left = head_.tokens - tile * Layout::keys; left < Layout::keys) {
       DAMASCENE_UNROLL
       for (int i = 0; i < 32; ++i) {
         if (i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2 >= left) scores_[i] = -INFINITY;
@@ -194,43 +256,51 @@ class AttentionBlock {
       const float scale = 1 / total;
       DAMASCENE_UNROLL
       for (int octet = 0; octet < Layout::octets; ++octet) {
-        if (query_of(half) >= tokens_) continue;
+        if (query_of(half) >= head_.tokens) continue;
         uint4& piece =
             output.halves(blockIdx.z, 0, query_of(half), blockIdx.y * Layout::octets + octet);
         reinterpret_cast<unsigned*>(&piece)[threadIdx.x % 4] =
             as_halves(scale * sums_[4 * octet + 2 * half], scale * sums_[4 * octet + 2 * half + 1]);
       }
     }
-    await_copies(0);
   }
 
-  const uint4* first_;
-  int tokens_;
+  const Head head_;
   uint4 queries_[4], weights_[4];
   float scores_[32], sums_[32] = {};
   float highest_[2] = {-INFINITY, -INFINITY}, totals_[2] = {}, fading_[2];
 };
 
 template <bool OnWarpgroups>
-__global__ void __launch_bounds__(warp_size* AttentionLayout::warps)
+__global__ void __launch_bounds__(warp_size*(AttentionLayout::warps + OnWarpgroups))
     attention_kernel([[maybe_unused]] const __grid_constant__ Tensor input,
                      [[maybe_unused]] const __grid_constant__ Tensor output) {
-  if constexpr (compiles_warpgroups || !OnWarpgroups)
-    AttentionBlock<OnWarpgroups>(input).run(output);
+  if constexpr (compiles_warpgroups || !OnWarpgroups) {
+    const Head head{&input.halves(blockIdx.z, 0, 0, blockIdx.y * AttentionLayout::octets),
+                    input.height * input.width};
+    if constexpr (OnWarpgroups) BulkLoads{head}.prepare();
+    await_previous_kernel();
+    if constexpr (OnWarpgroups) {
+      if (__shfl_sync(full_warp, threadIdx.y, 0) == AttentionLayout::warps)
+        return BulkLoads{head}.load_all();
+    }
+    AttentionWarp<OnWarpgroups>(head).run(output);
+  }
 }
 
 }  // namespace
 
 void attend(Context& context, const Tensor& input, const Tensor& output) {
   using Layout = AttentionLayout;
+  const bool on_warpgroups = has_warpgroups(context);
   launch(context,
          {.name = {"network", "attention"},
           .grid = {divide_up(input.height * input.width, Layout::queries),
                    output.channels / head_channels, input.images},
-          .block = {warp_size, Layout::warps},
-          .shared_bytes = sizeof(uint4) * Layout::stages * Layout::stage,
+          .block = {warp_size, Layout::warps + on_warpgroups},
+          .shared_bytes = sizeof(uint4) * Layout::stages * (Layout::stage + on_warpgroups),
           .awaits_previous = true},
-         has_warpgroups(context) ? attention_kernel<true> : attention_kernel<false>, input, output);
+         on_warpgroups ? attention_kernel<true> : attention_kernel<false>, input, output);
 }
 
 }  // namespace damascene::detail::cuda

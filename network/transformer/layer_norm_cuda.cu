@@ -8,38 +8,39 @@ namespace {
 constexpr int norm_warps = 16;
 
 /// A lane has a pixel, whose octets the warps share. They stay in registers between the two sums.
+template <int Octets>
 __global__ void __launch_bounds__(warp_size* norm_warps)
     layer_norm_kernel(Tensor input, Tensor output, float epsilon) {
-  constexpr int octets = ops::LayerNorm::max_channels / 8 / norm_warps;
   __shared__ float sums[2][norm_warps][warp_size];
-  const int pixel = blockIdx.x * warp_size + threadIdx.x;
-  const auto octet_of = [&](int i) -> int { return i * norm_warps + threadIdx.y; };
-  const auto exists = [&](int i) {
-    return pixel < input.height * input.width && octet_of(i) < input.octets();
+  const int pixels = input.height * input.width, pixel = blockIdx.x * warp_size + threadIdx.x;
+  const auto exists = [&](int i) { return i * norm_warps + threadIdx.y < input.octets(); };
+  // What does not exist reads what does, so that all loads are under way at once.
+  const auto piece_of = [&](const Tensor& tensor, int i) -> uint4& {
+    return tensor.halves(blockIdx.y, 0, min(pixel, pixels - 1),
+                         exists(i) ? i * norm_warps + threadIdx.y : 0);
   };
   await_previous_kernel();
-  Octet values[octets];
+  Octet values[Octets];
   DAMASCENE_UNROLL
-  for (int i = 0; i < octets; ++i)
-    values[i] = exists(i) ? input.load(blockIdx.y, 0, pixel, octet_of(i)) : Octet{};
+  for (int i = 0; i < Octets; ++i) values[i] = Octet::of_halves(piece_of(input, i));
   const auto mean_of = [&](int turn, const auto& term) {
     float sum = 0;
     DAMASCENE_UNROLL
-    for (int i = 0; i < 8 * octets; ++i) sum += exists(i / 8) ? term(values[i / 8][i % 8]) : 0;
+    for (int i = 0; i < 8 * Octets; ++i) sum += exists(i / 8) ? term(values[i / 8][i % 8]) : 0;
     sums[turn][threadIdx.y][threadIdx.x] = sum;
     __syncthreads();
     sum = 0;
-    for (const auto& of_warp : sums[turn]) sum += of_warp[threadIdx.x];
+    DAMASCENE_UNROLL
+    for (int warp = 0; warp < norm_warps; ++warp) sum += sums[turn][warp][threadIdx.x];
     return sum / input.channels;
   };
   const float mean = mean_of(0, [](float value) { return value; });
   const float scale =
       rsqrtf(epsilon + mean_of(1, [&](float value) { return (value - mean) * (value - mean); }));
   DAMASCENE_UNROLL
-  for (int i = 0; i < octets; ++i) {
-    if (exists(i))
-      output.store(blockIdx.y, 0, pixel, octet_of(i),
-                   Octet::of([&](int j) { return (values[i][j] - mean) * scale; }));
+  for (int i = 0; i < Octets; ++i) {
+    const Octet normalised = Octet::of([&](int j) { return (values[i][j] - mean) * scale; });
+    if (exists(i) && pixel < pixels) piece_of(output, i) = as_halves(normalised.values);
   }
 }
 
@@ -51,7 +52,10 @@ void normalise(Context& context, const Tensor& input, const Tensor& output, floa
           .grid = {divide_up(Index{input.height} * input.width, warp_size), input.images, 1},
           .block = {warp_size, norm_warps},
           .awaits_previous = true},
-         layer_norm_kernel, input, output, epsilon);
+         input.octets() <= 3 * norm_warps
+             ? layer_norm_kernel<3>
+             : layer_norm_kernel<ops::LayerNorm::max_channels / 8 / norm_warps>,
+         input, output, epsilon);
 }
 
 }  // namespace damascene::detail::cuda

@@ -41,7 +41,8 @@ const Case operator_cases[] = {
     {SignedSum{-1}, {fine}},
     {Patches{1, 1}, {fine}, 3},
     {Positions{5}, {fine}, channels},
-    {LayerNorm{1e-3F}, {fine}, 272},
+    {LayerNorm{1e-3F}, {fine}, 48},
+    {LayerNorm{1e-6F}, {coarse}, 400},
     {Attention{}, {coarse}, 384},
     {Gelu{}, {fine}, channels},
 };

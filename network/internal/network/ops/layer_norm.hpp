@@ -23,6 +23,7 @@ struct LayerNorm {
     require_node(inputs.size() == 1 && inputs[0].channels % channel_group == 0 &&
                      inputs[0].channels <= max_channels,
                  "must read a multiple of 16 channels, up to 1024");
+    require_node(!inputs[0].is_precise, "cannot read a precise tensor");
     require_node(epsilon >= 1e-12F && epsilon <= 1, "must have an epsilon from 1e-12 to 1");
     return {inputs[0].channels, inputs[0].level, inputs[0].radius};
   }
