@@ -43,12 +43,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endif()
 
-# Only GCC inlines a whole call tree into a function for another instruction set.
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  message(WARNING "With ${CMAKE_CXX_COMPILER_ID} the CPU back end gets no AVX2 or AVX-512, and is "
-    "several times slower. For speed on the CPU, configure a new build folder with CXX=g++.")
-endif()
-
 include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
 

@@ -23,6 +23,10 @@ function(damascene_configure_target target)
     # GCC otherwise spends a tenth of its time collecting garbage. clang-tidy rejects the option.
     list(APPEND host_options --param=ggc-min-heapsize=786432)
   endif()
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # Not every loop that may be vectorised or unrolled can be.
+    list(APPEND host_options -Wno-pass-failed)
+  endif()
   if(DAMASCENE_WERROR)
     list(APPEND host_options -Werror)
     list(APPEND cuda_options --Werror=all-warnings -Xcompiler=-Werror)
@@ -52,6 +56,10 @@ function(damascene_compile_as_one target)
   get_target_property(kernels ${target} SOURCES)
   list(FILTER kernels INCLUDE REGEX "_cpu\\.cpp$")
   set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # What Clang does not inline into an instance of `vectorised` stays without its instruction set.
+    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-mllvm;-inline-threshold=20000")
+  endif()
 endfunction()
 
 # Parses the headers that nearly all files need only once. A compiler cache cannot store the

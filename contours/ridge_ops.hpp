@@ -129,7 +129,7 @@ struct KeepRidges {
         probability > 0 && is_ridge(logit, y, x) ? min(scale * probability, 1.0F) : 0.0F;
   }
 
-  void operator()(Index image, Index y, Index x) const {
+  DAMASCENE_INLINED void operator()(Index image, Index y, Index x) const {
     keep(Ridges{logits[image]}.around(y, x), image, y, x);
   }
 };

@@ -4,12 +4,17 @@
 #include <atomic>
 #include <cstdlib>
 
+#if DAMASCENE_X86_INSTANCES
+#include <cpuid.h>
+#endif
 #include <fmt/format.h>
 
 #include <damascene/error.hpp>
 
 namespace damascene::detail {
 namespace {
+
+std::atomic<bool> vnni_is_allowed = true;
 
 InstructionSet initial_choice() {
   const char* limit = std::getenv("DAMASCENE_CPU");
@@ -40,8 +45,24 @@ InstructionSet instruction_set() {
   return choice().load(std::memory_order_relaxed);
 }
 
-void limit_instruction_set(InstructionSet limit) {
+void limit_instruction_set(InstructionSet limit, bool allows_vnni) {
+  vnni_is_allowed = allows_vnni;
   choice() = std::min(limit, best_instruction_set());
+}
+
+bool has_vnni() {
+#if DAMASCENE_X86_INSTANCES
+  if (!vnni_is_allowed) return false;
+  // Older compilers have no name for AVX-VNNI.
+  static const bool with_avx2 = [] {
+    unsigned features = 0, unused = 0;
+    return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) != 0 &&
+           (features & 1U << 4) != 0;
+  }();
+  if (instruction_set() == InstructionSet::avx512) return __builtin_cpu_supports("avx512vnni");
+  if (instruction_set() == InstructionSet::avx2) return with_avx2;
+#endif
+  return false;
 }
 
 InstructionSet instruction_set_named(std::string_view name) {

@@ -91,14 +91,14 @@ struct SumCoarseLinks {
       // `links` sums the weights from this aggregate to each of the other cell's pixels.
       float links[cell_pixels] = {};
       float root_mass = 0;
-      for_pixels([&](int source) {
+      for_pixels([&](int source) DAMASCENE_INLINED {
         const Index y = top + source / cell_side;
         const Index x = left + source % cell_side;
         // Other pixels are masked by a factor of 0, not by a branch, so that the loads overlap.
         const float p_entry = from.piece_of(source) == row ? from_p_entries[source] : 0.0F;
         if (Which == Neighbourhood::centre && p_entry > 0)
           root_mass += p_entry * root_degrees(y, x);
-        for_pixels([&](int target) {
+        for_pixels([&](int target) DAMASCENE_INLINED {
           const int dy = down * cell_side + target / cell_side - source / cell_side;
           const int dx = across * cell_side + target % cell_side - source % cell_side;
           if (in_stencil(dy, dx))
@@ -108,7 +108,7 @@ struct SumCoarseLinks {
       if (Which == Neighbourhood::centre) root_masses[from.first_aggregate + row] = root_mass;
       for (int piece = 0; piece < to.aggregates; ++piece) {
         float sum = 0;
-        for_pixels([&](int target) {
+        for_pixels([&](int target) DAMASCENE_INLINED {
           sum += to.piece_of(target) == piece ? links[target] * to_p_entries[target] : 0.0F;
         });
         slots[row * from.row_length + piece] = {

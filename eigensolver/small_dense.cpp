@@ -31,7 +31,7 @@ Matrix padded(const Matrix& matrix) {
 /// Adds to `sum` the first `count` columns, each times its factor.
 DAMASCENE_PORTABLE void add_columns(Columns columns, const double* factors, Index count, Index rows,
                                     double* sum) {
-  const auto add = [&](Index first, auto batch) {
+  const auto add = [&](Index first, auto batch) DAMASCENE_INLINED {
     double taken[batch];
     std::copy_n(factors + first, batch(), taken);
     for (Index row = 0; row < rows; row += doubles) {
@@ -54,8 +54,8 @@ DAMASCENE_PORTABLE double dot(const double* a, const double* b, Index rows) {
 
 /// Tridiagonalises by Householder reflections, from the last column to the second. Each column of
 /// `matrix` ends as its reflection's v, scaled so that the reflection is I - v v^T.
-DAMASCENE_VECTORISED void tridiagonalise(Columns matrix, Index order, double* diagonal,
-                                         double* beside, double* w) {
+DAMASCENE_PORTABLE void tridiagonalise(Columns matrix, Index order, double* diagonal,
+                                       double* beside, double* w) {
   for (Index size = order - 1; size >= 0; --size) {
     double* v = matrix[size];
     diagonal[size] = v[size];
@@ -85,8 +85,8 @@ DAMASCENE_VECTORISED void tridiagonalise(Columns matrix, Index order, double* di
 }
 
 /// Turns the identity into the transpose of the reflections' product.
-DAMASCENE_VECTORISED void multiply_reflections(Columns reflections, Index order, Columns product,
-                                               double* image) {
+DAMASCENE_PORTABLE void multiply_reflections(Columns reflections, Index order, Columns product,
+                                             double* image) {
   for (Index size = 1; size < order; ++size) {
     const double* v = reflections[size];
     std::fill_n(image, product.pitch, 0.0);
@@ -140,8 +140,8 @@ DAMASCENE_PORTABLE void chase_bulge(Index first, Index last, double* diagonal, d
   beside[last - 1] = lead;
 }
 
-DAMASCENE_VECTORISED void diagonalise(Index order, double negligible, double* diagonal,
-                                      double* beside, Columns vectors) {
+DAMASCENE_PORTABLE void diagonalise(Index order, double negligible, double* diagonal,
+                                    double* beside, Columns vectors) {
   // About two steps find an eigenvalue.
   Index steps_left = 30 * order;
   for (Index last = order - 1; last > 0 && steps_left > 0;) {
@@ -157,7 +157,7 @@ DAMASCENE_VECTORISED void diagonalise(Index order, double negligible, double* di
 }
 
 /// Computes matrix = matrix U^-1, given the columns of -U.
-DAMASCENE_VECTORISED void divide_columns(Columns matrix, Index order, Columns negated_upper) {
+DAMASCENE_PORTABLE void divide_columns(Columns matrix, Index order, Columns negated_upper) {
   for (Index column = 0; column < order; ++column) {
     add_columns(matrix, negated_upper[column], column, order, matrix[column]);
     const double scale = -1 / negated_upper[column][column];
@@ -173,11 +173,16 @@ Eigenpairs small_eigenpairs(const Matrix& symmetric) {
   Vector diagonal(order);
   Vector beside = Vector::Zero(order);
   Vector scratch(reflections.rows());
-  tridiagonalise(Columns(reflections), order, diagonal.data(), beside.data(), scratch.data());
   Matrix vectors = Matrix::Identity(reflections.rows(), order);
-  multiply_reflections(Columns(reflections), order, Columns(vectors), scratch.data());
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+    tridiagonalise(Columns(reflections), order, diagonal.data(), beside.data(), scratch.data());
+    multiply_reflections(Columns(reflections), order, Columns(vectors), scratch.data());
+  });
   vectors.topRows(order).transposeInPlace();
-  diagonalise(order, 1e-15 * symmetric.norm(), diagonal.data(), beside.data(), Columns(vectors));
+  const double negligible = 1e-15 * symmetric.norm();
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+    diagonalise(order, negligible, diagonal.data(), beside.data(), Columns(vectors));
+  });
 
   std::vector<Index> ascending(order);
   std::iota(ascending.begin(), ascending.end(), 0);
@@ -189,9 +194,13 @@ Matrix reduce_by_factor(const Matrix& symmetric, const Matrix& factor) {
   const Index order = symmetric.rows();
   Matrix negated_upper = -factor.transpose();
   Matrix reduced = padded(symmetric);
-  divide_columns(Columns(reduced), order, Columns(negated_upper));
+  const auto divide = [&] {
+    vectorised<InstructionSet::avx2>(
+        [&](auto /*unit*/) { divide_columns(Columns(reduced), order, Columns(negated_upper)); });
+  };
+  divide();
   reduced.topRows(order).transposeInPlace();
-  divide_columns(Columns(reduced), order, Columns(negated_upper));
+  divide();
   return reduced.topRows(order);
 }
 

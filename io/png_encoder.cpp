@@ -12,7 +12,8 @@
 #include <memory>
 #include <span>
 
-#include "core/simd.hpp"
+#include "core/instruction_set.hpp"
+#include "core/portable.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -41,8 +42,8 @@ void copy_in_png_order(const cv::Mat& picture, int y, std::span<std::uint8_t> ro
 
 /// Writes the filter's number and the row. Differences from the left suit all but thin contours,
 /// whose pixels they double, so the form with more zeros is taken.
-DAMASCENE_VECTORISED void filter_row(const std::uint8_t* __restrict row, std::size_t size,
-                                     std::size_t pixel, std::uint8_t* __restrict line) {
+DAMASCENE_PORTABLE void filter_row(const std::uint8_t* __restrict row, std::size_t size,
+                                   std::size_t pixel, std::uint8_t* __restrict line) {
   std::uint8_t* const filtered = line + 1;
   std::copy_n(row, pixel, filtered);
   std::int64_t zeros_gained = 0;
@@ -127,7 +128,9 @@ std::optional<std::string> quick_png_of(const cv::Mat& picture) {
   auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(size);
   for (int y = 0; y < picture.rows; ++y) {
     copy_in_png_order(picture, y, row);
-    filter_row(row.data(), row.size(), picture.elemSize(), &lines[y * line]);
+    vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+      filter_row(row.data(), row.size(), picture.elemSize(), &lines[y * line]);
+    });
   }
 
   // Noise is stored as it is, in blocks with small headers.

@@ -6,7 +6,8 @@
 
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
-#include "core/simd.hpp"
+#include "core/instruction_set.hpp"
+#include "core/portable.hpp"
 #include "filesystem/pending_file.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
@@ -55,8 +56,7 @@ int to_level(float strength, MapFormat format) {
   return rounded_level(clamp_to_unit(strength), format == MapFormat::png16 ? 65535 : 255);
 }
 
-/// Writes the map's 8-bit levels, row after row.
-DAMASCENE_VECTORISED void write_byte_levels(View<const float, 2> map, std::uint8_t* levels) {
+DAMASCENE_PORTABLE void round_to_bytes(View<const float, 2> map, std::uint8_t* levels) {
   const Index width = map.shape(1), step = map.stride(1);
   // GCC vectorises the clamping and the rounding only in loops of their own.
   constexpr Index piece = 256;
@@ -70,6 +70,11 @@ DAMASCENE_VECTORISED void write_byte_levels(View<const float, 2> map, std::uint8
         *levels++ = static_cast<std::uint8_t>(rounded_level(clamped[x], UINT8_MAX));
     }
   }
+}
+
+/// Writes the map's 8-bit levels, row after row.
+void write_byte_levels(View<const float, 2> map, std::uint8_t* levels) {
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) { round_to_bytes(map, levels); });
 }
 
 cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {

@@ -88,7 +88,7 @@ struct ReduceImage {
     const Index first = group * plane, count = image.shape(2) - first;
     WeightedMean means[group];
     for_each_covered({image.shape(0), image.shape(1)}, {reduced.shape(0), reduced.shape(1)}, y, x,
-                     [&](Index row, Index column, float area) {
+                     [&](Index row, Index column, float area) DAMASCENE_INLINED {
                        if (mask.data() != nullptr && mask(row, column) == 0) return;
                        DAMASCENE_UNROLL
                        for (int channel = 0; channel < group; ++channel) {

@@ -65,24 +65,26 @@ void for_each_run(Context& context, const Shape<3>& extent, const Op& op, const 
 
 template <class Op>
 void for_each(Context& context, const Shape<3>& extent, const Op& op) {
-  for_each_run(context, extent, op, [](const Op& own, Index plane, Index y, Index x, Index end) {
-    DAMASCENE_INDEPENDENT_ITERATIONS
-    for (; x < end; ++x) own(plane, y, x);
-  });
+  for_each_run(context, extent, op,
+               [](const Op& own, Index plane, Index y, Index x, Index end) DAMASCENE_INLINED {
+                 DAMASCENE_INDEPENDENT_ITERATIONS
+                 for (; x < end; ++x) own(plane, y, x);
+               });
 }
 
 template <class Op>
 void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::uint64_t* maxima) {
-  for_each_run(context, extent, op, [=](const Op& own, Index plane, Index y, Index x, Index end) {
-    constexpr int count = key_count<Op>;
-    Keys<count> best{};
-    DAMASCENE_INDEPENDENT_ITERATIONS
-    for (; x < end; ++x) {
-      const Keys<count> keys = as_keys(own(plane, y, x));
-      for (int i = 0; i < count; ++i) best[i] = max(best[i], keys[i]);
-    }
-    for (int i = 0; i < count; ++i) atomic_max(maxima[plane * count + i], best[i]);
-  });
+  for_each_run(context, extent, op,
+               [=](const Op& own, Index plane, Index y, Index x, Index end) DAMASCENE_INLINED {
+                 constexpr int count = key_count<Op>;
+                 Keys<count> best{};
+                 DAMASCENE_INDEPENDENT_ITERATIONS
+                 for (; x < end; ++x) {
+                   const Keys<count> keys = as_keys(own(plane, y, x));
+                   for (int i = 0; i < count; ++i) best[i] = max(best[i], keys[i]);
+                 }
+                 for (int i = 0; i < count; ++i) atomic_max(maxima[plane * count + i], best[i]);
+               });
 }
 
 }  // namespace cpu

@@ -8,10 +8,18 @@
 
 #include <damascene/view.hpp>
 
+/// Marks a lambda or a host's function that `vectorised` must inline. Clang's `flatten` takes only
+/// a function's own calls, while GCC's takes the whole tree of calls, but stops at this attribute.
+#ifdef __clang__
+#define DAMASCENE_INLINED __attribute__((always_inline))
+#else
+#define DAMASCENE_INLINED
+#endif
+
 #ifdef __CUDACC__
 #define DAMASCENE_PORTABLE __host__ __device__ __forceinline__
 #else
-#define DAMASCENE_PORTABLE inline
+#define DAMASCENE_PORTABLE DAMASCENE_INLINED inline
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__clang__)

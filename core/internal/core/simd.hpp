@@ -7,19 +7,6 @@
 #include "core/instruction_set.hpp"
 #include "core/portable.hpp"
 
-/// Compiles a function of auto-vectorised loops, with all that it calls, for AVX2 with FMA as well.
-/// The loader chooses the clone, so DAMASCENE_CPU has no effect. The function must not throw,
-/// because GCC cannot unwind through the dispatch.
-#if DAMASCENE_X86_INSTANCES && !defined(__SANITIZE_THREAD__)
-#if __GNUC__ >= 12
-#define DAMASCENE_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
-#else
-#define DAMASCENE_VECTORISED __attribute__((target_clones("fma", "default"), flatten))
-#endif
-#else
-#define DAMASCENE_VECTORISED __attribute__((flatten))
-#endif
-
 /// Keeps the next loop rolled, because GCC vectorises a short loop better than its unrolled form.
 #define DAMASCENE_KEEP_LOOP _Pragma("GCC unroll 1")
 
@@ -35,6 +22,11 @@ template <int Lanes>
 using Floats = typename VectorOf<float, Lanes>::Type;
 template <int Lanes>
 using Ints = typename VectorOf<std::int32_t, Lanes>::Type;
+/// Unsigned lanes wrap around, where an overflow of signed ones would be undefined.
+template <int Lanes>
+using Shorts = typename VectorOf<std::uint16_t, Lanes>::Type;
+template <int Lanes>
+using Words = typename VectorOf<std::uint32_t, Lanes>::Type;
 template <int Lanes>
 using Bytes = typename VectorOf<std::uint8_t, Lanes>::Type;
 
@@ -57,7 +49,7 @@ DAMASCENE_PORTABLE void store(void* destination, Lanes vector) {
 /// puts its arithmetic off until the registers overflow.
 template <class Lanes>
 DAMASCENE_PORTABLE Lanes in_register(Lanes vector) {
-#if DAMASCENE_X86_INSTANCES
+#if DAMASCENE_X86_INSTANCES && !defined(__clang__)
   asm("" : "+v"(vector));
 #endif
   return vector;
