@@ -15,6 +15,7 @@
 #include <damascene/spectral.hpp>
 
 #include "detector/pixel_network.hpp"
+#include "detector/precision_names.hpp"
 #include "network/pass.hpp"
 
 namespace damascene::bench {
@@ -27,6 +28,7 @@ struct Arguments {
   std::vector<std::string> images;
   std::string folder;
   std::string model = detail::default_model;
+  std::string precision = "auto";
   bool local = false;
   bool soft = false;
   bool hierarchy = false;
@@ -85,7 +87,9 @@ ordered_json time_detector(const Arguments& arguments) {
   Index max_pixels = 0;
   for (const auto& image : images)
     max_pixels = std::max(max_pixels, image.shape(0) * image.shape(1));
-  Detector detector({.model = load_model(arguments.model)}, Context(arguments.context));
+  Detector detector({.model = load_model(arguments.model),
+                     .precision = detail::precision_named(arguments.precision)},
+                    Context(arguments.context));
   Array<float, 1> map({max_pixels});
   if (arguments.on_device) {
     map = upload(detector.context(), map);
@@ -263,6 +267,7 @@ int run(int argc, char** argv) {
   CLI::App* detect = add_command("detect", "Time the detector on each image", time_detector);
   detect->add_option("IMAGE", arguments.images)->required();
   detect->add_option("--model", arguments.model);
+  detect->add_option("--precision", arguments.precision);
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
   detect->add_flag("--soft", arguments.soft, "The soft map in place of the thin one");
   detect->add_flag("--hierarchy", arguments.hierarchy, "The regions in place of the thin map");

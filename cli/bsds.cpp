@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "detector/models.hpp"
+#include "detector/precision_names.hpp"
 #include "detector/size_choice.hpp"
 #include "io/files.hpp"
 #include "jobs.hpp"
@@ -85,6 +86,7 @@ int run_bsds(const BsdsArguments& arguments, const SharedOptions& shared) {
                   {"spectral_window", options.spectral_window},
                   {"scale", options.scale},
                   {"size", size_to_record(options, shared)},
+                  {"precision", detail::name_of(options.precision)},
                   {"mask", shared.mask},
                   {"backend", name_of(predictions.last_report.backend)},
                   {"device", predictions.last_report.device_name},

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "detector/models.hpp"
+#include "detector/precision_names.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -190,6 +191,15 @@ void add_model_options(CLI::App& command, SharedOptions& options) {
                   "The eigensolver's residual, as a fraction of the largest eigenvalue")
       ->check(between(0, 1))
       ->capture_default_str();
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&](const std::string& name) {
+            options.detector.precision = detail::precision_named(name);
+          },
+          "The CPU's numbers for a network. auto takes int16 for objects and details on x86-64")
+      ->check(CLI::IsMember({"auto", "float", "int16"}))
+      ->default_str("auto");
   command.add_option(
       "--edges", options.edges,
       "Another detector's edge map, or a folder of them, in place of the local cues");

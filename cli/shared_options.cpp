@@ -7,6 +7,7 @@
 #include "core/cuda_status.hpp"
 #include "core/parallel.hpp"
 #include "detector/models.hpp"
+#include "detector/precision_names.hpp"
 
 namespace damascene::cli {
 
@@ -30,12 +31,13 @@ std::string method_of(const SharedOptions& options, const DetectorOptions& detec
   const ValueRange range = photo.range.value_or(ValueRange{1, 0});
   // A built-in network that gets other weights also gets another record of its training.
   return fmt::format(
-      "{} {} {}", model_file_of(options).empty() ? options.model : "",
+      "{} {} {}{}", model_file_of(options).empty() ? options.model : "",
       detail::training_record(detector.model),
       std::tuple(settings.textons, settings.eigenvectors, detector.tolerance,
                  detector.spectral_pixels, detector.spectral_window, detector.scale, detector.size,
                  range.low, range.high, range.in_percent, photo.bands, photo.all_bands,
-                 photo.page.value_or(0), options.edges.empty(), options.mask.empty()));
+                 photo.page.value_or(0), options.edges.empty(), options.mask.empty()),
+      detector.precision == Precision::automatic ? "" : detail::name_of(detector.precision));
 }
 
 RasterOptions photo_options(const SharedOptions& options, const Model& model) {

@@ -1,4 +1,5 @@
-foreach(file details.safetensors learned.json objects.safetensors reference.json)
+foreach(file details.safetensors details_ranges.json learned.json objects.safetensors
+    objects_ranges.json reference.json)
   get_filename_component(name ${file} NAME_WE)
   damascene_embed_bytes(${name}_bytes "${PROJECT_SOURCE_DIR}/models/${file}")
 endforeach()

@@ -36,6 +36,7 @@ DetectionPlan::DetectionPlan(Context& context, StageTimer& timer, const Detector
       run_{context,         timer, resampler.size(),
            method.stages(), 0,     {{resampler.roi().height, resampler.roi().width}}} {
   run_.loads_parts = resampler.can_load_parts() && method.takes_parts();
+  run_.precision = options.precision;
   run_.oriented_size = resampler.size();
   if (resampler.is_enlarged() && !wanted(maps.oriented))
     run_.oriented_size[0] =

@@ -115,7 +115,7 @@ bool is_network_only(const Model& model, const DriverJob& job) {
 Driver::Driver(Context& context, const DetectorOptions& options)
     : context_(context),
       options_(options),
-      batch_(std::make_unique<NetworkBatch>(context, options_.model)) {
+      batch_(std::make_unique<NetworkBatch>(context, options_)) {
   check_options(options);
 }
 
@@ -187,7 +187,7 @@ double Driver::scale_of(const DriverJob& job, const Prepared& image, StageTimer&
       return false;
     executor_of(context_).require_no_capture(needs_the_host);
     timer.begin("working_size");
-    const bool gains = gains_from_reducing(context_, options_.model, image);
+    const bool gains = gains_from_reducing(context_, options_, image);
     timer.begin("upload");
     return gains;
   });

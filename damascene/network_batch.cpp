@@ -4,6 +4,7 @@
 #include "core/bands.hpp"
 #include "core/for_each.hpp"
 #include "core/workspace.hpp"
+#include "detector/models.hpp"
 #include "detector/pixel_network.hpp"
 
 namespace damascene::detail {
@@ -72,6 +73,10 @@ void NetworkBatch::clear() {
   maps_.clear();
 }
 
+bool NetworkBatch::in_integers() const {
+  return runs_in_integers(context_, *model_.as<PixelNetwork>(), precision_);
+}
+
 Index NetworkBatch::room_for(const Shape<3>& shape) {
   constexpr Index max_images = 1024;
   constexpr std::size_t max_shapes = 64;
@@ -97,8 +102,8 @@ Index NetworkBatch::room_for(const Shape<3>& shape) {
 std::size_t NetworkBatch::bytes(Index count, const Shape<3>& shape) const {
   const auto [height, width, bands] = shape;
   const Index plane = count * plane_bytes({height, width});
-  const Workspace running =
-      graph_workspace(context_, *model_.as<PixelNetwork>()->graph, {count, height, width});
+  const Workspace running = graph_workspace(context_, *model_.as<PixelNetwork>()->graph,
+                                            {count, height, width}, in_integers());
   // The loading may gather the images, and pack one. Three maps may be staged beside the logits.
   const Index thinning = count * thin_to_skeleton_bytes({height, width});
   return running.packed + bands * plane +
@@ -137,9 +142,9 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
   const View<const float, 4> colours(floats.data(), {count, bands, height, width},
                                      {floats.stride(0), 1, floats.stride(1), bands},
                                      floats.memory());
-  run_graph(context_, network.graph, {{count, height, width}, floats}, [&](const Logits& head) {
-    for_each(context_, {count, height, width},
-             ReadHead{head, colours, network.calibration, logits, soft});
+  const Feed feed{.shape = {count, height, width}, .images = floats, .in_integers = in_integers()};
+  run_graph(context_, network.graph, feed, [&](const Logits& head) {
+    for_each(context_, feed.shape, ReadHead{head, colours, network.calibration, logits, soft});
   });
 
   if (!contours.empty()) {

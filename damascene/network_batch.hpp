@@ -7,7 +7,8 @@ namespace damascene::detail {
 
 class NetworkBatch {
  public:
-  NetworkBatch(Context& context, const Model& model) : context_(context), model_(model) {}
+  NetworkBatch(Context& context, const DetectorOptions& options)
+      : context_(context), model_(options.model), precision_(options.precision) {}
 
   bool empty() const { return images_.empty(); }
   /// Adds a plain image, unless it differs from the others or there is no room for it.
@@ -21,12 +22,14 @@ class NetworkBatch {
  private:
   /// Counts the images of this shape that may go together.
   Index room_for(const Shape<3>& shape);
+  bool in_integers() const;
   std::size_t bytes(Index count, const Shape<3>& shape) const;
   template <class Sample>
   void load(ImageCheck& check, View<float, 4> floats);
 
   Context& context_;
   const Model& model_;
+  Precision precision_;
   std::vector<Prepared> images_;
   std::vector<Maps> maps_;
   Index room_ = 0;

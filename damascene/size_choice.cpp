@@ -39,19 +39,21 @@ double working_scale(const Shape<2>& image, const DetectorOptions& options, cons
                   : options.scale;
 }
 
-bool gains_from_reducing(Context& context, const Model& model, const Prepared& image) {
+bool gains_from_reducing(Context& context, const DetectorOptions& options, const Prepared& image) {
   const StoredImage pixels{.samples = image.samples(), .mask = image.mask};
-  return gains_from_reducing(context, model, pixels.size(), [&](const Grid& grid) {
+  return gains_from_reducing(context, options, pixels.size(), [&](const Grid& grid) {
     return patch_of(context, sample_of(&context, pixels, grid));
   });
 }
 
-bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& size,
+bool gains_from_reducing(Context& context, const DetectorOptions& options, const Shape<2>& size,
                          const ReadPatch& read) {
-  DetectorOptions options{.model = judges_sizes(model) ? model : load_model(default_model),
-                          .size = full_size};
-  options.model.input = {};
-  WaitingDriver judge(context, options);
+  const bool can_judge = judges_sizes(options.model);
+  DetectorOptions judging{.model = can_judge ? options.model : load_model(default_model),
+                          .size = full_size,
+                          .precision = can_judge ? options.precision : Precision::float32};
+  judging.model.input = {};
+  WaitingDriver judge(context, judging);
   return gains_from_reducing(context, size, read, [&](const Patch& patch) {
     Array<float, 2> thin({patch.colours.shape(0), patch.colours.shape(1)});
     judge.detect({patch.colours, {{.thin = thin}}, patch.mask});

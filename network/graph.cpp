@@ -4,6 +4,7 @@
 #include <Eigen/Core>
 
 #include "core/checks.hpp"
+#include "integers/formats.hpp"
 #include "packed_weights.hpp"
 
 namespace damascene::detail {
@@ -37,10 +38,12 @@ Half to_half(float value) {
   return Eigen::numext::bit_cast<Half>(Eigen::half(value));
 }
 
-Graph::Graph(std::vector<Node> nodes, int depth_to_space)
+Graph::Graph(std::vector<Node> nodes, int depth_to_space, std::vector<LayerRange> ranges)
     : nodes_(std::move(nodes)),
       depth_to_space_(depth_to_space),
-      host_weights_(std::make_shared<PackedWeights>()) {
+      ranges_(std::move(ranges)),
+      host_weights_(std::make_shared<PackedWeights>()),
+      integer_form_(std::make_shared<IntegerForm>()) {
   require_range("network", "the number of layers", max(size() - 1, 0), 1, 1000);
   for (const Node& node : nodes_) {
     try {
@@ -51,6 +54,12 @@ Graph::Graph(std::vector<Node> nodes, int depth_to_space)
     first_parameters_.push_back(parameter_count() + specs_.back().weights + specs_.back().biases);
     // The CPU computes blocks of 2x2 outputs, whose rounding depends on where they begin.
     alignment_ = max(alignment_, Index{2} << specs_.back().level);
+  }
+  require(ranges_.empty() || ranges_.size() + 1 == nodes_.size(), "network",
+          "there must be one range for each layer");
+  for (const LayerRange& range : ranges_) {
+    for (const float limit : {range.sum, range.value})
+      require_range("network", "a layer's range", limit, 0, max_range);
   }
   const TensorSpec& head = specs_.back();
   require(

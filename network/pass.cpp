@@ -3,11 +3,13 @@
 #include "core/for_each.hpp"
 #include "core/rect.hpp"
 #include "core/tiles.hpp"
+#include "integers/integer_pass.hpp"
 #include "packed_weights.hpp"
 
 namespace damascene::detail {
 
-Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, bool keeps_all) {
+Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, bool keeps_all,
+             bool in_integers) {
   // A tensor lives until the last tensor that is made from it has been placed.
   std::vector<int> last_use(graph.size(), keeps_all ? graph.size() : 0);
   for (int node = 0; node < graph.size() && !keeps_all; ++node) {
@@ -27,6 +29,7 @@ Arena::Arena(const Context& context, const Graph& graph, const Shape<3>& batch, 
     const Index cell = Index{1} << spec.level;
     Tensor& tensor = tensors.emplace_back(Tensor::native(
         context, {batch[0], divide_up(batch[1], cell), divide_up(batch[2], cell)}, spec.channels));
+    if (in_integers) tensor = tensor.in_integers();
     const bool is_head = node + 1 == graph.size();
     if (spec.is_precise && tensor.type == DataType::float16) tensor.type = DataType::float16_pair;
     if (is_head) tensor.type = DataType::float32;
@@ -58,7 +61,8 @@ Call Arena::call(Context& context, const Graph& graph, int node, const Feed& fee
 
 void run_graph(Context& context, const SharedGraph& graph, const Feed& feed,
                const std::function<void(const Logits&)>& read) {
-  const Arena arena(context, *graph, feed.shape);
+  const auto* formats = feed.in_integers ? &integer_formats(context, *graph) : nullptr;
+  const Arena arena(context, *graph, feed.shape, /*keeps_all=*/false, feed.in_integers);
   const Array<std::byte, 1> memory(context, {arena.bytes});
   const RunNodes run = [&](PackedWeights& weights, int first, int end) {
     for (int index = first; index < end; ++index) {
@@ -66,7 +70,11 @@ void run_graph(Context& context, const SharedGraph& graph, const Feed& feed,
       Call call = arena.call(context, *graph, index, feed, memory.data());
       call.packed =
           std::bind_front(&PackedWeights::get, &weights, std::ref(context), std::cref(node));
-      DAMASCENE_DISPATCH(forward, context, node.op, call);
+      if (formats != nullptr) {
+        forward_in_integers(node.op, call, (*formats)[index]);
+      } else {
+        DAMASCENE_DISPATCH(forward, context, node.op, call);
+      }
     }
   };
   DAMASCENE_DISPATCH(run_pass, context, graph, feed, memory.data(), run);
@@ -74,27 +82,30 @@ void run_graph(Context& context, const SharedGraph& graph, const Feed& feed,
 }
 
 void run_graph(Context& context, const SharedGraph& graph, View<const float, 4> images,
-               View<float, 3> logits, Index top, Index left) {
+               View<float, 3> logits, Index top, Index left, bool in_integers) {
   const auto [count, height, width, channels] = images.shape();
   require_view(context, "network", "images", images,
                {logits.shape(0), height, width, channels == 1 ? 1 : graph->bands()});
-  run_graph(context, graph, {{count, height, width}, images}, [&](const Logits& head) {
-    for_each(context, logits.shape(),
-             TakeLogits{head, static_cast<int>(top), static_cast<int>(left), logits});
-  });
+  run_graph(context, graph, {{count, height, width}, images, {}, in_integers},
+            [&](const Logits& head) {
+              for_each(context, logits.shape(),
+                       TakeLogits{head, static_cast<int>(top), static_cast<int>(left), logits});
+            });
 }
 
-Workspace graph_workspace(Context& context, const Graph& graph, const Shape<3>& batch) {
-  const Arena arena(context, graph, batch);
+Workspace graph_workspace(Context& context, const Graph& graph, const Shape<3>& batch,
+                          bool in_integers) {
+  const Arena arena(context, graph, batch, /*keeps_all=*/false, in_integers);
   const Feed feed{batch};
   Workspace all{arena.bytes};
   for (int node = 0; node < graph.size(); ++node) {
+    const Call call = arena.call(context, graph, node, feed, nullptr);
     const auto workspace_of = [&](const auto& op) {
-      if constexpr (requires(Call call) { op.workspace(call); })
-        return op.workspace(arena.call(context, graph, node, feed, nullptr));
+      if constexpr (requires { op.workspace(call); }) return op.workspace(call);
       return Workspace();
     };
-    const Workspace own = std::visit(workspace_of, graph.nodes()[node].op);
+    const Operator& op = graph.nodes()[node].op;
+    const Workspace own = in_integers ? integer_workspace(op, call) : std::visit(workspace_of, op);
     // While a node's parameters are packed, they are there a second time.
     all.scratch = max(all.scratch, arena.bytes + own.scratch + own.packed);
     all.packed += own.packed;

@@ -45,7 +45,8 @@ damascene_add_tests(regions
   SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp superpixels_test.cpp
   USES regions)
 damascene_add_tests(network
-  SOURCES graph_test.cpp operators_test.cpp trainer_test.cpp transformer_test.cpp USES network)
+  SOURCES graph_test.cpp integers_test.cpp operators_test.cpp trainer_test.cpp transformer_test.cpp
+  USES network)
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
     photo_test.cpp png_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
@@ -58,8 +59,8 @@ damascene_add_tests(bsds
 damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
     edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
-    pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp refinement_test.cpp
-    sizes_test.cpp stages_test.cpp
+    pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp precision_test.cpp
+    refinement_test.cpp sizes_test.cpp stages_test.cpp
   USES contours damascene filesystem input io learned localcues network regions spectral text
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 if(DAMASCENE_WITH_CUDA)

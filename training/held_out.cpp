@@ -36,7 +36,7 @@ void split_into_parts(bsds::Annotation& annotation) {
 
 DetectorOptions as_in_training(Model model) {
   model.input = {};
-  return {model};
+  return {.model = model, .precision = Precision::float32};
 }
 
 ScoredMaps scored_maps(Detector& detector, const Model& model, const TrainingPhoto& photo,

@@ -44,6 +44,7 @@ struct Run {
   /// The method's local step gets no image, and calls `load_part` for each tile instead.
   bool loads_parts = false;
   std::function<View<const float, 3>(const Rect&)> load_part;
+  Precision precision = Precision::automatic;
 };
 
 /// `MethodBytes` states a method's own memory. The plan adds that of the resampler,

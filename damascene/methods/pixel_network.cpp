@@ -41,9 +41,10 @@ class PixelNetworkMethod : public Method {
     const Index contours = run.stages.spectral ? plane_bytes(run.size) : 0;
     const Shape<2> seen = largest_part(graph, run.size, tile_side(run));
     const Index part = run.loads_parts ? plane_bytes(seen, graph.bands()) : 0;
-    const Workspace running = !graph.is_local()
-                                  ? windows_workspace(run.context, graph, run.size)
-                                  : graph_workspace(run.context, graph, {1, seen[0], seen[1]});
+    const Workspace running =
+        !graph.is_local()
+            ? windows_workspace(run.context, graph, run.size)
+            : graph_workspace(run.context, graph, {1, seen[0], seen[1]}, in_integers(run));
     const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
     const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
@@ -73,13 +74,17 @@ class PixelNetworkMethod : public Method {
   /// A tile's halo is the receptive field, which is far wider than that of the cues.
   static Index tile_side(const Run& run) { return 5 * run.tile_side; }
 
+  bool in_integers(const Run& run) const {
+    return runs_in_integers(run.context, *network_, run.precision);
+  }
+
   void run_in_tiles(const Run& run, View<const float, 3> image) {
     for (const auto& [tile, part] : graph_tiles(*network_->graph, run.size, tile_side(run))) {
       const View<const float, 3> pixels =
           run.loads_parts ? load_part(run, part) : crop_image(image, part);
       const Rect own = relative_to(tile, part);
       run_graph(run.context, network_->graph, as_stack(pixels), as_stack(logits_.crop(tile)), own.y,
-                own.x);
+                own.x, in_integers(run));
       if (run.loads_parts)
         clear_flat_logits(run.context, as_planes(pixels), logits_.crop(tile), own.y, own.x);
     }
@@ -116,6 +121,12 @@ class PixelNetworkMethod : public Method {
 };
 
 }  // namespace
+
+bool runs_in_integers(const Context& context, const PixelNetwork& network, Precision precision) {
+  if (context.backend() != Backend::cpu || !network.graph->is_local()) return false;
+  if (precision != Precision::automatic) return precision == Precision::int16;
+  return integers_are_faster && !network.graph->ranges().empty();
+}
 
 std::optional<std::pair<Index, Index>> chunk_halo(const Model& model) {
   // Ridges look a few pixels around, and thinning as far as a ridge is thick.

@@ -111,9 +111,9 @@ std::string to_json(const Model& model) {
   return json.dump() + '\n';
 }
 
-Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
+Model from_safetensors(const SafetensorsReader& file, Checksum checksum, std::string_view ranges) {
   const std::string_view text = file.metadata(description_key);
-  const Json description = parse_modest(text);
+  Json description = parse_modest(text);
   int version = 0;
   read_field(description, "version", version);
   require(version == pixel_network_version || version == transformer_version, model_stage,
@@ -124,6 +124,12 @@ Model from_safetensors(const SafetensorsReader& file, Checksum checksum) {
               description.at("crc32") == file.checksum(text.substr(0, text.rfind(checksum_field))),
           model_stage,
           "the file is damaged: its description and its tensors do not give its checksum");
+  if (!ranges.empty()) {
+    const Json measured = parse_modest(ranges);
+    require(measured.at("crc32") == description.at("crc32"), model_stage,
+            "its ranges are those of other weights; measure them anew with `recipe ranges`");
+    description["ranges"] = measured.at("ranges");
+  }
   PixelNetwork network = read_pixel_network(description, file);
   if (version == transformer_version)
     network.file = file.with_metadata(description_key, std::string(text));
@@ -207,14 +213,15 @@ std::string read_model_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-Model parse_model(std::string_view file, const std::string& origin, Checksum checksum) {
+Model parse_model(std::string_view file, const std::string& origin, Checksum checksum,
+                  std::string_view ranges) {
   if (file.empty()) throw_file_error(origin, "the file is empty");
   if (file.starts_with("version https://git-lfs.github.com/spec/")) {
     throw_file_error(
         origin, "the file is a Git LFS pointer, and not the model; fetch that with `git lfs pull`");
   }
   try {
-    Model model = is_safetensors(file) ? from_safetensors(SafetensorsReader(file), checksum)
+    Model model = is_safetensors(file) ? from_safetensors(SafetensorsReader(file), checksum, ranges)
                                        : from_json(parse_modest(file));
     check_model(model);
     return model;

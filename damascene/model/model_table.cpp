@@ -12,18 +12,24 @@
 
 // Each of these defines a function that returns the bytes of a file in models/.
 #include "details_bytes.inc"
+#include "details_ranges_bytes.inc"
 #include "learned_bytes.inc"
 #include "objects_bytes.inc"
+#include "objects_ranges_bytes.inc"
 #include "reference_bytes.inc"
 
 namespace damascene {
 namespace {
 
+std::string_view no_ranges() {
+  return {};
+}
+
 /// A model takes milliseconds to parse, so that is done once, and its copies share the networks.
-template <std::string_view (*File)()>
+template <std::string_view (*File)(), std::string_view (*Ranges)() = no_ranges>
 Model embedded() {
   static const Model model =
-      detail::parse_model(File(), "a built-in model", detail::Checksum::trust);
+      detail::parse_model(File(), "a built-in model", detail::Checksum::trust, Ranges());
   return model;
 }
 
@@ -40,8 +46,8 @@ struct NamedModel {
   Model (*load)();
 };
 
-constexpr NamedModel model_table[] = {{"objects", embedded<objects_bytes>},
-                                      {"details", embedded<details_bytes>},
+constexpr NamedModel model_table[] = {{"objects", embedded<objects_bytes, objects_ranges_bytes>},
+                                      {"details", embedded<details_bytes, details_ranges_bytes>},
                                       {"learned", embedded<learned_bytes>},
                                       {detail::reference_model, embedded<reference_bytes>},
                                       {detail::classic_model, classic}};

@@ -32,6 +32,15 @@ void read_layer(const Json& json, const SafetensorsReader& file, std::vector<Nod
   nodes.push_back(std::move(node));
 }
 
+std::vector<LayerRange> read_ranges(const Json& description) {
+  std::vector<std::array<float, 2>> pairs;
+  if (description.contains("ranges")) read_field(description, "ranges", pairs);
+  std::vector<LayerRange> ranges;
+  ranges.reserve(pairs.size());
+  for (const auto& [sum, value] : pairs) ranges.push_back({sum, value});
+  return ranges;
+}
+
 SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
   const Json& inputs = description.at("inputs");
   int channels = 0;
@@ -50,7 +59,8 @@ SharedGraph read_graph(const Json& description, const SafetensorsReader& file) {
           "the output must be the last layer");
   // A fault in the patches is one of the first layer.
   if (nodes.size() > 1) nodes[0].name = nodes[1].name;
-  return std::make_shared<const Graph>(std::move(nodes), depth_to_space ? 2 : 1);
+  return std::make_shared<const Graph>(std::move(nodes), depth_to_space ? 2 : 1,
+                                       read_ranges(description));
 }
 
 }  // namespace
@@ -118,6 +128,8 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
   }
   description["output"] = {{"layer", nodes.back().name},
                            {"depth_to_space", graph.depth_to_space() == 2}};
+  for (const LayerRange& range : graph.ranges())
+    description["ranges"].push_back({range.sum, range.value});
   description["calibration"] = calibration_json(network.calibration);
   description["thresholds"] = nlohmann::ordered_json::object();
   if (network.thin_threshold) description["thresholds"]["thin"] = *network.thin_threshold;

@@ -18,6 +18,7 @@ from .drawings import write_drawings
 from .images import list_images
 from .large_file import LargeModel, is_large_model, load_large_model, save_large_model
 from .model_file import Model, load_model, save_model
+from .ranges import write_ranges
 from .targets import write_targets
 from .training import Run
 
@@ -126,6 +127,10 @@ def run_calibrate(options: Namespace) -> None:
         save_model(replace(model, reduces=options.reduces), options.out)
 
 
+def run_ranges(options: Namespace) -> None:
+    write_ranges(options.model, options.images, options.count, options.out)
+
+
 def run_detect(options: Namespace) -> None:
     images = list_images(*options.images)
     write_maps(model_of(options), images, options.out, torch.device(options.device))
@@ -224,6 +229,11 @@ def build_parser() -> ArgumentParser:
     command.add_argument(
         "--reduces", action="store_true", help="have a camera's photograph reduced by default"
     )
+
+    command = add_command("ranges", run_ranges, "measure a student's ranges for the CPU's integers")
+    command.add_argument("model", type=Path)
+    command.add_argument("images", type=Path, nargs="+")
+    command.add_argument("--count", type=positive, default=50, help="images from each folder")
 
     command = add_command("detect", run_detect, "write a model's maps and logits")
     command.add_argument("model", type=Path)

@@ -9,6 +9,24 @@ namespace damascene::detail::cpu {
 /// Winograd's F(2x2, 3x3) makes 2x2 outputs from 4x4 inputs, with 16 products in place of 36.
 inline constexpr int winograd_products = 16;
 
+/// A `Line` holds one weight for each output of a group.
+using Line = Floats<channel_group>;
+
+/// Calls `put(product, line)` with each entry of G g G^T, where G is the matrix of F(2, 3).
+template <class Put>
+void transform_filter(const Line (&g)[9], const Put& put) {
+  const auto times_g = [](const Line& first, const Line& middle, const Line& last, int row) {
+    return row == 0   ? first
+           : row == 3 ? last
+                      : (row == 1 ? first + middle + last : first - middle + last) / 2;
+  };
+  for (int column = 0; column < 4; ++column) {
+    const Line top = times_g(g[0], g[1], g[2], column), middle = times_g(g[3], g[4], g[5], column);
+    const Line bottom = times_g(g[6], g[7], g[8], column);
+    for (int row = 0; row < 4; ++row) put(4 * row + column, times_g(top, middle, bottom, row));
+  }
+}
+
 /// A tensor of one row or column meets only padding with all but three taps. A strip has such
 /// tensors at every level, which would otherwise take most of its time.
 enum class Taps { all, middle_row, middle_column };
@@ -57,8 +75,6 @@ struct Packing {
   bool uses_winograd = false;
 
  private:
-  using Line = Floats<channel_group>;
-
   /// Writes the weights between one input and the 16 outputs of a group.
   void pack_line(const Parameters& parameters, int group, int input, float* weights) const {
     Line g[9] = {};
@@ -72,21 +88,10 @@ struct Packing {
               g[index]);
       return;
     }
-    // This is G g G^T, where G is the matrix of Winograd's F(2, 3).
-    const auto times_g = [](const Line& first, const Line& middle, const Line& last, int row) {
-      return row == 0   ? first
-             : row == 3 ? last
-                        : (row == 1 ? first + middle + last : first - middle + last) / 2;
-    };
     float* first = weights + (Index{group} * inputs + input) * channel_group;
-    for (int column = 0; column < 4; ++column) {
-      const Line top = times_g(g[0], g[1], g[2], column),
-                 middle = times_g(g[3], g[4], g[5], column);
-      const Line bottom = times_g(g[6], g[7], g[8], column);
-      for (int row = 0; row < 4; ++row)
-        store(first + Index{4 * row + column} * outputs * inputs,
-              times_g(top, middle, bottom, row));
-    }
+    transform_filter(g, [&](int product, const Line& line) {
+      store(first + Index{product} * outputs * inputs, line);
+    });
   }
 };
 

@@ -12,6 +12,7 @@ from ._regions import Hierarchy
 from ._warnings import warn
 
 Size: TypeAlias = int | Literal["auto", "full"]
+Precision: TypeAlias = Literal["auto", "float", "int16"]
 HIERARCHY = "ucm"
 """The bindings take a hierarchy under the name of the map that is drawn from it."""
 
@@ -25,6 +26,7 @@ def options_state(
     spectral_window: int | None,
     scale: float,
     size: Size | None,
+    precision: Precision,
 ) -> tuple[Any, ...]:
     """Returns the arguments of the bindings' options, which pickle as they are."""
     named_sizes = {name: _native.defaults[f"{name}_size"] for name in ("auto", "full")}
@@ -39,6 +41,7 @@ def options_state(
         spectral_window or 0,
         scale,
         named_sizes[size] if isinstance(size, str) else int(size or 0),
+        precision,
     )
 
 

@@ -9,7 +9,15 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, Place, is_array
-from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
+from ._detection import (
+    HIERARCHY,
+    Detection,
+    Precision,
+    Size,
+    give_warnings,
+    names_of,
+    options_state,
+)
 from ._engines import Backend, Engines
 from ._images import ImageLike, Reading, Unpacked, unpack, unpack_edges
 from ._models import ModelLike, as_model
@@ -32,6 +40,7 @@ class DetectorOptions(TypedDict, total=False):
     spectral_window: int | None
     scale: float
     size: Size | None
+    precision: Precision
 
 
 class _Arguments(DetectorOptions, Reading, total=False):
@@ -87,6 +96,8 @@ class Detector:
         scale: Detects at this fraction of the sides. The maps keep the image's size.
         size: In place of `scale`, the longer side to work with. "auto" reduces a camera's
             photograph of over 2.1 megapixels, and "full" no image. By default the model chooses.
+        precision: The numbers in which the CPU runs a network on the pixels. "auto" takes "int16"
+            for "objects" and "details" on x86-64, and "float" for your own models.
     """
 
     def __init__(
@@ -104,9 +115,18 @@ class Detector:
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
         size: Size | None = None,
+        precision: Precision = "auto",
     ) -> None:
         options = options_state(
-            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
+            model,
+            textons,
+            eigenvectors,
+            tolerance,
+            spectral_pixels,
+            spectral_window,
+            scale,
+            size,
+            precision,
         )
         self.__setstate__(
             {"options": options, "place": (backend, device, threads or 0, int(memory or 0))}

@@ -43,6 +43,7 @@ class Options:
         window: int,
         scale: float,
         size: int = 0,
+        precision: str = "auto",
     ) -> None: ...
     @property
     def model(self) -> Model: ...

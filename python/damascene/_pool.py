@@ -13,7 +13,15 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, Place
-from ._detection import HIERARCHY, Detection, Size, give_warnings, names_of, options_state
+from ._detection import (
+    HIERARCHY,
+    Detection,
+    Precision,
+    Size,
+    give_warnings,
+    names_of,
+    options_state,
+)
 from ._engines import Backend, Where, check_device_options, warn_of_fallback
 from ._images import ImageLike, Unpacked, is_path, unpack, unpack_edges
 from ._models import ModelLike
@@ -82,6 +90,7 @@ class DetectorPool:
         spectral_window: int | None = None,
         scale: float = _native.defaults["scale"],
         size: Size | None = None,
+        precision: Precision = "auto",
     ) -> None:
         if isinstance(devices, str) and devices != "all":
             raise ValueError(f"devices must be the GPUs' numbers or 'all', but is {devices!r}")
@@ -89,7 +98,15 @@ class DetectorPool:
         counts = threads or 0, int(memory or 0), detectors_per_device or 0
         check_device_options(backend, *counts, *(gpus or []))
         options = options_state(
-            model, textons, eigenvectors, tolerance, spectral_pixels, spectral_window, scale, size
+            model,
+            textons,
+            eigenvectors,
+            tolerance,
+            spectral_pixels,
+            spectral_window,
+            scale,
+            size,
+            precision,
         )
         self.__setstate__({"options": options, "place": (backend, gpus, *counts)})
 

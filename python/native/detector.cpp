@@ -10,6 +10,7 @@
 #include "detector/driver.hpp"
 #include "detector/map_table.hpp"
 #include "detector/models.hpp"
+#include "detector/precision_names.hpp"
 #include "engine.hpp"
 #include "images.hpp"
 
@@ -76,15 +77,21 @@ void bind_options(nb::module_& module) {
           "__init__",
           [](DetectorOptions* self, const std::string& name, const nb::bytes& file,
              std::optional<int> textons, std::optional<int> eigenvectors, double tolerance,
-             Index pixels, Index window, double scale, Index size) {
-            const DetectorOptions options{
-                model_of(name, file), tolerance, pixels, window, scale, size, textons,
-                eigenvectors};
+             Index pixels, Index window, double scale, Index size, const std::string& precision) {
+            const DetectorOptions options{model_of(name, file),
+                                          tolerance,
+                                          pixels,
+                                          window,
+                                          scale,
+                                          size,
+                                          textons,
+                                          eigenvectors,
+                                          detail::precision_named(precision)};
             detail::check_options(options);
             new (self) DetectorOptions(options);
           },
           "name"_a, "file"_a, "textons"_a.none(), "eigenvectors"_a.none(), "tolerance"_a,
-          "pixels"_a, "window"_a, "scale"_a, "size"_a)
+          "pixels"_a, "window"_a, "scale"_a, "size"_a, "precision"_a = "auto")
       .def_ro("model", &DetectorOptions::model)
       .def_prop_ro("threshold", [](const DetectorOptions& self) { return self.model.threshold; })
       .def_prop_ro("channels",

@@ -109,7 +109,7 @@ std::pair<ChunkState, Index> survey(const DetectorOptions& options,
     if (is_georeferenced) return false;
     // The caller's machine need not be one with a GPU.
     Context context(Backend::cpu);
-    return detail::gains_from_reducing(context, options.model, image.size, [&](const Grid& grid) {
+    return detail::gains_from_reducing(context, options, image.size, [&](const Grid& grid) {
       const detail::Prepared part =
           detail::prepare({}, image.read(reader, {&grid, 1})[0], image.levels);
       return detail::patch_of(context, {.samples = part.samples(), .mask = part.mask});

@@ -3,11 +3,11 @@
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
 
-#include "core/instruction_set.hpp"
 #include "learned/learned_cue.hpp"
 #include "network/trainer.hpp"
 #include "tests/damascene/result.hpp"
 #include "tests/network/graphs.hpp"
+#include "tests/support/instruction_sets.hpp"
 
 namespace damascene::test {
 namespace {
@@ -16,16 +16,6 @@ using detail::InstructionSet;
 
 /// The width spans several SIMD vectors under every instruction set, and leaves a remainder.
 constexpr Shape<2> photo_size{45, 149};
-
-template <class Compute>
-auto under(InstructionSet set, const Compute& compute) {
-  struct Restore {
-    InstructionSet before = detail::instruction_set();
-    ~Restore() { detail::limit_instruction_set(before); }
-  } const restore;
-  detail::limit_instruction_set(set);
-  return compute();
-}
 
 /// This suite compares each instruction set that the processor has with the one below it.
 class InstructionSets : public testing::TestWithParam<std::string> {

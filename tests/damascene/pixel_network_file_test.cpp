@@ -22,7 +22,9 @@ TEST(PixelNetworkFiles, TheBuiltInOnesAreSoundAndUnderTenMegabytes) {
     const std::string path = DAMASCENE_SOURCE_DIR "/models/" + name + ".safetensors";
     EXPECT_LT(std::filesystem::file_size(path), 10'000'000);
     // Reading the file verifies the checksum, which loading the built-in model skips.
-    const Model model = load_model(path);
+    const Model model = detail::parse_model(
+        detail::read_model_file(path), path, detail::Checksum::verify,
+        detail::read_model_file(DAMASCENE_SOURCE_DIR "/models/" + name + "_ranges.json"));
     EXPECT_TRUE(detail::model_file(model) == detail::model_file(load_model(name)));
     EXPECT_EQ(settings_in(model), settings_in(reference));
     EXPECT_GT(model.threshold.value_or(0), 0);

@@ -50,6 +50,24 @@ def test_options_and_segments_equal_the_command_lines(photo, program, tmp_path):
     )
 
 
+def test_precision_is_the_command_lines_and_survives_a_pickle(photo, program, tmp_path):
+    maps, image = {}, save_pnm(tmp_path / "a.ppm", photo)
+    for precision in ("float", "int16"):
+        flags = "--precision", precision, "--backend", "cpu", "--map", "soft", "--format", "npy"
+        # The second run finds the first one's file, and must not take it for its own.
+        program("detect", image, *flags, "--skip-existing", "-o", tmp_path / "out")
+        maps[precision] = np.load(tmp_path / "out/a.npy")
+        detector = pickle.loads(
+            pickle.dumps(damascene.Detector(backend="cpu", precision=precision))
+        )
+        assert_array_equal(detector.detect(photo, "soft"), maps[precision])
+        pool = damascene.DetectorPool(backend="cpu", precision=precision)
+        assert_array_equal(next(iter(pool.detect([photo], "soft"))), maps[precision])
+    assert 0 < np.abs(maps["float"] - maps["int16"]).max() < 0.01
+    with pytest.raises(ValueError, match="precision must be 'auto', 'float' or 'int16'"):
+        damascene.Detector(precision="int8")
+
+
 def test_any_type_and_layout_gives_the_same_map(photo):
     expected = damascene.detect(photo)
     assert expected[:, 45:48].max(axis=1)[2:-2].min() > 0.3
@@ -116,7 +134,7 @@ def test_a_wrong_image_says_what_was_expected(image, words):
         ({"memory": -1}, ValueError, "negative"),
         ({"from_edges": True}, ValueError, "edge map must be H×W"),
         ({"model": "gone.json"}, OSError, "gone.json"),
-        ({"memory": 1_000_000}, MemoryError, "needs [0-9]+ MB"),
+        ({"memory": 100_000}, MemoryError, "needs [0-9]+ MB"),
     ],
 )
 def test_errors_have_pythons_types(photo, options, error, words):

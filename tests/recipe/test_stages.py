@@ -1,5 +1,6 @@
 """The commands, from an encoder's folder to a calibrated model file."""
 
+import json
 import shutil
 
 import numpy as np
@@ -64,6 +65,16 @@ def test_mending_brings_an_odd_border_nearer_to_the_even_one(tiny, tmp_path):
     errors = [(model.logits(rgb) - wanted)[..., -1].abs().mean() for model in (before, after)]
     assert errors[1] < errors[0]
     assert torch.equal(after.tensors["head.weight"], before.tensors["head.weight"])
+
+
+def test_ranges_cover_each_layer_on_the_images(tiny, tmp_path):
+    tiny.run("ranges", tiny.student, tiny.images, "--out", tmp_path / "ranges.json")
+    ranges = json.loads((tmp_path / "ranges.json").read_text())["ranges"]
+    model = load_model(tiny.student)
+    outputs = model.activations(read_image(list_images(tiny.images)[0])[None] / 255)
+    for layer, (sums, values) in zip(model.layers, ranges, strict=True):
+        assert outputs[layer.name].abs().max() <= 1.01 * values
+        assert layer.add or values <= sums
 
 
 def test_calibrating_changes_only_the_metadata(tiny, tmp_path):

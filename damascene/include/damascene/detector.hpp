@@ -19,6 +19,14 @@ inline constexpr Index auto_size = -1;
 /// As a `size`, this leaves every image as it is.
 inline constexpr Index full_size = -2;
 
+/// `Precision` names the numbers in which the CPU runs a network on the pixels, such as `objects`.
+/// Other models, and a GPU, take no notice of it.
+enum class Precision {
+  automatic,  ///< Takes `int16` where it is faster, for a model that comes with its layers' ranges.
+  float32,
+  int16  ///< The maps differ from those of `float32` by rounding.
+};
+
 struct DetectorOptions {
   Model model = load_model(detail::default_model);
   /// The eigensolver's tolerance is relative to the largest wanted eigenvalue.
@@ -37,6 +45,7 @@ struct DetectorOptions {
   Index size = 0;
   /// These replace the model's counts. A network on the pixels uses them only for those two maps.
   std::optional<int> textons, eigenvectors;
+  Precision precision = Precision::automatic;
 };
 
 /// `Maps` says where the results go, in host or device memory. Only what the non-empty views need

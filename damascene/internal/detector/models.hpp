@@ -36,6 +36,8 @@ std::string text_of_bands(const Model& model);
 /// Returns the bytes that a model's networks take on the CPU, outside any budget.
 std::size_t host_weight_bytes(const Model& model);
 
+bool runs_in_integers(const Context& context, const PixelNetwork& network, Precision precision);
+
 /// Returns a halo with which a part of an image gets the whole image's soft and thin maps, and the
 /// number that the part's corner must lie at a multiple of. Only a model of format 3 has them.
 std::optional<std::pair<Index, Index>> chunk_halo(const Model& model);
@@ -48,9 +50,10 @@ enum class Checksum { verify, trust };
 
 /// @throws FileError if the file cannot be read, or is larger than a model may be.
 std::string read_model_file(const std::filesystem::path& path);
+/// A built-in network's `ranges` lie in a file of their own.
 /// @throws FileError that begins with `origin`, if the bytes are no valid model.
 Model parse_model(std::string_view file, const std::string& origin,
-                  Checksum checksum = Checksum::verify);
+                  Checksum checksum = Checksum::verify, std::string_view ranges = {});
 std::string model_file(const Model& model);
 
 /// Returns the JSON object that says how a model was trained, or nothing for gPb.

@@ -17,8 +17,8 @@ double working_scale(const Shape<2>& image, const DetectorOptions& options, cons
                      Input input, const std::function<bool()>& gains);
 
 /// These judge an image that is at hand, and one that is read in patches.
-bool gains_from_reducing(Context& context, const Model& model, const Prepared& image);
-bool gains_from_reducing(Context& context, const Model& model, const Shape<2>& size,
+bool gains_from_reducing(Context& context, const DetectorOptions& options, const Prepared& image);
+bool gains_from_reducing(Context& context, const DetectorOptions& options, const Shape<2>& size,
                          const ReadPatch& read);
 
 /// The limits are those of a small network that marks objects, so the default judges for others.

@@ -52,6 +52,7 @@ struct Feed {
   Shape<3> shape;               ///< It counts the images, and their rows and columns.
   View<const float, 4> images;  ///< These are [image][y][x][channel], in the context's memory.
   std::function<void(const Tensor&)> write;  ///< This fills the first tensor.
+  bool in_integers = false;  ///< Only the CPU has them, for an `Unfold` and then convolutions.
 };
 
 /// It writes a node's parameters to aligned memory, in the order in which a kernel reads them. Both

@@ -1,9 +1,16 @@
 // These calls queue a graph's work and return. A GPU keeps the activations in float16, and the CPU
-// in float32. An image's logits do not depend on the others of its batch.
+// in float32 or 16-bit integers. An image's logits do not depend on the others of its batch.
 #pragma once
 #include "network/graph.hpp"
 
 namespace damascene::detail {
+
+/// Arm multiplies no more 16-bit integers at once than floats.
+#ifdef __x86_64__
+inline constexpr bool integers_are_faster = true;
+#else
+inline constexpr bool integers_are_faster = false;
+#endif
 
 /// No logit is larger than this in size, whatever the weights are.
 inline constexpr float max_logit = 30;
@@ -24,7 +31,8 @@ struct Logits {
 /// An `Arena` lays a pass's tensors out in one block, where later ones take the place of dead ones.
 struct Arena {
   /// Training `keeps_all` for the way back.
-  Arena(const Context& context, const Graph& graph, const Shape<3>& batch, bool keeps_all = false);
+  Arena(const Context& context, const Graph& graph, const Shape<3>& batch, bool keeps_all = false,
+        bool in_integers = false);
 
   /// Returns a node's call, as yet without its parameters, for an arena that lies in `memory`.
   Call call(Context& context, const Graph& graph, int node, const Feed& feed,
@@ -43,10 +51,11 @@ void run_graph(Context& context, const SharedGraph& graph, const Feed& feed,
 /// Runs a graph that begins with `Unfold` on `images` [image][y][x][channel], and writes to
 /// `logits` those that lie from (`top`, `left`) on. Both lie in the context's memory.
 void run_graph(Context& context, const SharedGraph& graph, View<const float, 4> images,
-               View<float, 3> logits, Index top = 0, Index left = 0);
+               View<float, 3> logits, Index top = 0, Index left = 0, bool in_integers = false);
 
 /// Returns the memory of `run_graph`.
-Workspace graph_workspace(Context& context, const Graph& graph, const Shape<3>& batch);
+Workspace graph_workspace(Context& context, const Graph& graph, const Shape<3>& batch,
+                          bool in_integers = false);
 
 /// The logits of a `GraphTile`'s `tile` depend on the pixels of its `part` alone.
 struct GraphTile {

@@ -9,7 +9,7 @@
 namespace damascene::detail {
 
 /// `float16_pair` is a whole tensor of float16, and then another with what its rounding has lost.
-enum class DataType { float32, float16, float16_pair };
+enum class DataType { float32, float16, float16_pair, int16 };
 
 /// A `Half` holds the bits of a float16.
 using Half = std::uint16_t;
@@ -69,9 +69,16 @@ struct Tensor {
             round_up(channels, channel_group)};
   }
 
+  /// Integers, which only the CPU reads, lie as float32 does, and fill whole lines of the cache
+  /// too.
+  Tensor in_integers() const {
+    return {data, DataType::int16, images, height, width, round_up(channels, 2 * channel_group)};
+  }
+
   Shape<3> shape() const { return {images, height, width}; }
   Index bytes() const {
-    return Index{images} * height * width * channels * (type == DataType::float16 ? 2 : 4);
+    const bool is_short = type == DataType::float16 || type == DataType::int16;
+    return Index{images} * height * width * channels * (is_short ? 2 : 4);
   }
   DAMASCENE_PORTABLE int octets() const { return divide_up(channels, 8); }
 

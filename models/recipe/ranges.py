@@ -1,0 +1,58 @@
+"""How far each layer's values reach, by which the CPU chooses the steps of its integers."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .images import list_images, read_image
+from .model_file import METADATA_KEY, Model, load_model, split_file
+
+BOARD_SIDE = 192
+
+
+def boards() -> Iterator[Tensor]:
+    """Squares of the highest contrast drive the first layers further than any photograph."""
+    random = torch.Generator().manual_seed(0)
+    for square in (1, 2, 3, 5, 8, 13, 47):
+        cell = torch.arange(BOARD_SIDE) // square
+        for colours in (1, 3):
+            cells = torch.randint(2, (colours, BOARD_SIDE, BOARD_SIDE), generator=random)
+            yield cells[:, cell][:, :, cell].expand(3, -1, -1).float()
+        for pattern in (cell[None], cell[:, None], cell[None] + cell[:, None]):
+            yield (pattern % 2).expand(3, BOARD_SIDE, BOARD_SIDE).float()
+
+
+def measure_ranges(model: Model, images: Iterable[Tensor]) -> list[list[float]]:
+    """Each layer's largest magnitude before its sum with another and its ReLU, and after them."""
+    largest = torch.zeros(len(model.layers), 2)
+    for rgb in images:
+        outputs = model.activations(rgb[None].contiguous(memory_format=torch.channels_last))
+        for ranges, layer in zip(largest, model.layers, strict=True):
+            weight = model.tensors[f"{layer.name}.weight"].permute(0, 3, 1, 2).float()
+            bias = model.tensors[f"{layer.name}.bias"]
+            sums = functional.conv2d(
+                outputs[layer.input], weight, bias, layer.stride, layer.kernel // 2
+            )
+            seen = torch.stack([sums.abs().max(), outputs[layer.name].abs().max()])
+            ranges.copy_(ranges.maximum(seen))
+    # Three digits hide how the floats of one processor differ from another's.
+    return [[float(f"{value:.3g}") for value in pair] for pair in largest.tolist()]
+
+
+def write_ranges(model_path: Path, folders: Sequence[Path], count: int, out: Path) -> None:
+    """Takes up to `count` images from each folder, spread evenly over it."""
+
+    def images() -> Iterator[Tensor]:
+        yield from boards()
+        for folder in folders:
+            paths = list_images(folder)
+            yield from (read_image(path, 512) / 255 for path in paths[:: -(-len(paths) // count)])
+
+    ranges = measure_ranges(load_model(model_path), images())
+    metadata = json.loads(split_file(model_path.read_bytes())[0])["__metadata__"]
+    checksum = json.loads(metadata[METADATA_KEY])["crc32"]
+    out.write_text(json.dumps({"crc32": checksum, "ranges": ranges}) + "\n")
