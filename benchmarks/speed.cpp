@@ -14,9 +14,7 @@
 #include <damascene/localcues.hpp>
 #include <damascene/spectral.hpp>
 
-#include "detector/pixel_network.hpp"
 #include "detector/precision_names.hpp"
-#include "network/pass.hpp"
 
 namespace damascene::bench {
 namespace {
@@ -220,28 +218,6 @@ ordered_json time_kmeans(const Arguments& arguments) {
   return {{"times_ms", times}, {"iterations", result.changes.size()}};
 }
 
-/// Times a model's network from an image to its logits, which both lie in the context's memory.
-ordered_json time_network(const Arguments& arguments) {
-  const Model model = load_model(arguments.model);
-  const auto* network = model.as<PixelNetwork>();
-  if (network == nullptr)
-    throw InvalidArgument("the model has no network that sees the pixels alone");
-  Context context(arguments.context);
-  const Array<float, 3> image = upload(context, read_image(arguments.images.at(0)));
-  const Array<float, 2> logits(context, {image.shape(0), image.shape(1)});
-  const std::vector<double> times = warm_times(
-      arguments.repeats, [] {},
-      [&] {
-        detail::run_graph(context, network->graph, detail::as_stack(image),
-                          detail::as_stack(logits));
-        context.synchronize();
-      });
-  const std::filesystem::path folder = arguments.folder;
-  save(context, image, folder / "image");
-  save(context, logits, folder / "logits");
-  return {{"times_ms", times}, {"shape", image.shape()}};
-}
-
 int run(int argc, char** argv) {
   CLI::App app("Times the library for benchmarks/speed-table.");
   app.require_subcommand(1);
@@ -283,8 +259,6 @@ int run(int argc, char** argv) {
   CLI::App* lloyd = add_stage("kmeans", "Time it on an image's filter responses", time_kmeans);
   lloyd->add_option("--centres", arguments.count)->required();
   lloyd->add_option("--iterations", arguments.iterations)->required();
-  add_stage("network", "Time a model's network alone", time_network)
-      ->add_option("--model", arguments.model);
   CLI11_PARSE(app, argc, argv);
   return 0;
 }

@@ -1,7 +1,7 @@
 """Measures Damascene on BSDS500 val against its speed targets, and beside its peers.
 
 It prints a Markdown table, and exits with 1 if a measurement failed. A missed target is no failure.
-The peers are those of CuPy, PyTorch, SciPy and OpenCV that this Python has.
+The peers are those of CuPy, PyTorch, SciPy, OpenCV and OpenVINO that this Python has.
 """
 
 import argparse
@@ -27,6 +27,8 @@ SECTIONS = {
     "python": ("tensors", "beside_cpp"),
     "network": ("tensors", "beside_pytorch"),
     "cpu": ("detector", "on_cpu"),
+    "openvino": ("processors", "beside_openvino"),
+    "clang": ("processors", "clang_beside_gcc"),
     "growth": ("sizes", "growth"),
     "strips": ("sizes", "strips"),
     "large-ucm": ("sizes", "large_ucm"),

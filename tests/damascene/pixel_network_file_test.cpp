@@ -58,7 +58,7 @@ TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {
       {sound.substr(0, sound.size() - 1), "cut off before the end of layer10.weight"},
       {sound.substr(0, 100), "cut off within its header"},
       {with("damascene", "something"), "holds no Damascene model"},
-      {with(R"(version\":3)", R"(version\":4)"), "format version 4"},
+      {with(R"(version\":3)", R"(version\":5)"), "format version 5"},
       {with("layer3.bias", "layer3.biaz"), "the tensor layer3.bias is missing"},
       {with("F16", "I16"), "the tensor layer1.weight must be F16 of shape 24x3x3x3"},
       {with("[0,96]", "[2,98]"), "its tensors overlap or leave a gap"},

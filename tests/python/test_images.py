@@ -125,11 +125,15 @@ def test_a_batch_gives_each_images_maps(library, photo, valid):
     images[1] //= 8
     with pytest.warns(UserWarning, match="a narrow range"):
         damascene.detect(library.put(images))
+        # A GPU's array is only queued, and the next call that waits gives its warning.
+        damascene.detect(photo)
 
 
 def test_a_narrow_range_gets_the_programs_warning(library, photo):
     with pytest.warns(UserWarning, match="a narrow range.* 10 %") as caught:
         damascene.detect(library.put(photo // 8))
+        # A GPU's array is only queued, and the next call that waits gives its warning.
+        damascene.detect(photo)
     assert caught[0].filename == __file__
     dark = np.zeros((40, 40), np.uint8)
     dark[::2], dark[5, 7] = 9, 255

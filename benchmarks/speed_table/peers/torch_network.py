@@ -1,4 +1,4 @@
-"""PyTorch runs a model's own weights in its fastest form: float16, channels last and a CUDA graph."""
+"""PyTorch runs a model's weights in its fastest form: float16, channels last and a CUDA graph."""
 
 import sys
 from collections.abc import Callable
