@@ -34,7 +34,7 @@ void expect_back_ends_agree(const std::filesystem::path& path) {
   const auto image = read_image(path);
   for (const std::string& model : detail::model_names()) {
     SCOPED_TRACE(path.string() + " with " + model);
-    const DetectorOptions options{load_model(model)};
+    const DetectorOptions options{.model = load_model(model), .precision = Precision::float32};
     const Result cuda = detect(Backend::cuda, image, options);
     const Result cpu = detect(Backend::cpu, image, options);
     expect_correlated("soft", cuda.soft, cpu.soft, 0.99999);

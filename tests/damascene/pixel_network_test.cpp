@@ -117,14 +117,16 @@ TEST_P(PixelNetworks, FindEveryRegionOfTheSharedDrawings) {
 TEST_P(PixelNetworks, KeepTheirResults) {
   const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
   const View<const float, 3> part = photo.slice(0, 80, 160).slice(1, 40, 240);
-  const Result objects = DetectWith{"objects"}(GetParam(), part);
-  expect_block_sums(objects.soft, {357.6, 717.4, 352.0, 394.9, 477.3, 705.5});
-  expect_block_sums(objects.thin, {61.5, 144.9, 73.0, 80.6, 85.3, 136.8});
-  expect_block_sums(objects.ucm, {91.6, 212.9, 103.5, 99.9, 115.7, 176.1});
-  const Result details = DetectWith{"details"}(GetParam(), part);
-  expect_block_sums(details.soft, {611.3, 1541.1, 933.0, 907.3, 1258.2, 1779.7});
-  expect_block_sums(details.thin, {100.8, 265.2, 168.9, 173.3, 222.3, 318.7});
-  expect_block_sums(details.ucm, {160.6, 405.8, 234.3, 224.9, 313.0, 403.0});
+  for (const Precision precision : {Precision::float32, Precision::int16}) {
+    const Result objects = DetectWith{"objects"}(GetParam(), part, {.precision = precision});
+    expect_block_sums(objects.soft, {357.6, 717.4, 352.0, 394.9, 477.3, 705.5});
+    expect_block_sums(objects.thin, {61.5, 144.9, 73.0, 80.6, 85.3, 136.8});
+    expect_block_sums(objects.ucm, {91.6, 212.9, 103.5, 99.9, 115.7, 176.1});
+    const Result details = DetectWith{"details"}(GetParam(), part, {.precision = precision});
+    expect_block_sums(details.soft, {611.3, 1541.1, 933.0, 907.3, 1258.2, 1779.7});
+    expect_block_sums(details.thin, {100.8, 265.2, 168.9, 173.3, 222.3, 318.7});
+    expect_block_sums(details.ucm, {160.6, 405.8, 234.3, 224.9, 313.0, 403.0});
+  }
 }
 
 TEST_P(PixelNetworks, DetailsMarksMoreThanObjects) {
