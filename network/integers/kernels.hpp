@@ -18,7 +18,8 @@ inline std::int16_t* integers_at(const Tensor& tensor, int image, int y, int x) 
 
 namespace cpu {
 Index integer_patches_bytes(const Context& context, const ops::Unfold& op, const Tensor& patches);
-void write_integer_patches(const Call& call, const ops::Unfold& op, const IntegerFormat& format);
+void write_integer_patches(const Call& call, const ops::Unfold& unfold,
+                           const IntegerFormat& format);
 
 Index integer_convolution_bytes(const Context& context, const ConvolutionProblem& problem);
 void convolve_integers(const Call& call, const ConvolutionProblem& problem,
