@@ -10,10 +10,27 @@ damascene_add_module(damascene
     waiting_driver.cpp
     methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp
     methods/pixel_network.cpp
+    model/installed_model.cpp
     model/model.cpp model/model_file.cpp model/model_table.cpp model/networks_file.cpp model/pixel_network_file.cpp
     model/safetensors.cpp model/transformer_file.cpp resampling/resampler.cpp
   CUDA_SOURCES damascene_cuda.cu
   EXPOSES core input learned localcues regions
   USES contours filesystem network spectral text
-  LINKS nlohmann_json::nlohmann_json Threads::Threads)
+  LINKS nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(damascene_damascene PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
+
+# The large model lies beside whatever holds this module, or in share/damascene. A project that
+# builds us in has neither, and a wheel's program finds it in the package.
+foreach(folder "${PROJECT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/bin")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/models/objects-large.safetensors"
+    "${folder}/objects-large.safetensors" SYMBOLIC)
+endforeach()
+set(model_folder .)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(model_folder "${PROJECT_SOURCE_DIR}/models")
+elseif(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+  set(model_folder ../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/damascene)
+endif()
+target_compile_definitions(damascene_damascene PRIVATE "DAMASCENE_MODEL_FOLDER=\"${model_folder}\"")

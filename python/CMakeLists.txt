@@ -55,6 +55,11 @@ if(DAMASCENE_WHEEL_NOTICES)
     \"\${CMAKE_INSTALL_PREFIX}/damascene/$<TARGET_FILE_NAME:_native>\")")
 endif()
 
+set(large_model "${PROJECT_SOURCE_DIR}/models/objects-large.safetensors")
+if(SKBUILD)
+  install(FILES "${large_model}" DESTINATION damascene)
+endif()
+
 if(SKBUILD AND NOT TARGET damascene)
   install(PROGRAMS missing_command DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME damascene)
 elseif(SKBUILD)
@@ -65,6 +70,8 @@ else()
   # This folder of the build then serves as PYTHONPATH.
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" damascene/*.py)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/damascene")
+  file(CREATE_LINK "${large_model}" "${CMAKE_CURRENT_BINARY_DIR}/damascene/objects-large.safetensors"
+    SYMBOLIC)
   foreach(source IN LISTS sources)
     file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}"
       SYMBOLIC)

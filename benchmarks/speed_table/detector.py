@@ -25,6 +25,11 @@ SETTINGS = [
         Row("`objects`, thin map, slowest", "ms"),
     ),
     (
+        ["--model", "objects-large"],
+        Row("`objects-large`, thin map, median", "ms", at_most=2.5),
+        Row("`objects-large`, thin map, slowest", "ms"),
+    ),
+    (
         ["--model", "details"],
         Row("`details`, thin map, median", "ms"),
         Row("`details`, thin map, slowest", "ms"),

@@ -9,6 +9,7 @@
 #include <damascene/error.hpp>
 
 #include "detector/models.hpp"
+#include "installed_model.hpp"
 
 // Each of these defines a function that returns the bytes of a file in models/.
 #include "details_bytes.inc"
@@ -33,6 +34,11 @@ Model embedded() {
   return model;
 }
 
+Model objects_large() {
+  static const Model model = load_model(detail::installed_model("objects-large.safetensors"));
+  return model;
+}
+
 Model classic() {
   Model model = embedded<reference_bytes>();
   GpbSettings& settings = std::get<GpbWeights>(model.method).settings;
@@ -47,6 +53,7 @@ struct NamedModel {
 };
 
 constexpr NamedModel model_table[] = {{"objects", embedded<objects_bytes, objects_ranges_bytes>},
+                                      {"objects-large", objects_large},
                                       {"details", embedded<details_bytes, details_ranges_bytes>},
                                       {"learned", embedded<learned_bytes>},
                                       {detail::reference_model, embedded<reference_bytes>},

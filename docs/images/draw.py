@@ -17,8 +17,9 @@ HERE = Path(__file__).parent
 BLUE, GRAY = "#0b62c4", "#666"
 # Each point has a name, its milliseconds, its ODS, and the offset of its label.
 OURS = [
-    ("objects", 0.53, 0.816, (10, -6)),
-    ("learned", 5.27, 0.745, (-118, 4)),
+    ("objects", 0.41, 0.816, (10, -6)),
+    ("objects-large (H200)", 1.75, 0.846, (10, 4)),
+    ("learned (H200)", 4.67, 0.745, (-164, 4)),
     ("gPb (reference)", 4.54, 0.696, (-172, 4)),
 ]
 PEERS = [
@@ -35,10 +36,10 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
 
 def accuracy_against_time() -> str:
     def across(milliseconds: float) -> float:
-        return 70 + 620 * math.log(milliseconds / 0.4) / math.log(10 / 0.4)
+        return 70 + 620 * math.log(milliseconds / 0.3) / math.log(10 / 0.3)
 
     def down(ods: float) -> float:
-        return 320 - 300 * (ods - 0.68) / 0.16
+        return 320 - 300 * (ods - 0.68) / 0.18
 
     middle = 'text-anchor="middle"'
     parts = ['<rect width="720" height="380" fill="white"/>']
@@ -51,8 +52,8 @@ def accuracy_against_time() -> str:
     parts.append(text(380, 364, "One 321×481 image on an H100, host to host", middle))
     parts.append(text(-170, 18, "Boundary score (ODS)", f'{middle} transform="rotate(-90)"'))
     for points, colour, split, row, legend in [
-        (OURS, BLUE, "val", 206, "Damascene, scored on BSDS val"),
-        (PEERS, GRAY, "test", 226, "Peers, scored on BSDS test, which runs about 0.02 higher"),
+        (OURS, BLUE, "val", 226, "Damascene, scored on BSDS val"),
+        (PEERS, GRAY, "test", 246, "Peers, scored on BSDS test, which runs about 0.02 higher"),
     ]:
         parts.append(f'<g fill="{colour}">{text(80, row, "● " + legend)}')
         for name, milliseconds, ods, (right, below) in points:

@@ -120,11 +120,11 @@ def run_calibrate(options: Namespace) -> None:
     thresholds = {name: float(value) for name, value in options.threshold}
     if not all(0 < value < 1 for value in thresholds.values()):
         raise ValueError("a threshold must lie between 0 and 1")
-    model = replace(model, calibration=calibration, thresholds=thresholds)
+    model = replace(model, calibration=calibration, thresholds=thresholds, reduces=options.reduces)
     if isinstance(model, LargeModel):
         save_large_model(model, options.out)
     else:
-        save_model(replace(model, reduces=options.reduces), options.out)
+        save_model(model, options.out)
 
 
 def run_ranges(options: Namespace) -> None:

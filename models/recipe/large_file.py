@@ -27,6 +27,7 @@ class LargeModel:
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: dict[str, float] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
+    reduces: bool = False
 
     def activations(self, rgb: Tensor) -> dict[str, Tensor]:
         """The tokens and every layer's output for [image][colour][row][column] in [0, 1].
@@ -59,6 +60,8 @@ def save_large_model(model: LargeModel, path: Path) -> None:
         "calibration": asdict(model.calibration),
         "thresholds": model.thresholds,
         "training": model.training,
+        "stretches": True,
+        **({"reduces": True} if model.reduces else {}),
         "crc32": 0,
     }
     tensor_bytes = split_file(safetensors.torch.save(model.tensors))[1]
@@ -97,4 +100,5 @@ def load_large_model(path: Path) -> LargeModel:
         calibration=Calibration(**description["calibration"]),
         thresholds=description["thresholds"],
         training=description["training"],
+        reduces=description.get("reduces", False),
     )

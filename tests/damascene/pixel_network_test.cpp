@@ -129,6 +129,15 @@ TEST_P(PixelNetworks, KeepTheirResults) {
   }
 }
 
+TEST_P(PixelNetworks, TheLargeOneIsFoundByItsNameAndKeepsItsResults) {
+  const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
+  const Result found =
+      DetectWith{"objects-large"}(GetParam(), photo.slice(0, 80, 160).slice(1, 40, 240));
+  expect_sound(found);
+  expect_block_sums(found.soft, {323.1, 723.9, 411.8, 354.0, 511.9, 601.0});
+  expect_block_sums(found.thin, {65.0, 168.0, 102.6, 81.5, 99.9, 133.3});
+}
+
 TEST_P(PixelNetworks, DetailsMarksMoreThanObjects) {
   const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
   const Array<float, 2> objects = clear_contours(GetParam(), photo, "objects");
