@@ -51,7 +51,10 @@ void DetectionPlan::choose_tiles() {
   for (const bool drops_tables : {false, true}) {
     // Earlier images' tables can be rebuilt, so they are dropped if need be.
     // A budget that serves one image then serves a batch.
-    if (drops_tables) context.state().resources.clear();
+    if (drops_tables) {
+      executor.require_no_capture("it must first make room for itself. Allow more memory");
+      context.state().resources.clear();
+    }
     held_before_ = executor.used_bytes() + executor.overhead_bytes();
     for (const Index side : tile_sides) {
       const std::size_t needed = bytes(side, ContourDensity::as_in_photographs);

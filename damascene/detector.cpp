@@ -125,7 +125,7 @@ std::vector<Report> Detector::detect_batch(const std::vector<Image>& images,
   std::vector<std::string> warnings = state_->driver.settle();
   const Shape<3> shape = shape_of(images.front().samples);
   // Images that go through the network together fill the GPU, and have no copies to overlap.
-  const bool goes_together = masks.empty() && state_->driver.can_queue(jobs);
+  const bool goes_together = state_->driver.can_queue(jobs);
   const int workers =
       jobs.size() > 1 && !goes_together ? count_workers(context(), shape[0] * shape[1]) : 1;
   if (workers > 1) {
@@ -187,6 +187,12 @@ std::future<std::vector<Report>> Detector::queue_batch(const std::vector<Image>&
   if (jobs.empty() || !state_->driver.can_queue(jobs))
     return ready(detect_batch(images, maps, masks));
   return state_->driver.queue(jobs);
+}
+
+std::vector<std::string> Detector::synchronize() {
+  std::vector<std::string> warnings = state_->driver.settle();
+  context().synchronize();
+  return warnings;
 }
 
 Report Detector::detect_from_edges(View<const float, 2> edges, const Maps& maps, Mask mask) {

@@ -206,13 +206,16 @@ std::vector<QueuedImages> Driver::queue(std::span<const DriverJob> jobs, const Q
       const Shape<2> size{shape_of(job.image.samples)[0], shape_of(job.image.samples)[1]};
       check_image(context_, job.image.samples, job.mask);
       check_maps(size, job.outputs, options_);
+      const Index coming = std::ssize(jobs) - (&job - jobs.data());
+      // Preparing an image may take memory, on which a full batch has counted.
+      if (batch_->is_full()) end();
       if (batch_->empty()) begin();
       const Prepared prepared = prepared_input(context_, options_.model, job);
       const double scale = scale_of(job, prepared, *queued.back().timer);
       const bool is_plain =
           scale == 1 && prepared.mask.empty() && is_network_only(options_.model, job);
       if (!batch_->empty()) {
-        if (is_plain && batch_->add(prepared, job.outputs)) {
+        if (is_plain && batch_->add(prepared, job.outputs, coming)) {
           ++queued.back().count;
           continue;
         }
@@ -220,7 +223,7 @@ std::vector<QueuedImages> Driver::queue(std::span<const DriverJob> jobs, const Q
         begin();
       }
       queued.back().report.size = std::llround(scale * static_cast<double>(max(size[0], size[1])));
-      if (is_plain && batch_->add(prepared, job.outputs)) continue;
+      if (is_plain && batch_->add(prepared, job.outputs, coming)) continue;
       queue_steps(job, prepared, scale, how.findings, queued.back());
       end();
     }

@@ -57,9 +57,9 @@ auto kind_of(const Prepared& image, const Maps& maps) {
 
 }  // namespace
 
-bool NetworkBatch::add(const Prepared& image, const Maps& maps) {
+bool NetworkBatch::add(const Prepared& image, const Maps& maps, Index coming) {
   if (!model_.as<PixelNetwork>()->graph->is_local()) return false;
-  if (empty()) room_ = room_for(shape_of(image.samples()));
+  if (empty()) room_ = room_for(coming, shape_of(image.samples()));
   if (std::ssize(images_) == room_ ||
       (!empty() && kind_of(image, maps) != kind_of(images_[0], maps_[0])))
     return false;
@@ -77,37 +77,39 @@ bool NetworkBatch::in_integers() const {
   return runs_in_integers(context_, *model_.as<PixelNetwork>(), precision_);
 }
 
-Index NetworkBatch::room_for(const Shape<3>& shape) {
+Index NetworkBatch::room_for(Index coming, const Shape<3>& shape) {
   constexpr Index max_images = 1024;
   constexpr std::size_t max_shapes = 64;
   const Executor& executor = executor_of(context_);
   const std::size_t held = executor.used_bytes() + executor.overhead_bytes();
-  const auto known = rooms_.find(shape);
-  if (known != rooms_.end() && held + known->second.bytes <= executor.budget())
+  const Index most = std::min({executor.batch_pixels / (shape[0] * shape[1]), max_images, coming});
+  if (most == 0) return 0;
+  const auto known = rooms_.find({most, shape});
+  if (known != rooms_.end() && held + known->second.scratch <= executor.budget())
     return known->second.count;
-  Index count = min(executor.batch_pixels / (shape[0] * shape[1]), max_images);
-  if (count == 0) return 0;
+  Index count = most;
   const std::size_t available = min(executor.budget(), executor.capacity());
   for (; count > 0; count /= 2) {
-    const std::size_t needed = bytes(count, shape);
+    const Workspace own = workspace(count, shape);
+    const std::size_t needed = own.scratch + own.packed;
     // A batch only saves time, so it leaves half of the memory to others.
     if (held + needed * (count > 1 ? 2 : 1) > available) continue;
     if (rooms_.size() == max_shapes) rooms_.clear();
-    rooms_[shape] = {count, needed};
+    rooms_[{most, shape}] = {count, static_cast<std::size_t>(own.scratch)};
     break;
   }
   return count;
 }
 
-std::size_t NetworkBatch::bytes(Index count, const Shape<3>& shape) const {
+Workspace NetworkBatch::workspace(Index count, const Shape<3>& shape) const {
   const auto [height, width, bands] = shape;
   const Index plane = count * plane_bytes({height, width});
   const Workspace running = graph_workspace(context_, *model_.as<PixelNetwork>()->graph,
                                             {count, height, width}, in_integers());
   // The loading may gather the images, and pack one. Three maps may be staged beside the logits.
   const Index thinning = count * thin_to_skeleton_bytes({height, width});
-  return running.packed + bands * plane +
-         max(2 * bands * plane, 4 * plane + max(running.scratch, thinning));
+  return {bands * plane + max(2 * bands * plane, 4 * plane + max(running.scratch, thinning)),
+          running.packed};
 }
 
 template <class Sample>
@@ -128,8 +130,8 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
   const PixelNetwork& network = *model_.as<PixelNetwork>();
   const Index count = std::ssize(images_);
   const auto [height, width, bands] = shape_of(images_[0].samples());
-  // Should memory run out, the next batch of this shape is planned anew.
-  auto room = rooms_.extract({height, width, bands});
+  // Should memory run out, the next batches are planned anew.
+  auto rooms = std::exchange(rooms_, {});
   auto check = std::make_shared<ImageCheck>(context_, count, images_[0].is_rescaled);
   const Array<float, 4> floats(context_, {count, height, width, bands});
   images_[0].pixels.index() == 0 ? load<std::uint8_t>(*check, floats) : load<float>(*check, floats);
@@ -154,7 +156,7 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
   }
   if (findings != nullptr) std::exchange(check, nullptr)->defer(*findings, {soft, unthinned, thin});
   for (const BatchMap* map : {&soft, &unthinned, &thin}) map->deliver(context_, timer);
-  rooms_.insert(std::move(room));
+  rooms_ = std::move(rooms);
   clear();
   return check;
 }

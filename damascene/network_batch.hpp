@@ -2,6 +2,7 @@
 // image is plain if it has no mask and is not resampled. Its maps are those that the steps give.
 #pragma once
 #include "detector/driver.hpp"
+#include "network/operator.hpp"
 
 namespace damascene::detail {
 
@@ -11,8 +12,10 @@ class NetworkBatch {
       : context_(context), model_(options.model), precision_(options.precision) {}
 
   bool empty() const { return images_.empty(); }
-  /// Adds a plain image, unless it differs from the others or there is no room for it.
-  bool add(const Prepared& image, const Maps& maps);
+  bool is_full() const { return !empty() && std::ssize(images_) == room_; }
+  /// Adds a plain image, unless it differs from the others or there is no room for it. With it, at
+  /// most `coming` images are left to come.
+  bool add(const Prepared& image, const Maps& maps, Index coming);
   void clear();
 
   /// Queues the images, and empties the batch. With `findings` the check is deferred, and not
@@ -21,9 +24,9 @@ class NetworkBatch {
 
  private:
   /// Counts the images of this shape that may go together.
-  Index room_for(const Shape<3>& shape);
+  Index room_for(Index coming, const Shape<3>& shape);
   bool in_integers() const;
-  std::size_t bytes(Index count, const Shape<3>& shape) const;
+  Workspace workspace(Index count, const Shape<3>& shape) const;
   template <class Sample>
   void load(ImageCheck& check, View<float, 4> floats);
 
@@ -34,12 +37,13 @@ class NetworkBatch {
   std::vector<Maps> maps_;
   Index room_ = 0;
 
-  /// Planning costs a small image much of its time, so the answers are kept.
+  /// Planning costs a small image much of its time, so the answers are kept. Once such a batch has
+  /// run, the pool holds its memory and the context the weights.
   struct Room {
     Index count;
-    std::size_t bytes;
+    std::size_t scratch;
   };
-  std::map<Shape<3>, Room> rooms_;
+  std::map<std::pair<Index, Shape<3>>, Room> rooms_;
 };
 
 }  // namespace damascene::detail

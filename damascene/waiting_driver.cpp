@@ -4,6 +4,8 @@
 
 #include "core/bands.hpp"
 #include "core/context_state.hpp"
+#include "detector/models.hpp"
+#include "detector/size_choice.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -21,12 +23,26 @@ std::vector<Report> timed_reports(const std::vector<QueuedImages>& queued) {
   return reports;
 }
 
+/// Says whether the host must see the pixels for a mask's box, a ground, a range or a size.
+bool pixels_choose(const DetectorOptions& options, const DriverJob& job) {
+  const Samples& samples = job.image.samples;
+  const Shape<3> shape = shape_of(samples);
+  const InputRules& rules = options.model.input;
+  const bool is_deep = !holds_floats(samples) && type_maximum(samples) > UINT8_MAX;
+  bool chooses = !job.mask.empty() || !takes_bands(options.model, shape[2]) ||
+                 (is_deep && rules.stretches && !rules.range && !job.image.range);
+  working_scale({shape[0], shape[1]}, options, job.outputs, job.input,
+                [&] { return chooses = true; });
+  return chooses;
+}
+
 }  // namespace
 
 std::vector<std::string> WaitingDriver::settle() {
   executor_of(context_).require_no_capture(
       "it waits for the GPU. Only a network's thin, unthinned and soft maps of an image on the GPU "
-      "are queued without that, in C++ by `Detector::queue`");
+      "are queued without that, in C++ by `Detector::queue`. It must have no mask and no alpha, "
+      "and a stated size if it is large and a stated range if it is deep");
   return findings_ ? findings_->take() : std::vector<std::string>();
 }
 
@@ -59,7 +75,7 @@ std::vector<Report> WaitingDriver::detect(std::span<const DriverJob> batch) {
 bool WaitingDriver::can_queue(std::span<const DriverJob> batch) const {
   return std::ranges::all_of(batch, [&](const DriverJob& job) {
     return memory_of(job.image.samples) == Memory::device && all_in(Memory::device, job.outputs) &&
-           is_network_only(options().model, job);
+           is_network_only(options().model, job) && !pixels_choose(options(), job);
   });
 }
 

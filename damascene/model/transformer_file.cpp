@@ -151,7 +151,9 @@ SharedGraph read_transformer(const Json& description, const SafetensorsReader& f
   std::vector<Node> nodes = TransformerReader(description, file).read(description.at("layers"));
   require(description.at("output") == Json{{"layer", nodes.back().name}, {"depth_to_space", false}},
           model_stage, "the output must be the last layer, at full size");
-  return std::make_shared<const Graph>(std::move(nodes));
+  auto graph = std::make_shared<const Graph>(std::move(nodes));
+  require(!graph->is_local(), model_stage, "the output must depend on the tokens");
+  return graph;
 }
 
 }  // namespace damascene::detail

@@ -1,5 +1,6 @@
 """The detector runs all stages from an image to its maps."""
 
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -140,6 +141,7 @@ class Detector:
         self._options = _native.Options(*state["options"])
         self._engines = Engines(self._options, *state["place"])
         self._last = threading.local()
+        self._queued_at: dict[tuple[int, int | None], Place] = {}
         self._shortcut: Shortcut | None = None
 
     @property
@@ -148,8 +150,13 @@ class Detector:
 
         It waits for queued work, and raises ValueError if an image there had bad values.
         """
-        if (queued := vars(self._last).pop("queued", None)) is not None:
+        # A forked child cannot wait for its parent's work.
+        places = [place for key, place in self._queued_at.copy().items() if key[0] == os.getpid()]
+        if places and (queued := vars(self._last).pop("queued", None)) is not None:
             self._finish(*queued)
+        # A graph's replay, or another thread, may have queued images too.
+        for place in places:
+            self._warn(self._engines.call(place, _native.synchronize))
         return getattr(self._last, "report", None)
 
     def detect(
@@ -252,7 +259,9 @@ class Detector:
             _captured.add(self._engines.engine_for(place))
         self._last.report = None
         self._last.queued = (place, pending) if pending.is_queued else None
-        if not pending.is_queued:
+        if pending.is_queued:
+            self._queued_at[os.getpid(), place.gpu] = place
+        else:
             self._finish(place, pending)
 
     def _finish(self, place: Place, pending: _native.Pending) -> None:
@@ -287,6 +296,8 @@ def _detector_with(options: DetectorOptions) -> Detector:
     model = options.get("model")
     key = (options, model and as_model(model))
     if getattr(_last_used, "key", None) != key:
+        # What is wrong with queued images must be told before their detector goes.
+        _ = hasattr(_last_used, "detector") and _last_used.detector.report
         _last_used.detector, _last_used.key = Detector(**options), key
     detector: Detector = _last_used.detector
     return detector

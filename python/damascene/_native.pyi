@@ -192,6 +192,7 @@ detect_batch: _Stage
 filter_responses: _Stage
 finish: _Stage
 require_no_capture: _Stage
+synchronize: _Stage
 find_textons: _Stage
 fit_parabolas: _Stage
 half_disc_gradients: _Stage

@@ -81,8 +81,8 @@ def detect(
     native = Detector(**options)._options
     if native.halo is None:
         raise ValueError(
-            "the model must be of format 3, such as 'objects' or 'details': gPb's textons and "
-            "eigenvectors depend on the whole image, so its chunks would not fit together"
+            "the model must be of format 3, such as 'objects' or 'details': any other's maps "
+            "depend on the whole image, so its chunks would not fit together"
         )
     halo, alignment = native.halo
 

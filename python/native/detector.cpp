@@ -229,6 +229,9 @@ void bind_engine(nb::module_& module) {
       .def_ro("is_queued", &Pending::is_queued)
       .def_ro("is_captured", &Pending::is_captured);
   module.def("finish", finish);
+  module.def("synchronize", [](Engine& engine, Stream stream) {
+    return engine.run(stream, [&] { return engine.detector().synchronize(); });
+  });
   module.def("require_no_capture", [](Engine& engine, Stream stream, const std::string& cause) {
     engine.run(stream, [&] { detail::executor_of(engine.context()).require_no_capture(cause); });
   });

@@ -128,6 +128,25 @@ TEST_P(Batches, GiveTheBytesOfTheSingleStepsAtOddSizes) {
   expect_the_steps_bytes(GetParam(), gray);
 }
 
+TEST(BatchesOfANetwork, ShrinkToTheirBudget) {
+  const auto photo = synthetic_photo(100, 150);
+  const std::vector<Image> images(9, photo);
+  const auto peak_within = [&](std::size_t budget) {
+    Detector detector({load_model("details")},
+                      Context({.backend = Backend::cpu, .threads = 1, .memory_budget = budget}));
+    detail::executor_of(detector.context()).batch_pixels = photo.size() * 3;
+    const Array<float, 3> thin({9, 100, 150});
+    std::vector<Maps> maps(9);
+    for (Index image = 0; image < 9; ++image) maps[image].thin = thin[image];
+    detector.detect(photo, maps[0]);
+    const std::size_t peak = detector.detect_batch(images, maps)[0].peak_bytes;
+    EXPECT_EQ(max_difference(thin[8], thin[0]), 0);
+    EXPECT_THAT(detector.synchronize(), testing::IsEmpty());
+    return peak;
+  };
+  EXPECT_LT(peak_within(6'000'000), peak_within(0));
+}
+
 TEST_P(Batches, OfAPoolGiveEachImageItsOwnMapOrError) {
   const DetectorOptions options{load_model("details")};
   Detector alone(options, Context(GetParam()));

@@ -101,3 +101,23 @@ def test_bad_floats_give_nan_and_the_next_wait_says_why(torch, photo):
         with pytest.raises(ValueError, match=f"the values run from {photo.min()} to {photo.max()}"):
             wait()
         wait()
+
+
+def test_no_bad_image_goes_untold(torch, photo):
+    detector, floats = damascene.Detector(), torch.from_numpy(photo).cuda().float()
+    with pytest.raises(ValueError, match="row 0, column 0"):
+        detector.detect(floats, mask=floats[..., 0] > 50)
+    damascene.detect(floats)
+    with pytest.raises(ValueError, match="its maps are NaN"):
+        damascene.detect(floats / 255, model="details")
+
+    frame, graph = floats / 255, torch.cuda.CUDAGraph()
+    detector.detect(frame)
+    with torch.cuda.graph(graph):
+        detector.detect(frame)
+    graph.replay()
+    assert detector.report.backend == "cuda"
+    frame.copy_(floats)
+    graph.replay()
+    with pytest.raises(ValueError, match="its maps are NaN"):
+        _ = detector.report

@@ -116,6 +116,14 @@ def test_the_library_names_what_is_wrong_with_a_transformer(rounded, tmp_path, c
         damascene.Detector(tmp_path / "bad")
 
 
+def test_the_library_refuses_a_transformer_whose_tokens_nothing_reads(rounded, tmp_path):
+    model = load_large_model(rounded)
+    layers = model.layers[0], replace(model.layers[-1], input=model.layers[0].name)
+    save_large_model(replace(model, layers=layers), tmp_path / "bad")
+    with pytest.raises(OSError, match="must depend on the tokens"):
+        damascene.Detector(tmp_path / "bad")
+
+
 def test_each_output_channel_is_rounded_at_its_own_scale():
     sizes = torch.tensor([1e-4, 0, 50])[:, None, None, None]
     weight = sizes * (2 * torch.rand(3, 3, 3, 8) - 1)

@@ -135,6 +135,10 @@ class Detector {
                                                const std::vector<Maps>& maps,
                                                View<const std::uint8_t, 3> masks = {});
 
+  /// Waits for the context's stream, and returns the warnings on queued or replayed images.
+  /// @throws InvalidArgument if one of those had a bad value.
+  std::vector<std::string> synchronize();
+
   /// Takes another detector's `edges` [y][x], in [0, 1], in place of the local cues. `local` is
   /// then their ridges, and there are no `textons`. An HxW UCM aligns with the edges, with no
   /// offset.
