@@ -21,7 +21,7 @@ target_compile_definitions(damascene_benchmarks PRIVATE
 
 # These are what speed-table runs.
 damascene_add_benchmark(damascene_speed SOURCES speed.cpp
-  USES contours core damascene io kmeans learned localcues network spectral
+  USES contours core damascene io kmeans learned localcues spectral
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
 damascene_add_benchmark(damascene_mosaics SOURCES mosaics.cpp
   USES bsds core damascene text LINKS CLI11::CLI11 opencv_core opencv_imgcodecs)

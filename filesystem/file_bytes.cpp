@@ -29,11 +29,11 @@ std::string read_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes,
-                const std::function<void()>& sidecars) {
+                const std::function<void(bool replaces_a_file)>& sidecars) {
   PendingFile file(path);
   file.append(bytes);
   file.close();
-  if (sidecars) sidecars();
+  if (sidecars) sidecars(file.replaces_a_file());
   publish(std::move(file));
 }
 

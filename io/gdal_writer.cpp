@@ -68,7 +68,7 @@ auto encode_tiff(const MapFile& file, const cv::Mat& page, std::optional<double>
 
 void write_tiff(const MapFile& file, const cv::Mat& page, std::optional<double> nodata) {
   encode_tiff(file, page, nodata, [&](std::string_view bytes, std::string_view notes) {
-    write_file(file.path, bytes, [&] { renew_sidecars(file, notes); });
+    write_file(file.path, bytes, [&](bool /*replaces_a_file*/) { renew_sidecars(file, notes); });
   });
 }
 

@@ -8,7 +8,6 @@
 #include "core/context_state.hpp"
 #include "core/instruction_set.hpp"
 #include "core/portable.hpp"
-#include "filesystem/pending_file.hpp"
 #include "gdal_writer.hpp"
 #include "io/files.hpp"
 #include "io/frames.hpp"
@@ -84,13 +83,10 @@ cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
 }
 
 void write_encoded(const MapFile& file, std::string_view bytes) {
-  PendingFile pending(file.path);
-  pending.append(bytes);
-  pending.close();
-  // An earlier map may have got sidecars since its folder was looked at.
-  if (file.georeference || file.folder_may_hold_sidecars || pending.replaces_a_file())
-    renew_sidecars(file);
-  publish(std::move(pending));
+  write_file(file.path, bytes, [&](bool replaces_a_file) {
+    // An earlier map may have got sidecars since its folder was looked at.
+    if (file.georeference || file.folder_may_hold_sidecars || replaces_a_file) renew_sidecars(file);
+  });
 }
 
 void write_page(const MapFile& file, const cv::Mat& page, std::optional<double> nodata = {}) {

@@ -43,7 +43,7 @@ bool wanted(const View<T, Rank>& map) {
 /// @throws InvalidArgument unless each wanted map has the shape that goes with the image's `size`.
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options);
 
-/// Returns whether no map lies on a GPU.
+/// Returns whether every wanted map lies in `memory`.
 bool all_in(Memory memory, const Maps& maps);
 bool wants_any(const Maps& maps);
 

@@ -22,7 +22,7 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes the bytes as a `PendingFile`, and publishes that. `sidecars` is called in between, so the
 /// file never appears without them, and they do not change if it cannot be written.
 void write_file(const std::filesystem::path& path, std::string_view bytes,
-                const std::function<void()>& sidecars = {});
+                const std::function<void(bool replaces_a_file)>& sidecars = {});
 
 /// Returns whether both paths lead to one file that exists, through links of either kind too.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
