@@ -1,7 +1,7 @@
 damascene_add_module(network
   SOURCES backend_cpu.cpp graph.cpp pass.cpp trainer.cpp windows.cpp
-    convolution/forward_cpu.cpp convolution/gradient_cpu.cpp convolution/plans.cpp
-    convolution/strips.cpp transformer/attention_cpu.cpp transformer/layer_norm_cpu.cpp
+    convolution/forward_cpu.cpp convolution/gradient_cpu.cpp convolution/linear.cpp
+    convolution/plans.cpp convolution/strips.cpp transformer/attention_cpu.cpp transformer/layer_norm_cpu.cpp
     integers/convolution_cpu.cpp integers/formats.cpp integers/integer_pass.cpp
     integers/patches_cpu.cpp integers/ranges.cpp
   CUDA_SOURCES backend_cuda.cu convolution/forward_cuda.cu convolution/gradient_cuda.cu

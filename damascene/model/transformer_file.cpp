@@ -101,7 +101,8 @@ class TransformerReader {
       const int mixed =
           append({name("attention"), ops::Attention{}, {widened("qkv", "norm1", 3 * width_)}});
       tokens = append_linear(name("project"), {mixed, tokens}, {width_, width_});
-      const int bent = append({name("gelu"), ops::Gelu{}, {widened("expand", "norm2", hidden)}});
+      const int bent = widened("expand", "norm2", hidden);
+      nodes_[bent].op = ops::LinearGelu{hidden};
       tokens =
           results.emplace_back(append_linear(name("contract"), {bent, tokens}, {width_, hidden}));
     }

@@ -1,5 +1,6 @@
 #include "core/for_each.cuh"
 #include "forward_kernel.cuh"
+#include "linear_kernel.cuh"
 #include "strip_kernel.cuh"
 
 namespace damascene::detail::cuda {
@@ -76,28 +77,35 @@ LayerShape layer_shape(const ConvolutionProblem& problem) {
                                      : 0};
 }
 
-void convolve_strips(Context& context, const Call& call, const ConvolutionProblem& problem,
-                     const StripPlan& plan) {
-  const Filter& filter = problem.filter;
-  const int groups = filter.input_groups() / plan.layout.depth;
+/// Returns the weights and the biases as the kernels on warpgroups read them.
+std::pair<const uint4*, const float*> packed_for_warpgroups(Context& context, const Call& call,
+                                                            const Filter& filter, int depth) {
   const PackedFilter packed(filter, StripLayout::output_step);
   const auto pack = [&](const Parameters& parameters, void* memory) {
     auto* weights = static_cast<uint4*>(memory);
-    cuda::for_each(context, {groups, packed.outputs / 8, 16 * plan.layout.taps()},
-                   PackForStrips{filter, parameters, packed.outputs, plan.layout.depth, weights,
+    cuda::for_each(context,
+                   {filter.input_groups() / depth, packed.outputs / 8, 16 * filter.taps() * depth},
+                   PackForStrips{filter, parameters, packed.outputs, depth, weights,
                                  reinterpret_cast<float*>(weights + packed.pieces)});
   };
   const auto* weights = static_cast<const uint4*>(call.packed(1, packed.bytes(), pack));
+  return {weights, reinterpret_cast<const float*>(weights + packed.pieces)};
+}
+
+void convolve_strips(Context& context, const Call& call, const ConvolutionProblem& problem,
+                     const StripPlan& plan) {
+  const auto [weights, biases] =
+      packed_for_warpgroups(context, call, problem.filter, plan.layout.depth);
   StripArguments arguments{.line = plan.line,
                            .layout = plan.layout,
                            .input = problem.input,
                            .output = problem.output,
                            .residual = problem.residual,
                            .weights = weights,
-                           .biases = reinterpret_cast<const float*>(weights + packed.pieces),
+                           .biases = biases,
                            .upsamples = problem.upsamples,
                            .relu = problem.relu,
-                           .groups = groups,
+                           .groups = problem.filter.input_groups() / plan.layout.depth,
                            .parts = {static_cast<unsigned>(plan.parts)},
                            .tiles = plan.tiles};
   for (int tap = 0; tap < plan.layout.taps(); ++tap)
@@ -157,10 +165,25 @@ Workspace convolution_workspace(const Context& /*context*/, const ConvolutionPro
   return {.packed = PackedFilter(problem.filter, step).bytes()};
 }
 
+bool convolve_as_product(Context& context, const Call& call, const ConvolutionProblem& problem,
+                         bool gelu) {
+  if (!has_warpgroups(context)) return false;
+  const std::optional<LinearPlan> plan = plan_linear(layer_shape(problem), limits_of(context));
+  if (!plan) return false;
+  const auto [weights, biases] =
+      packed_for_warpgroups(context, call, problem.filter, StripLayout::deep);
+  launch(context, plan->launch, linear_kernel_for(plan->layout),
+         LinearArguments{plan->layout, problem.input, problem.output, problem.residual, weights,
+                         biases, problem.relu, gelu});
+  return true;
+}
+
 void convolve(Context& context, const Call& call, const ConvolutionProblem& problem) {
-  const std::optional<StripPlan> plan = plan_strips(layer_shape(problem), limits_of(context));
-  if (plan && has_warpgroups(context)) return convolve_strips(context, call, problem, *plan);
-  convolve_tiles(context, call, problem);
+  if (convolve_as_product(context, call, problem, /*gelu=*/false)) return;
+  const std::optional<StripPlan> plan = has_warpgroups(context)
+                                            ? plan_strips(layer_shape(problem), limits_of(context))
+                                            : std::nullopt;
+  plan ? convolve_strips(context, call, problem, *plan) : convolve_tiles(context, call, problem);
 }
 
 }  // namespace damascene::detail::cuda

@@ -30,26 +30,14 @@ constexpr int output_of_column(int column) {
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
-/// A `StageRing` is one thread's place in the ring of stages.
-struct StageRing {
-  int stage = 0;
-  unsigned parity = 0;
+__device__ inline uint4* inputs_of(const StripLayout& layout, const StageRing& ring) {
+  return shared_at<uint4>(0) + layout.stages_at() + ring.stage * layout.stage();
+}
 
-  __device__ Barrier filled() const { return {shared_address(shared_at<uint4>(0) + stage)}; }
-  __device__ Barrier emptied() const { return {filled().address + 8}; }
-  __device__ uint4* inputs(const StripLayout& layout) const {
-    return shared_at<uint4>(0) + layout.stages_at() + stage * layout.stage();
-  }
-  __device__ uint4* weights(const StripLayout& layout, int group) const {
-    return shared_at<uint4>(0) + StripLayout::weights_at +
-           (layout.kept_groups > 0 ? group : stage) * layout.group_weights();
-  }
-  __device__ void advance(const StripLayout& layout) {
-    if (++stage < layout.stages) return;
-    stage = 0;
-    parity ^= 1;
-  }
-};
+__device__ inline uint4* weights_of(const StripLayout& layout, const StageRing& ring, int group) {
+  return shared_at<uint4>(0) + StripLayout::weights_at +
+         (layout.kept_groups > 0 ? group : ring.stage) * layout.group_weights();
+}
 
 class StripLoader {
  public:
@@ -65,12 +53,12 @@ class StripLoader {
     StageRing ring;
     for (unsigned tile = blockIdx.x; tile < args_.tiles; tile += gridDim.x) {
       locate<Stride>(args_.parts.divide(tile) * layout_.tile());
-      for (int group = 0; group < args_.groups; ++group, ring.advance(layout_)) {
+      for (int group = 0; group < args_.groups; ++group, ring.advance(layout_.stages)) {
         ring.emptied().await(ring.parity ^ 1);
         if (tile == blockIdx.x ? group >= early : layout_.kept_groups == 0)
           load_weights(ring, tile, group);
         for (int part = 0; part < layout_.depth; ++part)
-          load_inputs<Stride>(ring.inputs(layout_) + 2 * part * layout_.plane(),
+          load_inputs<Stride>(inputs_of(layout_, ring) + 2 * part * layout_.plane(),
                               group * layout_.depth + part);
         ring.filled().arrive_with_copies();
       }
@@ -129,7 +117,7 @@ class StripLoader {
   __device__ void load_weights(const StageRing& ring, unsigned tile, int group) const {
     if (threadIdx.x != 0) return;
     const int parts = args_.parts.value, part = tile - args_.parts.divide(tile) * parts;
-    ring.filled().start_bulk_copy(ring.weights(layout_, group),
+    ring.filled().start_bulk_copy(weights_of(layout_, ring, group),
                                   args_.weights + (group * parts + part) * layout_.group_weights(),
                                   16 * layout_.group_weights());
   }
@@ -201,7 +189,7 @@ class StripMultiplier {
       }
       if (group > 0) give_back(before);
       before = ring_;
-      ring_.advance(layout_);
+      ring_.advance(layout_.stages);
     }
     await_products<0>();
     DAMASCENE_UNROLL
@@ -211,8 +199,9 @@ class StripMultiplier {
 
   template <int Taps>
   __device__ void start_products(int group) {
-    const std::uint64_t inputs = tile_at(ring_.inputs(layout_) + first_row_, layout_.plane(), 8);
-    const std::uint64_t weights = tile_at(ring_.weights(layout_, group), 8, 16 * Taps);
+    const std::uint64_t inputs =
+        tile_at(inputs_of(layout_, ring_) + first_row_, layout_.plane(), 8);
+    const std::uint64_t weights = tile_at(weights_of(layout_, ring_, group), 8, 16 * Taps);
     begin_products();
     DAMASCENE_UNROLL
     for (int i = 0; i < Taps * Products; ++i) {
@@ -267,22 +256,14 @@ class StripMultiplier {
 
   __device__ void write(const Pixels& pixels, int first_octet) {
     const Tensor& output = args_.output;
-    // Clamping after the rounding takes half the instructions of `as_halves`, and gives its bits.
-    const __half2 largest = __float2half2_rn(65504);
-    const __half2 lowest = args_.relu ? __float2half2_rn(0) : __hneg2(largest);
     DAMASCENE_UNROLL
     for (int i = 0; i < 2 * Products * octets; ++i) {
       const auto [image, y, x, column] = pixels[i / octets];
       const int octet = first_octet + i % octets * 4;
-      const Octet sums = octet_of(i / octets, i % octets);
-      const auto pair = [&](int first) {
-        const __half2 rounded = __floats2half2_rn(sums[first], sums[first + 1]);
-        const __half2 halves = __hmin2(__hmax2(rounded, lowest), largest);
-        return *reinterpret_cast<const unsigned*>(&halves);
-      };
+      const uint4 piece = rounded_piece(octet_of(i / octets, i % octets), args_.relu);
       if (image < output.images && y < output.height && x < output.width &&
           column < args_.line.columns && octet < output.octets())
-        piece_of(output, image, y, x, octet) = {pair(0), pair(2), pair(4), pair(6)};
+        piece_of(output, image, y, x, octet) = piece;
     }
   }
 

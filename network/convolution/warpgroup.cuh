@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/launch.cuh"
+#include "network/tensor.hpp"
 
 namespace damascene::detail::cuda {
 
@@ -66,6 +67,32 @@ struct Barrier {
   }
 };
 
+/// A `StageRing` is one thread's place in a ring of stages, whose barriers begin shared memory.
+struct StageRing {
+  int stage = 0;
+  unsigned parity = 0;
+
+  __device__ Barrier filled() const { return {shared_address(shared_at<uint4>(0) + stage)}; }
+  __device__ Barrier emptied() const { return {filled().address + 8}; }
+  __device__ void advance(int stages) {
+    if (++stage < stages) return;
+    stage = 0;
+    parity ^= 1;
+  }
+};
+
+/// Clamping after the rounding takes half the instructions of `as_halves`, and gives its bits.
+__device__ __forceinline__ uint4 rounded_piece(const Octet& sums, bool relu) {
+  const __half2 largest = __float2half2_rn(65504);
+  const __half2 lowest = relu ? __float2half2_rn(0) : __hneg2(largest);
+  const auto pair = [&](int first) {
+    const __half2 rounded = __floats2half2_rn(sums[first], sums[first + 1]);
+    const __half2 halves = __hmin2(__hmax2(rounded, lowest), largest);
+    return *reinterpret_cast<const unsigned*>(&halves);
+  };
+  return {pair(0), pair(2), pair(4), pair(6)};
+}
+
 /// Works like `start_copy`, but through the L1 cache, which is a third faster for a stride.
 __device__ __forceinline__ void start_cached_copy(uint4* shared, const uint4* global, bool exist) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(shared)),
@@ -122,8 +149,12 @@ __device__ __forceinline__ void pin(uint4 (&tiles)[Count]) {
 #define DAMASCENE_SUMS_48 DAMASCENE_SUMS_32 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47"
 #define DAMASCENE_SUMS_64 DAMASCENE_SUMS_48 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 #define DAMASCENE_SUMS_80 DAMASCENE_SUMS_64 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
+#define DAMASCENE_SUMS_96 DAMASCENE_SUMS_80 ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
+#define DAMASCENE_SUMS_112 DAMASCENE_SUMS_96 ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111"
+#define DAMASCENE_SUMS_128 DAMASCENE_SUMS_112 ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
 #define DAMASCENE_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define DAMASCENE_16(i) DAMASCENE_4(i), DAMASCENE_4((i) + 4), DAMASCENE_4((i) + 8), DAMASCENE_4((i) + 12)
+#define DAMASCENE_64(i) DAMASCENE_16(i), DAMASCENE_16((i) + 16), DAMASCENE_16((i) + 32), DAMASCENE_16((i) + 48)
 
 /// `start_product` adds `left` (64x16) times the transpose of `right` (columns x 16) to the sums.
 /// Each warp has 16 rows, and a lane has four sums in every 8 columns, as in `multiply_add`.
@@ -137,7 +168,9 @@ __device__ __forceinline__ void pin(uint4 (&tiles)[Count]) {
 DAMASCENE_DEFINE_PRODUCT(32, 16, "%16, %17", DAMASCENE_16(0))
 DAMASCENE_DEFINE_PRODUCT(64, 32, "%32, %33", DAMASCENE_16(0), DAMASCENE_16(16))
 DAMASCENE_DEFINE_PRODUCT(96, 48, "%48, %49", DAMASCENE_16(0), DAMASCENE_16(16), DAMASCENE_16(32))
-DAMASCENE_DEFINE_PRODUCT(160, 80, "%80, %81", DAMASCENE_16(0), DAMASCENE_16(16), DAMASCENE_16(32), DAMASCENE_16(48), DAMASCENE_16(64))
+DAMASCENE_DEFINE_PRODUCT(160, 80, "%80, %81", DAMASCENE_64(0), DAMASCENE_16(64))
+DAMASCENE_DEFINE_PRODUCT(192, 96, "%96, %97", DAMASCENE_64(0), DAMASCENE_16(64), DAMASCENE_16(80))
+DAMASCENE_DEFINE_PRODUCT(256, 128, "%128, %129", DAMASCENE_64(0), DAMASCENE_64(64))
 
 /// Takes `left` from registers, as `multiply_add` does. `right` may lie transposed, as 16 x columns.
 template <bool IsTransposed>

@@ -146,8 +146,8 @@ inline double defined(const detail::ops::Attention& /*op*/, const Operands& in, 
   return sum / total;
 }
 
-inline double defined(const detail::ops::Gelu& /*op*/, const Operands& in, const Place& at) {
-  const double value = in.inputs[0](at.image, at.y, at.x, at.channel);
+inline double defined(const detail::ops::LinearGelu& op, const Operands& in, const Place& at) {
+  const double value = defined(op.linear(), in, at);
   return value * std::erfc(-value / std::numbers::sqrt2) / 2;
 }
 

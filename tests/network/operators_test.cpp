@@ -44,7 +44,8 @@ const Case operator_cases[] = {
     {LayerNorm{1e-3F}, {fine}, 48},
     {LayerNorm{1e-6F}, {coarse}, 400},
     {Attention{}, {coarse}, 384},
-    {Gelu{}, {fine}, channels},
+    {LinearGelu{40}, {fine}, channels},
+    {LinearGelu{64}, {coarse}, 256},
 };
 
 SharedGraph graph_around(const Case& one) {

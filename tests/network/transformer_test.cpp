@@ -1,3 +1,4 @@
+#include "network/convolution/linear.hpp"
 #include "network/windows.hpp"
 #include "tests/network/graphs.hpp"
 #include "tests/support/workspace.hpp"
@@ -18,7 +19,7 @@ SharedGraph small_transformer() {
       graph.add(ops::Positions{3}, {linear(64, {graph.add(ops::Patches{2, 1}, {0})})});
   const int qkv = linear(192, {graph.add(ops::LayerNorm{1e-6F}, {tokens})});
   const int mixed = linear(64, {graph.add(ops::Attention{}, {qkv}), tokens});
-  const int coarse = linear(32, {graph.add(ops::Gelu{}, {linear(320, {mixed})})});
+  const int coarse = linear(32, {graph.add(ops::LinearGelu{320}, {mixed})});
   const int half =
       graph.add(Convolution{.outputs = 32, .stride = 2, .upsamples = true}, {0, coarse});
   return graph.end_with(half).graph();
@@ -67,6 +68,36 @@ TEST(TransformersOnAGpu, AgreeWithTheKernelsOfOlderGpusAtOddSizes) {
   const auto expected = windowed(older, graph, image);
   for (int round = 0; round < 3; ++round)
     EXPECT_EQ(max_difference(windowed(own, graph, image), expected), 0);
+}
+
+TEST(TransformersOnAGpu, MultiplyInTilesOfEveryWidthWithTheBitsOfOlderGpus) {
+  NEEDS_GPU();
+  RandomGraph built(ops::Unfold{3, 1, 1, 0.5F, 4});
+  const int tokens = built.add(Convolution{.outputs = 384, .kernel = 1}, {0});
+  const int wide = built.add(Convolution{.outputs = 1152, .kernel = 1}, {tokens});
+  const int bent = built.add(ops::LinearGelu{1536}, {wide});
+  const Convolution contract{.outputs = 384, .kernel = 1, .relu = false};
+  const SharedGraph graph = built.end_with(built.add(contract, {bent, tokens})).graph();
+  Context own(Backend::cuda), older(Backend::cuda);
+  executor_of(older).assume_architecture(75);
+  for (const Shape<4>& batch : {Shape<4>{1, 41, 61, 3}, {3, 1, 1, 3}, {2, 16, 8, 3}}) {
+    const auto images = random_array(batch, 4);
+    EXPECT_EQ(max_difference(logits_of(own, graph, images), logits_of(older, graph, images)), 0);
+  }
+}
+
+TEST(LinearPlans, FillAnSm90OnceWithABsdsImagesTokens) {
+  for (const DeviceLimits& gpu : known_gpus()) {
+    for (const auto& [inputs, outputs, width] :
+         {std::tuple(24, 72, 192), {24, 96, 256}, {96, 24, 64}}) {
+      const std::optional<LinearPlan> plan = plan_linear({1, 1, inputs, outputs, {41, 61}}, gpu);
+      ASSERT_EQ(plan.has_value(), gpu.architecture == 90) << gpu.name;
+      if (!plan) continue;
+      EXPECT_NO_THROW(require_fit(plan->launch, gpu));
+      EXPECT_EQ(plan->layout.outputs, width);
+      EXPECT_EQ(plan->launch.grid, (Shape<3>{6, 20, 1}));
+    }
+  }
 }
 
 TEST(Windows, AreBoundedAndFadeIntoEachOther) {

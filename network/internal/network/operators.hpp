@@ -5,9 +5,9 @@
 #include "network/ops/add.hpp"
 #include "network/ops/attention.hpp"
 #include "network/ops/convolution.hpp"
-#include "network/ops/gelu.hpp"
 #include "network/ops/input.hpp"
 #include "network/ops/layer_norm.hpp"
+#include "network/ops/linear_gelu.hpp"
 #include "network/ops/max_pool.hpp"
 #include "network/ops/patches.hpp"
 #include "network/ops/positions.hpp"
@@ -26,6 +26,6 @@ using Operator = std::variant<ops::Input,        // The caller writes the first 
                               ops::Positions,    // It adds a table that tells each token its place.
                               ops::LayerNorm,    // It normalises each pixel's channels.
                               ops::Attention,    // It mixes all pixels of an image.
-                              ops::Gelu>;        // It is a smooth ReLU.
+                              ops::LinearGelu>;  // It is a 1x1 convolution with a smooth ReLU.
 
 }  // namespace damascene::detail

@@ -54,6 +54,9 @@ namespace cuda {
 Workspace convolution_workspace(const Context& context, const ConvolutionProblem& problem);
 void convolve(Context& context, const Call& call, const ConvolutionProblem& problem);
 void add_filter_gradient(Context& context, const FilterGradient& problem);
+/// Does nothing, and says so, unless the layer and the GPU suit the kernel that can add a GELU.
+bool convolve_as_product(Context& context, const Call& call, const ConvolutionProblem& problem,
+                         bool gelu);
 }  // namespace cuda
 
 namespace ops {

@@ -1,20 +1,24 @@
 #pragma once
-#include "network/operator.hpp"
+#include "network/ops/convolution.hpp"
 
 namespace damascene::detail::ops {
 
-/// `Gelu` multiplies each value by the normal distribution's fraction below it.
-struct Gelu {
-  static constexpr const char* name = "gelu";
+/// `LinearGelu` is a 1x1 convolution and then a GELU, which multiplies each value by the normal
+/// distribution's fraction below it.
+struct LinearGelu {
+  static constexpr const char* name = "linear_gelu";
+  int outputs;
 
+  Convolution linear() const { return {.outputs = outputs, .kernel = 1, .relu = false}; }
   TensorSpec shape(std::span<const TensorSpec> inputs) const {
     require_node(inputs.size() == 1, "must read one earlier layer");
-    return {inputs[0].channels, inputs[0].level, inputs[0].radius};
+    return linear().shape(inputs);
   }
+  Workspace workspace(const Call& call) const { return linear().workspace(call); }
 
   /// The tail comes from formula 26.2.19 of Abramowitz and Stegun, which is within 1.5e-7 and needs
   /// no call that would keep a loop from being vectorised.
-  static DAMASCENE_PORTABLE float of(float value) {
+  static DAMASCENE_PORTABLE float gelu(float value) {
     const float x = min(fabsf(value), 8.0F);
     float power =
         1 + x * (0.0498673470F +
@@ -30,19 +34,27 @@ struct Gelu {
 #endif
   }
 
-  struct Forward {
+  static DAMASCENE_PORTABLE Octet gelu(const Octet& values) {
+    return Octet::of([&](int i) { return gelu(values[i]); });
+  }
+
+  struct Activate {
     static constexpr KernelName name{"network", "gelu"};
-    Tensor input, output;
+    Tensor sums;
 
     DAMASCENE_PORTABLE void operator()(int image, int y, int x, int octet) const {
-      const Octet values = input.load(image, y, x, octet);
-      output.store(image, y, x, octet, Octet::of([&](int i) { return of(values[i]); }));
+      sums.store(image, y, x, octet, gelu(sums.load(image, y, x, octet)));
     }
   };
 
   template <class On>
   void forward(const Call& call) const {
-    On::for_each_octet(call.context, call.output, Forward{call.inputs[0], call.output});
+    if constexpr (On::backend == Backend::cuda) {
+      if (cuda::convolve_as_product(call.context, call, linear().problem_of(call), /*gelu=*/true))
+        return;
+    }
+    linear().forward<On>(call);
+    On::for_each_octet(call.context, call.output, Activate{call.output});
   }
 };
 
