@@ -82,12 +82,14 @@ def beside_pytorch(bench: Bench) -> Iterator[Row]:
     detector = damascene.Detector("objects", size="full")
     if not all(map(torch.equal, detector.detect(batch), map(detector.detect, batch))):
         raise ProgramError("the batch's maps differ from the single images'")
-    for name, tensors, target, repeats in (
-        (f"{BATCH} CUDA tensors", batch, 1.15, 20),
-        ("one CUDA tensor", batch[:1], 1.4, 200),
-        ("one 4K tensor", frame.movedim(1, 3).round().byte().contiguous(), 1.15, 20),
+    for model, name, tensors, target, repeats in (
+        ("objects", f"{BATCH} CUDA tensors", batch, 1.15, 20),
+        ("objects", "one CUDA tensor", batch[:1], 1.4, 200),
+        ("objects", "one 4K tensor", frame.movedim(1, 3).round().byte().contiguous(), 1.15, 20),
+        ("objects-large", "one CUDA tensor", batch[:1], 1.0, 50),
     ):
-        peers = torch_network.forms("objects", tensors)
+        detector = damascene.Detector(model, size="full")
+        peers = torch_network.forms(model, tensors)
         ours = {k: partial(detector.detect, tensors.squeeze(0), k) for k in ("soft", "thin")}
         both = torch.stack([ours["soft"]().flatten(), peers["compiled"]().flatten()])
         if (agreement := float(torch.corrcoef(both)[0, 1])) < 0.99:
@@ -95,7 +97,7 @@ def beside_pytorch(bench: Bench) -> Iterator[Row]:
         captured = torch_network.graphed(ours["soft"])
         ms = milliseconds_of({**ours, "soft in a CUDA graph": captured, **peers}, repeats)
         yield Row(
-            f"`objects`, soft map of {name} in Python, against PyTorch",
+            f"`{model}`, soft map of {name} in Python, against PyTorch",
             "×",
             min(ms[form] for form in peers) / ms["soft"],
             at_least=target,

@@ -31,8 +31,9 @@ class Transformer:
         kernel = weights["patches.weight"].permute(0, 3, 1, 2)
         cells = functional.conv2d(padded, kernel, weights["patches.bias"], self.cell)
         table = weights["positions"].permute(2, 0, 1)[None]
-        cells = cells + functional.interpolate(table, cells.shape[2:], mode="bicubic")
-        return cells.flatten(2).mT
+        if table.shape[2:] != cells.shape[2:]:
+            table = functional.interpolate(table, cells.shape[2:], mode="bicubic")
+        return (cells + table).flatten(2).mT
 
     def run_block(self, weights: Mapping[str, Tensor], block: int, tokens: Tensor) -> Tensor:
         def linear(name: str, values: Tensor) -> Tensor:
