@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .dataset import FEATURE_STRIDE, Dataset
+from .masks import place_rims
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Augmentation:
     recoloured: float  # With their colour channels shuffled.
     gray: float = 0.12
     unresampled: float = 0.3  # Of whole pixels, and so as sharp as the images that users bring.
+    masked: float = 0.0  # Filled beyond a curved rim, as the library fills what a mask leaves out.
     zoom: float = 1.5  # The most by which a crop is enlarged or reduced.
 
 
@@ -36,13 +38,17 @@ class Placement(NamedTuple):
     downward: Tensor
     image_size: Tensor
 
-    def locate(self, height: int, width: int, stride: int, offset: float) -> Tensor:
-        """The image's points under a grid of the crop. The image is mirrored at its borders."""
-        device, size = self.origin.device, self.image_size
-        xs = torch.arange(0, width, stride, device=device)[:, None] + offset
-        ys = torch.arange(0, height, stride, device=device)[:, None, None] + offset
-        points = self.origin + xs * self.rightward + ys * self.downward
+    def locate(self, grid: Tensor) -> Tensor:
+        """The image's points under points of the crop. The image is mirrored at its borders."""
+        size = self.image_size
+        points = self.origin + grid[..., :1] * self.rightward + grid[..., 1:] * self.downward
         return size - (points % (2 * size) - size).abs()
+
+
+def crop_grid(height: int, width: int, stride: int, device: torch.device) -> Tensor:
+    """The centres of a crop's cells, as [row][column][x, y]."""
+    xs, ys = (torch.arange(0, side, stride, device=device) + stride / 2 for side in (width, height))
+    return torch.stack(torch.meshgrid(xs, ys, indexing="xy"), -1)
 
 
 def place_crops(sizes: Tensor, height: int, width: int, settings: Augmentation) -> Placement:
@@ -90,13 +96,18 @@ def sample_crops(
     chosen = (draws > dataset.cumulative_fractions[:-1]).sum(1)
     planes = dataset.planes[chosen]
     placement = place_crops(dataset.sizes[chosen], height, width, settings)
-    size = placement.image_size
-    rgb = interpolate(planes[:, :3], placement.locate(height, width, 1, 0.5), size) / 255
+    size, device = placement.image_size, planes.device
+    rims = place_rims(torch.rand(6, count, 1, 1, 1, device=device), height, width, settings.masked)
+    pixels, kept = rims.mirror(crop_grid(height, width, 1, device))
+    rgb = interpolate(planes[:, :3], placement.locate(pixels), size) / 255
     # The crop's corners are located in the image, whose map holds them half a pixel earlier.
-    corners = placement.locate(height, width, 1, 1.0)
-    targets = interpolate(planes[:, 3:], corners - 0.5, size) / 255
+    targets = interpolate(planes[:, 3:], placement.locate(pixels + 0.5) - 0.5, size) / 255
     features = None
     if dataset.features is not None:
-        cells = placement.locate(height, width, FEATURE_STRIDE, FEATURE_STRIDE / 2)
-        features = interpolate(dataset.features[chosen], cells, size, FEATURE_STRIDE)
-    return Batch(jitter_colours(rgb, settings), targets.clamp(0, 1), features)
+        cells, kept_cells = rims.mirror(crop_grid(height, width, FEATURE_STRIDE, device))
+        features = interpolate(
+            dataset.features[chosen], placement.locate(cells), size, FEATURE_STRIDE
+        )
+        features = features * (kept_cells == 1)
+    rgb = 0.5 + kept * (jitter_colours(rgb, settings) - 0.5)
+    return Batch(rgb, kept * targets.clamp(0, 1), features)

@@ -58,7 +58,7 @@ def run_targets(options: Namespace) -> None:
 
 
 def run_draw(options: Namespace) -> None:
-    write_drawings(options.out, options.count, options.side, options.seed)
+    write_drawings(options.out, options.count, options.side, options.seed, fine=options.fine)
 
 
 def run_teach(options: Namespace) -> None:
@@ -73,20 +73,26 @@ def run_teach(options: Namespace) -> None:
 
 
 def run_label(options: Namespace) -> None:
-    from .labelling import label
-    from .teacher import load_teacher
+    from .labelling import label, load_labeller
 
-    images = list_images(*options.images)
-    teachers = [load_teacher(path) for path in options.teachers]
+    images, device = list_images(*options.images), torch.device(options.device)
+    teachers = [load_labeller(path, device) for path in options.teachers]
     label(
         teachers,
         images,
         options.out,
-        torch.device(options.device),
+        device,
         options.longest_side,
         mirror=not options.no_mirror,
         with_features=not options.no_features,
     )
+
+
+def run_outline(options: Namespace) -> None:
+    from .outlines import outline
+
+    images, device = list_images(*options.images), torch.device(options.device)
+    outline(options.model, images, options.clicks, options.out, device)
 
 
 def run_distil(options: Namespace) -> None:
@@ -97,8 +103,11 @@ def run_distil(options: Namespace) -> None:
         weight_decay=options.weight_decay,
         odds=options.odds,
         feature_weight=options.feature_weight if options.features else 0.0,
+        steadiness_weight=options.steadiness_weight,
     )
-    save_model(distil(sources_of(options), options.features, design, run_of(options)), options.out)
+    start = load_model(options.start) if options.start else None
+    model = distil(sources_of(options), options.features, design, run_of(options), start)
+    save_model(model, options.out)
 
 
 def run_distil_large(options: Namespace) -> None:
@@ -178,6 +187,7 @@ def build_parser() -> ArgumentParser:
     command.add_argument("--count", type=positive, default=1000)
     command.add_argument("--side", type=positive, default=320)
     command.add_argument("--seed", type=int, default=0)
+    command.add_argument("--fine", action="store_true", help="count letters as boundaries")
 
     command = add_command("teach", run_teach, "fine-tune a pretrained encoder into a teacher")
     command.add_argument("encoder", help="a DINOv2 or SAM 2 model's name on the hub, or its folder")
@@ -196,16 +206,24 @@ def build_parser() -> ArgumentParser:
     command.add_argument("--no-features", action="store_true", help="write only the maps")
     add_device(command)
 
+    command = add_command("outline", run_outline, "write the outlines of SAM 2's masks as maps")
+    command.add_argument("model", help="a SAM 2 model's name on the hub, or its folder")
+    command.add_argument("images", type=Path, nargs="+")
+    command.add_argument("--clicks", type=positive, default=12, help="along each side of an image")
+    add_device(command)
+
     command = add_command("distil", run_distil, "train a student and write it in format 3")
     add_sources(command)
     command.add_argument("--features", type=Path, help="the folder of that name that label wrote")
     command.add_argument("--feature-weight", type=float, default=0.12)
+    command.add_argument("--steadiness-weight", type=float, default=1.0)
+    command.add_argument("--from", dest="start", type=Path, help="a student to begin with")
     command.add_argument("--widths", type=int, nargs="+", default=[32, 96, 160, 192, 128])
     command.add_argument("--blocks", type=int, nargs="+", default=[0, 1, 2, 2, 1])
     command.add_argument("--rate", type=float, default=3e-3)
     command.add_argument("--weight-decay", type=float, default=0.1)
     add_odds(command)
-    add_run(command, steps=78000, batch=16, crop=320)
+    add_run(command, steps=44000, batch=32, crop=320)
 
     command = add_command("distil-large", run_distil_large, "train a transformer as the student")
     command.add_argument("encoder", help="a DINOv2 model's name on the hub, or its folder")

@@ -17,10 +17,11 @@ from .graph import depth_to_space, multiply_adds
 from .images import list_images, normalise
 from .model_file import Model
 from .optimisers import Muon, adamw
+from .steadiness import MARGIN, ridge_displacement, with_twins
 from .student import HEAD, Student, unet_layers
 from .training import Objective, Run, mixed_precision, train
 
-AUGMENTATION = Augmentation(rotated=0.5, recoloured=0.3)
+AUGMENTATION = Augmentation(rotated=0.4, recoloured=0.25, masked=0.1)
 # The layer whose output must also predict the teacher's features.
 HINTED_LAYER = "merge4"
 STEPS_PER_UNEVEN_CROP = 8
@@ -37,6 +38,7 @@ class Design:
     weight_decay: float
     odds: float  # The targets' odds are multiplied by this.
     feature_weight: float
+    steadiness_weight: float
 
 
 def lift(targets: Tensor, odds: float) -> Tensor:
@@ -49,23 +51,30 @@ class DistillationLoss(nn.Module):
         super().__init__()
         self.student = student
         self.design = design
+        # As a tensor, another weight needs no new compilation.
+        self.steadiness_weight = nn.Buffer(torch.tensor(design.steadiness_weight), persistent=False)
         if feature_count is not None:
             if len(design.widths) < 5:
                 raise ValueError("learning from features takes five levels or more")
             self.feature_head = nn.Conv2d(design.widths[3], feature_count, 1)
 
     def forward(self, batch: Batch) -> Tensor:
-        with mixed_precision(batch.rgb.device):
-            outputs = self.student(normalise(batch.rgb))
-        logits = depth_to_space(outputs[HEAD].float(), *batch.rgb.shape[2:])
-        targets = lift(batch.targets, self.design.odds)
-        loss = functional.binary_cross_entropy_with_logits(logits, targets)
+        """The batch's crops are larger by the margin that their twins need."""
+        rgb, crops = with_twins(batch.rgb), len(batch.rgb)
+        height, width = rgb.shape[2:]
+        with mixed_precision(rgb.device):
+            outputs = self.student(normalise(rgb))
+        logits = depth_to_space(outputs[HEAD].float(), height, width)
+        targets = lift(batch.targets[..., :height, :width], self.design.odds)
+        loss = functional.binary_cross_entropy_with_logits(logits[:crops], targets)
+        loss = loss + self.steadiness_weight * ridge_displacement(logits, crops)
         if batch.features is None:
             return loss
-        with mixed_precision(batch.rgb.device):
-            errors = self.feature_head(outputs[HINTED_LAYER]) - batch.features
-        known = batch.features.abs().amax(1, keepdim=True) > 0
-        return loss + self.design.feature_weight * (errors.square() * known).mean()
+        with mixed_precision(rgb.device):
+            predicted = self.feature_head(outputs[HINTED_LAYER][:crops])
+        features = batch.features[..., : predicted.shape[2], : predicted.shape[3]]
+        known = features.abs().amax(1, keepdim=True) > 0
+        return loss + self.design.feature_weight * ((predicted - features).square() * known).mean()
 
 
 def uneven_shapes(crop: int) -> list[tuple[int, int]]:
@@ -96,8 +105,13 @@ def training_record(sources: Sequence[Source], run: Run) -> dict[str, Any]:
     }
 
 
-def distil(sources: Sequence[Source], features: Path | None, design: Design, run: Run) -> Model:
+def distil(
+    sources: Sequence[Source], features: Path | None, design: Design, run: Run, start: Model | None
+) -> Model:
+    """`start` is an earlier student of the same design, whose weights this one begins with."""
     layers = unet_layers(design.widths, design.blocks)
+    if start is not None and list(start.layers) != layers:
+        raise ValueError("the model to start from has other widths or blocks")
     log.info("%.3g multiply-adds for a BSDS image", multiply_adds(layers, 321, 481))
     dataset = load_dataset(sources, run.device, features)
     torch.manual_seed(run.seed)
@@ -105,16 +119,22 @@ def distil(sources: Sequence[Source], features: Path | None, design: Design, run
     feature_count = None if dataset.features is None else dataset.features.shape[1]
     loss = DistillationLoss(student, design, feature_count)
     loss.to(run.device, memory_format=torch.channels_last)
+    if start is not None:
+        crops = sample_crops(dataset, 4 * run.batch, run.crop, run.crop, AUGMENTATION)
+        student.adopt(start, crops.rgb)
+
+    def crops_of(height: int, width: int) -> Batch:
+        return sample_crops(dataset, run.batch, height + MARGIN, width + MARGIN, AUGMENTATION)
 
     def objective(height: int, width: int) -> Tensor:
-        return loss(sample_crops(dataset, run.batch, height, width, AUGMENTATION))
+        return loss(crops_of(height, width))
 
     # Compiling takes long, so only the commonest shape is compiled.
     compiled = partial(torch.compile, dynamic=False, disable=run.device.type != "cuda")
-    fast_loss, fast_crops = compiled(loss), compiled(sample_crops)
+    fast_loss, fast_crops = compiled(loss), compiled(crops_of)
 
     def common_objective() -> Tensor:
-        return fast_loss(fast_crops(dataset, run.batch, run.crop, run.crop, AUGMENTATION))
+        return fast_loss(fast_crops(run.crop, run.crop))
 
     cycle: list[Objective] = []
     for shape in uneven_shapes(run.crop):
@@ -127,4 +147,6 @@ def distil(sources: Sequence[Source], features: Path | None, design: Design, run
     settle_batch_norms(student, partial(objective, run.crop, run.crop), run)
 
     record = training_record(sources, run) | asdict(design)
+    if start is not None:
+        record["started_from"] = start.training
     return Model(tuple(layers), student.folded_tensors(), training=record)

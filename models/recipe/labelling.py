@@ -1,30 +1,59 @@
 """Lets teachers label photographs."""
 
 import logging
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .dataset import FEATURE_STRIDE
+from .features import write_features
 from .images import in_threads, map_path, normalise, pad_by_mirroring, read_image, write_map
-from .teacher import SIDE_MULTIPLE, Teacher
+from .large_file import is_large_model, load_large_model
+from .teacher import SIDE_MULTIPLE, Teacher, load_teacher
 from .training import mixed_precision
+from .transformer import TOKENS
 
 BATCH_PIXELS = 16 * 512 * 512
-FEATURE_COUNT = 64
 # Each new shape costs a search for kernels, so images are padded to only a few shapes.
 SIDE_STEP = 4 * SIDE_MULTIPLE
 # cuDNN's attention is left out, as it is compiled anew for each shape.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 log = logging.getLogger(__name__)
+
+
+class LargeStudent(nn.Module):
+    """Lets a large student teach in turn. Its one output has the name of its file."""
+
+    def __init__(self, path: Path, device: torch.device) -> None:
+        super().__init__()
+        model = load_large_model(path)
+        self.model = replace(model, tensors={k: v.to(device) for k, v in model.tensors.items()})
+        self.outputs = [path.stem]
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        model = self.model
+        outputs = model.activations(image / model.scale + model.mean)
+        # It learned its teachers' maps with their odds raised.
+        logits = outputs[model.layers[-1].name].float() - math.log(model.training["odds"])
+        return logits, outputs[TOKENS]
+
+
+Labeller = Teacher | LargeStudent
+
+
+def load_labeller(path: Path, device: torch.device) -> Labeller:
+    if is_large_model(path):
+        return LargeStudent(path, device)
+    return load_teacher(path).to(device, memory_format=torch.channels_last)
 
 
 def padded_shape(image: Tensor) -> tuple[int, int]:
@@ -48,7 +77,7 @@ def unmirror(maps: Tensor) -> Tensor:
     return torch.cat([flipped[..., 1:], flipped[..., -1:]], -1)
 
 
-def predict(teachers: Sequence[Teacher], rgb: Tensor, *, mirror: bool) -> tuple[Tensor, Tensor]:
+def predict(teachers: Sequence[Labeller], rgb: Tensor, *, mirror: bool) -> tuple[Tensor, Tensor]:
     """The teachers' mean maps, and the first teacher's features."""
     maps, features = [], []
     for teacher in teachers:
@@ -63,26 +92,8 @@ def predict(teachers: Sequence[Teacher], rgb: Tensor, *, mirror: bool) -> tuple[
     return torch.stack(maps).mean(0), functional.avg_pool2d(features[0], cell).half()
 
 
-def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
-    """Reduces each image's [feature][row][column] to components whose mean variance is 1."""
-    vectors = torch.cat([f[:, ::3, ::3].flatten(1) for f in features], 1).float()
-    variances, axes = torch.linalg.eigh(vectors.cov().cpu())
-    variances, axes = variances[-FEATURE_COUNT:].clamp(min=1e-6), axes[:, -FEATURE_COUNT:]
-    # Whitening half way keeps the first few components from being all that is learned.
-    projection = (axes * variances**-0.25 / variances.sqrt().mean().sqrt()).T.to(vectors.device)
-    mean = vectors.mean(1)[:, None, None]
-    for values in features:
-        yield torch.tensordot(projection, values.float() - mean, 1).half()
-
-
-def write_features(features: Mapping[str, Tensor], out: Path) -> None:
-    out.mkdir(exist_ok=True)
-    for stem, values in zip(features, principal_components(list(features.values())), strict=True):
-        np.save(out / f"{stem}.npy", values.cpu().numpy())
-
-
 def label(
-    teachers: Sequence[Teacher],
+    teachers: Sequence[Labeller],
     paths: Sequence[Path],
     out: Path,
     device: torch.device,
@@ -95,8 +106,6 @@ def label(
     outputs = teachers[0].outputs
     if any(teacher.outputs != outputs for teacher in teachers):
         raise ValueError("the teachers' outputs differ")
-    for teacher in teachers:
-        teacher.to(device, memory_format=torch.channels_last)
     images = in_threads(lambda path: read_image(path, longest_side), paths)
     features, writes = {}, []
     with torch.no_grad(), ThreadPoolExecutor() as writers:

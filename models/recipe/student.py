@@ -8,10 +8,14 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from .graph import INPUT, Layer
+from .model_file import Model
 
 HEAD = "head"
 # Few pixels are boundaries, so a network that starts by saying so learns sooner.
 INITIAL_LOGIT = -3.0
+# Before a batch norm, the size of the weights only sets how fast they learn. Muon's steps and the
+# weight decay balance at about this root mean square.
+SETTLED_WEIGHT = 0.06
 
 
 def unet_layers(widths: Sequence[int], blocks: Sequence[int]) -> list[Layer]:
@@ -93,6 +97,14 @@ class SmoothHead(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         return functional.conv2d(values, self.weight, self.bias, padding=1)
 
+    def adopt(self, weight: Tensor, bias: Tensor) -> None:
+        """Finds the kernel that gives such a head's weight, which is linear in it."""
+        basis = SmoothHead(16)
+        basis.kernel.copy_(torch.eye(16).view(16, 4, 4))
+        taps, wanted = (w.cpu().transpose(0, 1).flatten(1) for w in (basis.weight, weight))
+        self.kernel.copy_((wanted @ taps.pinverse()).view_as(self.kernel))
+        self.offset.copy_(bias.mean())
+
 
 class Student(nn.Module):
     """Runs layers with a batch norm after every convolution but the last, which is the head."""
@@ -130,6 +142,24 @@ class Student(nn.Module):
                 values = values + outputs[layer.add]
             outputs[layer.name] = values.relu() if layer.relu else values
         return outputs
+
+    def adopt(self, model: Model, rgb: Tensor) -> None:
+        """Takes a model's weights, with batch norms that change nothing for the crops `rgb`."""
+        with torch.no_grad():
+            outputs = model.activations(rgb)
+            for layer in self.layers:
+                convolution = self.convolutions[layer.name]
+                weight = model.tensors[f"{layer.name}.weight"].permute(0, 3, 1, 2).to(rgb)
+                bias = model.tensors[f"{layer.name}.bias"].to(rgb)
+                if layer.name not in self.norms:
+                    convolution.adopt(weight, bias)
+                    continue
+                scale = weight.square().mean((1, 2, 3)).sqrt().clamp(min=1e-9) / SETTLED_WEIGHT
+                convolution.weight.copy_(weight / scale[:, None, None, None])
+                sums, norm = convolution(outputs[layer.input]), self.norms[layer.name]
+                variance, mean = torch.var_mean(sums, (0, 2, 3), correction=0)
+                norm.weight.copy_(scale * (variance + norm.eps).sqrt())
+                norm.bias.copy_(bias + scale * mean)
 
     def folded_tensors(self) -> dict[str, Tensor]:
         """The tensors of a model file, with each batch norm folded into its convolution."""

@@ -190,3 +190,13 @@ def test_refuses_an_encoder_that_the_file_cannot_hold(tiny, tmp_path):
 def test_refuses_a_crop_of_broken_cells(tiny, tmp_path):
     with pytest.raises(SystemExit, match="multiple of 8"):
         distil_large(tiny, tmp_path / "model.safetensors", "--crop", 36)
+
+
+def test_a_large_student_labels_with_the_odds_of_its_teachers(tiny, path, tmp_path):
+    options = "--no-mirror", "--device", "cpu", "--out", tmp_path
+    tiny.run("label", tiny.images, "--teachers", path, *options)
+    image = list_images(tiny.images)[0]
+    rgb = pad_by_mirroring(read_image(image)[None] / 255, 128)
+    odds = load_large_model(path).logits(rgb)[0, :75, :75].exp() / 4
+    assert (read_map(tmp_path / "large" / image.name) - 255 * odds / (1 + odds)).abs().max() < 0.501
+    assert np.load(tmp_path / "features" / f"{image.stem}.npy").shape == (64, 5, 5)

@@ -11,9 +11,11 @@ from PIL import Image
 from recipe import training
 from recipe.borders import mended_logits
 from recipe.dataset import Source, load_dataset
+from recipe.graph import depth_to_space
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
 from recipe.labelling import SIDE_STEP
 from recipe.model_file import Calibration, load_model
+from recipe.student import HEAD, Student
 from recipe.teacher import load_teacher
 
 
@@ -53,6 +55,27 @@ def test_a_student_learns_drawings(tiny, tmp_path):
     logits = load_model(out).logits(step)[0]
     assert logits[4:-4].argmax(1).tolist() == [9] * 13
     assert logits[10, 9] > 0 > logits[10, 17]
+
+
+def test_a_student_that_adopts_a_model_gives_its_logits(tiny):
+    model = load_model(tiny.student)
+    rgb = torch.stack([read_image(path) for path in list_images(tiny.images)]) / 255
+    student = Student(model.layers)
+    student.adopt(model, rgb)
+    logits = depth_to_space(student(normalise(rgb))[HEAD], 75, 75)[:, 0]
+    torch.testing.assert_close(logits, model.logits(rgb), atol=5e-3, rtol=0)
+
+
+def test_distilling_goes_on_from_a_model_of_the_same_design(tiny, tmp_path):
+    out = tmp_path / "model.safetensors"
+    tiny.distil(out, "--from", tiny.student, "--seed", 1, "--rate", 1e-9)
+    before, after = load_model(tiny.student), load_model(out)
+    assert after.training["started_from"] == before.training
+    torch.testing.assert_close(
+        after.tensors["head.weight"], before.tensors["head.weight"], atol=1e-4, rtol=0
+    )
+    with pytest.raises(SystemExit, match="other widths or blocks"):
+        tiny.distil(out, "--from", tiny.student, "--blocks", 0, 0, 0, 0, 0)
 
 
 def test_mending_brings_an_odd_border_nearer_to_the_even_one(tiny, tmp_path):

@@ -1,0 +1,28 @@
+"""A teacher's features, reduced to the few components that a student is to predict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+FEATURE_COUNT = 64
+
+
+def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
+    """Reduces each image's [feature][row][column] to components whose mean variance is 1."""
+    vectors = torch.cat([f[:, ::3, ::3].flatten(1) for f in features], 1).float()
+    variances, axes = torch.linalg.eigh(vectors.cov().cpu())
+    variances, axes = variances[-FEATURE_COUNT:].clamp(min=1e-6), axes[:, -FEATURE_COUNT:]
+    # Whitening half way keeps the first few components from being all that is learned.
+    projection = (axes * variances**-0.25 / variances.sqrt().mean().sqrt()).T.to(vectors.device)
+    mean = vectors.mean(1)[:, None, None]
+    for values in features:
+        yield torch.tensordot(projection, values.float() - mean, 1).half()
+
+
+def write_features(features: Mapping[str, Tensor], out: Path) -> None:
+    out.mkdir(exist_ok=True)
+    for stem, values in zip(features, principal_components(list(features.values())), strict=True):
+        np.save(out / f"{stem}.npy", values.cpu().numpy())
