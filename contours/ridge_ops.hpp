@@ -108,10 +108,20 @@ struct KeepRidges {
     return lowest <= RidgeField::flat_logit / 2;
   }
 
+  /// Where a flank stops being concave, the Hessian's direction turns by a right angle. What then
+  /// passes for a ridge climbs far more steeply than it is curved.
+  template <class Around>
+  static DAMASCENE_PORTABLE bool is_on_flank(const Around& logit, float dy, float dx,
+                                             float curvature) {
+    constexpr float slope = 0.25F, slope_per_curvature = 8, steepest = 2;
+    return fabsf(beside(logit, dx, -dy) - beside(logit, -dx, dy)) / 2 >
+           min(slope + slope_per_curvature * max(curvature, 0.0F), steepest);
+  }
+
   template <class Around>
   DAMASCENE_PORTABLE bool is_ridge(const Around& logit, Index y, Index x) const {
     const RidgeDirection direction = direction_of(logit);
-    if (kept == RidgeRule::concave && direction.laplacian >= 0) return false;
+    if (kept != RidgeRule::any && direction.laplacian >= 0) return false;
     const auto [dy, dx] = direction.across();
     // A slope that rises to the image's border has no ridge.
     if (direction.cos > 0 ? x == 0 || x == maps.shape(2) - 1 : y == 0 || y == maps.shape(1) - 1)
@@ -119,6 +129,7 @@ struct KeepRidges {
     const float own = height_of(logit(0, 0));
     const float before = beside(logit, -dy, -dx), after = beside(logit, dy, dx);
     return own + slack >= max(before, after) && own > min(before, after) + rounding_margin &&
+           (kept != RidgeRule::crest || !is_on_flank(logit, dy, dx, 2 * own - before - after)) &&
            !is_near_flat(logit);
   }
 

@@ -151,7 +151,7 @@ std::shared_ptr<ImageCheck> NetworkBatch::queue(StageTimer& timer, Findings* fin
 
   if (!contours.empty()) {
     timer.begin("gpb");
-    keep_ridges(context_, logits, network.calibration, 1, RidgeRule::concave, contours);
+    keep_ridges(context_, logits, network.calibration, 1, network.ridge_rule, contours);
     if (!thin.empty()) thin_maps(context_, contours, thin);
   }
   if (findings != nullptr) std::exchange(check, nullptr)->defer(*findings, {soft, unthinned, thin});

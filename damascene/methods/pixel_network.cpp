@@ -105,7 +105,7 @@ class PixelNetworkMethod : public Method {
   }
 
   RidgeField ridges() const {
-    return {logits_, network_->calibration, Anchor::bottom_right, 1, RidgeRule::concave};
+    return {logits_, network_->calibration, Anchor::bottom_right, 1, network_->ridge_rule};
   }
 
   std::unique_ptr<Field> field(const Run& run) const {

@@ -84,11 +84,14 @@ LayerEntry read_layer_entry(const Json& json, const std::vector<Node>& earlier) 
 }
 
 PixelNetwork read_pixel_network(const Json& description, const SafetensorsReader& file) {
+  bool drops_flanks = false;
+  if (description.contains("drops_flanks")) read_field(description, "drops_flanks", drops_flanks);
   return {description.at("version") == transformer_version ? read_transformer(description, file)
                                                            : read_graph(description, file),
           read_calibration(description.at("calibration")),
           read_threshold(description.at("thresholds"), "thin"),
-          description.value("training", Json::object()).dump()};
+          description.value("training", Json::object()).dump(),
+          drops_flanks ? RidgeRule::crest : RidgeRule::concave};
 }
 
 void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& description,
@@ -133,6 +136,7 @@ void write_pixel_network(const PixelNetwork& network, nlohmann::ordered_json& de
   description["calibration"] = calibration_json(network.calibration);
   description["thresholds"] = nlohmann::ordered_json::object();
   if (network.thin_threshold) description["thresholds"]["thin"] = *network.thin_threshold;
+  if (network.ridge_rule == RidgeRule::crest) description["drops_flanks"] = true;
   description["training"] = parse_json(network.training_record);
 }
 

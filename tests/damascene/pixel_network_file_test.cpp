@@ -6,8 +6,8 @@ namespace damascene::test {
 namespace {
 
 Model small_pixel_model() {
-  const PixelNetwork network{
-      random_layers().graph(), {1.5F, -0.25F}, 0.375F, R"({"by":["a \"b\""]})", light_settings};
+  const PixelNetwork network{random_layers().graph(), {1.5F, -0.25F},           0.375F,
+                             R"({"by":["a \"b\""]})", detail::RidgeRule::crest, light_settings};
   return {.method = std::make_shared<PixelNetwork>(network), .threshold = 0.125F};
 }
 

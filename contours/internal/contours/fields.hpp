@@ -79,8 +79,9 @@ class OrientedField : public Field {
 };
 
 /// The floor of a valley between two close edges has maxima along its length, which show as specks.
-/// `concave` drops them. `any` stays for the model `learned`, whose results must not change.
-enum class RidgeRule { any, concave };
+/// `concave` drops them, and `crest` also the specks on a ridge's flanks. A model's file chooses
+/// the rule, since its results must not change.
+enum class RidgeRule { any, concave, crest };
 
 /// A `RidgeField` wraps a network's logits, in which boundaries are smooth ridges.
 /// Its contours are their ridges: the pixels that survive non-maximum suppression.
