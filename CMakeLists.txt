@@ -24,6 +24,7 @@ option(DAMASCENE_FILES "Build io and all calls that take files, which need OpenC
 option(DAMASCENE_GDAL "Use GDAL, where it is found, for georeferences, vector files, JPEG 2000, HEIC and AVIF" ON)
 option(DAMASCENE_PROGRAM "Build the program, if DAMASCENE_FILES is on" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_INSTALL "Build and install the shared libraries" ${PROJECT_IS_TOP_LEVEL})
+option(DAMASCENE_RESEARCH_MODELS "Include the networks that learned from research-only data" ON)
 option(DAMASCENE_PYTHON "Build the Python package" OFF)
 option(DAMASCENE_TESTS "Build the tests and the examples" OFF)
 option(DAMASCENE_BENCHMARKS "Build the benchmarks" OFF)
@@ -51,6 +52,16 @@ find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3 REQUIRED)
 
+# These files are compiled in, and these are installed beside the library.
+set(DAMASCENE_EMBEDDED_MODELS objects-open.safetensors objects-open_ranges.json reference.json)
+set(DAMASCENE_INSTALLED_MODELS)
+if(DAMASCENE_RESEARCH_MODELS)
+  list(APPEND DAMASCENE_EMBEDDED_MODELS details.safetensors details_ranges.json learned.json
+    objects.safetensors objects_ranges.json)
+  set(DAMASCENE_INSTALLED_MODELS objects-large.safetensors objects-large.LICENSE.txt)
+endif()
+list(TRANSFORM DAMASCENE_INSTALLED_MODELS PREPEND "${PROJECT_SOURCE_DIR}/models/")
+
 set(DAMASCENE_MODULES core text filesystem input kmeans localcues contours eigensolver spectral
   regions network learned damascene)
 # These read files where io is built, and so go into the library that needs OpenCV and matio.
@@ -72,6 +83,9 @@ if(DAMASCENE_PYTHON)
   add_subdirectory(python)
 endif()
 
+if(NOT DAMASCENE_RESEARCH_MODELS AND (DAMASCENE_TESTS OR DAMASCENE_BENCHMARKS))
+  message(FATAL_ERROR "The tests and the benchmarks need DAMASCENE_RESEARCH_MODELS.")
+endif()
 if(DAMASCENE_TESTS)
   enable_testing()
   add_subdirectory(tests)

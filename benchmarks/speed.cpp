@@ -25,7 +25,7 @@ struct Arguments {
   ContextOptions context;
   std::vector<std::string> images;
   std::string folder;
-  std::string model = detail::default_model;
+  std::string model = detail::default_model();
   std::string precision = "auto";
   bool local = false;
   bool soft = false;

@@ -128,8 +128,10 @@ CLI::App* add_train(CLI::App& app, TrainArguments& arguments, SharedOptions& sha
   command->add_option("--truth", arguments.truth, "What its pictures hold. Default: told from them")
       ->check(CLI::IsMember(detail::truth_names));
   add_ignore_option(*command, arguments.ignore);
-  command->add_option("--from", arguments.from,
-                      "Fine-tune objects (the default for .safetensors), details or such a file");
+  command->add_option(
+      "--from", arguments.from,
+      fmt::format("Fine-tune {} (the default for .safetensors), another small network or its file",
+                  detail::default_model()));
   TrainingOptions& options = arguments.options;
   command
       ->add_option("--steps", options.steps,

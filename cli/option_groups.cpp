@@ -197,7 +197,7 @@ void add_model_options(CLI::App& command, SharedOptions& options) {
           [&](const std::string& name) {
             options.detector.precision = detail::precision_named(name);
           },
-          "The CPU's numbers for a network. auto takes int16 for objects and details on x86-64")
+          "The CPU's numbers for a network. auto takes int16 for the small built-in ones on x86-64")
       ->check(CLI::IsMember({"auto", "float", "int16"}))
       ->default_str("auto");
   command.add_option(

@@ -20,7 +20,7 @@ struct SharedOptions {
   int threads = 0;
   std::size_t memory = 0;
   bool quiet = false;
-  std::string model = detail::default_model;
+  std::string model = detail::default_model();
   DetectorOptions detector{.model = {}};  ///< `detector_options` fills in the model.
   RasterOptions photo;
   bool all_pages = false;  ///< `--pages all` is given, which is also what no `--pages` means.

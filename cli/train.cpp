@@ -51,7 +51,7 @@ std::string model_to_tune(const TrainArguments& arguments, const RasterOptions& 
   const bool needs_format_3 = photo.all_bands ||
                               (bands > 0 && bands != detail::colour_bands(bands)) ||
                               detail::lower_case_extension(arguments.output) == ".safetensors";
-  return arguments.from.empty() && needs_format_3 ? detail::tunable_model : arguments.from;
+  return arguments.from.empty() && needs_format_3 ? detail::default_model() : arguments.from;
 }
 
 /// A `ProgressPrinter` prints a line for each tenth of a network's steps, and a bar on a terminal.

@@ -51,6 +51,6 @@ install(EXPORT damascene NAMESPACE damascene:: FILE damasceneTargets.cmake
 write_basic_package_version_file(damasceneConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/damasceneConfig.cmake "${PROJECT_BINARY_DIR}/damasceneConfigVersion.cmake"
   DESTINATION ${package_folder})
-install(FILES models/objects-large.safetensors DESTINATION share/damascene)
+install(FILES ${DAMASCENE_INSTALLED_MODELS} DESTINATION share/damascene)
 install(FILES CITATION.cff LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

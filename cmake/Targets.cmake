@@ -145,6 +145,14 @@ function(damascene_embed name file)
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@text@)text\"\n" @ONLY)
 endfunction()
 
+function(damascene_link_files folder)
+  file(MAKE_DIRECTORY "${folder}")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name "${file}" NAME)
+    file(CREATE_LINK "${file}" "${folder}/${name}" SYMBOLIC)
+  endforeach()
+endfunction()
+
 # Writes NAME.inc, which defines a function NAME that returns the file's bytes. The assembler reads
 # them, since a compiler takes minutes over a list of millions. The hash makes a new file rebuild.
 function(damascene_embed_bytes name file)

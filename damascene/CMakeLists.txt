@@ -1,6 +1,6 @@
-foreach(file details.safetensors details_ranges.json learned.json objects.safetensors
-    objects_ranges.json reference.json)
+foreach(file IN LISTS DAMASCENE_EMBEDDED_MODELS)
   get_filename_component(name ${file} NAME_WE)
+  string(MAKE_C_IDENTIFIER ${name} name)
   damascene_embed_bytes(${name}_bytes "${PROJECT_SOURCE_DIR}/models/${file}")
 endforeach()
 
@@ -21,11 +21,8 @@ target_include_directories(damascene_damascene PRIVATE . "${CMAKE_CURRENT_BINARY
 
 # The large model lies beside whatever holds this module, or in share/damascene. A project that
 # builds us in has neither, and a wheel's program finds it in the package.
-foreach(folder "${PROJECT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/bin")
-  file(MAKE_DIRECTORY "${folder}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/models/objects-large.safetensors"
-    "${folder}/objects-large.safetensors" SYMBOLIC)
-endforeach()
+damascene_link_files("${PROJECT_BINARY_DIR}" ${DAMASCENE_INSTALLED_MODELS})
+damascene_link_files("${PROJECT_BINARY_DIR}/bin" ${DAMASCENE_INSTALLED_MODELS})
 set(model_folder .)
 if(NOT PROJECT_IS_TOP_LEVEL)
   set(model_folder "${PROJECT_SOURCE_DIR}/models")
@@ -33,4 +30,5 @@ elseif(SKBUILD)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
   set(model_folder ../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/damascene)
 endif()
-target_compile_definitions(damascene_damascene PRIVATE "DAMASCENE_MODEL_FOLDER=\"${model_folder}\"")
+target_compile_definitions(damascene_damascene PRIVATE "DAMASCENE_MODEL_FOLDER=\"${model_folder}\""
+  DAMASCENE_RESEARCH_MODELS=$<BOOL:${DAMASCENE_RESEARCH_MODELS}>)

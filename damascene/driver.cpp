@@ -261,7 +261,7 @@ Driver::Need Driver::min_host_bytes(Input input, const Shape<3>& image, bool has
   Need need{.weights = host_weight_bytes(options_.model)};
   // The default model judges the working size for the others.
   if (sizes_by_pixels(options_, input) && may_be_reduced(size) && !judges_sizes(options_.model))
-    need.weights += 2 * host_weight_bytes(load_model(default_model));
+    need.weights += 2 * host_weight_bytes(load_model(default_model()));
   for (const bool is_reduced : {false, true}) {
     Resampler resampler(context_, size, {},
                         working_scale(size, options_, outputs, input, [&] { return is_reduced; }));

@@ -49,7 +49,7 @@ bool gains_from_reducing(Context& context, const DetectorOptions& options, const
 bool gains_from_reducing(Context& context, const DetectorOptions& options, const Shape<2>& size,
                          const ReadPatch& read) {
   const bool can_judge = judges_sizes(options.model);
-  DetectorOptions judging{.model = can_judge ? options.model : load_model(default_model),
+  DetectorOptions judging{.model = can_judge ? options.model : load_model(default_model()),
                           .size = full_size,
                           .precision = can_judge ? options.precision : Precision::float32};
   judging.model.input = {};

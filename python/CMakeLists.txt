@@ -55,9 +55,8 @@ if(DAMASCENE_WHEEL_NOTICES)
     \"\${CMAKE_INSTALL_PREFIX}/damascene/$<TARGET_FILE_NAME:_native>\")")
 endif()
 
-set(large_model "${PROJECT_SOURCE_DIR}/models/objects-large.safetensors")
 if(SKBUILD)
-  install(FILES "${large_model}" DESTINATION damascene)
+  install(FILES ${DAMASCENE_INSTALLED_MODELS} DESTINATION damascene)
 endif()
 
 if(SKBUILD AND NOT TARGET damascene)
@@ -68,12 +67,7 @@ elseif(SKBUILD)
   install(TARGETS damascene DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 else()
   # This folder of the build then serves as PYTHONPATH.
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" damascene/*.py)
-  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/damascene")
-  file(CREATE_LINK "${large_model}" "${CMAKE_CURRENT_BINARY_DIR}/damascene/objects-large.safetensors"
-    SYMBOLIC)
-  foreach(source IN LISTS sources)
-    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}"
-      SYMBOLIC)
-  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS damascene/*.py)
+  damascene_link_files("${CMAKE_CURRENT_BINARY_DIR}/damascene" ${sources}
+    ${DAMASCENE_INSTALLED_MODELS})
 endif()

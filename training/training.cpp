@@ -128,7 +128,7 @@ Training::Training(std::shared_ptr<const TrainingImages> set, Recipe recipe,
   std::vector<Reading> readings = read_examples(*set_, recipe_, rules_, context.threads);
   bands_ = common_bands(*set_, readings);
   if (!from && !bands_.empty() && std::ssize(bands_) != colour_bands(std::ssize(bands_)))
-    from = load_model(tunable_model);
+    from = load_model(default_model());
   if (from &&
       std::ranges::any_of(readings, [](const Reading& one) { return one.problems.empty(); }))
     from = with_bands(*from, bands_);
@@ -223,6 +223,10 @@ std::string Training::record(const Context& context, const Stop& stop) const {
       {"held_out_images", held_out_.size()}};
   if (stop.steps_taken < recipe_.steps()) json["planned_steps"] = recipe_.steps();
   if (!set_->reading.ignore.values.empty()) json["ignore"] = set_->reading.ignore.values;
+  if (const std::optional<Model>& from = recipe_.options.from) {
+    const auto earlier = nlohmann::ordered_json::parse(training_record(*from));
+    if (earlier.contains("terms")) json["terms"] = earlier.at("terms");
+  }
   return json.dump();
 }
 

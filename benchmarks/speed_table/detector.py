@@ -30,6 +30,11 @@ SETTINGS = [
         Row("`objects-large`, thin map, slowest", "ms"),
     ),
     (
+        ["--model", "objects-open"],
+        Row("`objects-open`, thin map, median", "ms", at_most=0.42),
+        Row("`objects-open`, thin map, slowest", "ms"),
+    ),
+    (
         ["--model", "details"],
         Row("`details`, thin map, median", "ms"),
         Row("`details`, thin map, slowest", "ms"),

@@ -83,7 +83,8 @@ std::string text_of_bands(const Model& model) {
 void check_can_be_fine_tuned(const std::optional<Model>& model) {
   require(
       !model || (model->as<PixelNetwork>() != nullptr && model->as<PixelNetwork>()->file.empty()),
-      "training", "only objects, details and other models of format 3 can be fine-tuned");
+      "training",
+      "only objects, objects-open, details and other models of format 3 can be fine-tuned");
 }
 
 }  // namespace damascene::detail

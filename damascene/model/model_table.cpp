@@ -1,4 +1,4 @@
-// The built-in models are listed only here. A named model's results never change.
+// The built-in models are listed only here. A network among them may get better weights.
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,12 +12,16 @@
 #include "installed_model.hpp"
 
 // Each of these defines a function that returns the bytes of a file in models/.
+#include "objects_open_bytes.inc"
+#include "objects_open_ranges_bytes.inc"
+#include "reference_bytes.inc"
+#if DAMASCENE_RESEARCH_MODELS
 #include "details_bytes.inc"
 #include "details_ranges_bytes.inc"
 #include "learned_bytes.inc"
 #include "objects_bytes.inc"
 #include "objects_ranges_bytes.inc"
-#include "reference_bytes.inc"
+#endif
 
 namespace damascene {
 namespace {
@@ -34,7 +38,7 @@ Model embedded() {
   return model;
 }
 
-Model objects_large() {
+[[maybe_unused]] Model objects_large() {
   static const Model model = load_model(detail::installed_model("objects-large.safetensors"));
   return model;
 }
@@ -49,27 +53,50 @@ Model classic() {
 
 struct NamedModel {
   const char* name;
-  Model (*load)();
+  Model (*load)();  ///< It is null for a model that this build leaves out.
 };
 
-constexpr NamedModel model_table[] = {{"objects", embedded<objects_bytes, objects_ranges_bytes>},
-                                      {"objects-large", objects_large},
-                                      {"details", embedded<details_bytes, details_ranges_bytes>},
-                                      {"learned", embedded<learned_bytes>},
-                                      {detail::reference_model, embedded<reference_bytes>},
-                                      {detail::classic_model, classic}};
+#if DAMASCENE_RESEARCH_MODELS
+#define DAMASCENE_FROM_RESEARCH(...) __VA_ARGS__
+#else
+#define DAMASCENE_FROM_RESEARCH(...) nullptr
+#endif
+
+/// The first that the build has is the default.
+constexpr NamedModel model_table[] = {
+    {"objects", DAMASCENE_FROM_RESEARCH(embedded<objects_bytes, objects_ranges_bytes>)},
+    {"objects-large", DAMASCENE_FROM_RESEARCH(objects_large)},
+    {"objects-open", embedded<objects_open_bytes, objects_open_ranges_bytes>},
+    {"details", DAMASCENE_FROM_RESEARCH(embedded<details_bytes, details_ranges_bytes>)},
+    {"learned", DAMASCENE_FROM_RESEARCH(embedded<learned_bytes>)},
+    {detail::reference_model, embedded<reference_bytes>},
+    {detail::classic_model, classic}};
+
+bool is_built(const NamedModel& model) {
+  return model.load != nullptr;
+}
 
 }  // namespace
 
+const char* detail::default_model() {
+  return std::ranges::find_if(model_table, is_built)->name;
+}
+
 std::vector<std::string> detail::model_names() {
   std::vector<std::string> names;
-  for (const NamedModel& model : model_table) names.emplace_back(model.name);
+  for (const NamedModel& model : model_table) {
+    if (is_built(model)) names.emplace_back(model.name);
+  }
   return names;
 }
 
 Model load_model(const std::string& name_or_path) {
   for (const NamedModel& model : model_table) {
-    if (name_or_path == model.name) return model.load();
+    if (name_or_path != model.name) continue;
+    if (is_built(model)) return model.load();
+    throw FileError(fmt::format(
+        "{}: this build leaves out the networks that learned from research-only data; it has {}",
+        name_or_path, fmt::join(detail::model_names(), ", ")));
   }
   if (access(name_or_path.c_str(), R_OK) != 0) {
     throw FileError(fmt::format("{}: no model has this name ({} do), and it is no readable file",

@@ -71,9 +71,7 @@ CueNetworks read_networks(const Json& file, const GpbSettings& settings) {
                        .region_calibration = read_calibration(file.at("regions"))};
   read_field(file, "affinity_scale", networks.affinity_scale);
   require_range(model_stage, "affinity_scale", networks.affinity_scale, 0.01, 100);
-  // Training writes a flat object, and nothing else is kept.
-  if (const auto record = file.find("training"); record != file.end() && record->is_object() &&
-                                                 std::ranges::all_of(*record, &Json::is_primitive))
+  if (const auto record = file.find("training"); record != file.end() && record->is_object())
     networks.training_record = record->dump();
   return networks;
 }

@@ -9,17 +9,18 @@ from pathlib import Path
 
 import torch
 
-from .borders import mend_borders
 from .calibration import fit_calibration
 from .dataset import Source
 from .detection import write_maps
 from .distillation import Design, distil
-from .drawings import write_drawings
+from .drawings import KINDS, write_drawings
 from .images import list_images
 from .large_file import LargeModel, is_large_model, load_large_model, save_large_model
+from .mending import mend
 from .model_file import Model, load_model, save_model
 from .ranges import write_ranges
-from .targets import write_targets
+from .targets import write_lines, write_targets
+from .terms import terms_of
 from .training import Run
 
 
@@ -57,8 +58,12 @@ def run_targets(options: Namespace) -> None:
     write_targets(options.ground_truth, options.out, centred=options.centred)
 
 
+def run_trace(options: Namespace) -> None:
+    write_lines(options.maps, options.least, options.out)
+
+
 def run_draw(options: Namespace) -> None:
-    write_drawings(options.out, options.count, options.side, options.seed, fine=options.fine)
+    write_drawings(options.out, options.count, options.side, options.seed, options.kind)
 
 
 def run_teach(options: Namespace) -> None:
@@ -119,8 +124,9 @@ def run_distil_large(options: Namespace) -> None:
 
 
 def run_mend(options: Namespace) -> None:
-    model = mend_borders(load_model(options.model), sources_of(options), run_of(options))
-    save_model(model, options.out)
+    photographs = [Source(folder, ()) for folder in options.images]
+    drawings = [Source(folder / "images", (folder / "targets",)) for folder in options.drawings]
+    save_model(mend(load_model(options.model), photographs, drawings, run_of(options)), options.out)
 
 
 def run_calibrate(options: Namespace) -> None:
@@ -129,7 +135,11 @@ def run_calibrate(options: Namespace) -> None:
     thresholds = {name: float(value) for name, value in options.threshold}
     if not all(0 < value < 1 for value in thresholds.values()):
         raise ValueError("a threshold must lie between 0 and 1")
-    model = replace(model, calibration=calibration, thresholds=thresholds, reduces=options.reduces)
+    model = replace(model, calibration=calibration, thresholds=thresholds)
+    terms = {"terms": terms_of(options.terms)} if options.terms else {}
+    model = replace(
+        model, training=model.training | terms, reduces=options.reduces, drops_flanks=True
+    )
     if isinstance(model, LargeModel):
         save_large_model(model, options.out)
     else:
@@ -183,11 +193,15 @@ def build_parser() -> ArgumentParser:
     command.add_argument("ground_truth", type=Path, help="a folder of BSDS .mat files or PNG edges")
     command.add_argument("--centred", action="store_true", help="lines run through pixel centres")
 
+    command = add_command("trace", run_trace, "turn a teacher's maps into lines of ground truth")
+    command.add_argument("maps", type=Path)
+    command.add_argument("--least", type=float, default=0.1, help="the faintest value of a line")
+
     command = add_command("draw", run_draw, "generate drawings and their targets")
     command.add_argument("--count", type=positive, default=1000)
     command.add_argument("--side", type=positive, default=320)
     command.add_argument("--seed", type=int, default=0)
-    command.add_argument("--fine", action="store_true", help="count letters as boundaries")
+    command.add_argument("--kind", choices=KINDS, default=KINDS[0])
 
     command = add_command("teach", run_teach, "fine-tune a pretrained encoder into a teacher")
     command.add_argument("encoder", help="a DINOv2 or SAM 2 model's name on the hub, or its folder")
@@ -232,10 +246,11 @@ def build_parser() -> ArgumentParser:
     add_odds(command)
     add_run(command, steps=8000, batch=16, crop=320)
 
-    command = add_command("mend", run_mend, "remove a model's false lines at odd-sized borders")
+    command = add_command("mend", run_mend, "remove a model's false lines at borders and rims")
     command.add_argument("model", type=Path)
-    add_sources(command)
-    add_run(command, steps=2000, batch=4, crop=96)
+    command.add_argument("images", type=Path, nargs="+", help="photographs whose maps are to stay")
+    command.add_argument("--drawings", type=Path, nargs="+", required=True, help="from draw")
+    add_run(command, steps=1200, batch=16, crop=320)
 
     command = add_command("calibrate", run_calibrate, "fit a model's calibration to ground truth")
     command.add_argument("model", type=Path)
@@ -247,6 +262,7 @@ def build_parser() -> ArgumentParser:
     command.add_argument(
         "--reduces", action="store_true", help="have a camera's photograph reduced by default"
     )
+    command.add_argument("--terms", metavar="NAME", help="record this model's rows of terms.md")
 
     command = add_command("ranges", run_ranges, "measure a student's ranges for the CPU's integers")
     command.add_argument("model", type=Path)

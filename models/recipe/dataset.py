@@ -17,7 +17,7 @@ FEATURE_STRIDE = 16
 @dataclass(frozen=True)
 class Source:
     images: Path
-    targets: tuple[Path, ...]  # One folder of maps for each output of the network.
+    targets: tuple[Path, ...]  # One folder of maps for each output of the network, if any.
     share: float = 1.0  # Of all crops, relative to the other sources' shares.
 
 
@@ -33,6 +33,8 @@ class Dataset:
 
 def read_example(image: Path, targets: Sequence[Path]) -> Tensor:
     """An image that was labelled at a reduced size is reduced in the same way."""
+    if not targets:
+        return read_image(image)
     maps = torch.stack([read_map(map_path(folder, image)) for folder in targets])
     pixels = read_image(image, longest_side=max(maps.shape[1:]))
     if pixels.shape[1:] != maps.shape[1:]:

@@ -22,4 +22,7 @@ def write_maps(
         soft = model.calibration.probability(logits)
         np.save(out / "logits" / f"{image.stem}.npy", logits.numpy())
         write_map(map_path(out / "soft", image), soft)
-        write_map(map_path(out / "thin", image), soft * find_ridges(logits))
+        write_map(
+            map_path(out / "thin", image),
+            soft * find_ridges(logits, drops_flanks=model.drops_flanks),
+        )

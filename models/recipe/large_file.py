@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .graph import INPUT, Layer, run_layer
 from .images import INPUT_MEAN, INPUT_SCALE, pad_by_mirroring
-from .model_file import METADATA_KEY, Calibration, checksum, split_file
+from .model_file import METADATA_KEY, RULES, Calibration, checksum, split_file
 from .rounding import restore_weights
 from .transformer import TOKENS, Transformer
 
@@ -27,7 +27,9 @@ class LargeModel:
     calibration: Calibration = field(default_factory=Calibration)
     thresholds: dict[str, float] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
+    stretches: bool = True
     reduces: bool = False
+    drops_flanks: bool = True
 
     def activations(self, rgb: Tensor) -> dict[str, Tensor]:
         """The tokens and every layer's output for [image][colour][row][column] in [0, 1].
@@ -60,8 +62,7 @@ def save_large_model(model: LargeModel, path: Path) -> None:
         "calibration": asdict(model.calibration),
         "thresholds": model.thresholds,
         "training": model.training,
-        "stretches": True,
-        **({"reduces": True} if model.reduces else {}),
+        **{rule: True for rule in RULES if getattr(model, rule)},
         "crc32": 0,
     }
     tensor_bytes = split_file(safetensors.torch.save(model.tensors))[1]
@@ -100,5 +101,5 @@ def load_large_model(path: Path) -> LargeModel:
         calibration=Calibration(**description["calibration"]),
         thresholds=description["thresholds"],
         training=description["training"],
-        reduces=description.get("reduces", False),
+        **{rule: description.get(rule, False) for rule in RULES},
     )

@@ -6,7 +6,9 @@ A texture meets its mirror image at an angle, which a network must learn to take
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 
 # Between these depths beyond the rim, in pixels, the mirror image fades to a flat colour.
@@ -42,3 +44,21 @@ def place_rims(draws: Tensor, height: int, width: int, fraction: float) -> Rims:
     inward = torch.cat([(math.tau * turn).cos(), (math.tau * turn).sin()], -1)
     hidden_side = torch.where((hole < 0.3) | (radius < 2 * LEAST_RADIUS), -1, 1)
     return Rims(through + radius * inward, radius, hidden_side * (chosen < fraction))
+
+
+def fill_masked(planes: Tensor, valid: Tensor) -> tuple[Tensor, Tensor]:
+    """Mirrors [plane][row][column] to the very pixel as the library does, and gives what is kept.
+
+    `Rims` only comes near that, but needs no search for the nearest valid pixel.
+    """
+    depth, nearest = ndimage.distance_transform_edt(~valid.numpy(), return_indices=True)
+    steps = nearest - np.indices(valid.shape)
+    steps, source = steps - np.sign(steps), nearest
+    last = np.array(valid.shape)[:, None, None] - 1
+    # Where the mirror image is masked too, the longest of the halved steps that is not serves.
+    for halvings in reversed(range(FADED_AT.bit_length())):
+        tried = nearest + np.trunc(steps / 2**halvings).astype(int)
+        inside = tried.clip(0, last)
+        source = np.where((tried == inside).all(0) & valid.numpy()[*inside], tried, source)
+    kept = torch.from_numpy((FADED_AT - depth) / (FADED_AT - FADING_FROM)).float().clamp(0, 1)
+    return planes[:, *torch.from_numpy(source)], kept

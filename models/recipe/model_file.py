@@ -17,6 +17,8 @@ from .images import INPUT_MEAN, INPUT_SCALE
 VERSION = 3
 METADATA_KEY = "damascene"
 PROBABILITY_FLOOR = 0.005
+# A file names those of these that hold.
+RULES = ("stretches", "reduces", "drops_flanks")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)
     stretches: bool = True  # Integers that use a small part of their type are stretched.
     reduces: bool = False  # A camera's photograph is reduced by default.
+    drops_flanks: bool = True  # No pixel on the flank of a ridge counts as one.
 
     def activations(self, rgb: Tensor, *, half: bool = False) -> dict[str, Tensor]:
         """Every layer's output for [image][colour][row][column] in [0, 1].
@@ -97,7 +100,7 @@ def save_model(model: Model, path: Path) -> None:
         "calibration": asdict(model.calibration),
         "thresholds": model.thresholds,
         "training": model.training,
-        **{rule: True for rule in ("stretches", "reduces") if getattr(model, rule)},
+        **{rule: True for rule in RULES if getattr(model, rule)},
         "crc32": 0,
     }
     tensor_bytes = split_file(safetensors.torch.save(model.tensors))[1]
@@ -128,6 +131,5 @@ def load_model(path: Path) -> Model:
         calibration=Calibration(**description["calibration"]),
         thresholds=description["thresholds"],
         training=description["training"],
-        stretches=description.get("stretches", False),
-        reduces=description.get("reduces", False),
+        **{rule: description.get(rule, False) for rule in RULES},
     )

@@ -100,11 +100,11 @@ def outline(name: str, paths: Sequence[Path], clicks: int, out: Path, device: to
     places = (torch.arange(clicks, device=device) + 0.5) * side / clicks
     points = torch.cartesian_prod(places, places)[None, :, None]
 
-    @torch.compile(dynamic=False, disable=not on_gpu)
     def outlines_of(embeddings: list[Tensor]) -> Tensor:
         found = sam(image_embeddings=embeddings, input_points=points)
         return summed_outlines(found.pred_masks.flatten(0, 2), found.iou_scores.flatten())
 
+    fast_outlines_of = torch.compile(outlines_of, dynamic=False, disable=not on_gpu)
     images, features, writes = in_threads(read_image, paths), {}, []
     with torch.no_grad(), ThreadPoolExecutor() as writers:
         for first in range(0, len(paths), IMAGES_PER_BATCH):
@@ -113,7 +113,7 @@ def outline(name: str, paths: Sequence[Path], clicks: int, out: Path, device: to
             for index, (image, path) in enumerate(zip(batch, paths[first:], strict=False)):
                 embeddings = [level[index][None].contiguous() for level in levels]
                 _, height, width = image.shape
-                values = boundary_map(outlines_of(embeddings), height, width)
+                values = boundary_map(fast_outlines_of(embeddings), height, width)
                 writes.append(writers.submit(write_map, map_path(out / "outlines", path), values))
                 cells = -(-height // FEATURE_STRIDE), -(-width // FEATURE_STRIDE)
                 features[path.stem] = functional.adaptive_avg_pool2d(embeddings[-1], cells)[0]

@@ -7,6 +7,9 @@ from torch.nn import functional
 GROUND = -8.0
 SLACK = 0.02
 ROUNDING_MARGIN = 1e-3
+FLANK_SLOPE = 0.25
+FLANK_SLOPE_PER_CURVATURE = 8
+STEEPEST_RIDGE = 2
 
 
 def ridge_directions(heights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -30,7 +33,7 @@ def heights_beside(heights: Tensor, dy: Tensor, dx: Tensor) -> Tensor:
     )[0, 0]
 
 
-def find_ridges(logits: Tensor) -> Tensor:
+def find_ridges(logits: Tensor, *, drops_flanks: bool = True) -> Tensor:
     """Which of [row][column] are no lower than the logits one pixel across their ridge."""
     heights = logits.clamp(min=GROUND)
     cosine, sine, laplacian = ridge_directions(heights)
@@ -41,6 +44,12 @@ def find_ridges(logits: Tensor) -> Tensor:
     ridges &= heights > torch.minimum(before, after) + ROUNDING_MARGIN
     # The floor of a valley has maxima along its length, which are no ridges.
     ridges &= laplacian < 0
+    if drops_flanks:
+        # Where a flank stops being concave, the Hessian's direction turns by a right angle.
+        rise = heights_beside(heights, dx, -dy) - heights_beside(heights, -dx, dy)
+        curvature = (2 * heights - before - after).clamp(min=0)
+        limit = FLANK_SLOPE + FLANK_SLOPE_PER_CURVATURE * curvature
+        ridges &= rise.abs() / 2 <= limit.clamp(max=STEEPEST_RIDGE)
     # A slope that rises to the image's border has no ridge.
     upright = cosine > 0
     ridges[:, [0, -1]] &= ~upright[:, [0, -1]]

@@ -61,7 +61,7 @@ def ridge_normals(heights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def ridge_displacement(logits: Tensor, crops: int) -> Tensor:
-    """The distance from the twins' ridges to their crops', times the ridges' share of the pixels."""
+    """The distance from the twins' ridges to their crops', times the ridges' share of pixels."""
     height, width = (side - MARGIN for side in logits.shape[2:])
     shifts = enumerate(twin_shifts(crops))
     own = torch.stack([logits[n, :, dy : dy + height, dx : dx + width] for n, (dy, dx) in shifts])

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .images import map_path, read_map, write_map
+from .images import list_images, map_path, read_map, write_map
+from .ridges import find_ridges
 
 
 def ridges(lines: Tensor, sigma: float = 1.0) -> Tensor:
@@ -46,3 +47,12 @@ def write_targets(ground_truth: Path, out: Path, *, centred: bool) -> None:
     for path in paths:
         target = ridges(read_annotations(path)).mean(0)
         write_map(map_path(out, path), centres_to_corners(target) if centred else target)
+
+
+def write_lines(maps: Path, least: float, out: Path) -> None:
+    """Turns a teacher's maps into model-labelled ground truth: their ridges of `least` or more."""
+    for path in list_images(maps):
+        values = read_map(path) / 255
+        write_map(
+            map_path(out, path), (find_ridges(values.logit(1e-4)) & (values >= least)).float()
+        )

@@ -98,7 +98,7 @@ class Detector:
         size: In place of `scale`, the longer side to work with. "auto" reduces a camera's
             photograph of over 2.1 megapixels, and "full" no image. By default the model chooses.
         precision: The numbers in which the CPU runs a network on the pixels. "auto" takes "int16"
-            for "objects" and "details" on x86-64, and "float" for your own models.
+            for the small built-in networks on x86-64, and "float" for your own models.
     """
 
     def __init__(

@@ -16,7 +16,7 @@ void bind_defaults(nb::module_& module) {
   const DetectorOptions detector{.model = {}};
   const TrainingOptions training;
   nb::dict defaults;
-  defaults["model"] = detail::default_model;
+  defaults["model"] = detail::default_model();
   defaults["tolerance"] = detector.tolerance;
   defaults["spectral_pixels"] = detector.spectral_pixels;
   defaults["scale"] = detector.scale;

@@ -40,9 +40,9 @@ void expect_back_ends_agree(const std::filesystem::path& path) {
     expect_correlated("soft", cuda.soft, cpu.soft, 0.99999);
     expect_correlated("oriented", cuda.oriented, cpu.oriented, 0.99999);
     expect_correlated("textons", cuda.textons, cpu.textons, 0.99999);
-    if (model == "details") {
-      // Its many closed contours give nearly equal eigenvalues, whose vectors rounding can mix.
-      EXPECT_GE(fraction_in_span(cuda.eigenvectors, cpu.eigenvectors), 0.99);
+    if (options.model.as<PixelNetwork>() != nullptr) {
+      // Closed contours give nearly equal eigenvalues, whose vectors rounding can mix.
+      EXPECT_GE(fraction_in_span(cuda.eigenvectors, cpu.eigenvectors), 0.999);
     } else {
       expect_correlated("eigenvectors", cuda.eigenvectors, cpu.eigenvectors, 0.9999);
     }

@@ -94,19 +94,22 @@ TEST_P(Masks, TheRimIsNoContourEvenAcrossATexture) {
   }
 }
 
-/// `objects` sees so far that the mirrored filling leaves a trace. It is as strong where the
-/// stripes meet the image's own border, which is left out here.
-TEST_P(Masks, TheRimAcrossATextureStaysBelowTheThresholdOfObjects) {
-  const Shape<2> size{120, 170};
+TEST_P(Masks, TheRimAcrossStripesIsNoContourForTheNetworks) {
+  const Shape<2> size{121, 170};
   const Mask mask = flight_strip(size);
-  const auto photo = random_array(Shape<3>{size[0], size[1], 3}, 1, 0.55, 0.65);
-  for (Index i = 0; i < photo.size(); ++i)
-    photo.data()[i] += 0.2F * static_cast<float>(i / 3 % size[1] / 2 % 2);
-  hide(photo, mask, 0);
-  const Rect inside{4, 4, size[0] - 8, size[1] - 8};
-  EXPECT_GT(strongest(detect(GetParam(), photo).thin, inside), 0.5);
-  EXPECT_LT(strongest(detect(GetParam(), photo, {}, mask).thin, inside),
-            load_model("objects").threshold.value_or(0));
+  for (const DetectWith detect : {DetectWith{"objects"}, {"objects-open"}, {"details"}}) {
+    for (const auto& [down, across] : {std::pair(0.0, 1.57), {0.0, 0.7}, {0.5, 0.9}, {0.5, 0.5}}) {
+      const auto photo = random_array(Shape<3>{size[0], size[1], 3}, 1, 0.55, 0.65);
+      for (Index i = 0; i < photo.size(); ++i) {
+        const Index y = i / 3 / size[1], x = i / 3 % size[1];
+        photo.data()[i] += static_cast<float>(0.25 * std::sin(down * y + across * x));
+      }
+      hide(photo, mask, 0);
+      EXPECT_GT(std::ranges::max(values_of(detect(GetParam(), photo).thin)), 0.5) << detect.model;
+      EXPECT_LT(std::ranges::max(values_of(detect(GetParam(), photo, {}, mask).thin)), 0.1)
+          << detect.model << ", " << down << " " << across;
+    }
+  }
 }
 
 TEST_P(Masks, AFlatImageStaysAllZero) {

@@ -6,8 +6,12 @@ namespace damascene::test {
 namespace {
 
 Model small_pixel_model() {
-  const PixelNetwork network{random_layers().graph(), {1.5F, -0.25F},           0.375F,
-                             R"({"by":["a \"b\""]})", detail::RidgeRule::crest, light_settings};
+  const PixelNetwork network{.graph = random_layers().graph(),
+                             .calibration = {1.5F, -0.25F},
+                             .thin_threshold = 0.375F,
+                             .training_record = R"({"by":["a \"b\""]})",
+                             .ridge_rule = detail::RidgeRule::crest,
+                             .settings = light_settings};
   return {.method = std::make_shared<PixelNetwork>(network), .threshold = 0.125F};
 }
 
@@ -18,7 +22,7 @@ auto settings_in(const Model& model) {
 
 TEST(PixelNetworkFiles, TheBuiltInOnesAreSoundAndUnderTenMegabytes) {
   const Model reference = load_model("reference");
-  for (const std::string name : {"objects", "details"}) {
+  for (const std::string name : small_networks) {
     const std::string path = DAMASCENE_SOURCE_DIR "/models/" + name + ".safetensors";
     EXPECT_LT(std::filesystem::file_size(path), 10'000'000);
     // Reading the file verifies the checksum, which loading the built-in model skips.
@@ -42,6 +46,21 @@ TEST(PixelNetworkFiles, KeepEverythingThatAModelHas) {
   EXPECT_EQ(detail::training_record(again), detail::training_record(model));
   const auto photo = synthetic_photo(40, 50);
   expect_same(detect(Backend::cpu, photo, {again}), detect(Backend::cpu, photo, {model}));
+}
+
+TEST(PixelNetworkFiles, KeepTheirFlanksUnlessTheySayOtherwise) {
+  const Model built_in = load_model("details");
+  PixelNetwork older = *built_in.as<PixelNetwork>();
+  older.ridge_rule = detail::RidgeRule::concave;
+  const std::string file = detail::model_file({std::make_shared<PixelNetwork>(older)});
+  EXPECT_EQ(file.find("drops_flanks"), std::string::npos);
+  const auto photo = synthetic_photo(80, 100);
+  const auto detect_with = [&](const std::string& bytes) {
+    return detect(Backend::cpu, photo, {detail::parse_model(bytes, "a file")});
+  };
+  const Result kept = detect_with(file), dropped = detect_with(detail::model_file(built_in));
+  EXPECT_EQ(max_difference(kept.soft, dropped.soft), 0);
+  EXPECT_GT(count_nonzero(values_of(kept.unthinned)), count_nonzero(values_of(dropped.unthinned)));
 }
 
 TEST(PixelNetworkFiles, ADamagedOneIsRefusedWithTheCause) {

@@ -35,11 +35,27 @@ Array<float, 2> step_edges(View<const float, 3> image) {
 
 void expect_outlined(Backend backend, View<const float, 3> drawing) {
   const Array<float, 2> edges = step_edges(drawing);
-  for (const char* model : {"objects", "details"}) {
+  for (const char* model : small_networks) {
     const Array<float, 2> found = clear_contours(backend, drawing, model);
     EXPECT_GT(fraction_near(edges, found), 0.97) << model;
     EXPECT_GT(fraction_near(found, edges), 0.99) << model;
   }
+}
+
+Index count_regions(Backend backend, View<const float, 3> image, const char* model) {
+  Detector detector({load_model(model)}, Context(backend));
+  Hierarchy hierarchy;
+  detector.detect(image, {.hierarchy = &hierarchy});
+  const Array<std::int32_t, 2> labels(hierarchy.leaves().shape());
+  return cut_hierarchy(hierarchy, labels, {detector.options().model.threshold.value_or(0)});
+}
+
+template <class Gray>
+Array<float, 3> drawn(const Shape<2>& size, const Gray& gray_at) {
+  Array<float, 3> image({size[0], size[1], 1});
+  for (Index i = 0; i < image.size(); ++i)
+    image.data()[i] = static_cast<float>(gray_at(i / size[1], i % size[1]));
+  return image;
 }
 
 TEST(DefaultModel, IsObjects) {
@@ -93,39 +109,109 @@ TEST_P(PixelNetworks, OutlineACheckerboardAndADiscButNotARamp) {
   }
   expect_outlined(GetParam(), board);
   expect_outlined(GetParam(), disc);
-  for (const char* model : {"objects", "details"})
+  for (const char* model : small_networks)
     EXPECT_EQ(count_nonzero(values_of(clear_contours(GetParam(), ramp, model))), 0) << model;
 }
 
 TEST_P(PixelNetworks, FindEveryRegionOfTheSharedDrawings) {
   NEEDS_DATA("rasters/shapes");
-  for (const char* model : {"objects", "details"}) {
-    for (const auto& [name, regions] :
-         {std::pair("checkerboard.png", 64), {"discs.png", 26}, {"sky.png", 1}}) {
-      Detector detector({load_model(model)}, Context(GetParam()));
-      Hierarchy hierarchy;
-      detector.detect(read_image(data_path("rasters/shapes") / name), {.hierarchy = &hierarchy});
-      const Array<std::int32_t, 2> labels(hierarchy.leaves().shape());
-      EXPECT_EQ(cut_hierarchy(hierarchy, labels, {detector.options().model.threshold.value_or(0)}),
-                regions)
+  NEEDS_DATA("faults/drawings");
+  for (const char* model : small_networks) {
+    for (const auto& [name, regions] : {std::pair("rasters/shapes/checkerboard.png", 64),
+                                        {"rasters/shapes/discs.png", 26},
+                                        {"rasters/shapes/sky.png", 1},
+                                        {"faults/drawings/two-shapes.png", 3},
+                                        {"faults/drawings/three-boxes.png", 4},
+                                        {"faults/drawings/step64.png", 2}}) {
+      EXPECT_EQ(count_regions(GetParam(), read_image(data_path(name)), model), regions)
           << model << " on " << name;
     }
   }
 }
 
-/// A named model must keep these values.
+TEST_P(PixelNetworks, TakeAStrokeForOneBoundaryAndABoldOneForTwo) {
+  for (const char* model : small_networks) {
+    for (const auto& [width, ink] :
+         {std::pair(1, 0.8), {1, 0.0}, {2, 0.0}, {4, 0.2}, {6, 0.0}, {18, 0.1}}) {
+      const auto line_art = drawn({141, 220}, [width = width, ink = ink](Index y, Index x) {
+        const double ring = std::hypot(y - 60, x - 55) - 38;
+        const auto box =
+            static_cast<double>(std::max(std::abs(y - 70) - 40, std::abs(x - 160) - 30));
+        return (ring >= 0 && ring < width) || (box >= 0 && box < width) ? ink : 1;
+      });
+      EXPECT_EQ(count_regions(GetParam(), line_art, model), width < 8 ? 3 : 5)
+          << model << ", width " << width;
+    }
+  }
+}
+
+TEST_P(PixelNetworks, FindALoneStepInASmallImage) {
+  for (const char* model : small_networks) {
+    for (const Index side : {32, 47, 64}) {
+      for (int way = 0; way < 4; ++way) {
+        const auto step = drawn({side, side}, [&](Index y, Index x) {
+          return ((way < 2 ? y : x) < side / 2) == (way % 2 == 0);
+        });
+        EXPECT_EQ(count_regions(GetParam(), step, model), 2) << model << " " << side << " " << way;
+      }
+    }
+  }
+}
+
+TEST_P(PixelNetworks, LeaveNoSpeckBesideTheEdgeOfASoftDisc) {
+  const auto noise = random_array(Shape<2>{120, 120}, 5, -0.01, 0.01);
+  const auto outside = [](double y, double x) { return std::hypot(y - 59.3, x - 60.4) - 37; };
+  const auto disc = drawn(noise.shape(), [&](Index y, Index x) {
+    return 0.5 - 0.3 * std::erf(outside(y, x)) + noise(y, x);
+  });
+  for (const char* model : {"objects", "objects-large", "objects-open", "details"}) {
+    const Array<float, 2> thin(noise.shape());
+    Detector({load_model(model)}, Context(GetParam())).detect(disc, {.thin = thin});
+    EXPECT_GT(count_nonzero(values_of(thin)), 200) << model;
+    for (Index i = 0; i < thin.size(); ++i) {
+      const Index y = i / 120, x = i % 120;
+      EXPECT_TRUE(thin(y, x) == 0 || std::abs(outside(y + 0.5, x + 0.5)) < 1)
+          << model << " at " << y << ", " << x;
+    }
+  }
+}
+
+TEST_P(PixelNetworks, KeepMostThinPixelsOfObjectsWhenThePictureMoves) {
+  const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
+  const Index height = photo.shape(0) - 1, width = photo.shape(1) - 1;
+  const auto contours_from = [&](Index first) {
+    return clear_contours(GetParam(), photo.slice(0, first, height).slice(1, first, width),
+                          "objects");
+  };
+  const Array<float, 2> still = contours_from(1), moved = contours_from(0);
+  double changed = 0, all = 0;
+  for (Index y = 1; y < height; ++y) {
+    for (Index x = 1; x < width; ++x) {
+      const int marks = int{still(y - 1, x - 1) > 0} + int{moved(y, x) > 0};
+      changed += marks % 2;
+      all += marks;
+    }
+  }
+  EXPECT_LT(changed / all, 0.16);
+}
+
+/// A named model keeps these values until it gets other weights.
 TEST_P(PixelNetworks, KeepTheirResults) {
   const auto photo = read_image(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
   const View<const float, 3> part = photo.slice(0, 80, 160).slice(1, 40, 240);
   for (const Precision precision : {Precision::float32, Precision::int16}) {
     const Result objects = DetectWith{"objects"}(GetParam(), part, {.precision = precision});
-    expect_block_sums(objects.soft, {357.6, 717.4, 352.0, 394.9, 477.3, 705.5});
-    expect_block_sums(objects.thin, {61.5, 144.9, 73.0, 80.6, 85.3, 136.8});
-    expect_block_sums(objects.ucm, {91.6, 212.9, 103.5, 99.9, 115.7, 176.1});
+    expect_block_sums(objects.soft, {336.4, 637.0, 348.8, 373.1, 450.4, 589.5});
+    expect_block_sums(objects.thin, {59.2, 129.1, 73.5, 75.5, 82.7, 114.1});
+    expect_block_sums(objects.ucm, {86.7, 194.9, 90.6, 93.4, 117.6, 143.2});
+    const Result open = DetectWith{"objects-open"}(GetParam(), part, {.precision = precision});
+    expect_block_sums(open.soft, {543.4, 1033.4, 472.0, 516.1, 708.2, 864.1});
+    expect_block_sums(open.thin, {77.8, 211.1, 108.4, 89.2, 142.2, 181.4});
+    expect_block_sums(open.ucm, {119.9, 300.8, 145.7, 107.9, 198.8, 227.3});
     const Result details = DetectWith{"details"}(GetParam(), part, {.precision = precision});
-    expect_block_sums(details.soft, {611.3, 1541.1, 933.0, 907.3, 1258.2, 1779.7});
-    expect_block_sums(details.thin, {100.8, 265.2, 168.9, 173.3, 222.3, 318.7});
-    expect_block_sums(details.ucm, {160.6, 405.8, 234.3, 224.9, 313.0, 403.0});
+    expect_block_sums(details.soft, {596.2, 1364.5, 851.7, 856.1, 1135.8, 1631.7});
+    expect_block_sums(details.thin, {109.8, 255.8, 150.1, 172.4, 206.9, 306.5});
+    expect_block_sums(details.ucm, {169.2, 387.6, 186.7, 217.2, 297.5, 380.2});
   }
 }
 
@@ -134,8 +220,8 @@ TEST_P(PixelNetworks, TheLargeOneIsFoundByItsNameAndKeepsItsResults) {
   const Result found =
       DetectWith{"objects-large"}(GetParam(), photo.slice(0, 80, 160).slice(1, 40, 240));
   expect_sound(found);
-  expect_block_sums(found.soft, {323.1, 723.9, 411.8, 354.0, 511.9, 601.0});
-  expect_block_sums(found.thin, {65.0, 168.0, 102.6, 81.5, 99.9, 133.3});
+  expect_block_sums(found.soft, {321.5, 719.5, 409.1, 351.7, 508.2, 596.0});
+  expect_block_sums(found.thin, {64.9, 167.6, 102.3, 81.2, 99.6, 132.2});
 }
 
 TEST_P(PixelNetworks, DetailsMarksMoreThanObjects) {

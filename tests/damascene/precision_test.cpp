@@ -37,8 +37,11 @@ std::vector<Array<float, 3>> images_that_test_integers() {
 }
 
 TEST(Precisions, GiveTheBuiltInNetworksNearlyTheSameMaps) {
-  for (const char* name : {"objects", "details"}) {
-    const Model model = load_model(name);
+  for (const char* name : small_networks) {
+    // A gentle slope keeps the map of an image without boundaries above 0.
+    PixelNetwork network = *load_model(name).as<PixelNetwork>();
+    network.calibration = {0.4F, 0};
+    const Model model{std::make_shared<PixelNetwork>(network)};
     const Precision usual = detail::integers_are_faster ? Precision::int16 : Precision::float32;
     for (const Array<float, 3>& image : images_that_test_integers()) {
       const auto floats = soft_map_in(Precision::float32, model, image);

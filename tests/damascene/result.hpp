@@ -69,6 +69,8 @@ struct DetectWith {
     return detect(backend, image, options, mask);
   }
 };
+inline constexpr const char* small_networks[] = {"objects", "objects-open", "details"};
+
 inline constexpr DetectWith detect_gpb{"reference"};
 inline constexpr DetectWith each_method[] = {detect_gpb, {"learned"}, {"objects"}};
 

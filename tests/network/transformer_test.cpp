@@ -70,7 +70,7 @@ TEST(TransformersOnAGpu, AgreeWithTheKernelsOfOlderGpusAtOddSizes) {
     EXPECT_EQ(max_difference(windowed(own, graph, image), expected), 0);
 }
 
-TEST(TransformersOnAGpu, MultiplyInTilesOfEveryWidthWithTheBitsOfOlderGpus) {
+TEST(TransformersOnAGpu, MultiplyInTilesOfEveryWidthAsOlderGpusDoAtOddSizes) {
   NEEDS_GPU();
   RandomGraph built(ops::Unfold{3, 1, 1, 0.5F, 4});
   const int tokens = built.add(Convolution{.outputs = 384, .kernel = 1}, {0});

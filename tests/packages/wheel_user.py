@@ -14,7 +14,8 @@ labels = damascene.segment(photo, regions=8)
 assert len(damascene.trace_polygons(labels, simplify=1)) == 8
 
 scores = {}
-for model in ("objects", "objects-large", "details", "learned", "reference", "classic"):
+networks = "objects", "objects-large", "objects-open", "details", "learned"
+for model in (*networks, "reference", "classic"):
     hierarchy = damascene.Detector(model).hierarchy(photo)
     scores[model] = damascene.score({"cup": hierarchy}, {"cup": labels}, truth="labels")
     assert scores[model].ods > 0.5

@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 import torch
 from recipe.model_file import load_model
+from recipe.ridges import find_ridges
 
 import damascene
 
 MODELS = Path(__file__).resolve().parents[2] / "models"
 
 
-@pytest.fixture(params=["tiny", "objects", "details"])
+@pytest.fixture(params=["tiny", "objects", "objects-open", "details"])
 def path(request):
     if request.param == "tiny":
         return request.getfixturevalue("tiny").student
@@ -30,6 +31,17 @@ def test_the_soft_map_is_pytorchs(path, shape):
     # A GPU rounds the activations to float16.
     tolerance = 5e-3 if detector.report.backend == "cuda" else 2e-5
     torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
+
+
+def test_the_ridges_are_pytorchs(path):
+    photo = damascene.read_image(MODELS.parent / "examples" / "coffee.ppm")[100:220, 120:280]
+    model = load_model(path)
+    logits = model.logits(torch.from_numpy(photo).permute(2, 0, 1)[None])[0]
+    expected = find_ridges(logits) & (model.calibration.probability(logits) > 0)
+    found = (
+        torch.from_numpy(damascene.detect(photo, map="unthinned", model=path, backend="cpu")) > 0
+    )
+    assert (found != expected).sum() <= 0.002 * expected.sum()
 
 
 def test_the_recipe_reads_what_the_library_saves(path, tmp_path):

@@ -5,14 +5,15 @@ import pytest
 import scipy.io
 import torch
 from PIL import Image
-from recipe.augmentation import Augmentation, sample_crops
+from recipe.augmentation import Augmentation, crop_grid, sample_crops
 from recipe.dataset import Dataset
 from recipe.distillation import uneven_shapes
 from recipe.drawings import boundary_strengths
-from recipe.images import read_map
+from recipe.images import read_map, write_map
 from recipe.labelling import unmirror
+from recipe.masks import fill_masked, place_rims
 from recipe.ridges import find_ridges
-from recipe.targets import ridges, write_targets
+from recipe.targets import ridges, write_lines, write_targets
 
 
 def square_and_target():
@@ -80,3 +81,30 @@ def test_uneven_crops_are_odd_and_even_at_every_level():
     for sides in zip(*uneven_shapes(320), strict=True):
         for level in range(5):
             assert {-(-side // 2**level) % 2 for side in sides} == {0, 1}
+
+
+def test_a_teachers_map_is_traced_where_it_is_plain(tmp_path):
+    lines = torch.zeros(12, 30)
+    lines[:, 9], lines[:, 20] = 0.5, 0.05
+    write_map(tmp_path / "maps" / "a.png", ridges(lines))
+    write_lines(tmp_path / "maps", 0.1, tmp_path / "lines")
+    assert read_map(tmp_path / "lines" / "a.png").nonzero().tolist() == [[y, 9] for y in range(12)]
+
+
+def test_a_mask_is_filled_with_the_mirror_image_and_then_fades():
+    columns = torch.arange(120.0).expand(1, 5, 120)
+    filled, kept = fill_masked(columns, columns[0] < 40)
+    assert filled[0, 2, 38:43].tolist() == [38, 39, 39, 38, 37]
+    assert kept[2, [39, 71, 87, 103]].tolist() == [1, 1, 0.5, 0]
+
+
+def test_a_crops_rim_is_filled_nearly_as_a_mask_is():
+    grid = crop_grid(120, 120, 1, torch.device("cpu"))
+    rims = place_rims(torch.tensor([0, 0.9, 0.5, 0.1, 0.5, 0.5]).view(6, 1, 1, 1, 1), 120, 120, 1)
+    points, kept = rims.mirror(grid)
+    valid = (points[0] == grid).all(-1)
+    exact, exactly_kept = fill_masked(grid.movedim(2, 0), valid)
+    near = exactly_kept == 1
+    assert 0.3 < valid.float().mean() < 0.7
+    assert (points[0] - exact.movedim(0, 2)).norm(dim=-1)[near].mean() < 1.5
+    assert (kept[0, 0] - exactly_kept)[20:-20, 20:-20].abs().max() < 0.05

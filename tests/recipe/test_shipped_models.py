@@ -1,17 +1,20 @@
 """What the files in models/ must do, whichever run they come from."""
 
+import json
 from pathlib import Path
 
 import pytest
 import torch
 from recipe.graph import multiply_adds
+from recipe.large_file import load_large_model
 from recipe.model_file import load_model
 from recipe.ridges import find_ridges
+from recipe.terms import terms_of
 
 MODELS = Path(__file__).resolve().parents[2] / "models"
 
 
-@pytest.fixture(scope="module", params=["objects", "details"])
+@pytest.fixture(scope="module", params=["objects", "objects-open", "details"])
 def model(request):
     return load_model(MODELS / f"{request.param}.safetensors")
 
@@ -47,3 +50,22 @@ def test_every_side_of_a_checkerboard_passes_the_threshold(model):
 def test_a_ramp_has_no_boundary_even_at_its_borders(model, side):
     ramp = (torch.linspace(200, 230, side).round() / 255).expand(1, 3, side, side)
     assert model.calibration.probability(model.logits(ramp)).max() < model.thresholds["thin"]
+
+
+FILES = [*sorted(MODELS.glob("*.safetensors")), MODELS / "learned.json", MODELS / "reference.json"]
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_every_file_has_the_terms_that_the_manual_gives(path):
+    if path.suffix == ".safetensors":
+        record = (load_large_model if "large" in path.name else load_model)(path).training
+    else:
+        record = json.loads(path.read_text("utf-8"))["training"]
+    assert record["terms"] == terms_of(path.stem)
+
+
+def test_the_open_model_names_no_research_data_and_no_other_model():
+    record = load_model(MODELS / "objects-open.safetensors").training
+    assert [source["name"] for source in record["sources"]] == ["free", "images"]
+    assert "started_from" not in record
+    assert "research" not in json.dumps(record)

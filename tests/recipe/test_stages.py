@@ -9,14 +9,15 @@ import torch
 import transformers
 from PIL import Image
 from recipe import training
-from recipe.borders import mended_logits
 from recipe.dataset import Source, load_dataset
 from recipe.graph import depth_to_space
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
 from recipe.labelling import SIDE_STEP
+from recipe.mending import mended_logits
 from recipe.model_file import Calibration, load_model
 from recipe.student import HEAD, Student
 from recipe.teacher import load_teacher
+from recipe.terms import terms_of
 
 
 def test_teachers_label_every_image_at_its_own_size(tiny):
@@ -78,14 +79,18 @@ def test_distilling_goes_on_from_a_model_of_the_same_design(tiny, tmp_path):
         tiny.distil(out, "--from", tiny.student, "--blocks", 0, 0, 0, 0, 0)
 
 
-def test_mending_brings_an_odd_border_nearer_to_the_even_one(tiny, tmp_path):
-    sizes = "--steps", 150, "--batch", 2, "--crop", 16, "--device", "cpu"
-    out = tmp_path / "mended.safetensors"
-    tiny.run("mend", tiny.student, "--source", tiny.images, tiny.targets, 1, *sizes, "--out", out)
-    before, after = load_model(tiny.student), load_model(out)
+def test_mending_removes_a_false_line_along_an_odd_border(tiny, tmp_path):
+    network = "--widths", 16, 16, "--blocks", 0, 0, "--rate", 0.02
+    sizes = "--steps", 150, "--batch", 2, "--crop", 32, "--device", "cpu"
+    first, out = tmp_path / "first.safetensors", tmp_path / "mended.safetensors"
+    tiny.run("distil", "--source", tiny.images, tiny.targets, 1, *network, *sizes, "--out", first)
+    tiny.run("draw", "--kind", "masked", "--count", 3, "--side", 75, "--out", tmp_path / "rims")
+    drawings = "--drawings", tiny.images.parent, tmp_path / "rims"
+    tiny.run("mend", first, tiny.images, *drawings, *sizes, "--out", out)
+    before, after = load_model(first), load_model(out)
     rgb = torch.stack([read_image(path) for path in list_images(tiny.images)]) / 255
-    wanted = mended_logits(before, rgb)
-    errors = [(model.logits(rgb) - wanted)[..., -1].abs().mean() for model in (before, after)]
+    wanted = mended_logits(before, rgb).sigmoid()
+    errors = [(m.logits(rgb).sigmoid() - wanted)[..., -1].square().mean() for m in (before, after)]
     assert errors[1] < errors[0]
     assert torch.equal(after.tensors["head.weight"], before.tensors["head.weight"])
 
@@ -102,13 +107,13 @@ def test_ranges_cover_each_layer_on_the_images(tiny, tmp_path):
 
 def test_calibrating_changes_only_the_metadata(tiny, tmp_path):
     out = tmp_path / "final.safetensors"
-    options = "--threshold", "thin", 0.3, "--reduces"
+    options = "--threshold", "thin", 0.3, "--reduces", "--terms", "objects-open"
     tiny.run("calibrate", tiny.student, tiny.images, tiny.targets, *options, "--out", out)
     before, after = load_model(tiny.student), load_model(out)
     assert after.calibration != Calibration()
     assert after.thresholds == {"thin": 0.3}
     assert after.reduces and not before.reduces
-    assert after.training == before.training
+    assert after.training == before.training | {"terms": terms_of("objects-open")}
     assert all(torch.equal(after.tensors[name], t) for name, t in before.tensors.items())
 
 

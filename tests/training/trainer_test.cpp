@@ -138,6 +138,7 @@ TEST_P(Trainers, FineTuneOnlyPixelNetworksAndRepeatThemselves) {
   for (const char* name : {"first", "second"})
     save_model(folder / name, trainer_of(set, {.steps = 3, .from = load_model("details")}).train());
   EXPECT_TRUE(bytes_of(folder / "first") == bytes_of(folder / "second"));
+  EXPECT_THAT(detail::training_record(load_model(folder / "first")), testing::HasSubstr("BRIND"));
   for (const char* name : {"learned", "reference"}) {
     EXPECT_ERROR(InvalidArgument, "models of format 3 can be fine-tuned",
                  trainer_of(set, {.from = load_model(name)}));

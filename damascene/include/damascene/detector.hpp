@@ -28,7 +28,7 @@ enum class Precision {
 };
 
 struct DetectorOptions {
-  Model model = load_model(detail::default_model);
+  Model model = load_model(detail::default_model());
   /// The eigensolver's tolerance is relative to the largest wanted eigenvalue.
   double tolerance = 0.05;
   /// A larger image's eigenproblem is reduced by the least whole factor that leaves it at

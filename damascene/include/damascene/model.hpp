@@ -13,8 +13,8 @@
 namespace damascene {
 
 namespace detail {
-/// The library, the program and Python use this model unless told otherwise.
-inline constexpr const char* default_model = "objects";
+/// Returns the model that the library, the program and Python use unless told otherwise.
+const char* default_model();
 }  // namespace detail
 
 /// `CueWeights` weighs sPb and twelve local cues: three radii each for L, a, b and the textons.
@@ -58,7 +58,8 @@ struct Model {
 };
 
 /// Returns the built-in model of that name, or else reads the file at that path. `objects` marks
-/// what people mark, and `details` every visible edge; both are networks that see the pixels alone.
+/// what people mark, as do the more accurate `objects-large` and `objects-open`, which learned from
+/// no research-only data. `details` marks every visible edge. These networks see the pixels alone.
 /// `reference` is Berkeley's gPb, `classic` the 2009 program's lighter setting, and `learned` has
 /// two small networks on gPb's cues.
 /// @throws FileError if there is no such model, or the file is damaged, of a later version or

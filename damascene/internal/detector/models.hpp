@@ -12,8 +12,6 @@ std::vector<std::string> model_names();
 
 /// Training starts from this model's cues, and its result is compared with this model.
 inline constexpr const char* reference_model = "reference";
-/// Fine-tuning starts from this model unless another is given.
-inline constexpr const char* tunable_model = "objects";
 /// The 2009 command line uses this model.
 inline constexpr const char* classic_model = "classic";
 
