@@ -46,8 +46,10 @@ def ods_of(result):
     ],
 )
 def test_every_polygon_counts(name, truth, twin, train):
-    found, expected = (ods_of(train(f"{name}/images", f"{name}/{one}")) for one in (truth, twin))
-    assert found == expected > 0.99
+    found, expected = (train(f"{name}/images", f"{name}/{one}")["from"] for one in (truth, twin))
+    assert found == expected
+    # A thin map cuts a polygon's corners, and the UCM follows them.
+    assert found["ucm"]["ods"] > 0.99
 
 
 def test_labels_that_miss_the_image_are_refused(train):
