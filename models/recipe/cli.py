@@ -135,10 +135,14 @@ def run_calibrate(options: Namespace) -> None:
     thresholds = {name: float(value) for name, value in options.threshold}
     if not all(0 < value < 1 for value in thresholds.values()):
         raise ValueError("a threshold must lie between 0 and 1")
-    model = replace(model, calibration=calibration, thresholds=thresholds)
     terms = {"terms": terms_of(options.terms)} if options.terms else {}
     model = replace(
-        model, training=model.training | terms, reduces=options.reduces, drops_flanks=True
+        model,
+        calibration=calibration,
+        thresholds=thresholds,
+        training=model.training | terms,
+        reduces=options.reduces,
+        drops_flanks=True,
     )
     if isinstance(model, LargeModel):
         save_large_model(model, options.out)

@@ -51,8 +51,6 @@ class DistillationLoss(nn.Module):
         super().__init__()
         self.student = student
         self.design = design
-        # As a tensor, another weight needs no new compilation.
-        self.steadiness_weight = nn.Buffer(torch.tensor(design.steadiness_weight), persistent=False)
         if feature_count is not None:
             if len(design.widths) < 5:
                 raise ValueError("learning from features takes five levels or more")
@@ -67,7 +65,7 @@ class DistillationLoss(nn.Module):
         logits = depth_to_space(outputs[HEAD].float(), height, width)
         targets = lift(batch.targets[..., :height, :width], self.design.odds)
         loss = functional.binary_cross_entropy_with_logits(logits[:crops], targets)
-        loss = loss + self.steadiness_weight * ridge_displacement(logits, crops)
+        loss = loss + self.design.steadiness_weight * ridge_displacement(logits, crops)
         if batch.features is None:
             return loss
         with mixed_precision(rgb.device):

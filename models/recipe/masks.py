@@ -18,6 +18,11 @@ LEAST_RADIUS = 24
 GREATEST_RADIUS = 1000
 
 
+def kept_at(depth: Tensor) -> Tensor:
+    """How much of the mirror image is left this far beyond the rim."""
+    return ((FADED_AT - depth) / (FADED_AT - FADING_FROM)).clamp(0, 1)
+
+
 class Rims(NamedTuple):
     """A circle for each crop. Each member is [crop][1][1][x, y or one value]."""
 
@@ -32,8 +37,7 @@ class Rims(NamedTuple):
         depth = (self.hidden_side * (distance - self.radius)).clamp(min=0)
         # The library mirrors in the nearest valid pixel, so its steps are whole pixels.
         steps = (rays / distance * self.hidden_side * (depth + 0.5) * (depth > 0)).round()
-        kept = ((FADED_AT - depth) / (FADED_AT - FADING_FROM)).clamp(0, 1)
-        return grid - 2 * steps + steps.sign(), kept.movedim(-1, 1)
+        return grid - 2 * steps + steps.sign(), kept_at(depth).movedim(-1, 1)
 
 
 def place_rims(draws: Tensor, height: int, width: int, fraction: float) -> Rims:
@@ -60,5 +64,4 @@ def fill_masked(planes: Tensor, valid: Tensor) -> tuple[Tensor, Tensor]:
         tried = nearest + np.trunc(steps / 2**halvings).astype(int)
         inside = tried.clip(0, last)
         source = np.where((tried == inside).all(0) & valid.numpy()[*inside], tried, source)
-    kept = torch.from_numpy((FADED_AT - depth) / (FADED_AT - FADING_FROM)).float().clamp(0, 1)
-    return planes[:, *torch.from_numpy(source)], kept
+    return planes[:, *torch.from_numpy(source)], kept_at(torch.from_numpy(depth)).float()
