@@ -14,7 +14,7 @@ from .masks import place_rims
 
 @dataclass(frozen=True)
 class Augmentation:
-    """All but `zoom` are fractions of the crops."""
+    """All but the last two are fractions of the crops."""
 
     rotated: float  # By any angle. The others tilt a little.
     recoloured: float  # With their colour channels shuffled.
@@ -22,6 +22,7 @@ class Augmentation:
     unresampled: float = 0.3  # Of whole pixels, and so as sharp as the images that users bring.
     masked: float = 0.0  # Filled beyond a curved rim, as the library fills what a mask leaves out.
     zoom: float = 1.5  # The most by which a crop is enlarged or reduced.
+    jitters: bool = True  # Whether the colours change at all.
 
 
 class Batch(NamedTuple):
@@ -109,5 +110,5 @@ def sample_crops(
             dataset.features[chosen], placement.locate(cells), size, FEATURE_STRIDE
         )
         features = features * (kept_cells == 1)
-    rgb = 0.5 + kept * (jitter_colours(rgb, settings) - 0.5)
+    rgb = 0.5 + kept * ((jitter_colours(rgb, settings) if settings.jitters else rgb) - 0.5)
     return Batch(rgb, kept * targets.clamp(0, 1), features)

@@ -16,6 +16,7 @@ from .distillation import Design, distil
 from .drawings import KINDS, write_drawings
 from .images import list_images
 from .large_file import LargeModel, is_large_model, load_large_model, save_large_model
+from .live_labels import Tuition
 from .mending import mend
 from .model_file import Model, load_model, save_model
 from .ranges import write_ranges
@@ -42,11 +43,23 @@ def run_of(options: Namespace) -> Run:
     )
 
 
-def sources_of(options: Namespace) -> list[Source]:
-    sources = [Source(Path(i), (Path(maps),), float(share)) for i, maps, share in options.source]
+def with_shares(sources: list[Source]) -> list[Source]:
     if not all(source.share > 0 for source in sources):
         raise ValueError("a source's share must be more than 0")
     return sources
+
+
+def sources_of(options: Namespace) -> list[Source]:
+    return with_shares([Source(Path(i), (Path(maps),), float(s)) for i, maps, s in options.source])
+
+
+def tuition_of(options: Namespace) -> Tuition | None:
+    if bool(options.teacher) != bool(options.photographs):
+        raise ValueError("--teacher and --photographs go together")
+    if not options.teacher:
+        return None
+    photographs = [Source(Path(images), (), float(share)) for images, share in options.photographs]
+    return Tuition(load_large_model(options.teacher), with_shares(photographs), options.blended)
 
 
 def model_of(options: Namespace) -> Model | LargeModel:
@@ -107,12 +120,12 @@ def run_distil(options: Namespace) -> None:
         rate=options.rate,
         weight_decay=options.weight_decay,
         odds=options.odds,
-        feature_weight=options.feature_weight if options.features else 0.0,
+        feature_weight=options.feature_weight if options.features or options.teacher else 0.0,
         steadiness_weight=options.steadiness_weight,
     )
     start = load_model(options.start) if options.start else None
-    model = distil(sources_of(options), options.features, design, run_of(options), start)
-    save_model(model, options.out)
+    sources, tuition, run = sources_of(options), tuition_of(options), run_of(options)
+    save_model(distil(sources, options.features, tuition, design, run, start), options.out)
 
 
 def run_distil_large(options: Namespace) -> None:
@@ -232,7 +245,13 @@ def build_parser() -> ArgumentParser:
 
     command = add_command("distil", run_distil, "train a student and write it in format 3")
     add_sources(command)
-    command.add_argument("--features", type=Path, help="the folder of that name that label wrote")
+    taught = command.add_mutually_exclusive_group()
+    taught.add_argument("--features", type=Path, help="the folder of that name that label wrote")
+    taught.add_argument("--teacher", type=Path, help="a large student, which labels every crop")
+    command.add_argument(
+        "--photographs", nargs=2, action="append", metavar=("IMAGES", "SHARE"), help="for --teacher"
+    )
+    command.add_argument("--blended", type=float, default=0.5, help="the share of mixup's crops")
     command.add_argument("--feature-weight", type=float, default=0.12)
     command.add_argument("--steadiness-weight", type=float, default=1.0)
     command.add_argument("--from", dest="start", type=Path, help="a student to begin with")

@@ -15,16 +15,20 @@ from .augmentation import Augmentation, Batch, sample_crops
 from .dataset import Source, load_dataset
 from .graph import depth_to_space, multiply_adds
 from .images import list_images, normalise
+from .live_labels import LiveLabels, Tuition
 from .model_file import Model
 from .optimisers import Muon, adamw
 from .steadiness import MARGIN, ridge_displacement, with_twins
 from .student import HEAD, Student, unet_layers
-from .training import Objective, Run, mixed_precision, train
+from .training import Objective, Run, compiled, mixed_precision, train
 
 AUGMENTATION = Augmentation(rotated=0.4, recoloured=0.25, masked=0.1)
+# Crops that a teacher has just labelled are only moved, mirrored and masked.
+LIVE_AUGMENTATION = Augmentation(rotated=0, recoloured=0, unresampled=1, masked=0.05, jitters=False)
 # The layer whose output must also predict the teacher's features.
 HINTED_LAYER = "merge4"
 STEPS_PER_UNEVEN_CROP = 8
+STEPS_PER_LABELLED_BATCH = 4
 STATISTICS_BATCHES = 128
 
 log = logging.getLogger(__name__)
@@ -104,32 +108,38 @@ def training_record(sources: Sequence[Source], run: Run) -> dict[str, Any]:
 
 
 def distil(
-    sources: Sequence[Source], features: Path | None, design: Design, run: Run, start: Model | None
+    sources: Sequence[Source],
+    features: Path | None,
+    tuition: Tuition | None,
+    design: Design,
+    run: Run,
+    start: Model | None,
 ) -> Model:
     """`start` is an earlier student of the same design, whose weights this one begins with."""
     layers = unet_layers(design.widths, design.blocks)
     if start is not None and list(start.layers) != layers:
         raise ValueError("the model to start from has other widths or blocks")
     log.info("%.3g multiply-adds for a BSDS image", multiply_adds(layers, 321, 481))
-    dataset = load_dataset(sources, run.device, features)
     torch.manual_seed(run.seed)
+    live = LiveLabels(tuition, sources, run) if tuition else None
+    dataset = live.dataset if live else load_dataset(sources, run.device, features)
+    augmentation = LIVE_AUGMENTATION if live else AUGMENTATION
     student = Student(layers)
     feature_count = None if dataset.features is None else dataset.features.shape[1]
     loss = DistillationLoss(student, design, feature_count)
     loss.to(run.device, memory_format=torch.channels_last)
     if start is not None:
-        crops = sample_crops(dataset, 4 * run.batch, run.crop, run.crop, AUGMENTATION)
+        crops = sample_crops(dataset, 4 * run.batch, run.crop, run.crop, augmentation)
         student.adopt(start, crops.rgb)
 
     def crops_of(height: int, width: int) -> Batch:
-        return sample_crops(dataset, run.batch, height + MARGIN, width + MARGIN, AUGMENTATION)
+        return sample_crops(dataset, run.batch, height + MARGIN, width + MARGIN, augmentation)
 
     def objective(height: int, width: int) -> Tensor:
         return loss(crops_of(height, width))
 
     # Compiling takes long, so only the commonest shape is compiled.
-    compiled = partial(torch.compile, dynamic=False, disable=run.device.type != "cuda")
-    fast_loss, fast_crops = compiled(loss), compiled(crops_of)
+    fast_loss, fast_crops = compiled(loss, run.device), compiled(crops_of, run.device)
 
     def common_objective() -> Tensor:
         return fast_loss(fast_crops(run.crop, run.crop))
@@ -137,14 +147,25 @@ def distil(
     cycle: list[Objective] = []
     for shape in uneven_shapes(run.crop):
         cycle += [common_objective] * (STEPS_PER_UNEVEN_CROP - 1) + [partial(objective, *shape)]
+    if live:
+
+        def renewing_objective() -> Tensor:
+            live.renew()
+            return common_objective()
+
+        for step in range(1, len(cycle), STEPS_PER_LABELLED_BATCH):
+            cycle[step] = renewing_objective
 
     hidden = [student.convolutions[layer.name].weight for layer in layers[1:-1]]
     others = [p for p in loss.parameters() if all(p is not weight for weight in hidden)]
     optimisers = [Muon(hidden, design.rate, design.weight_decay), adamw(others, design.rate, 0.0)]
-    train(loss, optimisers, cycle, run)
+    train(nn.ModuleList([loss, live] if live else [loss]), optimisers, cycle, run)
     settle_batch_norms(student, partial(objective, run.crop, run.crop), run)
 
-    record = training_record(sources, run) | asdict(design)
+    photographs = tuition.photographs if tuition else []
+    record = training_record([*photographs, *sources], run) | asdict(design)
+    if tuition:
+        record["blended"] = tuition.blended
     if start is not None:
         record["started_from"] = start.training
     return Model(tuple(layers), student.folded_tensors(), training=record)

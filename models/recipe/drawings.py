@@ -29,8 +29,12 @@ PALEST_INK = 9
 # The fraction of each kind of scene that has a texture.
 HATCHED = {"empty": 0.7, "step": 0.3, "shapes": 0.2}
 
-# `fine` is `mixed` with letters as boundaries. `masked` has textures under masks.
-KINDS = ("mixed", "fine", "masked", "lattice")
+# `fine` is `mixed` with letters as boundaries. `masked` has textures under masks, and `pitted`
+# under masks with small holes. `crowded` is a `lattice` whose spots nearly touch. `bold` has
+# strokes so wide that each of their sides is a boundary.
+KINDS = ("mixed", "fine", "masked", "pitted", "lattice", "crowded", "bold")
+# The middle of a stroke of this width is a flat area, where the library finds no boundary.
+BOLD_STROKE = 8
 
 
 def paint(regions: Tensor, random: Generator) -> Tensor:
@@ -110,12 +114,25 @@ def degrade(image: Image.Image, random: Generator) -> Image.Image:
     return image
 
 
-def generate_masked(random: Generator, side: int) -> tuple[Image.Image, Tensor]:
-    """A textured scene, filled as the library does outside a shape or inside it."""
+def shape_mask(random: Generator, side: int) -> Tensor:
+    """The inside of a shape, or its outside."""
     canvas = Image.new("L", (side, side))
     corner, extent = random.uniform(0, 0.3, 2) * side, random.uniform(0.3, 0.7, 2) * side
     draw_shape(ImageDraw.Draw(canvas), random, [*corner, *(corner + extent)], 1)
-    valid = torch.from_numpy(np.array(canvas) == (random.random() < 0.7))
+    return torch.from_numpy(np.array(canvas) == (random.random() < 0.7))
+
+
+def pitted_mask(random: Generator, side: int) -> Tensor:
+    canvas = Image.new("L", (side, side))
+    for _ in range(1 + (side // 48) ** 2):
+        corner, width = random.uniform(0, side, 2), log_uniform(random, 5, 30)
+        draw_shape(ImageDraw.Draw(canvas), random, [*corner, *(corner + width)], 1)
+    return torch.from_numpy(np.array(canvas) == 0)
+
+
+def generate_masked(random: Generator, valid: Tensor) -> tuple[Image.Image, Tensor]:
+    """A textured scene, filled as the library does where it is not `valid`."""
+    side = len(valid)
     regions = draw_regions(random, random.choice(["empty", "empty", "step", "shapes"]), side, 2, 0)
     samples = paint(regions, random)
     target = ridges(boundary_strengths(samples), sigma=2)[1::2, 1::2]
@@ -127,13 +144,18 @@ def generate_masked(random: Generator, side: int) -> tuple[Image.Image, Tensor]:
 
 
 def generate_drawing(random: Generator, side: int, kind: str) -> tuple[Image.Image, Tensor]:
-    """A drawing and its target. Half are antialiased. A stroke's boundary is its middle line."""
+    """A drawing and its target. Half are antialiased. A thin stroke's boundary is its middle."""
     if kind == "masked":
-        return generate_masked(random, side)
-    if kind == "lattice":
+        return generate_masked(random, shape_mask(random, side))
+    if kind == "pitted":
+        return generate_masked(random, pitted_mask(random, side))
+    if kind in ("lattice", "crowded"):
         stroke, scene = 0, kind
+    elif kind == "bold":
+        stroke = int(log_uniform(random, BOLD_STROKE, 2.5 * BOLD_STROKE))
+        scene = str(random.choice(["boxes", "shapes"]))
     else:
-        stroke = int(log_uniform(random, 1, 8)) if random.random() < 0.35 else 0
+        stroke = int(log_uniform(random, 1, BOLD_STROKE)) if random.random() < 0.35 else 0
         scene = choose_scene(random, stroke)
     stroke = min(stroke, 2) if scene == "panels" else stroke
     if random.random() < 0.5:
@@ -143,11 +165,14 @@ def generate_drawing(random: Generator, side: int, kind: str) -> tuple[Image.Ima
         regions = regions.repeat_interleave(2, 0).repeat_interleave(2, 1)
     samples = paint(regions, random)
     strengths = boundary_strengths(PLAIN_STEP * regions[None].float() if stroke else samples)
-    target = ridges(strengths, sigma=2)[1::2, 1::2]
+    # Between close spots, ridges of the usual width would close the gap into a region.
+    target = ridges(strengths, sigma=1.4 if kind == "crowded" else 2)[1::2, 1::2]
     if stroke:
         samples = outline(samples, regions, stroke, random)
     elif random.random() < HATCHED.get(scene, 0):
         samples = hatch(samples, regions, random)
+    if kind == "bold":
+        target = ridges(boundary_strengths(samples), sigma=2)[1::2, 1::2]
     pixels = functional.avg_pool2d(samples, 2)
     if scene == "panels":
         pixels, letters = letter(pixels, target, random)

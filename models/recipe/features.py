@@ -10,13 +10,19 @@ from torch import Tensor
 FEATURE_COUNT = 64
 
 
-def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
-    """Reduces each image's [feature][row][column] to components whose mean variance is 1."""
-    vectors = torch.cat([f[:, ::3, ::3].flatten(1) for f in features], 1).float()
+def principal_axes(vectors: Tensor) -> Tensor:
+    """[component][feature], which gives [feature][sample] components whose mean variance is 1."""
     variances, axes = torch.linalg.eigh(vectors.cov().cpu())
     variances, axes = variances[-FEATURE_COUNT:].clamp(min=1e-6), axes[:, -FEATURE_COUNT:]
     # Whitening half way keeps the first few components from being all that is learned.
-    projection = (axes * variances**-0.25 / variances.sqrt().mean().sqrt()).T.to(vectors.device)
+    projection: Tensor = axes * variances**-0.25 / variances.sqrt().mean().sqrt()
+    return projection.T.to(vectors.device)
+
+
+def principal_components(features: Sequence[Tensor]) -> Iterator[Tensor]:
+    """Reduces each image's [feature][row][column]."""
+    vectors = torch.cat([f[:, ::3, ::3].flatten(1) for f in features], 1).float()
+    projection = principal_axes(vectors)
     mean = vectors.mean(1)[:, None, None]
     for values in features:
         yield torch.tensordot(projection, values.float() - mean, 1).half()

@@ -20,7 +20,7 @@ from .large_file import LargeModel
 from .optimisers import adamw
 from .rounding import round_weights
 from .teacher import Teacher
-from .training import Run, mixed_precision, train
+from .training import Run, compiled, mixed_precision, train
 
 DECODER_RATE = 1.5e-3
 
@@ -52,7 +52,7 @@ def distil_large(
         return functional.binary_cross_entropy_with_logits(logits, lift(batch.targets, odds))
 
     crops = partial(sample_crops, dataset, run.batch, run.crop, run.crop, AUGMENTATION)
-    fast_loss = torch.compile(loss_of, dynamic=False, disable=run.device.type != "cuda")
+    fast_loss = compiled(loss_of, run.device)
     optimisers = [
         adamw(student.encoder.parameters(), encoder_rate, WEIGHT_DECAY),
         adamw(student.decoder_parameters(), DECODER_RATE, WEIGHT_DECAY),

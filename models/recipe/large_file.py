@@ -31,12 +31,15 @@ class LargeModel:
     reduces: bool = False
     drops_flanks: bool = True
 
-    def activations(self, rgb: Tensor) -> dict[str, Tensor]:
+    def activations(
+        self, rgb: Tensor, weights: dict[str, Tensor] | None = None
+    ) -> dict[str, Tensor]:
         """The tokens and every layer's output for [image][colour][row][column] in [0, 1].
 
-        They are those of the image once it is extended to whole cells.
+        They are those of the image once it is extended to whole cells. `weights` are the restored
+        tensors, where the caller keeps them.
         """
-        weights = restore_weights(self.tensors, rgb.device)
+        weights = weights or restore_weights(self.tensors, rgb.device)
         image = (pad_by_mirroring(rgb, self.transformer.cell) - self.mean) * self.scale
         outputs = {INPUT: image, TOKENS: self.transformer.encode(weights, image)}
         for layer in self.layers:

@@ -72,5 +72,5 @@ def mend(
     mended = {
         name: t.detach().to("cpu", model.tensors[name].dtype) for name, t in learned().items()
     }
-    record = model.training | {"mending_steps": run.steps}
+    record = model.training | {"mending_steps": model.training.get("mending_steps", 0) + run.steps}
     return replace(model, tensors=model.tensors | mended, training=record)

@@ -56,10 +56,14 @@ def draw_step(pen: ImageDraw.ImageDraw, random: Generator, side: int) -> None:
     pen.polygon([(round(corner.real), round(corner.imag)) for corner in corners], 1)
 
 
-def draw_lattice(pen: ImageDraw.ImageDraw, random: Generator, side: int, pixel: int) -> None:
+def draw_lattice(
+    pen: ImageDraw.ImageDraw, random: Generator, side: int, pixel: int, *, crowded: bool
+) -> None:
     """Rows of equal spots, such as cells or wells, which are things although they are regular."""
     period = round(log_uniform(random, 13, 40)) * pixel
     width = max(random.uniform(0.3, 0.75) * period, 6 * pixel)
+    if crowded:
+        width = period - random.uniform(4, 8) * pixel
     stagger, jitter = random.choice([0, 0, period / 2]), random.choice([0, 0.05 * period])
     draw = pen.ellipse if random.random() < 0.75 else pen.rectangle
     for row, column in itertools.product(range(-1, side // period + 1), repeat=2):
@@ -100,8 +104,8 @@ def draw_regions(random: Generator, scene: str, side: int, pixel: int, stroke: i
     side *= pixel
     canvas = Image.new("L", (side, side))
     pen = ImageDraw.Draw(canvas)
-    if scene == "lattice":
-        draw_lattice(pen, random, side, pixel)
+    if scene in ("lattice", "crowded"):
+        draw_lattice(pen, random, side, pixel, crowded=scene == "crowded")
     if scene == "panels":
         draw_panels(pen, random, side, pixel)
     if scene == "tiles":
@@ -113,7 +117,7 @@ def draw_regions(random: Generator, scene: str, side: int, pixel: int, stroke: i
     else:
         count, largest = int(log_uniform(random, 1, 4 if scene == "tiles" else 30)), 0.8 * side
     all_alike = scene == "spots" and random.random() < 0.6
-    for number in range(0 if scene in ("empty", "step", "panels", "lattice") else count):
+    for number in range(0 if scene in ("empty", "step", "panels", "lattice", "crowded") else count):
         width = log_uniform(random, min(max(5, 10 * stroke) * pixel, largest), largest)
         height = width if random.random() < 0.6 else width * log_uniform(random, 0.4, 2.5)
         x, y = random.uniform(0, side, 2).tolist()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 import safetensors.torch
 import torch
@@ -14,6 +15,9 @@ from torch.optim import Optimizer
 
 # Draws a batch and gives its loss.
 Objective = Callable[[], Tensor]
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 WARM_UP_STEPS = 150
 DECAYING_FRACTION = 0.8
@@ -47,6 +51,12 @@ class Run:
 def mixed_precision(device: torch.device) -> torch.autocast:
     on_gpu = device.type == "cuda"
     return torch.autocast(device.type, torch.bfloat16, enabled=on_gpu, cache_enabled=False)
+
+
+def compiled(
+    function: Callable[Arguments, Result], device: torch.device
+) -> Callable[Arguments, Result]:
+    return torch.compile(function, dynamic=False, disable=device.type != "cuda")
 
 
 def prepare(step: Objective, device: torch.device) -> Objective:

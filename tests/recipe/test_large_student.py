@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from recipe import training
+from recipe.dataset import Source
+from recipe.distillation import lift
 from recipe.encoders import Dinov2
 from recipe.folding import fold
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
 from recipe.large_file import load_large_model, save_large_model
+from recipe.live_labels import LiveLabels, Tuition
 from recipe.model_file import Calibration
 from recipe.rounding import restore_weights, round_weights
 from recipe.teacher import Teacher
+from recipe.training import Run
 
 import damascene
 
@@ -200,3 +205,48 @@ def test_a_large_student_labels_with_the_odds_of_its_teachers(tiny, path, tmp_pa
     odds = load_large_model(path).logits(rgb)[0, :75, :75].exp() / 4
     assert (read_map(tmp_path / "large" / image.name) - 255 * odds / (1 + odds)).abs().max() < 0.501
     assert np.load(tmp_path / "features" / f"{image.stem}.npy").shape == (64, 5, 5)
+
+
+def taught_live(tiny, teacher, out, *more):
+    taught = "--teacher", teacher, "--photographs", tiny.images, 3
+    drawn = "--source", tiny.images, tiny.targets, 1
+    network = "--widths", 16, 16, 32, 16, 16, "--blocks", 0, 1, 0, 0, 0
+    sizes = "--steps", 10, "--batch", 2, "--crop", 48, "--device", "cpu"
+    tiny.run("distil", *taught, *drawn, *network, *sizes, "--out", out, *more)
+
+
+def test_live_labels_are_the_teachers_maps_of_the_latest_crops(tiny, path, tmp_path):
+    teacher, run = load_large_model(path), Run(1, 2, 48, 0, torch.device("cpu"), tmp_path, 1)
+    tuition = Tuition(teacher, [Source(tiny.images, (), 3)], blended=0.5)
+    live = LiveLabels(tuition, [Source(tiny.images, (tiny.targets,), 1)], run)
+    before = live.dataset.planes.clone()
+    live.renew()
+    planes = live.dataset.planes
+    assert (planes != before).flatten(1).any(1).nonzero().flatten().tolist() == [0, 1]
+
+    crops = planes[:-6, :, :48, :48].float() / 255
+    torch.testing.assert_close(
+        lift(crops[:, 3], 4), teacher.logits(crops[:, :3]).sigmoid(), atol=1e-3, rtol=0
+    )
+    assert live.dataset.cumulative_fractions[[-7, -1]].tolist() == pytest.approx([0.75, 1])
+    assert torch.equal(planes[-6, :3, :75, :75], read_image(list_images(tiny.images)[0]).half())
+
+
+def test_a_run_with_live_labels_resumes_to_the_same_bytes(tiny, path, tmp_path, monkeypatch):
+    whole, resumed, save = tmp_path / "whole", tmp_path / "resumed", training.save_checkpoint
+    taught_live(tiny, path, whole)
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "save_checkpoint", save_and_stop)
+        taught_live(tiny, path, resumed, "--checkpoint-every", 3)
+    taught_live(tiny, path, resumed)
+    assert resumed.read_bytes() == whole.read_bytes()
+
+
+def test_refuses_photographs_without_a_teacher(tiny, tmp_path):
+    with pytest.raises(SystemExit, match="go together"):
+        tiny.distil(tmp_path / "model.safetensors", "--photographs", tiny.images, 1)

@@ -10,6 +10,7 @@ import transformers
 from PIL import Image
 from recipe import training
 from recipe.dataset import Source, load_dataset
+from recipe.drawings import KINDS
 from recipe.graph import depth_to_space
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
 from recipe.labelling import SIDE_STEP
@@ -173,3 +174,14 @@ def test_refuses_an_unknown_kind_of_encoder(tiny, tmp_path):
 def test_refuses_images_that_would_share_a_map(tiny, tmp_path):
     with pytest.raises(SystemExit, match="would share one map"):
         tiny.run("detect", tiny.student, tiny.images, tiny.targets, "--out", tmp_path)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_drawing_has_boundaries_where_its_colours_change(tiny, tmp_path, kind):
+    tiny.run("draw", "--kind", kind, "--count", 8, "--side", 128, "--out", tmp_path)
+    contrasts = []
+    for image in list_images(tmp_path / "images"):
+        planes, target = read_image(image).float(), read_map(tmp_path / "targets" / image.name)
+        highest, lowest = (torch.max_pool2d(sign * planes, 9, 1, 4) for sign in (1, -1))
+        contrasts.append((highest + lowest).amax(0)[target > 200])
+    assert torch.cat(contrasts).quantile(0.05) > 8
