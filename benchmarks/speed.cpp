@@ -197,7 +197,7 @@ ordered_json time_kmeans(const Arguments& arguments) {
   const Array<float, 2> start(context, {arguments.count, filters});
   const Array<float, 2> centres(context, start.shape());
   const Array<std::int32_t, 1> labels(context, {gray.size()});
-  kmeans(context, points, start, labels, {.max_iterations = 1});
+  kmeans(context, points, start, labels, {.max_iterations = 1, .starts = 1});
   KMeansResult result;
   const std::vector<double> times = warm_times(
       arguments.repeats,

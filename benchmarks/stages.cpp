@@ -44,7 +44,9 @@ void add_local_stages(Backend backend) {
     const View<float, 2> points(responses.data(), {scene.gray.size(), 34}, responses.memory());
     const Array<float, 2> centres(scene.context, {64, 34});
     const Array<std::int32_t, 1> labels(scene.context, {points.shape(0)});
-    measure([&] { kmeans(scene.context, points, centres, labels, {.max_iterations = 10}); });
+    measure([&] {
+      kmeans(scene.context, points, centres, labels, {.max_iterations = 10, .starts = 1});
+    });
   });
   for (Index channel = 0; channel < 4; ++channel) {
     add(backend, std::string("stage/gradients_") + std::array{"L", "a", "b", "textons"}[channel],

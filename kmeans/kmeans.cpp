@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "core/checks.hpp"
 #include "core/for_each.hpp"
+#include "core/interruption.hpp"
 #include "core/staging.hpp"
 #include "kmeans/lloyd.hpp"
-#include "seeding_ops.hpp"
+#include "measure_ops.hpp"
+#include "revival_ops.hpp"
+#include "seeding.hpp"
 
 namespace damascene {
 namespace detail {
@@ -19,6 +23,7 @@ constexpr const char* kmeans_stage = "kmeans";
 /// Up to this magnitude, squared distances stay finite in float32.
 constexpr float largest_value = 1e15F;
 constexpr Index iterations_per_round = 32;
+constexpr double most = std::numeric_limits<std::int32_t>::max();
 
 std::vector<float> column_magnitudes(Context& context, View<const float, 2> matrix,
                                      const char* name) {
@@ -40,29 +45,15 @@ std::vector<float> column_magnitudes(Context& context, View<const float, 2> matr
   return magnitudes;
 }
 
-void place_centre(Context& context, const LloydViews& views, Index cluster, const SeedScore& bid) {
-  const auto winner = plane_maxima(context, {1, 1, views.points.shape(0)}, bid);
-  for_each(context, {1, 1, views.points.shape(1)},
-           PlaceCentre{views.points, views.centres, winner.data(), cluster});
-}
-
-/// Seeds the centres by k-means++. Centres beyond the number of distinct points stay at infinity.
-void choose_centres(Context& context, const LloydViews& views, std::uint64_t seed) {
-  const Array<float, 1> distances(context, views.labels.shape());
-  for (Index cluster = 0; cluster < views.sizes.size(); ++cluster) {
-    place_centre(
-        context, views, cluster,
-        {views.points, views.centres, distances, max(cluster - 1, 0), cluster, true, seed});
-  }
-}
-
 void revive_empty_clusters(Context& context, const LloydViews& views,
                            const std::vector<std::int32_t>& sizes, Index usable_clusters) {
+  const auto [points, dimensions] = views.points.shape();
   for (Index cluster = 0; cluster < usable_clusters; ++cluster) {
     if (sizes[cluster] > 0) continue;
-    const Array<float, 1> distances(context, views.labels.shape());
-    place_centre(context, views, cluster,
-                 {views.points, views.centres, distances, 0, usable_clusters, false, 0});
+    const auto farthest = plane_maxima(
+        context, {1, 1, points}, DistanceToCentres{views.points, views.centres, usable_clusters});
+    for_each(context, {1, 1, dimensions},
+             PlaceCentre{views.points, views.centres, farthest.data(), cluster});
   }
 }
 
@@ -72,12 +63,67 @@ Index count_finite_centres(Context& context, const LloydViews& views) {
                        [](float value) { return std::isfinite(value); });
 }
 
-template <class T>
-View<T, 2> transposed(View<T, 2> matrix) {
-  return {matrix.data(),
-          {matrix.shape(1), matrix.shape(0)},
-          {matrix.stride(1), matrix.stride(0)},
-          matrix.memory()};
+View<float, 2> centre_rows(const LloydViews& views) {
+  return transposed(views.centres).slice(0, 0, views.sizes.size());
+}
+
+/// The sums have a fixed order, so the same start wins in every run.
+double inertia_of(Context& context, const LloydViews& views) {
+  const auto [points, dimensions] = views.points.shape();
+  const Array<double, 2> runs(context, {divide_up(points, SumSquaredErrors::run), dimensions});
+  const Array<float, 2> centres = upload(context, centre_rows(views));
+  for_each_pixel(context, runs.shape(),
+                 SumSquaredErrors{views.points, centres, views.labels, runs});
+  const Array<double, 1> folded(context, {min(runs.size(), 8192)});
+  for_each_pixel(context, {1, folded.size()},
+                 FoldSums{{runs.data(), {runs.size()}, runs.memory()}, folded});
+  const std::vector<double> sums = download_vector(context, folded);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+KMeansResult run_lloyd(Context& context, const Lloyd& lloyd, Index max_iterations) {
+  const LloydViews& views = lloyd.views();
+  const Index usable_clusters = count_finite_centres(context, views);
+  KMeansResult result;
+  std::vector<std::int32_t> sizes;
+  while (!result.converged && std::ssize(result.changes) < max_iterations) {
+    Interruptible::poll();
+    if (!sizes.empty()) revive_empty_clusters(context, views, sizes, usable_clusters);
+    const auto counters = zeros<std::int32_t, 1>(
+        context, {min(max_iterations - std::ssize(result.changes), iterations_per_round)});
+    lloyd.iterate(context, {views.labels.size(), counters, usable_clusters, true});
+    const std::vector<std::int32_t> changes = download_vector(context, counters);
+    sizes = download_vector(context, views.sizes);
+    // The first 0 is from an iteration that ran, unless an empty cluster ended the round before it.
+    const bool emptied = std::count(sizes.begin(), sizes.begin() + usable_clusters, 0) > 0;
+    auto end = std::ranges::find(changes, 0);
+    result.converged = end == changes.begin() || (end != changes.end() && !emptied);
+    if (result.converged) ++end;
+    result.changes.insert(result.changes.end(), changes.begin(), end);
+  }
+  result.sizes.assign(sizes.begin(), sizes.end());
+  result.inertia = inertia_of(context, views);
+
+  const View<float, 2> centres = centre_rows(views);
+  for (Index spare = usable_clusters; spare < centres.shape(0); ++spare)
+    copy(context, centres[0], centres[spare]);
+  return result;
+}
+
+void require_problem(Context& context, View<const float, 2> points, View<const float, 2> centres,
+                     View<std::int32_t, 1> labels) {
+  require_view(context, kmeans_stage, "points", points);
+  require_view(context, kmeans_stage, "centres", centres, {centres.shape(0), points.shape(1)});
+  require_view(context, kmeans_stage, "labels", labels, {points.shape(0)});
+  require_range(kmeans_stage, "the number of points", static_cast<double>(points.shape(0)), 1,
+                most);
+  require_range(kmeans_stage, "the size of centres", static_cast<double>(centres.size()), 1,
+                most / 2);
+}
+
+void take_centres(Context& context, View<const float, 2> centres, const Lloyd& lloyd) {
+  column_magnitudes(context, centres, "centres");
+  copy(context, centres, centre_rows(lloyd.views()));
 }
 
 }  // namespace
@@ -88,54 +134,40 @@ KMeansResult kmeans(Context& context, View<const float, 2> points, View<float, 2
   using namespace detail;
   Staging staging(context, points, labels);
   staging.read_and_write(centres);
-  constexpr double most = std::numeric_limits<std::int32_t>::max();
-  const Index clusters = centres.shape(0);
-  require_view(context, kmeans_stage, "points", points);
-  require_view(context, kmeans_stage, "centres", centres, {clusters, points.shape(1)});
-  require_view(context, kmeans_stage, "labels", labels, {points.shape(0)});
-  require_range(kmeans_stage, "the number of points", static_cast<double>(points.shape(0)), 1,
-                most);
-  require_range(kmeans_stage, "the size of centres", static_cast<double>(centres.size()), 1,
-                most / 2);
+  require_problem(context, points, centres, labels);
   require_range(kmeans_stage, "max_iterations", options.max_iterations, 1, most);
+  require_range(kmeans_stage, "starts", options.starts, 1, most);
 
-  const Lloyd lloyd(context, points, clusters, column_magnitudes(context, points, "points"));
-  const LloydViews& views = lloyd.views();
-  const View<float, 2> centre_rows = transposed(views.centres).slice(0, 0, clusters);
-  if (options.start_from_centres) {
-    column_magnitudes(context, centres, "centres");
-    copy(context, centres, centre_rows);
-  } else {
-    choose_centres(context, views, options.seed);
-  }
-  const Index usable_clusters = count_finite_centres(context, views);
-
-  KMeansResult result;
-  std::vector<std::int32_t> sizes;
-  while (!result.converged && std::ssize(result.changes) < options.max_iterations) {
-    if (!sizes.empty()) revive_empty_clusters(context, views, sizes, usable_clusters);
-    const auto counters = zeros<std::int32_t, 1>(
-        context, {min(options.max_iterations - std::ssize(result.changes), iterations_per_round)});
-    lloyd.iterate(context, {points.shape(0), counters, usable_clusters});
-    const std::vector<std::int32_t> changes = download_vector(context, counters);
-    sizes = download_vector(context, views.sizes);
-    // The first 0 is from an iteration that ran, unless an empty cluster ended the round before it.
-    const bool emptied = std::count(sizes.begin(), sizes.begin() + usable_clusters, 0) > 0;
-    auto end = std::ranges::find(changes, 0);
-    result.converged = end == changes.begin() || (end != changes.end() && !emptied);
-    if (result.converged) ++end;
-    result.changes.insert(result.changes.end(), changes.begin(), end);
-  }
-
-  result.sizes.assign(sizes.begin(), sizes.end());
-
-  copy(context, views.labels, labels);
-  copy(context, centre_rows, centres);
-  for (Index spare = usable_clusters; spare < clusters; ++spare) {
-    copy(context, centre_rows[0], centres[spare]);
+  const std::vector<float> magnitudes = column_magnitudes(context, points, "points");
+  KMeansResult best;
+  for (int start = 0; start < (options.start_from_centres ? 1 : options.starts); ++start) {
+    const Lloyd lloyd(context, points, centres.shape(0), magnitudes);
+    if (options.start_from_centres) {
+      take_centres(context, centres, lloyd);
+    } else {
+      seed_centres(context, lloyd.views(), splitmix64(splitmix64(options.seed) + start));
+    }
+    KMeansResult result = run_lloyd(context, lloyd, options.max_iterations);
+    if (start > 0 && result.inertia >= best.inertia) continue;
+    best = std::move(result);
+    copy(context, lloyd.views().labels, labels);
+    copy(context, centre_rows(lloyd.views()), centres);
   }
   context.synchronize();
-  return result;
+  return best;
+}
+
+void assign_clusters(Context& context, View<const float, 2> points, View<const float, 2> centres,
+                     View<std::int32_t, 1> labels) {
+  using namespace detail;
+  const Staging staging(context, points, centres, labels);
+  require_problem(context, points, centres, labels);
+  const Lloyd lloyd(context, points, centres.shape(0),
+                    column_magnitudes(context, points, "points"));
+  take_centres(context, centres, lloyd);
+  lloyd.iterate(context, {labels.size(), zeros<std::int32_t, 1>(context, {1})});
+  copy(context, lloyd.views().labels, labels);
+  context.synchronize();
 }
 
 }  // namespace damascene

@@ -1,12 +1,13 @@
 #include "kmeans/lloyd.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
 #include "core/context_state.hpp"
 #include "core/for_each.hpp"
 #include "core/workspace.hpp"
-#include "seeding_ops.hpp"
+#include "revival_ops.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -34,7 +35,8 @@ Lloyd::Lloyd(Context& context, View<const float, 2> points, Index clusters,
       sums_(zeros<std::int64_t, 2>(context, {clusters, points.shape(1)})),
       scales_(upload_vector(context, fixed_point_scales(magnitudes, points.shape(0)))),
       scratch_(zeros<std::int64_t, 1>(context, {sums_.size() + clusters})),
-      views_{points, centres_, labels_, sizes_, sums_, scales_.data(), scratch_.data()} {
+      views_{points, centres_,       labels_,         sizes_,
+             sums_,  scales_.data(), scratch_.data(), std::ranges::max(magnitudes)} {
   const std::vector<float> far_away(centres_.size(), std::numeric_limits<float>::infinity());
   copy(context, View<const float, 2>(far_away.data(), centres_.shape()), centres_);
   fill_bytes(context, labels_, 0xff);

@@ -1,13 +1,17 @@
 #include "core/atomics.hpp"
 #include "core/for_each.cuh"
+#include "measure_ops.hpp"
 #include "nearest.cuh"
-#include "seeding_ops.hpp"
+#include "revival_ops.hpp"
+#include "sieve.hpp"
 
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_MAXIMA(ColumnMagnitude);
-DAMASCENE_INSTANTIATE_MAXIMA(SeedScore);
+DAMASCENE_INSTANTIATE_MAXIMA(DistanceToCentres);
 DAMASCENE_INSTANTIATE_FOR_EACH(FoldRows);
+DAMASCENE_INSTANTIATE_FOR_EACH(FoldSums);
+DAMASCENE_INSTANTIATE_FOR_EACH(SumSquaredErrors);
 DAMASCENE_INSTANTIATE_FOR_EACH(PlaceCentre);
 DAMASCENE_INSTANTIATE_FOR_EACH(SeedEmptyCentres);
 
@@ -23,7 +27,18 @@ struct Tile {
   float4 points[tile_dimensions][block_points / points_per_warp + 1];
 };
 
-__device__ void load_tile(const LloydViews& views, Index first_point, Index end_point,
+/// These are the points that a launch labels. The last stands in for any beyond it.
+struct Selection {
+  const std::int32_t* indices;
+  Index count;
+
+  __device__ Index operator[](Index place) const {
+    place = min(place, count - 1);
+    return indices != nullptr ? indices[place] : place;
+  }
+};
+
+__device__ void load_tile(const LloydViews& views, const Selection& points, Index first_place,
                           int first_centre, int first_dimension, int dimensions, Tile& tile) {
   constexpr int centre_turns = tile_dimensions * centre_batch / threads;
   constexpr int point_turns = tile_dimensions * block_points / threads;
@@ -38,7 +53,7 @@ __device__ void load_tile(const LloydViews& views, Index first_point, Index end_
   DAMASCENE_UNROLL
   for (int turn = 0; turn < point_turns; ++turn) {
     const int entry = turn * threads + threadIdx.x;
-    values[turn] = views.points(min(first_point + entry / tile_dimensions, end_point - 1),
+    values[turn] = views.points(points[first_place + entry / tile_dimensions],
                                 first_dimension + min(entry % tile_dimensions, dimensions - 1));
   }
   __syncthreads();
@@ -57,13 +72,13 @@ __device__ void load_tile(const LloydViews& views, Index first_point, Index end_
 }
 
 /// Returns the nearest centre of this lane's point, which is one of its warp's four.
-__device__ int find_nearest(const LloydViews& views, Index first_point, Index end_point,
+__device__ int find_nearest(const LloydViews& views, const Selection& points, Index first_place,
                             Tile& tile) {
   NearestCentres nearest;
   for (int first_centre = 0; first_centre < views.centres.shape(1); first_centre += centre_batch) {
     for (int first = 0; first < views.points.shape(1); first += tile_dimensions) {
       const auto dimensions = static_cast<int>(min(views.points.shape(1) - first, tile_dimensions));
-      load_tile(views, first_point, end_point, first_centre, first, dimensions, tile);
+      load_tile(views, points, first_place, first_centre, first, dimensions, tile);
 #pragma unroll 4
       for (int dimension = 0; dimension < dimensions; ++dimension) {
         nearest.add_dimension(
@@ -77,7 +92,7 @@ __device__ int find_nearest(const LloydViews& views, Index first_point, Index en
 }
 
 /// Moves the warp's points whose label changed to their new clusters, and returns their number.
-__device__ int move_points(const LloydViews& views, Index first_point, int previous, int label) {
+__device__ int move_points(const LloydViews& views, Index point, int previous, int label) {
   const int lane = NearestCentres::lane();
   const bool reports = lane % NearestCentres::lanes_per_point == 0 && label != previous;
   if (reports) atomicAdd(&views.sizes(label), 1);
@@ -87,9 +102,9 @@ __device__ int move_points(const LloydViews& views, Index first_point, int previ
     const int source = __ffs(left) - 1;
     const int from = __shfl_sync(full_warp, previous, source);
     const int to = __shfl_sync(full_warp, label, source);
+    const Index mover = __shfl_sync(full_warp, point, source);
     for (int dimension = lane; dimension < views.points.shape(1); dimension += warp_size) {
-      const std::int64_t value =
-          views.fixed_point(first_point + source / NearestCentres::lanes_per_point, dimension);
+      const std::int64_t value = views.fixed_point(mover, dimension);
       atomic::add(views.sums(to, dimension), value);
       if (from >= 0) atomic::add(views.sums(from, dimension), -value);
     }
@@ -134,7 +149,7 @@ struct Progress {
 
 __global__ void __launch_bounds__(threads, LloydStepPlan::blocks_per_multiprocessor)
     lloyd_step(const __grid_constant__ LloydViews views, const __grid_constant__ LloydRound round,
-               Index iteration) {
+               Index iteration, PointList list) {
   __shared__ Tile tile;
   __shared__ int block_changes;
   __shared__ bool is_last_block;
@@ -142,14 +157,15 @@ __global__ void __launch_bounds__(threads, LloydStepPlan::blocks_per_multiproces
   if (progress.round_has_ended != 0) return;
   if (threadIdx.x == 0) block_changes = 0;
 
-  for (Index first = Index{blockIdx.x} * block_points; first < round.points;
+  const Selection points{list.indices, list.indices != nullptr ? *list.count : round.points};
+  for (Index first = Index{blockIdx.x} * block_points; first < points.count;
        first += Index{gridDim.x} * block_points) {
-    const Index group = first + threadIdx.x / warp_size * points_per_warp;
-    const Index point = group + NearestCentres::lane() / NearestCentres::lanes_per_point;
-    const int previous = point < round.points ? views.labels(point) : 0;
-    const int found = find_nearest(views, first, round.points, tile);
-    const int label = point < round.points ? found : previous;
-    const int moved = move_points(views, group, previous, label);
+    const Index place = first + threadIdx.x / NearestCentres::lanes_per_point;
+    const Index point = points[place];
+    const int previous = place < points.count ? views.labels(point) : 0;
+    const int found = find_nearest(views, points, first, tile);
+    const int label = place < points.count ? found : previous;
+    const int moved = move_points(views, point, previous, label);
     if (label != previous) views.labels(point) = label;
     if (NearestCentres::lane() == 0 && moved > 0) atomicAdd(&block_changes, moved);
   }
@@ -181,8 +197,13 @@ void run_round(Context& context, const LloydViews& views, const LloydRound& roun
       return;
   }
   const LaunchPlan step_plan = LloydStepPlan::make(round.points, limits);
-  for (Index iteration = 0; iteration < round.changes.size(); ++iteration)
-    launch(context, step_plan, lloyd_step, views, round, iteration);
+  std::optional<Sieve> sieve;
+  if (round.may_copy_points && round.changes.size() > 1) sieve.emplace(context, views, round);
+  const std::int32_t* has_ended = &reinterpret_cast<Progress*>(views.scratch)->round_has_ended;
+  for (Index iteration = 0; iteration < round.changes.size(); ++iteration) {
+    const PointList list = sieve ? sieve->sift(context, iteration, has_ended) : PointList{};
+    launch(context, step_plan, lloyd_step, views, round, iteration, list);
+  }
   executor_of(context).fill(views.scratch, 0, sizeof(Progress));
 }
 

@@ -33,7 +33,7 @@ from ._files import (
     read_scribbles,
     write_map,
 )
-from ._kmeans import KMeansResult, kmeans
+from ._kmeans import KMeansResult, assign_clusters, kmeans
 from ._learned import learned_pb
 from ._localcues import (
     filter_responses,
@@ -98,6 +98,7 @@ __all__ = [
     "Trainer",
     "add_cue",
     "adjacent_regions",
+    "assign_clusters",
     "build_hierarchy",
     "count_pages",
     "detect",

@@ -18,6 +18,8 @@ class KMeansResult:
     iterations: int
     converged: bool
     """The run has converged if its last iteration changed no label."""
+    inertia: float
+    """The inertia is the sum of the points' squared distances to their centres."""
 
 
 def kmeans(
@@ -25,13 +27,16 @@ def kmeans(
     clusters: int,
     *,
     start: Array | None = None,
+    starts: int = _native.defaults["kmeans_starts"],
     max_iterations: int = _native.defaults["kmeans_iterations"],
     seed: int = 0,
     backend: Backend = "auto",
 ) -> KMeansResult:
-    """Clusters `points` (N×D) by Lloyd's algorithm in float32, from k-means++ or from `start`.
+    """Clusters `points` (N×D) by Lloyd's algorithm in float32.
 
-    With fewer distinct points than clusters, the spare clusters get no point.
+    It runs `starts` times from seeds of greedy k-means++, and keeps the least inertia. Given the
+    centres `start`, it runs once from those. With fewer distinct points than clusters, the spare
+    clusters get no point.
     """
     place = place_of(points, "points")
     place.check(points, "points", "N×D", INTEGERS + FLOATS)
@@ -50,6 +55,20 @@ def kmeans(
         max_iterations,
         seed,
         start is not None,
+        starts,
     )
-    iterations, converged = call_stage(place, backend, _native.kmeans, *arguments)
-    return KMeansResult(centres=centres, labels=labels, iterations=iterations, converged=converged)
+    iterations, converged, inertia = call_stage(place, backend, _native.kmeans, *arguments)
+    return KMeansResult(
+        centres=centres, labels=labels, iterations=iterations, converged=converged, inertia=inertia
+    )
+
+
+def assign_clusters(points: Array, centres: Array, *, backend: Backend = "auto") -> Array:
+    """Returns, as int32, the nearest of `centres` (K×D) for each of `points` (N×D)."""
+    place = place_of(points, "points")
+    place.check(points, "points", "N×D", INTEGERS + FLOATS)
+    place.check(centres, "centres", f"K×{points.shape[1]}", INTEGERS + FLOATS)
+    labels = place.empty(points.shape[:1], "int32")
+    floats = (place.convert(array, "float32") for array in (points, centres))
+    call_stage(place, backend, _native.assign_clusters, *floats, labels)
+    return labels

@@ -198,6 +198,7 @@ fit_parabolas: _Stage
 half_disc_gradients: _Stage
 intervening_contour: _Stage
 kmeans: _Stage
+assign_clusters: _Stage
 learned_pb: _Stage
 local_cues: _Stage
 keep_on_contours: _Stage

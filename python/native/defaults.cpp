@@ -28,6 +28,7 @@ void bind_defaults(nb::module_& module) {
   defaults["gradient_radii"] = nb::tuple(nb::cast(GradientOptions().radii));
   defaults["cue_radii"] = nb::tuple(nb::cast(CueOptions().radii));
   defaults["kmeans_iterations"] = KMeansOptions().max_iterations;
+  defaults["kmeans_starts"] = KMeansOptions().starts;
   defaults["eigen_tolerance"] = EigenOptions().tolerance;
   defaults["eigen_iterations"] = EigenOptions().max_iterations;
   defaults["thresholds"] = bsds::ScoreOptions().thresholds;

@@ -97,11 +97,12 @@ void bind_stages(nb::module_& module) {
   bind(
       module, "kmeans",
       +[](Context& context, In<2> points, Out<2> centres, View<std::int32_t, 1> labels,
-          int iterations, std::uint64_t seed, bool start_from_centres) {
-        const KMeansResult result =
-            kmeans(context, points, centres, labels, {iterations, seed, start_from_centres});
-        return std::pair(result.changes.size(), result.converged);
+          int iterations, std::uint64_t seed, bool start_from_centres, int starts) {
+        const KMeansResult result = kmeans(context, points, centres, labels,
+                                           {iterations, seed, start_from_centres, starts});
+        return std::tuple(result.changes.size(), result.converged, result.inertia);
       });
+  bind(module, "assign_clusters", assign_clusters);
   bind_local_cues(module);
   bind_spectral(module);
   bind(module, "weigh_cues", weigh_cues);

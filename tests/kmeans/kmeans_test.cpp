@@ -1,6 +1,7 @@
 #include <damascene/kmeans.hpp>
 
 #include <numeric>
+#include <random>
 #include <set>
 #include <span>
 
@@ -43,9 +44,11 @@ double squared_distance(View<const float, 1> a, View<const float, 1> b) {
 
 void expect_fixed_point_of_lloyd(View<const float, 2> points, const Clustering& found) {
   const Array<double, 2> means(found.centres.shape());
+  double inertia = 0;
   for (Index point = 0; point < points.shape(0); ++point) {
     const int label = found.labels(point);
     const double own = squared_distance(points[point], found.centres[label]);
+    inertia += own;
     for (Index other = 0; other < found.centres.shape(0); ++other) {
       ASSERT_LE(own, squared_distance(points[point], found.centres[other]) * (1 + 1e-5));
     }
@@ -54,6 +57,22 @@ void expect_fixed_point_of_lloyd(View<const float, 2> points, const Clustering& 
     }
   }
   EXPECT_LE(max_difference(found.centres, means), 1e-6);
+  EXPECT_NEAR(found.result.inertia, inertia, 1e-9 * inertia);
+}
+
+/// Point n belongs to blob n modulo `blobs`. The blobs have a deviation of 1, and their middles lie
+/// at least `distance` apart.
+Array<float, 2> gaussian_blobs(const Shape<2>& shape, Index blobs, float distance) {
+  std::mt19937 generator(1);
+  std::normal_distribution<float> normal;
+  Array<float, 2> points(shape);
+  const auto side =
+      static_cast<Index>(std::ceil(std::pow(blobs, 1.0 / static_cast<double>(shape[1]))));
+  for (Index point = 0; point < shape[0]; ++point) {
+    for (Index dimension = 0, rest = point % blobs; dimension < shape[1]; ++dimension, rest /= side)
+      points(point, dimension) = normal(generator) + distance * static_cast<float>(rest % side);
+  }
+  return points;
 }
 
 ON_BOTH_BACKENDS(KMeans);
@@ -74,7 +93,8 @@ TEST_P(KMeans, CountsTheLabelsThatReallyChange) {
   const auto data = random_array(Shape<2>{500, 2}, 4);
   std::vector<double> before(500, -1);
   for (int iterations = 1; iterations <= 5; ++iterations) {
-    const Clustering found = cluster(context(), data, 9, {.max_iterations = iterations});
+    const Clustering found =
+        cluster(context(), data, 9, {.max_iterations = iterations, .starts = 1});
     ASSERT_EQ(found.result.changes.size(), iterations);
     EXPECT_FALSE(found.result.converged);
     EXPECT_EQ(found.result.changes.back(), count_different(before, values_of(found.labels)));
@@ -87,6 +107,7 @@ TEST_P(KMeans, FollowsAWorkedExample) {
                                    {.start_from_centres = true});
   EXPECT_THAT(found.result.changes, ElementsAre(6, 2, 0));
   EXPECT_THAT(values_of(found.centres), ElementsAre(1, 11));
+  EXPECT_EQ(found.result.inertia, 4);
   EXPECT_THAT(values_of(found.labels), ElementsAre(0, 0, 0, 1, 1, 1));
 }
 
@@ -112,6 +133,62 @@ TEST_P(KMeans, SeparatesTightBlobsFarFromTheOrigin) {
   EXPECT_THAT(found.result.sizes, testing::Each(100));
   for (Index point = 6; point < 600; ++point)
     ASSERT_EQ(found.labels(point), found.labels(point - 6));
+}
+
+TEST_P(KMeans, FindsTwentyBlobsWithEverySeed) {
+  for (const Index dimensions : {2, 8, 50}) {
+    const auto points = gaussian_blobs({2000, dimensions}, 20, 12);
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      const Clustering found = cluster(context(), points, 20, {.seed = seed});
+      ASSERT_THAT(found.result.sizes, testing::Each(100)) << dimensions << ", seed " << seed;
+      EXPECT_EQ(max_difference(found.labels.slice(0, 0, 1980), found.labels.slice(0, 20, 1980)), 0);
+    }
+  }
+}
+
+TEST_P(KMeans, FindsAFewFarPointsAmongMany) {
+  const auto points = random_array(Shape<2>{30001, 3}, 2);
+  for (const Index far : {77, 20000, 30000}) points(far, far % 3) = 1000 + static_cast<float>(far);
+  EXPECT_THAT(cluster(context(), points, 4, {.max_iterations = 1, .starts = 1}).result.sizes,
+              testing::UnorderedElementsAre(1, 1, 1, 29998));
+}
+
+TEST_P(KMeans, KeepsTheStartWithTheLeastInertia) {
+  const auto points = random_array(Shape<2>{600, 2}, 3);
+  std::vector<double> inertias;
+  for (const int starts : {1, 2, 4, 16}) {
+    const Clustering found = cluster(context(), points, 30, {.starts = starts});
+    expect_fixed_point_of_lloyd(points, found);
+    inertias.push_back(found.result.inertia);
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(inertias, std::greater()));
+  EXPECT_LT(inertias.back(), inertias.front());
+}
+
+TEST_P(KMeans, SeedsAsTheCpuDoesOnOddSizes) {
+  Context host(Backend::cpu);
+  unsigned seed = 0;
+  for (const Shape<2>& shape : {Shape<2>{1001, 1}, {70001, 3}, {777, 33}, {300, 301}}) {
+    const auto points = random_array(shape, ++seed);
+    const KMeansOptions options{.max_iterations = 1, .seed = seed, .starts = 1};
+    EXPECT_EQ(max_difference(cluster(context(), points, 12, options).labels,
+                             cluster(host, points, 12, options).labels),
+              0)
+        << shape[0];
+  }
+}
+
+TEST_P(KMeans, AssignsNewPointsAsItLabelsItsOwn) {
+  const auto points = random_array(Shape<2>{900, 5}, 9);
+  const Clustering found = cluster(context(), points, 70);
+  const Array<std::int32_t, 1> labels({7});
+  assign_clusters(context(), points.slice(0, 30, 7), found.centres, labels);
+  EXPECT_EQ(max_difference(labels, found.labels.slice(0, 30, 7)), 0);
+
+  assign_clusters(context(), column({-9, 0, 1, 1.5, 2, 3, 1e9}), column({2, 0, 2}), labels);
+  EXPECT_THAT(values_of(labels), ElementsAre(1, 1, 0, 0, 0, 0, 0));
+  EXPECT_ERROR(InvalidArgument, "centres has the shape 3x1",
+               assign_clusters(context(), points.slice(0, 0, 7), column({2, 0, 2}), labels));
 }
 
 TEST_P(KMeans, DependsOnTheSeedAlone) {
@@ -142,6 +219,7 @@ TEST_P(KMeans, NamesWhatIsWrongWithItsInput) {
                cluster(context(), data, Array<float, 2>({2, 4}), {}));
   EXPECT_ERROR(InvalidArgument, "max_iterations",
                cluster(context(), data, 2, {.max_iterations = 0}));
+  EXPECT_ERROR(InvalidArgument, "starts", cluster(context(), data, 2, {.starts = 0}));
   data(7, 2) = NAN;
   EXPECT_ERROR(InvalidArgument, "column 2 of points holds nan", cluster(context(), data, 2));
 }
@@ -172,13 +250,25 @@ TEST_P(KMeans, GivesTheSameIfTheGpuRefusesToHoldAllBlocks) {
   EXPECT_EQ(max_difference(found.centres, expected.centres), 0);
 }
 
+/// Runs single iterations without shared memory to stay in, which on a GPU leaves exact distances.
+Clustering iterate_exactly(Backend backend, View<const float, 2> points, View<const float, 2> start,
+                           int iterations) {
+  Context plain(backend);
+  detail::executor_of(plain).limit_shared_memory(0);
+  const KMeansOptions once{.max_iterations = 1, .start_from_centres = true};
+  Clustering last = cluster(plain, points, start, once);
+  while (--iterations > 0) last = cluster(plain, points, last.centres, once);
+  return last;
+}
+
 TEST_P(KMeans, GivesManyPointsTheLabelsOfExactDistancesOnOddSizes) {
   // With this many points a GPU screens the centres in float16, which may change nothing. Whole
-  // numbers make ties, an offset defeats float16, and some centres start far away.
+  // numbers make ties, an offset defeats float16, and one centre starts far away.
   unsigned seed = 0;
   for (const auto& [dimensions, clusters, scale, offset] : {std::tuple{34, 64, 1e-3F, 0.F},
                                                             {3, 131, 1e9F, 0.F},
                                                             {17, 5, 1.F, 300.F},
+                                                            {5, 300, 1e-14F, 0.F},
                                                             {2, 9, 0.F, 0.F}}) {
     const auto points = random_array(Shape<2>{20011, dimensions}, ++seed, -4, 4);
     for (float& value : std::span(points.data(), points.size()))
@@ -186,14 +276,19 @@ TEST_P(KMeans, GivesManyPointsTheLabelsOfExactDistancesOnOddSizes) {
     Context host(Backend::cpu);
     const Array<float, 2> start = download(host, points.slice(0, 0, clusters));
     start(1, 0) = 1e14F;
-    const KMeansOptions options{.max_iterations = 4, .start_from_centres = true};
-    const Clustering found = cluster(context(), points, start, options);
-    Context plain(GetParam());
-    detail::executor_of(plain).limit_shared_memory(0);
-    const Clustering expected = cluster(plain, points, start, options);
-    EXPECT_EQ(found.result.changes, expected.result.changes) << dimensions;
-    EXPECT_EQ(max_difference(found.labels, expected.labels), 0) << dimensions;
-    EXPECT_EQ(max_difference(found.centres, expected.centres), 0) << dimensions;
+    const Array<float, 2> revived =
+        cluster(host, points, start, {.max_iterations = 4, .start_from_centres = true}).centres;
+    for (const auto& [centres, iterations] : {std::pair{start.view(), 1}, {revived.view(), 6}}) {
+      const Clustering expected = iterate_exactly(GetParam(), points, centres, iterations);
+      for (const bool stays_resident : {true, false}) {
+        Context own(GetParam());
+        if (!stays_resident) detail::executor_of(own).limit_shared_memory(0);
+        const Clustering found = cluster(
+            own, points, centres, {.max_iterations = iterations, .start_from_centres = true});
+        EXPECT_EQ(max_difference(found.labels, expected.labels), 0) << dimensions;
+        EXPECT_EQ(max_difference(found.centres, expected.centres), 0) << dimensions;
+      }
+    }
   }
 }
 

@@ -134,6 +134,7 @@ CALLS = {
     "add_cue": lambda put: damascene.add_cue(put(PLANES), 2, put(PLANES)),
     "rescale": lambda put: damascene.rescale_eigenvectors(put(PLANES)),
     "kmeans": lambda put: damascene.kmeans(put(PLANES[0]), 2, start=put(PLANES[0, :2])).labels,
+    "assign": lambda put: damascene.assign_clusters(put(PLANES[0]), put(PLANES[0, :2])),
     "hierarchy": lambda put: damascene.build_hierarchy(put(PLANES), mask=put(MASK)).ucm(),
     "outline": lambda put: damascene.draw_outline(put(PLANES[0])),
 }

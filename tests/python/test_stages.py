@@ -80,6 +80,17 @@ def test_kmeans_finds_blobs_and_takes_a_start(library):
     assert_array_equal(library.get(start), centres[::-1])
 
 
+def test_kmeans_gives_its_inertia_and_assigns_new_points(library):
+    points = np.random.default_rng(2).random((400, 3))
+    one, many = (damascene.kmeans(library.put(points), 25, starts=n) for n in (1, 20))
+    centres, labels = library.get(many.centres), library.get(many.labels)
+    assert_allclose(many.inertia, np.square(points - centres[labels]).sum(), rtol=1e-5)
+    assert many.inertia < one.inertia
+    assert_array_equal(
+        library.get(damascene.assign_clusters(library.put(points[:9]), many.centres)), labels[:9]
+    )
+
+
 def random_graph():
     graph = scipy.sparse.random(120, 120, 0.04, random_state=1) + scipy.sparse.eye(120, k=1)
     return (graph + graph.T).tocsr()
@@ -134,6 +145,7 @@ def test_a_solver_that_stops_early_warns_and_gives_its_best():
         (lambda: damascene.find_textons(np.full((5, 5), np.nan)), "must lie in"),
         (lambda: damascene.kmeans(np.zeros(5), 2), "N×D"),
         (lambda: damascene.kmeans(np.zeros((5, 2)), 2, start=np.zeros((3, 2))), "2×2"),
+        (lambda: damascene.assign_clusters(np.zeros((5, 2)), np.zeros((3, 4))), "K×2"),
         (lambda: damascene.half_disc_gradients(np.full((5, 5), 300), 9), "from 0 to 255"),
         (lambda: damascene.suppress_nonmaxima(np.zeros((5, 5, 8))), "8×H×W"),
         (lambda: damascene.local_cues(np.zeros((5, 5)), radii=[[1, 2, 3]]), "four lists"),

@@ -13,6 +13,14 @@ namespace damascene::detail {
 /// Kernels compare a point with this many centres at a time.
 inline constexpr int centre_batch = 64;
 
+template <class T>
+View<T, 2> transposed(View<T, 2> matrix) {
+  return {matrix.data(),
+          {matrix.shape(1), matrix.shape(0)},
+          {matrix.stride(1), matrix.stride(0)},
+          matrix.memory()};
+}
+
 struct LloydViews {
   View<const float, 2> points;
   /// The centres are [dimension][cluster], padded with infinities to a multiple of `centre_batch`.
@@ -25,6 +33,7 @@ struct LloydViews {
   const double* scales;  ///< `scales` gives each dimension's fixed-point units per unit.
   /// The GPU's scratch has an entry for each sum and size, and is zero between rounds.
   std::int64_t* scratch;
+  float magnitude;  ///< No coordinate of a point is greater in magnitude.
 
   DAMASCENE_PORTABLE std::int64_t fixed_point(Index point, Index dimension) const {
     return llrint(points(point, dimension) * scales[dimension]);
@@ -41,6 +50,8 @@ struct LloydRound {
   /// `changes` has a zeroed counter for each iteration that may run, in the context's memory.
   View<std::int32_t, 1> changes;
   Index watched_clusters = 0;  ///< This many leading clusters are watched.
+  /// A GPU may keep a rounded copy of the points, which `Lloyd::bytes` leaves out.
+  bool may_copy_points = false;
 };
 
 class Lloyd {
