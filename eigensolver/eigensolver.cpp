@@ -7,8 +7,9 @@
 #include "core/for_each.hpp"
 #include "core/staging.hpp"
 #include "csr.hpp"
-#include "eigensolver/workspace.hpp"
+#include "eigensolver/for_images.hpp"
 #include "lobpcg.hpp"
+#include "tiny_eigenvalues.hpp"
 #include "two_level.hpp"
 
 namespace damascene {
@@ -20,7 +21,7 @@ constexpr double most = std::numeric_limits<std::int32_t>::max();
 
 template <class Operator, class Graph>
 EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
-                  const EigenOptions& options) {
+                  const EigenOptions& options, bool settles_tiny_eigenvalues) {
   const Index wanted = vectors.shape(0);
   const auto nodes = static_cast<double>(vectors[0].size());
   require_range(eigensolver_stage, "the number of nodes", nodes, 1, most);
@@ -35,7 +36,28 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
       context, vectors.shape(), ExtractVectors{solution.vectors, op.root_degrees(), vectors});
   for_each(context, vectors.shape(), FixSigns{largest_entries.data(), vectors});
   context.synchronize();
-  return std::move(solution.result);
+
+  EigenResult& result = solution.result;
+  const Index links = graph.weights.size();
+  if (settles_tiny_eigenvalues && result.converged &&
+      has_tiny_eigenvalues(result, links, options.tolerance)) {
+    const Array<float, 3> on_host = download(context, vectors);
+    settle_in_float64(HostGraph(context, graph), links, solution.next_value, options, result,
+                      {on_host.data(), {wanted, on_host[0].size()}});
+    copy(context, on_host, vectors);
+    context.synchronize();
+  }
+  return std::move(result);
+}
+
+EigenResult solve_on_grid(Context& context, const StencilGraph& graph, View<float, 3> vectors,
+                          const EigenOptions& options, bool settles_tiny_eigenvalues) {
+  StencilGraph staged = graph;
+  const Staging staging(context, staged.weights, vectors);
+  require_view(context, eigensolver_stage, "vectors", vectors);
+  require_view(context, eigensolver_stage, "weights", staged.weights,
+               {std::ssize(graph.offsets), vectors.shape(1), vectors.shape(2)});
+  return solve<TwoLevelOperator>(context, staged, vectors, options, settles_tiny_eigenvalues);
 }
 
 }  // namespace
@@ -46,14 +68,14 @@ Index detail::stencil_solver_bytes(const Context& context, const Shape<2>& size,
          lobpcg_bytes(context, size[0] * size[1], pairs);
 }
 
+EigenResult detail::float32_eigenpairs(Context& context, const StencilGraph& graph,
+                                       View<float, 3> vectors, const EigenOptions& options) {
+  return solve_on_grid(context, graph, vectors, options, false);
+}
+
 EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
                                 const EigenOptions& options) {
-  StencilGraph staged = graph;
-  const Staging staging(context, staged.weights, vectors);
-  require_view(context, eigensolver_stage, "vectors", vectors);
-  require_view(context, eigensolver_stage, "weights", staged.weights,
-               {std::ssize(graph.offsets), vectors.shape(1), vectors.shape(2)});
-  return solve<TwoLevelOperator>(context, staged, vectors, options);
+  return solve_on_grid(context, graph, vectors, options, true);
 }
 
 EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<float, 2> vectors,
@@ -72,7 +94,7 @@ EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<fl
                 static_cast<double>(staged.columns.size()), 0, most - static_cast<double>(nodes));
   const View<float, 3> rows(vectors.data(), {wanted, 1, nodes},
                             {vectors.stride(0), 0, vectors.stride(1)}, vectors.memory());
-  return solve<CsrOperator>(context, staged, rows, options);
+  return solve<CsrOperator>(context, staged, rows, options, true);
 }
 
 }  // namespace damascene

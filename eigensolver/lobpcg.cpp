@@ -18,7 +18,6 @@
 namespace damascene::detail {
 namespace {
 
-constexpr double min_residual = 1e-6;
 constexpr double min_value = 1e-7;
 /// A vector whose residual is within this fraction of the bound gets no correction (soft locking),
 /// which shrinks the dense problem.
@@ -128,7 +127,7 @@ class Iteration {
       result.eigenvalues.push_back(max(values_(pair), 0.0));
       result.residuals.push_back(residual_norms_(pair));
     }
-    return {std::move(result), std::move(x_)};
+    return {std::move(result), std::move(x_), values_(wanted_)};
   }
 
  private:
@@ -177,7 +176,7 @@ class Iteration {
     std::vector<Index> columns = first_indices(wanted_ + guard_vectors(wanted_));
     std::erase_if(columns, [&](Index column) {
       return residual_norms_(column) <=
-             max(soft_lock_ratio * bound, locking_fraction * min_residual);
+             max(soft_lock_ratio * bound, locking_fraction * least_float32_residual);
     });
     return columns;
   }
@@ -186,7 +185,7 @@ class Iteration {
   std::vector<Index> locked_columns() const {
     std::vector<Index> columns = first_indices(width_);
     std::erase_if(columns, [&](Index column) {
-      return residual_norms_(column) > locking_fraction * min_residual;
+      return residual_norms_(column) > locking_fraction * least_float32_residual;
     });
     return columns;
   }
@@ -272,7 +271,8 @@ BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenO
   iteration.start();
   for (EigenResult result;; ++result.iterations) {
     iteration.measure();
-    const double bound = max(options.tolerance * iteration.largest_wanted(), min_residual);
+    const double bound =
+        max(options.tolerance * iteration.largest_wanted(), least_float32_residual);
     result.converged = iteration.worst_residual() <= bound;
     if (result.converged || result.iterations == options.max_iterations)
       return iteration.finish(result);

@@ -5,9 +5,13 @@
 
 namespace damascene::detail {
 
+/// A smaller residual is lost in rounding.
+inline constexpr double least_float32_residual = 1e-6;
+
 struct BlockSolution {
   EigenResult result;
-  Block vectors;  ///< The vectors solve the normalised problem. The wanted ones come first.
+  Block vectors;      ///< The vectors solve the normalised problem. The wanted ones come first.
+  double next_value;  ///< This estimates the first eigenvalue that is not wanted, or is 0.
 };
 
 /// Returns the number of columns in each of the iteration's blocks.

@@ -6,7 +6,7 @@
 #include "affinity_ops.hpp"
 #include "core/fill.hpp"
 #include "core/workspace.hpp"
-#include "eigensolver/workspace.hpp"
+#include "eigensolver/for_images.hpp"
 #include "global_cue_ops.hpp"
 
 namespace damascene::detail {
@@ -61,7 +61,7 @@ EigenResult find_vectors(Context& context, StageTimer& timer, View<const float, 
   timer.begin("eigensolver");
   const Index count = min(vectors.shape(0), contours.size());
   EigenResult result =
-      smallest_eigenpairs(context, graph, vectors.slice(0, 0, count), {.tolerance = tolerance});
+      float32_eigenpairs(context, graph, vectors.slice(0, 0, count), {.tolerance = tolerance});
 
   timer.begin("spb");
   fill(context, vectors.slice(0, count, vectors.shape(0) - count), 0);

@@ -77,6 +77,7 @@ def smallest_eigenpairs(
     `graph` is a `StencilGraph`, or W as a symmetric sparse matrix of SciPy, CuPy or PyTorch. A node
     without any weight counts as linked to itself. A pair has converged when its residual is at most
     `tolerance` times the largest wanted eigenvalue, or 1e-6; otherwise there is a warning.
+    Eigenvalues that are too small for that are checked, and if need be found, in float64.
 
     Weights become float32, so an outlier whose weights are all below 1e-38 becomes disconnected.
     """

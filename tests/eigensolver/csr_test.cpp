@@ -70,6 +70,83 @@ TEST_P(CsrGraphs, ARingHasItsKnownEigenvalues) {
   }
 }
 
+/// Links `length` nodes from `first` on into a chain, and returns its first `count` eigenvalues.
+std::vector<double> add_chain(Graph& graph, int first, int length, int count) {
+  for (int node = first + 1; node < first + length; ++node) graph.link(node - 1, node);
+  std::vector<double> values(count);
+  for (int k = 0; k < count; ++k)
+    values[k] = 2 * std::pow(std::sin(std::numbers::pi * k / (2 * (length - 1))), 2);
+  return values;
+}
+
+/// Links `size` nodes from `first` on into a ring with random chords, which has no small cut.
+void add_tangle(Graph& graph, int first, int size, std::mt19937& generator) {
+  for (int node = 0; node < size; ++node) {
+    graph.link(first + node, first + (node + 1) % size);
+    for (int chord = 0; chord < 3; ++chord)
+      graph.link(first + node, first + static_cast<int>(generator() % size));
+  }
+}
+
+MATCHER_P(WithinFraction, fraction, "") {
+  return std::abs(std::get<0>(arg) - std::get<1>(arg)) <= fraction * std::get<1>(arg);
+}
+
+TEST_P(CsrGraphs, ALongChainHasItsKnownEigenpairs) {
+  for (const auto& [nodes, count] : {std::pair{30000, 4}, {3000, 2}, {6000, 14}}) {
+    Graph chain(nodes);
+    const std::vector<double> expected = add_chain(chain, 0, nodes, count);
+    const Array<float, 2> vectors({count, nodes});
+    const EigenResult result = smallest_eigenpairs(context(), chain.pack(), vectors);
+    EXPECT_TRUE(result.converged) << nodes;
+    EXPECT_THAT(result.eigenvalues, Pointwise(WithinFraction(1e-2), expected)) << nodes;
+    const double amplitude = std::copysign(1 / std::sqrt(nodes - 1), vectors(1, 0));
+    for (int node = 0; node < nodes; node += 100) {
+      ASSERT_NEAR(vectors(1, node) / amplitude, std::cos(std::numbers::pi * node / (nodes - 1)),
+                  0.02);
+    }
+  }
+}
+
+TEST_P(CsrGraphs, LongPiecesHaveOneZeroEach) {
+  Graph chains(12000);
+  const std::vector<double> longer = add_chain(chains, 0, 7000, 2);
+  const std::vector<double> shorter = add_chain(chains, 7000, 5000, 2);
+  const std::vector<double> expected{0, 0, longer[1], shorter[1]};
+  for (const int count : {1, 2, 4}) {
+    const Array<float, 2> vectors({count, 12000});
+    const EigenResult result = smallest_eigenpairs(context(), chains.pack(), vectors);
+    EXPECT_TRUE(result.converged) << count;
+    EXPECT_THAT(
+        result.eigenvalues,
+        Pointwise(WithinFraction(1e-2), std::vector(expected.begin(), expected.begin() + count)));
+    EXPECT_NEAR(vectors(0, 0), vectors(0, 6999), 1e-6) << count;
+  }
+}
+
+TEST_P(CsrGraphs, AWeakLinkBetweenTanglesSetsTheSecondEigenvalue) {
+  for (const float weight : {1e-3F, 1e-20F}) {
+    std::mt19937 generator(1);
+    Graph graph(20000);
+    add_tangle(graph, 0, 10000, generator);
+    add_tangle(graph, 10000, 10000, generator);
+    graph.link(0, 10000, weight);
+    const EigenResult result =
+        smallest_eigenpairs(context(), graph.pack(), Array<float, 2>({2, 20000}));
+    EXPECT_TRUE(result.converged) << weight;
+    // Each half has a volume of nearly 80,000.
+    EXPECT_NEAR(result.eigenvalues[1], weight / 40000, 1e-10) << weight;
+  }
+}
+
+TEST_P(CsrGraphs, SaysThatItCannotSolveALongChainFromALargeTangle) {
+  std::mt19937 generator(1);
+  Graph graph(30000);
+  add_tangle(graph, 0, 20000, generator);
+  add_chain(graph, 19999, 10001, 0);
+  EXPECT_FALSE(smallest_eigenpairs(context(), graph.pack(), Array<float, 2>({3, 30000})).converged);
+}
+
 TEST_P(CsrGraphs, RandomOddGraphsAgreeWithADenseSolver) {
   std::mt19937 generator(1);
   for (int trial = 0; trial < 16; ++trial) {

@@ -141,6 +141,15 @@ TEST_P(Eigensolver, FindsAPathsSpectrum) {
   expect_spectrum(context(), uniform_graph({{0, 1}}, 1, 1001), path_spectrum(1001, 9));
 }
 
+TEST_P(Eigensolver, FindsTheTinyEigenvaluesOfALongPath) {
+  const HostGraph path = uniform_graph({{0, -1}}, 1, 10001);
+  const EigenResult result =
+      smallest_eigenpairs(context(), {path.offsets, path.weights}, Array<float, 3>({3, 1, 10001}));
+  EXPECT_TRUE(result.converged);
+  for (const int k : {1, 2})
+    EXPECT_NEAR(result.eigenvalues[k] / (1 - std::cos(std::numbers::pi * k / 10000)), 1, 0.01);
+}
+
 TEST_P(Eigensolver, FindsAPathsWholeSpectrum) {
   expect_spectrum(context(), uniform_graph({{0, 1}}, 1, 100), path_spectrum(100, 100));
 }

@@ -37,7 +37,8 @@ struct CsrGraph {
 
 struct EigenOptions {
   /// A pair has converged when its residual is at most this times the largest wanted eigenvalue,
-  /// or at most 1e-6, which is as much as float32 resolves.
+  /// or at most 1e-6, which is as much as float32 resolves. Eigenvalues that are too small for that
+  /// are checked on the host in float64, and found anew there if need be.
   double tolerance = 0.05;
   int max_iterations = 100;
   std::uint64_t seed = 0;
@@ -49,7 +50,8 @@ struct [[nodiscard]] EigenResult {
   /// is a unit vector.
   std::vector<double> residuals;
   int iterations = 0;
-  /// If `converged` is false, the pairs are the best found within `max_iterations`.
+  /// If `converged` is false, the pairs are the best found within `max_iterations`, or their
+  /// eigenvalues are too small for float32 in a graph that is too large for the host.
   bool converged = false;
 };
 
