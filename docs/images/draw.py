@@ -17,9 +17,9 @@ HERE = Path(__file__).parent
 BLUE, GRAY = "#0b62c4", "#666"
 # Each point has a name, its milliseconds, its ODS, and the offset of its label.
 OURS = [
-    ("objects", 0.41, 0.811, (10, -6)),
-    ("objects-large", 1.43, 0.846, (10, 4)),
-    ("objects-open", 0.41, 0.776, (10, 16)),
+    ("objects", 0.38, 0.820, (10, -6)),
+    ("objects-large", 1.33, 0.846, (10, 4)),
+    ("objects-open", 0.37, 0.776, (10, 16)),
     ("learned (H200)", 4.67, 0.745, (-164, 4)),
     ("gPb (reference)", 4.54, 0.696, (-172, 4)),
 ]

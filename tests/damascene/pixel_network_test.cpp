@@ -129,20 +129,24 @@ TEST_P(PixelNetworks, FindEveryRegionOfTheSharedDrawings) {
   }
 }
 
+Array<float, 3> ring_and_box(int width, double ink) {
+  return drawn({141, 220}, [=](Index y, Index x) {
+    const double ring = std::hypot(y - 60, x - 55) - 38;
+    const auto box = static_cast<double>(std::max(std::abs(y - 70) - 40, std::abs(x - 160) - 30));
+    return (ring >= 0 && ring < width) || (box >= 0 && box < width) ? ink : 1;
+  });
+}
+
 TEST_P(PixelNetworks, TakeAStrokeForOneBoundaryAndABoldOneForTwo) {
   for (const char* model : small_networks) {
     for (const auto& [width, ink] :
          {std::pair(1, 0.8), {1, 0.0}, {2, 0.0}, {4, 0.2}, {6, 0.0}, {18, 0.1}}) {
-      const auto line_art = drawn({141, 220}, [width = width, ink = ink](Index y, Index x) {
-        const double ring = std::hypot(y - 60, x - 55) - 38;
-        const auto box =
-            static_cast<double>(std::max(std::abs(y - 70) - 40, std::abs(x - 160) - 30));
-        return (ring >= 0 && ring < width) || (box >= 0 && box < width) ? ink : 1;
-      });
-      EXPECT_EQ(count_regions(GetParam(), line_art, model), width < 8 ? 3 : 5)
+      EXPECT_EQ(count_regions(GetParam(), ring_and_box(width, ink), model), width < 8 ? 3 : 5)
           << model << ", width " << width;
     }
   }
+  for (const int width : {10, 12, 14})
+    EXPECT_EQ(count_regions(GetParam(), ring_and_box(width, 0), "objects"), 5) << width;
 }
 
 TEST_P(PixelNetworks, FindALoneStepInASmallImage) {
@@ -201,9 +205,9 @@ TEST_P(PixelNetworks, KeepTheirResults) {
   const View<const float, 3> part = photo.slice(0, 80, 160).slice(1, 40, 240);
   for (const Precision precision : {Precision::float32, Precision::int16}) {
     const Result objects = DetectWith{"objects"}(GetParam(), part, {.precision = precision});
-    expect_block_sums(objects.soft, {336.4, 637.0, 348.8, 373.1, 450.4, 589.5});
-    expect_block_sums(objects.thin, {59.2, 129.1, 73.5, 75.5, 82.7, 114.1});
-    expect_block_sums(objects.ucm, {86.7, 194.9, 90.6, 93.4, 117.6, 143.2});
+    expect_block_sums(objects.soft, {360.3, 715.6, 430.9, 362.4, 495.5, 667.2});
+    expect_block_sums(objects.thin, {64.8, 149.1, 91.4, 75.6, 92.6, 136.6});
+    expect_block_sums(objects.ucm, {96.4, 228.9, 126.6, 91.8, 126.0, 168.0});
     const Result open = DetectWith{"objects-open"}(GetParam(), part, {.precision = precision});
     expect_block_sums(open.soft, {543.4, 1033.4, 472.0, 516.1, 708.2, 864.1});
     expect_block_sums(open.thin, {77.8, 211.1, 108.4, 89.2, 142.2, 181.4});

@@ -58,8 +58,8 @@ struct Model {
 };
 
 /// Returns the built-in model of that name, or else reads the file at that path. `objects` marks
-/// what people mark, as do the more accurate `objects-large` and `objects-open`, which learned from
-/// no research-only data. `details` marks every visible edge. These networks see the pixels alone.
+/// what people mark. So do `objects-large`, which is more accurate, and `objects-open`, which owes
+/// nothing to research-only data. `details` marks every visible edge. These see the pixels alone.
 /// `reference` is Berkeley's gPb, `classic` the 2009 program's lighter setting, and `learned` has
 /// two small networks on gPb's cues.
 /// @throws FileError if there is no such model, or the file is damaged, of a later version or
