@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "core/parallel.hpp"
-#include "core/simd.hpp"
+#include "distances_cpu.hpp"
 #include "kmeans/lloyd.hpp"
 
 namespace damascene::detail::cpu {
@@ -58,18 +58,8 @@ void assign(const LloydViews& views, Index first, Index end, Moves& moved) {
     Nearest<lanes> nearest[points];
     for (int batch = 0; batch < views.centres.shape(1); batch += vectors * lanes) {
       Floats<lanes> distances[points][vectors] = {};
-      for (Index dimension = 0; dimension < views.points.shape(1); ++dimension) {
-        const float* centres = &views.centres(dimension, batch);
-        DAMASCENE_UNROLL
-        for (int i = 0; i < points; ++i) {
-          const float value = views.points(min(first + i, end - 1), dimension);
-          DAMASCENE_UNROLL
-          for (int vector = 0; vector < vectors; ++vector) {
-            const auto difference = value - load<Floats<lanes>>(centres + vector * lanes);
-            distances[i][vector] += difference * difference;
-          }
-        }
-      }
+      add_squared_distances(views.points, first, end, &views.centres(0, batch),
+                            views.centres.stride(0), distances);
       DAMASCENE_UNROLL
       for (int i = 0; i < points; ++i) {
         DAMASCENE_UNROLL

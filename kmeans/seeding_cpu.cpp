@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
-#include "core/simd.hpp"
+#include "distances_cpu.hpp"
 #include "seeding.hpp"
 
 namespace damascene::detail::cpu {
@@ -18,18 +18,7 @@ void weigh_piece(const SeedingStep& step, Index first, Index end, Index piece) {
   double sums[seeding_columns] = {};
   for (; first < end; first += points) {
     Floats<lanes> distances[points][vectors] = {};
-    for (Index dimension = 0; dimension < step.points.shape(1); ++dimension) {
-      const float* columns = step.columns + dimension * seeding_columns;
-      DAMASCENE_UNROLL
-      for (int i = 0; i < points; ++i) {
-        const float value = step.points(min(first + i, end - 1), dimension);
-        DAMASCENE_UNROLL
-        for (int vector = 0; vector < vectors; ++vector) {
-          const auto difference = value - load<Floats<lanes>>(columns + vector * lanes);
-          distances[i][vector] += difference * difference;
-        }
-      }
-    }
+    add_squared_distances(step.points, first, end, step.columns, seeding_columns, distances);
     float found[points][seeding_columns];
     DAMASCENE_UNROLL
     for (int i = 0; i < points * vectors; ++i)
