@@ -7,9 +7,7 @@ namespace damascene::detail {
 
 HostGraph::HostGraph(Context& context, const StencilGraph& graph) {
   links_ = [offsets = graph.offsets, size = graph.weights[0].shape(),
-            weights = graph.offsets.empty()
-                          ? std::vector<float>()
-                          : download_vector(context, graph.weights)](const Visitor& visit) {
+            weights = download_vector(context, graph.weights)](const Visitor& visit) {
     const float* weight = weights.data();
     const auto [height, width] = size;
     for (const auto& [dy, dx] : offsets) {

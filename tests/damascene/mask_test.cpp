@@ -97,7 +97,8 @@ TEST_P(Masks, TheRimIsNoContourEvenAcrossATexture) {
 TEST_P(Masks, TheRimAcrossStripesIsNoContourForTheNetworks) {
   const Shape<2> size{121, 170};
   const Mask mask = flight_strip(size);
-  for (const DetectWith detect : {DetectWith{"objects"}, {"objects-open"}, {"details"}}) {
+  for (const char* model : small_networks) {
+    const DetectWith detect{model};
     for (const auto& [down, across] : {std::pair(0.0, 1.57), {0.0, 0.7}, {0.5, 0.9}, {0.5, 0.5}}) {
       const auto photo = random_array(Shape<3>{size[0], size[1], 3}, 1, 0.55, 0.65);
       for (Index i = 0; i < photo.size(); ++i) {
