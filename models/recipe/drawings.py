@@ -165,14 +165,14 @@ def generate_drawing(random: Generator, side: int, kind: str) -> tuple[Image.Ima
         regions = regions.repeat_interleave(2, 0).repeat_interleave(2, 1)
     samples = paint(regions, random)
     strengths = boundary_strengths(PLAIN_STEP * regions[None].float() if stroke else samples)
-    # Between close spots, ridges of the usual width would close the gap into a region.
-    target = ridges(strengths, sigma=1.4 if kind == "crowded" else 2)[1::2, 1::2]
     if stroke:
         samples = outline(samples, regions, stroke, random)
     elif random.random() < HATCHED.get(scene, 0):
         samples = hatch(samples, regions, random)
     if kind == "bold":
-        target = ridges(boundary_strengths(samples), sigma=2)[1::2, 1::2]
+        strengths = boundary_strengths(samples)
+    # Between close spots, ridges of the usual width would close the gap into a region.
+    target = ridges(strengths, sigma=1.4 if kind == "crowded" else 2)[1::2, 1::2]
     pixels = functional.avg_pool2d(samples, 2)
     if scene == "panels":
         pixels, letters = letter(pixels, target, random)

@@ -1,11 +1,9 @@
 """Lets teachers label photographs."""
 
 import logging
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -17,9 +15,9 @@ from .dataset import FEATURE_STRIDE
 from .features import write_features
 from .images import in_threads, map_path, normalise, pad_by_mirroring, read_image, write_map
 from .large_file import is_large_model, load_large_model
+from .rounding import restore_weights
 from .teacher import SIDE_MULTIPLE, Teacher, load_teacher
 from .training import mixed_precision
-from .transformer import TOKENS
 
 BATCH_PIXELS = 16 * 512 * 512
 # Each new shape costs a search for kernels, so images are padded to only a few shapes.
@@ -35,16 +33,12 @@ class LargeStudent(nn.Module):
 
     def __init__(self, path: Path, device: torch.device) -> None:
         super().__init__()
-        model = load_large_model(path)
-        self.model = replace(model, tensors={k: v.to(device) for k, v in model.tensors.items()})
+        self.model = load_large_model(path)
+        self.weights = restore_weights(self.model.tensors, device)
         self.outputs = [path.stem]
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        model = self.model
-        outputs = model.activations(image / model.scale + model.mean)
-        # It learned its teachers' maps with their odds raised.
-        logits = outputs[model.layers[-1].name].float() - math.log(model.training["odds"])
-        return logits, outputs[TOKENS]
+        return self.model.teach(image / self.model.scale + self.model.mean, self.weights)
 
 
 Labeller = Teacher | LargeStudent

@@ -1,6 +1,7 @@
 """The file of a transformer under a convolutional decoder, and the reference for its values."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,12 @@ class LargeModel:
         """[image][row][column], before the calibration."""
         height, width = rgb.shape[2:]
         return self.activations(rgb)[self.layers[-1].name][:, 0, :height, :width]
+
+    def teach(self, rgb: Tensor, weights: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """Its logits without the factor by which its targets' odds were raised, and its tokens."""
+        outputs = self.activations(rgb, weights)
+        logits = outputs[self.layers[-1].name].float() - math.log(self.training["odds"])
+        return logits, outputs[TOKENS]
 
 
 def save_large_model(model: LargeModel, path: Path) -> None:

@@ -4,7 +4,6 @@ A student learns a few thousand labelled photographs by heart. It cannot do so w
 which are new each time, and which only a teacher that is present can label.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,7 +17,6 @@ from .features import FEATURE_COUNT, principal_axes
 from .large_file import LargeModel
 from .rounding import restore_weights
 from .training import Run, compiled
-from .transformer import TOKENS
 
 AUGMENTATION = Augmentation(rotated=0.3, recoloured=0.15, gray=0.08, zoom=1.6)
 # The student draws from this many of the latest batches, so that it meets a crop a few times.
@@ -100,14 +98,11 @@ class LiveLabels(nn.Module):
         return blend(crops.rgb, self.blended)
 
     def labels_of(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
-        teacher = self.teacher
         image = rgb.to(self.precision, memory_format=torch.channels_last)
-        outputs = teacher.activations(image, self.weights)
-        # It learned its teachers' maps with their odds raised.
-        logits = outputs[teacher.layers[-1].name].float() - math.log(teacher.training["odds"])
-        cell = FEATURE_STRIDE // teacher.transformer.cell
+        logits, tokens = self.teacher.teach(image, self.weights)
+        cell = FEATURE_STRIDE // self.teacher.transformer.cell
         planes = 255 * torch.cat([rgb, logits.sigmoid()], 1)
-        return planes.half(), functional.avg_pool2d(outputs[TOKENS], cell)
+        return planes.half(), functional.avg_pool2d(tokens, cell)
 
     def new_examples(self) -> tuple[Tensor, Tensor]:
         with torch.no_grad():

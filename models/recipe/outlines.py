@@ -17,6 +17,7 @@ from torch.nn import functional
 from .dataset import FEATURE_STRIDE
 from .features import write_features
 from .images import in_threads, map_path, read_image, write_map
+from .training import compiled
 
 # SAM 2 sees (RGB - MEAN) / DEVIATION.
 MEAN = (0.485, 0.456, 0.406)
@@ -93,8 +94,7 @@ def square_inputs(images: Sequence[Tensor], side: int, device: torch.device) -> 
 
 def outline(name: str, paths: Sequence[Path], clicks: int, out: Path, device: torch.device) -> None:
     """Writes `out`/outlines/IMAGE.png, and SAM's features in `out`/features."""
-    on_gpu = device.type == "cuda"
-    numbers = torch.float16 if on_gpu else torch.float32
+    numbers = torch.float16 if device.type == "cuda" else torch.float32
     sam = transformers.Sam2Model.from_pretrained(name).to(device, numbers).eval()
     side = sam.config.prompt_encoder_config.image_size
     places = (torch.arange(clicks, device=device) + 0.5) * side / clicks
@@ -104,7 +104,7 @@ def outline(name: str, paths: Sequence[Path], clicks: int, out: Path, device: to
         found = sam(image_embeddings=embeddings, input_points=points)
         return summed_outlines(found.pred_masks.flatten(0, 2), found.iou_scores.flatten())
 
-    fast_outlines_of = torch.compile(outlines_of, dynamic=False, disable=not on_gpu)
+    fast_outlines_of = compiled(outlines_of, device)
     images, features, writes = in_threads(read_image, paths), {}, []
     with torch.no_grad(), ThreadPoolExecutor() as writers:
         for first in range(0, len(paths), IMAGES_PER_BATCH):
