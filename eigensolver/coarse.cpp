@@ -10,7 +10,7 @@
 
 namespace damascene::detail {
 
-CoarseSize cpu::number_cells(Context& /*context*/, View<Cell, 2> cells) {
+Census cpu::number_cells(Context& /*context*/, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel) {
   CoarseSize size;
   for (Cell& cell : std::span(cells.data(), cells.size())) {
     cell.first_aggregate = size.aggregates;
@@ -18,7 +18,7 @@ CoarseSize cpu::number_cells(Context& /*context*/, View<Cell, 2> cells) {
     size.aggregates += cell.aggregates;
     size.entries += Index{cell.aggregates} * cell.row_length;
   }
-  return size;
+  return {size, *last_bad_pixel};
 }
 
 CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
@@ -29,8 +29,9 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
   for_each_pixel(context, cells_.shape(),
                  FindAggregates{fine.view(), fine.root_degrees(), aggregation});
   for_each_pixel(context, cells_.shape(), CountSlots{cells_});
-  const CoarseSize size = DAMASCENE_DISPATCH(number_cells, context, cells_);
-  fine.require_valid_weights(context);
+  const Census census = DAMASCENE_DISPATCH(number_cells, context, cells_, fine.last_bad_pixel());
+  const CoarseSize& size = census.size;
+  fine.require_valid_weights(census.last_bad_pixel);
   require_range("eigensolver", "the number of links in the coarse graph",
                 static_cast<double>(size.entries), 1, std::numeric_limits<std::int32_t>::max());
 
@@ -43,6 +44,13 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
                           root_masses.data()});
   for_each(context, {cell_pixels, cells_.shape(0), cells_.shape(1)},
            FinishRows{cells_, root_masses.data(), matrix_});
+
+  // The host plans while the GPU sums the links.
+  if (census.aggregates.empty()) return;
+  if (const auto plan = plan_tiles(census.aggregates, *executor_of(context).gpu_limits())) {
+    tiled_ = std::make_unique<TiledGraph>(context, *plan);
+    matrix_.tiled = tiled_.get();
+  }
 }
 
 CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
@@ -60,8 +68,9 @@ CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
   return {std::llround(fraction * static_cast<double>(pixels)), entries};
 }
 
-Index CoarseGraph::bytes(const Shape<2>& fine, const CoarseSize& size) {
-  return plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
+Index CoarseGraph::bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size) {
+  const DeviceLimits* gpu = context.state().executor->gpu_limits();
+  return tiled_graph_bytes(min(size.aggregates, gpu != nullptr ? max_tiled_nodes(*gpu) : 0)) + plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
          plane_bytes(fine) + plane_bytes<SparseRow>({1, size.aggregates}) +
          plane_bytes<SparseEntry>({1, size.entries});
 }

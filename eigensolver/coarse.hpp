@@ -1,6 +1,7 @@
 // The coarse graph's nodes are aggregates: the strongly linked pieces of 4x4 cells of pixels. They
 // follow the contours, which a regular grid would average away.
 #pragma once
+#include "coarse_tiles.hpp"
 #include "sparse.hpp"
 #include "stencil.hpp"
 
@@ -41,12 +42,20 @@ struct CoarseSize {
   Index entries = 0;
 };
 
+/// A `Census` holds all that the host must know to finish the coarse graph, for one wait.
+struct Census {
+  CoarseSize size;
+  std::uint64_t last_bad_pixel = 0;
+  /// A GPU that might hold the graph in tiles gives each cell's number of aggregates.
+  Array<std::uint8_t, 2> aggregates;
+};
+
 // `number_cells` sets each cell's first aggregate and first matrix entry, and waits for the device.
 namespace cpu {
-CoarseSize number_cells(Context& context, View<Cell, 2> cells);
+Census number_cells(Context& context, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel);
 }
 namespace cuda {
-CoarseSize number_cells(Context& context, View<Cell, 2> cells);
+Census number_cells(Context& context, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel);
 }
 
 class CoarseGraph {
@@ -58,7 +67,7 @@ class CoarseGraph {
   /// Estimates the size for the graph of an image. See `stencil_solver_bytes` for `density`.
   static CoarseSize expected_size(const Shape<2>& fine, Index density);
   /// Returns the bytes that a coarse graph of this size holds.
-  static Index bytes(const Shape<2>& fine, const CoarseSize& size);
+  static Index bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size);
 
   const SparseView& matrix() const { return matrix_; }
   /// Computes coarse = P^T fine.
@@ -72,6 +81,7 @@ class CoarseGraph {
   Array<float, 2> p_entries_;
   Array<SparseRow, 1> rows_;
   Array<SparseEntry, 1> entries_;
+  std::unique_ptr<TiledGraph> tiled_;
   SparseView matrix_{};
 };
 

@@ -23,10 +23,16 @@ __device__ std::uint64_t running_sum_in_warp(std::uint64_t value) {
   return value;
 }
 
+/// `Tally` lies in pinned memory, and each cell's number of aggregates may follow it.
+struct Tally {
+  CoarseSize size;
+  std::uint64_t last_bad_pixel;
+};
+
 /// Numbers the cells with a prefix sum, which one block computes in rounds. Within a round, the
 /// counts of aggregates and of entries fit in the two halves of a 64-bit word.
 __global__ void __launch_bounds__(numbering_threads)
-    number_cells_kernel(Cell* cells, Index count, CoarseSize* size) {
+    number_cells_kernel(Cell* cells, Index count, const std::uint64_t* last_bad_pixel, Tally* tally, std::uint8_t* aggregates) {
   __shared__ std::uint64_t warp_sums[warp_size];
   const unsigned warp = threadIdx.x / warp_size;
   const auto counts_of = [&](Index index) -> std::uint64_t {
@@ -50,22 +56,28 @@ __global__ void __launch_bounds__(numbering_threads)
     if (index < count) {
       cells[index].first_aggregate = before.aggregates + (earlier & 0xffffffffU);
       cells[index].first_entry = before.entries + (earlier >> 32);
+      if (aggregates != nullptr) aggregates[index] = static_cast<std::uint8_t>(own);
     }
     before.aggregates += all & 0xffffffffU;
     before.entries += all >> 32;
     __syncthreads();
   }
-  if (threadIdx.x == 0) *size = before;
+  if (threadIdx.x == 0) *tally = {before, *last_bad_pixel};
 }
 
 }  // namespace
 
-CoarseSize number_cells(Context& context, View<Cell, 2> cells) {
-  const View<CoarseSize, 1> size = pinned_buffer<CoarseSize>(context, 1);
+Census number_cells(Context& context, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel) {
+  const Index listed = cells.size() <= max_tiled_nodes(limits_of(context)) ? cells.size() : 0;
+  auto* tally = static_cast<Tally*>(cuda_executor_of(context).pinned_buffer(sizeof(Tally) + listed));
+  auto* aggregates = listed > 0 ? reinterpret_cast<std::uint8_t*>(tally + 1) : nullptr;
   launch(context, {{"eigensolver", "number_cells"}, {1, 1, 1}, {numbering_threads, 1}},
-         number_cells_kernel, cells.data(), cells.size(), size.data());
+         number_cells_kernel, cells.data(), cells.size(), last_bad_pixel, tally, aggregates);
   context.synchronize();
-  return size(0);
+  Census census{tally->size, tally->last_bad_pixel};
+  if (listed > 0) census.aggregates = Array<std::uint8_t, 2>(cells.shape());
+  std::copy_n(aggregates, listed, census.aggregates.data());
+  return census;
 }
 
 }  // namespace damascene::detail::cuda

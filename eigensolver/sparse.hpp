@@ -14,12 +14,15 @@ struct alignas(8) SparseRow {
   std::uint32_t count;
 };
 
+struct TiledGraph;
+
 /// A `SparseView` holds D^-1/2 W D^-1/2 in compressed sparse rows.
 struct SparseView {
   SparseRow* rows;
   SparseEntry* entries;
   Index nodes;
   Index entry_count;
+  const TiledGraph* tiled = nullptr;  ///< Only a grid's coarse graph on a GPU can have tiles.
 };
 
 /// A `Recurrence` lists steps of x' = a A x + b x + c x_before + d source, which alternate between
@@ -55,6 +58,8 @@ void run_recurrence(Context& context, const SparseView& matrix, const Recurrence
 }
 namespace cuda {
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence);
+/// Returns false, and does nothing, if the matrix has no tiles or they do not serve.
+bool run_in_tiles(Context& context, const SparseView& matrix, const Recurrence& recurrence);
 }
 
 }  // namespace damascene::detail

@@ -121,6 +121,7 @@ __global__ void __launch_bounds__(RecurrenceLayout::max_threads, 1)
 }  // namespace
 
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence) {
+  if (run_in_tiles(context, matrix, recurrence)) return;
   const RecurrencePlan plan =
       plan_recurrence(matrix, recurrence.width, recurrence.steps, limits_of(context));
   if (plan.layout.is_streamed) {

@@ -65,8 +65,8 @@ Index StencilOperator::bytes(const Shape<2>& size) {
   return plane_bytes(size) + plane_bytes(padded_size(size), forward_links + 1);
 }
 
-void StencilOperator::require_valid_weights(Context& context) const {
-  const Index pixel = static_cast<Index>(download_vector(context, last_bad_pixel_)[0]) - 1;
+void StencilOperator::require_valid_weights(std::uint64_t last_bad_pixel) const {
+  const Index pixel = static_cast<Index>(last_bad_pixel) - 1;
   if (pixel < 0) return;
   throw InvalidArgument(fmt::format("{}: a weight at row {}, column {} is not from 0 to {:g}",
                                     eigensolver_stage, pixel / view_.width, pixel % view_.width,

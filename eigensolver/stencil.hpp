@@ -50,9 +50,10 @@ class StencilOperator {
   /// Returns the bytes that an operator for a grid of this size holds.
   static Index bytes(const Shape<2>& size);
 
-  /// Waits for the device, and throws if a weight was bad. The constructor leaves this check out so
-  /// that more work can be queued before the wait.
-  void require_valid_weights(Context& context) const;
+  /// The constructor does not wait to check the weights. It leaves this word in the context's
+  /// memory, for the caller to fetch with other results and give to `require_valid_weights`.
+  const std::uint64_t* last_bad_pixel() const { return last_bad_pixel_.data(); }
+  void require_valid_weights(std::uint64_t last_bad_pixel) const;
 
   void apply(Context& context, const Product& product) const;
   Index nodes() const { return view_.height * view_.width; }

@@ -1,4 +1,9 @@
+#include <numeric>
+#include <set>
+
 #include "core/context_state.hpp"
+#include "core/rect.hpp"
+#include "eigensolver/coarse_tiles.hpp"
 #include "eigensolver/sparse.hpp"
 #include "tests/support/support.hpp"
 
@@ -7,8 +12,13 @@ namespace {
 
 using namespace detail;
 
+struct SparseGraph {
+  std::vector<SparseRow> rows;
+  std::vector<SparseEntry> entries;
+};
+
 /// Each node is linked to those within `reach`, and the first to the last if `is_ring` is set.
-struct BandedGraph {
+struct BandedGraph : SparseGraph {
   BandedGraph(std::int32_t nodes, std::int32_t reach, bool is_ring) {
     for (std::int32_t node = 0; node < nodes; ++node) {
       const auto first = static_cast<std::uint32_t>(entries.size());
@@ -22,23 +32,54 @@ struct BandedGraph {
       rows.push_back({first, static_cast<std::uint32_t>(entries.size()) - first});
     }
   }
-
-  std::vector<SparseRow> rows;
-  std::vector<SparseEntry> entries;
 };
 
-Array<float, 2> run_steps(Context& context, const BandedGraph& graph, int width) {
+/// Each cell has a random number of nodes, which are linked to most of those in the cells around.
+struct CellGraph : SparseGraph {
+  CellGraph(const Shape<2>& size, int most)
+      : aggregates(random_array<std::uint8_t>(size, 1, 1, most + 1)), first(aggregates.size() + 1) {
+    std::inclusive_scan(aggregates.data(), aggregates.data() + aggregates.size(), first.begin() + 1,
+                        std::plus(), 0);
+    for (Index cell = 0; cell < aggregates.size(); ++cell) {
+      for (int node = first[cell]; node < first[cell + 1]; ++node)
+        add_row(with_halo({cell / size[1], cell % size[1], 1, 1}, 1, size), most);
+    }
+  }
+
+  void add_row(const Rect& around, int most) {
+    const auto start = static_cast<std::uint32_t>(entries.size());
+    for (Index y = around.y; y < around.y + around.height; ++y) {
+      const int* nodes = &first[y * aggregates.shape(1) + around.x];
+      for (int other = nodes[0]; other < nodes[around.width]; ++other) {
+        const float random = random_unit(rows.size(), other);
+        if (random > 0.1F) entries.push_back({other, random / static_cast<float>(4 * most + 4)});
+      }
+    }
+    rows.push_back({start, static_cast<std::uint32_t>(entries.size()) - start});
+  }
+
+  Array<std::uint8_t, 2> aggregates;
+  std::vector<int> first;
+};
+
+const std::pair<Shape<2>, int> cell_graphs[] = {{{1, 1}, 1},   {{1, 150}, 3}, {{150, 1}, 3},
+                                                {{19, 23}, 7}, {{3, 3}, 16},  {{41, 61}, 3}};
+
+Array<float, 2> run_steps(Context& context, const SparseGraph& graph, int width, int steps = 6, const TiledGraph* tiled = nullptr) {
   const auto rows = upload_vector(context, graph.rows);
   const auto entries = upload_vector(context, graph.entries);
   const auto block = [&](unsigned seed) {
     return upload(context, random_array(Shape<2>{rows.size(), width}, seed));
   };
   const Block x = block(1), before = block(2), source = block(3);
-  Recurrence recurrence{{x.data(), before.data()}, source.data(), width, 6};
+  Recurrence recurrence{{x.data(), before.data()}, source.data(), width, steps};
   std::fill_n(recurrence.factors, recurrence.steps, Recurrence::Factors{-0.9F, 1.1F, -0.3F, 0.2F});
-  const SparseView matrix{rows.data(), entries.data(), rows.size(), entries.size()};
+  const SparseView matrix{rows.data(), entries.data(), rows.size(), entries.size(), tiled};
   DAMASCENE_DISPATCH(run_recurrence, context, matrix, recurrence);
-  return download(context, x);
+  Array<float, 2> both({2 * rows.size(), width});
+  copy(context, x, both.slice(0, 0, rows.size()));
+  copy(context, before, both.slice(0, rows.size(), rows.size()));
+  return both;
 }
 
 ON_BOTH_BACKENDS(Recurrences);
@@ -62,6 +103,66 @@ TEST_P(Recurrences, AreStreamedIfTheGpuRefusesToHoldAllBlocks) {
   const Array<float, 2> expected = run_steps(context(), graph, 24);
   executor_of(context()).assume_multiprocessors(5000);
   EXPECT_EQ(max_difference(run_steps(context(), graph, 24), expected), 0);
+}
+
+TEST(CoarseTiles, GiveTheStepsOfTheWholeGraphOnOddSizes) {
+  NEEDS_GPU();
+  Context host({.backend = Backend::cpu, .threads = 1}), gpu(Backend::cuda);
+  for (const auto& [size, most] : cell_graphs) {
+    const CellGraph graph(size, most);
+    const auto plan = plan_tiles(graph.aggregates, *executor_of(gpu).gpu_limits());
+    if (!plan) GTEST_SKIP() << "this GPU is too small for the other graphs";
+    const TiledGraph tiled(gpu, *plan);
+    for (const auto& [width, steps] : {std::pair{24, 7}, {16, 4}, {8, 1}, {32, 2}}) {
+      EXPECT_LE(max_difference(run_steps(gpu, graph, width, steps, &tiled),
+                               run_steps(host, graph, width, steps)),
+                1e-5)
+          << size[0] << 'x' << size[1] << ", width " << width;
+    }
+  }
+}
+
+/// Expects that a tile holds each column of its rows at the place that the runs say.
+void expect_whole_tile(const CellGraph& graph, const TilePlan& plan, const CoarseTile& tile) {
+  std::vector<int> held(plan.layout.places, -1);
+  const auto groups = std::span(plan.groups).subspan(tile.first_group, tile.groups);
+  for (const HaloNode& other : std::span(plan.halo).subspan(tile.first_halo_node, tile.halo_nodes))
+    held.at(other.place) = other.node;
+  for (const RowGroup& group : groups)
+    std::iota(&held.at(group.rows.place), &held.at(group.rows.place + group.rows.length),
+              group.rows.first_node);
+  for (const RowGroup& group : groups) {
+    std::set<int> columns;
+    for (const RowGroup::Run& run : group.columns) {
+      for (int i = 0; i < run.length; ++i)
+        ASSERT_EQ(held.at(run.place + i), *columns.insert(run.first_node + i).first);
+    }
+    for (const SparseRow& row : std::span(&graph.rows[group.rows.first_node], group.rows.length)) {
+      for (const SparseEntry& link : std::span(graph.entries).subspan(row.first, row.count))
+        ASSERT_TRUE(columns.contains(link.node));
+    }
+  }
+}
+
+TEST(CoarseTiles, HoldEachRowOnceAndWaitOnlyForWhatIsSent) {
+  for (const auto& [size, most] : cell_graphs) {
+    const CellGraph graph(size, most);
+    for (const DeviceLimits& gpu : known_gpus()) {
+      const auto plan = plan_tiles(graph.aggregates, gpu);
+      ASSERT_TRUE(plan || gpu.name != "H100");
+      if (!plan) continue;
+      EXPECT_NO_THROW(require_fit(plan->launch, gpu));
+      EXPECT_LE(plan->launch.grid[0], gpu.multiprocessors);
+      std::vector<const RowGroup*> owners(graph.rows.size());
+      for (const RowGroup& group : plan->groups) {
+        for (int row = 0; row < group.rows.length; ++row)
+          ASSERT_EQ(std::exchange(owners[group.rows.first_node + row], &group), nullptr);
+      }
+      ASSERT_THAT(owners, testing::Each(testing::NotNull()));
+      for (const HaloNode& other : plan->halo) ASSERT_TRUE(owners[other.node]->is_on_rim);
+      for (const CoarseTile& tile : plan->tiles) expect_whole_tile(graph, *plan, tile);
+    }
+  }
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ class CudaExecutor : public Executor {
 
   std::string name() const override { return limits_.name; }
   std::optional<int> gpu() const override { return device_; }
+  const DeviceLimits* gpu_limits() const override { return &limits_; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
   std::size_t held_bytes() const override;

@@ -10,6 +10,8 @@
 
 namespace damascene::detail {
 
+struct DeviceLimits;
+
 inline constexpr const char* needs_the_host =
     "it needs the host. Make the same call once before the capture, keep all arrays on the GPU, "
     "and state the size and the range if the pixels would choose them";
@@ -33,6 +35,7 @@ class Executor {
 
   virtual std::string name() const = 0;
   virtual std::optional<int> gpu() const { return {}; }
+  virtual const DeviceLimits* gpu_limits() const { return nullptr; }
   /// Returns memory that is aligned to 64 bytes or more.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
