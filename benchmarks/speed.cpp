@@ -30,6 +30,7 @@ struct Arguments {
   bool local = false;
   bool soft = false;
   bool hierarchy = false;
+  bool ucm = false;
   bool on_device = false;
   std::size_t warm_up = 1;
   int repeats = 5;
@@ -97,6 +98,7 @@ ordered_json time_detector(const Arguments& arguments) {
   const auto detect = [&](View<const std::uint8_t, 3> image) {
     const View<float, 2> view(map.data(), {image.shape(0), image.shape(1)}, map.memory());
     if (arguments.hierarchy) return detector.detect(image, {.hierarchy = &hierarchy});
+    if (arguments.ucm) return detector.detect(image, {.ucm = view});
     if (arguments.soft) return detector.detect(image, {.soft = view});
     return detector.detect(image, arguments.local ? Maps{.local = view} : Maps{.thin = view});
   };
@@ -247,6 +249,7 @@ int run(int argc, char** argv) {
   detect->add_flag("--local", arguments.local, "The local map in place of the thin one");
   detect->add_flag("--soft", arguments.soft, "The soft map in place of the thin one");
   detect->add_flag("--hierarchy", arguments.hierarchy, "The regions in place of the thin map");
+  detect->add_flag("--ucm", arguments.ucm, "The UCM in place of the thin map");
   detect->add_flag("--on-device", arguments.on_device, "The images and the map lie on the GPU");
   detect->add_option("--warm-up", arguments.warm_up, "How many of the images to run first");
   CLI::App* regions = add_command("regions", "Time the way from gPb to the UCM", time_regions);

@@ -105,7 +105,8 @@ std::size_t DetectionPlan::bytes(Index tile_side, ContourDensity contours) const
                                wanted(maps_.eigenvectors) ? resampler_.write_bytes(grid) : 0));
   }
   if (stages.combine) step(own.peak_from_combine + postprocessor);
-  if (maps_.hierarchy != nullptr) step(own.peak_from_combine + resampler_.hierarchy_bytes(field));
+  if (wants_regions(maps_))
+    step(own.peak_from_combine + resampler_.hierarchy_bytes(field, wanted(maps_.ucm)));
   return held_before_ + tables + most;
 }
 
@@ -116,7 +117,7 @@ std::size_t DetectionPlan::min_bytes(ContourDensity contours) const {
 }
 
 std::size_t DetectionPlan::min_host_bytes(ContourDensity contours) const {
-  if (maps_.hierarchy == nullptr) return min_bytes(contours);
+  if (!wants_regions(maps_)) return min_bytes(contours);
   Run run = run_;
   run.tile_side = tile_sides.back();
   const MethodBytes own = method_.bytes(run);

@@ -31,12 +31,16 @@ Shape<Rank> map_shape(const MapRow& row, const Shape<2>& size, const DetectorOpt
   }
 }
 
-/// Calls `visit` with the row's view among `maps`, and does nothing for the hierarchy's row.
+/// Calls `visit` with the row's view among `maps`, which for the regions is their UCM.
 template <class AnyMaps, class Visit>
 void with_view(const MapRow& row, AnyMaps& maps, const Visit& visit) {
   std::visit(
       [&]<class Member>(Member member) {
-        if constexpr (!std::is_same_v<Member, MapRow::Regions>) visit(maps.*member);
+        if constexpr (std::is_same_v<Member, MapRow::Regions>) {
+          visit(maps.ucm);
+        } else {
+          visit(maps.*member);
+        }
       },
       row.member);
 }
@@ -82,10 +86,12 @@ bool wants_any(const Maps& maps) {
 }
 
 void MapStorage::add(const MapRow& row, const Shape<2>& size, const DetectorOptions& options) {
-  if (row.is<MapRow::Regions>() && maps_.hierarchy == nullptr) {
+  if (row.is<MapRow::Regions>()) {
+    if (maps_.hierarchy != nullptr) return;
     auto hierarchy = std::make_shared<Hierarchy>();
     maps_.hierarchy = hierarchy.get();
     owners_.push_back(std::move(hierarchy));
+    return;
   }
   with_view(row, maps_, [&]<class T, std::size_t Rank>(View<T, Rank>& map) {
     if (wanted(map)) return;

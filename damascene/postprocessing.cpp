@@ -49,14 +49,16 @@ void Postprocessor::write_combined(const CombinedResult& result) {
       write_contours(map, result.field->anchor(), maps_.thin, true);
     }
   }
-  if (maps_.hierarchy == nullptr) return;
+  if (!wants_regions(maps_)) return;
   timer_.begin("regions");
   const auto read = [&](const Rect& band) {
     return result.field->oriented_band(context_, ReadFor::watershed, band);
   };
   const Shape<2> full{resampler_.roi().height, resampler_.roi().width};
-  *maps_.hierarchy =
-      resampler_.hierarchy_of(read, is_refined_ ? full : resampler_.size(), result.height_of);
+  Hierarchy hierarchy =
+      resampler_.hierarchy_of(read, is_refined_ ? full : resampler_.size(), result.height_of,
+                              {maps_.ucm, maps_.hierarchy != nullptr});
+  if (maps_.hierarchy != nullptr) *maps_.hierarchy = std::move(hierarchy);
 }
 
 Index Postprocessor::bytes(const Resampler& resampler, const Shape<2>& field) {

@@ -10,7 +10,8 @@
 
 namespace damascene::detail {
 
-Census cpu::number_cells(Context& /*context*/, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel) {
+Census cpu::number_cells(Context& /*context*/, View<Cell, 2> cells,
+                         const std::uint64_t* last_bad_pixel) {
   CoarseSize size;
   for (Cell& cell : std::span(cells.data(), cells.size())) {
     cell.first_aggregate = size.aggregates;
@@ -70,7 +71,8 @@ CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
 
 Index CoarseGraph::bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size) {
   const DeviceLimits* gpu = context.state().executor->gpu_limits();
-  return tiled_graph_bytes(min(size.aggregates, gpu != nullptr ? max_tiled_nodes(*gpu) : 0)) + plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
+  return tiled_graph_bytes(min(size.aggregates, gpu != nullptr ? max_tiled_nodes(*gpu) : 0)) +
+         plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
          plane_bytes(fine) + plane_bytes<SparseRow>({1, size.aggregates}) +
          plane_bytes<SparseEntry>({1, size.entries});
 }

@@ -32,7 +32,8 @@ struct Tally {
 /// Numbers the cells with a prefix sum, which one block computes in rounds. Within a round, the
 /// counts of aggregates and of entries fit in the two halves of a 64-bit word.
 __global__ void __launch_bounds__(numbering_threads)
-    number_cells_kernel(Cell* cells, Index count, const std::uint64_t* last_bad_pixel, Tally* tally, std::uint8_t* aggregates) {
+    number_cells_kernel(Cell* cells, Index count, const std::uint64_t* last_bad_pixel, Tally* tally,
+                        std::uint8_t* aggregates) {
   __shared__ std::uint64_t warp_sums[warp_size];
   const unsigned warp = threadIdx.x / warp_size;
   const auto counts_of = [&](Index index) -> std::uint64_t {
@@ -69,7 +70,8 @@ __global__ void __launch_bounds__(numbering_threads)
 
 Census number_cells(Context& context, View<Cell, 2> cells, const std::uint64_t* last_bad_pixel) {
   const Index listed = cells.size() <= max_tiled_nodes(limits_of(context)) ? cells.size() : 0;
-  auto* tally = static_cast<Tally*>(cuda_executor_of(context).pinned_buffer(sizeof(Tally) + listed));
+  auto* tally =
+      static_cast<Tally*>(cuda_executor_of(context).pinned_buffer(sizeof(Tally) + listed));
   auto* aggregates = listed > 0 ? reinterpret_cast<std::uint8_t*>(tally + 1) : nullptr;
   launch(context, {{"eigensolver", "number_cells"}, {1, 1, 1}, {numbering_threads, 1}},
          number_cells_kernel, cells.data(), cells.size(), last_bad_pixel, tally, aggregates);

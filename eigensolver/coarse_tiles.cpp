@@ -13,8 +13,7 @@ constexpr int max_groups = TileLayout::max_threads / TileLayout::lanes;
 /// Divides the cells into strips, and those into at most `count` tiles of about equal work.
 std::vector<Rect> balanced_tiles(View<const std::uint8_t, 2> aggregates, Index count) {
   const auto [height, width] = aggregates.shape();
-  const double square =
-      std::sqrt(static_cast<double>(count * height) / static_cast<double>(width));
+  const double square = std::sqrt(static_cast<double>(count * height) / static_cast<double>(width));
   const Index strips = std::clamp<Index>(std::llround(square), 1, min(height, count));
   // Each strip has the running sum of its columns' work. More aggregates also make longer rows.
   const Array<Index, 2> work({strips, width + 1});

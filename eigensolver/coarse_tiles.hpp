@@ -1,5 +1,5 @@
-// A GPU divides the coarse graph into rectangles of cells, one for each multiprocessor. A tile stays
-// in shared memory for a whole recurrence, and waits only for the tiles around it.
+// A GPU divides the coarse graph into rectangles of cells, one for each multiprocessor. A tile
+// stays in shared memory for a whole recurrence, and waits only for the tiles around it.
 #pragma once
 #include <optional>
 #include <vector>

@@ -60,6 +60,6 @@ namespace cuda {
 void run_recurrence(Context& context, const SparseView& matrix, const Recurrence& recurrence);
 /// Returns false, and does nothing, if the matrix has no tiles or they do not serve.
 bool run_in_tiles(Context& context, const SparseView& matrix, const Recurrence& recurrence);
-}
+}  // namespace cuda
 
 }  // namespace damascene::detail

@@ -145,7 +145,8 @@ class TileThread {
       if (row >= group_.rows.length) break;
       write(recurrence.blocks[recurrence.steps % 2], row, x_[row]);
       // After one step it lies there already, and other tiles may still be loading it.
-      if (recurrence.steps > 1) write(recurrence.blocks[1 - recurrence.steps % 2], row, before_[row]);
+      if (recurrence.steps > 1)
+        write(recurrence.blocks[1 - recurrence.steps % 2], row, before_[row]);
     }
   }
 
@@ -159,7 +160,8 @@ class TileThread {
     float* weights = shared_at<float>(args_.layout.weights_at()) + group_.first_weight * rows + row;
 #pragma unroll 8
     for (unsigned i = lane() % sharers; i < links.count; i += sharers) {
-      const int2 link = __ldg(reinterpret_cast<const int2*>(args_.matrix.entries + links.first + i));
+      const int2 link =
+          __ldg(reinterpret_cast<const int2*>(args_.matrix.entries + links.first + i));
       int column = 0, before = 0;
       DAMASCENE_UNROLL
       for (const RowGroup::Run& run : group_.columns) {
@@ -195,10 +197,18 @@ class TileThread {
     }
   }
 
-  static __device__ int lane() { return threadIdx.x % lanes; }
-  static __device__ int slot() { return threadIdx.x / lanes; }
-  static __device__ int slots() { return blockDim.x / lanes; }
-  __device__ HaloNode* halo() const { return shared_at<HaloNode>(args_.layout.halo_at()); }
+  static __device__ int lane() {
+    return threadIdx.x % lanes;
+  }
+  static __device__ int slot() {
+    return threadIdx.x / lanes;
+  }
+  static __device__ int slots() {
+    return blockDim.x / lanes;
+  }
+  __device__ HaloNode* halo() const {
+    return shared_at<HaloNode>(args_.layout.halo_at());
+  }
   __device__ Letter& value(int steps, int place) const {
     return shared_at<Letter>(args_.layout.values_at(steps))[place * lanes + lane()];
   }

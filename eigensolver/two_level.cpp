@@ -25,7 +25,8 @@ double guess_cut(BlockView block) {
 
 }  // namespace
 
-Index TwoLevelOperator::bytes(const Context& context, const Shape<2>& size, Index density, Index width) {
+Index TwoLevelOperator::bytes(const Context& context, const Shape<2>& size, Index density,
+                              Index width) {
   // The preconditioner holds its source, its solution and the recurrence's previous step.
   constexpr Index coarse_blocks = 3;
   const CoarseSize coarse = CoarseGraph::expected_size(size, density);

@@ -30,14 +30,14 @@ struct AncestorLinks {
 /// replays the merges as unions by size, in which each link remembers the node that made it.
 class CommonAncestors {
  public:
-  explicit CommonAncestors(const Hierarchy& hierarchy) : links_(hierarchy.leaf_count()) {
+  explicit CommonAncestors(const std::vector<std::int32_t>& parents)
+      : links_((parents.size() + 1) / 2) {
     struct Set {
       std::int32_t root = 0;
       std::int32_t size = 0;
     };
-    const std::vector<std::int32_t>& parents = hierarchy.parents();
     std::vector<Set> sets(parents.size());
-    for (std::int32_t leaf = 0; leaf < hierarchy.leaf_count(); ++leaf) sets[leaf] = {leaf, 1};
+    for (std::int32_t leaf = 0; leaf < std::ssize(links_); ++leaf) sets[leaf] = {leaf, 1};
     for (std::size_t node = 0; node + 1 < parents.size(); ++node) {
       Set lesser = sets[node];
       Set& joint = sets[parents[node]];

@@ -8,7 +8,7 @@ namespace damascene::detail {
 class CrackHeights {
  public:
   CrackHeights(const Hierarchy& hierarchy, const Shape<2>& size)
-      : hierarchy_(hierarchy), ancestor_of_(hierarchy) {
+      : hierarchy_(hierarchy), ancestor_of_(hierarchy.parents()) {
     if (!hierarchy.leaves().empty())
       require_shape("regions", "labels", size, hierarchy.leaves().shape());
   }

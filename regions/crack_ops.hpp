@@ -2,6 +2,7 @@
 // enclose.
 #pragma once
 #include "components.hpp"
+#include "core/loops.hpp"
 
 namespace damascene::detail {
 
@@ -71,7 +72,8 @@ struct OpenEnclosed {
   CrackViews cracks;
   View<const std::uint8_t, 2> waiting;
   View<std::uint8_t, 2> still_waiting;
-  std::int32_t* any_waits;
+  std::int32_t wave;
+  std::int32_t* last_held;  ///< This is the last wave in which a pixel had to wait.
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     const auto waits = [&](Index row, Index column) {
@@ -81,8 +83,27 @@ struct OpenEnclosed {
     const bool is_held = is_due && (waits(y - 1, x - 1) || waits(y, x - 1) || waits(y + 1, x - 1) ||
                                     waits(y - 1, x));
     still_waiting(y, x) = is_held ? 1 : 0;
-    if (is_held) raise_flag(*any_waits);
+    if (is_held) atomic::store(*last_held, wave);
     if (is_due && !is_held && cracks.encloses(y, x)) cracks.open(y, x);
+  }
+};
+
+struct OpenInWaves {
+  static constexpr KernelName name{"regions", "open_in_waves"};
+  CrackViews cracks;
+  View<std::uint8_t, 2> waiting, spare;
+  std::int32_t* last_held;
+
+  DAMASCENE_EITHER_SIDE
+  template <class Runner>
+  DAMASCENE_PORTABLE void operator()(const Runner& runner) const {
+    const Shape<3> extent{1, waiting.shape(0), waiting.shape(1)};
+    std::int32_t wave = 0;
+    do {
+      runner.for_each(extent, OpenEnclosed{cracks, waiting, spare, ++wave, last_held});
+      runner.for_each(extent, OpenEnclosed{cracks, spare, waiting, ++wave, last_held});
+      // A later wave can only raise the value if this one has, so all read the same answer.
+    } while (runner.read(last_held) >= wave);
   }
 };
 
@@ -104,7 +125,7 @@ struct Leaves {
 /// replaces each root with `encoded` of its number.
 struct NumberRoots {
   static constexpr KernelName name{"regions", "number_roots"};
-  static constexpr Index stretch = 64;
+  static constexpr Index stretch = 32;
   View<std::int32_t, 1> roots;
   std::int32_t* counts;
   bool numbers;

@@ -18,21 +18,6 @@ void open_in_turn(const CrackViews& cracks, View<const std::uint8_t, 2> waiting)
   }
 }
 
-void open_in_waves(Context& context, const CrackViews& cracks, View<std::uint8_t, 2> waiting) {
-  constexpr Index waves = 4;
-  const Array<std::uint8_t, 2> spare(context, waiting.shape());
-  const Array<std::int32_t, 1> any_waits(context, {waves});
-  do {
-    fill_bytes(context, any_waits, 0);
-    for (Index wave = 0; wave < waves; wave += 2) {
-      for_each_pixel(context, spare.shape(),
-                     OpenEnclosed{cracks, waiting, spare, &any_waits(wave)});
-      for_each_pixel(context, spare.shape(),
-                     OpenEnclosed{cracks, spare, waiting, &any_waits(wave + 1)});
-    }
-  } while (download_vector(context, any_waits).back() != 0);
-}
-
 }  // namespace
 
 Cracks find_cracks(Context& context, Array<float, 2> strengths) {
@@ -45,7 +30,10 @@ Cracks find_cracks(Context& context, Array<float, 2> strengths) {
   if (context.backend() == Backend::cpu) {
     open_in_turn(cracks.views(), waiting);
   } else {
-    open_in_waves(context, cracks.views(), waiting);
+    const Array<std::uint8_t, 2> spare(context, size);
+    const auto last_held = zeros<std::int32_t, 1>(context, {1});
+    run_loop(context, waiting.size(),
+             OpenInWaves{cracks.views(), waiting, spare, last_held.data()});
   }
   return cracks;
 }

@@ -1,6 +1,9 @@
 // Cutting a hierarchy and spreading seeds both replay its merges, and skip some of them.
 #include <damascene/regions.hpp>
 
+#include <numeric>
+#include <optional>
+
 #include "common_ancestors.hpp"
 #include "core/checks.hpp"
 #include "core/disjoint_sets.hpp"
@@ -29,7 +32,7 @@ std::vector<Crack> bridges_of(const Hierarchy& hierarchy) {
   for_each_crack(hierarchy.leaves(), [&](const Crack& crack) { cracks.push_back(crack); });
   std::ranges::stable_sort(cracks, {}, leaves_of);
 
-  const CommonAncestors ancestor_of(hierarchy);
+  const CommonAncestors ancestor_of(hierarchy.parents());
   std::vector<Crack> bridges(max(hierarchy.leaf_count() - 1, 0), {.leaf = no_leaf});
   std::vector<Index> longest(bridges.size());
   for (auto first = cracks.begin(), end = first; first != cracks.end(); first = end) {
@@ -57,6 +60,51 @@ std::vector<Index> smaller_areas(const Hierarchy& hierarchy) {
     area = std::min(area, areas[node]);
   }
   return least;
+}
+
+bool is_kept(float height, Index regions_above, const CutOptions& options) {
+  return height > options.threshold &&
+         (options.max_regions == 0 || regions_above < options.max_regions);
+}
+
+/// Joins the leaves across the merges that the options remove, and returns how many regions remain.
+Index join_across_bridges(const Hierarchy& hierarchy, const CutOptions& options,
+                          DisjointSets& sets) {
+  const std::vector<Crack> bridges = bridges_of(hierarchy);
+  const std::vector<Index> areas = smaller_areas(hierarchy);
+  Index regions = min(hierarchy.leaf_count(), 1);
+  for (Index merge = std::ssize(bridges) - 1; merge >= 0; --merge) {
+    const bool stays =
+        is_kept(hierarchy.heights()[hierarchy.leaf_count() + merge], regions, options) &&
+        areas[merge] >= options.min_area;
+    if (stays || bridges[merge].leaf == no_leaf) {
+      ++regions;
+    } else {
+      sets.join(bridges[merge].leaf, bridges[merge].earlier_leaf);
+    }
+  }
+  return regions;
+}
+
+/// Does the same without looking at the pixels, if the regions are whole subtrees. They need not be
+/// with a least area, or where a merge at height 1 goes, which may join a mask's separate pieces.
+std::optional<Index> join_subtrees(const Hierarchy& hierarchy, const CutOptions& options,
+                                   DisjointSets& sets) {
+  const Index leaves = hierarchy.leaf_count();
+  if (options.min_area > 1 || leaves == 0) return {};
+  const std::vector<float>& heights = hierarchy.heights();
+  Index top = std::ssize(heights) - 1, regions = 1;
+  for (; top >= leaves && is_kept(heights[top], regions, options); --top) ++regions;
+  if (heights[top] >= 1) return {};
+  std::vector<std::int32_t> members(top + 1, no_leaf);
+  std::iota(members.begin(), members.begin() + leaves, 0);
+  for (Index node = 0; node < top; ++node) {
+    const std::int32_t parent = hierarchy.parents()[node];
+    if (parent > top) continue;
+    if (members[parent] != no_leaf) sets.join(members[parent], members[node]);
+    members[parent] = members[node];
+  }
+  return regions;
 }
 
 /// Labels each pixel of a seeded leaf by its nearest seed there, so a leaf may hold several labels.
@@ -91,26 +139,16 @@ Index cut_hierarchy(const Hierarchy& hierarchy, View<std::int32_t, 2> labels,
   require(options.max_regions >= 0 && options.min_area >= 0, cuts_stage,
           "max_regions and min_area must not be negative");
 
-  const std::vector<Crack> bridges = bridges_of(hierarchy);
-  const std::vector<Index> areas = smaller_areas(hierarchy);
   DisjointSets sets(hierarchy.leaf_count());
-  Index regions = min(hierarchy.leaf_count(), 1);
-  for (Index merge = std::ssize(bridges) - 1; merge >= 0; --merge) {
-    const bool stays = hierarchy.heights()[hierarchy.leaf_count() + merge] > options.threshold &&
-                       areas[merge] >= options.min_area &&
-                       (options.max_regions == 0 || regions < options.max_regions);
-    if (stays || bridges[merge].leaf == no_leaf) {
-      ++regions;
-    } else {
-      sets.join(bridges[merge].leaf, bridges[merge].earlier_leaf);
-    }
-  }
-  const std::vector<std::int32_t> numbers = sets.numbered();
+  std::optional<Index> regions = join_subtrees(hierarchy, options, sets);
+  if (!regions) regions = join_across_bridges(hierarchy, options, sets);
+  // With `no_leaf` first, the pixels need no branch.
+  std::vector<std::int32_t> numbers = sets.numbered();
+  numbers.insert(numbers.begin(), -1);
   for (Index y = 0; y < leaves.shape(0); ++y) {
-    for (Index x = 0; x < leaves.shape(1); ++x)
-      labels(y, x) = leaves(y, x) == no_leaf ? 0 : numbers[leaves(y, x)] + 1;
+    for (Index x = 0; x < leaves.shape(1); ++x) labels(y, x) = numbers[leaves(y, x) - no_leaf] + 1;
   }
-  return regions;
+  return *regions;
 }
 
 void spread_seeds(const Hierarchy& hierarchy, View<const std::int32_t, 2> seeds,

@@ -10,7 +10,8 @@
 namespace damascene::detail::cuda {
 namespace {
 
-constexpr int tile_side = warp_size;
+/// Tiles are told in patches where to look. A patch lies within one tile in each of three tilings.
+constexpr int tile_side = warp_size, patch_side = tile_side / 4, tile_warps = 8;
 
 /// A `State` is one word, so that a tile may read its neighbours' while they work. From the top it
 /// holds the level, the steps and the basin.
@@ -85,8 +86,8 @@ struct Relaxation {
   const std::uint8_t* drains;
   State::Word* states;
   int height, pitch;
-  /// Each tile, and a border of tiles, has the number of the last pass that must look at it.
-  std::int32_t* due;
+  /// Each patch has the number of the last pass that must look at it.
+  View<std::int32_t, 2> due;
   std::int32_t* last_due;
 };
 
@@ -111,50 +112,137 @@ __device__ State::Word judge(const State::Word* own, int pitch, State::Word at_h
   return turn | verdict.basin();
 }
 
-__global__ void __launch_bounds__(tile_side* tile_side) relax_tile(const Relaxation all, int pass) {
-  constexpr int pitch = tile_side + 2;
-  __shared__ State::Word tile[pitch * pitch];
-  __shared__ bool row_changed[pitch];
-  const int across = divide_up(all.pitch - 2, tile_side);
-  const int row = blockIdx.x / across, column = blockIdx.x % across;
-  std::int32_t* due = all.due + (row + 1) * (across + 2) + column + 1;
-  if (__syncthreads_or(atomic::load(*due) >= pass) == 0) return;
+/// A `FloodTile` judges the pixels whose neighbours have changed. These are soon few, so it lists
+/// them. A warp looks after four rows, whose sets of pixels are bit masks.
+struct FloodTile {
+  static constexpr int pitch = tile_side + 2, rows = tile_side / tile_warps;
+  static constexpr int threads = tile_side * tile_warps;
 
-  const int thread = threadIdx.y * tile_side + threadIdx.x;
-  for (int i = thread; i < pitch * pitch; i += tile_side * tile_side) {
-    tile[i] = atomic::load(all.states[min(row * tile_side + i / pitch, all.height - 1) * all.pitch +
-                                      min(column * tile_side + i % pitch, all.pitch - 1)]);
+  State::Word states[pitch * pitch];
+  std::uint32_t levels[tile_side * tile_side];
+  std::uint16_t list[tile_side * tile_side];
+  unsigned unsettled[pitch];
+  int listed[2];
+
+  __device__ State::Word& state(int y, int x) { return states[(y + 1) * pitch + x + 1]; }
+
+  /// Moves the unsettled pixels among `free` to the list, and returns the list's length.
+  __device__ int list_unsettled(const unsigned (&free)[rows], int sweep) {
+    const int top = threadIdx.y * rows;
+    unsigned masks[rows];
+    int count = 0, first = 0;
+    DAMASCENE_UNROLL
+    for (int i = 0; i < rows; ++i) count += __popc(masks[i] = unsettled[top + i + 1] & free[i]);
+    if (threadIdx.x == 0 && count > 0) first = atomicAdd(&listed[sweep % 2], count);
+    first = __shfl_sync(full_warp, first, 0);
+    DAMASCENE_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if ((masks[i] >> threadIdx.x & 1) != 0)
+        list[first + __popc(masks[i] & ((1U << threadIdx.x) - 1))] =
+            (top + i) * tile_side + threadIdx.x;
+      first += __popc(masks[i]);
+    }
+    __syncthreads();
+    if (threadIdx.x < rows) unsettled[top + threadIdx.x + 1] = 0;
+    if (threadIdx.x == 0 && threadIdx.y == 0) listed[1 - sweep % 2] = 0;
+    return listed[sweep % 2];
   }
-  if (thread < pitch) row_changed[thread] = within(thread - 1, tile_side);
-  const int y = 1 + row * tile_side + threadIdx.y, x = 1 + column * tile_side + threadIdx.x;
-  const Pixel pixel = y * all.pitch + x;
-  const bool is_free =
-      y + 1 < all.height && x + 1 < all.pitch && all.drains[all.plateaus[pixel]] != 0;
-  const State::Word at_height = is_free ? State::at_height(all.relief[pixel]) : 0;
-  __syncthreads();
 
-  State::Word* own = tile + (threadIdx.y + 1) * pitch + threadIdx.x + 1;
-  const State::Word before = *own;
-  State::Word state = before;
-  while (true) {
-    const bool* rows = row_changed + threadIdx.y;
-    const State::Word judged =
-        is_free && (rows[0] | rows[1] | rows[2]) ? judge(own, pitch, at_height) : state;
-    const bool changes = judged != state;
-    if (__syncthreads_or(changes) == 0) break;
-    if (changes) *own = state = judged;
-    const bool any = __any_sync(~0U, changes);
-    if (threadIdx.x == 0) row_changed[threadIdx.y + 1] = any;
+  __device__ void judge_listed(int count) {
+    const int thread = threadIdx.y * tile_side + threadIdx.x;
+    State::Word judged[rows];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if (thread + i * threads >= count) break;
+      const int pixel = list[thread + i * threads];
+      judged[i] = judge(&state(pixel / tile_side, pixel % tile_side), pitch,
+                        State::Word{levels[pixel]} << 32);
+    }
+    __syncthreads();
+    DAMASCENE_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if (thread + i * threads >= count) break;
+      const int y = list[thread + i * threads] / tile_side,
+                x = list[thread + i * threads] % tile_side;
+      const State::Word before = state(y, x);
+      state(y, x) = judged[i];
+      // Without a basin, a pixel means nothing to its neighbours.
+      if (before == judged[i] || ((before | judged[i]) & State::basin_mask) == 0) continue;
+      const unsigned own = 1U << x, beside = own << 1 | own >> 1;
+      atomicOr(&unsettled[y], beside | own);
+      atomicOr(&unsettled[y + 1], beside);
+      atomicOr(&unsettled[y + 2], beside | own);
+    }
     __syncthreads();
   }
-  if (state == before) return;
-  atomic::store(all.states[pixel], state);
-  const auto beyond = [](unsigned index) {
-    return index == 0 ? -1 : index == tile_side - 1 ? 1 : 0;
+};
+
+/// Pixels that hold each other up across a tile's border would need a pass for each step, so the
+/// tiles shift from pass to pass. A tile stops early, or all others would wait for the slowest.
+__global__ void __launch_bounds__(FloodTile::threads) relax_tile(const Relaxation all, int pass) {
+  constexpr int max_sweeps = 16, rows = FloodTile::rows, pitch = FloodTile::pitch;
+  __shared__ FloodTile tile;
+  const int shift = 1 + pass % 3 * patch_side, across = divide_up(all.pitch, tile_side) + 1;
+  const int top = static_cast<int>(blockIdx.x) / across * tile_side + shift - tile_side;
+  const int left = static_cast<int>(blockIdx.x) % across * tile_side + shift - tile_side;
+  const int first_y = top + threadIdx.y * rows, x = left + threadIdx.x;
+  const auto is_inside = [&](int row, int column) {
+    return within(row - 1, all.height - 2) && within(column - 1, all.pitch - 2);
   };
-  const int down = beyond(threadIdx.y) * (across + 2), right = beyond(threadIdx.x);
-  for (const int other : {down, right, down + right}) {
-    if (other != 0) due[other] = *all.last_due = pass + 1;
+  const auto due = [&](int row, int column) -> std::int32_t& {
+    return all.due((row - 1) / patch_side, (column - 1) / patch_side);
+  };
+  const bool is_due = is_inside(first_y, x) && atomic::load(due(first_y, x)) >= pass;
+  if (__syncthreads_or(is_due) == 0) return;
+
+  const int thread = threadIdx.y * tile_side + threadIdx.x;
+  DAMASCENE_UNROLL
+  for (int first = 0; first < pitch * pitch; first += FloodTile::threads) {
+    const int i = first + thread;
+    if (i >= pitch * pitch) break;
+    tile.states[i] =
+        atomic::load(all.states[min(max(top - 1 + i / pitch, 0), all.height - 1) * all.pitch +
+                                min(max(left - 1 + i % pitch, 0), all.pitch - 1)]);
+  }
+  bool is_free[rows];
+  DAMASCENE_UNROLL
+  for (int i = 0; i < rows; ++i) {
+    const Pixel pixel = is_inside(first_y + i, x) ? (first_y + i) * all.pitch + x : all.pitch + 1;
+    is_free[i] = is_inside(first_y + i, x) && all.drains[all.plateaus[pixel]] != 0;
+    tile.levels[(threadIdx.y * rows + i) * tile_side + threadIdx.x] = sort_key(all.relief[pixel]);
+  }
+  unsigned free[rows];
+  DAMASCENE_UNROLL
+  for (int i = 0; i < rows; ++i) free[i] = __ballot_sync(full_warp, is_free[i]);
+  const unsigned due_columns = __ballot_sync(full_warp, is_due);
+  if (threadIdx.x < rows) tile.unsettled[threadIdx.y * rows + threadIdx.x + 1] = due_columns;
+  if (thread < 2) tile.listed[thread] = 0;
+  __syncthreads();
+  State::Word before[rows];
+  DAMASCENE_UNROLL
+  for (int i = 0; i < rows; ++i) before[i] = tile.state(threadIdx.y * rows + i, threadIdx.x);
+
+  for (int sweep = 0; sweep < max_sweeps; ++sweep) {
+    const int count = tile.list_unsettled(free, sweep);
+    if (count == 0) break;
+    tile.judge_listed(count);
+  }
+  __syncthreads();
+
+  const auto mark = [&](int row, int column) {
+    if (is_inside(row, column)) due(row, column) = *all.last_due = pass + 1;
+  };
+  const auto beyond = [](int index) { return index == 0 ? -1 : index == tile_side - 1 ? 1 : 0; };
+  DAMASCENE_UNROLL
+  for (int i = 0; i < rows; ++i) {
+    const int row = threadIdx.y * rows + i, y = first_y + i;
+    if (is_free[i] && (tile.unsettled[row + 1] >> threadIdx.x & 1) != 0) mark(y, x);
+    if (tile.state(row, threadIdx.x) == before[i]) continue;
+    atomic::store(all.states[y * all.pitch + x], tile.state(row, threadIdx.x));
+    for (int step = -1; step <= 1; ++step) {
+      if (beyond(row) != 0) mark(y + beyond(row), x + step);
+      if (beyond(threadIdx.x) != 0) mark(y + step, x + beyond(threadIdx.x));
+    }
   }
 }
 
@@ -162,11 +250,12 @@ struct KeepBasins {
   static constexpr KernelName name{"regions", "keep_basins"};
   const State::Word* states;
   std::uint32_t* basins;
-  std::int32_t* too_far;
+  std::int32_t passes;
+  std::int32_t* last_too_far;
 
   __device__ void operator()(Index /*plane*/, Index /*y*/, Index pixel) const {
     basins[pixel] = states[pixel] & State::basin_mask;
-    if (State::is_too_far(states[pixel])) raise_flag(*too_far);
+    if (State::is_too_far(states[pixel])) *last_too_far = passes;
   }
 };
 
@@ -187,20 +276,26 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
         GuessBasins{relief.data(), plateaus.data(), below.data(), drains.data(), states.data()});
   }
 
-  const Index down = divide_up(height - 2, tile_side), across = divide_up(pitch - 2, tile_side);
-  const auto flags = zeros<std::int32_t, 1>(context, {2 + (down + 2) * (across + 2)});
-  const Relaxation all{relief.data(), plateaus.data(), drains.data(), states.data(),
-                       height,        pitch,           &flags(2),     &flags(0)};
-  const LaunchPlan plan{{"regions", "relax_tile"}, {down * across, 1, 1}, {tile_side, tile_side}};
+  const Shape<2> patches{divide_up(height - 2, patch_side), divide_up(pitch - 2, patch_side)};
+  const auto flags = zeros<std::int32_t, 1>(context, {2 + patches[0] * patches[1]});
+  const Relaxation all{relief.data(),
+                       plateaus.data(),
+                       drains.data(),
+                       states.data(),
+                       height,
+                       pitch,
+                       {&flags(2), patches, Memory::device},
+                       &flags(0)};
+  const Index tiles = Index{divide_up(height, tile_side) + 1} * (divide_up(pitch, tile_side) + 1);
+  const LaunchPlan plan{{"regions", "relax_tile"}, {tiles, 1, 1}, {tile_side, tile_warps}};
   Array<std::uint32_t, 2> basins(context, relief.shape());
   // Passes run in batches, because one costs less than asking the device whether it is needed.
-  constexpr int batch = 16, max_passes = 16 * batch;
+  constexpr int batch = 12, max_passes = 40 * batch;
   for (int pass = 0; pass < max_passes;) {
     for (int i = 0; i < batch; ++i) launch(context, plan, relax_tile, all, pass++);
-    fill_bytes(context, flags.slice(0, 1, 1), 0);
-    cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), &flags(1)});
+    cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), pass, &flags(1)});
     const std::vector<std::int32_t> seen = download_vector(context, flags.slice(0, 0, 2));
-    if (seen[0] < pass) return seen[1] == 0 ? std::move(basins) : Array<std::uint32_t, 2>();
+    if (seen[0] < pass) return seen[1] < pass ? std::move(basins) : Array<std::uint32_t, 2>();
   }
   return {};
 }
@@ -217,7 +312,7 @@ Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief) {
 
 Index flood_bytes(const Context& /*context*/, const Shape<2>& with_border) {
   return plane_bytes(with_border, 4) + plane_bytes<std::uint8_t>(with_border) +
-         plane_bytes({with_border[0] / tile_side + 4, with_border[1] / tile_side + 3});
+         plane_bytes({with_border[0] / patch_side + 2, with_border[1] / patch_side + 1});
 }
 
 }  // namespace damascene::detail::cuda

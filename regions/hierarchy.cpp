@@ -77,7 +77,8 @@ Index detail::hierarchy_bytes(const Context& context, const Shape<2>& size) {
 }
 
 Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> oriented,
-                                         const MaskBox& masked, const HeightOfMean& height_of) {
+                                         const MaskBox& masked, const HeightOfMean& height_of,
+                                         const RegionOutputs& outputs) {
   constexpr const char* stage = "regions";
   // Pixels, nodes and half-edges all have 32-bit indices.
   constexpr double max_pixels = 1 << 29;
@@ -92,7 +93,8 @@ Hierarchy detail::build_hierarchy_in_box(Context& context, MaybeOwned<3> oriente
   require_range(stage, "the number of pixels", static_cast<double>(height * width), 1, max_pixels);
   Array<float, 2> strengths = oriented_watershed(context, all);
   oriented.owner = {};
-  return merge_regions(context, find_cracks(context, std::move(strengths)), masked, height_of)
+  return merge_regions(context, find_cracks(context, std::move(strengths)), masked, height_of,
+                       outputs)
       .to_hierarchy();
 }
 

@@ -2,7 +2,6 @@
 // in whatever order they were found.
 #include "merging.hpp"
 
-#include <bit>
 #include <numeric>
 
 #include "core/disjoint_sets.hpp"
@@ -16,13 +15,14 @@ namespace {
 /// This covers both tables of `Rounds`, and the graph in which the last regions merge.
 constexpr Index host_bytes_of_leaf = 400;
 
-/// `Rounds` merges all pairs of nearest regions at once, for as long as there are many.
+/// `Rounds` holds the tables of `MergeInRounds`.
 class Rounds {
  public:
   Rounds(Context& context, Index regions)
       : context_(context),
         regions_(regions),
-        borders_(table<Border>(BorderTable::slots_for(regions))) {}
+        borders_(table<Border>(BorderTable::slots_for(regions))),
+        tally_(table<MergeTally>(1)) {}
 
   static Index bytes(Index regions) {
     return 2 * BorderTable::slots_for(regions) * Index{sizeof(Border)} +
@@ -30,43 +30,32 @@ class Rounds {
   }
 
   void sum_borders(const CrackViews& cracks, View<const std::int32_t, 2> leaves) {
-    const auto strongest = plane_maxima(context_, as_stack(leaves).shape(), StrongestCrack{cracks});
-    int exponent = 0;
-    std::frexp(from_sort_key(download_vector(context_, strongest)[0]), &exponent);
-    unit_ = std::ldexp(
-        1, exponent + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(leaves.size()))) -
-               62);
-    for_each_pixel(context_, leaves.shape(), SumBorders{cracks, leaves, 1 / unit_, {borders_}});
+    MergeTally* tally = tally_.data();
+    DAMASCENE_DISPATCH(raise_maxima, context_, as_stack(leaves).shape(), StrongestCrack{cracks},
+                       &tally->strongest_crack);
+    for_each(context_, {1, 1, 1}, ChooseUnit{leaves.size(), tally});
+    for_each_pixel(context_, leaves.shape(),
+                   SumBorders{cracks, leaves, &tally->scale, {borders_.data(), borders_.size()}});
   }
 
-  /// The rounds end by the same rule on both back ends, which so give the same tree despite ties.
   std::vector<std::uint64_t> merge_all() {
-    constexpr Index few_regions = 200;
-    constexpr int rounds_between_counts = 4;
-    const auto nearest = table<std::uint64_t>(regions_), merges = table<std::uint64_t>(regions_);
-    const auto merged_into = table<std::uint32_t>(regions_), count = table<std::uint32_t>(1);
-    const auto other = table<Border>(borders_.size());
-    View<Border, 1> now = borders_, next = other;
-    Index left = regions_;
-    // On an even slope a round merges one pair, which the host does far sooner.
-    for (Index before = 2 * left; left > few_regions && 10 * left < 9 * before;) {
-      const Index slots = BorderTable::slots_for(left);
-      for (int round = 0; round < rounds_between_counts; ++round) {
-        const Shape<3> extent{1, 1, now.size()};
-        next = View<Border, 1>(next.data(), {slots}, next.memory());
-        for_each(context_, extent, FindNearest{now.data(), unit_, nearest.data()});
-        for_each(context_, extent,
-                 MergeNearest{now.data(), unit_, nearest.data(), merged_into.data(), merges.data(),
-                              count.data()});
-        for_each(context_, extent,
-                 MoveBorders{now.data(), merged_into.data(), nearest.data(), {next}});
-        std::swap(now, next);
-      }
-      before = std::exchange(left, regions_ - download_vector(context_, count)[0]);
+    // The merges' keys come first, and then that of each region's nearest neighbour.
+    const auto keys = table<std::uint64_t>(2 * regions_);
+    if (regions_ > MergeInRounds::few_regions) {
+      const auto merged_into = table<std::uint32_t>(regions_);
+      const auto other = table<Border>(borders_.size());
+      run_loop(context_, borders_.size(),
+               MergeInRounds{regions_,
+                             {borders_.data(), other.data()},
+                             &keys(regions_),
+                             merged_into.data(),
+                             keys.data(),
+                             tally_.data()});
     }
-    std::vector<std::uint64_t> found =
-        download_vector(context_, merges.slice(0, 0, regions_ - left));
-    merge_one_by_one(download_vector(context_, now), unit_, found);
+    const MergeTally tally = download_vector(context_, tally_)[0];
+    std::vector<std::uint64_t> found = download_vector(context_, keys.slice(0, 0, tally.merges));
+    const Index slots = tally.slots > 0 ? tally.slots : borders_.size();
+    merge_one_by_one(download_vector(context_, borders_.slice(0, 0, slots)), tally.unit, found);
     return found;
   }
 
@@ -80,7 +69,7 @@ class Rounds {
   Context& context_;
   Index regions_;
   Array<Border, 1> borders_;
-  double unit_ = 1;
+  Array<MergeTally, 1> tally_;
 };
 
 std::vector<std::uint64_t> find_merges(Context& context, Cracks cracks,
@@ -117,18 +106,32 @@ void sort_merges(std::vector<std::uint64_t>& keys) {
   }
 }
 
-void build_tree(std::vector<std::uint64_t> merges, View<const std::int32_t, 2> leaves,
-                std::int32_t count, const HeightOfMean& height_of, MergeTree& tree) {
-  sort_merges(merges);
+/// Returns the leaves on both sides of each merge's first crack.
+std::vector<std::array<std::int32_t, 2>> leaves_of(Context& context,
+                                                   const std::vector<std::uint64_t>& merges,
+                                                   View<const std::int32_t, 2> leaves) {
+  const Shape<3> extent{1, 1, std::ssize(merges)};
+  if (leaves.memory() == Memory::device) {
+    const Array<std::array<std::int32_t, 2>, 1> pairs(context, {extent[2]});
+    for_each(context, extent,
+             LookUpLeaves{upload_vector(context, merges).data(), leaves, pairs.data()});
+    return download_vector(context, pairs);
+  }
   // Looking up all leaves first lets the processor overlap the cache misses.
-  std::vector<std::pair<std::int32_t, std::int32_t>> pairs(merges.size());
-  std::ranges::transform(merges, pairs.begin(), [&](std::uint64_t key) {
-    return CrackNumber::leaves_at(static_cast<std::uint32_t>(key), leaves);
-  });
+  std::vector<std::array<std::int32_t, 2>> pairs(merges.size());
+  for (Index merge = 0; merge < extent[2]; ++merge)
+    LookUpLeaves{merges.data(), leaves, pairs.data()}(0, 0, merge);
+  return pairs;
+}
+
+void build_tree(Context& context, std::vector<std::uint64_t> merges,
+                View<const std::int32_t, 2> leaves, std::int32_t count,
+                const HeightOfMean& height_of, MergeTree& tree) {
+  sort_merges(merges);
+  const std::vector<std::array<std::int32_t, 2>> pairs = leaves_of(context, merges, leaves);
   TreeBuilder builder(tree, count);
   for (std::size_t merge = 0; merge < merges.size(); ++merge)
-    builder.merge(pairs[merge].first, pairs[merge].second,
-                  height_of(from_sort_key(merges[merge] >> 32)));
+    builder.merge(pairs[merge][0], pairs[merge][1], height_of(from_sort_key(merges[merge] >> 32)));
   builder.join_pieces();
 }
 
@@ -177,13 +180,15 @@ float gpb_height(float mean) {
 }
 
 MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked,
-                        const HeightOfMean& height_of) {
+                        const HeightOfMean& height_of, const RegionOutputs& outputs) {
   const Shape<2> size{cracks.above.shape(0) - 1, cracks.above.shape(1) - 1};
   const bool is_whole = masked.mask.empty(), is_on_gpu = context.memory() == Memory::device;
-  MergeTree tree{Array<std::int32_t, 2>(is_whole ? size : masked.mask.shape())};
+  const bool needs_host = outputs.keeps_leaves || !is_whole || !is_on_gpu;
+  MergeTree tree;
+  if (needs_host) tree.leaves = Array<std::int32_t, 2>(is_whole ? size : masked.mask.shape());
   if (!is_whole) std::fill_n(tree.leaves.data(), tree.leaves.size(), no_leaf);
   const View<std::int32_t, 2> in_box = is_whole ? tree.leaves.view() : tree.leaves.crop(masked.box);
-  const auto on_gpu = is_on_gpu ? Array<std::int32_t, 2>(context, size) : Array<std::int32_t, 2>();
+  auto on_gpu = is_on_gpu ? Array<std::int32_t, 2>(context, size) : Array<std::int32_t, 2>();
   const View<std::int32_t, 2> leaves = is_on_gpu ? on_gpu.view() : in_box;
 
   const std::int32_t count =
@@ -191,10 +196,14 @@ MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked,
       : is_on_gpu
           ? label_leaves(context, cracks, upload(context, masked.mask.crop(masked.box)), leaves)
           : label_leaves(context, cracks, masked.mask.crop(masked.box), leaves);
-  if (count == 0) return tree;
-  std::vector<std::uint64_t> merges = find_merges(context, std::move(cracks), leaves, count);
-  if (is_on_gpu) copy(context, leaves, in_box);
-  build_tree(std::move(merges), in_box, count, height_of, tree);
+  if (count > 0) {
+    std::vector<std::uint64_t> merges = find_merges(context, std::move(cracks), leaves, count);
+    if (is_on_gpu && needs_host) copy(context, leaves, in_box);
+    build_tree(context, std::move(merges), needs_host ? in_box : leaves, count, height_of, tree);
+  }
+  if (!is_whole) on_gpu = {};
+  if (outputs.ucm.data() != nullptr)
+    draw_tree(context, tree, is_whole ? leaves : tree.leaves.view(), outputs.ucm);
   return tree;
 }
 

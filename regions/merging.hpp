@@ -36,6 +36,11 @@ class TreeBuilder {
 /// Repeatedly merges the two regions whose common cracks have the least mean strength. On a GPU it
 /// takes no more memory than the watershed has taken.
 MergeTree merge_regions(Context& context, Cracks cracks, const MaskBox& masked = {},
-                        const HeightOfMean& height_of = gpb_height);
+                        const HeightOfMean& height_of = gpb_height,
+                        const RegionOutputs& outputs = {});
+
+/// Does the work of `draw_ucm`, with `leaves` in either memory.
+void draw_tree(Context& context, const MergeTree& tree, View<const std::int32_t, 2> leaves,
+               View<float, 2> ucm);
 
 }  // namespace damascene::detail

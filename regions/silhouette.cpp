@@ -86,7 +86,7 @@ Hierarchy without_ground(const Hierarchy& whole, View<const std::uint8_t, 2> tra
   const std::vector<std::int32_t> origins = split_into_pieces(tree.leaves);
 
   // Neighbours merge in the order in which they met in the whole hierarchy.
-  const CommonAncestors ancestor_of(whole);
+  const CommonAncestors ancestor_of(whole.parents());
   std::vector<std::tuple<std::int32_t, std::int32_t, std::int32_t>> borders;
   for_each_crack(tree.leaves, [&](const Crack& crack) {
     borders.emplace_back(ancestor_of(origins[crack.leaf], origins[crack.earlier_leaf]), crack.leaf,

@@ -14,10 +14,9 @@ Array<std::uint8_t, 2> watershed_lines(Context& context, View<const float, 3> or
   const auto not_finite = zeros<std::int32_t, 1>(context, {1});
   fill_bytes(context, relief, 0xff);
   for_each_pixel(context, size, FindRelief{oriented, inside_border(relief), not_finite.data()});
+  const Array<std::uint32_t, 2> basins = DAMASCENE_DISPATCH(flood, context, relief);
   require(download_vector(context, not_finite)[0] == 0, "regions",
           "the boundary strengths must be finite");
-
-  const Array<std::uint32_t, 2> basins = DAMASCENE_DISPATCH(flood, context, relief);
   auto lines = zeros<std::uint8_t, 2>(context, relief.shape());
   for_each_pixel(context, size, MarkLines{inside_border(basins), inside_border(lines)});
   return lines;

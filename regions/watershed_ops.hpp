@@ -19,7 +19,8 @@ struct FindRelief {
       highest = max(highest, oriented(orientation, y, x));
       zero_if_finite += 0 * oriented(orientation, y, x);
     }
-    relief(y, x) = highest + 0.0F;  // Adding 0 turns -0 into 0.
+    // The flooding runs before the flag is read. Adding 0 turns -0 into 0.
+    relief(y, x) = zero_if_finite == 0 ? highest + 0.0F : 0.0F;
     if (zero_if_finite != 0) raise_flag(*not_finite);
   }
 };

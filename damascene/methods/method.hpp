@@ -20,7 +20,7 @@ struct Stages {
 /// Returns whether any output is read from the field that `Method::combine` gives.
 inline bool needs_field(const Maps& maps) {
   return wanted(maps.thin) || wanted(maps.unthinned) || wanted(maps.soft) ||
-         wanted(maps.oriented) || maps.hierarchy != nullptr;
+         wanted(maps.oriented) || wants_regions(maps);
 }
 
 /// Returns the stages of a method in which each step rests on the one before it, as in gPb.

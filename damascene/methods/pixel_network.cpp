@@ -45,7 +45,7 @@ class PixelNetworkMethod : public Method {
         !graph.is_local()
             ? windows_workspace(run.context, graph, run.size)
             : graph_workspace(run.context, graph, {1, seen[0], seen[1]}, in_integers(run));
-    const bool orients = wanted(outputs_.oriented) || outputs_.hierarchy != nullptr;
+    const bool orients = wanted(outputs_.oriented) || wants_regions(outputs_);
     const Index oriented = RidgeField::oriented_bytes(run.oriented_size) +
                            (refines(run) ? plane_bytes(run.full.size, orientations) : 0);
     return {.cached = running.packed,

@@ -187,7 +187,7 @@ Shape<2> Resampler::band_size() const {
 
 /// The watershed runs at full size, so that the outlines have no steps.
 Hierarchy Resampler::hierarchy_of(const ReadOriented& read, const Shape<2>& field,
-                                  const HeightOfMean& height_of) {
+                                  const HeightOfMean& height_of, const RegionOutputs& outputs) {
   MaybeOwned<3> oriented = is_enlarged() ? shrunk_in_bands(read) : read({0, 0, field[0], field[1]});
   if (oriented[0].shape() != roi_size()) {
     Array<float, 3> full(context_, {orientations, roi_.height, roi_.width});
@@ -195,7 +195,7 @@ Hierarchy Resampler::hierarchy_of(const ReadOriented& read, const Shape<2>& fiel
     oriented = std::move(full);
   }
   return build_hierarchy_in_box(context_, std::move(oriented), {download(context_, mask_), roi_},
-                                height_of);
+                                height_of, outputs);
 }
 
 /// All orientations of an enlarged image at once would be its largest array by far.
@@ -228,9 +228,12 @@ Index Resampler::write_bytes(const Shape<2>& plane) const {
   return is_final(plane) ? 0 : plane_bytes(image_size_, is_enlarged() ? 2 : 1);
 }
 
-Index Resampler::hierarchy_bytes(const Shape<2>& field) const {
+Index Resampler::hierarchy_bytes(const Shape<2>& field, bool draws_ucm) const {
+  // A GPU draws the whole image's UCM from its leaves, however small the mask's box is.
+  const Index drawing =
+      draws_ucm && context_.memory() == Memory::device ? plane_bytes(image_size_, 3) : 0;
   return (field != roi_size() ? plane_bytes(roi_size(), orientations) : 0) +
-         detail::hierarchy_bytes(context_, roi_size());
+         max(detail::hierarchy_bytes(context_, roi_size()), drawing);
 }
 
 }  // namespace damascene::detail

@@ -68,7 +68,7 @@ class Resampler {
   /// them in bands of at most `band_size`, and any other all at once.
   using ReadOriented = std::function<MaybeOwned<3>(const Rect& band)>;
   Hierarchy hierarchy_of(const ReadOriented& read, const Shape<2>& field,
-                         const HeightOfMean& height_of);
+                         const HeightOfMean& height_of, const RegionOutputs& outputs);
   Shape<2> band_size() const;
   /// Brings an enlarged grid's strengths to the region's size by maxima, so that ridges do not
   /// fade.
@@ -82,7 +82,7 @@ class Resampler {
   Index load_image_bytes(Index channels) const;
   /// Returns the workspace for writing a plane of this size.
   Index write_bytes(const Shape<2>& plane) const;
-  Index hierarchy_bytes(const Shape<2>& field) const;
+  Index hierarchy_bytes(const Shape<2>& field, bool draws_ucm) const;
 
  private:
   Shape<2> roi_size() const { return {roi_.height, roi_.width}; }

@@ -13,7 +13,7 @@ from ._warnings import warn
 
 Size: TypeAlias = int | Literal["auto", "full"]
 Precision: TypeAlias = Literal["auto", "float", "int16"]
-HIERARCHY = "ucm"
+_HIERARCHY = "ucm"
 """The bindings take a hierarchy under the name of the map that is drawn from it."""
 
 
@@ -50,7 +50,10 @@ def names_of(names: str | Sequence[str]) -> list[str]:
 
 
 class Detection:
-    """A `Detection` checks and converts an image, and allocates its maps at the same place."""
+    """A `Detection` checks and converts an image, and allocates its maps at the same place.
+
+    Without names it makes room for the hierarchy.
+    """
 
     maker = Where()
     """Whoever runs the detection says here where it did so, for the hierarchies' methods."""
@@ -59,12 +62,12 @@ class Detection:
         self,
         options: _native.Options,
         given: Unpacked,
-        names: list[str],
+        names: list[str] | None,
         from_edges: bool,
     ) -> None:
         place, image, mask = given.place, given.samples, given.mask
         self.description = given.description
-        layouts = {name: options.layout(name) for name in names}
+        layouts = {name: options.layout(name) for name in names or []}
         self._place = place
         self._threshold = None if from_edges else options.threshold
         self.is_batch = image.ndim == 4 and not from_edges
@@ -75,34 +78,29 @@ class Detection:
         )
         axes = "N×H×W" if self.is_batch else "H×W"
         self.mask = None if mask is None else place.mask(mask, axes)
-        self._batch = list(image.shape[: self.is_batch])
-        self._size = self.input.shape[self.is_batch :][:2]
-        self.outputs: dict[str, Any] = {name: self._room_for(one) for name, one in layouts.items()}
-
-    def _room_for(self, layout: tuple[tuple[int, ...], str] | None) -> Any:
-        if layout is not None:
-            return self._place.empty([*self._batch, *layout[0], *self._size], layout[1])
-        return [_native.Hierarchy() for _ in self.input] if self.is_batch else _native.Hierarchy()
+        batch, size = image.shape[: self.is_batch], self.input.shape[self.is_batch :][:2]
+        self.outputs: dict[str, Any] = {
+            name: place.empty([*batch, *planes, *size], dtype)
+            for name, (planes, dtype) in layouts.items()
+        }
+        if names is None:
+            self.outputs[_HIERARCHY] = (
+                [_native.Hierarchy() for _ in range(len(self.input))]
+                if self.is_batch
+                else _native.Hierarchy()
+            )
 
     def maps(self, place: Place) -> dict[str, Array]:
         """Returns the maps as arrays of the caller's place, which may differ from their own."""
-        maps = {name: output for name, output in self.outputs.items() if name != HIERARCHY}
-        if place is not self._place:
-            maps = {name: place.from_numpy(output) for name, output in maps.items()}
-        if HIERARCHY in self.outputs and self.is_batch:
-            maps[HIERARCHY] = place.empty([*self._batch, *self._size])
-            with place.current():
-                for number, hierarchy in enumerate(self.batch_hierarchies()):
-                    maps[HIERARCHY][number] = hierarchy.ucm()
-        elif HIERARCHY in self.outputs:
-            maps[HIERARCHY] = self.hierarchy(place).ucm()
-        return maps
+        if place is self._place:
+            return self.outputs
+        return {name: place.from_numpy(output) for name, output in self.outputs.items()}
 
     def hierarchy(self, place: Place) -> Hierarchy:
-        return Hierarchy(self.outputs[HIERARCHY], place, self._threshold, self.maker)
+        return Hierarchy(self.outputs[_HIERARCHY], place, self._threshold, self.maker)
 
     def batch_hierarchies(self) -> list[Hierarchy]:
-        trees = self.outputs[HIERARCHY]
+        trees = self.outputs[_HIERARCHY]
         return [Hierarchy(tree, self._place, self._threshold, self.maker) for tree in trees]
 
 

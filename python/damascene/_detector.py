@@ -11,7 +11,6 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Place, is_array
 from ._detection import (
-    HIERARCHY,
     Detection,
     Precision,
     Size,
@@ -222,7 +221,7 @@ class Detector:
         given = self._unpack(image, mask, from_edges, channels_first, reading)
         if given.samples.ndim == 4:
             raise ValueError("a hierarchy is that of one image; loop over the batch")
-        return self._run(given, [HIERARCHY], from_edges).hierarchy(given.place)
+        return self._run(given, None, from_edges).hierarchy(given.place)
 
     def _unpack(
         self,
@@ -236,7 +235,7 @@ class Detector:
             return unpack_edges(image, mask, reading)
         return unpack(image, mask, self._options, channels_first, reading)
 
-    def _run(self, given: Unpacked, names: list[str], from_edges: bool) -> Detection:
+    def _run(self, given: Unpacked, names: list[str] | None, from_edges: bool) -> Detection:
         place = given.place
         if given.mask is not None and place.gpu is not None:
             self._engines.call(place, _native.require_no_capture, "the host must read its mask")
@@ -358,7 +357,7 @@ def segment(
 
     detector = _detector_with(options)
     given = detector._unpack(image, mask, from_edges, channels_first, reading)
-    detection = detector._run(given, [HIERARCHY], from_edges)
+    detection = detector._run(given, None, from_edges)
     if not detection.is_batch:
         return labels_of(detection.hierarchy(given.place), seeds)
     labels = given.place.empty(given.samples.shape[:3], "int32")

@@ -14,7 +14,6 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Place
 from ._detection import (
-    HIERARCHY,
     Detection,
     Precision,
     Size,
@@ -150,7 +149,7 @@ class DetectorPool:
         from_edges: bool = False,
     ) -> Iterator[Hierarchy]:
         """Yields each image's regions at every scale."""
-        results = self._run(images, [HIERARCHY], masks, from_edges)
+        results = self._run(images, None, masks, from_edges)
         return (detection.hierarchy(place) for detection, place in results)
 
     def _open(self) -> _native.Pool:
@@ -164,7 +163,7 @@ class DetectorPool:
     def _run(
         self,
         images: Iterable[ImageLike],
-        names: list[str],
+        names: list[str] | None,
         masks: Iterable[Array | None] | None,
         from_edges: bool,
     ) -> Iterator[tuple[Detection, Place]]:

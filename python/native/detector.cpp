@@ -62,10 +62,9 @@ void bind_model(nb::module_& module) {
           Unlocked());
 }
 
-/// Returns the axes before H and W, and the element type. A hierarchy is no array, and gives None.
-nb::object layout_of(const DetectorOptions& options, const std::string& name) {
+/// Returns the axes before H and W, and the element type.
+nb::tuple layout_of(const DetectorOptions& options, const std::string& name) {
   const MapRow& row = detail::map_named(name);
-  if (row.is<MapRow::Regions>()) return nb::none();
   return nb::make_tuple(
       row.is<MapRow::Stack>() ? nb::make_tuple(row.planes(options)) : nb::make_tuple(),
       row.is<MapRow::Labels>() ? "uint8" : "float32");
@@ -101,6 +100,14 @@ void bind_options(nb::module_& module) {
       .def("layout", layout_of);
 }
 
+/// Returns the member that an output fills. The regions come as their UCM if they are an array.
+auto member_for(const std::pair<nb::handle, nb::handle>& output) {
+  const MapRow& row = detail::map_named(nb::cast<std::string>(output.first));
+  const bool is_tree =
+      nb::isinstance<Hierarchy>(output.second) || nb::isinstance<nb::list>(output.second);
+  return row.is<MapRow::Regions>() && !is_tree ? &Maps::ucm : row.member;
+}
+
 /// `outputs` has an array or a hierarchy under each wanted map's name. The caller keeps them alive.
 Maps maps_of(const nb::dict& outputs) {
   Maps maps;
@@ -108,7 +115,7 @@ Maps maps_of(const nb::dict& outputs) {
     const auto take = [&]<class Member>(Member Maps::*member) {
       maps.*member = nb::cast<Member>(output.second);
     };
-    std::visit(take, detail::map_named(nb::cast<std::string>(output.first)).member);
+    std::visit(take, member_for(output));
   }
   return maps;
 }
@@ -178,7 +185,7 @@ std::vector<Maps> batch_maps_of(const nb::dict& outputs, Index count) {
                                    for (Index image = 0; image < count; ++image)
                                      maps[image].*member = all[image];
                                  }};
-    std::visit(take, detail::map_named(nb::cast<std::string>(output.first)).member);
+    std::visit(take, member_for(output));
   }
   return maps;
 }

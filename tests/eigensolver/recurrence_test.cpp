@@ -65,7 +65,8 @@ struct CellGraph : SparseGraph {
 const std::pair<Shape<2>, int> cell_graphs[] = {{{1, 1}, 1},   {{1, 150}, 3}, {{150, 1}, 3},
                                                 {{19, 23}, 7}, {{3, 3}, 16},  {{41, 61}, 3}};
 
-Array<float, 2> run_steps(Context& context, const SparseGraph& graph, int width, int steps = 6, const TiledGraph* tiled = nullptr) {
+Array<float, 2> run_steps(Context& context, const SparseGraph& graph, int width, int steps = 6,
+                          const TiledGraph* tiled = nullptr) {
   const auto rows = upload_vector(context, graph.rows);
   const auto entries = upload_vector(context, graph.entries);
   const auto block = [&](unsigned seed) {

@@ -67,8 +67,10 @@ struct Maps {
   /// each rescaled to [0, 1].
   View<float, 3> eigenvectors;
   View<std::uint8_t, 2> textons;
-  /// The hierarchy receives the regions, from which the UCM is drawn.
+  /// The hierarchy receives the regions.
   Hierarchy* hierarchy = nullptr;
+  /// The UCM is [y][x], as `draw_ucm` draws it. Without a hierarchy, its regions stay on the GPU.
+  View<float, 2> ucm;
   /// If this is set, these maps are made with it in place of the detector's `size`.
   std::optional<Index> size;
 };

@@ -40,6 +40,10 @@ bool wanted(const View<T, Rank>& map) {
   return map.data() != nullptr;
 }
 
+inline bool wants_regions(const Maps& maps) {
+  return maps.hierarchy != nullptr || wanted(maps.ucm);
+}
+
 /// @throws InvalidArgument unless each wanted map has the shape that goes with the image's `size`.
 void check_maps(const Shape<2>& size, const Maps& maps, const DetectorOptions& options);
 
@@ -50,7 +54,7 @@ bool wants_any(const Maps& maps);
 /// A `MapStorage` owns host memory for some of one image's maps.
 class MapStorage {
  public:
-  /// Makes room for a map, unless there is room for it already.
+  /// Makes room for a map, unless there is room for it already. The regions get a hierarchy.
   void add(const MapRow& row, const Shape<2>& size, const DetectorOptions& options);
 
   /// Returns the views to give to a detector. They stay valid when this object moves.

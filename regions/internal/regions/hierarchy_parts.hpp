@@ -22,10 +22,16 @@ using HeightOfMean = std::function<float(float)>;
 /// Returns Berkeley's fit of the fraction of people who draw a boundary of this mean gPb.
 float gpb_height(float mean);
 
+/// `RegionOutputs` lets a caller who wants only the UCM leave the leaves on the GPU.
+struct RegionOutputs {
+  View<float, 2> ucm;        ///< If it is given, it is drawn as by `draw_ucm`.
+  bool keeps_leaves = true;  ///< If not, the hierarchy that comes back is of no use.
+};
+
 /// Builds the hierarchy of the whole mask from `oriented`, which covers only the box. That is
 /// released before the regions merge.
 Hierarchy build_hierarchy_in_box(Context& context, MaybeOwned<3> oriented, const MaskBox& masked,
-                                 const HeightOfMean& height_of);
+                                 const HeightOfMean& height_of, const RegionOutputs& outputs = {});
 
 /// Returns the workspace of `build_hierarchy_in_box` for a box of this size.
 Index hierarchy_bytes(const Context& context, const Shape<2>& size);
