@@ -1,5 +1,6 @@
 #include "core/cuda_executor.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -23,6 +24,11 @@ class CudaTimeline : public Timeline {
       events_.emplace_back(event, cudaEventDestroy);
     }
     executor_.check(cudaEventRecord(events_[index].get(), stream), "starting a timer");
+  }
+
+  void wait_for(std::size_t index) override {
+    const CaptureExemption exemption(executor_.gpu());
+    executor_.check(cudaEventSynchronize(events_[index].get()), "waiting for the GPU");
   }
 
   double milliseconds_between(std::size_t first, std::size_t last) override {
@@ -180,6 +186,27 @@ void CudaExecutor::copy(const void* source, void* destination, std::size_t bytes
   if (destination_memory == Memory::host) synchronize();
 }
 
+void CudaExecutor::fetch(std::span<const Transfer> transfers,
+                         const std::function<void()>& meanwhile) {
+  require_no_capture(needs_the_host);
+  constexpr std::size_t max_pinned = std::size_t{256} * 1024;
+  std::size_t total = 0;
+  for (const Transfer& transfer : transfers) total += transfer.bytes;
+  if (total == 0 || total > max_pinned) return Executor::fetch(transfers, meanwhile);
+  // A copy to pageable memory would wait by itself.
+  auto* pinned = static_cast<char*>(pinned_buffer(total));
+  char* next = pinned;
+  for (const auto& [source, destination, bytes] : transfers) {
+    if (bytes > 0) copy(source, std::exchange(next, next + bytes), bytes, Memory::device);
+  }
+  if (!fetched_) fetched_ = make_timeline();
+  fetched_->mark(0);
+  if (meanwhile) meanwhile();
+  fetched_->wait_for(0);
+  for (const auto& [source, destination, bytes] : transfers)
+    std::copy_n(std::exchange(pinned, pinned + bytes), bytes, static_cast<char*>(destination));
+}
+
 void CudaExecutor::fill(void* destination, unsigned char byte, std::size_t bytes) {
   if (bytes > 0) check(cudaMemsetAsync(destination, byte, bytes, stream()), "clearing memory");
 }
@@ -231,7 +258,7 @@ bool CudaExecutor::is_captured() const {
          status != cudaStreamCaptureStatusNone;
 }
 
-void CudaExecutor::run_on_side_stream(const std::function<void()>& work) {
+void CudaExecutor::fork_side_stream() {
   cudaStream_t main_stream = stream();
   if (!side_stream_) {
     cudaStream_t side = nullptr;
@@ -239,7 +266,10 @@ void CudaExecutor::run_on_side_stream(const std::function<void()>& work) {
     side_stream_.reset(side);
   }
   order(main_stream, side_stream_.get());
-  stream_ = side_stream_.get();
+}
+
+void CudaExecutor::run_on_side_stream(const std::function<void()>& work) {
+  cudaStream_t main_stream = std::exchange(stream_, side_stream_.get());
   try {
     work();
   } catch (...) {

@@ -36,6 +36,13 @@ void Executor::require_no_capture(std::string_view cause) const {
     throw InvalidArgument(fmt::format("this call cannot be captured in a CUDA graph: {}", cause));
 }
 
+void Executor::fetch(std::span<const Transfer> transfers, const std::function<void()>& meanwhile) {
+  for (const auto& [source, destination, bytes] : transfers) {
+    if (bytes > 0) copy(source, destination, bytes, Memory::host);
+  }
+  if (meanwhile) meanwhile();
+}
+
 void Executor::check_budget(std::size_t bytes) {
   const bool is_made_to_fail = calls_until_failure_ >= 0 && calls_until_failure_-- == 0;
   if (!is_made_to_fail && bytes <= budget_ - used_bytes_) return;

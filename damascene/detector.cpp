@@ -50,7 +50,7 @@ std::future<Result> ready(Result result) {
 /// A small image leaves most of a GPU idle, and much of its time is the host's. So a batch is
 /// shared among this many workers, each with its own stream.
 int count_workers(Context& context, Index pixels) {
-  constexpr int max_workers = 4;  // More gain nothing on an H100.
+  constexpr int max_workers = 8;  // More gain nothing on an H100.
   // The CPU's one detector takes all threads, and a budget is for one context.
   const bool may_share = context.backend() == Backend::cuda &&
                          executor_of(context).budget() == SIZE_MAX && pixels <= max_shared_pixels &&

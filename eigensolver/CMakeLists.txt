@@ -3,7 +3,7 @@ damascene_add_module(eigensolver
     host_graph.cpp lobpcg.cpp plans.cpp products_cpu.cpp rayleigh_ritz.cpp shifted_inverse.cpp
     small_dense.cpp stencil.cpp tiny_eigenvalues.cpp two_level.cpp
   CUDA_SOURCES coarse_cuda.cu combine_cuda.cu cuda_libraries.cpp gram_cuda.cu graph_ops_cuda.cu
-    sparse_cuda.cu stencil_cuda.cu tiles_cuda.cu
+    sparse_cuda.cu stencil_cuda.cu tiles_cuda.cu unattended_cuda.cu
   EXPOSES core
   LINKS Eigen3::Eigen)
 

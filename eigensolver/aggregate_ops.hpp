@@ -83,7 +83,7 @@ struct FindAggregates {
     return cell;
   }
 
-  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index cell_y, Index cell_x) const {
+  DAMASCENE_PORTABLE void operator()(Index cell_y, Index /*y*/, Index cell_x) const {
     const Index top = cell_y * cell_side;
     const Index left = cell_x * cell_side;
     PerPixel roots;

@@ -11,7 +11,7 @@ namespace damascene::detail {
 /// which are read only once.
 struct GramProblem {
   static constexpr int max_blocks = 4;
-  static constexpr int max_pairs = 6;
+  static constexpr int max_pairs = 9;
   struct Pair {
     int left, right;
   };
@@ -50,6 +50,8 @@ namespace cuda {
 Index block_algebra_bytes(const Context& context, Index nodes, Index width);
 std::vector<double> gram(Context& context, const GramProblem& problem);
 void combine(Context& context, const CombineProblem& problem);
+/// Does not wait, and writes `sums` where the GPU can reach it.
+void queue_gram(Context& context, const GramProblem& problem, double* sums);
 }  // namespace cuda
 
 }  // namespace damascene::detail

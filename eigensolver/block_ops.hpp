@@ -1,5 +1,6 @@
 // These functors fill blocks, and read the eigenvectors out of them.
 #pragma once
+#include "core/for_each.hpp"
 #include "core/launch_plan.hpp"
 #include "product.hpp"
 
@@ -22,18 +23,30 @@ struct FillColumns {
   }
 };
 
-/// `ExtractVectors` writes v = D^-1/2 z, and returns a key that sorts by magnitude and whose lowest
-/// bit is set for a positive entry.
+/// `ExtractVectors` writes v = D^-1/2 z, for as many pairs at once as lie together in memory. For
+/// each it returns a key that sorts by magnitude, and whose lowest bit is set for a positive entry.
 struct ExtractVectors {
   static constexpr KernelName name{"eigensolver", "extract_vectors"};
   BlockView block;
   View<const float, 2> root_degrees;
   View<float, 3> vectors;
 
-  DAMASCENE_PORTABLE std::uint64_t operator()(Index pair, Index y, Index x) const {
-    const float value = block(y * vectors.shape(2) + x, pair) / root_degrees(y, x);
-    vectors(pair, y, x) = value;
-    return std::uint64_t{sort_key(fabsf(value))} << 1 | (value > 0 ? 1 : 0);
+  DAMASCENE_PORTABLE Keys<block_step> operator()(Index group, Index y, Index x) const {
+    struct alignas(16) Together {
+      float entries[block_step];
+    };
+    const Together own =
+        *reinterpret_cast<const Together*>(&block(y * vectors.shape(2) + x, group * block_step));
+    const float root_degree = root_degrees(y, x);
+    Keys<block_step> keys{};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < block_step; ++i) {
+      if (group * block_step + i >= vectors.shape(0)) break;
+      const float value = own.entries[i] / root_degree;
+      vectors(group * block_step + i, y, x) = value;
+      keys[i] = std::uint64_t{sort_key(fabsf(value))} << 1 | (value > 0 ? 1 : 0);
+    }
+    return keys;
   }
 };
 

@@ -9,6 +9,12 @@
 #include "core/workspace.hpp"
 
 namespace damascene::detail {
+namespace {
+
+/// A graph gets no tiles if its aggregates have fewer pixels than this on average.
+constexpr Index min_pixels_in_tiles = 4;
+
+}  // namespace
 
 Census cpu::number_cells(Context& /*context*/, View<Cell, 2> cells,
                          const std::uint64_t* last_bad_pixel) {
@@ -27,8 +33,9 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
              {divide_up(fine.view().height, cell_side), divide_up(fine.view().width, cell_side)}),
       p_entries_(context, fine.root_degrees().shape()) {
   const Aggregation aggregation{cells_, p_entries_};
-  for_each_pixel(context, cells_.shape(),
-                 FindAggregates{fine.view(), fine.root_degrees(), aggregation});
+  // With a plane for each row, these few threads spread over more of a GPU.
+  for_each(context, {cells_.shape(0), 1, cells_.shape(1)},
+           FindAggregates{fine.view(), fine.root_degrees(), aggregation});
   for_each_pixel(context, cells_.shape(), CountSlots{cells_});
   const Census census = DAMASCENE_DISPATCH(number_cells, context, cells_, fine.last_bad_pixel());
   const CoarseSize& size = census.size;
@@ -47,11 +54,13 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
            FinishRows{cells_, root_masses.data(), matrix_});
 
   // The host plans while the GPU sums the links.
-  if (census.aggregates.empty()) return;
-  if (const auto plan = plan_tiles(census.aggregates, *executor_of(context).gpu_limits())) {
-    tiled_ = std::make_unique<TiledGraph>(context, *plan);
-    matrix_.tiled = tiled_.get();
-  }
+  if (census.aggregates.empty() || size.aggregates > fine.nodes() / min_pixels_in_tiles) return;
+  tiled_ = plan_tiles(census.aggregates, *executor_of(context).gpu_limits());
+  if (!tiled_) return;
+  constexpr Index cell_words = sizeof(Cell) / sizeof(std::uint32_t);
+  tiled_->tiling.first_nodes = {
+      &cells_.data()->first_aggregate, {cells_.size()}, {cell_words}, Memory::device};
+  matrix_.tiled = &*tiled_;
 }
 
 CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
@@ -71,7 +80,10 @@ CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
 
 Index CoarseGraph::bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size) {
   const DeviceLimits* gpu = context.state().executor->gpu_limits();
-  return tiled_graph_bytes(min(size.aggregates, gpu != nullptr ? max_tiled_nodes(*gpu) : 0)) +
+  const Index pixels = fine[0] * fine[1];
+  // A graph that gets tiles lacks far more of the densest one's entries than its mailboxes take.
+  const bool has_tiles = gpu != nullptr && size.aggregates < pixels;
+  return mailbox_bytes(has_tiles ? min(pixels / min_pixels_in_tiles, max_tiled_nodes(*gpu)) : 0) +
          plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
          plane_bytes(fine) + plane_bytes<SparseRow>({1, size.aggregates}) +
          plane_bytes<SparseEntry>({1, size.entries});

@@ -63,6 +63,8 @@ class CoarseGraph {
   /// Builds the coarse graph, and waits for the device.
   /// @throws InvalidArgument if the fine graph has a bad weight.
   CoarseGraph(Context& context, const StencilOperator& fine);
+  CoarseGraph(const CoarseGraph&) = delete;
+  CoarseGraph& operator=(const CoarseGraph&) = delete;
 
   /// Estimates the size for the graph of an image. See `stencil_solver_bytes` for `density`.
   static CoarseSize expected_size(const Shape<2>& fine, Index density);
@@ -81,7 +83,7 @@ class CoarseGraph {
   Array<float, 2> p_entries_;
   Array<SparseRow, 1> rows_;
   Array<SparseEntry, 1> entries_;
-  std::unique_ptr<TiledGraph> tiled_;
+  std::optional<TiledGraph> tiled_;
   SparseView matrix_{};
 };
 

@@ -34,7 +34,7 @@ __device__ void fetch_nodes(const CombineProblem& problem, const CombineLayout& 
 /// A warp takes 32 nodes at a time and reads them whole before it writes, so outputs may alias
 /// inputs. A lane computes every second quad of one output, for a few nodes.
 template <int Width, int Outputs>
-__global__ void __launch_bounds__(warp_size* CombineLayout::max_warps, 2)
+__global__ void __launch_bounds__(warp_size* CombineLayout::max_warps, Width < 32 ? 4 : 2)
     combine_blocks(const __grid_constant__ CombineProblem problem, const CombineLayout layout) {
   constexpr int quads = Width / block_step;
   constexpr int rows = 2 * Outputs;

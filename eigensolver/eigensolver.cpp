@@ -21,7 +21,7 @@ constexpr double most = std::numeric_limits<std::int32_t>::max();
 
 template <class Operator, class Graph>
 EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
-                  const EigenOptions& options, bool settles_tiny_eigenvalues) {
+                  const EigenOptions& options, Purpose purpose) {
   const Index wanted = vectors.shape(0);
   const auto nodes = static_cast<double>(vectors[0].size());
   require_range(eigensolver_stage, "the number of nodes", nodes, 1, most);
@@ -31,16 +31,17 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
   require_range(eigensolver_stage, "max_iterations", options.max_iterations, 0, most);
 
   Operator op(context, graph);
-  BlockSolution solution = lobpcg(context, op, wanted, options);
-  const auto largest_entries = plane_maxima(
-      context, vectors.shape(), ExtractVectors{solution.vectors, op.root_degrees(), vectors});
+  BlockSolution solution = lobpcg(context, op, wanted, options, purpose);
+  const auto largest_entries =
+      plane_maxima(context, {divide_up(wanted, block_step), vectors.shape(1), vectors.shape(2)},
+                   ExtractVectors{solution.vectors, op.root_degrees(), vectors});
   for_each(context, vectors.shape(), FixSigns{largest_entries.data(), vectors});
-  context.synchronize();
-
   EigenResult& result = solution.result;
+  if (purpose == Purpose::detector) return std::move(result);
+
+  context.synchronize();
   const Index links = graph.weights.size();
-  if (settles_tiny_eigenvalues && result.converged &&
-      has_tiny_eigenvalues(result, links, options.tolerance)) {
+  if (result.converged && has_tiny_eigenvalues(result, links, options.tolerance)) {
     const Array<float, 3> on_host = download(context, vectors);
     settle_in_float64(HostGraph(context, graph), links, solution.next_value, options, result,
                       {on_host.data(), {wanted, on_host[0].size()}});
@@ -51,13 +52,13 @@ EigenResult solve(Context& context, const Graph& graph, View<float, 3> vectors,
 }
 
 EigenResult solve_on_grid(Context& context, const StencilGraph& graph, View<float, 3> vectors,
-                          const EigenOptions& options, bool settles_tiny_eigenvalues) {
+                          const EigenOptions& options, Purpose purpose) {
   StencilGraph staged = graph;
   const Staging staging(context, staged.weights, vectors);
   require_view(context, eigensolver_stage, "vectors", vectors);
   require_view(context, eigensolver_stage, "weights", staged.weights,
                {std::ssize(graph.offsets), vectors.shape(1), vectors.shape(2)});
-  return solve<TwoLevelOperator>(context, staged, vectors, options, settles_tiny_eigenvalues);
+  return solve<TwoLevelOperator>(context, staged, vectors, options, purpose);
 }
 
 }  // namespace
@@ -70,12 +71,12 @@ Index detail::stencil_solver_bytes(const Context& context, const Shape<2>& size,
 
 EigenResult detail::float32_eigenpairs(Context& context, const StencilGraph& graph,
                                        View<float, 3> vectors, const EigenOptions& options) {
-  return solve_on_grid(context, graph, vectors, options, false);
+  return solve_on_grid(context, graph, vectors, options, Purpose::detector);
 }
 
 EigenResult smallest_eigenpairs(Context& context, const StencilGraph& graph, View<float, 3> vectors,
                                 const EigenOptions& options) {
-  return solve_on_grid(context, graph, vectors, options, true);
+  return solve_on_grid(context, graph, vectors, options, Purpose::stage);
 }
 
 EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<float, 2> vectors,
@@ -94,7 +95,7 @@ EigenResult smallest_eigenpairs(Context& context, const CsrGraph& graph, View<fl
                 static_cast<double>(staged.columns.size()), 0, most - static_cast<double>(nodes));
   const View<float, 3> rows(vectors.data(), {wanted, 1, nodes},
                             {vectors.stride(0), 0, vectors.stride(1)}, vectors.memory());
-  return solve<CsrOperator>(context, staged, rows, options, true);
+  return solve<CsrOperator>(context, staged, rows, options, Purpose::stage);
 }
 
 }  // namespace damascene

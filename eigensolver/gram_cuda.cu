@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(GramLayout::threads, 1)
   const int lane = threadIdx.x % warp_size;
   const int warps_per_pair = GramLayout::warps / problem.pair_count;
   const GramProblem::Pair pair = problem.pairs[warp % problem.pair_count];
-  const int first_row = warp / problem.pair_count * turns + lane / 8;
+  const int share = warp / problem.pair_count;
+  const int first_row = share < warps_per_pair ? share * turns + lane / 8 : layout.rows;
   const int left_column = lane % 2 * quad_floats;
   const int right_column = lane / 2 % 4 * 2;
 
@@ -142,14 +143,20 @@ Index block_algebra_bytes(const Context& context, Index nodes, Index width) {
   return plane_bytes({width, width}, executor.limits().multiprocessors * GramProblem::max_pairs);
 }
 
-std::vector<double> gram(Context& context, const GramProblem& problem) {
+void queue_gram(Context& context, const GramProblem& problem, double* sums) {
   const Array<float, 2> partial = problem.width > max_width_without_cublas
                                       ? cublas_partial_gram(context, problem)
                                       : own_partial_gram(context, problem);
-  const View<double, 1> sums = pinned_buffer<double>(context, partial.shape(1));
-  const LaunchPlan plan{
-      {"eigensolver", "sum_pieces"}, {sums.size() / warp_size, 1, 1}, {warp_size, summing_warps}};
-  launch(context, plan, sum_pieces, partial.view(), sums.data());
+  const LaunchPlan plan{{"eigensolver", "sum_pieces"},
+                        {partial.shape(1) / warp_size, 1, 1},
+                        {warp_size, summing_warps}};
+  launch(context, plan, sum_pieces, partial.view(), sums);
+}
+
+std::vector<double> gram(Context& context, const GramProblem& problem) {
+  const auto sums =
+      pinned_buffer<double>(context, Index{problem.pair_count} * problem.width * problem.width);
+  queue_gram(context, problem, sums.data());
   context.synchronize();
   return {sums.data(), sums.data() + sums.size()};
 }

@@ -14,16 +14,13 @@
 #include "core/for_each.hpp"
 #include "core/workspace.hpp"
 #include "rayleigh_ritz.hpp"
+#include "unattended.hpp"
 
 namespace damascene::detail {
 namespace {
 
 constexpr double min_value = 1e-7;
-/// A vector whose residual is within this fraction of the bound gets no correction (soft locking),
-/// which shrinks the dense problem.
-constexpr double soft_lock_ratio = 0.9;
 constexpr double locking_fraction = 0.8;
-constexpr double reorthogonalise_threshold = 0.99;
 constexpr double max_drift = 3e-5;
 /// In the first iterations P gains less than it costs, and most photographs need no
 /// more than these.
@@ -60,11 +57,44 @@ class Iteration {
         w_(context, x_.shape()),
         a_w_(context, x_.shape()) {}
 
+  void guess() { op_.guess(context_, seed_, x_, w_); }
+
+  /// Takes the guess as far as a GPU can on its own, and returns whether it has started on it.
+  template <class Steps>
+  bool run_unattended(const EigenOptions& options, EigenResult& result) {
+    // Below this bound, float32 is too coarse for the dense problems.
+    constexpr double least_bound = 20 * least_float32_residual;
+    if (!Steps::suits(context_, width_)) return false;
+    const auto narrow = [](Index count) { return static_cast<int>(count); };
+    Steps steps(context_, op_,
+                {narrow(width_), narrow(wanted_), narrow(wanted_ + guard_vectors(wanted_)),
+                 static_cast<float>(options.tolerance)});
+    const auto take = [&](const RitzVerdict& verdict) {
+      if (verdict.outcome == RitzVerdict::declined) return false;
+      values_ = Eigen::Map<const Eigen::VectorXf>(verdict.values, width_).cast<double>();
+      result.converged = verdict.outcome == RitzVerdict::converged;
+      return true;
+    };
+    if (!take(steps.start(x_, residuals_, a_w_))) return false;
+    if (op_.revise_spectrum(x_, values_.maxCoeff())) {
+      guess();
+      return false;
+    }
+    const int most = min(options.max_iterations, iterations_without_p - 1);
+    while (!result.converged && result.iterations < most &&
+           options.tolerance * largest_wanted() >= least_bound) {
+      if (result.iterations > 0) steps.find_residuals(x_, residuals_);
+      op_.precondition(context_, largest_wanted(), residuals_, w_, a_w_);
+      if (!take(steps.improve(x_, residuals_, w_, a_w_))) break;
+      ++result.iterations;
+    }
+    return true;
+  }
+
   void start() {
-    op_.guess(context_, seed_, x_, w_);
     RitzPairs ritz = pairs_within_x();
     if (op_.revise_spectrum(x_, ritz.size() == width_ ? ritz.values().maxCoeff() : INFINITY)) {
-      op_.guess(context_, seed_, x_, w_);
+      guess();
       ritz = pairs_within_x();
     }
     orthonormalise(std::move(ritz));
@@ -112,7 +142,8 @@ class Iteration {
     for (Index column = 0; column < pt_ap_.rows(); ++column)
       candidates.push_back(2 * width_ + column);
     for (const Index column : moving) candidates.push_back(width_ + column);
-    const RitzPairs ritz(context_, st_s, st_as, candidates, width_, locked_columns());
+    const RitzPairs ritz(context_, st_s, st_as, candidates, width_,
+                         keep_steps ? all_vectors : width_, locked_columns());
     take_values(ritz);
     if (!keep_steps) return combine_basis(ritz.coefficients(width_), {x_});
     const RitzPairs::Directions steps = ritz.steps_taken(width_, moving);
@@ -125,7 +156,7 @@ class Iteration {
   BlockSolution finish(EigenResult result) {
     for (Index pair = 0; pair < wanted_; ++pair) {
       result.eigenvalues.push_back(max(values_(pair), 0.0));
-      result.residuals.push_back(residual_norms_(pair));
+      if (residual_norms_.size() > 0) result.residuals.push_back(residual_norms_(pair));
     }
     return {std::move(result), std::move(x_), values_(wanted_)};
   }
@@ -138,7 +169,7 @@ class Iteration {
     const auto products = inner_products(context_, {x_, a_w_}, {{0, 0}, {0, 1}});
     const Matrix& xt_x = products[0];
     const Matrix& xt_ax = products[1];
-    return {context_, xt_x, xt_ax, first_indices(width_), width_};
+    return {context_, xt_x, xt_ax, first_indices(width_), width_, width_};
   }
 
   /// Takes a step of fixed length, for a graph with more components than X has columns.
@@ -266,10 +297,19 @@ Index lobpcg_bytes(const Context& context, Index nodes, Index wanted) {
   return plane_bytes({nodes, width}, blocks) + dense_algebra_bytes(context, nodes, width);
 }
 
-BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options) {
+BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options,
+                     [[maybe_unused]] Purpose purpose) {
   Iteration iteration(context, op, wanted, options.seed);
-  iteration.start();
-  for (EigenResult result;; ++result.iterations) {
+  iteration.guess();
+  EigenResult result;
+  bool has_started = false;
+  if constexpr (with_cuda) {
+    if (purpose == Purpose::detector && context.backend() == Backend::cuda)
+      has_started = iteration.run_unattended<cuda::UnattendedSteps>(options, result);
+  }
+  if (result.converged) return iteration.finish(result);
+  if (!has_started) iteration.start();
+  for (;; ++result.iterations) {
     iteration.measure();
     const double bound =
         max(options.tolerance * iteration.largest_wanted(), least_float32_residual);

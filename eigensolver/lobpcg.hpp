@@ -19,7 +19,11 @@ Index lobpcg_width(Index wanted);
 /// Returns the workspace of `lobpcg` with its result, but without what the operator allocates.
 Index lobpcg_bytes(const Context& context, Index nodes, Index wanted);
 
+/// A detector reads no residuals. So for it a GPU may foresee that they are small, and give none.
+enum class Purpose { stage, detector };
+
 /// Runs Knyazev's locally optimal block preconditioned conjugate gradient method.
-BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options);
+BlockSolution lobpcg(Context& context, Laplacian& op, Index wanted, const EigenOptions& options,
+                     Purpose purpose);
 
 }  // namespace damascene::detail

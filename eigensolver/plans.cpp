@@ -69,7 +69,7 @@ CombinePlan plan_combine(const CombineProblem& problem, const DeviceLimits& limi
                        CombineLayout::max_warps};
   while (layout.warps > 1 && layout.bytes() > limits.shared_per_block) --layout.warps;
   const Index blocks = min(divide_up(problem.nodes, Index{warp_size} * layout.warps),
-                           Index{2} * limits.multiprocessors);
+                           Index{4} * limits.multiprocessors);
   const LaunchPlan launch{{eigensolver_stage, "combine_blocks"},
                           {blocks, 1, 1},
                           {warp_size, layout.warps},

@@ -38,14 +38,19 @@ struct Product {
   /// float or a short vector of floats, and `Access` loads it.
   template <class Access, class Vector>
   DAMASCENE_PORTABLE Vector result(Index node, int column, Vector own, Vector a_x) const {
-    Vector sum = a_factor * a_x + x_factor * own;
-    if (shifts != nullptr) sum = sum - Access::load(shifts + column) * own;
+    Vector sum = without_terms<Access>(column, own, a_x);
     DAMASCENE_UNROLL
     for (const Term& term : terms) {
       if (term.block != nullptr)
         sum = sum + term.factor * Access::load(term.block + node * width + column);
     }
     return sum;
+  }
+
+  template <class Access, class Vector>
+  DAMASCENE_PORTABLE Vector without_terms(int column, Vector own, Vector a_x) const {
+    const Vector sum = a_factor * a_x + x_factor * own;
+    return shifts != nullptr ? sum - Access::load(shifts + column) * own : sum;
   }
 };
 

@@ -5,6 +5,7 @@
 #include "core/context_state.hpp"
 #include "core/workspace.hpp"
 #include "cuda_libraries.hpp"
+#include "ritz_step.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -41,7 +42,7 @@ void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
   DAMASCENE_DISPATCH(combine, context, problem);
 }
 
-Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix) {
+Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix, Index wanted) {
   if constexpr (with_cuda) {
     // Up to this order, one host core is faster than cuSOLVER.
     constexpr Index largest_host_order = 128;
@@ -52,7 +53,7 @@ Eigenpairs symmetric_eigenpairs([[maybe_unused]] Context& context, Matrix matrix
       return {Eigen::Map<const Vector>(values.data(), order), std::move(matrix)};
     }
   }
-  return small_eigenpairs(matrix);
+  return small_eigenpairs(matrix, wanted);
 }
 
 Index dense_algebra_bytes(const Context& context, Index nodes, Index width) {
@@ -62,47 +63,18 @@ Index dense_algebra_bytes(const Context& context, Index nodes, Index width) {
 }
 
 RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
-                     const std::vector<Index>& candidates, Index preferred,
+                     const std::vector<Index>& candidates, Index preferred, Index wanted,
                      const std::vector<Index>& locked)
     : basis_size_(st_s.rows()) {
-  // This pivoted Cholesky factorisation takes the most independent column next. Inner products of
-  // float32 blocks are right to about 1e-7, so a column that keeps much less than this fraction of
-  // its squared norm is noise.
+  // Inner products of float32 blocks are right to about 1e-7, so a column that keeps much less than
+  // this fraction of its squared norm is noise.
   constexpr double min_new_fraction = 1e-4;
-  const Index count = std::ssize(candidates);
-  const Matrix among = st_s(candidates, candidates);
-  const Vector norms = among.diagonal();
-  Vector left = norms;
-  Matrix factor = Matrix::Zero(count, count);
-  std::vector<Index> order;
-  for (const Index limit : {preferred, count}) {
-    preferred_used_ = std::ssize(order);
-    while (true) {
-      Index next = -1;
-      double best = min_new_fraction;
-      for (Index column = 0; column < limit; ++column) {
-        if (left(column) > best * norms(column)) {
-          best = left(column) / norms(column);
-          next = column;
-        }
-      }
-      if (next < 0) break;
-      const Index rank = std::ssize(order);
-      factor.col(rank) =
-          (among.col(next) - factor.leftCols(rank) * factor.row(next).head(rank).transpose()) /
-          std::sqrt(left(next));
-      left -= factor.col(rank).cwiseAbs2();
-      left(next) = 0;
-      order.push_back(next);
-      used_.push_back(candidates[next]);
-    }
-  }
-  factor_ = factor(order, Eigen::seqN(0, std::ssize(order)));
+  PivotedFactor found = pivoted_factor(st_s(candidates, candidates), preferred, min_new_fraction);
+  preferred_used_ = found.preferred_used;
+  for (const Index column : found.order) used_.push_back(candidates[column]);
+  factor_ = std::move(found.lower);
 
   Matrix reduced = reduce_by_factor(st_as(used_, used_), factor_);
-  // New directions get a handicap, or within a repeated eigenvalue rounding errors would pick them
-  // over converged vectors.
-  constexpr double handicap = 1e-6;
   reduced.diagonal().tail(reduced.rows() - preferred_used_).array() += handicap;
   for (Index position = 0; position < preferred_used_; ++position) {
     if (std::ranges::count(locked, used_[position]) == 0) continue;
@@ -111,12 +83,12 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
     reduced.col(position).setZero();
     reduced(position, position) = value;
   }
-  pairs_ = symmetric_eigenpairs(context, (reduced + reduced.transpose()) / 2);
+  pairs_ = symmetric_eigenpairs(context, (reduced + reduced.transpose()) / 2, wanted);
 }
 
 Matrix RitzPairs::in_basis(const Matrix& coordinates, Index columns) const {
   Matrix coefficients = Matrix::Zero(basis_size_, columns);
-  const Matrix solved = factor_.transpose().triangularView<Eigen::Upper>().solve(coordinates);
+  const Matrix solved = solve_transposed(factor_, coordinates);
   coefficients(used_, Eigen::seqN(0, solved.cols())) = solved;
   return coefficients;
 }

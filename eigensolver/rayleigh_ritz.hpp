@@ -16,7 +16,7 @@ std::vector<Matrix> inner_products(Context& context, std::initializer_list<Block
 void combine_blocks(Context& context, const std::vector<BlockView>& inputs,
                     const Matrix& coefficients, const std::vector<BlockView>& outputs);
 
-Eigenpairs symmetric_eigenpairs(Context& context, Matrix matrix);
+Eigenpairs symmetric_eigenpairs(Context& context, Matrix matrix, Index wanted = all_vectors);
 
 /// Returns the workspace that any of the three calls above takes, for blocks of this shape.
 Index dense_algebra_bytes(const Context& context, Index nodes, Index width);
@@ -27,8 +27,9 @@ class RitzPairs {
   /// `st_s` is S^T S and `st_as` is S^T A S. Only the `candidates` among S's columns are used, and
   /// only as many as float32 can tell apart. The first `preferred` candidates take priority. The
   /// `locked` ones among these must be orthonormal to the rest of them, and stay unchanged.
+  /// Only the first `wanted` vectors can be asked for, and `steps_taken` needs all.
   RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
-            const std::vector<Index>& candidates, Index preferred,
+            const std::vector<Index>& candidates, Index preferred, Index wanted,
             const std::vector<Index>& locked = {});
 
   Index size() const { return pairs_.values.size(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/simd.hpp"
@@ -84,25 +85,65 @@ DAMASCENE_PORTABLE void tridiagonalise(Columns matrix, Index order, double* diag
   }
 }
 
-/// Turns the identity into the transpose of the reflections' product.
-DAMASCENE_PORTABLE void multiply_reflections(Columns reflections, Index order, Columns product,
-                                             double* image) {
+/// Multiplies each row of `product` by the reflections, which undoes the tridiagonal form.
+DAMASCENE_PORTABLE void reflect_rows(Columns reflections, Index order, Columns product,
+                                     double* image) {
   for (Index size = 1; size < order; ++size) {
     const double* v = reflections[size];
     std::fill_n(image, product.pitch, 0.0);
-    add_columns(product, v, size, size, image);
+    add_columns(product, v, size, product.pitch, image);
     for (Index column = 0; column < size; ++column) {
       const double factor = v[column];
       double* entries = product[column];
-      for (Index row = 0; row < size; row += doubles)
+      for (Index row = 0; row < product.pitch; row += doubles)
         store(entries + row, load<Doubles>(entries + row) - factor * load<Doubles>(image + row));
     }
   }
 }
 
+/// `Rotations` records the QR steps. Undone in reverse, they cost work only for the wanted vectors.
+struct Rotations {
+  struct Sweep {
+    Index first, last;
+  };
+  struct Turn {
+    double cos, sin;
+  };
+
+  /// The rows are taken in strips that stay in registers from one turn to the next.
+  static constexpr Index strip = 6 * doubles;
+
+  DAMASCENE_PORTABLE void undo(Columns vectors) const {
+    constexpr Index parts = strip / doubles;
+    for (Index top = 0; top < vectors.pitch; top += strip) {
+      const Turn* turn = turns.data() + turns.size();
+      for (auto sweep = sweeps.rbegin(); sweep != sweeps.rend(); ++sweep) {
+        Doubles later[parts];
+        double* column = vectors[sweep->last] + top;
+        DAMASCENE_UNROLL
+        for (Index i = 0; i < parts; ++i) later[i] = load<Doubles>(column + i * doubles);
+        for (Index k = sweep->last; k > sweep->first; --k, column -= vectors.pitch) {
+          const auto [cos, sin] = *--turn;
+          DAMASCENE_UNROLL
+          for (Index i = 0; i < parts; ++i) {
+            const auto earlier = load<Doubles>(column - vectors.pitch + i * doubles);
+            store(column + i * doubles, sin * earlier + cos * later[i]);
+            later[i] = cos * earlier - sin * later[i];
+          }
+        }
+        DAMASCENE_UNROLL
+        for (Index i = 0; i < parts; ++i) store(column + i * doubles, later[i]);
+      }
+    }
+  }
+
+  std::vector<Sweep> sweeps;
+  std::vector<Turn> turns;
+};
+
 /// Takes one implicit QR step with Wilkinson's shift on the rows `first` to `last`.
 DAMASCENE_PORTABLE void chase_bulge(Index first, Index last, double* diagonal, double* beside,
-                                    Columns vectors) {
+                                    Rotations::Turn* turns) {
   const double half_gap = (diagonal[last - 1] - diagonal[last]) / 2;
   const double coupling = beside[last - 1] * beside[last - 1];
   const double root = std::copysign(std::sqrt(half_gap * half_gap + coupling), half_gap);
@@ -111,48 +152,48 @@ DAMASCENE_PORTABLE void chase_bulge(Index first, Index last, double* diagonal, d
   double upper = diagonal[first];
   double between = beside[first];
   for (Index k = first; k < last; ++k) {
-    // The square root and the reciprocal run in parallel, because this dependency chain is most of
-    // the dense solver's time.
+    // This chain of dependencies is most of the dense solver's time. So the square root and the
+    // reciprocal run in parallel, and each result is a single product away from one of them.
     const double squared = lead * lead + bulge * bulge;
     const double length = std::sqrt(squared);
-    const double inverse = 1 / squared;
-    const bool vanished = squared < 1e-280;
-    const double cos = vanished ? 1 : lead * inverse * length;
-    const double sin = vanished ? 0 : bulge * inverse * length;
     if (k > first) beside[k - 1] = length;
-    const double turn = sin * (diagonal[k + 1] - upper) + cos * (2 * between);
-    diagonal[k] = upper + sin * turn;
-    upper = diagonal[k + 1] - sin * turn;
-    lead = cos * turn - between;
-    bulge = sin * beside[k + 1];
-    between = cos * beside[k + 1];
-
-    double* left = vectors[k];
-    double* right = vectors[k + 1];
-    for (Index row = 0; row < vectors.pitch; row += doubles) {
-      const auto a = load<Doubles>(left + row);
-      const auto b = load<Doubles>(right + row);
-      store(left + row, cos * a + sin * b);
-      store(right + row, cos * b - sin * a);
+    if (squared < 1e-280) [[unlikely]] {
+      *turns++ = {1, 0};
+      diagonal[k] = std::exchange(upper, diagonal[k + 1]);
+      lead = std::exchange(between, beside[k + 1]);
+      bulge = 0;
+      continue;
     }
+    const double inverse = 1 / squared, next = beside[k + 1];
+    const double turn = bulge * (diagonal[k + 1] - upper) + lead * (2 * between);
+    const double moved = bulge * turn * inverse;
+    *turns++ = {lead * inverse * length, bulge * inverse * length};
+    diagonal[k] = upper + moved;
+    upper = diagonal[k + 1] - moved;
+    const double next_lead = lead * turn * inverse - between;
+    between = lead * next * inverse * length;
+    bulge = bulge * next * inverse * length;
+    lead = next_lead;
   }
   diagonal[last] = upper;
   beside[last - 1] = lead;
 }
 
 DAMASCENE_PORTABLE void diagonalise(Index order, double negligible, double* diagonal,
-                                    double* beside, Columns vectors) {
+                                    double* beside, Rotations& rotations) {
   // About two steps find an eigenvalue.
-  Index steps_left = 30 * order;
-  for (Index last = order - 1; last > 0 && steps_left > 0;) {
+  rotations.sweeps.reserve(3 * order);
+  rotations.turns.reserve(3 * order * order / 2);
+  for (Index last = order - 1; last > 0 && std::ssize(rotations.sweeps) < 30 * order;) {
     Index first = last;
     while (first > 0 && std::abs(beside[first - 1]) > negligible) --first;
     if (first == last) {
       --last;
-    } else {
-      chase_bulge(first, last, diagonal, beside, vectors);
-      --steps_left;
+      continue;
     }
+    rotations.sweeps.push_back({first, last});
+    rotations.turns.resize(rotations.turns.size() + last - first);
+    chase_bulge(first, last, diagonal, beside, &rotations.turns.back() + 1 - (last - first));
   }
 }
 
@@ -167,27 +208,88 @@ DAMASCENE_PORTABLE void divide_columns(Columns matrix, Index order, Columns nega
 
 }  // namespace
 
-Eigenpairs small_eigenpairs(const Matrix& symmetric) {
-  const Index order = symmetric.rows();
+Eigenpairs small_eigenpairs(const Matrix& symmetric, Index wanted) {
+  const Index order = symmetric.rows(), count = min(wanted, order);
   Matrix reflections = padded(symmetric);
   Vector diagonal(order);
   Vector beside = Vector::Zero(order);
-  Vector scratch(reflections.rows());
-  Matrix vectors = Matrix::Identity(reflections.rows(), order);
+  Matrix rows = Matrix::Zero(round_up(count, Rotations::strip), order);
+  Vector scratch(max(reflections.rows(), rows.rows()));
+  const double negligible = 1e-15 * symmetric.norm();
+  Rotations rotations;
   vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
     tridiagonalise(Columns(reflections), order, diagonal.data(), beside.data(), scratch.data());
-    multiply_reflections(Columns(reflections), order, Columns(vectors), scratch.data());
-  });
-  vectors.topRows(order).transposeInPlace();
-  const double negligible = 1e-15 * symmetric.norm();
-  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
-    diagonalise(order, negligible, diagonal.data(), beside.data(), Columns(vectors));
+    diagonalise(order, negligible, diagonal.data(), beside.data(), rotations);
   });
 
   std::vector<Index> ascending(order);
   std::iota(ascending.begin(), ascending.end(), 0);
   std::ranges::stable_sort(ascending, {}, [&](Index pair) { return diagonal(pair); });
-  return {diagonal(ascending), vectors(Eigen::seqN(0, order), ascending)};
+  for (Index pair = 0; pair < count; ++pair) rows(pair, ascending[pair]) = 1;
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+    rotations.undo(Columns(rows));
+    reflect_rows(Columns(reflections), order, Columns(rows), scratch.data());
+  });
+  return {diagonal(ascending), rows.topRows(count).transpose()};
+}
+
+PivotedFactor pivoted_factor(const Matrix& gram, Index preferred, double min_fraction) {
+  const Index count = gram.rows();
+  Matrix factor = Matrix::Zero(round_up(count, row_step), count);
+  Vector left = gram.diagonal(), negated(count);
+  PivotedFactor result;
+  std::vector<Index>& order = result.order;
+  order.reserve(count);
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+    const Columns columns(factor);
+    for (const Index limit : {preferred, count}) {
+      result.preferred_used = std::ssize(order);
+      while (true) {
+        Index next = -1;
+        double best = min_fraction;
+        for (Index column = 0; column < limit; ++column) {
+          if (left(column) > best * gram(column, column)) {
+            best = left(column) / gram(column, column);
+            next = column;
+          }
+        }
+        if (next < 0) break;
+        const Index rank = std::ssize(order);
+        double* added = columns[rank];
+        for (Index earlier = 0; earlier < rank; ++earlier)
+          negated(earlier) = -columns[earlier][next];
+        std::copy_n(&gram(0, next), count, added);
+        add_columns(columns, negated.data(), rank, count, added);
+        const double scale = 1 / std::sqrt(left(next));
+        for (Index row = 0; row < count; ++row) {
+          added[row] *= scale;
+          left(row) -= added[row] * added[row];
+        }
+        left(next) = 0;
+        order.push_back(next);
+      }
+    }
+  });
+  result.lower = factor(order, Eigen::seqN(0, std::ssize(order)));
+  return result;
+}
+
+Matrix solve_transposed(const Matrix& factor, const Matrix& right) {
+  const Index order = factor.rows();
+  Matrix rows = Matrix::Zero(round_up(right.cols(), row_step), order);
+  rows.topRows(right.cols()) = right.transpose();
+  const Matrix negated = -factor;
+  vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
+    for (Index k = order - 1; k >= 0; --k) {
+      Columns later(rows);
+      double* own = later[k];
+      later.data = later[k + 1];
+      add_columns(later, &negated(k, k) + 1, order - 1 - k, later.pitch, own);
+      const double scale = 1 / factor(k, k);
+      for (Index row = 0; row < later.pitch; ++row) own[row] *= scale;
+    }
+  });
+  return rows.topRows(right.cols()).transpose();
 }
 
 Matrix reduce_by_factor(const Matrix& symmetric, const Matrix& factor) {

@@ -37,7 +37,10 @@ InputStencil in_stencil_order(const StencilGraph& graph) {
               sign < 0, static_cast<Index>(plane) * graph.weights.stride(0)};
     if (source.reversed)
       source.start -= dy * graph.weights.stride(1) + dx * graph.weights.stride(2);
+    source.back =
+        source.start - source.dy * graph.weights.stride(1) - source.dx * graph.weights.stride(2);
   }
+  given.is_complete = graph.offsets.size() == forward_links;
   return given;
 }
 
@@ -75,6 +78,7 @@ void StencilOperator::require_valid_weights(std::uint64_t last_bad_pixel) const 
 
 void StencilOperator::apply(Context& context, const Product& product) const {
   DAMASCENE_DISPATCH(apply_stencil, context, view_, product);
+  view_.is_reversed = !view_.is_reversed;
 }
 
 }  // namespace damascene::detail

@@ -33,6 +33,8 @@ struct StencilView {
   Index pitch;
   Index height;
   Index width;
+  /// A GPU takes the tiles in reverse every other time, while its cache still holds the last ones.
+  bool is_reversed = false;
 
   /// Returns where the weight at an offset lies, relative to the pixel's place in the first plane.
   constexpr Index link(int dy, int dx) const {
@@ -65,7 +67,7 @@ class StencilOperator {
   Array<std::uint64_t, 1> last_bad_pixel_;
   Array<float, 2> root_degrees_;
   Array<float, 3> weights_;
-  StencilView view_;
+  mutable StencilView view_;
 };
 
 namespace cpu {

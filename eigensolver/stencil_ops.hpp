@@ -4,10 +4,7 @@
 
 namespace damascene::detail {
 
-/// A `InputStencil` maps the stencil's planes to the caller's. The centre's source, at 0, is
-/// unused.
-
-/// The caller's planes, in the stencil's order. The first, for the centre, is unused.
+/// An `InputStencil` maps the stencil's planes to the caller's. The centre's source is unused.
 struct InputStencil {
   struct Source {
     std::int8_t dy, dx;  ///< `dy` and `dx` give the forward offset.
@@ -15,11 +12,20 @@ struct InputStencil {
     bool reversed;  ///< The caller gave the opposite offset.
     /// `start` leads from a pixel's place in the caller's first plane to its forward weight.
     Index start;
+    Index back;  ///< `back` leads likewise to the weight that ends at the pixel.
   };
 
   View<const float, 3> weights;
   float self_weight;
   Source sources[forward_links + 1];
+
+  bool is_complete = false;
+
+  /// Says whether all of a pixel's links exist, so that none needs a test.
+  DAMASCENE_PORTABLE bool has_all(Index y, Index x) const {
+    return is_complete && within(y - stencil_radius, weights.shape(1) - 2 * stencil_radius) &&
+           within(x - stencil_radius, weights.shape(2) - 2 * stencil_radius);
+  }
 
   /// Returns the weight from (y, x) along a forward offset, or 0 if either end lies outside.
   DAMASCENE_PORTABLE float forward(Index plane, Index y, Index x) const {
@@ -43,14 +49,24 @@ struct SumDegrees {
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
     float degree = given.self_weight;
     bool valid = true;
-    DAMASCENE_UNROLL
-    for (int plane = 1; plane <= forward_links; ++plane) {
-      const InputStencil::Source& source = given.sources[plane];
-      const float forward = given.forward(plane, y, x);
-      const float backward = given.forward(plane, y - source.dy, x - source.dx);
+    const auto add = [&](const InputStencil::Source& source, float forward, float backward) {
       const float given_here = source.reversed ? backward : forward;
       valid &= given_here >= 0 && given_here <= largest_weight;
       degree += forward + backward;
+    };
+    if (given.has_all(y, x)) {
+      const float* pixel = &given.weights(0, y, x);
+      DAMASCENE_UNROLL
+      for (int plane = 1; plane <= forward_links; ++plane) {
+        const InputStencil::Source& source = given.sources[plane];
+        add(source, pixel[source.start], pixel[source.back]);
+      }
+    } else {
+      DAMASCENE_UNROLL
+      for (int plane = 1; plane <= forward_links; ++plane) {
+        const InputStencil::Source& source = given.sources[plane];
+        add(source, given.forward(plane, y, x), given.forward(plane, y - source.dy, x - source.dx));
+      }
     }
     if (!valid) atomic_max(*last_bad_pixel, y * diagonal.shape(1) + x + 1);
     diagonal(y, x) = degree > 0 ? given.self_weight / degree : 1.0F;
@@ -73,7 +89,19 @@ struct NormaliseWeights {
     const Index x = column - inside.x;
     const Index first = 1 + group * planes_at_once;
     float weights[planes_at_once] = {};
-    if (within(y, inside.height) && within(x, inside.width)) {
+    if (given.has_all(y, x)) {
+      const float *pixel = &given.weights(0, y, x), *root = &root_degrees(y, x);
+      float others[planes_at_once];
+      // A division has a branch, which later loads could not pass.
+      DAMASCENE_UNROLL
+      for (int i = 0; i < planes_at_once; ++i) {
+        const InputStencil::Source& source = given.sources[first + i];
+        weights[i] = pixel[source.start];
+        others[i] = root[source.dy * inside.width + source.dx];
+      }
+      DAMASCENE_UNROLL
+      for (int i = 0; i < planes_at_once; ++i) weights[i] /= *root * others[i];
+    } else if (within(y, inside.height) && within(x, inside.width)) {
       DAMASCENE_UNROLL
       for (int i = 0; i < planes_at_once; ++i) {
         const InputStencil::Source& source = given.sources[first + i];

@@ -5,6 +5,7 @@
 // step s + 1, which they wrote after they had read its step s.
 #include "coarse_tiles.hpp"
 #include "core/launch.cuh"
+#include "core/rect.hpp"
 #include "sparse.hpp"
 
 namespace damascene::detail::cuda {
@@ -33,55 +34,66 @@ __device__ __forceinline__ Letter look_into(const Letter* mailbox) {
 struct TileArguments {
   SparseView matrix;
   Recurrence recurrence;
-  TileLayout layout;
-  const CoarseTile* tiles;
-  const RowGroup* groups;
-  const HaloNode* halo;
+  Tiling tiling;
   Letter* mail;  ///< The mailboxes are [step % 2][node][lane].
 };
 
 class TileThread {
  public:
   static constexpr int lanes = TileLayout::lanes, columns = TileLayout::columns_per_lane;
-  static constexpr int rows = RowGroup::max_rows;
+  static constexpr int rows = RowGroup::max_rows, halo = TileLayout::halo_per_thread;
 
-  __device__ explicit TileThread(const TileArguments& args)
-      : args_(args), tile_(args.tiles[blockIdx.x]) {
-    if (slot() < tile_.groups) group_ = args.groups[tile_.first_group + slot()];
-    for (int i = threadIdx.x; i < args.layout.halo_at() / sizeof(uint4); i += blockDim.x)
+  __device__ explicit TileThread(const TileArguments& args) : args_(args) {
+    const Tiling& tiling = args.tiling;
+    const Rect tile = tiling.rect(blockIdx.x), outer = with_halo(tile, 1, tiling.cells);
+    const auto pitch = static_cast<int>(outer.width + 1);
+    auto* table = shared_at<std::int32_t>(layout().table_at());
+    for (int i = threadIdx.x; i < outer.height * pitch; i += blockDim.x) {
+      const Index cell = (outer.y + i / pitch) * tiling.cells[1] + outer.x + i % pitch;
+      table[i] = cell < tiling.first_nodes.size() ? tiling.first_nodes(cell) : args.matrix.nodes;
+    }
+    for (int i = threadIdx.x; i < layout().table_at() / sizeof(uint4); i += blockDim.x)
       shared_at<uint4>(0)[i] = {};
-  }
+    __syncthreads();
 
-  __device__ void load() {
-    const Recurrence& recurrence = args_.recurrence;
+    const TileMap map(tile, outer, table, pitch);
+    const RowGroup group = map.group(threadIdx.x / lanes);
+    const Recurrence& recurrence = args.recurrence;
+    rows_ = group.rows.length;
+    rim_rows_ = group.is_on_rim ? rows_ : 0;
+    own_ = seat_of(group.rows);
     DAMASCENE_UNROLL
     for (int row = 0; row < rows; ++row) {
-      if (row >= group_.rows.length) break;
-      const int node = group_.rows.first_node + row;
+      if (row >= rows_) break;
+      const int node = group.rows.first_node + row;
       x_[row] = read(recurrence.blocks[0], node);
       if (recurrence.factors[0].before != 0) before_[row] = read(recurrence.blocks[1], node);
       if (recurrence.source != nullptr) source_[row] = read(recurrence.source, node);
     }
-    for (int i = slot(); i < tile_.halo_nodes; i += slots()) {
-      const HaloNode other = args_.halo[tile_.first_halo_node + i];
-      if (lane() == 0) halo()[i] = other;
-      value(0, other.place) = read(recurrence.blocks[0], other.node);
+    Letter first_values[halo] = {};
+    DAMASCENE_UNROLL
+    for (int i = 0; i < halo; ++i) {
+      const RowGroup::Run other = map.halo_node((threadIdx.x + i * blockDim.x) / lanes);
+      halo_[i] = seat_of(other);
+      halo_nodes_ += other.length;
+      if (other.length > 0) first_values[i] = read(recurrence.blocks[0], other.first_node);
     }
-    spread_weights();
-    keep(0);
+    spread_weights(group);
+    keep_own(0);
+    keep_halo(0, first_values);
   }
 
   __device__ void take_step(int step) {
     float sums[rows][columns] = {};
-    const float4* weights = shared_at<float4>(args_.layout.weights_at()) + group_.first_weight;
+    const float4* weights = shared_at<float4>(weights_);
     DAMASCENE_UNROLL
-    for (const RowGroup::Run& run : group_.columns) {
-      const Letter* values = &value(step, run.place);
+    for (const Columns& run : runs_) {
+      const float4* values = shared_at<float4>(layout().values_at(step) + run.first_value);
 #pragma unroll 1
-      for (int left = run.length; left > 0; left -= RowGroup::run_step) {
+      for (const float4* end = shared_at<float4>(run.end_of_weights); weights != end;) {
         DAMASCENE_UNROLL
         for (int i = 0; i < RowGroup::run_step; ++i, ++weights, values += lanes) {
-          const float4 w = *weights, x = *reinterpret_cast<const float4*>(values);
+          const float4 w = *weights, x = *values;
           const float by_row[] = {w.x, w.y, w.z, w.w}, by_column[] = {x.x, x.y, x.z};
           DAMASCENE_UNROLL
           for (int k = 0; k < rows * columns; ++k)
@@ -103,46 +115,33 @@ class TileThread {
 
   /// Makes the values after `steps` steps ready for the next one, once the block has synchronised.
   __device__ void exchange(int steps) {
-    Letter* mail = args_.mail + steps % 2 * args_.matrix.nodes * lanes + lane();
+    Letter* mail = args_.mail + steps % 2 * args_.matrix.nodes * lanes;
     DAMASCENE_UNROLL
     for (int row = 0; row < rows; ++row) {
       x_[row].step = steps;
-      if (group_.is_on_rim && row < group_.rows.length)
-        post(mail + (group_.rows.first_node + row) * lanes, x_[row]);
+      if (row < rim_rows_) post(mail + own_.mailbox + row * lanes, x_[row]);
     }
-    keep(steps);
-
-    constexpr int batch = 3;
-    for (int first = slot(); first < tile_.halo_nodes; first += batch * slots()) {
-      HaloNode others[batch];
-      Letter letters[batch];
+    keep_own(steps);
+    Letter letters[halo];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < halo; ++i) letters[i].step = i < halo_nodes_ ? 0 : steps;
+    for (bool waits = true; __any_sync(full_warp, waits);) {
       DAMASCENE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const bool exists = first + i * slots() < tile_.halo_nodes;
-        others[i] = exists ? halo()[first + i * slots()] : HaloNode{0, -1};
-        letters[i].step = exists ? 0 : steps;
+      for (int i = 0; i < halo; ++i) {
+        if (letters[i].step != steps) letters[i] = look_into(mail + halo_[i].mailbox);
       }
-      for (bool waits = true; waits;) {
-        DAMASCENE_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          if (letters[i].step != steps) letters[i] = look_into(mail + others[i].node * lanes);
-        }
-        waits = false;
-        DAMASCENE_UNROLL
-        for (const Letter& letter : letters) waits |= letter.step != steps;
-      }
+      waits = false;
       DAMASCENE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (others[i].place >= 0) value(steps, others[i].place) = letters[i];
-      }
+      for (const Letter& letter : letters) waits |= letter.step != steps;
     }
+    keep_halo(steps, letters);
   }
 
   __device__ void store() const {
     const Recurrence& recurrence = args_.recurrence;
     DAMASCENE_UNROLL
     for (int row = 0; row < rows; ++row) {
-      if (row >= group_.rows.length) break;
+      if (row >= rows_) break;
       write(recurrence.blocks[recurrence.steps % 2], row, x_[row]);
       // After one step it lies there already, and other tiles may still be loading it.
       if (recurrence.steps > 1)
@@ -151,31 +150,68 @@ class TileThread {
   }
 
  private:
+  /// A `Seat` says where a lane's values of a node lie: among the mail, and in a step's bytes.
+  struct Seat {
+    int mailbox, value;
+  };
+  /// Both are bytes.
+  struct Columns {
+    int first_value, end_of_weights;
+  };
+
+  static __device__ Seat seat_of(const RowGroup::Run& run) {
+    return {run.first_node * lanes + lane(), (run.place * lanes + lane()) * int{sizeof(Letter)}};
+  }
+
   /// Two lanes take each row, and put its weights among the zeros of the group's runs.
-  __device__ void spread_weights() const {
-    constexpr int sharers = lanes / rows;
+  __device__ void spread_weights(const RowGroup& group) {
+    constexpr int sharers = lanes / rows, column_bytes = sizeof(float4);
+    if (lane() == 0) weights_ = atomicAdd(shared_at<int>(layout().counter_at()), group.weights());
+    weights_ = layout().weights_at() + __shfl_sync(full_warp, weights_, 0, lanes) * column_bytes;
+    int end = weights_;
+    DAMASCENE_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      end += round_up(group.columns[i].length, RowGroup::run_step) * column_bytes;
+      runs_[i] = {seat_of(group.columns[i]).value, end};
+    }
     const int row = lane() / sharers;
-    if (row >= group_.rows.length) return;
-    const SparseRow links = args_.matrix.rows[group_.rows.first_node + row];
-    float* weights = shared_at<float>(args_.layout.weights_at()) + group_.first_weight * rows + row;
-#pragma unroll 8
-    for (unsigned i = lane() % sharers; i < links.count; i += sharers) {
-      const int2 link =
-          __ldg(reinterpret_cast<const int2*>(args_.matrix.entries + links.first + i));
-      int column = 0, before = 0;
+    if (row >= rows_) return;
+    const SparseRow links = args_.matrix.rows[group.rows.first_node + row];
+    const auto* entries = reinterpret_cast<const int2*>(args_.matrix.entries + links.first);
+    constexpr int batch = 8;
+    for (unsigned first = lane() % sharers; first < links.count; first += batch * sharers) {
+      int2 some[batch];
       DAMASCENE_UNROLL
-      for (const RowGroup::Run& run : group_.columns) {
-        if (run.length > 0 && link.x >= run.first_node) column = before + link.x - run.first_node;
-        before += round_up<int>(run.length, RowGroup::run_step);
+      for (int i = 0; i < batch; ++i)
+        some[i] = __ldg(entries + min(first + i * sharers, links.count - 1));
+      DAMASCENE_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        int place = 0;
+        DAMASCENE_UNROLL
+        for (int run = 0; run < 3; ++run) {
+          const int column = some[i].x - group.columns[run].first_node;
+          if (column >= 0 && column < group.columns[run].length)
+            place = (run == 0 ? weights_ : runs_[run - 1].end_of_weights) + column * column_bytes;
+        }
+        if (first + i * sharers < links.count)
+          shared_at<float>(place)[row] = __int_as_float(some[i].y);
       }
-      weights[column * rows] = __int_as_float(link.y);
     }
   }
 
-  __device__ void keep(int steps) const {
+  __device__ void keep_own(int steps) const {
     DAMASCENE_UNROLL
     for (int row = 0; row < rows; ++row) {
-      if (row < group_.rows.length) value(steps, group_.rows.place + row) = x_[row];
+      if (row < rows_)
+        shared_at<Letter>(layout().values_at(steps) + own_.value)[row * lanes] = x_[row];
+    }
+  }
+
+  __device__ void keep_halo(int steps, const Letter (&letters)[halo]) const {
+    DAMASCENE_UNROLL
+    for (int i = 0; i < halo; ++i) {
+      if (i < halo_nodes_)
+        *shared_at<Letter>(layout().values_at(steps) + halo_[i].value) = letters[i];
     }
   }
 
@@ -190,7 +226,7 @@ class TileThread {
   }
 
   __device__ void write(float* block, int row, const Letter& letter) const {
-    float* own = block + (group_.rows.first_node + row) * args_.recurrence.width + lane();
+    float* own = block + (own_.mailbox / lanes + row) * args_.recurrence.width + lane();
     DAMASCENE_UNROLL
     for (int i = 0; i < columns; ++i) {
       if (i * lanes < args_.recurrence.width) own[i * lanes] = letter.values[i];
@@ -200,30 +236,20 @@ class TileThread {
   static __device__ int lane() {
     return threadIdx.x % lanes;
   }
-  static __device__ int slot() {
-    return threadIdx.x / lanes;
-  }
-  static __device__ int slots() {
-    return blockDim.x / lanes;
-  }
-  __device__ HaloNode* halo() const {
-    return shared_at<HaloNode>(args_.layout.halo_at());
-  }
-  __device__ Letter& value(int steps, int place) const {
-    return shared_at<Letter>(args_.layout.values_at(steps))[place * lanes + lane()];
+  __device__ const TileLayout& layout() const {
+    return args_.tiling.layout;
   }
 
   const TileArguments& args_;
-  CoarseTile tile_;
-  RowGroup group_{};
+  int rows_, rim_rows_, halo_nodes_ = 0, weights_ = 0;
+  Seat own_, halo_[halo];
+  Columns runs_[3];
   Letter x_[rows] = {}, before_[rows] = {}, source_[rows] = {};
 };
 
 __global__ void __launch_bounds__(TileLayout::max_threads, 1)
     tiled_recurrence(const __grid_constant__ TileArguments args) {
   TileThread thread(args);
-  __syncthreads();
-  thread.load();
   for (int step = 0; step < args.recurrence.steps; ++step) {
     if (step > 0) thread.exchange(step);
     __syncthreads();
@@ -241,8 +267,7 @@ bool run_in_tiles(Context& context, const SparseView& matrix, const Recurrence& 
     return false;
   const auto mail = zeros<Letter, 3>(context, {2, matrix.nodes, TileLayout::lanes});
   return launch(context, tiled->launch, tiled_recurrence,
-                TileArguments{matrix, recurrence, tiled->layout, tiled->tiles.data(),
-                              tiled->groups.data(), tiled->halo.data(), mail.data()});
+                TileArguments{matrix, recurrence, tiled->tiling, mail.data()});
 }
 
 }  // namespace damascene::detail::cuda

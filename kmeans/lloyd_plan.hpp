@@ -35,12 +35,8 @@ struct ResidentLayout {
   constexpr int point_pitch() const { return slots + 4; }
   constexpr int centre_pitch() const { return padded_clusters() + 2; }
 
-  /// The points are [dimension][slot].
-  constexpr int points_at() const { return 0; }
-  constexpr int labels_at() const { return dimensions * point_pitch() * 4; }
-  constexpr int moves_at() const { return labels_at() + slots * 4; }
-  constexpr int doubtful_at() const { return moves_at() + slots * 4; }
-  constexpr int scales_at() const { return doubtful_at() + slots * 2; }
+  // What does not depend on the slots comes first, where a kernel may know its place.
+  constexpr int scales_at() const { return 0; }
   /// The sums, and the block's changes to them, are [cluster][dimension].
   constexpr int sums_at() const { return scales_at() + dimensions * 8; }
   constexpr int sum_changes_at() const { return sums_at() + clusters * dimensions * 8; }
@@ -55,7 +51,12 @@ struct ResidentLayout {
   /// The sizes are [half][cluster] for the double buffer's two halves, followed by their changes.
   constexpr int sizes_at() const { return norms_at() + screened_clusters() * 4; }
   constexpr int counters_at() const { return sizes_at() + 3 * clusters * 4; }
-  constexpr std::size_t bytes() const { return counters_at() + 3 * 4; }
+  /// The points are [dimension][slot].
+  constexpr int points_at() const { return counters_at() + 3 * 4; }
+  constexpr int labels_at() const { return points_at() + dimensions * point_pitch() * 4; }
+  constexpr int moves_at() const { return labels_at() + slots * 4; }
+  constexpr int doubtful_at() const { return moves_at() + slots * 4; }
+  constexpr std::size_t bytes() const { return doubtful_at() + slots * 2; }
 };
 
 struct ResidentPlan {

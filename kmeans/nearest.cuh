@@ -11,6 +11,11 @@ class NearestCentres {
  public:
   static constexpr int lanes_per_point = warp_size / points_per_warp;
 
+  using Key = unsigned long long;  ///< A `Key` holds a distance's bits above a label.
+  static __device__ Key key_of(float distance, unsigned label) {
+    return Key{__float_as_uint(distance)} << 32 | label;
+  }
+
   __device__ void add_dimension(float4 points, float2 centres) {
     const float values[points_per_warp] = {points.x, points.y, points.z, points.w};
     DAMASCENE_UNROLL
@@ -23,8 +28,8 @@ class NearestCentres {
   __device__ void end_batch(int first_centre) {
     DAMASCENE_UNROLL
     for (int i = 0; i < 2 * points_per_warp; ++i) {
-      const Key bits = __float_as_uint(distances_[i / 2][i % 2]);
-      best_[i / 2] = min(best_[i / 2], bits << 32 | (first_centre + 2 * lane() + i % 2));
+      best_[i / 2] =
+          min(best_[i / 2], key_of(distances_[i / 2][i % 2], first_centre + 2 * lane() + i % 2));
       distances_[i / 2][i % 2] = 0;
     }
   }
@@ -47,7 +52,6 @@ class NearestCentres {
   static __device__ int lane() { return threadIdx.x % warp_size; }
 
  private:
-  using Key = unsigned long long;  ///< A `Key` holds a distance's bits above a label.
   float distances_[points_per_warp][2] = {};
   Key best_[points_per_warp] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
 };

@@ -25,6 +25,17 @@ __device__ void add_in_block(std::int64_t& sum, std::uint64_t value) {
   atomicAdd(words + 1, static_cast<unsigned>(value >> 32) + carries);
 }
 
+/// Gives what `LloydViews::mean` does. A division has a branch for extreme values, which cannot
+/// occur here, and would keep a thread's several means from overlapping.
+__device__ float mean(std::int64_t sum, double divisor) {
+  double inverse = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
+  for (int step = 0; step < 2; ++step) inverse = fma(inverse, fma(-divisor, inverse, 1.0), inverse);
+  const double quotient = static_cast<double>(sum) * inverse;
+  return static_cast<float>(
+      fma(fma(-divisor, quotient, static_cast<double>(sum)), inverse, quotient));
+}
+
 class ResidentBlock {
  public:
   __device__ ResidentBlock(const LloydViews& views, const ResidentRounds& rounds,
@@ -68,9 +79,7 @@ class ResidentBlock {
 
   /// Does the work of `SeedEmptyCentres`.
   __device__ void seed_empty_centres(Index first_new_point) const {
-    const auto is_empty = [&](int cluster) {
-      return sizes_in(0)[cluster] + sizes_in(1)[cluster] == 0;
-    };
+    const auto is_empty = [&](int cluster) { return size_of(cluster) == 0; };
     for (int entry = threadIdx.x; entry < entries_; entry += threads) {
       const int cluster = entry / layout_.dimensions, dimension = entry % layout_.dimensions;
       if (!is_empty(cluster)) continue;
@@ -92,21 +101,23 @@ class ResidentBlock {
 
   /// Labels the leading `slots`, and lists those whose label changed.
   __device__ void assign(const Screen& screen, int slots) const {
-    if (!layout_.has_screen() || slots <= warps * points_per_warp) {
-      assign_exactly(slots, [](int index) { return index; });
-      return;
+    const bool screens = layout_.has_screen() && slots > 2 * warps;
+    if (screens) {
+      screen.round_centres();
+      __syncthreads();
+      for (int first = warp() * layout_.tile; first < slots; first += warps * layout_.tile) {
+        screen.label_tile(first, [&](int slot, int label) {
+          if (slot >= slots) return;
+          if (label != Screen::doubtful) return relabel(slot, label);
+          doubtful()[atomicAdd(&counters().doubtful, 1)] = slot;
+        });
+      }
+      __syncthreads();
     }
-    screen.round_centres();
+    const int count = screens ? counters().doubtful : slots;
+    const auto slot_at = [&](int index) { return screens ? doubtful()[index] : index; };
+    count <= 2 * warps ? assign_singly(count, slot_at) : assign_in_fours(count, slot_at);
     __syncthreads();
-    for (int first = warp() * layout_.tile; first < slots; first += warps * layout_.tile) {
-      screen.label_tile(first, [&](int slot, int label) {
-        if (slot >= slots) return;
-        if (label != Screen::doubtful) return relabel(slot, label);
-        doubtful()[atomicAdd(&counters().doubtful, 1)] = slot;
-      });
-    }
-    __syncthreads();
-    assign_exactly(counters().doubtful, [&](int index) { return doubtful()[index]; });
   }
 
   /// Adds the listed moves to one half of the sums, and their number to `changes`.
@@ -139,32 +150,40 @@ class ResidentBlock {
   __device__ bool move_centres(int which, const std::int32_t& changes) const {
     constexpr int batch = 3;
     const Tally fresh = half(which);
-    bool ends = __ldcg(&changes) == 0;
-    for (int first = threadIdx.x; first < entries_; first += batch * blockDim.x) {
-      std::int64_t sums[batch];
-      std::int32_t sizes[batch];
+    std::int64_t sums[batch];
+    const auto load_sums = [&](int first) {
+      DAMASCENE_UNROLL
+      for (int i = 0; i < batch; ++i)
+        sums[i] = __ldcg(fresh.sums + min(first + i * threads, entries_ - 1));
+    };
+    load_sums(threadIdx.x);
+    // All blocks read these few lines at once, so each must ask for them only once.
+    bool ends = threadIdx.x == threads - 1 && __ldcg(&changes) == 0;
+    for (int cluster = threadIdx.x; cluster < layout_.clusters; cluster += threads) {
+      sizes_in(which)[cluster] = __ldcg(fresh.sizes + cluster);
+      ends |= size_of(cluster) == 0 && cluster < rounds_.watched_clusters;
+    }
+    const bool goes_on = __syncthreads_or(ends) == 0;
+    for (int first = threadIdx.x; first < entries_; first += batch * threads) {
+      if (first >= batch * threads) load_sums(first);
+      float means[batch];
       DAMASCENE_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int entry = min(first + i * static_cast<int>(blockDim.x), entries_ - 1);
-        sums[i] = __ldcg(fresh.sums + entry);
-        sizes[i] = __ldcg(fresh.sizes + entry / layout_.dimensions);
+        // A thread without an entry must not read one that another is about to write.
+        const int entry = first + i * threads < entries_ ? first + i * threads : first;
+        means[i] = mean(sums[i] + other_sums()[entry],
+                        size_of(entry / layout_.dimensions) * scales()[entry % layout_.dimensions]);
       }
       DAMASCENE_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int entry = first + i * blockDim.x;
+        const int entry = first + i * threads, cluster = entry / layout_.dimensions;
         if (entry >= entries_) break;
-        const int cluster = entry / layout_.dimensions;
-        const int dimension = entry % layout_.dimensions;
-        const std::int32_t size = sizes[i] + sizes_in(1 - which)[cluster];
-        if (size > 0)
-          centre(dimension, cluster) =
-              LloydViews::mean(sums[i] + other_sums()[entry], size, scales()[dimension]);
-        ends |= size == 0 && cluster < rounds_.watched_clusters;
+        if (size_of(cluster) > 0) centre(entry % layout_.dimensions, cluster) = means[i];
         other_sums()[entry] = sums[i];
-        if (dimension == 0) sizes_in(which)[cluster] = sizes[i];
       }
     }
-    return __syncthreads_or(ends) == 0;
+    __syncthreads();
+    return goes_on;
   }
 
   /// Writes the results back and merges the sums' two halves, which no block may still be reading.
@@ -180,7 +199,7 @@ class ResidentBlock {
       half(1).sums[entry] = __ldcg(half(1).sums + entry) + __ldcg(half(0).sums + entry);
       half(0).sums[entry] = 0;
       if (dimension > 0) continue;
-      half(1).sizes[cluster] = sizes_in(0)[cluster] + sizes_in(1)[cluster];
+      half(1).sizes[cluster] = size_of(cluster);
       half(0).sizes[cluster] = 0;
     }
   }
@@ -196,8 +215,34 @@ class ResidentBlock {
     unsigned magnitude_bits;
   };
 
+  /// With few points the time is one warp's, so each takes a single point.
   template <class SlotAt>
-  __device__ void assign_exactly(int count, const SlotAt& slot_at) const {
+  __device__ void assign_singly(int count, const SlotAt& slot_at) const {
+    const int lane = NearestCentres::lane();
+#pragma unroll 1
+    for (int index = warp(); index < count; index += warps) {
+      const float* point = &value(slot_at(index), 0);
+      unsigned long long best = ~0ULL;
+      for (int batch = 0; batch < layout_.clusters; batch += centre_batch) {
+        float distances[2] = {};
+#pragma unroll 17
+        for (int dimension = 0; dimension < layout_.dimensions; ++dimension) {
+          const float own = point[dimension * layout_.point_pitch()];
+          const float2 two = reinterpret_cast<const float2*>(&centre(dimension, batch))[lane];
+          distances[0] = fmaf(own - two.x, own - two.x, distances[0]);
+          distances[1] = fmaf(own - two.y, own - two.y, distances[1]);
+        }
+        for (int i = 0; i < 2; ++i)
+          best = min(best, NearestCentres::key_of(distances[i], batch + 2 * lane + i));
+      }
+      for (int distance = warp_size / 2; distance > 0; distance /= 2)
+        best = min(best, __shfl_xor_sync(full_warp, best, distance));
+      if (lane == 0) relabel(slot_at(index), static_cast<int>(best & 0xffffffffU));
+    }
+  }
+
+  template <class SlotAt>
+  __device__ void assign_in_fours(int count, const SlotAt& slot_at) const {
     const int lane = NearestCentres::lane();
     for (int first = warp() * points_per_warp; first < count; first += warps * points_per_warp) {
       const float* points[points_per_warp];
@@ -218,7 +263,6 @@ class ResidentBlock {
       if (lane % NearestCentres::lanes_per_point == 0 && index < count)
         relabel(slot_at(index), label);
     }
-    __syncthreads();
   }
 
   __device__ void relabel(int slot, int label) const {
@@ -262,6 +306,9 @@ class ResidentBlock {
   __device__ std::int32_t* sizes_in(int which) const {
     return shared_at<std::int32_t>(layout_.sizes_at()) + which * layout_.clusters;
   }
+  __device__ std::int32_t size_of(int cluster) const {
+    return sizes_in(0)[cluster] + sizes_in(1)[cluster];
+  }
   __device__ Tally own_changes() const {
     return {shared_at<std::int64_t>(layout_.sum_changes_at()), sizes_in(2)};
   }
@@ -281,10 +328,13 @@ class ResidentBlock {
   int entries_;
 };
 
+/// Most instructions find places, so a kernel that knows its sizes is much faster. A 0 is unknown.
+template <int Dimensions, int Clusters>
 __global__ void __launch_bounds__(ResidentLayout::threads, 1)
     resident_rounds(const __grid_constant__ LloydViews views,
-                    const __grid_constant__ ResidentRounds rounds,
-                    const __grid_constant__ ResidentLayout layout) {
+                    const __grid_constant__ ResidentRounds rounds, const ResidentLayout given) {
+  const ResidentLayout layout{Dimensions > 0 ? Dimensions : given.dimensions,
+                              Clusters > 0 ? Clusters : given.clusters, given.slots};
   const ResidentBlock block(views, rounds, layout);
   const Screen screen(layout, block.load());
   Index seen = 0;
@@ -309,7 +359,13 @@ __global__ void __launch_bounds__(ResidentLayout::threads, 1)
 
 bool run_resident_rounds(Context& context, const ResidentPlan& plan, const LloydViews& views,
                          const ResidentRounds& rounds) {
-  return launch(context, plan.launch, resident_rounds, views, rounds, plan.layout);
+  // These are the sizes of gPb's textons.
+  constexpr int filters = 34, textons = 64;
+  const ResidentLayout& layout = plan.layout;
+  const auto kernel = layout.dimensions != filters ? resident_rounds<0, 0>
+                      : layout.clusters != textons ? resident_rounds<filters, 0>
+                                                   : resident_rounds<filters, textons>;
+  return launch(context, plan.launch, kernel, views, rounds, layout);
 }
 
 }  // namespace damascene::detail::cuda

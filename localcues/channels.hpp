@@ -13,12 +13,12 @@ inline constexpr Index cue_scales = 3;
 
 /// Returns labels with the L, a and b planes filled. `add_textons` fills the rest.
 CueLabels find_colour_bins(Context& context, View<const float, 3> image);
-void add_textons(
-    Context& context, View<const float, 3> image, int textons, CueLabels& labels,
-    const std::function<void()>& before_clustering = [] {});
-/// Does the work of `find_textons` on checked views.
+void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels,
+                 const std::function<void()>& beside_clustering = {});
+/// Does the work of `find_textons` on checked views. `beside_clustering`, if there is one, is
+/// queued on the side stream, which the caller must then wait for.
 Textons label_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
-                      int count, const std::function<void()>& before_clustering);
+                      int count, const std::function<void()>& beside_clustering);
 
 /// Returns the workspace of `find_textons`, without the tables that the context keeps afterwards.
 Index textons_bytes(const Shape<2>& size, int count);

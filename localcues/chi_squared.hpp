@@ -9,7 +9,7 @@
 
 namespace damascene::detail {
 
-/// Counters are bytes, and the GPU keeps this many bins in a word.
+/// Bins are marked as occupied in words of this many.
 inline constexpr int bins_per_word = 4;
 inline constexpr int max_smoothed_bins = 32;
 inline constexpr int max_smoothing_radius = 8;
@@ -24,11 +24,7 @@ struct HistogramSmoothing {
 
 template <class Value>
 DAMASCENE_PORTABLE Value reciprocal_or_zero(Value value) {
-#ifdef __CUDA_ARCH__
-  return value > 1e-12F ? __fdividef(1.0F, value) : 0.0F;
-#else
   return value > 1e-12F ? 1.0F / value : Value{};
-#endif
 }
 
 /// Returns half of `sum`, or 0 if it is tiny. Equal half-discs leave rounding errors near 1e-13,
@@ -60,13 +56,11 @@ DAMASCENE_PORTABLE void add_bin(const Value (&fractions)[wedges], Value (&sums)[
 
 /// Smoothing is linear, so only the total and the eight differences are smoothed, not 16 wedges.
 /// `occupied` has a bit for each word of bins that may hold counts; the others are never read.
-/// The class may cover just a window of the histogram, which starts at `first_bin`.
 template <int Bins, int Radius, class Value>
 class SmoothedHistograms {
  public:
-  DAMASCENE_PORTABLE SmoothedHistograms(const HistogramSmoothing& smoothing, unsigned occupied,
-                                        int first_bin = 0)
-      : smoothing_(smoothing), occupied_(occupied), first_bin_(first_bin) {}
+  DAMASCENE_PORTABLE SmoothedHistograms(const HistogramSmoothing& smoothing, unsigned occupied)
+      : smoothing_(smoothing), occupied_(occupied) {}
 
   /// `count(wedge, bin)` reads a counter, and `emit(orientation, gradient)` takes the results.
   template <class Count, class Emit>
@@ -87,8 +81,7 @@ class SmoothedHistograms {
     smooth(total, weights);
     DAMASCENE_UNROLL
     for (int bin = 0; bin < Bins; ++bin) {
-      weights[bin] =
-          within(first_bin_ + bin, smoothing_.bins) ? reciprocal_or_zero(weights[bin]) : Value{};
+      weights[bin] = within(bin, smoothing_.bins) ? reciprocal_or_zero(weights[bin]) : Value{};
     }
 
     for (int orientation = 0;; ++orientation) {
@@ -126,7 +119,7 @@ class SmoothedHistograms {
     Value kept{};
     for_occupied_bins([&](int bin) {
       counts[bin] = count(wedge, bin);
-      kept += counts[bin] * smoothing_.kept_mass[first_bin_ + bin];
+      kept += counts[bin] * smoothing_.kept_mass[bin];
     });
     const Value scale = mass * reciprocal_or_zero(kept);
     for_occupied_bins([&](int bin) { sum[bin] += counts[bin] * scale; });
@@ -147,7 +140,6 @@ class SmoothedHistograms {
 
   const HistogramSmoothing& smoothing_;
   unsigned occupied_;
-  int first_bin_;
 };
 
 }  // namespace damascene::detail

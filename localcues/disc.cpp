@@ -1,28 +1,16 @@
 #include "disc.hpp"
 
-#include <cmath>
-#include <numbers>
-
 #include <fmt/format.h>
 
 #include <damascene/error.hpp>
 
 namespace damascene::detail {
 
-int wedge_of(int dy, int dx) {
-  double angle = std::atan2(dx + 0.5, dy + 0.5);
-  if (angle < 0) angle += 2 * std::numbers::pi;
-  // Offsets on the diagonals lie exactly between two wedges, and belong to the later one.
-  return static_cast<int>(angle * (wedges / 2.0) / std::numbers::pi + 1e-9);
-}
-
 std::array<std::vector<DiscOffset>, wedges> ring_offsets(int inner_radius, int radius) {
   std::array<std::vector<DiscOffset>, wedges> offsets;
   for (int dx = -radius; dx <= radius; ++dx) {
     for (int dy = -radius; dy <= radius; ++dy) {
-      const int squared = dy * dy + dx * dx;
-      const bool in_hole = inner_radius >= 0 && squared <= inner_radius * inner_radius;
-      if (squared <= radius * radius && !in_hole) offsets[wedge_of(dy, dx)].push_back({dy, dx});
+      if (is_in_ring(dy, dx, inner_radius, radius)) offsets[wedge_of(dy, dx)].push_back({dy, dx});
     }
   }
   return offsets;

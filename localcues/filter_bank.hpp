@@ -38,8 +38,11 @@ template <int Radius, class Value, class Read>
 DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Value* responses) {
   const Value centre = at(0, 0);
   Value sums[filters_per_scale] = {};
-  for (int dy = 0; dy <= Radius; ++dy) {
-    for (int dx = dy == 0 ? 1 : -Radius; dx <= Radius; ++dx, ++tap) {
+  const auto add_row = [&](int dy, int first_dx) DAMASCENE_INLINED {
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+    for (int dx = first_dx; dx <= Radius; ++dx, ++tap) {
       const Value before = at(-dy, -dx) - centre;
       const Value after = at(dy, dx) - centre;
       const Value even = before + after;
@@ -49,7 +52,12 @@ DAMASCENE_PORTABLE void filter_at_scale(const FilterTap* tap, const Read& at, Va
         sums[filter] += tap->weights[filter] * (filter / orientations == 1 ? odd : even);
       }
     }
-  }
+  };
+  add_row(0, 1);
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (int dy = 1; dy <= Radius; ++dy) add_row(dy, -Radius);
   DAMASCENE_UNROLL
   for (int filter = 0; filter < filters_per_scale; ++filter) responses[filter] = sums[filter];
 }

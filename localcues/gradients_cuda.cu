@@ -1,290 +1,292 @@
-// Each pixel has byte counters of its own in shared memory. A warp takes 32 neighbouring pixels
-// that walk the same offsets, and the radii are nested, so each adds only its ring.
-#include "core/launch.cuh"
-#include "gradients.hpp"
-#include "gradients_plan.hpp"
+// These kernels turn wedge counts into gradients, by the sums of chi_squared.hpp. They are bound by
+// their number of instructions, so they pass over the bins that no lane of a patch has. Those would
+// only add zeros, so a pixel's result does not depend on its patch.
+#include "wedge_counts.cuh"
 
 namespace damascene::detail::cuda {
 namespace {
 
-constexpr int word_bytes = GradientLayout::word_bytes;
+/// This is added to a bin's total, so that an empty bin's term is 0 and not NaN.
+constexpr float tiny_total = 1e-30F;
 
-/// `Rings` lists each wedge's offsets in each ring, as byte offsets into the tile of labels.
-struct Rings {
-  const int4* offsets;
-  short first[max_radii][wedges];  ///< `first` indexes `offsets`, so it counts groups of four.
-  short count[max_radii][wedges];
+__device__ __forceinline__ float reciprocal(float value) {
+  float result = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+}
+
+struct KernelArguments : GradientArguments {
+  /// Without smoothing, these are the wedges' scales, times `BinCounts::large`. With it, they are
+  /// the wedges' masses if none were lost, times `BinCounts::unit`.
+  float wedge_factors[max_radii][wedges];
+  /// The losses, times `BinCounts::large`, are what smoothing takes past the histogram's ends.
+  float losses[max_smoothed_bins];
+  float taps_over_unit[max_smoothing_radius + 1];
+  /// Each smoothed bin's total starts with this. Those beyond the ends get infinity, and no weight.
+  float least_totals[max_smoothed_bins + 2 * max_smoothing_radius];
 };
 
-struct RingTable {
-  RingTable(Context& context, const std::vector<int>& radii) {
-    const int pitch = GradientLayout{.halo = radii.back()}.pitch();
-    std::vector<int> table;
-    for (std::size_t ring = 0; ring < radii.size(); ++ring) {
-      const auto offsets = ring_offsets(ring > 0 ? radii[ring - 1] : -1, radii[ring]);
-      for (int wedge = 0; wedge < wedges; ++wedge) {
-        rings.first[ring][wedge] = static_cast<short>(table.size() / 4);
-        rings.count[ring][wedge] = static_cast<short>(offsets[wedge].size());
-        for (const DiscOffset& offset : offsets[wedge]) {
-          table.push_back((offset.dy * pitch + offset.dx) * int{sizeof(std::uint16_t)});
-        }
-        table.resize(round_up(table.size(), 4));
-      }
-    }
-    storage = upload_vector(context, table);
-    rings.offsets = reinterpret_cast<const int4*>(storage.data());
-  }
+/// `SmoothedPixel` works on the window of bins that its patch has, all in registers.
+template <int MaxBins, int Radius>
+class SmoothedPixel {
+ public:
+  __device__ SmoothedPixel(const KernelArguments& args, const Patch& patch, int lowest, int highest)
+      : args_(args),
+        patch_(patch),
+        bins_(GradientLayout::window_for(highest + 1 - lowest)),
+        first_(min(lowest, args.layout.bins - bins_)) {}
 
-  Array<int, 1> storage;
-  Rings rings{};
-};
-
-struct Arguments {
-  GradientProblem problem;
-  GradientLayout layout;
-  Rings rings;
-  int first_bin;
-  int bins;
-};
-
-struct Corner {
-  Index y, x;
-};
-
-__device__ Corner tile_corner(const Arguments& args) {
-  const auto across = static_cast<unsigned>(divide_up(args.problem.region.width, warp_size));
-  return {Index{blockIdx.x / across} * args.layout.rows, Index{blockIdx.x % across} * warp_size};
-}
-
-/// A tile holds each label as its counter's word offset plus its byte's shift.
-__device__ std::uint16_t counter_of(unsigned bin) {
-  return bin / bins_per_word * word_bytes + bin % bins_per_word * 8;
-}
-
-/// Fills the tile with `encode(label)`.
-template <class Encode>
-__device__ void load_tile(const Arguments& args, const Corner& corner, const Encode& encode) {
-  constexpr int batch = 4;
-  const GradientLayout& layout = args.layout;
-  const GradientProblem& problem = args.problem;
-  auto* tile = shared_at<std::uint16_t>(layout.labels_at());
-  for (int column = threadIdx.x; column < layout.pitch(); column += warp_size) {
-    for (int first = threadIdx.y * batch; first < layout.tile_rows(); first += blockDim.y * batch) {
-      int labels[batch];
-      DAMASCENE_UNROLL
-      for (int i = 0; i < batch; ++i)
-        labels[i] = problem.label(corner.y + min(first + i, layout.tile_rows() - 1) - layout.halo,
-                                  corner.x + column - layout.halo);
-      DAMASCENE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < layout.tile_rows())
-          tile[(first + i) * layout.pitch() + column] = encode(labels[i]);
-      }
-    }
-  }
-}
-
-/// `counters` is the byte offset of this pixel's first word for this wedge.
-__device__ void count_ring(const Arguments& args, int ring, int wedge, int row, int counters) {
-  const GradientLayout& layout = args.layout;
-  const int centre =
-      layout.labels_at() + int{sizeof(std::uint16_t)} *
-                               ((row + layout.halo) * layout.pitch() + layout.halo + threadIdx.x);
-  const auto label_at = [&](int offset) -> unsigned {
-    return *shared_at<std::uint16_t>(centre + offset);
-  };
-  // No other thread touches the counter. An atomic is used because nothing waits for its result.
-  const auto count = [&](unsigned label) {
-    atomicAdd(shared_at<unsigned>(counters + (label & ~(word_bytes - 1))), 1U << (label & 31));
-  };
-  const int4* offsets = args.rings.offsets + args.rings.first[ring][wedge];
-  int left = args.rings.count[ring][wedge];
-  for (; left >= 8; left -= 8, offsets += 2) {
-    const int4 a = __ldg(offsets);
-    const int4 b = __ldg(offsets + 1);
-    const unsigned labels[] = {label_at(a.x), label_at(a.y), label_at(a.z), label_at(a.w),
-                               label_at(b.x), label_at(b.y), label_at(b.z), label_at(b.w)};
-    DAMASCENE_UNROLL
-    for (const unsigned label : labels) count(label);
-  }
-  for (; left > 0; left -= 4, ++offsets) {
-    const int4 a = __ldg(offsets);
-    const unsigned labels[] = {label_at(a.x), label_at(a.y), label_at(a.z), label_at(a.w)};
-    DAMASCENE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      if (i < left) count(labels[i]);
-    }
-  }
-}
-
-/// Converts a byte through the mantissa of 2^23, because the conversion instruction is much slower.
-__device__ __forceinline__ float byte_as_float(unsigned word, int byte) {
-  return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + byte)) - 0x1p23F;
-}
-
-/// Computes this thread's pixel from `words` words of counters, whose first is the histograms' bin
-/// `margin`.
-template <class Histograms>
-__device__ __forceinline__ void smooth_pixel(const Arguments& args, Index y, Index x, int words,
-                                             int margin, const Histograms& histograms) {
-  const GradientLayout& layout = args.layout;
-  const int counters =
-      layout.counters_at() + threadIdx.y * layout.row_counter_bytes() + threadIdx.x * 4;
-  const int wedge_bytes = words * word_bytes;
-  for (int word = 0; word < wedges * words; ++word)
-    *shared_at<unsigned>(counters + word * word_bytes) = 0;
-  for (int ring = 0; ring < args.problem.radius_count; ++ring) {
-    for (int wedge = 0; wedge < wedges; ++wedge) {
-      count_ring(args, ring, wedge, threadIdx.y, counters + wedge * wedge_bytes);
-    }
-    histograms.gradients(
-        [&](int wedge, int bin) {
-          const int word =
-              counters + wedge * wedge_bytes + (bin - margin) / bins_per_word * word_bytes;
-          return byte_as_float(*shared_at<unsigned>(word), bin % bins_per_word);
+  __device__ void write_gradients(int ring) const {
+    float scales[wedges], differences[MaxBins], weights[MaxBins + 2 * Radius];
+    find_scales(ring, scales);
+    const std::uint8_t* counters = patch_.counters(first_);
+    smooth(
+        [&](int bin) {
+          const BinCounts counts(counters + bin * GradientLayout::bin_bytes);
+          float halves[2] = {};
+          DAMASCENE_UNROLL
+          for (int wedge = 0; wedge < wedges; ++wedge)
+            halves[wedge / orientations] =
+                fmaf(counts[wedge], scales[wedge], halves[wedge / orientations]);
+          differences[bin] = halves[0] - halves[1];
+          return halves[0] + halves[1];
         },
-        [&](int orientation, float value) {
-          args.problem.gradients(ring, orientation, y, x) = value;
+        [&](int bin, float total) {
+          weights[bin] =
+              reciprocal(total + args_.least_totals[first_ + max_smoothing_radius - Radius + bin]);
         });
-  }
-}
 
-/// Takes a tile whose labels all lie within `Words` words of bins from `first_bin` on.
-template <int Words, int Radius>
-__device__ __forceinline__ void smooth_pixel_in_window(const Arguments& args, Index y, Index x,
-                                                       int first_bin) {
-  static_assert(Radius % bins_per_word == 0);
-  constexpr unsigned occupied = ((1U << Words) - 1) << Radius / bins_per_word;
-  smooth_pixel(args, y, x, Words, Radius,
-               SmoothedHistograms<Words * bins_per_word + 2 * Radius, Radius, float>(
-                   args.problem.smoothing, occupied, first_bin - Radius));
-}
-
-/// A thread computes one pixel, with all of its histogram arithmetic in registers. Most tiles of a
-/// photograph's colours have a narrow range of labels, and so get code for few bins.
-template <int Bins, int Radius>
-__global__ void __launch_bounds__(warp_size* GradientLayout::max_smoothed_rows, 2)
-    smoothed_gradients(const __grid_constant__ Arguments args) {
-  const GradientLayout& layout = args.layout;
-  const Corner corner = tile_corner(args);
-  auto* in_tile = shared_at<unsigned>(layout.exchange_at());
-  if (threadIdx.x == 0 && threadIdx.y == 0) *in_tile = 0;
-  __syncthreads();
-  unsigned seen = 0;
-  load_tile(args, corner, [&](int label) {
-    seen |= 1U << label;
-    return label;
-  });
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    seen |= __shfl_xor_sync(full_warp, seen, distance);
-  }
-  if (threadIdx.x == 0) atomicOr(in_tile, seen);
-  __syncthreads();
-
-  seen = *in_tile;
-  const int lowest = __ffs(seen) - 1;
-  const int words = divide_up(warp_size - __clz(seen) - lowest, bins_per_word);
-  constexpr int max_words = 3;
-  const int first_bin =
-      words > max_words ? 0 : min(lowest, max_smoothed_bins - words * bins_per_word);
-  auto* tile = shared_at<std::uint16_t>(layout.labels_at());
-  for (int i = threadIdx.y * warp_size + threadIdx.x; i < layout.pitch() * layout.tile_rows();
-       i += blockDim.y * warp_size)
-    tile[i] = counter_of(tile[i] - first_bin);
-  __syncthreads();
-
-  const Index y = corner.y + threadIdx.y;
-  const Index x = corner.x + threadIdx.x;
-  if (y >= args.problem.region.height || x >= args.problem.region.width) return;
-  if (words == 1) return smooth_pixel_in_window<1, Radius>(args, y, x, first_bin);
-  if (words == 2) return smooth_pixel_in_window<2, Radius>(args, y, x, first_bin);
-  if (words == 3) return smooth_pixel_in_window<3, Radius>(args, y, x, first_bin);
-  unsigned occupied = 0;
-  for (int word = 0; word < layout.words; ++word)
-    occupied |= (seen >> word * bins_per_word & 0xf) != 0 ? 1U << word : 0;
-  smooth_pixel(args, y, x, layout.words, 0,
-               SmoothedHistograms<Bins, Radius, float>(args.problem.smoothing, occupied));
-}
-
-__device__ void add_word(const Arguments& args, int ring, int counters,
-                         float (&sums)[orientations]) {
-  unsigned counts[wedges];
-  unsigned any = 0;
-  DAMASCENE_UNROLL
-  for (int wedge = 0; wedge < wedges; ++wedge) {
-    counts[wedge] = *shared_at<unsigned>(counters + wedge * args.layout.words * word_bytes);
-    any |= counts[wedge];
-  }
-  DAMASCENE_UNROLL
-  for (int byte = 0; byte < bins_per_word; ++byte) {
-    if ((any >> (8 * byte) & 0xff) == 0) continue;
-    float fractions[wedges];
-    DAMASCENE_UNROLL
-    for (int wedge = 0; wedge < wedges; ++wedge) {
-      fractions[wedge] =
-          byte_as_float(counts[wedge], byte) * args.problem.wedge_scales[ring][wedge];
+    const Shape<4>& strides = args_.problem.gradients.strides();
+    Index place = ring * strides[0];
+#pragma unroll 1
+    for (int orientation = 0; orientation < orientations; ++orientation, place += strides[1]) {
+      const std::uint8_t* leaving =
+          counters + orientation / 4 * GradientLayout::word_bytes + orientation % 4;
+      const float away = -2 * scales[0], towards = 2 * scales[orientations];
+      float sum = 0;
+      smooth(
+          [&](int bin) {
+            const std::uint8_t* count = leaving + bin * GradientLayout::bin_bytes;
+            const float difference = differences[bin];
+            differences[bin] = fmaf(__uint_as_float(count[GradientLayout::bin_bytes / 2]), towards,
+                                    fmaf(__uint_as_float(*count), away, difference));
+            return difference;
+          },
+          [&](int bin, float difference) {
+            sum = fmaf(difference * weights[bin], difference, sum);
+          });
+      if (patch_.output != nullptr) patch_.output[place] = finish_gradient(sum);
+      // Registers have no run-time index, so the next wedges' scales move to the front.
+      DAMASCENE_UNROLL
+      for (int wedge = 0; wedge < wedges - 1; ++wedge) scales[wedge] = scales[wedge + 1];
     }
-    add_bin(fractions, sums);
   }
-}
 
-/// Many bins leave room for few pixels, so eight warps share each pixel: first by wedge, then by
-/// word of bins, then by orientation.
-__global__ void __launch_bounds__(warp_size* GradientLayout::plain_warps, 4)
-    plain_gradients(const __grid_constant__ Arguments args) {
-  constexpr int warps = GradientLayout::plain_warps;
-  const GradientLayout& layout = args.layout;
-  const Corner corner = tile_corner(args);
-  const int warp = threadIdx.y;
-  const int counters = layout.counters_at() + threadIdx.x * 4;
-  float* partial_sums = shared_at<float>(layout.exchange_at()) + threadIdx.x;
-  const Index x = corner.x + threadIdx.x;
-  load_tile(args, corner, [&](int label) {
-    const int bin = label - args.first_bin;
-    return counter_of(within(bin, args.bins) ? bin : (layout.words - 1) * bins_per_word);
-  });
-  __syncthreads();
+ private:
+  /// A count times its wedge's scale is its share of the smoothed wedge, times `BinCounts::unit`.
+  __device__ __forceinline__ void find_scales(int ring, float (&scales)[wedges]) const {
+    DAMASCENE_UNROLL
+    for (int wedge = 0; wedge < wedges; ++wedge) scales[wedge] = args_.wedge_factors[ring][wedge];
+#pragma unroll 1
+    for (int bin = first_; bin < first_ + bins_; ++bin) {
+      const float loss = args_.losses[bin];
+      if (loss == 0) continue;
+      const BinCounts counts(patch_.counters(bin));
+      DAMASCENE_UNROLL
+      for (int wedge = 0; wedge < wedges; ++wedge)
+        scales[wedge] = fmaf(counts[wedge], -loss, scales[wedge]);
+    }
+    DAMASCENE_UNROLL
+    for (float& scale : scales) scale = BinCounts::large * BinCounts::unit * reciprocal(scale);
+  }
 
-  for (int row = 0; row < layout.rows && corner.y + row < args.problem.region.height; ++row) {
-    for (int ring = 0; ring < args.problem.radius_count; ++ring) {
-      for (int wedge = warp; wedge < wedges; wedge += warps) {
-        const int own = counters + wedge * layout.words * word_bytes;
-        for (int word = 0; ring == 0 && word < layout.words; ++word) {
-          *shared_at<unsigned>(own + word * word_bytes) = 0;
-        }
-        count_ring(args, ring, wedge, row, own);
-      }
-      __syncthreads();
+  /// Calls `output(bin + Radius, value)` for each smoothed bin that the window reaches, in order.
+  template <class Input, class Output>
+  __device__ __forceinline__ void smooth(const Input& input, const Output& output) const {
+    float sums[MaxBins + 2 * Radius];
+    smooth_from<0>(sums, input, output);
+  }
 
-      float sums[orientations] = {};
-      for (int word = warp; word * bins_per_word < args.bins; word += warps) {
-        add_word(args, ring, counters + word * word_bytes, sums);
+  /// As a loop, this would share one ending among all windows, and so index registers at run time.
+  template <int Bin, class Input, class Output>
+  __device__ __forceinline__ void smooth_from(float (&sums)[MaxBins + 2 * Radius],
+                                              const Input& input, const Output& output) const {
+    const float value = input(Bin);
+    DAMASCENE_UNROLL
+    for (int step = 0; step <= 2 * Radius; ++step) {
+      const float tap = args_.taps_over_unit[step < Radius ? Radius - step : step - Radius];
+      sums[Bin + step] = Bin == 0 || step == 2 * Radius ? __fmul_rn(value, tap)
+                                                        : fmaf(value, tap, sums[Bin + step]);
+    }
+    output(Bin, sums[Bin]);
+    if constexpr (GradientLayout::window_for(Bin + 1) > Bin + 1) {
+      smooth_from<Bin + 1>(sums, input, output);
+    } else {
+      if constexpr (Bin + 1 < MaxBins) {
+        if (Bin + 1 < bins_) return smooth_from<Bin + 1>(sums, input, output);
       }
       DAMASCENE_UNROLL
-      for (int orientation = 0; orientation < orientations; ++orientation) {
-        partial_sums[(orientation * warps + warp) * warp_size] = sums[orientation];
+      for (int step = 1; step <= 2 * Radius; ++step) output(Bin + step, sums[Bin + step]);
+    }
+  }
+
+  const KernelArguments& args_;
+  const Patch& patch_;
+  int bins_, first_;
+};
+
+template <class Rings, int MaxBins, int Radius>
+__global__ void __launch_bounds__(warp_size* GradientLayout::patches, MaxBins > 26 ? 3 : 4)
+    smoothed_gradients(const __grid_constant__ KernelArguments args) {
+  load_tile(args);
+  __syncthreads();
+  const int warp = own_warp();
+#pragma unroll 1
+  for (int number = warp; number < GradientLayout::patches; number += blockDim.y) {
+    const Patch patch(args, number, args.layout.counters_at(warp));
+    if (patch.is_empty) continue;
+    __syncwarp();
+    patch.clear(0, 1, args.layout.bins);
+    __syncwarp();
+#pragma unroll 1
+    for (int ring = 0; ring < args.problem.radius_count; ++ring) {
+      int lowest = INT32_MAX, highest = INT32_MIN;
+      Rings::cover(args, patch, ring, [&](int rank) {
+        lowest = min(lowest, rank);
+        highest = max(highest, rank);
+      });
+      Rings::template count<1>(args, patch, ring, 0);
+      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        lowest = min(lowest, __shfl_xor_sync(full_warp, lowest, distance));
+        highest = max(highest, __shfl_xor_sync(full_warp, highest, distance));
       }
+      SmoothedPixel<MaxBins, Radius>(args, patch, __shfl_sync(full_warp, patch.bin_at(lowest), 0),
+                                     __shfl_sync(full_warp, patch.bin_at(highest), 0))
+          .write_gradients(ring);
+    }
+  }
+}
+
+/// Adds one bin's terms, times a quarter of `BinCounts::unit`.
+__device__ __forceinline__ void add_counts(const BinCounts& counts, const float (&scales)[wedges],
+                                           float (&sums)[orientations]) {
+  float halves[2] = {tiny_total, tiny_total};
+  DAMASCENE_UNROLL
+  for (int wedge = 0; wedge < wedges; ++wedge)
+    halves[wedge / orientations] = fmaf(counts[wedge], scales[wedge], halves[wedge / orientations]);
+  const float weight = reciprocal(halves[0] + halves[1]);
+  float half_difference = 0.5F * (halves[0] - halves[1]);
+  DAMASCENE_UNROLL
+  for (int wedge = 0; wedge < orientations; ++wedge) {
+    sums[wedge] = fmaf(half_difference * weight, half_difference, sums[wedge]);
+    half_difference = fmaf(counts[wedge + orientations], scales[wedge + orientations],
+                           fmaf(counts[wedge], -scales[wedge], half_difference));
+  }
+}
+
+/// Many bins leave room for few pixels, so eight warps share each patch: first by rows of the disc,
+/// then by bins, then by orientations.
+template <class Rings>
+__global__ void __launch_bounds__(warp_size* GradientLayout::plain_warps, 3)
+    plain_gradients(const __grid_constant__ KernelArguments args) {
+  constexpr int warps = GradientLayout::plain_warps;
+  const int warp = own_warp();
+  float* partial_sums = shared_at<float>(args.layout.exchange_at()) + threadIdx.x;
+  load_tile(args);
+#pragma unroll 1
+  for (int number = 0; number < GradientLayout::patches; ++number) {
+    const Patch patch(args, number, args.layout.counters_at());
+    if (patch.is_empty) continue;
+    patch.clear(warp, warps, args.layout.bins);
+    __syncthreads();
+#pragma unroll 1
+    for (int ring = 0; ring < args.problem.radius_count; ++ring) {
+      Rings::template count<warps>(args, patch, ring, warp);
+      float scales[wedges], sums[orientations] = {};
+      DAMASCENE_UNROLL
+      for (int wedge = 0; wedge < wedges; ++wedge) scales[wedge] = args.wedge_factors[ring][wedge];
+      __syncthreads();
+#pragma unroll 1
+      for (int bin = warp; bin < args.bins; bin += warps) {
+        const BinCounts counts(patch.counters(bin));
+        if (__any_sync(full_warp, counts.any())) add_counts(counts, scales, sums);
+      }
+      DAMASCENE_UNROLL
+      for (int orientation = 0; orientation < orientations; ++orientation)
+        partial_sums[(orientation * warps + warp) * warp_size] = sums[orientation];
       __syncthreads();
 
       float sum = 0;
       DAMASCENE_UNROLL
       for (int other = 0; other < warps; ++other)
         sum += partial_sums[(warp * warps + other) * warp_size];
-      if (x < args.problem.region.width) {
-        float& gradient = args.problem.gradients(ring, warp, corner.y + row, x);
-        gradient = finish_gradient(sum) + (args.first_bin > 0 ? gradient : 0.0F);
-      }
+      if (patch.output == nullptr) continue;
+      const Shape<4>& strides = args.problem.gradients.strides();
+      float& gradient = patch.output[ring * strides[0] + warp * strides[1]];
+      gradient =
+          finish_gradient(sum * (4 / BinCounts::unit)) + (args.first_bin > 0 ? gradient : 0.0F);
     }
   }
 }
 
-auto choose_kernel(const HistogramSmoothing& smoothing) -> void (*)(Arguments) {
-  if (smoothing.radius == 0) return plain_gradients;
-  if (smoothing.bins > colour_bins)
-    return smoothed_gradients<max_smoothed_bins, max_smoothing_radius>;
-  if (smoothing.radius > short_smoothing_radius)
-    return smoothed_gradients<colour_bins, max_smoothing_radius>;
-  return smoothed_gradients<colour_bins, short_smoothing_radius>;
+struct TapTable {
+  TapTable(Context& context, const std::vector<int>& radii) {
+    const int pitch = GradientLayout{.halo = radii.back()}.pitch();
+    std::vector<Tap> all;
+    for (std::size_t ring = 0; ring < radii.size(); ++ring) {
+      for (const auto& wedge : ring_offsets(ring > 0 ? radii[ring - 1] : -1, radii[ring])) {
+        for (const auto [dy, dx] : wedge) all.push_back(Tap::at(dy, dx, pitch));
+      }
+      all.resize(round_up(all.size(), ListedRings::batch));
+      first_tap[ring + 1] = static_cast<int>(all.size());
+    }
+    taps = upload_vector(context, all);
+  }
+
+  Array<Tap, 1> taps;
+  int first_tap[max_radii + 1] = {};
+};
+
+KernelArguments arguments_for(const GradientProblem& problem, const GradientLayout& layout) {
+  const HistogramSmoothing& smoothing = problem.smoothing;
+  KernelArguments args{{problem, layout}};
+  double whole = 0;
+  for (int step = -smoothing.radius; step <= smoothing.radius; ++step) {
+    whole += smoothing.taps[std::abs(step)];
+    args.taps_over_unit[std::abs(step)] = smoothing.taps[std::abs(step)] / BinCounts::unit;
+  }
+  for (int i = 0; i < problem.radius_count * wedges; ++i) {
+    const float scale = problem.wedge_scales[i / wedges][i % wedges];
+    const double pixels = scale > 0 ? std::round(1 / scale) : 1;
+    args.wedge_factors[i / wedges][i % wedges] =
+        layout.smoothed ? static_cast<float>(pixels * whole) * BinCounts::unit
+                        : scale * BinCounts::large;
+  }
+  if (!layout.smoothed) return args;
+  for (int bin = 0; bin < smoothing.bins; ++bin) {
+    double loss = 0;
+    for (int step = -smoothing.radius; step <= smoothing.radius; ++step)
+      loss += within(bin + step, smoothing.bins) ? 0 : smoothing.taps[std::abs(step)];
+    args.losses[bin] = static_cast<float>(loss) * BinCounts::large;
+  }
+  for (int i = 0; i < std::ssize(args.least_totals); ++i)
+    args.least_totals[i] = within(i - max_smoothing_radius, smoothing.bins) ? tiny_total : INFINITY;
+  return args;
+}
+
+/// Returns the kernel that knows the radii of gPb's channels, or null.
+auto known_kernel(const GradientProblem& problem) -> void (*)(KernelArguments) {
+  using Brightness = KnownRings<3, 5, 10>;
+  using Others = KnownRings<5, 10, 20>;
+  constexpr int bins = GradientLayout::window_for(colour_bins);
+  const HistogramSmoothing& smoothing = problem.smoothing;
+  if (smoothing.radius == 0) return Others::matches(problem) ? plain_gradients<Others> : nullptr;
+  if (smoothing.bins > bins) return nullptr;
+  if (Brightness::matches(problem))
+    return smoothed_gradients<Brightness, bins, max_smoothing_radius>;
+  if (Others::matches(problem) && smoothing.radius <= short_smoothing_radius)
+    return smoothed_gradients<Others, bins, short_smoothing_radius>;
+  return nullptr;
 }
 
 }  // namespace
@@ -294,11 +296,20 @@ void compute_gradients(Context& context, const GradientProblem& problem) {
   const GradientPlan plan =
       plan_gradients({problem.region.height, problem.region.width}, bins, problem.halo(),
                      problem.smoothing.radius > 0, limits_of(context));
-  const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
-  const Rings& rings = resource<RingTable>(context, radii).rings;
-  for (int first = 0; first < bins; first += plan.bins_per_launch) {
-    launch(context, plan.launch, choose_kernel(problem.smoothing),
-           Arguments{problem, plan.layout, rings, first, min(plan.bins_per_launch, bins - first)});
+  KernelArguments args = arguments_for(problem, plan.layout);
+  auto kernel = known_kernel(problem);
+  if (kernel == nullptr) {
+    const auto& table = resource<TapTable>(
+        context, std::vector<int>(problem.radii, problem.radii + problem.radius_count));
+    args.taps = table.taps.data();
+    std::ranges::copy(table.first_tap, args.first_tap);
+    kernel = plan.layout.smoothed
+                 ? smoothed_gradients<ListedRings, max_smoothed_bins, max_smoothing_radius>
+                 : plain_gradients<ListedRings>;
+  }
+  for (; args.first_bin < bins; args.first_bin += plan.bins_per_launch) {
+    args.bins = min(plan.bins_per_launch, bins - args.first_bin);
+    launch(context, plan.launch, kernel, args);
   }
 }
 

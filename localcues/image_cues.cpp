@@ -35,15 +35,12 @@ ImageCues::ImageCues(Context& context, View<const float, 3> image, int textons,
     ~SideStream() { executor.wait_for_side_stream(); }
   } const side{executor_of(context)};
   early_rect_ = *first;
-  // Started any earlier, the gradients would fill the GPU and keep k-means waiting for room.
   add_textons(context, image, textons, own_labels_, [&] {
-    side.executor.run_on_side_stream([&] {
-      for (Index channel = 0; channel < texton_channel; ++channel) {
-        if (!has_cues(labels_, channel)) continue;
-        early_gradients_[channel] =
-            channel_gradients(context, labels_, channel, options.radii[channel], early_rect_);
-      }
-    });
+    for (Index channel = 0; channel < texton_channel; ++channel) {
+      if (!has_cues(labels_, channel)) continue;
+      early_gradients_[channel] =
+          channel_gradients(context, labels_, channel, options.radii[channel], early_rect_);
+    }
   });
 }
 

@@ -46,11 +46,11 @@ CueLabels find_colour_bins(Context& context, View<const float, 3> image) {
 }
 
 void add_textons(Context& context, View<const float, 3> image, int textons, CueLabels& labels,
-                 const std::function<void()>& before_clustering) {
+                 const std::function<void()>& beside_clustering) {
   const Array<float, 2> gray(context, {image.shape(0), image.shape(1)});
   to_gray(context, image, gray);
   labels.textons =
-      label_textons(context, gray, labels.planes[texton_channel], textons, before_clustering);
+      label_textons(context, gray, labels.planes[texton_channel], textons, beside_clustering);
   labels.bins[texton_channel] = static_cast<int>(labels.textons.centres.shape(0));
 }
 

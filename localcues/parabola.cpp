@@ -1,5 +1,7 @@
 #include "parabola.hpp"
 
+#include <algorithm>
+
 #include <damascene/localcues.hpp>
 
 #include "core/checks.hpp"
@@ -43,14 +45,37 @@ std::vector<EllipseTap> ellipse_taps(int radius, int orientation) {
   return taps;
 }
 
+/// Returns the runs of each length, from 1 on.
+std::array<std::vector<TapRun>, TapRun::max_length> runs_of(std::vector<EllipseTap> taps) {
+  for (EllipseTap& tap : taps) {
+    if (tap.dx < 0) tap = {-tap.dy, -tap.dx, -tap.p};
+  }
+  std::ranges::sort(taps, {}, [](const EllipseTap& tap) { return std::pair(tap.dx, tap.dy); });
+  std::array<std::vector<TapRun>, TapRun::max_length> runs;
+  for (auto first = taps.begin(), end = first; first != taps.end(); first = end) {
+    while (end != taps.end() && end - first < TapRun::max_length && end->dx == first->dx) ++end;
+    runs[end - first - 1].push_back(
+        {static_cast<std::int16_t>(first->dy), static_cast<std::int16_t>(first->dx), first->p});
+  }
+  return runs;
+}
+
 struct FitTable {
   /// The key is the radius, and the height and width of the weights.
   FitTable(Context& context, const Shape<3>& key)
       : weights(context, {orientations, key[1], key[2]}),
         fit{.radius = static_cast<int>(key[0]), .weights = weights} {
     std::vector<EllipseTap> all;
+    std::vector<TapRun> all_runs;
+    int* run_end = fit.first_run;
     for (int orientation = 0; orientation < orientations; ++orientation) {
-      for (const EllipseTap& tap : ellipse_taps(fit.radius, orientation)) {
+      const std::vector<EllipseTap> own = ellipse_taps(fit.radius, orientation);
+      for (const std::vector<TapRun>& of_length : runs_of(own)) {
+        all_runs.insert(all_runs.end(), of_length.begin(), of_length.end());
+        *++run_end = static_cast<int>(all_runs.size());
+      }
+      fit.p_per_row[orientation] = static_cast<float>(std::cos(angles[orientation]));
+      for (const EllipseTap& tap : own) {
         all.push_back(tap);
         fit.halo_y[orientation] = max(fit.halo_y[orientation], tap.dy);
         fit.halo_x[orientation] = max(fit.halo_x[orientation], std::abs(tap.dx));
@@ -59,10 +84,14 @@ struct FitTable {
     }
     taps = upload_vector(context, all);
     fit.taps = taps.data();
+    all_runs.emplace_back();  // The GPU loads one run ahead.
+    runs = upload_vector(context, all_runs);
+    fit.runs = runs.data();
     for_each(context, weights.shape(), SolveFitWeights{fit});
   }
 
   Array<EllipseTap, 1> taps;
+  Array<TapRun, 1> runs;
   Array<FitWeights, 3> weights;
   ParabolaFit fit;
 };
@@ -71,7 +100,7 @@ struct FitTable {
 
 Index fit_table_bytes(int radius) {
   const Shape<2> square = with_margin({1, 1}, radius);
-  // The taps are half of an ellipse, which fills less than the square.
+  // The taps are half of an ellipse, which fills less than half of the square, so the runs fit too.
   return plane_bytes<FitWeights>(square, orientations) +
          plane_bytes<EllipseTap>(square, orientations / 2);
 }

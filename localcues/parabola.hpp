@@ -19,6 +19,14 @@ struct alignas(16) EllipseTap {
   float p_squared;
 };
 
+/// A `TapRun` is a few taps below each other, from the first one on. A GPU thread fits a column of
+/// pixels, so each value that it loads serves several of them.
+struct alignas(8) TapRun {
+  static constexpr int max_length = 4;
+  std::int16_t dy, dx;
+  float p;
+};
+
 /// `FitWeights` multiply the three sums. All are 0 where the clipped ellipse
 /// determines no parabola.
 struct alignas(16) FitWeights {
@@ -50,6 +58,10 @@ struct ParabolaFit {
   int radius;
   const EllipseTap* taps;
   int first_tap[orientations + 1];
+  /// The runs hold the same taps or their opposites, by orientation and then by length.
+  const TapRun* runs;
+  int first_run[orientations * TapRun::max_length + 1];
+  float p_per_row[orientations];
   int halo_y[orientations];
   int halo_x[orientations];
   /// The weights are [orientation][y][x] for an image with the same borders, but with at most one

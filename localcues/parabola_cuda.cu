@@ -29,8 +29,12 @@ struct TexturePlanes {
   int first_layer;
   View<float, 3> fitted;
 
-  __device__ float read(int orientation, unsigned y, unsigned x) const {
-    return tex2DLayered<float>(texture, x + 0.5F, y + 0.5F, first_layer + orientation);
+  /// Returns a function that reads the pixels from (top, left) on.
+  __device__ auto reader(int orientation, int top, int left) const {
+    return [=, *this](int y, int x) {
+      return tex2DLayered<float>(texture, left + x + 0.5F, top + y + 0.5F,
+                                 first_layer + orientation);
+    };
   }
   __device__ void write(int orientation, Index y, Index x, const FitWeights& weights, float centre,
                         const Moments<float>& moments) const {
@@ -52,19 +56,23 @@ struct SummedPlanes {
       return sum == 0 ? value.first : value.second;
     }
   }
-  __device__ Value read(int orientation, unsigned y, unsigned x) const {
-    const Index place = &problem.terms[0](orientation, y, x) - problem.terms[0].data();
-    float totals[2] = {};
-    DAMASCENE_UNROLL
-    for (int term = 0; term < SummedFit::max_terms; ++term) {
-      const float value = term < problem.term_count ? __ldg(problem.terms[term].data() + place) : 0;
-      for (int sum = 0; sum < sums; ++sum) totals[sum] += problem.sums[sum].weights[term] * value;
-    }
-    if constexpr (sums == 1) {
-      return totals[0];
-    } else {
-      return {totals[0], totals[1]};
-    }
+  __device__ auto reader(int orientation, int top, int left) const {
+    const Index place = &problem.terms[0](orientation, top, left) - problem.terms[0].data();
+    const auto pitch = static_cast<int>(problem.terms[0].stride(1));
+    return [=, this](int y, int x) -> Value {
+      const Index at = place + static_cast<unsigned>(y * pitch + x);
+      float totals[2] = {};
+      DAMASCENE_UNROLL
+      for (int term = 0; term < SummedFit::max_terms; ++term) {
+        const float value = __ldg(problem.terms[term].data() + at);
+        for (int sum = 0; sum < sums; ++sum) totals[sum] += problem.sums[sum].weights[term] * value;
+      }
+      if constexpr (sums == 1) {
+        return totals[0];
+      } else {
+        return {totals[0], totals[1]};
+      }
+    };
   }
   __device__ void write(int orientation, Index y, Index x, const FitWeights& weights, Value centre,
                         const Moments<Value>& moments) const {
@@ -73,7 +81,12 @@ struct SummedPlanes {
       const float value = weights.apply(part(centre, sum), part(moments.sum, sum),
                                         part(moments.first, sum), part(moments.second, sum));
       float& fitted = problem.sums[sum].fitted(orientation, y, x);
-      fitted = problem.adds ? fitted + value : value;
+      // No other thread adds to it. An atomic is used because nothing waits for its result.
+      if (problem.adds) {
+        atomicAdd(&fitted, value);
+      } else {
+        fitted = value;
+      }
     }
   }
 };
@@ -86,17 +99,48 @@ struct FitArguments {
   Planes planes;
 };
 
+/// Adds the orientation's runs of one length to the moments of a column of pixels. An ellipse that
+/// is not clipped gives the first moment no weight, so that is left out.
+template <int Length, bool IsClipped, class Value, int Rows>
+__device__ __forceinline__ void add_runs(const ParabolaFit& fit, int orientation,
+                                         const Value* centre, Moments<Value> (&moments)[Rows]) {
+  constexpr int pitch = ParabolaLayout::pitch;
+  const int* bounds = fit.first_run + orientation * TapRun::max_length + Length - 1;
+  const float p_per_row = fit.p_per_row[orientation];
+  TapRun next = fit.runs[bounds[0]];
+#pragma unroll 1
+  for (int index = bounds[0]; index < bounds[1]; ++index) {
+    const TapRun run = next;
+    next = fit.runs[index + 1];
+    const Value* after = centre + (run.dy * pitch + run.dx);
+    const Value* before = centre - (run.dy * pitch + run.dx);
+    DAMASCENE_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      DAMASCENE_UNROLL
+      for (int tap = 0; tap < Length; ++tap) {
+        const float p = tap == 0 ? run.p : fmaf(static_cast<float>(tap), p_per_row, run.p);
+        const Value one = after[(row + tap) * pitch], opposite = before[(row - tap) * pitch];
+        moments[row].sum += one + opposite;
+        moments[row].second += p * p * (one + opposite);
+        if constexpr (IsClipped) moments[row].first += p * (one - opposite);
+      }
+    }
+  }
+  if constexpr (Length < TapRun::max_length)
+    add_runs<Length + 1, IsClipped>(fit, orientation, centre, moments);
+}
+
 /// A block loads its tile into shared memory once, as a fetch per tap takes several times as long.
 template <class Planes>
-__global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
+__global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps, 4)
     fit_parabola(const __grid_constant__ FitArguments<Planes> args) {
   using Value = typename Planes::Value;
   constexpr int side = ParabolaLayout::side;
   constexpr int warps = ParabolaLayout::warps;
-  constexpr int rows_per_thread = side / warps;
+  constexpr int rows_per_thread = ParabolaLayout::rows_per_thread;
   const ParabolaFit& fit = args.fit;
   const ParabolaLayout layout{fit.radius};
-  const int pitch = layout.pitch();
+  constexpr int pitch = ParabolaLayout::pitch;
   const int orientation = blockIdx.z;
   const int halo_y = fit.halo_y[orientation];
   const int halo_x = fit.halo_x[orientation];
@@ -106,14 +150,28 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   const auto width = static_cast<unsigned>(args.size[1]);
 
   Value* tile = shared_at<Value>(layout.tile_at());
-  for (int column = threadIdx.x; column < side + 2 * halo_x; column += side) {
-#pragma unroll 4
-    for (int row = threadIdx.y; row < side + 2 * halo_y; row += warps) {
-      const unsigned y = top + row - halo_y;
-      const unsigned x = left + column - halo_x;
-      // The read is clamped instead of guarded by a branch, so that the reads overlap.
-      const Value value = args.planes.read(orientation, min(y, height - 1), min(x, width - 1));
-      tile[row * pitch + column] = y < height && x < width ? value : Value{};
+  const int first_row = max(top - halo_y, 0), first_column = max(left - halo_x, 0);
+  const auto read = args.planes.reader(orientation, first_row, first_column);
+  const unsigned across = side + 2 * halo_x, count = across * (side + 2 * halo_y);
+  const unsigned over_across = UINT32_MAX / across + 1;
+  constexpr int batch = 6, threads = side * warps;
+  for (unsigned first = threadIdx.y * side + threadIdx.x; first < count; first += batch * threads) {
+    Value values[batch];
+    int places[batch];
+    DAMASCENE_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      const unsigned index = min(first + i * threads, count - 1);
+      const unsigned row = __umulhi(index, over_across), column = index - row * across;
+      const unsigned y = top - halo_y + row, x = left - halo_x + column;
+      // A pixel outside reads another, so that no branch keeps the reads from overlapping.
+      const bool is_inside = y < height && x < width;
+      const Value value = read(is_inside ? y - first_row : 0, is_inside ? x - first_column : 0);
+      values[i] = is_inside ? value : Value{};
+      places[i] = row * pitch + column;
+    }
+    DAMASCENE_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      if (first + i * threads < count) tile[places[i]] = values[i];
     }
   }
   __syncthreads();
@@ -126,22 +184,21 @@ __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps)
   Moments<Value> moments[rows_per_thread];
   DAMASCENE_UNROLL
   for (int i = 0; i < rows_per_thread; ++i) moments[i].sum = centre[i * pitch];
-#pragma unroll 2
-  for (int index = fit.first_tap[orientation]; index < fit.first_tap[orientation + 1]; ++index) {
-    const EllipseTap tap = fit.taps[index];
-    const int offset = tap.dy * pitch + tap.dx;
-    DAMASCENE_UNROLL
-    for (int i = 0; i < rows_per_thread; ++i) {
-      moments[i].add(tap, centre[i * pitch + offset], centre[i * pitch - offset]);
-    }
+  const int own_top = top + threadIdx.y * rows_per_thread;
+  const bool is_clipped = own_top < halo_y || own_top + rows_per_thread + halo_y > height ||
+                          left < halo_x || left + side + halo_x > width;
+  if (is_clipped) {
+    add_runs<1, true>(fit, orientation, centre, moments);
+  } else {
+    add_runs<1, false>(fit, orientation, centre, moments);
   }
+  FitWeights weights;
   DAMASCENE_UNROLL
   for (int i = 0; i < rows_per_thread; ++i) {
-    const Index y = first_y + i;
-    if (y >= args.region.height) break;
-    const FitWeights weights =
-        fit.weights_at(orientation, args.region.y + y, args.region.x + x, args.size);
-    args.planes.write(orientation, y, x, weights, centre[i * pitch], moments[i]);
+    if (first_y + i >= args.region.height) break;
+    if (i == 0 || is_clipped)
+      weights = fit.weights_at(orientation, own_top + i, args.region.x + x, args.size);
+    args.planes.write(orientation, first_y + i, x, weights, centre[i * pitch], moments[i]);
   }
 }
 
@@ -168,7 +225,10 @@ void compute_fits(Context& context, const ParabolaProblem& problem) {
   }
 }
 
-void fit_sums(Context& context, const SummedFit& problem) {
+void fit_sums(Context& context, const SummedFit& given) {
+  // A missing term has the weight 0, and costs less to read than to skip.
+  SummedFit problem = given;
+  std::fill(problem.terms + given.term_count, std::end(problem.terms), given.terms[0]);
   const auto run = [&]<class Planes>(const Planes& planes) {
     const LaunchPlan plan = plan_summed_fit({problem.region.height, problem.region.width},
                                             {problem.radius, Planes::sums}, limits_of(context));

@@ -1,20 +1,22 @@
 #pragma once
 #include "core/launch_plan.hpp"
+#include "localcues/limits.hpp"
 
 namespace damascene::detail {
 
 /// `ParabolaLayout` places one square tile of a plane, with its halo, in dynamic shared memory.
 struct ParabolaLayout {
   static constexpr int side = warp_size;
-  static constexpr int warps = 8;
+  static constexpr int warps = 4, rows_per_thread = side / warps;
+  /// With a constant pitch, a thread's rows need no arithmetic for their addresses.
+  static constexpr int pitch = side + 2 * max_radius;
 
   int radius;
   int floats_per_pixel = 1;
 
-  constexpr int pitch() const { return side + 2 * radius; }
   constexpr int tile_at() const { return 0; }
   constexpr std::size_t bytes() const {
-    return sizeof(float) * floats_per_pixel * pitch() * pitch();
+    return sizeof(float) * floats_per_pixel * pitch * (side + 2 * radius);
   }
 };
 

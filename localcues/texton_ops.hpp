@@ -65,6 +65,24 @@ struct alignas(16) Texton {
   float responses[filter_count];
 };
 
+/// Numbers the clusters that have members as textons. The others come last, and lie at infinity.
+struct ListTextons {
+  static constexpr KernelName name{"textons", "list_textons"};
+  LloydViews lloyd;
+  Texton* textons;
+  std::uint8_t* texton_of_cluster;
+
+  DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index cluster, Index filter) const {
+    Index earlier = 0;
+    for (Index other = 0; other < cluster; ++other)
+      earlier += lloyd.sizes.data()[other] > 0 ? 1 : 0;
+    const bool is_used = lloyd.sizes(cluster) > 0;
+    const Index texton = is_used ? earlier : lloyd.sizes.size() - 1 - (cluster - earlier);
+    textons[texton].responses[filter] = is_used ? lloyd.centres(filter, cluster) : INFINITY;
+    if (filter == 0) texton_of_cluster[cluster] = static_cast<std::uint8_t>(earlier);
+  }
+};
+
 /// `LabelPixels` filters and labels in one pass, so that the responses are never stored.
 struct LabelPixels {
   static constexpr KernelName name{"textons", "label_pixels"};

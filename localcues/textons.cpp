@@ -54,56 +54,43 @@ std::vector<Index> changes_of_iterations_run(const std::vector<std::int32_t>& ch
   return run;
 }
 
-/// A `Dictionary` keeps the centres that have members, and renumbers them as textons.
-struct Dictionary {
-  Dictionary(Context& context, const LloydViews& lloyd) {
-    const Array<float, 2> centres = download(context, lloyd.centres);
-    for (const std::int32_t size : download_vector(context, lloyd.sizes)) {
-      const Index cluster = std::ssize(texton_of_cluster);
-      texton_of_cluster.push_back(static_cast<std::uint8_t>(textons.size()));
-      if (size == 0) continue;
-      Texton& texton = textons.emplace_back();
-      for (int filter = 0; filter < filter_count; ++filter)
-        texton.responses[filter] = centres(filter, cluster);
-    }
-  }
-
-  Array<float, 2> centres() const {
-    Array<float, 2> matrix({std::ssize(textons), filter_count});
-    for (Index row = 0; row < matrix.shape(0); ++row) {
-      std::copy_n(textons[row].responses, filter_count, &matrix(row, 0));
-    }
-    return matrix;
-  }
-
-  std::vector<Texton> textons;
-  std::vector<std::uint8_t> texton_of_cluster;
-};
+Array<float, 2> used_centres(const std::vector<Texton>& textons) {
+  const auto is_used = [](const Texton& texton) { return texton.responses[0] != INFINITY; };
+  Array<float, 2> matrix({std::ranges::count_if(textons, is_used), filter_count});
+  for (Index row = 0; row < matrix.shape(0); ++row)
+    std::copy_n(textons[row].responses, filter_count, &matrix(row, 0));
+  return matrix;
+}
 
 }  // namespace
 
 Textons label_textons(Context& context, View<const float, 2> gray, View<std::uint8_t, 2> labels,
-                      int count, const std::function<void()>& before_clustering) {
+                      int count, const std::function<void()>& beside_clustering) {
   require_range(textons_stage, "the number of textons", count, 1, 256);
   const FilterInput input(context, gray);
   const View<const Index, 1> samples = resource<SampleTable>(context, gray.shape()).samples;
   const Array<float, 3> responses(context, {1, samples.size(), filter_count});
+  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, samples.data(), responses});
   // Responses are at most 1. The margin keeps the sums right for a caller's image in 0 to 65,535.
   const Lloyd lloyd(context, responses[0], count, std::vector<float>(filter_count, 32768));
   const auto counters =
       zeros<std::int32_t, 2>(context, {count_rounds(samples.size(), count), iterations_per_round});
-  DAMASCENE_DISPATCH(run_filters, context, FilterResponses{input.view, samples.data(), responses});
-  before_clustering();
+  if (beside_clustering) executor_of(context).fork_side_stream();
   lloyd.iterate_on_doubling_sample(context, counters);
-  const auto changes = download_vector(context, counters);
-  const Dictionary dictionary(context, lloyd.views());
-
-  const auto textons = upload_vector(context, dictionary.textons);
-  const auto texton_of_cluster = upload_vector(context, dictionary.texton_of_cluster);
-  DAMASCENE_DISPATCH(run_filters, context, LabelPixels{input.view, textons, labels});
-  for_each(context, {1, 1, samples.size()},
-           LabelSamples{lloyd.views(), samples.data(), texton_of_cluster.data(), labels});
-  return {dictionary.centres(), changes_of_iterations_run(changes)};
+  // Queued any earlier, the other work would fill the GPU and keep k-means waiting for room.
+  if (beside_clustering) executor_of(context).run_on_side_stream(beside_clustering);
+  // The padding of a texton is loaded too.
+  const auto textons = zeros<Texton, 1>(context, {count});
+  const Array<std::uint8_t, 1> texton_of_cluster(context, {count});
+  for_each_pixel(context, {count, filter_count},
+                 ListTextons{lloyd.views(), textons.data(), texton_of_cluster.data()});
+  const auto label = [&] {
+    DAMASCENE_DISPATCH(run_filters, context, LabelPixels{input.view, textons, labels});
+    for_each(context, {1, 1, samples.size()},
+             LabelSamples{lloyd.views(), samples.data(), texton_of_cluster.data(), labels});
+  };
+  const auto [changes, found] = download_vectors(context, label, counters, textons);
+  return {used_centres(found), changes_of_iterations_run(changes)};
 }
 
 Index textons_bytes(const Shape<2>& size, int count) {
@@ -136,7 +123,7 @@ Textons find_textons(Context& context, View<const float, 2> gray, View<std::uint
   const Staging staging(context, gray, labels);
   require_view(context, textons_stage, "gray", gray);
   require_view(context, textons_stage, "labels", labels, gray.shape());
-  return label_textons(context, gray, labels, count, [] {});
+  return label_textons(context, gray, labels, count, {});
 }
 
 }  // namespace damascene

@@ -7,6 +7,7 @@
 namespace damascene::detail::cuda {
 
 DAMASCENE_INSTANTIATE_FOR_EACH(PadGray);
+DAMASCENE_INSTANTIATE_FOR_EACH(ListTextons);
 DAMASCENE_INSTANTIATE_FOR_EACH(LabelSamples);
 
 namespace {
@@ -82,7 +83,8 @@ __global__ void __launch_bounds__(label_threads, 5)
   apply_filter_bank(
       taps,
       [&](int dy, int dx) {
-        return FloatPair{__ldg(centre + dy * pitch + dx), __ldg(centre + (dy + 1) * pitch + dx)};
+        const float* row = centre + dy * pitch;
+        return FloatPair{__ldg(row + dx), __ldg(row + pitch + dx)};
       },
       responses);
   float best[2] = {INFINITY, INFINITY};

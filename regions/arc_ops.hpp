@@ -59,8 +59,9 @@ struct Line {
   Pixel* between;
 
   constexpr Pixel operator[](Pixel index) const {
-    return index == 0 ? start : index == last ? end : max(between[index - 1], -between[index - 1]);
+    return index == 0 ? start : index == last ? end : inner(index);
   }
+  constexpr Pixel inner(Pixel index) const { return max(between[index - 1], -between[index - 1]); }
 };
 
 /// An `Arc` is a part of a line, with both ends included.
@@ -152,8 +153,12 @@ class ArcTracer {
     // Squared distances times `scale` are whole numbers, so ties are exact.
     const double scale = max(chord, 1.0);
     double most = 0;
+    const Pixel origin = arc.line[arc.first];
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
     for (Pixel i = arc.first + 1; i < arc.last; ++i) {
-      const auto [y, x] = step_of(arc.line[arc.first], arc.line[i]);
+      const auto [y, x] = step_of(origin, arc.line.inner(i));
       const double along = y * whole.y + x * whole.x;
       const double across = y * whole.x - x * whole.y;
       const double beyond = along - min(max(along, 0.0), chord);
@@ -176,7 +181,14 @@ class ArcTracer {
     int steps = 0;
     for (const double slope : slopes) steps += fabs(dx) > slope * fabs(dy) ? 1 : 0;
     const unsigned bit = 1U << (dy * dx < 0 ? orientations - steps : steps) % orientations;
-    for (Pixel i = first; i <= last; ++i) atomic::set_bits(planes_.bits[line[i]], bit);
+    // No load may pass an atomic, so a few points are read together.
+    constexpr Pixel batch = 4;
+    for (Pixel from = first; from <= last; from += batch) {
+      Pixel pixels[batch];
+      for (Pixel i = 0; i < batch; ++i) pixels[i] = line[min(from + i, last)];
+      for (Pixel i = 0; i < batch && from + i <= last; ++i)
+        atomic::set_bits(planes_.bits[pixels[i]], bit);
+    }
   }
 
   struct Step {

@@ -29,14 +29,19 @@ struct Verdict {
   constexpr std::uint32_t basin() const { return highest == before_least + 1 ? highest : 0; }
 };
 
+void require_finite(std::int32_t not_finite);
+
 // `flood` returns a basin other than 0 for each pixel off the lines. The relief has a border of
-// NaN, which is neither lower nor equal.
+// NaN, which is neither lower nor equal. It throws if `not_finite` is set, which a GPU reads with
+// its own flags.
 namespace cpu {
-Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief);
+Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief,
+                              View<std::int32_t, 1> not_finite);
 Index flood_bytes(const Context& context, const Shape<2>& with_border);
 }  // namespace cpu
 namespace cuda {
-Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief);
+Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief,
+                              View<std::int32_t, 1> not_finite);
 Index flood_bytes(const Context& context, const Shape<2>& with_border);
 }  // namespace cuda
 

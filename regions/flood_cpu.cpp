@@ -163,7 +163,9 @@ class Flood {
 
 }  // namespace
 
-Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief) {
+Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief,
+                              View<std::int32_t, 1> not_finite) {
+  require_finite(not_finite(0));
   const Array<std::uint8_t, 2> states(context, relief.shape());
   fill_bytes(context, states, flood_state::settled);
   cpu::for_each(context, {1, relief.shape(0) - 2, relief.shape(1) - 2},

@@ -260,7 +260,8 @@ struct KeepBasins {
 };
 
 /// Returns nothing for reliefs with wide terraces or mazes, which a queue floods sooner.
-Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
+Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief,
+                              View<std::int32_t, 1> not_finite) {
   const auto height = static_cast<int>(relief.shape(0)), pitch = static_cast<int>(relief.shape(1));
   const Shape<3> all_pixels{1, 1, relief.size()};
   const Array<Pixel, 2> plateaus = find_components(context, relief.shape(), Plateaus{relief});
@@ -294,7 +295,8 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
   for (int pass = 0; pass < max_passes;) {
     for (int i = 0; i < batch; ++i) launch(context, plan, relax_tile, all, pass++);
     cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), pass, &flags(1)});
-    const std::vector<std::int32_t> seen = download_vector(context, flags.slice(0, 0, 2));
+    const auto [seen, is_bad] = download_vectors(context, {}, flags.slice(0, 0, 2), not_finite);
+    require_finite(is_bad[0]);
     if (seen[0] < pass) return seen[1] < pass ? std::move(basins) : Array<std::uint32_t, 2>();
   }
   return {};
@@ -302,12 +304,14 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief) {
 
 }  // namespace
 
-Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief) {
+Array<std::uint32_t, 2> flood(Context& context, View<const float, 2> relief,
+                              View<std::int32_t, 1> not_finite) {
   if (relief.size() <= Index{State::basin_mask}) {
-    Array<std::uint32_t, 2> basins = relax(context, relief);
+    Array<std::uint32_t, 2> basins = relax(context, relief, not_finite);
     if (!basins.empty()) return basins;
   }
-  return upload(context, cpu::flood(host_context(context), on_host(context, relief)));
+  return upload(context, cpu::flood(host_context(context), on_host(context, relief),
+                                    download(context, not_finite)));
 }
 
 Index flood_bytes(const Context& /*context*/, const Shape<2>& with_border) {

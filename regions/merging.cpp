@@ -53,10 +53,11 @@ class Rounds {
                              tally_.data()});
     }
     const MergeTally tally = download_vector(context_, tally_)[0];
-    std::vector<std::uint64_t> found = download_vector(context_, keys.slice(0, 0, tally.merges));
     const Index slots = tally.slots > 0 ? tally.slots : borders_.size();
-    merge_one_by_one(download_vector(context_, borders_.slice(0, 0, slots)), tally.unit, found);
-    return found;
+    auto [found, borders] =
+        download_vectors(context_, {}, keys.slice(0, 0, tally.merges), borders_.slice(0, 0, slots));
+    merge_one_by_one(std::move(borders), tally.unit, found);
+    return std::move(found);
   }
 
  private:
@@ -106,21 +107,23 @@ void sort_merges(std::vector<std::uint64_t>& keys) {
   }
 }
 
-/// Returns the leaves on both sides of each merge's first crack.
+/// Returns the leaves on both sides of each merge's first crack, and calls `meanwhile`.
 std::vector<std::array<std::int32_t, 2>> leaves_of(Context& context,
                                                    const std::vector<std::uint64_t>& merges,
-                                                   View<const std::int32_t, 2> leaves) {
+                                                   View<const std::int32_t, 2> leaves,
+                                                   const std::function<void()>& meanwhile) {
   const Shape<3> extent{1, 1, std::ssize(merges)};
   if (leaves.memory() == Memory::device) {
     const Array<std::array<std::int32_t, 2>, 1> pairs(context, {extent[2]});
     for_each(context, extent,
              LookUpLeaves{upload_vector(context, merges).data(), leaves, pairs.data()});
-    return download_vector(context, pairs);
+    return std::get<0>(download_vectors(context, meanwhile, pairs));
   }
   // Looking up all leaves first lets the processor overlap the cache misses.
   std::vector<std::array<std::int32_t, 2>> pairs(merges.size());
   for (Index merge = 0; merge < extent[2]; ++merge)
     LookUpLeaves{merges.data(), leaves, pairs.data()}(0, 0, merge);
+  meanwhile();
   return pairs;
 }
 
@@ -128,10 +131,14 @@ void build_tree(Context& context, std::vector<std::uint64_t> merges,
                 View<const std::int32_t, 2> leaves, std::int32_t count,
                 const HeightOfMean& height_of, MergeTree& tree) {
   sort_merges(merges);
-  const std::vector<std::array<std::int32_t, 2>> pairs = leaves_of(context, merges, leaves);
+  std::vector<float> heights(merges.size());
+  const auto pairs = leaves_of(context, merges, leaves, [&] {
+    std::ranges::transform(merges, heights.begin(),
+                           [&](std::uint64_t key) { return height_of(from_sort_key(key >> 32)); });
+  });
   TreeBuilder builder(tree, count);
   for (std::size_t merge = 0; merge < merges.size(); ++merge)
-    builder.merge(pairs[merge][0], pairs[merge][1], height_of(from_sort_key(merges[merge] >> 32)));
+    builder.merge(pairs[merge][0], pairs[merge][1], heights[merge]);
   builder.join_pieces();
 }
 
@@ -140,6 +147,7 @@ void build_tree(Context& context, std::vector<std::uint64_t> merges,
 TreeBuilder::TreeBuilder(MergeTree& tree, std::int32_t leaves) : tree_(tree), regions_(leaves) {
   tree.parents.resize(max(2 * leaves - 1, 0));
   std::iota(tree.parents.begin(), tree.parents.end(), 0);
+  tree.heights.reserve(tree.parents.size());
   tree.heights.assign(leaves, 0);
   nodes_.assign(tree.parents.begin(), tree.parents.begin() + leaves);
 }

@@ -25,13 +25,16 @@ struct FindRelief {
   }
 };
 
+/// Both views include their borders.
 struct MarkLines {
   static constexpr KernelName name{"regions", "mark_lines"};
   View<const std::uint32_t, 2> basins;
   View<std::uint8_t, 2> lines;
 
   DAMASCENE_PORTABLE void operator()(Index /*plane*/, Index y, Index x) const {
-    lines.data()[y * lines.stride(0) + x] = basins.data()[y * basins.stride(0) + x] == 0 ? 1 : 0;
+    const bool is_line = basins.data()[y * basins.stride(0) + x] == 0;
+    lines.data()[y * lines.stride(0) + x] =
+        is_line && within(y - 1, lines.shape(0) - 2) && within(x - 1, lines.shape(1) - 2) ? 1 : 0;
   }
 };
 

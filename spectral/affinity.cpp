@@ -23,16 +23,8 @@ StencilGraph intervening_contour(Context& context, View<const float, 2> thinned_
 
   BorderAffinities border{pixels, weights};
   for (int link = 0; link < link_count; ++link) border.links[link] = link_offset(link);
-  // A border clips only the paths that head for it, and then both their ends lie in its strip.
-  const Index rows = min(height, link_radius);
-  const Index columns = min(width, link_radius);
-  for (const Rect& strip : {Rect{0, 0, rows, width},
-                            {height - rows, 0, rows, width},
-                            {0, 0, height, columns},
-                            {0, width - columns, height, columns}}) {
-    border.strip = strip;
-    for_each(context, {link_count, strip.height, strip.width}, border);
-  }
+  // A border clips only the paths that head for it, and then both their ends lie in its frame.
+  for_each(context, {link_count, 1, border.frame_pixels()}, border);
   return {{std::begin(border.links), std::end(border.links)}, callers_weights, 1};
 }
 

@@ -133,14 +133,20 @@ struct LinkAffinities {
   }
 };
 
-/// Recomputes a strip's links with the paths that a clipped window gives.
+/// Recomputes the links of the image's frame with the paths that a clipped window gives.
 /// On a small image those paths move the eigenvalues by more than 1 %.
 struct BorderAffinities {
   static constexpr KernelName name{"affinities", "border_affinities"};
   View<const float, 2> pixels;
   View<float, 3> weights;
-  Rect strip;
   Offset links[link_count];
+
+  constexpr Index frame_rows() const { return min(pixels.shape(0), 2 * link_radius); }
+  constexpr Index frame_columns() const { return min(pixels.shape(1), 2 * link_radius); }
+  /// The frame's whole rows come first, and then the ends of the others.
+  constexpr Index frame_pixels() const {
+    return frame_rows() * pixels.shape(1) + (pixels.shape(0) - frame_rows()) * frame_columns();
+  }
 
   DAMASCENE_PORTABLE float along_path(Index y, Index x, Offset target) const {
     const auto room = [](Index position, Index size, int towards) {
@@ -153,9 +159,17 @@ struct BorderAffinities {
     return least;
   }
 
-  DAMASCENE_PORTABLE void operator()(Index link, Index row, Index column) const {
-    const Index y = strip.y + row;
-    const Index x = strip.x + column;
+  DAMASCENE_PORTABLE void operator()(Index link, Index /*y*/, Index number) const {
+    const auto [height, width] = pixels.shape();
+    const Index beyond_rows = number - frame_rows() * width;
+    const auto skip_inside = [](Index index, Index inside) {
+      return index < link_radius ? index : index + inside;
+    };
+    const Index y = beyond_rows < 0 ? skip_inside(number / width, height - frame_rows())
+                                    : link_radius + beyond_rows / frame_columns();
+    const Index x = beyond_rows < 0
+                        ? number % width
+                        : skip_inside(beyond_rows % frame_columns(), width - frame_columns());
     const Offset to = links[link];
     if (y + to.dy >= pixels.shape(0) || !within(x + to.dx, pixels.shape(1))) return;
     weights(link, y, x) =

@@ -43,11 +43,6 @@ float size_correction(Index image_pixels, Index window_pixels, Index problem_pix
                             std::pow(fraction(window_pixels, window_pixels), 0.075));
 }
 
-bool has_contour(Context& context, View<const float, 2> contours) {
-  const auto any = plane_maxima(context, as_stack(contours).shape(), AnyContour{contours});
-  return download_vector(context, any)[0] != 0;
-}
-
 Array<float, 3> planes_like(Context& context, Index count, View<const float, 2> plane) {
   return {context, {count, plane.shape(0), plane.shape(1)}};
 }
@@ -108,7 +103,11 @@ SpectralResult add_spb_of_contours(Context& context, StageTimer& timer,
       grid = pooled;
     }
     // Without any contour the eigenvectors are the grid's own waves, which are no boundaries.
-    const bool wants_spb = !outputs.sum.empty() && has_contour(context, grid);
+    const auto any_contour = plane_maxima(context, as_stack(grid).shape(), AnyContour{grid});
+    // A GPU that solves the problem in any case is not kept waiting for that answer.
+    const bool is_asked = layout.has_windows() || context.backend() == Backend::cpu;
+    const bool wants_spb =
+        !outputs.sum.empty() && (!is_asked || download_vector(context, any_contour)[0] != 0);
     if (!wants_spb && layout.has_windows()) return;
 
     const Array<float, 3> vectors = planes_like(context, options.eigenvectors, grid);
@@ -123,6 +122,7 @@ SpectralResult add_spb_of_contours(Context& context, StageTimer& timer,
     timer.begin("spb");
     const Array<float, 3> spb = planes_like(context, orientations, grid);
     spectral_pb(context, vectors.slice(0, 1, std::ssize(eigenvalues)), eigenvalues, spb);
+    if (!is_asked) for_each(context, spb.shape(), ClearUnless{any_contour.data(), spb});
     if (spb.shape() == outputs.sum.shape())
       return add_cue(context, spb, outputs.weight, outputs.sum);
     const float weight =

@@ -5,6 +5,16 @@
 
 namespace damascene::detail {
 
+struct ClearUnless {
+  static constexpr KernelName name{"spb", "clear_unless"};
+  const std::uint64_t* condition;
+  View<float, 3> planes;
+
+  DAMASCENE_PORTABLE void operator()(Index plane, Index y, Index x) const {
+    if (*condition == 0) planes(plane, y, x) = 0;
+  }
+};
+
 struct AnyContour {
   static constexpr KernelName name{"contours", "any_contour"};
   View<const float, 2> thinned_mpb;

@@ -53,8 +53,7 @@ void rescale_eigenvectors(Context& context, View<float, 3> vectors) {
   Staging staging(context);
   staging.read_and_write(vectors);
   require_view(context, spb_stage, "vectors", vectors);
-  const auto extremes = plane_maxima(
-      context, {2 * vectors.shape(0), vectors.shape(1), vectors.shape(2)}, VectorExtremes{vectors});
+  const auto extremes = plane_maxima(context, vectors.shape(), VectorExtremes{vectors});
   for_each(context, vectors.shape(), RescaleVectors{extremes.data(), vectors});
 }
 

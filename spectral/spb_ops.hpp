@@ -3,6 +3,7 @@
 
 #include <damascene/context.hpp>
 
+#include "core/for_each.hpp"
 #include "core/launch_plan.hpp"
 #include "core/portable.hpp"
 
@@ -16,14 +17,13 @@ inline constexpr int derivative_taps = derivative_side * derivative_side / 2;
 /// Returns one oriented derivative filter as a square, row by row.
 std::vector<double> derivative_filter(int orientation);
 
-/// Planes 2k and 2k + 1 give the sort keys of vector k's maximum and of its negated minimum.
+/// Gives the sort keys of each vector's maximum and of its negated minimum.
 struct VectorExtremes {
   static constexpr KernelName name{"spb", "vector_extremes"};
   View<const float, 3> vectors;
 
-  DAMASCENE_PORTABLE std::uint64_t operator()(Index plane, Index y, Index x) const {
-    const float value = vectors(plane / 2, y, x);
-    return sort_key(plane % 2 == 0 ? value : -value);
+  DAMASCENE_PORTABLE Keys<2> operator()(Index plane, Index y, Index x) const {
+    return {sort_key(vectors(plane, y, x)), sort_key(-vectors(plane, y, x))};
   }
 };
 

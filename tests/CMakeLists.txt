@@ -38,7 +38,7 @@ damascene_add_tests(localcues
 damascene_add_tests(contours SOURCES contours_test.cpp fields_test.cpp USES contours)
 damascene_add_tests(eigensolver
   SOURCES csr_test.cpp eigensolver_test.cpp plans_test.cpp recurrence_test.cpp
-    small_dense_test.cpp
+    ritz_step_test.cpp small_dense_test.cpp
   USES eigensolver LINKS Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES global_cue_test.cpp spectral_test.cpp USES spectral)
 damascene_add_tests(regions

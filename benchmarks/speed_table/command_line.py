@@ -27,6 +27,7 @@ SECTIONS = {
     "kmeans": ("kmeans", "beside_peers"),
     "blobs": ("blobs", "beside_peers"),
     "python": ("tensors", "beside_cpp"),
+    "python-regions": ("tensors", "regions"),
     "network": ("tensors", "beside_pytorch"),
     "cpu": ("detector", "on_cpu"),
     "openvino": ("processors", "beside_openvino"),

@@ -41,8 +41,8 @@ SETTINGS = [
     ),
     (
         ["--model", "reference"],
-        Row("`reference`, thin map, median", "ms", at_most=3.5, program_2009="229 ms (mean)"),
-        Row("`reference`, slowest", "ms", at_most=7, program_2009="465 ms"),
+        Row("`reference`, thin map, median", "ms", at_most=3.2, program_2009="229 ms (mean)"),
+        Row("`reference`, slowest", "ms", at_most=5, program_2009="465 ms"),
     ),
     (
         ["--model", "learned"],

@@ -21,7 +21,7 @@ def folder(bench: Bench) -> Iterator[Row]:
         photos.mkdir()
         for number in range(0 if bench.why_no_gpu else count):
             shutil.copyfile(bench.images[number % len(bench.images)], photos / f"{number}.jpg")
-        for model, target, old in (("reference", 350, "about 5"), ("objects", 3000, "")):
+        for model, target, old in (("reference", 450, "about 5"), ("objects", 3000, "")):
             work = f"A folder of {count} JPEGs to PNGs, `{model}`"
             row = Row(work, "a second", at_least=target, program_2009=old)
             if bench.why_no_gpu:

@@ -71,13 +71,36 @@ def milliseconds_of(works: dict[str, Callable[[], object]], repeats: int) -> dic
     return {name: median(own) for name, own in times.items()}
 
 
+def wide_batch(bench: Bench) -> torch.Tensor:
+    images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
+    wide = [image for image in images if image.shape[0] < image.shape[1]]
+    return torch.from_numpy(np.stack(wide[:BATCH])).cuda()
+
+
+def regions(bench: Bench) -> Iterator[Row]:
+    if bench.why_no_gpu:
+        yield Row("`objects`, regions of CUDA tensors", status="skipped: no GPU")
+        return
+    batch, detector = wide_batch(bench), damascene.Detector("objects")
+    singles = (detector.hierarchy(image).ucm() for image in batch)
+    if not all(map(torch.equal, detector.detect(batch, "ucm"), singles)):
+        raise ProgramError("the batch's UCMs differ from those of the images' hierarchies")
+    [together] = milliseconds_of({"ucm": partial(detector.detect, batch, "ucm")}, 3).values()
+    yield Row(f"`objects`, the UCMs of {len(batch)} CUDA tensors", "ms", together, at_most=25)
+    cuts = {
+        str(number): partial(damascene.segment, image, regions=20, model="objects")
+        for number, image in enumerate(batch)
+    }
+    each = milliseconds_of(cuts, 1).values()
+    notes = f"slowest {figure(max(each))} ms"
+    yield Row("`objects`, 20 regions of one, median", "ms", median(each), at_most=2, notes=notes)
+
+
 def beside_pytorch(bench: Bench) -> Iterator[Row]:
     if bench.why_no_gpu:
         yield Row("`objects` on CUDA tensors, against PyTorch", status="skipped: no GPU")
         return
-    images = [np.rint(255 * damascene.read_image(path)).astype(np.uint8) for path in bench.images]
-    wide = [image for image in images if image.shape[0] < image.shape[1]]
-    batch = torch.from_numpy(np.stack(wide[:BATCH])).cuda()
+    batch = wide_batch(bench)
     frame = functional.interpolate(batch[:1].movedim(3, 1).float(), (2160, 3840), mode="bilinear")
     detector = damascene.Detector("objects", size="full")
     if not all(map(torch.equal, detector.detect(batch), map(detector.detect, batch))):

@@ -68,7 +68,7 @@ class Resampler {
   /// them in bands of at most `band_size`, and any other all at once.
   using ReadOriented = std::function<MaybeOwned<3>(const Rect& band)>;
   Hierarchy hierarchy_of(const ReadOriented& read, const Shape<2>& field,
-                         const HeightOfMean& height_of, const RegionOutputs& outputs);
+                         const HeightOfMean& height_of, const RegionOutputs& outputs = {});
   Shape<2> band_size() const;
   /// Brings an enlarged grid's strengths to the region's size by maxima, so that ridges do not
   /// fade.

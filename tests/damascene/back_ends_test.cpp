@@ -61,6 +61,27 @@ TEST(BackEnds, AgreeOnTheExample) {
   expect_back_ends_agree(DAMASCENE_SOURCE_DIR "/examples/coffee.ppm");
 }
 
+TEST(BackEnds, AgreeWithTheLimitsOfSmallerGpusAndAtAnyTolerance) {
+  NEEDS_GPU();
+  const auto image = synthetic_photo(150, 211);
+  for (const double tolerance : {0.3, 0.05, 1e-3}) {
+    const DetectorOptions options{.model = load_model("reference"), .tolerance = tolerance};
+    const Result cpu = detect(Backend::cpu, image, options);
+    // The first is a T4. The second has room for neither the tiles nor the small eigenproblems.
+    for (const auto& [kilobytes, multiprocessors] : {std::pair{64, 40}, {48, 2}}) {
+      SCOPED_TRACE(std::to_string(tolerance) + " with " + std::to_string(kilobytes));
+      Detector detector(options, Context(Backend::cuda));
+      detail::Executor& executor = detail::executor_of(detector.context());
+      executor.limit_shared_memory(std::size_t{1024} * kilobytes);
+      executor.assume_multiprocessors(
+          std::min(multiprocessors, executor.gpu_limits()->multiprocessors));
+      const Result cuda(detector, image.view());
+      EXPECT_TRUE(cuda.report.converged);
+      expect_correlated("soft", cuda.soft, cpu.soft, 0.9999);
+    }
+  }
+}
+
 TEST(BackEnds, AgreeOnWholeBsdsImages) {
   NEEDS_GPU();
   NEEDS_DATA("BSDS500/data/images/val");

@@ -47,5 +47,27 @@ TEST_P(Stages, ChainedInHostMemoryGiveTheDetectorsMapsOnOddSizes) {
   EXPECT_EQ(build_hierarchy(context(), expected.oriented).parents(), expected.hierarchy.parents());
 }
 
+TEST_P(Stages, DrawTheUcmThatTheHierarchyGivesOnOddSizes) {
+  const auto photo = synthetic_photo(43, 61);
+  const Mask mask({43, 61}), nothing({43, 61});
+  for (Index y = 5; y < 30; ++y) std::fill_n(&mask(y, 7), 20 + y, 1);
+  for (const double scale : {1.0, 0.7}) {
+    Detector detector({.model = load_model("details"), .scale = scale}, Context(GetParam()));
+    for (const View<const std::uint8_t, 2> valid : {Mask().view(), mask.view(), nothing.view()}) {
+      Hierarchy hierarchy;
+      const Array<float, 2> beside = random_array(Shape<2>{43, 61}, 1), expected({43, 61});
+      detector.detect(photo, {.hierarchy = &hierarchy, .ucm = beside}, valid);
+      draw_ucm(hierarchy, expected);
+      EXPECT_EQ(count_nonzero(values_of(expected)) == 0, valid.data() == nothing.data());
+      EXPECT_EQ(max_difference(beside, expected), 0);
+      const auto alone = upload(detector.context(), random_array(Shape<2>{43, 61}, 2));
+      detector.detect(photo, {.ucm = alone}, valid);
+      EXPECT_EQ(max_difference(download(detector.context(), alone), expected), 0);
+    }
+  }
+  EXPECT_ERROR(InvalidArgument, "ucm",
+               Detector({}, Context(GetParam())).detect(photo, {.ucm = Array<float, 2>({43, 60})}));
+}
+
 }  // namespace
 }  // namespace damascene::test

@@ -106,16 +106,18 @@ TEST_P(Recurrences, AreStreamedIfTheGpuRefusesToHoldAllBlocks) {
   EXPECT_EQ(max_difference(run_steps(context(), graph, 24), expected), 0);
 }
 
-TEST(CoarseTiles, GiveTheStepsOfTheWholeGraphOnOddSizes) {
+TEST(TilesOnAGpu, GiveTheStepsOfTheWholeGraphOnOddSizes) {
   NEEDS_GPU();
   Context host({.backend = Backend::cpu, .threads = 1}), gpu(Backend::cuda);
   for (const auto& [size, most] : cell_graphs) {
     const CellGraph graph(size, most);
-    const auto plan = plan_tiles(graph.aggregates, *executor_of(gpu).gpu_limits());
-    if (!plan) GTEST_SKIP() << "this GPU is too small for the other graphs";
-    const TiledGraph tiled(gpu, *plan);
+    auto tiled = plan_tiles(graph.aggregates, *executor_of(gpu).gpu_limits());
+    if (!tiled) GTEST_SKIP() << "this GPU is too small for the other graphs";
+    const auto first_nodes =
+        upload_vector(gpu, std::vector<std::uint32_t>(graph.first.begin(), graph.first.end() - 1));
+    tiled->tiling.first_nodes = first_nodes;
     for (const auto& [width, steps] : {std::pair{24, 7}, {16, 4}, {8, 1}, {32, 2}}) {
-      EXPECT_LE(max_difference(run_steps(gpu, graph, width, steps, &tiled),
+      EXPECT_LE(max_difference(run_steps(gpu, graph, width, steps, &*tiled),
                                run_steps(host, graph, width, steps)),
                 1e-5)
           << size[0] << 'x' << size[1] << ", width " << width;
@@ -123,16 +125,27 @@ TEST(CoarseTiles, GiveTheStepsOfTheWholeGraphOnOddSizes) {
   }
 }
 
-/// Expects that a tile holds each column of its rows at the place that the runs say.
-void expect_whole_tile(const CellGraph& graph, const TilePlan& plan, const CoarseTile& tile) {
-  std::vector<int> held(plan.layout.places, -1);
-  const auto groups = std::span(plan.groups).subspan(tile.first_group, tile.groups);
-  for (const HaloNode& other : std::span(plan.halo).subspan(tile.first_halo_node, tile.halo_nodes))
-    held.at(other.place) = other.node;
-  for (const RowGroup& group : groups)
-    std::iota(&held.at(group.rows.place), &held.at(group.rows.place + group.rows.length),
-              group.rows.first_node);
-  for (const RowGroup& group : groups) {
+/// Lists what a tile's threads find, and expects each column at the place that its run says.
+void check_tile(const CellGraph& graph, const TiledGraph& tiled, Index number,
+                std::vector<RowGroup>& all_groups, std::vector<int>& all_halo) {
+  const Tiling& tiling = tiled.tiling;
+  const Rect outer = with_halo(tiling.rect(number), 1, tiling.cells);
+  const auto pitch = static_cast<int>(tiling.cells[1]);
+  const auto slots = static_cast<int>(tiled.launch.block[0] / TileLayout::lanes);
+  const TileMap map(tiling.rect(number), outer, &graph.first[outer.y * pitch + outer.x], pitch);
+  std::vector<int> held(tiling.layout.places, -1);
+  const auto hold = [&](const RowGroup::Run& run) {
+    for (int i = 0; i < run.length; ++i) held.at(run.place + i) = run.first_node + i;
+  };
+  for (int i = 0; i < slots * TileLayout::halo_per_thread && map.halo_node(i).length > 0; ++i) {
+    hold(map.halo_node(i));
+    all_halo.push_back(map.halo_node(i).first_node);
+  }
+  for (int slot = 0; slot < slots; ++slot) hold(map.group(slot).rows);
+  int weights = 0;
+  for (int slot = 0; slot < slots; ++slot) {
+    const RowGroup group = all_groups.emplace_back(map.group(slot));
+    weights += group.weights();
     std::set<int> columns;
     for (const RowGroup::Run& run : group.columns) {
       for (int i = 0; i < run.length; ++i)
@@ -143,25 +156,29 @@ void expect_whole_tile(const CellGraph& graph, const TilePlan& plan, const Coars
         ASSERT_TRUE(columns.contains(link.node));
     }
   }
+  EXPECT_LE(weights, tiling.layout.weights);
 }
 
 TEST(CoarseTiles, HoldEachRowOnceAndWaitOnlyForWhatIsSent) {
   for (const auto& [size, most] : cell_graphs) {
     const CellGraph graph(size, most);
     for (const DeviceLimits& gpu : known_gpus()) {
-      const auto plan = plan_tiles(graph.aggregates, gpu);
-      ASSERT_TRUE(plan || gpu.name != "H100");
-      if (!plan) continue;
-      EXPECT_NO_THROW(require_fit(plan->launch, gpu));
-      EXPECT_LE(plan->launch.grid[0], gpu.multiprocessors);
+      const auto tiled = plan_tiles(graph.aggregates, gpu);
+      ASSERT_TRUE(tiled || gpu.name != "H100") << size[0] << 'x' << size[1];
+      if (!tiled) continue;
+      EXPECT_NO_THROW(require_fit(tiled->launch, gpu));
+      EXPECT_LE(tiled->launch.grid[0], gpu.multiprocessors);
+      std::vector<RowGroup> groups;
+      std::vector<int> halo;
+      for (Index tile = 0; tile < tiled->launch.grid[0]; ++tile)
+        check_tile(graph, *tiled, tile, groups, halo);
       std::vector<const RowGroup*> owners(graph.rows.size());
-      for (const RowGroup& group : plan->groups) {
+      for (const RowGroup& group : groups) {
         for (int row = 0; row < group.rows.length; ++row)
           ASSERT_EQ(std::exchange(owners[group.rows.first_node + row], &group), nullptr);
       }
       ASSERT_THAT(owners, testing::Each(testing::NotNull()));
-      for (const HaloNode& other : plan->halo) ASSERT_TRUE(owners[other.node]->is_on_rim);
-      for (const CoarseTile& tile : plan->tiles) expect_whole_tile(graph, *plan, tile);
+      for (const int node : halo) ASSERT_TRUE(owners[node]->is_on_rim);
     }
   }
 }

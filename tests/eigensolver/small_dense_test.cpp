@@ -19,6 +19,8 @@ void expect_decomposes(const Matrix& matrix) {
   EXPECT_TRUE(Matrix(pairs.vectors.transpose() * pairs.vectors).isIdentity(1e-13));
   EXPECT_LE((matrix * pairs.vectors - pairs.vectors * pairs.values.asDiagonal()).norm(), bound);
   EXPECT_TRUE(std::is_sorted(pairs.values.begin(), pairs.values.end()));
+  const Index few = matrix.rows() / 2;
+  EXPECT_EQ(detail::small_eigenpairs(matrix, few).vectors, pairs.vectors.leftCols(few));
 }
 
 TEST(SmallDense, DecomposesRandomMatricesOfEveryOrder) {
@@ -50,7 +52,24 @@ TEST(SmallDense, ReducesByAFactor) {
     const Matrix lower = factor.triangularView<Eigen::Lower>();
     const Matrix reduced = detail::reduce_by_factor(matrix, factor);
     EXPECT_LE((lower * reduced * lower.transpose() - matrix).norm(), 1e-13 * matrix.norm());
+    const Matrix right = matrix.leftCols((order + 1) / 2);
+    EXPECT_LE((lower.transpose() * detail::solve_transposed(factor, right) - right).norm(),
+              1e-13 * right.norm());
   }
+}
+
+TEST(SmallDense, FactorsTheIndependentColumnsAndThePreferredOnesFirst) {
+  Matrix basis = symmetric_noise(30, 4).leftCols(9);
+  basis.col(2) = basis.col(0) - basis.col(1);
+  basis.col(7) = 3 * basis.col(3);
+  const Matrix gram = basis.transpose() * basis;
+  const auto [order, preferred, factor] = detail::pivoted_factor(gram, 4, 1e-4);
+  ASSERT_EQ(order.size(), 7);
+  EXPECT_EQ(preferred, 3);
+  EXPECT_THAT(std::vector(order.begin() + 3, order.end()),
+              testing::UnorderedElementsAre(4, 5, 6, 8));
+  const Matrix lower = factor.triangularView<Eigen::Lower>();
+  EXPECT_TRUE((lower * lower.transpose()).isApprox(gram(order, order), 1e-13));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <damascene/localcues.hpp>
 
+#include <numbers>
+
 #include "localcues/gradients_plan.hpp"
 #include "tests/support/shared_data.hpp"
 
@@ -99,8 +101,11 @@ TEST_P(Gradients, TakeFewOccupiedBinsAndLabelsBeyondTheLast) {
 
 TEST_P(Gradients, TakeNarrowRangesAnywhereInTheBinsOnOddSizes) {
   unsigned seed = 0;
-  for (const GradientOptions& options :
-       {GradientOptions{25, {2, 5}, 1.25F}, {25, {4}, 2.5F}, {32, {3}, 2}}) {
+  for (const GradientOptions& options : {GradientOptions{25, {2, 5}, 1.25F},
+                                         {25, {4}, 2.5F},
+                                         {32, {3}, 2},
+                                         {25, {3, 5, 10}, 2.5F},
+                                         {17, {5, 10, 20}, 1.25F}}) {
     for (const int range : {1, 4, 5, 11, 13}) {
       for (const int first : {0, 3, options.bins - range}) {
         expect_definition(context(),
@@ -171,6 +176,15 @@ TEST(Wedges, PutTheDiagonalsInTheLaterWedge) {
     EXPECT_LE(wedge.size(), 255);
 }
 
+TEST(Wedges, DivideTheAngleEvenly) {
+  for (int dy = -30; dy <= 30; ++dy) {
+    for (int dx = -30; dx <= 30; ++dx) {
+      const double turns = std::atan2(dx + 0.5, dy + 0.5) / (2 * std::numbers::pi);
+      ASSERT_EQ(detail::wedge_of(dy, dx), static_cast<int>(16 * (turns + 1) + 1e-9) % 16);
+    }
+  }
+}
+
 TEST(Wedges, MatchTheGoldenOnes) {
   NEEDS_DATA("golden");
   const Array<int, 2> wedges({41, 41});
@@ -190,8 +204,7 @@ TEST(GradientPlans, FitEveryGpuAndCoverAllBins) {
         const auto plan = detail::plan_gradients({10000, 10000}, bins, halo, smoothed, gpu);
         EXPECT_LE(plan.launch.shared_bytes, gpu.shared_per_block) << gpu.name;
         EXPECT_EQ(plan.launch.shared_bytes, plan.layout.bytes());
-        EXPECT_GE(plan.layout.words * 4,
-                  plan.bins_per_launch + (plan.bins_per_launch < bins ? 4 : 0));
+        EXPECT_GE(plan.layout.bins, plan.bins_per_launch + (plan.bins_per_launch < bins ? 1 : 0));
       }
     }
   }
@@ -201,10 +214,10 @@ TEST(GradientPlans, ShrinkForASmallerGpu) {
   const auto gpus = known_gpus();
   const auto& t4 = gpus[0];
   const auto& h100 = gpus[5];
-  EXPECT_LT(detail::plan_gradients({321, 481}, 25, 20, true, t4).layout.rows,
-            detail::plan_gradients({321, 481}, 25, 20, true, h100).layout.rows);
-  EXPECT_LT(detail::plan_gradients({321, 481}, 256, 20, false, t4).bins_per_launch, 256);
-  EXPECT_EQ(detail::plan_gradients({321, 481}, 256, 20, false, h100).bins_per_launch, 256);
+  EXPECT_LT(detail::plan_gradients({321, 481}, 32, 20, true, t4).layout.warps,
+            detail::plan_gradients({321, 481}, 32, 20, true, h100).layout.warps);
+  EXPECT_LT(detail::plan_gradients({321, 481}, 100, 20, false, t4).bins_per_launch, 100);
+  EXPECT_EQ(detail::plan_gradients({321, 481}, 100, 20, false, h100).bins_per_launch, 100);
 }
 
 TEST(GradientPlans, ThatCannotFitNameTheStageTheKernelAndTheBytes) {
@@ -214,7 +227,7 @@ TEST(GradientPlans, ThatCannotFitNameTheStageTheKernelAndTheBytes) {
         detail::plan_gradients({321, 481}, 25, 20, true, gpu);
       },
       testing::ThrowsMessage<DeviceLimit>(testing::MatchesRegex(
-          "gradients: kernel smoothed_gradients .* needs 20244 bytes .* allows 16384.*")));
+          "gradients: kernel smoothed_gradients .* needs 20992 bytes .* allows 16384.*")));
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ TEST(ParabolaPlans, FitEveryGpuOrSayWhyNot) {
         detail::plan_parabola({9, 9}, {9, 9}, 20, {"GTX 280", 13, 30, 16384, 16384});
       },
       testing::ThrowsMessage<DeviceLimit>(
-          testing::MatchesRegex("parabola: kernel fit_parabola .* needs 20736 bytes.*")));
+          testing::MatchesRegex("parabola: kernel fit_parabola .* needs 26496 bytes.*")));
 }
 
 }  // namespace

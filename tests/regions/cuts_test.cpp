@@ -52,6 +52,18 @@ TEST(Cut, GivesAsManyConnectedNestedLargeRegionsAsAsked) {
   }
 }
 
+TEST(Cut, GivesTheSameRegionsFromSubtreesAsFromCracks) {
+  const Hierarchy hierarchy = hierarchy_of(random_array(Shape<3>{8, 50, 61}, 9, 0, 0.4));
+  const std::vector<double> leaves = values_of(hierarchy.leaves());
+  for (Index leaf = 0; leaf < hierarchy.leaf_count(); ++leaf)
+    ASSERT_GE(std::ranges::count(leaves, leaf), 2);
+  // A least area takes the way over the cracks, and this one removes nothing.
+  const float middle = hierarchy.heights()[hierarchy.leaf_count() * 3 / 2];
+  for (const auto& [threshold, regions] : {std::pair{0.0F, 0}, {middle, 0}, {middle, 9}, {0.0F, 1}})
+    EXPECT_EQ(values_of(cut(hierarchy, {threshold, regions})),
+              values_of(cut(hierarchy, {threshold, regions, 2})));
+}
+
 TEST(Cut, RefusesBadArguments) {
   const Labels labels({6, 30});
   EXPECT_ERROR(InvalidArgument, "threshold",

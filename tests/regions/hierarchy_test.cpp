@@ -183,6 +183,20 @@ TEST_P(Regions, GivesTheTreeOfOneCoreDespiteTiesAndPlateaus) {
   }
 }
 
+TEST(LoopsOnAGpu, GiveOneTreeInOneKernelAndStepByStepOnOddSizes) {
+  NEEDS_GPU();
+  const auto picture = random_array(Shape<3>{8, 131, 157}, 4);
+  Context context(Backend::cuda);
+  const Hierarchy expected = build_hierarchy(context, picture);
+  ASSERT_GT(expected.leaf_count(), 1000);
+  // One multiprocessor is too few for any of the loops.
+  detail::executor_of(context).assume_multiprocessors(1);
+  const Hierarchy found = build_hierarchy(context, picture);
+  EXPECT_EQ(max_difference(found.leaves(), expected.leaves()), 0);
+  EXPECT_TRUE(found.parents() == expected.parents());
+  EXPECT_TRUE(found.heights() == expected.heights());
+}
+
 TEST(Hierarchy, MergesAcrossTheWeakestWallFirst) {
   const Hierarchy hierarchy = hierarchy_of(walls({{5, 0.3F}, {12, 0.1F}, {20, 0.2F}}));
   EXPECT_THAT(hierarchy.parents(), ElementsAre(6, 4, 4, 5, 5, 6, 6));

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <tuple>
 #include <typeindex>
 #include <vector>
 
@@ -86,6 +87,23 @@ template <class T, std::size_t Rank>
 std::vector<std::remove_const_t<T>> download_vector(Context& context, const View<T, Rank>& source) {
   std::vector<std::remove_const_t<T>> values(source.size());
   copy(context, source, View<std::remove_const_t<T>, Rank>(values.data(), source.shape()));
+  return values;
+}
+
+/// Does the same for several contiguous views in the context's memory, with one wait for all.
+/// `meanwhile` may queue more work, but must fetch nothing.
+template <class... T, std::size_t... Rank>
+std::tuple<std::vector<T>...> download_vectors(Context& context,
+                                               const std::function<void()>& meanwhile,
+                                               const View<T, Rank>&... sources) {
+  std::tuple<std::vector<T>...> values{std::vector<T>(sources.size())...};
+  std::apply(
+      [&](std::vector<T>&... each) {
+        const Executor::Transfer all[] = {
+            {sources.data(), each.data(), each.size() * sizeof(T)}...};
+        executor_of(context).fetch(all, meanwhile);
+      },
+      values);
   return values;
 }
 

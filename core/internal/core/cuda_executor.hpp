@@ -31,9 +31,11 @@ class CudaExecutor : public Executor {
   std::size_t overhead_bytes() const override { return 4'000'000; }
   void copy(const void* source, void* destination, std::size_t bytes,
             Memory destination_memory) override;
+  void fetch(std::span<const Transfer> transfers, const std::function<void()>& meanwhile) override;
   void fill(void* destination, unsigned char byte, std::size_t bytes) override;
   void synchronize() override;
   std::unique_ptr<Timeline> make_timeline() override;
+  void fork_side_stream() override;
   void run_on_side_stream(const std::function<void()>& work) override;
   void wait_for_side_stream() noexcept override;
   void join_stream(void* other) override;
@@ -87,6 +89,7 @@ class CudaExecutor : public Executor {
                                                                            cudaStreamDestroy};
   std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> ordering_event_{nullptr,
                                                                             cudaEventDestroy};
+  std::unique_ptr<Timeline> fetched_;
   std::unique_ptr<CUmemPoolHandle_st, cudaError_t (*)(cudaMemPool_t)> pool_{nullptr,
                                                                             cudaMemPoolDestroy};
   std::unique_ptr<void, cudaError_t (*)(void*)> pinned_buffer_{nullptr, cudaFreeHost};

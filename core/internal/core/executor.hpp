@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,8 @@ class Timeline {
  public:
   virtual ~Timeline() = default;
   virtual void mark(std::size_t index) = 0;
+  /// Waits until the queue has reached a mark, but not for the work behind it.
+  virtual void wait_for(std::size_t /*index*/) {}
   /// Returns the time between two marks, both of which the queue must have reached.
   virtual double milliseconds_between(std::size_t first, std::size_t last) = 0;
 };
@@ -51,12 +54,22 @@ class Executor {
   /// Copies `bytes` bytes, and waits for the device if the destination is in host memory.
   virtual void copy(const void* source, void* destination, std::size_t bytes,
                     Memory destination_memory) = 0;
+  struct Transfer {
+    const void* source;
+    void* destination;
+    std::size_t bytes;
+  };
+  /// Copies several blocks to the host, and waits for the device only once if they are small. It
+  /// calls `meanwhile`, if there is one, and then need not wait for what that has queued.
+  virtual void fetch(std::span<const Transfer> transfers, const std::function<void()>& meanwhile);
   virtual void fill(void* destination, unsigned char byte, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
   virtual std::unique_ptr<Timeline> make_timeline() = 0;
 
-  /// Queues `work` on a second stream, if the back end has one, behind all work so far. Nothing
-  /// that it uses may be touched or released until `wait_for_side_stream`.
+  /// Lets a second stream, if the back end has one, start behind all work so far.
+  virtual void fork_side_stream() {}
+  /// Queues `work` on that stream. Nothing that it uses may be touched or released from the fork
+  /// until `wait_for_side_stream`.
   virtual void run_on_side_stream(const std::function<void()>& work) { work(); }
   virtual void wait_for_side_stream() noexcept {}
 

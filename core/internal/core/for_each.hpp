@@ -99,10 +99,10 @@ void for_each_pixel(Context& context, const Shape<2>& extent, const Op& op) {
   for_each(context, {1, extent[0], extent[1]}, op);
 }
 
-/// Returns the largest key that `op` returns on each plane, in the context's memory.
+/// Returns the largest of each key that `op` returns, as [plane][key] in the context's memory.
 template <class Op>
 Array<std::uint64_t, 1> plane_maxima(Context& context, const Shape<3>& extent, const Op& op) {
-  auto maxima = zeros<std::uint64_t, 1>(context, {extent[0]});
+  auto maxima = zeros<std::uint64_t, 1>(context, {extent[0] * key_count<Op>});
   DAMASCENE_DISPATCH(raise_maxima, context, extent, op, maxima.data());
   return maxima;
 }
