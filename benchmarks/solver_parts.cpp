@@ -96,8 +96,9 @@ void add_solver_parts(Backend backend) {
       batch);
   add(backend, "solver/coarse_solve", [](Scene& scene, const Measure& measure) {
     const CoarseGraph coarse(scene.context, StencilOperator(scene.context, scene.graph));
-    const Block source = noise(scene.context, coarse.matrix().nodes, 0);
-    measure([&] { solve_roughly(scene.context, coarse.matrix(), 1.7e-3, 1.2, source); });
+    const Block source = noise(scene.context, coarse.nodes(), 0);
+    const Block spare(scene.context, {scene.gray.size(), width});
+    measure([&] { solve_roughly(scene.context, coarse.matrix(spare), 1.7e-3, 1.2, source); });
   });
   add(backend, "solver/gram", [](Scene& scene, const Measure& measure) {
     const DenseWork work(scene);

@@ -9,12 +9,6 @@
 #include "core/workspace.hpp"
 
 namespace damascene::detail {
-namespace {
-
-/// A graph gets no tiles if its aggregates have fewer pixels than this on average.
-constexpr Index min_pixels_in_tiles = 4;
-
-}  // namespace
 
 Census cpu::number_cells(Context& /*context*/, View<Cell, 2> cells,
                          const std::uint64_t* last_bad_pixel) {
@@ -54,13 +48,21 @@ CoarseGraph::CoarseGraph(Context& context, const StencilOperator& fine)
            FinishRows{cells_, root_masses.data(), matrix_});
 
   // The host plans while the GPU sums the links.
-  if (census.aggregates.empty() || size.aggregates > fine.nodes() / min_pixels_in_tiles) return;
+  if (census.aggregates.empty()) return;
   tiled_ = plan_tiles(census.aggregates, *executor_of(context).gpu_limits());
   if (!tiled_) return;
   constexpr Index cell_words = sizeof(Cell) / sizeof(std::uint32_t);
   tiled_->tiling.first_nodes = {
       &cells_.data()->first_aggregate, {cells_.size()}, {cell_words}, Memory::device};
-  matrix_.tiled = &*tiled_;
+}
+
+SparseView CoarseGraph::matrix(BlockView spare) const {
+  SparseView view = matrix_;
+  if (tiled_ && mailbox_bytes(view.nodes) <= spare.size() * Index{sizeof(float)}) {
+    view.tiled = &*tiled_;
+    view.mail = spare.data();
+  }
+  return view;
 }
 
 CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
@@ -78,13 +80,8 @@ CoarseSize CoarseGraph::expected_size(const Shape<2>& fine, Index density) {
   return {std::llround(fraction * static_cast<double>(pixels)), entries};
 }
 
-Index CoarseGraph::bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size) {
-  const DeviceLimits* gpu = context.state().executor->gpu_limits();
-  const Index pixels = fine[0] * fine[1];
-  // A graph that gets tiles lacks far more of the densest one's entries than its mailboxes take.
-  const bool has_tiles = gpu != nullptr && size.aggregates < pixels;
-  return mailbox_bytes(has_tiles ? min(pixels / min_pixels_in_tiles, max_tiled_nodes(*gpu)) : 0) +
-         plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
+Index CoarseGraph::bytes(const Shape<2>& fine, const CoarseSize& size) {
+  return plane_bytes<Cell>({divide_up(fine[0], cell_side), divide_up(fine[1], cell_side)}) +
          plane_bytes(fine) + plane_bytes<SparseRow>({1, size.aggregates}) +
          plane_bytes<SparseEntry>({1, size.entries});
 }

@@ -63,15 +63,15 @@ class CoarseGraph {
   /// Builds the coarse graph, and waits for the device.
   /// @throws InvalidArgument if the fine graph has a bad weight.
   CoarseGraph(Context& context, const StencilOperator& fine);
-  CoarseGraph(const CoarseGraph&) = delete;
-  CoarseGraph& operator=(const CoarseGraph&) = delete;
 
   /// Estimates the size for the graph of an image. See `stencil_solver_bytes` for `density`.
   static CoarseSize expected_size(const Shape<2>& fine, Index density);
   /// Returns the bytes that a coarse graph of this size holds.
-  static Index bytes(const Context& context, const Shape<2>& fine, const CoarseSize& size);
+  static Index bytes(const Shape<2>& fine, const CoarseSize& size);
 
-  const SparseView& matrix() const { return matrix_; }
+  Index nodes() const { return matrix_.nodes; }
+  /// A recurrence with the matrix may overwrite `spare`.
+  SparseView matrix(BlockView spare) const;
   /// Computes coarse = P^T fine.
   void restrict_to(Context& context, BlockView fine, BlockView coarse) const;
   /// Computes fine = coarse_factor P coarse + term.

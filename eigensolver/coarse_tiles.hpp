@@ -147,7 +147,7 @@ struct TiledGraph {
 /// Returns the most nodes that the tiles of a GPU can hold.
 Index max_tiled_nodes(const DeviceLimits& limits);
 
-/// Returns the bytes of the nodes' mailboxes, which a recurrence in tiles allocates.
+/// Returns the bytes of the nodes' mailboxes.
 inline Index mailbox_bytes(Index nodes) {
   return nodes * 2 * TileLayout::node_bytes;
 }

@@ -36,6 +36,7 @@ __device__ void fetch_nodes(const CombineProblem& problem, const CombineLayout& 
 template <int Width, int Outputs>
 __global__ void __launch_bounds__(warp_size* CombineLayout::max_warps, Width < 32 ? 4 : 2)
     combine_blocks(const __grid_constant__ CombineProblem problem, const CombineLayout layout) {
+  follow_previous_kernel();
   constexpr int quads = Width / block_step;
   constexpr int rows = 2 * Outputs;
   constexpr int row_step = warp_size / rows;
@@ -114,10 +115,10 @@ auto combine_kernel(int width) {
 void combine(Context& context, const CombineProblem& problem) {
   if (problem.width > max_width_without_cublas) return cublas_combine(context, problem);
   const CombinePlan plan = plan_combine(problem, limits_of(context));
-  launch(context, plan.launch,
-         problem.output_count == 1 ? combine_kernel<1>(problem.width)
-                                   : combine_kernel<2>(problem.width),
-         problem, plan.layout);
+  launch_closely(context, plan.launch,
+                 problem.output_count == 1 ? combine_kernel<1>(problem.width)
+                                           : combine_kernel<2>(problem.width),
+                 problem, plan.layout);
 }
 
 }  // namespace damascene::detail::cuda

@@ -65,7 +65,7 @@ EigenResult solve_on_grid(Context& context, const StencilGraph& graph, View<floa
 
 Index detail::stencil_solver_bytes(const Context& context, const Shape<2>& size, Index pairs,
                                    Index density) {
-  return TwoLevelOperator::bytes(context, size, density, lobpcg_width(pairs)) +
+  return TwoLevelOperator::bytes(size, density, lobpcg_width(pairs)) +
          lobpcg_bytes(context, size[0] * size[1], pairs);
 }
 

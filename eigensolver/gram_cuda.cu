@@ -38,6 +38,7 @@ template <int Width>
 __global__ void __launch_bounds__(GramLayout::threads, 1)
     partial_gram(const __grid_constant__ GramProblem problem, const GramLayout layout,
                  float* partial) {
+  follow_previous_kernel();
   constexpr int groups = Width / block_step;
   constexpr int pitch = spread_pitch(Width);
   constexpr int turns = GramLayout::rows_per_warp;
@@ -109,6 +110,7 @@ constexpr int summing_warps = 32;
 /// of the warp size.
 __global__ void __launch_bounds__(warp_size* summing_warps)
     sum_pieces(const View<const float, 2> partial, double* sums) {
+  follow_previous_kernel();
   __shared__ double warp_sums[summing_warps][warp_size];
   const Index entry = Index{blockIdx.x} * warp_size + threadIdx.x;
   double sum = 0;
@@ -129,8 +131,8 @@ Array<float, 2> own_partial_gram(Context& context, const GramProblem& problem) {
   Array<float, 2> partial(
       context, {plan.launch.grid[0], problem.pair_count * problem.width * problem.width});
   const std::array kernels{partial_gram<8>, partial_gram<16>, partial_gram<24>, partial_gram<32>};
-  launch(context, plan.launch, kernels[problem.width / block_step - 1], problem, plan.layout,
-         partial.data());
+  launch_closely(context, plan.launch, kernels[problem.width / block_step - 1], problem,
+                 plan.layout, partial.data());
   return partial;
 }
 
@@ -150,7 +152,7 @@ void queue_gram(Context& context, const GramProblem& problem, double* sums) {
   const LaunchPlan plan{{"eigensolver", "sum_pieces"},
                         {partial.shape(1) / warp_size, 1, 1},
                         {warp_size, summing_warps}};
-  launch(context, plan, sum_pieces, partial.view(), sums);
+  launch_closely(context, plan, sum_pieces, partial.view(), sums);
 }
 
 std::vector<double> gram(Context& context, const GramProblem& problem) {

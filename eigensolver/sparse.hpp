@@ -23,6 +23,7 @@ struct SparseView {
   Index nodes;
   Index entry_count;
   const TiledGraph* tiled = nullptr;  ///< Only a grid's coarse graph on a GPU can have tiles.
+  void* mail = nullptr;               ///< The tiles' mailboxes lie here.
 };
 
 /// A `Recurrence` lists steps of x' = a A x + b x + c x_before + d source, which alternate between

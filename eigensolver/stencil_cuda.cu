@@ -68,6 +68,7 @@ __device__ void fetch_tile(const StencilArguments& args, Index top, Index left, 
 template <int Columns>
 __global__ void __launch_bounds__(resident_threads, 1)
     stencil_product(const __grid_constant__ StencilArguments args) {
+  follow_previous_kernel();
   constexpr int quads = Columns / block_step;
   constexpr int pitch = spread_pitch(Columns);
   constexpr int tile_width = StencilLayout::tile_width;
@@ -202,7 +203,7 @@ void apply_stencil(Context& context, const StencilView& stencil, const Product& 
   args.tips[2] = weights(0, stencil_radius);
   args.tips[3] = weights(stencil_radius, 0);
   const std::array kernels{stencil_product<8>, stencil_product<16>, stencil_product<24>};
-  launch(context, plan.launch, kernels[plan.layout.columns / block_step - 1], args);
+  launch_closely(context, plan.launch, kernels[plan.layout.columns / block_step - 1], args);
 }
 
 }  // namespace damascene::detail::cuda

@@ -265,9 +265,10 @@ bool run_in_tiles(Context& context, const SparseView& matrix, const Recurrence& 
   if (tiled == nullptr || recurrence.width > TileLayout::max_width ||
       !limits_of(context).cooperative_launches)
     return false;
-  const auto mail = zeros<Letter, 3>(context, {2, matrix.nodes, TileLayout::lanes});
-  return launch(context, tiled->launch, tiled_recurrence,
-                TileArguments{matrix, recurrence, tiled->tiling, mail.data()});
+  executor_of(context).fill(matrix.mail, 0, mailbox_bytes(matrix.nodes));
+  return launch(
+      context, tiled->launch, tiled_recurrence,
+      TileArguments{matrix, recurrence, tiled->tiling, static_cast<Letter*>(matrix.mail)});
 }
 
 }  // namespace damascene::detail::cuda

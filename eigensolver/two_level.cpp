@@ -25,12 +25,11 @@ double guess_cut(BlockView block) {
 
 }  // namespace
 
-Index TwoLevelOperator::bytes(const Context& context, const Shape<2>& size, Index density,
-                              Index width) {
+Index TwoLevelOperator::bytes(const Shape<2>& size, Index density, Index width) {
   // The preconditioner holds its source, its solution and the recurrence's previous step.
   constexpr Index coarse_blocks = 3;
   const CoarseSize coarse = CoarseGraph::expected_size(size, density);
-  return StencilOperator::bytes(size) + CoarseGraph::bytes(context, size, coarse) +
+  return StencilOperator::bytes(size) + CoarseGraph::bytes(size, coarse) +
          plane_bytes({coarse.aggregates, width}, coarse_blocks);
 }
 
@@ -52,9 +51,9 @@ void TwoLevelOperator::guess(Context& context, std::uint64_t seed, Block& block,
     for_each_pixel(context, block.shape(), FillColumns{block, 0, seed});
     return;
   }
-  Block noise(context, {coarse_.matrix().nodes, block.shape(1)});
+  Block noise(context, {coarse_.nodes(), block.shape(1)});
   for_each_pixel(context, noise.shape(), FillColumns{noise, 0, seed});
-  low_pass(context, coarse_.matrix(), {cut, spectrum_end_, guess_damping}, noise);
+  low_pass(context, coarse_.matrix(spare), {cut, spectrum_end_, guess_damping}, noise);
   coarse_.prolong(context, noise, 1, {}, block);
   smooth(context, nullptr, block, spare);
 }
@@ -71,10 +70,10 @@ bool TwoLevelOperator::revise_spectrum(BlockView guessed, double largest_ritz_va
 
 void TwoLevelOperator::precondition(Context& context, double largest_wanted, BlockView residuals,
                                     Block& correction, Block& spare) const {
-  const Block source(context, {coarse_.matrix().nodes, residuals.shape(1)});
+  const Block source(context, {coarse_.nodes(), residuals.shape(1)});
   coarse_.restrict_to(context, residuals, source);
   const Block solution =
-      solve_roughly(context, coarse_.matrix(), largest_wanted, spectrum_end_, source);
+      solve_roughly(context, coarse_.matrix(spare), largest_wanted, spectrum_end_, source);
   coarse_.prolong(context, solution, coarse_gain, {first_jacobi_weight, residuals.data()},
                   correction);
   smooth(context, residuals.data(), correction, spare);

@@ -13,7 +13,7 @@ class TwoLevelOperator : public Laplacian {
       : fine_(context, graph), coarse_(context, fine_) {}
 
   /// Returns the bytes that the operator holds while it works on blocks with `width` columns.
-  static Index bytes(const Context& context, const Shape<2>& size, Index density, Index width);
+  static Index bytes(const Shape<2>& size, Index density, Index width);
 
   View<const float, 2> root_degrees() const override { return fine_.root_degrees(); }
   void apply(Context& context, const Product& product) const override {

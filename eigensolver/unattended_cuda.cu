@@ -38,6 +38,7 @@ struct BlockTeam {
 
 __global__ void __launch_bounds__(warp_size* BlockTeam::warps, 1)
     ritz_step(const __grid_constant__ RitzStep step) {
+  follow_previous_kernel();
   shared_at<RitzSolver>(0)->solve(BlockTeam(), step);
 }
 
@@ -98,12 +99,12 @@ void UnattendedSteps::queue_step(const double* of_w) {
   // A photograph needs a third step, which mends what the first two leave mixed.
   step_.settled = ++steps_ < 3 ? 3e-2F : RitzStep().settled;
   step_.verdict = pinned_buffer<RitzVerdict>(context_, 1).data();
-  launch(context_,
-         {{eigensolver_stage, "ritz_step"},
-          {1, 1, 1},
-          {warp_size * BlockTeam::warps, 1},
-          sizeof(RitzSolver)},
-         ritz_step, step_);
+  launch_closely(context_,
+                 {{eigensolver_stage, "ritz_step"},
+                  {1, 1, 1},
+                  {warp_size * BlockTeam::warps, 1},
+                  sizeof(RitzSolver)},
+                 ritz_step, step_);
 }
 
 RitzVerdict UnattendedSteps::apply_step(BlockView x, BlockView other, BlockView second_output) {

@@ -257,18 +257,14 @@ KernelArguments arguments_for(const GradientProblem& problem, const GradientLayo
   }
   for (int i = 0; i < problem.radius_count * wedges; ++i) {
     const float scale = problem.wedge_scales[i / wedges][i % wedges];
-    const double pixels = scale > 0 ? std::round(1 / scale) : 1;
+    const float pixels = scale > 0 ? std::round(1 / scale) : 1;
     args.wedge_factors[i / wedges][i % wedges] =
-        layout.smoothed ? static_cast<float>(pixels * whole) * BinCounts::unit
+        layout.smoothed ? pixels * static_cast<float>(whole) * BinCounts::unit
                         : scale * BinCounts::large;
   }
   if (!layout.smoothed) return args;
-  for (int bin = 0; bin < smoothing.bins; ++bin) {
-    double loss = 0;
-    for (int step = -smoothing.radius; step <= smoothing.radius; ++step)
-      loss += within(bin + step, smoothing.bins) ? 0 : smoothing.taps[std::abs(step)];
-    args.losses[bin] = static_cast<float>(loss) * BinCounts::large;
-  }
+  for (int bin = 0; bin < smoothing.bins; ++bin)
+    args.losses[bin] = (static_cast<float>(whole) - smoothing.kept_mass[bin]) * BinCounts::large;
   for (int i = 0; i < std::ssize(args.least_totals); ++i)
     args.least_totals[i] = within(i - max_smoothing_radius, smoothing.bins) ? tiny_total : INFINITY;
   return args;

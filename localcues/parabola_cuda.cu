@@ -134,6 +134,7 @@ __device__ __forceinline__ void add_runs(const ParabolaFit& fit, int orientation
 template <class Planes>
 __global__ void __launch_bounds__(ParabolaLayout::side* ParabolaLayout::warps, 4)
     fit_parabola(const __grid_constant__ FitArguments<Planes> args) {
+  follow_previous_kernel();
   using Value = typename Planes::Value;
   constexpr int side = ParabolaLayout::side;
   constexpr int warps = ParabolaLayout::warps;
@@ -216,12 +217,12 @@ void compute_fits(Context& context, const ParabolaProblem& problem) {
   planes.reserve(layers);
   cuda::for_each(context, layers, FillLayers{problem.gradients, planes.surface()});
   for (int scale = 0; scale < std::ssize(plans); ++scale) {
-    launch(context, plans[scale], fit_parabola<TexturePlanes>,
-           FitArguments<TexturePlanes>{
-               parabola_fit(context, problem.radii[scale], size),
-               size,
-               problem.region,
-               {planes.texture(), scale * orientations, problem.fitted[scale]}});
+    launch_closely(context, plans[scale], fit_parabola<TexturePlanes>,
+                   FitArguments<TexturePlanes>{
+                       parabola_fit(context, problem.radii[scale], size),
+                       size,
+                       problem.region,
+                       {planes.texture(), scale * orientations, problem.fitted[scale]}});
   }
 }
 
@@ -232,9 +233,9 @@ void fit_sums(Context& context, const SummedFit& given) {
   const auto run = [&]<class Planes>(const Planes& planes) {
     const LaunchPlan plan = plan_summed_fit({problem.region.height, problem.region.width},
                                             {problem.radius, Planes::sums}, limits_of(context));
-    launch(context, plan, fit_parabola<Planes>,
-           FitArguments<Planes>{parabola_fit(context, problem.radius, problem.size()),
-                                problem.size(), problem.region, planes});
+    launch_closely(context, plan, fit_parabola<Planes>,
+                   FitArguments<Planes>{parabola_fit(context, problem.radius, problem.size()),
+                                        problem.size(), problem.region, planes});
   };
   const ParabolaLayout both{problem.radius, 2};
   if (problem.sum_count == 2 && both.bytes() <= limits_of(context).shared_per_block)

@@ -180,6 +180,7 @@ struct FloodTile {
 /// Pixels that hold each other up across a tile's border would need a pass for each step, so the
 /// tiles shift from pass to pass. A tile stops early, or all others would wait for the slowest.
 __global__ void __launch_bounds__(FloodTile::threads) relax_tile(const Relaxation all, int pass) {
+  follow_previous_kernel();
   constexpr int max_sweeps = 16, rows = FloodTile::rows, pitch = FloodTile::pitch;
   __shared__ FloodTile tile;
   const int shift = 1 + pass % 3 * patch_side, across = divide_up(all.pitch, tile_side) + 1;
@@ -293,7 +294,7 @@ Array<std::uint32_t, 2> relax(Context& context, View<const float, 2> relief,
   // Passes run in batches, because one costs less than asking the device whether it is needed.
   constexpr int batch = 12, max_passes = 40 * batch;
   for (int pass = 0; pass < max_passes;) {
-    for (int i = 0; i < batch; ++i) launch(context, plan, relax_tile, all, pass++);
+    for (int i = 0; i < batch; ++i) launch_closely(context, plan, relax_tile, all, pass++);
     cuda::for_each(context, all_pixels, KeepBasins{states.data(), basins.data(), pass, &flags(1)});
     const auto [seen, is_bad] = download_vectors(context, {}, flags.slice(0, 0, 2), not_finite);
     require_finite(is_bad[0]);

@@ -85,7 +85,7 @@ class Detection:
         }
         if names is None:
             self.outputs[_HIERARCHY] = (
-                [_native.Hierarchy() for _ in range(len(self.input))]
+                [_native.Hierarchy() for _ in range(batch[0])]
                 if self.is_batch
                 else _native.Hierarchy()
             )

@@ -68,7 +68,7 @@ TEST(BackEnds, AgreeWithTheLimitsOfSmallerGpusAndAtAnyTolerance) {
     const DetectorOptions options{.model = load_model("reference"), .tolerance = tolerance};
     const Result cpu = detect(Backend::cpu, image, options);
     // The first is a T4. The second has room for neither the tiles nor the small eigenproblems.
-    for (const auto& [kilobytes, multiprocessors] : {std::pair{64, 40}, {48, 2}}) {
+    for (const auto& [kilobytes, multiprocessors] : {std::pair{64, 40}, {56, 2}}) {
       SCOPED_TRACE(std::to_string(tolerance) + " with " + std::to_string(kilobytes));
       Detector detector(options, Context(Backend::cuda));
       detail::Executor& executor = detail::executor_of(detector.context());

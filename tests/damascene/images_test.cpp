@@ -214,8 +214,12 @@ TEST_P(Images, WhoseEigenvectorsMissTheToleranceGetAWarning) {
   options.eigenvectors = 24;
   EXPECT_THAT(find(photo, {}, options).report.warnings, testing::IsEmpty());
   options.tolerance = 1e-9;
-  EXPECT_THAT(find(photo, {}, options).report.warnings,
-              testing::ElementsAre(testing::HasSubstr("best vectors")));
+  // Rounding decides whether the solver gets as far as float32 allows, so several sizes are tried.
+  options.eigenvectors = 29;
+  Report report;
+  for (options.size = 120; report.converged && options.size <= 320; options.size += 40)
+    report = find(photo, {}, options).report;
+  EXPECT_THAT(report.warnings, testing::ElementsAre(testing::HasSubstr("best vectors")));
 }
 
 TEST(InputRules, SurviveEveryModelFormatAndAreAbsentFromOlderFiles) {

@@ -4,6 +4,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "eigensolver/for_images.hpp"
 #include "tests/support/support.hpp"
 
 namespace damascene::test {
@@ -231,6 +232,31 @@ TEST_P(Eigensolver, ConvergesInFewIterationsOnOddSizes) {
     EXPECT_THAT(solution.result.residuals,
                 testing::Each(testing::Le(0.05 * solution.result.eigenvalues.back())));
     expect_valid_eigenpairs(graph, solution);
+  }
+}
+
+TEST_P(Eigensolver, GivesADetectorWhatItGivesAsAStageOnOddSizes) {
+  const HostGraph graph = random_disc_graph(75, 91, 3);
+  weaken_between(graph, 0.01F, [](Index y, Index x) { return (y + x / 3) / 29 * 9 + x / 37; });
+  const VectorXd degrees = graph.multiply(VectorXd::Ones(graph.nodes()));
+  for (const Index count : {9, 17}) {
+    const EigenResult expected = solve(context(), graph, count, {}).result;
+    const auto vectors = output(Shape<3>{count, 75, 91});
+    const EigenResult found = detail::float32_eigenpairs(
+        context(), {graph.offsets, put(graph.weights), graph.self_weight}, vectors, {});
+    ASSERT_TRUE(found.converged);
+    EXPECT_EQ(found.iterations, expected.iterations);
+    EXPECT_LE(max_difference(found.eigenvalues, expected.eigenvalues),
+              1e-3 * expected.eigenvalues.back());
+    const auto on_host = get(vectors);
+    for (Index pair = 0; pair < count; ++pair) {
+      const VectorXd vector =
+          Eigen::Map<Eigen::VectorXf>(on_host[pair].data(), graph.nodes()).cast<double>();
+      const VectorXd residual =
+          (1 - found.eigenvalues[pair]) * degrees.cwiseProduct(vector) - graph.multiply(vector);
+      EXPECT_LE(residual.cwiseQuotient(degrees.cwiseSqrt()).norm(),
+                0.05 * found.eigenvalues.back());
+    }
   }
 }
 

@@ -75,7 +75,9 @@ Array<float, 2> run_steps(Context& context, const SparseGraph& graph, int width,
   const Block x = block(1), before = block(2), source = block(3);
   Recurrence recurrence{{x.data(), before.data()}, source.data(), width, steps};
   std::fill_n(recurrence.factors, recurrence.steps, Recurrence::Factors{-0.9F, 1.1F, -0.3F, 0.2F});
-  const SparseView matrix{rows.data(), entries.data(), rows.size(), entries.size(), tiled};
+  const Array<std::uint8_t, 1> mail(context, {mailbox_bytes(rows.size())});
+  const SparseView matrix{rows.data(),    entries.data(), rows.size(),
+                          entries.size(), tiled,          mail.data()};
   DAMASCENE_DISPATCH(run_recurrence, context, matrix, recurrence);
   Array<float, 2> both({2 * rows.size(), width});
   copy(context, x, both.slice(0, 0, rows.size()));

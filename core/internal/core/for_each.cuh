@@ -24,6 +24,7 @@ __device__ inline Element first_element(const ElementGrid& grid, int rows_per_th
 template <class Op>
 __global__ void __launch_bounds__(ElementGrid::threads)
     for_each_kernel(ElementGrid grid, Shape<3> extent, const __grid_constant__ Op op) {
+  follow_previous_kernel();
   const Element at = first_element(grid, 1);
   if (at.y < extent[1] && at.x < extent[2]) op(at.plane, at.y, at.x);
 }
@@ -32,7 +33,7 @@ template <class Op>
 void for_each(Context& context, const Shape<3>& extent, const Op& op) {
   ElementGrid grid(extent, 1);
   do {
-    launch(context, grid.plan(Op::name), for_each_kernel<Op>, grid, extent, op);
+    launch_closely(context, grid.plan(Op::name), for_each_kernel<Op>, grid, extent, op);
   } while (grid.advance());
 }
 
@@ -44,6 +45,7 @@ __global__ void __launch_bounds__(ElementGrid::threads)
                   std::uint64_t* maxima) {
   constexpr int count = key_count<Op>, warps = ElementGrid::threads / warp_size;
   __shared__ unsigned long long warp_best[count][warps];
+  follow_previous_kernel();
   const Element at = first_element(grid, maxima_rows_per_thread);
   unsigned long long best[count] = {};
   for (int step = 0; step < maxima_rows_per_thread; ++step) {
@@ -69,7 +71,7 @@ template <class Op>
 void raise_maxima(Context& context, const Shape<3>& extent, const Op& op, std::uint64_t* maxima) {
   ElementGrid grid(extent, maxima_rows_per_thread);
   do {
-    launch(context, grid.plan(Op::name), maxima_kernel<Op>, grid, extent, op, maxima);
+    launch_closely(context, grid.plan(Op::name), maxima_kernel<Op>, grid, extent, op, maxima);
   } while (grid.advance());
 }
 

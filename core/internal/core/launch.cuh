@@ -7,10 +7,17 @@ namespace damascene::detail::cuda {
 
 inline constexpr unsigned full_warp = 0xffffffffU;
 
+/// A kernel that starts with this may be launched by `launch_closely`.
+__device__ __forceinline__ void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// Launches a kernel; every launch goes through here. A kernel that uses dynamic shared memory must
 /// declare no static shared memory. Returns false if the GPU refuses a cooperative launch, and its
 /// limits then rule them out.
-template <class... Parameters, class... Arguments>
+template <bool Closely = false, class... Parameters, class... Arguments>
 bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters...),
             const Arguments&... arguments) {
   CudaExecutor& executor = cuda_executor_of(context);
@@ -34,7 +41,7 @@ bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters.
     attribute.id = cudaLaunchAttributeCooperative;
     attribute.val.cooperative = 1;
     config.numAttrs = 1;
-  } else if (plan.awaits_previous && executor.is_captured() &&
+  } else if (plan.awaits_previous && executor.is_captured() != Closely &&
              executor.starts_early(plan, reinterpret_cast<const void*>(kernel))) {
     attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attribute.val.programmaticStreamSerializationAllowed = 1;
@@ -42,6 +49,15 @@ bool launch(Context& context, const LaunchPlan& plan, void (*kernel)(Parameters.
   }
   // Unlike `<<<...>>>`, cudaLaunchKernelEx returns the launch's own status, not an older error.
   return executor.check_launch(plan, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+/// From sm_90 on, this launch is prepared while the kernel before it ends, which saves about a
+/// microsecond. A graph has its own way to do so.
+template <class... Parameters, class... Arguments>
+void launch_closely(Context& context, LaunchPlan plan, void (*kernel)(Parameters...),
+                    const Arguments&... arguments) {
+  plan.awaits_previous = cuda_executor_of(context).recording == nullptr;
+  launch<true>(context, plan, kernel, arguments...);
 }
 
 inline const DeviceLimits& limits_of(Context& context) {
