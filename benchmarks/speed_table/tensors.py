@@ -2,7 +2,7 @@
 
 import sysconfig
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -57,7 +57,7 @@ def beside_cpp(bench: Bench) -> Iterator[Row]:
     yield Row(work, "×", median(python_ms) / median(cpp_ms), at_most=1.05, notes=notes)
 
 
-def milliseconds_of(works: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+def milliseconds_of(works: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
     """Returns each work's median, from an idle GPU to an idle GPU. They take turns in rounds."""
     times: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(ROUNDS):
