@@ -16,18 +16,29 @@ struct alignas(TileLayout::lane_bytes) Letter {
   int step;
 };
 
+// PTX promises not to tear a `.b128` word. Before CUDA 12.3 it has no such type, but compiles a
+// vector to the same instruction.
 __device__ __forceinline__ void post(Letter* mailbox, const Letter& letter) {
-  asm volatile("st.volatile.global.v4.b32 [%0], {%1,%2,%3,%4};" ::"l"(mailbox),
-               "f"(letter.values[0]), "f"(letter.values[1]), "f"(letter.values[2]),
-               "r"(letter.step));
+  asm volatile(
+#if CUDART_VERSION >= 12030
+      "{.reg .b128 word; mov.b128 word, {%1,%2,%3,%4}; st.relaxed.gpu.global.b128 [%0], word;}"
+#else
+      "st.volatile.global.v4.b32 [%0], {%1,%2,%3,%4};"
+#endif
+      ::"l"(mailbox),
+      "f"(letter.values[0]), "f"(letter.values[1]), "f"(letter.values[2]), "r"(letter.step));
 }
 
 __device__ __forceinline__ Letter look_into(const Letter* mailbox) {
   Letter letter;
-  asm volatile("ld.volatile.global.v4.b32 {%0,%1,%2,%3}, [%4];"
-               : "=f"(letter.values[0]), "=f"(letter.values[1]), "=f"(letter.values[2]),
-                 "=r"(letter.step)
-               : "l"(mailbox));
+  asm volatile(
+#if CUDART_VERSION >= 12030
+      "{.reg .b128 word; ld.relaxed.gpu.global.b128 word, [%4]; mov.b128 {%0,%1,%2,%3}, word;}"
+#else
+      "ld.volatile.global.v4.b32 {%0,%1,%2,%3}, [%4];"
+#endif
+      : "=f"(letter.values[0]), "=f"(letter.values[1]), "=f"(letter.values[2]), "=r"(letter.step)
+      : "l"(mailbox));
   return letter;
 }
 
@@ -35,7 +46,6 @@ struct TileArguments {
   SparseView matrix;
   Recurrence recurrence;
   Tiling tiling;
-  Letter* mail;  ///< The mailboxes are [step % 2][node][lane].
 };
 
 class TileThread {
@@ -115,7 +125,8 @@ class TileThread {
 
   /// Makes the values after `steps` steps ready for the next one, once the block has synchronised.
   __device__ void exchange(int steps) {
-    Letter* mail = args_.mail + steps % 2 * args_.matrix.nodes * lanes;
+    // The mailboxes are [step % 2][node][lane].
+    Letter* mail = static_cast<Letter*>(args_.matrix.mail) + steps % 2 * args_.matrix.nodes * lanes;
     DAMASCENE_UNROLL
     for (int row = 0; row < rows; ++row) {
       x_[row].step = steps;
@@ -266,9 +277,8 @@ bool run_in_tiles(Context& context, const SparseView& matrix, const Recurrence& 
       !limits_of(context).cooperative_launches)
     return false;
   executor_of(context).fill(matrix.mail, 0, mailbox_bytes(matrix.nodes));
-  return launch(
-      context, tiled->launch, tiled_recurrence,
-      TileArguments{matrix, recurrence, tiled->tiling, static_cast<Letter*>(matrix.mail)});
+  return launch(context, tiled->launch, tiled_recurrence,
+                TileArguments{matrix, recurrence, tiled->tiling});
 }
 
 }  // namespace damascene::detail::cuda
