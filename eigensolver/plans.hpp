@@ -72,8 +72,8 @@ RecurrencePlan plan_recurrence(const SparseView& matrix, int width, int steps,
 /// `GramLayout` places prefetched slabs of rows in shared memory, as [stage][block][row][column].
 /// At the end, each warp's partial Gram matrix overwrites them.
 struct GramLayout {
-  static constexpr int warps =
-      12;  ///< The pairs share these evenly, and any that remain only fetch.
+  /// The pairs share these evenly, and any that remain only fetch.
+  static constexpr int warps = 12;
   static constexpr int threads = warps * warp_size;
   static constexpr int rows_per_warp = 4;
   static constexpr int stages = 3;

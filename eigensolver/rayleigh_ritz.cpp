@@ -66,9 +66,6 @@ RitzPairs::RitzPairs(Context& context, const Matrix& st_s, const Matrix& st_as,
                      const std::vector<Index>& candidates, Index preferred, Index wanted,
                      const std::vector<Index>& locked)
     : basis_size_(st_s.rows()) {
-  // Inner products of float32 blocks are right to about 1e-7, so a column that keeps much less than
-  // this fraction of its squared norm is noise.
-  constexpr double min_new_fraction = 1e-4;
   PivotedFactor found = pivoted_factor(st_s(candidates, candidates), preferred, min_new_fraction);
   preferred_used_ = found.preferred_used;
   for (const Index column : found.order) used_.push_back(candidates[column]);

@@ -15,6 +15,9 @@ inline constexpr double reorthogonalise_threshold = 0.99;
 /// New directions get this handicap, or within a repeated eigenvalue rounding errors would pick
 /// them over converged vectors.
 inline constexpr double handicap = 1e-6;
+/// Inner products of float32 blocks are right to about 1e-7, so a column that keeps much less than
+/// this fraction of its squared norm is noise.
+inline constexpr double min_new_fraction = 1e-4;
 
 struct RitzVerdict {
   static constexpr int max_width = Jacobi::max_pairs;
@@ -123,7 +126,6 @@ class RitzSolver {
   /// factor, whose rows are scaled afterwards.
   template <class Team>
   DAMASCENE_PORTABLE void invert_factor(const Team& team) {
-    constexpr float min_new_fraction = 1e-4F;
     for (int pivot = 0; pivot + 1 < order_; ++pivot) {
       team.for_each(order_ - 1 - pivot, order_, [&](int below, int column) {
         const int row = pivot + 1 + below;
@@ -133,7 +135,8 @@ class RitzSolver {
       });
     }
     team.for_each(1, order_, [&](int /*row*/, int row) {
-      if (!(factor_[row][row] > min_new_fraction * norms_[row])) atomic::raise(is_declined_, 1);
+      if (!(factor_[row][row] > float{min_new_fraction} * norms_[row]))
+        atomic::raise(is_declined_, 1);
       norms_[row] = 1 / sqrtf(factor_[row][row]);
     });
     team.for_each(order_, order_, [&](int row, int column) {

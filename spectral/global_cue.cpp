@@ -103,7 +103,9 @@ SpectralResult add_spb_of_contours(Context& context, StageTimer& timer,
       grid = pooled;
     }
     // Without any contour the eigenvectors are the grid's own waves, which are no boundaries.
-    const auto any_contour = plane_maxima(context, as_stack(grid).shape(), AnyContour{grid});
+    Array<std::uint64_t, 1> any_contour;
+    if (!outputs.sum.empty())
+      any_contour = plane_maxima(context, as_stack(grid).shape(), AnyContour{grid});
     // A GPU that solves the problem in any case is not kept waiting for that answer.
     const bool is_asked = layout.has_windows() || context.backend() == Backend::cpu;
     const bool wants_spb =
