@@ -38,8 +38,11 @@ TruthReader truth_in_file(const fs::path& file, const fs::path& image, std::opti
       for (auto& [picture, lines, regions] : read_annotations(file))
         all.push_back({std::move(picture), std::move(lines), std::move(regions)});
     } else {
-      all.push_back({read_labels(file, page)});
-      require_same_place(file, image, all[0].picture.shape());
+      bool are_labels = false;
+      Array<double, 2> values = read_labels(file, page, &are_labels);
+      require_same_place(file, image, values.shape());
+      StoredTruth& truth = all.emplace_back();
+      (are_labels ? truth.regions : truth.picture) = std::move(values);
     }
     return all;
   };

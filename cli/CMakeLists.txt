@@ -1,11 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
-damascene_embed(explorer "${CMAKE_CURRENT_SOURCE_DIR}/explorer.html")
+add_subdirectory(annotator)
 
 # All of the program but its parser, so that tests can call into it.
 add_library(damascene_cli STATIC
-  batch.cpp bsds.cpp comparisons.cpp console.cpp detect.cpp doctor.cpp explorer.cpp form_2009.cpp
+  annotator.cpp batch.cpp bsds.cpp comparisons.cpp console.cpp detect.cpp doctor.cpp form_2009.cpp
   interrupts.cpp jobs.cpp map_outputs.cpp memory_limit.cpp option_hints.cpp output_bytes.cpp page_stacks.cpp
   region_pictures.cpp score.cpp score_report.cpp segment.cpp segment_files.cpp shared_options.cpp
   splits.cpp stream.cpp train.cpp

@@ -208,7 +208,8 @@ void detect_batch(const Batch& batch, const DetectorOptions& options, const Shar
     const detail::FileSource source = std::exchange(detection.unread, {}).value();
     detection.photo = detail::read_photo(source, reading_of(job), threads, form);
     if (job.edges.empty()) detection.models_threshold = options.model.threshold;
-    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options};
+    detection.maps = {batch.outputs, batch.needs_hierarchy, detection.photo, options,
+                      !job.edges.empty()};
     if (!job.edges.empty()) read_edges(detection);
     if (batch.write) read_place(detection, source);
     if (const auto bytes = source.whole_if_read();

@@ -6,6 +6,7 @@
 
 #include <damascene/drawing.hpp>
 #include <damascene/results.hpp>
+#include <damascene/selection.hpp>
 #include <damascene/training.hpp>
 
 #include "jobs.hpp"
@@ -49,6 +50,9 @@ struct SegmentArguments {
   std::string seeds;
   /// If no background is given, it is the label that covers most of the image's border.
   std::vector<std::int32_t> background;
+  Prompt prompt;
+
+  bool selects() const { return prompt.box || !prompt.inside.empty(); }
 };
 int run_segment(const SegmentArguments& given, const SharedOptions& shared);
 

@@ -56,6 +56,44 @@ CLI::App* add_detect(CLI::App& app, DetectArguments& arguments, SharedOptions& s
   return command;
 }
 
+void add_prompt_options(CLI::App& command, Prompt& prompt) {
+  const auto add = [&](const char* name, const char* form, const char* help, auto take) {
+    const std::size_t count = std::ranges::count(std::string_view(form), ',') + 1;
+    const auto parse = [=](const std::string& text) {
+      std::vector<Index> numbers;
+      const std::vector<std::string> parts = CLI::detail::split(text, ',');
+      for (const std::string& part : parts) {
+        if (Index number = 0; CLI::detail::lexical_cast(CLI::detail::trim_copy(part), number))
+          numbers.push_back(number);
+      }
+      if (parts.size() != count || numbers.size() != count)
+        throw CLI::ValidationError(name,
+                                   fmt::format("takes {} as whole numbers, not {}", form, text));
+      take(numbers);
+    };
+    return command.add_option(name, CLI::callback_t(), help)
+        ->type_name(form)
+        ->type_size(1)
+        ->each(parse)
+        ->excludes("--seeds", "--threshold", "--regions", "--min-area", "--superpixels");
+  };
+  using Numbers = const std::vector<Index>&;
+  add("--box", "TOP,LEFT,BOTTOM,RIGHT", "Select the object in this box; the last two are exclusive",
+      [&](Numbers at) {
+        prompt.box = {at[0], at[1], at[2], at[3]};
+      });
+  add("--click", "Y,X", "Select the object at this row and column; may be repeated",
+      [&](Numbers at) {
+        prompt.inside.push_back({at[0], at[1]});
+      })
+      ->take_all();
+  add("--click-outside", "Y,X", "This pixel is no part of the object; may be repeated",
+      [&](Numbers at) {
+        prompt.outside.push_back({at[0], at[1]});
+      })
+      ->take_all();
+}
+
 CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions& shared) {
   constexpr Index most = INT32_MAX;
   CLI::App* command = app.add_subcommand("segment", "Divide images into regions");
@@ -92,6 +130,7 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
                    "Make about this many connected regions of like size")
       ->check(CLI::Range(Index{1}, most))
       ->excludes("--seeds", "--threshold", "--regions", "--min-area");
+  add_prompt_options(*command, arguments.prompt);
   command->add_flag("--polygons", arguments.polygons, "Also write the regions as polygons");
   command->add_flag("--lines", arguments.lines,
                     "Also write each border between two regions as a line");
@@ -104,7 +143,8 @@ CLI::App* add_segment(CLI::App& app, SegmentArguments& arguments, SharedOptions&
                    "For polygons and lines. Default: geojson")
       ->check(CLI::IsMember(detail::vector_format_names()));
   command->add_flag("--table", arguments.table, "Also write a CSV with a row for each region");
-  command->add_flag("--explore", arguments.explore, "Also write a web page with a slider");
+  command->add_flag("--explore", arguments.explore,
+                    "Also write a web page to select and export objects");
   add_detection_options(*command, shared);
   add_model_options(*command, shared);
   return command;

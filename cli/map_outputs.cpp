@@ -10,6 +10,7 @@
 #include "console.hpp"
 #include "core/context_state.hpp"
 #include "core/portable.hpp"
+#include "detector/contours.hpp"
 #include "io/files.hpp"
 #include "io/map_files.hpp"
 
@@ -128,8 +129,11 @@ std::vector<MapOutput> plan_outputs(const std::vector<std::string>& maps, const 
 }
 
 MapBuffers::MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-                       const detail::Photo& photo, const DetectorOptions& options)
-    : size_{photo.shape()[0], photo.shape()[1]}, image_(detail::colours_of(photo.pixels)) {
+                       const detail::Photo& photo, const DetectorOptions& options, bool takes_edges)
+    : size_{photo.shape()[0], photo.shape()[1]},
+      image_(detail::colours_of(photo.pixels)),
+      seen_(takes_edges ? nullptr : photo.provenance),
+      model_(&options.model) {
   for (const MapOutput& output : outputs) storage_.add(*output.map, size_, options);
   if (needs_hierarchy) storage_.add(detail::map_named("ucm"), size_, options);
 }
@@ -141,6 +145,11 @@ Array<float, 2> MapBuffers::ucm(bool double_size) const {
   return map;
 }
 
+std::vector<Stroke> MapBuffers::strokes(const DrawingOptions& drawing) const {
+  return seen_ ? detail::contours_of(*model_, seen_->prepared, views().thin, drawing)
+               : trace_strokes(views().thin, drawing);
+}
+
 Array<float, 2> MapBuffers::scored_map(const MapOutput& output) const {
   return output.map->is<MapRow::Regions>() ? ucm(true) : detail::converted<float>(page(output));
 }
@@ -149,7 +158,7 @@ View<const float, 2> MapBuffers::page(const MapOutput& output) const {
   if (output.map->is<MapRow::Regions>()) return drawn_ = ucm(false);
   if (output.is_outline) {
     drawn_ = Array<float, 2>(size_);
-    draw_outline(views().thin, drawn_, output.drawing);
+    draw_outline(strokes(output.drawing), drawn_, output.drawing);
     return drawn_;
   }
   return views().*std::get<MapRow::Plane>(output.map->member);
@@ -158,7 +167,8 @@ View<const float, 2> MapBuffers::page(const MapOutput& output) const {
 void MapBuffers::write(const MapOutput& output, const detail::MapFile& file) const {
   const auto& member = output.map->member;
   if (output.is_overlay) return detail::write_picture(file, draw_overlay(image_, views().thin));
-  if (output.is_svg) return write_strokes(file.path, views().thin, output.drawing);
+  if (output.is_svg)
+    return write_strokes(file.path, strokes(output.drawing), size_, output.drawing);
   if (output.is_outline && file.format == MapFormat::tiff) {
     const View<const float, 2> gray = page(output);
     return detail::write_picture(file, {gray.data(), {size_[0], size_[1], 3}, {size_[1], 1, 0}});

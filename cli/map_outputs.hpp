@@ -48,7 +48,7 @@ class MapBuffers {
  public:
   MapBuffers() = default;
   MapBuffers(const std::vector<MapOutput>& outputs, bool needs_hierarchy,
-             const detail::Photo& photo, const DetectorOptions& options);
+             const detail::Photo& photo, const DetectorOptions& options, bool takes_edges = false);
 
   const Maps& views() const { return storage_.maps(); }
   const Hierarchy& hierarchy() const { return *views().hierarchy; }
@@ -61,9 +61,13 @@ class MapBuffers {
 
  private:
   Array<float, 2> ucm(bool double_size) const;
+  std::vector<Stroke> strokes(const DrawingOptions& drawing) const;
 
   Shape<2> size_{};
   View<const float, 3> image_;  ///< Only the overlay needs this.
+  /// Contours are moved onto this image's edges, unless they are another detector's.
+  std::shared_ptr<const detail::Provenance> seen_;
+  const Model* model_ = nullptr;
   detail::MapStorage storage_;
   mutable Array<float, 2> drawn_;  ///< This is the last UCM or outline that `page` gave.
 };

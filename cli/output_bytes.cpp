@@ -51,14 +51,17 @@ Index output_bytes(const SegmentArguments& arguments, const Shape<2>& size,
                    ? detail::superpixel_bytes(size, arguments.superpixels, hierarchy)
                    : 48 * (cracks_between(leaves, pixels) + leaves);
   most = std::max(most, 24 * pixels + 300 * regions);
-  if (!arguments.seeds.empty()) most = std::max(most, 32 * pixels) + 16 * pixels;
+  if (!arguments.seeds.empty() || arguments.selects())
+    most = std::max(most, 32 * pixels) + 16 * pixels;
+  // A selection describes every node of the tree.
+  if (arguments.selects()) most = std::max(most, 5 * pixels + 1400 * leaves);
   if (arguments.table) most = std::max(most, 1000 * regions + 24 * leaves);
   if (arguments.polygons || arguments.lines)
     most = std::max(most, 9 * pixels + 200 * cracks_between(regions, pixels) + 1500 * regions);
   if (arguments.explore) {
     // A page of the smallest leaves would take far more than all else, so it is not foreseen.
     const Index shown = hierarchy ? leaves : pixels / 32;
-    most = std::max(most, 8 * pixels + 50 * cracks_between(shown, pixels) + 400 * shown);
+    most = std::max(most, 20 * pixels + 60 * cracks_between(shown, pixels) + 1200 * shown);
   }
   return pixels * Index{sizeof(std::int32_t)} + most;
 }

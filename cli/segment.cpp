@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "annotator.hpp"
 #include "batch.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "explorer.hpp"
 #include "io/files.hpp"
 #include "io/georeference.hpp"
 #include "region_pictures.hpp"
@@ -25,6 +25,8 @@ SegmentArguments completed(SegmentArguments arguments) {
   if (arguments.vector_format.empty()) arguments.vector_format = "geojson";
   if (arguments.vector_format == "gpkg" && !detail::has_gdal)
     throw UsageError("--vector-format gpkg needs GDAL, and this build has none");
+  if (!arguments.selects() && !arguments.prompt.outside.empty())
+    throw UsageError("--click-outside needs --box or --click");
   return arguments;
 }
 
@@ -59,7 +61,8 @@ class Segmentation {
         colours_(detail::colours_of(detection.photo.pixels)),
         labels_(detection.maps.hierarchy().leaves().shape()) {}
 
-  /// `cut`, `tile` and `spread` each write the results, and return a summary line for the user.
+  /// `cut`, `tile`, `select` and `spread` each write the results, and return a summary line for the
+  /// user.
   std::string cut() {
     const CutOptions options = detail::cut_options(
         arguments_.threshold, arguments_.regions, arguments_.min_area, detection_.models_threshold);
@@ -74,6 +77,26 @@ class Segmentation {
     const Index count = finder.find(detection_, arguments_.superpixels, labels_);
     write_regions(count);
     return fmt::format("{} superpixel{}", count, count == 1 ? "" : "s");
+  }
+
+  std::string select() {
+    const Hierarchy& hierarchy = detection_.maps.hierarchy();
+    const Array<std::uint8_t, 2> mask(labels_.shape());
+    select_object(hierarchy, arguments_.prompt, mask);
+    const Index pixels = std::count(mask.data(), mask.data() + mask.size(), 1);
+    if (pixels == 0)
+      throw InvalidArgument(
+          "nothing is selected: the box and the clicks lie on pixels that are left out, or cancel "
+          "each other");
+    std::copy_n(mask.data(), mask.size(), labels_.data());
+    const float threshold = detection_.models_threshold.value_or(detail::default_cut_threshold);
+    write_regions(1 + std::ranges::count_if(hierarchy.heights(),
+                                            [&](float height) { return height > threshold; }));
+    if (is_for_stdout(arguments_)) return {};
+    detail::write_strengths(detection_.file_at(path_of("selection", ".png"), MapFormat::png),
+                            detail::as_stack(detail::converted<float>(mask.view()).view()), false);
+    write_picture("cutout", draw_cutout(colours_, labels_, {}), MapFormat::png);
+    return fmt::format("an object of {} pixel{}", pixels, pixels == 1 ? "" : "s");
   }
 
   std::string spread(const fs::path& path) {
@@ -153,9 +176,12 @@ class Segmentation {
       write_region_table(path_of("table", ".csv"), labels_, detection_.maps.hierarchy(),
                          detection_.photo.stored, detection_.photo.georeference);
     if (arguments_.explore) {
+      const Job& job = detection_.job;
+      const AnnotatorStart start{
+          job.input.filename(), job.page_name().filename(), count,
+          arguments_.selects() ? std::optional(arguments_.prompt) : std::nullopt};
       detail::write_file(path_of("explore", ".html"),
-                         explorer_page(detection_.job.input.filename().string(), colours_,
-                                       detection_.maps.hierarchy(), count));
+                         annotator_page(colours_, detection_.maps.hierarchy(), start));
     }
   }
 
@@ -183,6 +209,7 @@ int run_segment(const SegmentArguments& given, const SharedOptions& shared) {
   batch.write = [&](Detection& detection) {
     Segmentation segmentation(arguments, detection);
     detection.summary = arguments.superpixels > 0     ? segmentation.tile(finder)
+                        : arguments.selects()         ? segmentation.select()
                         : detection.job.seeds.empty() ? segmentation.cut()
                                                       : segmentation.spread(detection.job.seeds);
   };

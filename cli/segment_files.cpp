@@ -33,7 +33,8 @@ std::vector<Output> outputs_of_page(const SegmentArguments& arguments, const Job
   if (arguments.explore) add("explore", ".html");
   if (is_for_stdout(arguments)) return outputs;
   add_picture("colours", colour_format(arguments, job));
-  if (!job.seeds.empty()) add_picture("cutout", MapFormat::png);
+  if (arguments.selects()) add_picture("selection", MapFormat::png);
+  if (!job.seeds.empty() || arguments.selects()) add_picture("cutout", MapFormat::png);
   return outputs;
 }
 
@@ -41,6 +42,15 @@ std::vector<Output> outputs_of_page(const SegmentArguments& arguments, const Job
 std::string without_page(const std::string& name) {
   const std::size_t last = name.find_last_not_of("0123456789");
   return last < name.size() - 1 && name[last] == '-' ? name.substr(0, last) : "";
+}
+
+std::string text_of(const Prompt& prompt) {
+  std::string text;
+  if (const auto& box = prompt.box)
+    text = fmt::format(" box {}", std::tuple(box->top, box->left, box->bottom, box->right));
+  for (const auto [y, x] : prompt.inside) text += fmt::format(" inside {},{}", y, x);
+  for (const auto [y, x] : prompt.outside) text += fmt::format(" outside {},{}", y, x);
+  return text;
 }
 
 /// Labels and polygons may well be ground truth, but hardly the colours or a table like ours.
@@ -78,8 +88,9 @@ class EarlierFiles {
     const std::vector<std::string_view> vectors{".geojson", ".gpkg", ".svg"};
     const std::vector<std::string_view> pictures{".npy", ".pgw", ".png", ".tfw", ".tiff"};
     const std::pair<const char*, std::vector<std::string_view>> kinds[] = {
-        {"polygons", vectors}, {"lines", vectors},   {"table", {".csv"}},  {"explore", {".html"}},
-        {"cutout", pictures},  {"labels", pictures}, {"colours", pictures}};
+        {"polygons", vectors},  {"lines", vectors},     {"table", {".csv"}},
+        {"explore", {".html"}}, {"cutout", pictures},   {"labels", pictures},
+        {"colours", pictures},  {"selection", pictures}};
     for (const auto& [kind, extensions] : kinds) {
       if (!detail::is_folder(output_ / kind / way)) continue;
       for (const fs::path& file : detail::list_files(output_ / kind / way, extensions)) {
@@ -132,9 +143,10 @@ fs::path result_path(const SegmentArguments& arguments, const Job& job, std::str
 JobFiles segment_files(const SegmentArguments& arguments, const SharedOptions& shared,
                        const DetectorOptions& detector) {
   const Recipe recipe{
-      fmt::format("{} {}", method_of(shared, detector),
+      fmt::format("{} {}{}", method_of(shared, detector),
                   std::tuple(arguments.threshold.value_or(-1), arguments.regions,
-                             arguments.min_area, arguments.superpixels, arguments.seeds.empty())),
+                             arguments.min_area, arguments.superpixels, arguments.seeds.empty()),
+                  text_of(arguments.prompt)),
       fmt::format("{}", std::tuple(arguments.format, arguments.polygons, arguments.lines,
                                    arguments.table, arguments.simplify, arguments.vector_format,
                                    arguments.explore, arguments.background)),

@@ -138,13 +138,6 @@ function(damascene_add_module module)
   endif()
 endfunction()
 
-# Writes <name>.inc, which holds a file's text as a string literal.
-function(damascene_embed name file)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  file(READ "${file}" text)
-  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@text@)text\"\n" @ONLY)
-endfunction()
-
 function(damascene_link_files folder)
   file(MAKE_DIRECTORY "${folder}")
   foreach(file IN LISTS ARGN)

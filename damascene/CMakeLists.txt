@@ -5,7 +5,7 @@ foreach(file IN LISTS DAMASCENE_EMBEDDED_MODELS)
 endforeach()
 
 damascene_add_module(damascene
-  SOURCES detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp
+  SOURCES contours.cpp detection_plan.cpp detector.cpp detector_pool.cpp driver.cpp image_check.cpp
     map_table.cpp network_batch.cpp postprocessing.cpp scheduler.cpp size_choice.cpp
     waiting_driver.cpp
     methods/edges.cpp methods/gpb.cpp methods/learned.cpp methods/method_table.cpp

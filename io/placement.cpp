@@ -10,10 +10,11 @@
 namespace damascene::detail {
 namespace {
 
-using Point = std::array<double, 3>;
+using Homogeneous = std::array<double, 3>;
 
 /// Returns the area of the parallelogram that is spanned by `b - a` and `d - c`.
-double spanned_area(const Point& a, const Point& b, const Point& c, const Point& d) {
+double spanned_area(const Homogeneous& a, const Homogeneous& b, const Homogeneous& c,
+                    const Homogeneous& d) {
   const auto term = [&](int i, int j) {
     return (b[i] - a[i]) * (d[j] - c[j]) - (b[j] - a[j]) * (d[i] - c[i]);
   };
@@ -24,7 +25,7 @@ double spanned_area(const Point& a, const Point& b, const Point& c, const Point&
 Array<double, 2> sampled_pixel_areas(const Shape<2>& size, Index step, const Georeference& place) {
   const Placement placement(place);
   Array<double, 2> areas({(size[0] - 1) / step + 2, (size[1] - 1) / step + 2});
-  std::vector<Point> points;
+  std::vector<Homogeneous> points;
   for (Index i = 0; i < areas.size(); ++i) {
     const auto y = static_cast<double>(min(i / areas.shape(1) * step, size[0] - 1));
     const auto x = static_cast<double>(min(i % areas.shape(1) * step, size[1] - 1));
@@ -37,7 +38,7 @@ Array<double, 2> sampled_pixel_areas(const Shape<2>& size, Index step, const Geo
   if constexpr (has_gdal) is_on_earth = gdal::to_geocentric(place, points);
   if (!is_on_earth) return {};
   for (Index i = 0; i < areas.size(); ++i) {
-    const Point* sides = &points[4 * i];
+    const Homogeneous* sides = &points[4 * i];
     areas.data()[i] = spanned_area(sides[0], sides[1], sides[2], sides[3]);
   }
   return areas;

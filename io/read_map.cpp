@@ -96,13 +96,15 @@ MapSamples read_map(const std::filesystem::path& path, const SizeCheck& check,
   return {each_pixel(image, strength), image.maximum, file.format().is_lossy};
 }
 
-Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page) {
+Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page,
+                             bool* are_declared) {
   if (lower_case_extension(path) == ".npy") return read_npy(path, NpyTypes::any_numbers).samples;
   const RasterFile file = open_companion(path, page, format_of_labels);
   if (file.format().is_lossy || file.header().is_lossy) {
     throw_file_error(path, fmt::format("a {}{} smears labels and lines; save them as PNG",
                                        file.header().is_lossy ? "lossy " : "", file.format().name));
   }
+  if (are_declared != nullptr) *are_declared = file.header().holds_labels;
   const StoredPage image = decode_map(file, {.indices = true});
   const bool may_be_transparent = image.alpha == Alpha::transparency;
   bool is_transparent = false;

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "core/checks.hpp"
 #include "filesystem/file_bytes.hpp"
 #include "layers.hpp"
+#include "regions/strokes.hpp"
 #include "text/escaping.hpp"
 
 namespace damascene {
@@ -23,13 +25,23 @@ std::string line_style(const Shape<2>& size, const DrawingOptions& options) {
                      options.invert ? "#fff" : "#000", line_width_for(size, options));
 }
 
-template <class Points>
-std::string path_data(const Points& points) {
+std::string path_data(const std::vector<Corner>& corners) {
   std::string data;
-  for (const auto& [y, x] : points)
-    data += fmt::format("{}{} {}", data.empty() ? 'M' : ' ', std::round(10.0 * x) / 10,
-                        std::round(10.0 * y) / 10);
+  for (const auto& [y, x] : corners) data += fmt::format("{}{} {}", data.empty() ? 'M' : ' ', x, y);
   return data;
+}
+
+std::string curve_data(const std::vector<Point>& line, float tolerance) {
+  const std::vector<Point> chain = fit_beziers(line, tolerance);
+  std::string data;
+  for (std::size_t i = 0; i < chain.size(); ++i) {
+    data += i == 0 ? 'M' : i % 3 == 1 ? 'C' : ' ';
+    data += fmt::format("{} {}", std::round(100.0 * chain[i].x) / 100,
+                        std::round(100.0 * chain[i].y) / 100);
+  }
+  const bool is_closed =
+      chain.size() > 1 && line[0].y == line.back().y && line[0].x == line.back().x;
+  return is_closed ? data + 'Z' : data;
 }
 
 }  // namespace
@@ -53,18 +65,26 @@ std::string svg_text(const std::string& name, const Layer& layer) {
 
 }  // namespace detail
 
-void write_strokes(const std::filesystem::path& path, View<const float, 2> thin,
-                   const DrawingOptions& options) {
+void write_strokes(const std::filesystem::path& path, const std::vector<Stroke>& strokes,
+                   const Shape<2>& size, const DrawingOptions& options) {
   using namespace detail;
+  require(size[0] > 0 && size[1] > 0, "drawing", "the picture has no pixels");
+  require_drawable(strokes, size);
+  // A large picture is seen reduced, so its curves may stray farther.
+  const float tolerance = line_width_for(size, {}) / 25;
   std::string paths = options.invert
                           ? "<rect width=\"100%\" height=\"100%\" fill=\"#000\" stroke=\"none\"/>\n"
                           : "";
-  for (const Stroke& stroke : trace_strokes(thin, options)) {
+  for (const Stroke& stroke : strokes) {
     paths += fmt::format("<path data-strength=\"{:.3f}\" stroke-opacity=\"{:.2f}\" d=\"{}\"/>\n",
-                         stroke.strength, stroke.ink, path_data(stroke.points));
+                         stroke.strength, stroke.ink, curve_data(stroke.points, tolerance));
   }
-  write_file(path, svg_document(path.stem().string(), thin.shape(),
-                                line_style(thin.shape(), options), paths));
+  write_file(path, svg_document(path.stem().string(), size, line_style(size, options), paths));
+}
+
+void write_strokes(const std::filesystem::path& path, View<const float, 2> thin,
+                   const DrawingOptions& options) {
+  write_strokes(path, trace_strokes(thin, options), thin.shape(), options);
 }
 
 }  // namespace damascene

@@ -188,7 +188,10 @@ std::string pgm_frame(View<const float, 2> map) {
 
 std::string data_url_of(View<const float, 3> picture) {
   constexpr Index longest_jpeg_side = 65500;
-  const bool is_jpeg = max(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
+  // A small picture is looked at pixel by pixel, and a large one would make a huge page.
+  constexpr Index max_lossless_pixels = 2'100'000;
+  const bool is_jpeg = picture.shape(0) * picture.shape(1) > max_lossless_pixels &&
+                       max(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
   std::vector<uchar> bytes;
   cv::imencode(is_jpeg ? ".jpg" : ".png", to_levels(picture, MapFormat::png), bytes);
   return (is_jpeg ? "data:image/jpeg;base64," : "data:image/png;base64,") + base64_of(bytes);

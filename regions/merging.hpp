@@ -1,17 +1,25 @@
 #pragma once
+#include <mutex>
 #include <vector>
 
 #include "core/disjoint_sets.hpp"
 #include "cracks.hpp"
 #include "regions/hierarchy_parts.hpp"
+#include "regions/leaf_graph.hpp"
 
 namespace damascene::detail {
 
 struct MergeTree {
+  struct Cache {
+    std::once_flag made;
+    std::optional<LeafGraph> graph;
+  };
+
   Array<std::int32_t, 2> leaves;
   std::vector<std::int32_t> parents;
   std::vector<float> heights;
   std::optional<Hierarchy> with_ground;
+  std::shared_ptr<Cache> cache = std::make_shared<Cache>();
 
   Hierarchy to_hierarchy() &&;
   static const MergeTree& of(const Hierarchy& hierarchy) { return *hierarchy.tree_; }

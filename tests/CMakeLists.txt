@@ -42,7 +42,8 @@ damascene_add_tests(eigensolver
   USES eigensolver LINKS Eigen3::Eigen)
 damascene_add_tests(spectral SOURCES global_cue_test.cpp spectral_test.cpp USES spectral)
 damascene_add_tests(regions
-  SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp superpixels_test.cpp
+  SOURCES cuts_test.cpp drawing_test.cpp hierarchy_test.cpp outlines_test.cpp
+    selection_test.cpp superpixels_test.cpp
   USES regions)
 damascene_add_tests(network
   SOURCES graph_test.cpp integers_test.cpp operators_test.cpp trainer_test.cpp transformer_test.cpp
@@ -60,7 +61,7 @@ damascene_add_tests(damascene
   SOURCES back_ends_test.cpp batch_test.cpp cpu_test.cpp damaged_files_test.cpp detector_test.cpp
     edges_test.cpp images_test.cpp learned_test.cpp mask_test.cpp memory_test.cpp model_test.cpp
     pixel_network_file_test.cpp pixel_network_test.cpp pool_test.cpp precision_test.cpp
-    refinement_test.cpp sizes_test.cpp stages_test.cpp
+    refinement_test.cpp sizes_test.cpp stages_test.cpp strokes_test.cpp
   USES contours damascene filesystem input io learned localcues network regions spectral text
   LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)
 if(DAMASCENE_WITH_CUDA)

@@ -42,7 +42,8 @@ struct Header {
   bool is_georeferenced = false;  ///< The file itself says so, in any way.
   int sample_bytes = 1;           ///< A decoded sample takes at most this much.
   bool has_mask_band = false;
-  bool is_lossy = false;  ///< A format that need not be lossy has been used so.
+  bool holds_labels = false;  ///< The file itself says that it is a label image.
+  bool is_lossy = false;      ///< A format that need not be lossy has been used so.
 };
 
 /// `Decoded` has a page's samples as they are stored, in host memory.

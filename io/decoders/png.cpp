@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <charconv>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -103,6 +104,21 @@ void read_encoding(const PngReader& reader, Header& header) {
   }
 }
 
+/// The annotator's label images name the value that nobody labelled in a text.
+void read_unlabelled_value(const PngReader& reader, Header& header) {
+  png_textp texts = nullptr;
+  const int count = png_get_text(reader.png, reader.info, &texts, nullptr);
+  for (const png_text& text : std::span(texts, count)) {
+    const std::string_view digits = text.text != nullptr ? text.text : "";
+    std::uint16_t value = 0;
+    if (text.key != std::string_view("Unlabelled") ||
+        std::from_chars(digits.begin(), digits.end(), value).ec != std::errc())
+      continue;
+    header.nodata = value;
+    header.holds_labels = true;
+  }
+}
+
 }  // namespace
 
 Header png_header(const FileSource& source, Index /*page*/) {
@@ -137,6 +153,7 @@ Header png_header(const FileSource& source, Index /*page*/) {
     header.orientation =
         exif_orientation({reinterpret_cast<const char*>(exif.data()), exif.size()});
   read_encoding(reader, header);
+  read_unlabelled_value(reader, header);
   return header;
 }
 

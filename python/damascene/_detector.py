@@ -18,6 +18,7 @@ from ._detection import (
     names_of,
     options_state,
 )
+from ._drawing import Stroke, host_map
 from ._engines import Backend, Engines
 from ._images import ImageLike, Reading, Unpacked, unpack, unpack_edges
 from ._models import ModelLike, as_model
@@ -222,6 +223,36 @@ class Detector:
         if given.samples.ndim == 4:
             raise ValueError("a hierarchy is that of one image; loop over the batch")
         return self._run(given, None, from_edges).hierarchy(given.place)
+
+    def contours(
+        self,
+        image: ImageLike,
+        *,
+        mask: ImageLike | None = None,
+        line_width: float | None = None,
+        channels_first: bool = False,
+        **reading: Unpack[Reading],
+    ) -> list[Stroke]:
+        """Returns the thin map's contours as joined strokes, whose points have y first.
+
+        Where the image has a plain edge, they lie on it to a small fraction of a pixel. They are
+        smoothed over about the `line_width`, which by default suits the image's size.
+        """
+        given = self._unpack(image, mask, False, channels_first, reading)
+        if given.samples.ndim == 4:
+            raise ValueError("contours are those of one image; loop over the batch")
+        thin = host_map(self._run(given, ["thin"], False).maps(given.place)["thin"])
+        _ = self.report  # A queued image's error must come before its strokes.
+        given, host = given.on_host(), Place()
+        found = _native.find_contours(
+            self._options,
+            host.samples(given.samples, self._options.channels),
+            given.description,
+            None if given.mask is None else host.mask(given.mask),
+            thin,
+            line_width or 0,
+        )
+        return [Stroke(*stroke) for stroke in found]
 
     def _unpack(
         self,

@@ -54,7 +54,7 @@ def write_borders(
     /,
 ) -> None: ...
 def write_strokes(
-    path: _Path, thin: NDArray[np.float32], width: float, invert: bool, /
+    path: _Path, strokes: list[Any], height: int, width: int, line_width: float, invert: bool, /
 ) -> None: ...
 def write_region_table(
     path: _Path,

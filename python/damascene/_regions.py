@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, Place, filled, place_of, to_numpy
@@ -98,6 +98,32 @@ class Hierarchy:
         self._tree.spread(seeds, labels)
         return self._place.from_numpy(labels)
 
+    def select(
+        self,
+        *,
+        box: ArrayLike | None = None,
+        inside: ArrayLike | None = None,
+        outside: ArrayLike | None = None,
+    ) -> Array:
+        """Returns the object that a box and clicks point to, as H×W booleans.
+
+        The row comes first: `box` is (top, left, bottom, right), whose last two are exclusive, and
+        `inside` and `outside` are lists of (y, x). Any of the three may be missing, but without a
+        box or a click inside nothing is selected. The box should fit the object closely, and grows
+        to hold the clicks inside. Masked pixels are never selected.
+        """
+        sides = _coordinates(box, "box", "(top, left, bottom, right)", 4)
+        if len(sides) != (box is not None):
+            raise ValueError(f"box must be one (top, left, bottom, right), but is {box!r}")
+        prompt = _native.Prompt(
+            sides[0] if sides else [],
+            _coordinates(inside, "inside", "a list of (y, x)", 2),
+            _coordinates(outside, "outside", "a list of (y, x)", 2),
+        )
+        mask = np.empty(self.leaves.shape, np.uint8)
+        _native.select_object(self._tree, prompt, mask)
+        return self._place.from_numpy(mask.view(np.bool_))
+
     def _draw(
         self,
         backend: Backend,
@@ -115,6 +141,20 @@ class Hierarchy:
         where = Where(backend, device, self._maker.threads)
         call_stage(place, where, stage, self._tree, *arguments, result)
         return result if place is self._place else self._place.from_numpy(result)
+
+
+def _coordinates(given: Any, name: str, form: str, width: int) -> list[list[int]]:
+    """A fraction lies within the pixel that it is rounded down to, and widens a box."""
+    if given is None:
+        return []
+    values = np.asarray(to_numpy(given, name) if hasattr(given, "__dlpack__") else given, float)
+    if values.size > 0 and (values.shape[-1:] != (width,) or values.ndim > 2):
+        raise ValueError(f"{name} must be {form}, but has the shape {values.shape}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} must be finite")
+    rows = values.reshape(-1, width).clip(-(2**53), 2**53)
+    whole: list[list[int]] = np.c_[np.floor(rows[:, :2]), np.ceil(rows[:, 2:])].astype(int).tolist()
+    return whole
 
 
 def _unpickled(parts: tuple[Any, Any, Any], whole: Hierarchy | None, *rest: Any) -> Hierarchy:

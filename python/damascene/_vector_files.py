@@ -1,10 +1,11 @@
 """These functions write regions and contours as vectors and tables, whole or not at all."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ._arrays import Array
-from ._drawing import host_map
+from ._drawing import Stroke, strokes_in
 from ._files import Georeference, native_place
 from ._images import see
 from ._optional import files
@@ -50,13 +51,14 @@ def write_borders(
 
 def write_strokes(
     path: str | os.PathLike[str],
-    thin: Array,
+    thin: Array | Sequence[Stroke],
     *,
+    shape: Sequence[int] | None = None,
     line_width: float | None = None,
     invert: bool = False,
 ) -> None:
-    """Writes the lines of `trace_strokes` as the paths of an SVG."""
-    files.write_strokes(path, host_map(thin), line_width or 0, bool(invert))
+    """Writes the lines that `draw_outline` draws as the Bézier paths of an SVG."""
+    files.write_strokes(path, *strokes_in(thin, shape, line_width), line_width or 0, bool(invert))
 
 
 def write_region_table(

@@ -134,6 +134,7 @@ void bind_defaults(nb::module_& module);
 void bind_detector(nb::module_& module);
 void bind_images(nb::module_& module);
 void bind_regions(nb::module_& module);
+void bind_selection(nb::module_& module);
 void bind_scoring(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_training(nb::module_& module);

@@ -19,6 +19,7 @@
 #include "io/photo.hpp"
 #include "io/scored_files.hpp"
 #include "scores.hpp"
+#include "strokes.hpp"
 
 namespace damascene::python {
 namespace {
@@ -114,8 +115,9 @@ void bind_vectors(nb::module_& module) {
   });
   module.def(
       "write_strokes",
-      [](const fs::path& path, View<const float, 2> thin, float line_width, bool invert) {
-        write_strokes(path, thin, {line_width, invert});
+      [](const fs::path& path, const GivenStrokes& strokes, Index height, Index width,
+         float line_width, bool invert) {
+        write_strokes(path, strokes_of(strokes), {height, width}, {line_width, invert});
       },
       Unlocked());
   module.def(

@@ -15,6 +15,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = DAMASCENE_VERSION;
   bind_defaults(module);
   bind_regions(module);
+  bind_selection(module);
   bind_detector(module);
   bind_images(module);
   bind_stages(module);

@@ -4,8 +4,12 @@
 #include <damascene/drawing.hpp>
 #include <damascene/outlines.hpp>
 
+#include "detector/contours.hpp"
+#include "detector/models.hpp"
 #include "engine.hpp"
+#include "images.hpp"
 #include "regions/hierarchy_parts.hpp"
+#include "strokes.hpp"
 
 namespace damascene::python {
 namespace {
@@ -48,17 +52,6 @@ void bind_hierarchy(nb::module_& module) {
       .def("spread", &spread_seeds, Unlocked());
 }
 
-/// Returns a row with y and x for each point.
-template <class Point>
-auto rows_of(const std::vector<Point>& points) {
-  Array<decltype(Point::y), 2> rows({std::ssize(points), 2});
-  for (Index i = 0; i < rows.shape(0); ++i) {
-    rows(i, 0) = points[i].y;
-    rows(i, 1) = points[i].x;
-  }
-  return to_numpy(std::move(rows));
-}
-
 nb::list polygons_of(Labels labels, double tolerance) {
   nb::list result;
   for (const Polygon& polygon : without_gil([&] { return trace_polygons(labels, tolerance); })) {
@@ -85,12 +78,20 @@ nb::list adjacencies_of(Labels labels, const Hierarchy& hierarchy) {
   return result;
 }
 
-nb::list strokes_of(View<const float, 2> thin, float line_width) {
-  nb::list result;
-  for (const auto& [points, strength, ink] :
-       without_gil([&] { return trace_strokes(thin, {line_width}); }))
-    result.append(nb::make_tuple(rows_of(points), strength, ink));
-  return result;
+nb::list traced_strokes(View<const float, 2> thin, float line_width) {
+  return list_of(without_gil([&] { return trace_strokes(thin, {line_width}); }));
+}
+
+nb::list find_contours(const DetectorOptions& options, const Samples& samples,
+                       const Image& description, detail::MaskView mask, View<const float, 2> thin,
+                       float line_width) {
+  return list_of(without_gil([&] {
+    const Model& model = options.model;
+    const detail::Prepared seen =
+        detail::prepare_for({model.input, detail::input_bands(model), model.bands}, {},
+                            with_samples(description, samples), mask);
+    return detail::contours_of(model, seen, thin, {line_width});
+  }));
 }
 
 nb::list statistics_of(Labels labels, View<const float, 3> image) {
@@ -111,11 +112,13 @@ void bind_regions(nb::module_& module) {
   module.def("trace_polygons", polygons_of);
   module.def("trace_borders", borders_of);
   module.def("adjacent_regions", adjacencies_of);
-  module.def("trace_strokes", strokes_of);
+  module.def("trace_strokes", traced_strokes);
+  module.def("find_contours", find_contours, "options"_a, "samples"_a, "description"_a,
+             "mask"_a.none(), "thin"_a, "line_width"_a);
   module.def(
       "draw_outline",
-      [](View<const float, 2> thin, View<float, 2> picture, float line_width, bool invert) {
-        draw_outline(thin, picture, {line_width, invert});
+      [](const GivenStrokes& strokes, View<float, 2> picture, float line_width, bool invert) {
+        draw_outline(strokes_of(strokes), picture, {line_width, invert});
       },
       Unlocked());
   module.def("measure_regions", statistics_of, "labels"_a, "image"_a.none());

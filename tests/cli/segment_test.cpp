@@ -226,9 +226,10 @@ TEST_F(Segment, ANameStaysTextInThePageAndThePolygons) {
   succeed("segment '" + name + ".png' -o out --explore --polygons");
   const std::string page = bytes_of(folder / ("out/explore/" + name + ".html"));
   EXPECT_THAT(page, HasSubstr("<title>&lt;script&gt;\"&amp;{{data}}.png</title>"));
-  EXPECT_THAT(page, HasSubstr("src=\"data:image/jpeg;base64,/9j/"));
+  EXPECT_THAT(page, HasSubstr("src=\"data:image/png;base64,iVBOR"));
   const std::size_t start = page.find("id=\"data\">") + 10;
   const json data = json::parse(page.substr(start, page.find("</script>") - start));
+  EXPECT_EQ(data.at("stem"), name);
   EXPECT_EQ(data.at("parents").back(), data.at("heights").size() - 1);
   EXPECT_EQ(json::parse(bytes_of(folder / ("out/polygons/" + name + ".geojson")))["name"], name);
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "regions/strokes.hpp"
 #include "tests/support/maps.hpp"
 
 namespace damascene::test {
@@ -30,6 +31,52 @@ TEST(Strokes, CloseALoopAndFadeWithTheirContour) {
   ASSERT_GT(strokes.size(), 4);
   EXPECT_LT(strokes[0].ink, 0.2);
   EXPECT_EQ(strokes[strokes.size() - 2].ink, 1);
+}
+
+TEST(Strokes, GoOnThroughCrossingsAndSmallGaps) {
+  const Array<float, 2> thin({61, 61});
+  for (Index i = 0; i < 61; ++i) thin(30, i) = thin(i, 20) = thin(i, 25 + i / 2) = 0.8F;
+  thin(30, 8) = thin(30, 9) = 0;
+  // This spur would be a crumb.
+  thin(10, 19) = thin(10, 18) = thin(10, 17) = 0.8F;
+  const std::vector<Stroke> strokes = trace_strokes(thin);
+  ASSERT_EQ(strokes.size(), 3);
+  for (const auto& [points, strength, ink] : strokes) {
+    EXPECT_NEAR(
+        std::max(std::abs(points[0].y - points.back().y), std::abs(points[0].x - points.back().x)),
+        60, 0.5);
+  }
+}
+
+TEST(Strokes, OfAnyMapAreFiniteAndNoCrumbs) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const Shape<2> size{1 + 7 * (seed % 10), 90 - 4 * seed};
+    const Array<float, 2> thin = random_array(size, seed, -0.1 * seed, 1);
+    const Array<float, 3> image = random_array(Shape<3>{size[0], size[1], 1 + seed % 4}, seed);
+    const DrawingOptions options{seed % 3 == 0 ? 0.0F : static_cast<float>(seed * seed)};
+    for (const Stroke& stroke :
+         detail::trace_contours(thin, {View<const float, 3>(image)}, options)) {
+      ASSERT_GT(stroke.points.size(), 8);
+      for (const auto [y, x] : stroke.points)
+        ASSERT_TRUE(y >= 0 && y <= size[0] && x >= 0 && x <= size[1]) << seed;
+    }
+  }
+}
+
+TEST(Beziers, FollowACircleWithFewCurvesAndNoKinks) {
+  std::vector<Point> circle;
+  for (int i = 0; i <= 628; ++i)
+    circle.push_back({100 * std::sin(0.01F * i), 100 * std::cos(0.01F * i)});
+  const std::vector<Point> chain = detail::fit_beziers(circle, 0.06F);
+  EXPECT_LE(chain.size(), 1 + 3 * 8);
+  for (std::size_t first = 0; first + 3 < chain.size(); first += 3) {
+    const Point a = chain[first], b = chain[first + 1], c = chain[first + 2], d = chain[first + 3];
+    EXPECT_NEAR(std::hypot(a.y + 3 * (b.y + c.y) + d.y, a.x + 3 * (b.x + c.x) + d.x) / 8, 100,
+                0.06);
+    // A circle's tangent is at right angles to its radius.
+    EXPECT_NEAR(((b.y - a.y) * a.y + (b.x - a.x) * a.x) / std::hypot(b.y - a.y, b.x - a.x), 0, 0.2);
+    EXPECT_NEAR(((c.y - d.y) * d.y + (c.x - d.x) * d.x) / std::hypot(c.y - d.y, c.x - d.x), 0, 0.2);
+  }
 }
 
 TEST(OutlinePictures, HaveLinesOfTheirWidthDarkOnWhiteOrInverted) {

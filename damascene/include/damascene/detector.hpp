@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <damascene/array.hpp>
+#include <damascene/drawing.hpp>
 #include <damascene/model.hpp>
 #include <damascene/regions.hpp>
 
@@ -107,6 +108,12 @@ class Detector {
   /// belong to no region. Waits for the device.
   /// @throws OutOfMemory with the size needed, before any work, if the context cannot hold the job.
   Report detect(const Image& image, const Maps& maps, View<const std::uint8_t, 2> mask = {});
+
+  /// Returns the thin map's contours as joined strokes, whose points have y first. Where the image
+  /// has a plain edge, they lie on it to a small fraction of a pixel. They are smoothed over about
+  /// the line width of `drawing`. The `report` receives what `detect` would return.
+  std::vector<Stroke> contours(const Image& image, const DrawingOptions& drawing = {},
+                               View<const std::uint8_t, 2> mask = {}, Report* report = nullptr);
 
   /// Takes a batch as [image][y][x][channel], with the `maps` of each image and any `masks`
   /// [image][y][x]. A batch that lies as [image][channel][y][x] is such a view with other strides.

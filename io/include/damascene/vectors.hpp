@@ -25,7 +25,10 @@ void write_polygons(const std::filesystem::path& path, View<const std::int32_t, 
 void write_borders(const std::filesystem::path& path, View<const std::int32_t, 2> labels,
                    const Hierarchy& hierarchy, const VectorOptions& options = {});
 
-/// Writes the strokes of a thin map as the paths of an SVG.
+/// Writes strokes as the Bézier paths of an SVG, whose `size` is its height and width.
+void write_strokes(const std::filesystem::path& path, const std::vector<Stroke>& strokes,
+                   const Shape<2>& size, const DrawingOptions& options = {});
+/// Writes the strokes of a thin map.
 void write_strokes(const std::filesystem::path& path, View<const float, 2> thin,
                    const DrawingOptions& options = {});
 

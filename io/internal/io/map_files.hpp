@@ -47,7 +47,7 @@ void write_regions(const MapFile& file, View<const std::int32_t, 2> labels);
 
 /// Writes an RGB or RGBA picture in [0, 1] as `png`, `png16` or an 8-bit `tiff`.
 void write_picture(const MapFile& file, View<const float, 3> picture);
-/// Returns a data URL for a web page. It holds a lossy JPEG, or a PNG if a side is too long.
+/// Returns a data URL for a web page. It holds a PNG, or for a large picture a lossy JPEG.
 std::string data_url_of(View<const float, 3> picture);
 
 /// @throws FileError if MATLAB and SciPy could not read a variable of this size.

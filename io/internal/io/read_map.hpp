@@ -34,8 +34,9 @@ MapSamples read_pb(const std::filesystem::path& path, const SizeCheck& check = {
 
 /// Reads a `.npy` file or a lossless picture, and gives each value, colour or index of a palette
 /// one number. Transparent pixels become 0, and nodata NaN. A file of one page serves for any
-/// `page`.
-Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page = {});
+/// `page`. `are_declared` is set if the file says that its values are labels, and not lines.
+Array<double, 2> read_labels(const std::filesystem::path& path, std::optional<Index> page = {},
+                             bool* are_declared = nullptr);
 
 /// A `MatValue` is a MATLAB matrix, cell array or structure. Any other value is left empty.
 struct MatValue {

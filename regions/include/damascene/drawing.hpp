@@ -1,4 +1,4 @@
-// These functions turn a thin map into lines to look at, print or plot. Views lie in host memory.
+// These functions turn contours into lines to look at, print or plot. Views lie in host memory.
 #pragma once
 #include <vector>
 
@@ -7,13 +7,14 @@
 
 namespace damascene {
 
-/// A `Point` counts pixels from the image's top left corner, so a pixel's centre lies at 0.5.
+/// A `Point` counts pixels from the image's top left corner, y first. A pixel's centre lies at 0.5.
 struct Point {
   float y = 0;
   float x = 0;
 };
 
-/// A `Stroke` is a smoothed piece of a contour, of about even strength.
+/// A `Stroke` is a smooth piece of a contour, of about even strength. It goes on through junctions.
+/// A closed one ends with its first point.
 struct Stroke {
   std::vector<Point> points;
   float strength = 0;
@@ -26,10 +27,14 @@ struct DrawingOptions {
   bool invert = false;  ///< The lines are then bright on black.
 };
 
-/// Returns the contours of `thin` [y][x] that are strong enough to get any ink.
+/// Returns the contours of `thin` [y][x] that are strong enough to get any ink. They pass through
+/// the centres of the map's pixels; `Detector::contours` puts them on the image's edges.
 std::vector<Stroke> trace_strokes(View<const float, 2> thin, const DrawingOptions& options = {});
 
-/// Draws those strokes dark on white, in a `picture` of the same size. It may be the same view.
+/// Draws the strokes dark on white.
+void draw_outline(const std::vector<Stroke>& strokes, View<float, 2> picture,
+                  const DrawingOptions& options = {});
+/// Draws a thin map's strokes, in a `picture` of the same size. It may be the same view.
 void draw_outline(View<const float, 2> thin, View<float, 2> picture,
                   const DrawingOptions& options = {});
 

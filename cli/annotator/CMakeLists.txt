@@ -1,0 +1,17 @@
+# The page must work as one file, so its modules are joined into one script. They come after those
+# that they import, and may not share the names of their private definitions.
+set(script "")
+foreach(module masks tree evidence selection objects polygons png rle formats view editor pointer main)
+  file(READ ${module}.js text)
+  string(REGEX REPLACE "(^|\n)import [^\n]*" "" text "${text}")
+  string(REPLACE "\nexport " "\n" text "\n${text}")
+  string(APPEND script "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${module}.js)
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html style.css)
+file(READ style.css style)
+file(READ page.html page)
+string(REPLACE "{{style}}" "${style}" page "${page}")
+string(REPLACE "{{script}}" "${script}" page "${page}")
+file(CONFIGURE OUTPUT annotator.html CONTENT "@page@" @ONLY)
+damascene_embed_bytes(annotator_bytes "${CMAKE_CURRENT_BINARY_DIR}/annotator.html")
