@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from .calibration import fit_calibration
@@ -111,6 +112,21 @@ def run_outline(options: Namespace) -> None:
 
     images, device = list_images(*options.images), torch.device(options.device)
     outline(options.model, images, options.clicks, options.out, device)
+
+
+def run_instances(options: Namespace) -> None:
+    from .instances import label_instances
+
+    images, device = list_images(*options.images), torch.device(options.device)
+    label_instances(options.detector, options.segmenter, images, options.out, device)
+
+
+def run_selection(options: Namespace) -> None:
+    from .selection import fit_selection, gather_targets, write_weights
+
+    random = np.random.default_rng(options.seed)
+    targets = gather_targets(options.source, options.drawings, random)
+    write_weights(options.out, fit_selection(targets, options.passes, options.steps, random))
 
 
 def run_distil(options: Namespace) -> None:
@@ -242,6 +258,21 @@ def build_parser() -> ArgumentParser:
     command.add_argument("images", type=Path, nargs="+")
     command.add_argument("--clicks", type=positive, default=12, help="along each side of an image")
     add_device(command)
+
+    command = add_command("instances", run_instances, "write the objects of photographs as labels")
+    command.add_argument("detector", help="a DETR model's name on the hub, or its folder")
+    command.add_argument("segmenter", help="a SAM 2 model's name, or its folder")
+    command.add_argument("images", type=Path, nargs="+")
+    add_device(command)
+
+    command = add_command("selection", run_selection, "fit the weights of Hierarchy.select")
+    command.add_argument(
+        "--source", nargs=2, type=Path, action="append", default=[], metavar=("IMAGES", "LABELS")
+    )
+    command.add_argument("--drawings", type=int, default=250)
+    command.add_argument("--passes", type=positive, default=3)
+    command.add_argument("--steps", type=positive, default=6000, help="for each round")
+    command.add_argument("--seed", type=int, default=0)
 
     command = add_command("distil", run_distil, "train a student and write it in format 3")
     add_sources(command)
