@@ -74,7 +74,7 @@ def save_side_by_side(name: str, pictures: list[Any]) -> None:
 
 def draw_from_data(data: Path) -> None:
     photo = damascene.read_image(data / "large" / "wisteria.jpg")
-    outline = damascene.draw_outline(damascene.detect(photo))
+    outline = damascene.draw_outline(damascene.Detector().contours(photo), shape=photo.shape)
     Image.fromarray(np.uint8(255 * outline)).reduce(4).save(HERE / "outline.png", optimize=True)
 
     scene = damascene.read_image(
