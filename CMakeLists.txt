@@ -1,26 +1,25 @@
 cmake_minimum_required(VERSION 3.22)
-project(damascene VERSION 0.2.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
+project(damascene VERSION 0.3.0 DESCRIPTION "Boundary detection for GPUs and CPUs"
   LANGUAGES CXX)
 
 # From 4.5 on, libtiff reports errors for each file, and not for the whole process.
 set(DAMASCENE_DECODERS expat lcms2 libexif libisal libjpeg libpng libtiff-4>=4.5 libwebp
-  libwebpdemux)
+  libwebpdemux zlib)
 
 # A project that takes only some stages need not have what the files and the program need.
 set(has_file_libraries ON)
 if(NOT PROJECT_IS_TOP_LEVEL)
-  find_package(OpenCV QUIET COMPONENTS core imgcodecs)
   find_package(PkgConfig QUIET)
   if(PKG_CONFIG_FOUND)
     pkg_check_modules(damascene_readers QUIET matio ${DAMASCENE_DECODERS})
   endif()
-  if(NOT OpenCV_FOUND OR NOT damascene_readers_FOUND)
+  if(NOT damascene_readers_FOUND)
     set(has_file_libraries OFF)
   endif()
 endif()
 
 option(DAMASCENE_CUDA "Build the CUDA back end where nvcc is found" ON)
-option(DAMASCENE_FILES "Build io and all calls that take files, which need OpenCV, matio and the decoders" ${has_file_libraries})
+option(DAMASCENE_FILES "Build io and all calls that take files, which need matio and the image libraries" ${has_file_libraries})
 option(DAMASCENE_GDAL "Use GDAL, where it is found, for georeferences, vector files, JPEG 2000, HEIC and AVIF" ON)
 option(DAMASCENE_PROGRAM "Build the program, if DAMASCENE_FILES is on" ${PROJECT_IS_TOP_LEVEL})
 option(DAMASCENE_INSTALL "Build and install the shared libraries" ${PROJECT_IS_TOP_LEVEL})
@@ -64,7 +63,7 @@ list(TRANSFORM DAMASCENE_INSTALLED_MODELS PREPEND "${PROJECT_SOURCE_DIR}/models/
 
 set(DAMASCENE_MODULES core text filesystem input kmeans localcues contours eigensolver spectral
   regions network learned damascene)
-# These read files where io is built, and so go into the library that needs OpenCV and matio.
+# These read files where io is built, and so go into the library that needs the image libraries.
 set(DAMASCENE_FILE_MODULES bsds training)
 if(DAMASCENE_FILES)
   list(PREPEND DAMASCENE_FILE_MODULES io)

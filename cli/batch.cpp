@@ -78,10 +78,15 @@ void read_place(Detection& detection, const detail::FileSource& source) {
     return;
   photo.georeference = detail::georeference_of(source);
   if (photo.georeference || !photo.provenance->stored.is_georeferenced) return;
-  detection.warnings.emplace_back(
-      !detail::has_gdal ? "this build has no GDAL, so the results have no georeference"
-                        : "the image is placed only by a camera model or has no coordinate system, "
-                          "so the results have no georeference; run gdalwarp on it first");
+  if (detail::has_gdal) {
+    detection.warnings.emplace_back(
+        "the image is placed only by a camera model or has no coordinate system, so the results "
+        "have no georeference; run gdalwarp on it first");
+    return;
+  }
+  detection.has_unread_place = true;
+  if (detail::has_plain_geotags(source))
+    detection.geotiff = std::make_shared<const detail::FileSource>(source);
 }
 
 /// A stack's other pages end with this once one of them has failed.

@@ -3,6 +3,7 @@
 
 #include "core/context_state.hpp"
 #include "filesystem/file_bytes.hpp"
+#include "io/georeference.hpp"
 #include "io/map_files.hpp"
 #include "io/photo.hpp"
 #include "jobs.hpp"
@@ -28,18 +29,31 @@ struct Detection {
   std::string summary;                 ///< `Batch::write` may leave a line for the user here.
   std::vector<std::string> notes;      ///< These name the files that the result has removed.
   std::vector<StackPage> stack_pages;  ///< `Batch::write` leaves the pages of stacks here.
+  /// Without GDAL a place cannot be read, but a TIFF still gets a copy of this file's tags.
+  bool has_unread_place = false;
+  std::shared_ptr<const detail::FileSource> geotiff;
+
+  void note_lost_place() {
+    if (!std::exchange(has_unread_place, false)) return;
+    warnings.push_back(std::string(geotiff
+                                       ? "only results in TIFF keep the georeference; others need "
+                                       : "the georeference is lost, since it is read through ") +
+                       detail::gdal_is_missing);
+  }
 
   /// Describes a result that has the image's georeference and mask.
   detail::MapFile file_at(const std::filesystem::path& path, MapFormat format) {
     if (photo.georeference && detail::is_standard_stream(path) && format != MapFormat::tiff)
       warnings.emplace_back("on stdout only --format tiff keeps the georeference");
+    if (!geotiff || format != MapFormat::tiff) note_lost_place();
     return {path,
             format,
             photo.georeference,
             photo.mask,
             false,
             format == MapFormat::pgm && job.result->owns(detail::world_file_for(path)),
-            !job.result || job.result->may_find_sidecars(path)};
+            !job.result || job.result->may_find_sidecars(path),
+            geotiff};
   }
 };
 

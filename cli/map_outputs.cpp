@@ -25,14 +25,17 @@ constexpr const char* svg = "svg";
 
 /// Returns the formats that can hold the map, with the default first.
 std::vector<std::string> formats_for(const MapOutput& output) {
-  if (output.is_overlay) return {"png", "png16", "tiff"};
+  if (output.is_overlay) return {"png", "png16", "tiff", "jpeg", "webp"};
   if (output.map == &detail::map_named("thin")) {
     std::vector<std::string> names = output_format_names();
     if (output.is_outline) std::iter_swap(names.begin(), std::ranges::find(names, "png"));
     return names;
   }
   if (output.map->is<MapRow::Stack>()) return {"npy", "tiff", "mat"};
-  return detail::format_names();
+  std::vector<std::string> names = detail::format_names();
+  // A JPEG would mix the labels.
+  if (output.map->is<MapRow::Labels>()) std::erase(names, "jpeg");
+  return names;
 }
 
 /// Draws the contours in yellow over the dimmed photograph.

@@ -24,7 +24,7 @@ SegmentArguments completed(SegmentArguments arguments) {
       !arguments.lines && (arguments.simplify > 0 || !arguments.vector_format.empty());
   if (arguments.vector_format.empty()) arguments.vector_format = "geojson";
   if (arguments.vector_format == "gpkg" && !detail::has_gdal)
-    throw UsageError("--vector-format gpkg needs GDAL, and this build has none");
+    throw UsageError(std::string("--vector-format gpkg needs ") + detail::gdal_is_missing);
   if (!arguments.selects() && !arguments.prompt.outside.empty())
     throw UsageError("--click-outside needs --box or --click");
   return arguments;
@@ -145,6 +145,7 @@ class Segmentation {
           "the image has coordinates but no known coordinate system, so a GIS will take the "
           "polygons for degrees; put a .prj file beside it");
     }
+    if (arguments_.vector_format != "svg") detection_.note_lost_place();
     const VectorOptions options{detail::vector_format_named(arguments_.vector_format),
                                 arguments_.simplify, place.value_or(Georeference())};
     const std::string extension = vector_extension(arguments_);
@@ -172,6 +173,7 @@ class Segmentation {
     write_picture("colours", draw_mean_colours(colours_, labels_),
                   colour_format(arguments_, detection_.job));
     if (arguments_.polygons || arguments_.lines) write_vectors();
+    if (arguments_.table) detection_.note_lost_place();
     if (arguments_.table)
       write_region_table(path_of("table", ".csv"), labels_, detection_.maps.hierarchy(),
                          detection_.photo.stored, detection_.photo.georeference);

@@ -12,8 +12,12 @@ function(damascene_configure_target target)
   # Fused multiply-adds on the CPU round as the GPU's do, so both find the same textons.
   set(host_options -Wall -Wextra -Wshadow -Wno-psabi -Wno-unknown-pragmas
     -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
-  set(cuda_options --expt-relaxed-constexpr -lineinfo
+  set(cuda_options --expt-relaxed-constexpr
     -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
+  # Line numbers serve profilers, and would only make a wheel larger.
+  if(NOT DAMASCENE_WHEEL_NOTICES)
+    list(APPEND cuda_options -lineinfo)
+  endif()
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     # A parent project without a build type would get stages that are many times slower.
     list(APPEND host_options -O3 -DNDEBUG)
@@ -128,7 +132,7 @@ function(damascene_add_module module)
   list(TRANSFORM arg_EXPOSES PREPEND damascene::)
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_LINKS})
   if(DAMASCENE_FILES AND arg_FILE_SOURCES)
-    # These stay apart, so that a program that reads no files does not link OpenCV.
+    # These stay apart, so that a program that reads no files links no image libraries.
     target_sources(${target} PRIVATE ${arg_FILE_SOURCES})
     set_source_files_properties(${arg_FILE_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     damascene_use_modules(${target} PRIVATE io)

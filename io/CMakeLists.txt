@@ -1,4 +1,3 @@
-find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(matio REQUIRED IMPORTED_TARGET GLOBAL matio)
 pkg_check_modules(decoders REQUIRED IMPORTED_TARGET GLOBAL ${DAMASCENE_DECODERS})
@@ -9,13 +8,14 @@ damascene_add_module(io
     decoders/tiff.cpp decoders/tiff_file.cpp decoders/tiff_pages.cpp decoders/tiff_samples.cpp
     decoders/webp.cpp decoders/xml.cpp
     file_source.cpp files.cpp files_2009.cpp frames.cpp geojson.cpp georeference.cpp mat_file.cpp
-    npy_file.cpp page_writer.cpp pairing.cpp placement.cpp png_encoder.cpp raster_file.cpp
+    npy_file.cpp page_writer.cpp pairing.cpp photo_encoders.cpp placement.cpp png_encoder.cpp
+    raster_file.cpp
     read_image.cpp read_map.cpp read_mask.cpp reading_bytes.cpp region_table.cpp scored_files.cpp
     scribbles.cpp sidecars.cpp svg.cpp tiff_writer.cpp truth_listing.cpp vectors.cpp
     world_file.cpp write_map.cpp
   EXPOSES core damascene input regions
   USES filesystem text
-  LINKS opencv_core opencv_imgcodecs PkgConfig::decoders PkgConfig::matio
+  LINKS PkgConfig::decoders PkgConfig::matio
     nlohmann_json::nlohmann_json)
 target_include_directories(damascene_io PRIVATE .)
 

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "decoders/tiff_file.hpp"
 #include "filesystem/file_bytes.hpp"
 #include "raster_file.hpp"
 
@@ -45,7 +46,9 @@ void add_projection(const fs::path& path, Georeference& place) {
   place.wkt = sidecar_text(path);
   if (!std::regex_search(place.wkt.substr(0, 64), std::regex(R"(^\s*[A-Z_]+\s*\[")")) ||
       !place.wkt.ends_with(']'))
-    throw_file_error(path, "the file holds no WKT, and other kinds of .prj are read through GDAL");
+    throw_file_error(
+        path, std::string("the file holds no WKT, and other kinds of .prj are read through ") +
+                  gdal_is_missing);
 }
 
 /// `file` is empty if the image is missing or foreign, as a world file can do without it.
@@ -53,6 +56,8 @@ std::optional<Georeference> find_georeference(const fs::path& image,
                                               const std::optional<RasterFile>& file) {
   const bool has_folder = !file || file->source().can_be_reopened();
   const bool has_tags = file && file->format().may_have_geotags;
+  if (!has_gdal && file && file->header().is_georeferenced)
+    throw_file_error(image, std::string("its georeference is read through ") + gdal_is_missing);
   Georeference place;
   if constexpr (has_gdal) {
     std::error_code ignored;
@@ -74,6 +79,22 @@ std::optional<Georeference> find_georeference(const fs::path& image,
 
 }  // namespace
 
+bool needs_gdal_for_place(const FileSource& image) {
+  return !has_gdal && RasterFile(image, 1).header().is_georeferenced;
+}
+
+bool has_plain_geotags(const FileSource& image) {
+  if (!format_of(image).may_have_geotags) return false;
+  // GDAL would prefer the notes beside the file to its tags.
+  std::error_code ignored;
+  const TiffFile tiff(image);
+  constexpr std::uint32_t tie_points = 33922, matrix = 34264;
+  return (tiff.has(tie_points) || tiff.has(matrix)) &&
+         RasterFile(image, 1).header().orientation == 1 &&
+         !(fs::exists(image.path().string() + ".aux.xml", ignored) &&
+           places_an_image(image.path().string() + ".aux.xml"));
+}
+
 std::optional<Georeference> georeference_of(const FileSource& image) {
   // Most images have none, and then their headers need not be read again.
   std::error_code ignored;
@@ -81,6 +102,7 @@ std::optional<Georeference> georeference_of(const FileSource& image) {
   if (!format_of(image).may_have_geotags && !fs::exists(path.string() + ".aux.xml", ignored) &&
       !find_world_file(path))
     return std::nullopt;
+  if (needs_gdal_for_place(image)) return std::nullopt;
   return find_georeference(path, RasterFile(image, 1));
 }
 

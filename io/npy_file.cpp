@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <opencv2/core.hpp>
 
 #include "core/portable.hpp"
 #include "io/file_source.hpp"
@@ -17,19 +16,20 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 
 struct SampleType {
-  int depth;
   Index bytes;
   double maximum;
-  /// `to_depth` converts the bytes of a type that OpenCV lacks.
-  std::string (*to_depth)(std::string_view) = nullptr;
+  double (*read)(std::string_view bytes, std::size_t offset);
 };
 
 template <class T>
-std::string as_doubles(std::string_view bytes) {
-  std::string doubles;
-  for (std::size_t offset = 0; offset + sizeof(T) <= bytes.size(); offset += sizeof(T))
-    append_bytes(doubles, static_cast<double>(number_at<T>(bytes, offset)));
-  return doubles;
+SampleType sample_type(double maximum) {
+  return {sizeof(T), maximum, [](std::string_view bytes, std::size_t offset) {
+            return static_cast<double>(number_at<T>(bytes, offset));
+          }};
+}
+
+double read_half(std::string_view bytes, std::size_t offset) {
+  return from_half(number_at<std::uint16_t>(bytes, offset));
 }
 
 struct NpyHeader {
@@ -93,18 +93,18 @@ std::unique_ptr<PageWriter> npy_writer(const MapFile& file, const Pages& pages) 
 MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted, const SizeCheck& check) {
   const FileSource source(path);
   const NpyHeader header = parse_header(path, source.head());
-  const std::map<std::string, SampleType> types{{"b1", {CV_8U, 1, 1}},
-                                                {"u1", {CV_8U, 1, 255}},
-                                                {"u2", {CV_16U, 2, 65535}},
-                                                {"u4", {CV_64F, 4, 0, as_doubles<std::uint32_t>}},
-                                                {"u8", {CV_64F, 8, 0, as_doubles<std::uint64_t>}},
-                                                {"i1", {CV_8S, 1, 0}},
-                                                {"i2", {CV_16S, 2, 0}},
-                                                {"i4", {CV_32S, 4, 0}},
-                                                {"i8", {CV_64F, 8, 0, as_doubles<std::int64_t>}},
-                                                {"f2", {CV_16F, 2, 1}},
-                                                {"f4", {CV_32F, 4, 1}},
-                                                {"f8", {CV_64F, 8, 1}}};
+  const std::map<std::string, SampleType> types{{"b1", sample_type<std::uint8_t>(1)},
+                                                {"u1", sample_type<std::uint8_t>(255)},
+                                                {"u2", sample_type<std::uint16_t>(65535)},
+                                                {"u4", sample_type<std::uint32_t>(0)},
+                                                {"u8", sample_type<std::uint64_t>(0)},
+                                                {"i1", sample_type<std::int8_t>(0)},
+                                                {"i2", sample_type<std::int16_t>(0)},
+                                                {"i4", sample_type<std::int32_t>(0)},
+                                                {"i8", sample_type<std::int64_t>(0)},
+                                                {"f2", {2, 1, read_half}},
+                                                {"f4", sample_type<float>(1)},
+                                                {"f8", sample_type<double>(1)}};
   const auto found = types.find(header.type.substr(1));
   const bool is_map = accepted == NpyTypes::strengths;
   if (found == types.end() || (is_map && found->second.maximum == 0)) {
@@ -133,15 +133,14 @@ MapSamples read_npy(const std::filesystem::path& path, NpyTypes accepted, const 
   for (Index i = 0; header.type[0] == '>' && i < shape[0] * shape[1]; ++i) {
     std::reverse(bytes.begin() + i * type.bytes, bytes.begin() + (i + 1) * type.bytes);
   }
-  if (type.to_depth != nullptr) bytes = type.to_depth(bytes);
 
-  const auto rows = static_cast<int>(shape[0]);
-  const auto columns = static_cast<int>(shape[1]);
-  MapSamples map{Array<double, 2>({rows, columns}), type.maximum};
-  const cv::Mat stored = header.columns_first
-                             ? cv::Mat(cv::Mat(columns, rows, type.depth, bytes.data()).t())
-                             : cv::Mat(rows, columns, type.depth, bytes.data());
-  stored.convertTo(cv::Mat(rows, columns, CV_64F, map.samples.data()), CV_64F);
+  MapSamples map{Array<double, 2>({shape[0], shape[1]}), type.maximum};
+  for (Index y = 0; y < shape[0]; ++y) {
+    for (Index x = 0; x < shape[1]; ++x) {
+      const Index place = header.columns_first ? x * shape[0] + y : y * shape[1] + x;
+      map.samples(y, x) = type.read(bytes, place * type.bytes);
+    }
+  }
   return map;
 }
 

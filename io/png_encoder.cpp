@@ -1,10 +1,9 @@
 // libpng can only compress with zlib, which takes three times as long as ISA-L. So this file puts
-// ISA-L's stream into a PNG's three chunks.
-#include "png_encoder.hpp"
-
+// ISA-L's stream into a PNG's three chunks, and takes zlib's only where that is much shorter.
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <memory>
 #include <span>
 
+#include "bitmap.hpp"
 #include "core/instruction_set.hpp"
 #include "core/portable.hpp"
 
@@ -31,13 +31,11 @@ void append_chunk(std::string& file, std::string_view type, std::string_view dat
                             covered));
 }
 
-/// A PNG has red before blue, and the high byte first.
-void copy_in_png_order(const cv::Mat& picture, int y, std::span<std::uint8_t> row) {
-  std::copy_n(picture.ptr(y), row.size(), row.data());
-  const std::size_t sample = picture.elemSize1(), pixel = picture.elemSize();
-  for (std::size_t at = 0; sample == 2 && at < row.size(); at += 2) std::swap(row[at], row[at + 1]);
-  for (std::size_t at = 0; pixel > sample && at < row.size(); at += pixel)
-    std::swap_ranges(&row[at], &row[at + sample], &row[at + 2 * sample]);
+/// A PNG has the high byte first.
+void copy_in_png_order(const Bitmap& picture, int y, std::span<std::uint8_t> row) {
+  std::copy_n(picture.data + y * picture.row_bytes(), row.size(), row.data());
+  for (std::size_t at = 0; picture.sample_bytes == 2 && at < row.size(); at += 2)
+    std::swap(row[at], row[at + 1]);
 }
 
 /// Writes the filter's number and the row. Differences from the left suit all but thin contours,
@@ -60,14 +58,14 @@ DAMASCENE_PORTABLE void filter_row(const std::uint8_t* __restrict row, std::size
   if (zeros_gained < 0) std::copy_n(row, size, filtered);
 }
 
-std::string header_of(const cv::Mat& picture) {
+std::string header_of(const Bitmap& picture) {
   std::string header;
-  append_big_endian(header, picture.cols);
-  append_big_endian(header, picture.rows);
-  header += static_cast<char>(8 * picture.elemSize1());
-  header += static_cast<char>(picture.channels() == 1   ? PNG_COLOR_TYPE_GRAY
-                              : picture.channels() == 3 ? PNG_COLOR_TYPE_RGB
-                                                        : PNG_COLOR_TYPE_RGBA);
+  append_big_endian(header, picture.width);
+  append_big_endian(header, picture.height);
+  header += static_cast<char>(8 * picture.sample_bytes);
+  header += static_cast<char>(picture.channels == 1   ? PNG_COLOR_TYPE_GRAY
+                              : picture.channels == 3 ? PNG_COLOR_TYPE_RGB
+                                                      : PNG_COLOR_TYPE_RGBA);
   return header.append({PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE, PNG_INTERLACE_NONE});
 }
 
@@ -118,27 +116,49 @@ bool is_packed_well(std::span<const std::uint8_t> lines, std::size_t packed) {
   return 8 * static_cast<double>(packed) < tolerated * bits;
 }
 
+/// Returns the size of zlib's stream, which takes only runs for matches.
+std::size_t pack_runs(std::span<std::uint8_t> lines, std::span<char> packed) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, Z_RLE) != Z_OK)
+    throw std::bad_alloc();
+  stream.next_in = lines.data();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  // zlib takes less than 4 GB at a time.
+  constexpr std::size_t piece = 1 << 30;
+  int status = Z_OK;
+  while (status == Z_OK) {
+    const std::size_t left = lines.size() - stream.total_in;
+    stream.avail_in = std::min(left, piece);
+    stream.avail_out = std::min(packed.size() - stream.total_out, piece);
+    status = deflate(&stream, left > piece ? Z_NO_FLUSH : Z_FINISH);
+  }
+  deflateEnd(&stream);
+  if (status != Z_STREAM_END) throw std::bad_alloc();
+  return stream.total_out;
+}
+
 }  // namespace
 
-std::optional<std::string> quick_png_of(const cv::Mat& picture) {
-  std::vector<std::uint8_t> row(picture.cols * picture.elemSize());
-  const std::size_t line = 1 + row.size(), size = line * picture.rows;
-  // ISA-L counts in 32 bits.
-  if (size > INT32_MAX / 2) return std::nullopt;
+std::string png_of(const Bitmap& picture) {
+  std::vector<std::uint8_t> row(picture.width * picture.pixel_bytes());
+  const std::size_t line = 1 + row.size(), size = line * picture.height;
   auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-  for (int y = 0; y < picture.rows; ++y) {
+  for (int y = 0; y < picture.height; ++y) {
     copy_in_png_order(picture, y, row);
     vectorised<InstructionSet::avx2>([&](auto /*unit*/) {
-      filter_row(row.data(), row.size(), picture.elemSize(), &lines[y * line]);
+      filter_row(row.data(), row.size(), picture.pixel_bytes(), &lines[y * line]);
     });
   }
 
   // Noise is stored as it is, in blocks with small headers.
   const std::size_t room = size + size / 1000 + 100;
   const auto packed = std::make_unique_for_overwrite<char[]>(room);
-  const std::string_view stream(packed.get(),
-                                pack_lines({lines.get(), size}, {packed.get(), room}));
-  if (!is_packed_well({lines.get(), size}, stream.size())) return std::nullopt;
+  // ISA-L counts in 32 bits.
+  std::size_t length =
+      size > INT32_MAX / 2 ? 0 : pack_lines({lines.get(), size}, {packed.get(), room});
+  if (!is_packed_well({lines.get(), size}, length))
+    length = pack_runs({lines.get(), size}, {packed.get(), room});
+  const std::string_view stream(packed.get(), length);
   lines.reset();
 
   // Readers may hold a whole chunk in memory, and some refuse large ones.

@@ -234,6 +234,9 @@ Raster read_raster(const std::filesystem::path& path, const RasterOptions& optio
   detail::Photo photo = detail::read_photo(source, options);
   if (!photo.note.empty()) photo.warnings.push_back(photo.note);
   photo.georeference = detail::georeference_of(source);
+  if (detail::needs_gdal_for_place(source))
+    photo.warnings.push_back(std::string("the georeference is lost, since it is read through ") +
+                             detail::gdal_is_missing);
   return std::move(static_cast<Raster&>(photo));
 }
 

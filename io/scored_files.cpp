@@ -130,8 +130,15 @@ std::vector<StoredAnnotation> read_annotations(const fs::path& path) {
 }
 
 void require_same_place(const fs::path& file, const fs::path& image, const Shape<2>& size) {
-  const std::optional<Georeference> own = image.empty() ? std::nullopt : read_georeference(file);
-  const std::optional<Georeference> other = own ? read_georeference(image) : std::nullopt;
+  // Without GDAL, only world files can be compared.
+  const auto place_of = [](const fs::path& path) -> std::optional<Georeference> {
+    bool is_readable = true;
+    if (!has_gdal)
+      Problems().record([&] { is_readable = !needs_gdal_for_place(FileSource(path)); });
+    return is_readable ? read_georeference(path) : std::nullopt;
+  };
+  const std::optional<Georeference> own = image.empty() ? std::nullopt : place_of(file);
+  const std::optional<Georeference> other = own ? place_of(image) : std::nullopt;
   if (!own || !other || !own->control_points.empty() || !other->control_points.empty()) return;
   // Another size is reported later, unless it is a hierarchy's finer grid.
   if (RasterFile(image).size() != size) return;

@@ -70,6 +70,7 @@ class TiffPageWriter final : public PageWriter {
         notes_ = std::move(place.notes);
       }
     }
+    if (description_.geotiff) tags_ = geotags_in(*description_.geotiff);
     if (pages.are_labels) tags_.push_back({TIFFTAG_GDAL_NODATA, TIFF_ASCII, "0"});
     Index directory_bytes = 1024;
     for (const Tag& tag : tags_) directory_bytes += std::ssize(tag.values);
@@ -113,14 +114,18 @@ class TiffPageWriter final : public PageWriter {
   void write_page(std::string_view samples, MaskView mask) {
     TIFF* tiff = tiff_.get();
     errno = 0;
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 32);
+    const int channels = pages_.picture_channels;
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, channels > 0 ? 8 : 32);
     TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
-                 pages_.are_labels ? SAMPLEFORMAT_INT : SAMPLEFORMAT_IEEEFP);
-    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+                 channels > 0        ? SAMPLEFORMAT_UINT
+                 : pages_.are_labels ? SAMPLEFORMAT_INT
+                                     : SAMPLEFORMAT_IEEEFP);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                 channels > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     for (const Tag& tag : tags_) {
       if (!set_tag(tiff, tag)) file_.fail();
     }
-    write_directory(samples);
+    write_directory(samples, std::max(channels, 1));
     if (!has_masks_) return;
     const auto [height, width] = pages_.size;
     const Index row_bytes = (width + 7) / 8;
@@ -134,10 +139,10 @@ class TiffPageWriter final : public PageWriter {
     TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 1);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MASK);
-    write_directory(bits);
+    write_directory(bits, 1);
   }
 
-  void write_directory(std::string_view bytes) {
+  void write_directory(std::string_view bytes, int channels) {
     TIFF* tiff = tiff_.get();
     const auto [height, width] = pages_.size;
     const Index row_bytes = std::ssize(bytes) / height;
@@ -145,7 +150,7 @@ class TiffPageWriter final : public PageWriter {
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(height));
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(width));
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(rows));
-    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, channels);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
     TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 1);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <opencv2/imgcodecs.hpp>
 
+#include "bitmap.hpp"
+#include "core/bands.hpp"
 #include "core/checks.hpp"
 #include "core/context_state.hpp"
 #include "core/instruction_set.hpp"
@@ -13,46 +14,15 @@
 #include "io/frames.hpp"
 #include "io/georeference.hpp"
 #include "io/page_writer.hpp"
-#include "png_encoder.hpp"
 #include "text/escaping.hpp"
 
 namespace damascene {
 namespace detail {
 namespace {
 
-/// OpenCV's order is blue, green, red, alpha.
-constexpr int opencv_channel(int channel, int channels) {
-  return channels >= 3 && channel < 3 ? 2 - channel : channel;
-}
-
-/// Returns a matrix of `sample(y, x, channel)`, with the channels in OpenCV's order.
-template <class Sample, class Read>
-cv::Mat to_matrix(const Shape<2>& size, int channels, const Read& sample) {
-  cv::Mat matrix(static_cast<int>(size[0]), static_cast<int>(size[1]),
-                 CV_MAKETYPE(cv::DataType<Sample>::depth, channels));
-  for (int y = 0; y < matrix.rows; ++y) {
-    auto* out = matrix.ptr<Sample>(y);
-    for (int x = 0; x < matrix.cols; ++x) {
-      for (int channel = 0; channel < channels; ++channel)
-        *out++ = static_cast<Sample>(sample(y, x, opencv_channel(channel, channels)));
-    }
-  }
-  return matrix;
-}
-
-template <class Read>
-cv::Mat to_integers(const Shape<2>& size, int channels, MapFormat format, const Read& sample) {
-  return format == MapFormat::png16 ? to_matrix<std::uint16_t>(size, channels, sample)
-                                    : to_matrix<std::uint8_t>(size, channels, sample);
-}
-
 int rounded_level(float clamped, double maximum) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): The value is not negative, and `floor` is a call.
   return static_cast<int>(clamped * maximum + 0.5);
-}
-
-int to_level(float strength, MapFormat format) {
-  return rounded_level(clamp_to_unit(strength), format == MapFormat::png16 ? 65535 : 255);
 }
 
 DAMASCENE_PORTABLE void round_to_bytes(View<const float, 2> map, std::uint8_t* levels) {
@@ -76,10 +46,22 @@ void write_byte_levels(View<const float, 2> map, std::uint8_t* levels) {
   vectorised<InstructionSet::avx2>([&](auto /*unit*/) { round_to_bytes(map, levels); });
 }
 
-cv::Mat to_levels(View<const float, 3> picture, MapFormat format) {
-  return to_integers(
-      {picture.shape(0), picture.shape(1)}, static_cast<int>(picture.shape(2)), format,
-      [&](int y, int x, int channel) { return to_level(picture(y, x, channel), format); });
+template <class Sample>
+Array<Sample, 3> to_levels(View<const float, 3> picture) {
+  Array<Sample, 3> levels(picture.shape());
+  Sample* next = levels.data();
+  for (Index y = 0; y < picture.shape(0); ++y) {
+    for (Index x = 0; x < picture.shape(1); ++x) {
+      for (Index channel = 0; channel < picture.shape(2); ++channel)
+        *next++ = static_cast<Sample>(rounded_level(clamp_to_unit(picture(y, x, channel)),
+                                                    std::numeric_limits<Sample>::max()));
+    }
+  }
+  return levels;
+}
+
+std::string pgm_header(Index height, Index width) {
+  return fmt::format("P5\n{} {}\n255\n", width, height);
 }
 
 void write_encoded(const MapFile& file, std::string_view bytes) {
@@ -89,17 +71,24 @@ void write_encoded(const MapFile& file, std::string_view bytes) {
   });
 }
 
-void write_page(const MapFile& file, const cv::Mat& page, std::optional<double> nodata = {}) {
-  if constexpr (has_gdal) {
-    if (file.format == MapFormat::tiff) return gdal::write_tiff(file, page, nodata);
+void write_page(const MapFile& file, const Bitmap& page, std::optional<double> nodata = {}) {
+  const std::string_view samples(reinterpret_cast<const char*>(page.data), page.bytes());
+  if (file.format == MapFormat::tiff) {
+    if constexpr (has_gdal) return gdal::write_tiff(file, page, nodata);
+    const auto writer =
+        tiff_writer(file, {1, {page.height, page.width}, false, false, page.channels});
+    writer->add_picture(samples, file.mask);
+    return writer->finish();
   }
-  if (file.format == MapFormat::png || file.format == MapFormat::png16) {
-    if (const auto png = quick_png_of(page)) return write_encoded(file, *png);
-  }
-  std::vector<uchar> bytes;
-  if (!cv::imencode(extension_of(file.format), page, bytes))
-    throw_file_error(file.path, "the image cannot be encoded");
-  write_encoded(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const std::string bytes = file.format == MapFormat::pgm
+                                ? pgm_header(page.height, page.width).append(samples)
+                            : file.format == MapFormat::jpeg ? jpeg_of(page)
+                            : file.format == MapFormat::webp ? lossless_webp_of(page)
+                                                             : png_of(page);
+  if (bytes.empty())
+    throw_file_error(
+        file.path, "a side of a JPEG has at most 65,500 pixels, and of a WebP 16,383; write a PNG");
+  write_encoded(file, bytes);
 }
 
 /// Only the TIFFs of one page need GDAL, which gives them tiles.
@@ -123,7 +112,8 @@ void check_map(View<const float, 2> map) {
 }  // namespace
 
 const std::vector<std::string>& format_names() {
-  static const std::vector<std::string> names{"pgm", "png", "png16", "tiff", "npy", "mat"};
+  static const std::vector<std::string> names{"pgm", "png", "png16", "tiff",
+                                              "npy", "mat", "jpeg",  "webp"};
   return names;
 }
 
@@ -132,7 +122,8 @@ MapFormat format_named(std::string_view name) {
 }
 
 const char* extension_of(MapFormat format) {
-  constexpr const char* extensions[] = {".pgm", ".png", ".png", ".tiff", ".npy", ".mat"};
+  constexpr const char* extensions[] = {".pgm", ".png", ".png", ".tiff",
+                                        ".npy", ".mat", ".jpg", ".webp"};
   return extensions[static_cast<int>(format)];
 }
 
@@ -145,56 +136,50 @@ void write_strengths(const MapFile& file, View<const float, 3> pages, bool is_st
           "a stack needs the format npy, tiff or mat");
   if (goes_page_by_page(file.format, is_stack)) return write_pages(file, pages, is_stack);
   const View<const float, 2> map = pages[0];
-  const auto value = [&](int y, int x, int /*channel*/) { return map(y, x); };
-  const auto level = [&](int y, int x, int /*channel*/) {
-    return to_level(map(y, x), file.format);
-  };
-  if (file.format == MapFormat::tiff)
-    return write_page(file, to_matrix<float>(map.shape(), 1, value));
+  if (file.format == MapFormat::tiff) return write_page(file, converted<float>(map));
   if (file.format == MapFormat::png16)
-    return write_page(file, to_matrix<std::uint16_t>(map.shape(), 1, level));
-  const cv::Mat levels(static_cast<int>(map.shape(0)), static_cast<int>(map.shape(1)), CV_8U);
-  write_byte_levels(map, levels.data);
+    return write_page(file, to_levels<std::uint16_t>(as_image(map)));
+  const Array<std::uint8_t, 3> levels({map.shape(0), map.shape(1), 1});
+  write_byte_levels(map, levels.data());
   write_page(file, levels);
 }
 
 void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels) {
   if (holds_stacks(file.format))
     return write_strengths(file, as_stack(converted<float>(labels).view()), false);
-  const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-  write_page(file, to_integers(labels.shape(), 1, file.format, label));
+  if (file.format == MapFormat::png16) return write_page(file, converted<std::uint16_t>(labels));
+  write_page(file, converted<std::uint8_t>(labels));
 }
 
 void write_regions(const MapFile& file, View<const std::int32_t, 2> labels) {
   if (goes_page_by_page(file.format, false)) return write_pages(file, as_stack(labels), false);
-  const auto label = [&](int y, int x, int /*channel*/) { return labels(y, x); };
-  write_page(file,
-             file.format == MapFormat::png16 ? to_matrix<std::uint16_t>(labels.shape(), 1, label)
-                                             : to_matrix<std::int32_t>(labels.shape(), 1, label),
-             0);
+  if (file.format == MapFormat::png16) return write_page(file, converted<std::uint16_t>(labels));
+  write_page(file, converted<std::int32_t>(labels), 0);
 }
 
 void write_picture(const MapFile& file, View<const float, 3> picture) {
-  write_page(file, to_levels(picture, file.format));
+  if (file.format == MapFormat::png16) return write_page(file, to_levels<std::uint16_t>(picture));
+  write_page(file, to_levels<std::uint8_t>(picture));
 }
 
 std::string pgm_frame(View<const float, 2> map) {
-  const auto [height, width] = map.shape();
-  std::string frame = fmt::format("P5\n{} {}\n255\n", width, height);
+  std::string frame = pgm_header(map.shape(0), map.shape(1));
   frame.resize(frame.size() + map.size());
   write_byte_levels(map, reinterpret_cast<std::uint8_t*>(&frame[frame.size() - map.size()]));
   return frame;
 }
 
 std::string data_url_of(View<const float, 3> picture) {
-  constexpr Index longest_jpeg_side = 65500;
   // A small picture is looked at pixel by pixel, and a large one would make a huge page.
   constexpr Index max_lossless_pixels = 2'100'000;
-  const bool is_jpeg = picture.shape(0) * picture.shape(1) > max_lossless_pixels &&
-                       max(picture.shape(0), picture.shape(1)) <= longest_jpeg_side;
-  std::vector<uchar> bytes;
-  cv::imencode(is_jpeg ? ".jpg" : ".png", to_levels(picture, MapFormat::png), bytes);
-  return (is_jpeg ? "data:image/jpeg;base64," : "data:image/png;base64,") + base64_of(bytes);
+  const Array<std::uint8_t, 3> levels = to_levels<std::uint8_t>(picture);
+  std::string bytes =
+      picture.shape(0) * picture.shape(1) > max_lossless_pixels ? jpeg_of(levels) : "";
+  const char* type = bytes.empty() ? "png" : "jpeg";
+  if (bytes.empty()) bytes = png_of(levels);
+  return fmt::format(
+      "data:image/{};base64,{}", type,
+      base64_of({reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()}));
 }
 
 }  // namespace detail

@@ -1,10 +1,8 @@
-// OpenCV decodes a BMP's colours. It tells nothing beforehand, prints where a file is cut off, and
-// passes over most kinds of alpha, so those are read here.
+// A BMP is a header and then its bare rows or runs. Only large toolkits read all of its kinds.
 #include <algorithm>
 #include <bit>
 
 #include <fmt/format.h>
-#include <opencv2/imgcodecs.hpp>
 
 #include "core/portable.hpp"
 #include "decoders/decoder.hpp"
@@ -15,7 +13,8 @@ namespace {
 
 struct BmpLayout {
   static constexpr Index os2_header = 12, header_with_alpha_mask = 56;
-  static constexpr Index uncompressed = 0, bit_fields = 3, holds_jpeg = 4, holds_png = 5;
+  static constexpr Index uncompressed = 0, runs_of_8 = 1, runs_of_4 = 2, bit_fields = 3,
+                         holds_jpeg = 4, holds_png = 5;
 
   explicit BmpLayout(const FileSource& file) : source(file), header_bytes(field(14)) {
     const bool is_os2 = header_bytes == os2_header;
@@ -61,13 +60,57 @@ void read_bmp_alpha(const BmpLayout& layout, std::string_view bytes, View<std::u
   for (Index at = 3; at < pixels.size(); at += 4) pixels.data()[at] = UINT8_MAX;
 }
 
-/// OpenCV always applies a palette, so the indices come out only if it is a ramp of grays.
-std::shared_ptr<const std::string> with_gray_ramp(const BmpLayout& layout, std::string bytes,
-                                                  std::size_t colours) {
-  const std::size_t entry = layout.header_bytes == BmpLayout::os2_header ? 3 : 4;
-  for (std::size_t index = 0; index < colours; ++index)
-    bytes.replace(14 + layout.header_bytes + entry * index, 3, 3, static_cast<char>(index));
-  return std::make_shared<const std::string>(std::move(bytes));
+void read_bmp_rows(const BmpLayout& layout, std::string_view bytes, View<std::uint8_t, 3> pixels) {
+  std::array<Index, 3> masks{0xff0000, 0xff00, 0xff};
+  if (layout.bits == 16) masks = {0x7c00, 0x3e0, 0x1f};
+  if (layout.compression == BmpLayout::bit_fields)
+    masks = {layout.field(54), layout.field(58), layout.field(62)};
+  const auto [height, width, channels] = pixels.shape();
+  const Index first = layout.field(10), bits = layout.bits;
+  for (Index y = 0; y < height; ++y) {
+    const char* row = &bytes[first + (layout.height < 0 ? y : height - 1 - y) * layout.row_bytes()];
+    for (Index x = 0; x < width; ++x) {
+      Index value = 0;
+      std::memcpy(&value, row + x * bits / 8, divide_up(bits, Index{8}));
+      if (bits <= 8) pixels(y, x, 0) = value >> (8 - bits - x * bits % 8) & ((1 << bits) - 1);
+      for (int colour = 0; bits > 8 && colour < 3; ++colour)
+        pixels(y, x, colour) =
+            ((value & masks[colour]) * 510 / max<Index>(masks[colour], 1) + 1) / 2;
+    }
+  }
+}
+
+/// A count of 0 is followed by the row's end, the picture's end, a jump, or a number of plain
+/// pixels.
+void read_bmp_runs(const BmpLayout& layout, std::string_view bytes, View<std::uint8_t, 3> indices) {
+  const Index height = indices.shape(0), width = indices.shape(1);
+  Index at = layout.field(10), y = 0, x = 0;
+  const auto byte_at = [&](Index offset) {
+    if (offset >= std::ssize(bytes)) layout.source.fail("the BMP is cut off before its end");
+    return static_cast<std::uint8_t>(bytes[offset]);
+  };
+  const auto put = [&](std::uint8_t byte, Index place) {
+    if (x < width)
+      indices(layout.height < 0 ? y : height - 1 - y, x, 0) =
+          layout.bits == 8 ? byte : byte >> (place % 2 == 0 ? 4 : 0) & 15;
+    ++x;
+  };
+  while (y < height && (y + 1 < height || x < width)) {
+    const std::uint8_t count = byte_at(at++), value = byte_at(at++);
+    for (Index i = 0; i < count; ++i) put(value, i);
+    if (count > 0) continue;
+    if (value == 1) return;
+    if (value == 0) {
+      x = 0;
+      ++y;
+    } else if (value == 2) {
+      x += byte_at(at++);
+      y += byte_at(at++);
+    } else {
+      for (Index i = 0; i < value; ++i) put(byte_at(at + i * layout.bits / 8), i);
+      at += round_up(value * layout.bits, 16) / 8;
+    }
+  }
 }
 
 }  // namespace
@@ -104,21 +147,17 @@ Decoded decode_bmp(const FileSource& source, const Header& header, Chosen /*band
       source.size())
     source.fail("the BMP is cut off before its end");
   const bool has_palette = !header.palette.empty();
-  const auto bytes =
-      has_palette ? with_gray_ramp(layout, *source.whole(), header.palette.size()) : source.whole();
-  const cv::Mat stored =
-      cv::imdecode({reinterpret_cast<const uchar*>(bytes->data()), static_cast<int>(bytes->size())},
-                   cv::IMREAD_UNCHANGED);
-  if (Shape<2>{stored.rows, stored.cols} != header.size || (layout.bits == 32 && !is_raw))
+  const bool has_runs = (layout.compression == BmpLayout::runs_of_8 && layout.bits == 8) ||
+                        (layout.compression == BmpLayout::runs_of_4 && layout.bits == 4);
+  if (std::ranges::count(std::array{1, 2, 4, 8, 16, 24, 32}, layout.bits) == 0 ||
+      (!is_raw && !has_runs) || has_palette != (layout.bits <= 8))
     source.fail("the BMP is damaged, or of a rare kind; save the image as PNG");
+  const auto bytes = source.whole();
 
   Decoded decoded{.bands = has_palette ? Decoded::Bands::indices : Decoded::Bands::all};
   const int channels = has_palette ? 1 : header.bands.count;
   const View<std::uint8_t, 3> pixels = decoded.allocate<std::uint8_t>(header.size, channels);
-  cv::Mat target(stored.size(), CV_8UC(channels), pixels.data());
-  const int last = stored.channels() < 3 ? 0 : 2;
-  const int from_to[] = {last, 0, last / 2, 1, 0, 2};
-  cv::mixChannels(&stored, 1, &target, 1, from_to, std::min(channels, 3));
+  (has_runs ? read_bmp_runs : read_bmp_rows)(layout, *bytes, pixels);
   if (layout.bits == 32) read_bmp_alpha(layout, *bytes, pixels);
   return decoded;
 }

@@ -49,8 +49,8 @@ constexpr Signature other_formats[] = {{"GIF8", "GIF"},
 
 RasterFormat through_gdal(const FileSource& source, const char* name) {
   if constexpr (has_gdal) return {name, gdal::read_header, gdal::decode, false, true};
-  source.fail(fmt::format(
-      "{} is read through GDAL, and this build has none; save the image as PNG or TIFF", name));
+  source.fail(fmt::format("{} is read through {}, or save the image as PNG or TIFF", name,
+                          gdal_is_missing));
 }
 
 }  // namespace

@@ -178,7 +178,7 @@ Decoded decode_jpeg(const FileSource& source, const Header& header, Chosen /*ban
     decoded.mask = keep(gdal::read_jpeg_mask(source), decoded.owners);
     return decoded;
   }
-  source.fail("a JPEG with a mask band is read through GDAL, and this build has none");
+  source.fail(std::string("a JPEG with a mask band is read through ") + gdal_is_missing);
 }
 
 }  // namespace damascene::detail

@@ -1,4 +1,5 @@
-// A PNM is a line of text and then its bare samples, which OpenCV misreads in several forms.
+// A PNM is a line of text and then its bare samples, which general libraries misread in several
+// forms.
 #include <charconv>
 
 #include <fmt/format.h>

@@ -6,6 +6,7 @@
 
 #include "core/portable.hpp"
 #include "decoders/tiff_pages.hpp"
+#include "io/files.hpp"
 
 namespace damascene::detail {
 namespace {
@@ -25,15 +26,6 @@ std::uint32_t packed_sample(const std::uint8_t* row, Index index, int bits) {
   std::uint64_t word = 0;
   for (Index byte = first / 8; byte < end; ++byte) word = word << 8 | row[byte];
   return static_cast<std::uint32_t>(word >> (8 * end - first - bits) & ((1ULL << bits) - 1));
-}
-
-float from_half(std::uint16_t half) {
-  const int exponent = half >> 10 & 31;
-  const auto fraction = static_cast<float>(half & 1023);
-  const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
-                     : exponent == 0 ? std::ldexp(fraction, -24)
-                                     : std::ldexp(1024 + fraction, exponent - 25);
-  return half >> 15 != 0 ? -size : size;
 }
 
 /// `Blocks` reads a plane's strips or tiles, one at a time.

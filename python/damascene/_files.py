@@ -1,4 +1,4 @@
-"""These functions read and write images, maps and scribbles. They load OpenCV lazily."""
+"""These functions read and write images, maps and scribbles."""
 
 import os
 from dataclasses import dataclass
@@ -114,7 +114,8 @@ def write_map(
     flags = None if mask is None else Place().mask(to_numpy(filled(mask), "mask"))
     if valid is not None:
         flags = valid.view(np.uint8) if flags is None else flags * valid
-    name = format or {".tif": "tiff"}.get(suffix := Path(path).suffix.lower(), suffix[1:])
+    suffix = Path(path).suffix.lower()[1:]
+    name = format or {"tif": "tiff", "jpg": "jpeg"}.get(suffix, suffix)
     files.write_map(
         path,
         Place().floats(to_numpy(map, "map"), "map", "H×W"),
@@ -137,6 +138,9 @@ def read_scribbles(
 
 
 def read_georeference(image: str | os.PathLike[str]) -> Georeference | None:
-    """Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image."""
+    """Reads a GeoTIFF's tags, or else a world file and a `.prj` beside the image.
+
+    A build without GDAL raises `OSError` for a GeoTIFF.
+    """
     found = files.read_georeference(image)
     return None if found is None else Georeference(*found)

@@ -1,4 +1,4 @@
-// This module has the bindings that need OpenCV and matio.
+// This module has the bindings that need the image libraries and matio.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>

@@ -75,6 +75,52 @@ TEST_F(Formats, ABmpsFourthByteIsAlphaUnlessItIsUniform) {
   }
 }
 
+/// Returns a BMP of two rows of five pixels. `table` is its palette or its masks.
+std::string bitmap_of(char bits, char compression, const std::string& table,
+                      const std::string& pixels) {
+  std::string bytes = "BM"s + std::string(52, '\0');
+  bytes[10] = static_cast<char>(54 + table.size());
+  bytes[14] = 40;
+  bytes[18] = 5;
+  bytes[22] = 2;
+  bytes[26] = 1;
+  bytes[28] = bits;
+  bytes[30] = compression;
+  bytes[46] = static_cast<char>(bits <= 8 ? table.size() / 4 : 0);
+  return bytes + table + pixels;
+}
+
+TEST_F(Formats, ABmpMayHaveRunsOrFewBits) {
+  const std::string grays = "\0\0\0\0\x33\x33\x33\0\xff\xff\xff\0"s;
+  for (const std::string& bytes :
+       {bitmap_of(4, 0, grays, "\x11\x12\x20\0\x00\x21\x20\0"s),
+        bitmap_of(8, 1, grays, "\3\1\2\2\0\0\0\2\2\0\0\3\2\1\2\0\0\1"s),
+        bitmap_of(4, 2, grays, "\0\5\x11\x12\x20\0\0\0\2\0\3\x21\0\1"s)}) {
+    EXPECT_THAT(values_of(read(bytes).pixels),
+                ElementsAre(0, 0, 1, 0.2F, 1, 0.2F, 0.2F, 0.2F, 1, 1));
+    EXPECT_ERROR(FileError, "cut off", read(bytes.substr(0, bytes.size() - 4)));
+  }
+  const std::string white_and_green = "\xff\xff\xe0\x07"s + std::string(20, '\0');
+  const auto pixels =
+      read(bitmap_of(16, 3, "\0\xf8\0\0\xe0\x07\0\0\x1f\0\0\0"s, white_and_green)).pixels;
+  EXPECT_THAT(values_of(pixels[1].slice(0, 0, 2)), ElementsAre(1, 1, 1, 0, 1, 0));
+}
+
+TEST_F(Formats, AMapIsWrittenAsWebpWithoutLossAndAsJpegClosely) {
+  const Array<float, 2> map = random_array(Shape<2>{33, 47}, 1);
+  const auto written = [&](const char* name, MapFormat format) {
+    write_map(folder / name, map, format);
+    return cv::imread(folder / name, cv::IMREAD_GRAYSCALE);
+  };
+  const cv::Mat exact = written("a.pgm", MapFormat::pgm);
+  EXPECT_EQ(cv::norm(written("a.webp", MapFormat::webp), exact, cv::NORM_INF), 0);
+  EXPECT_GT(cv::PSNR(written("a.jpg", MapFormat::jpeg), exact), 38);
+  EXPECT_ERROR(FileError, "at most 65,500",
+               write_map(folder / "b.jpg", Array<float, 2>({1, 70'000}), MapFormat::jpeg));
+  EXPECT_ERROR(FileError, "WebP 16,383",
+               write_map(folder / "b.webp", Array<float, 2>({1, 20'000}), MapFormat::webp));
+}
+
 TEST_F(Formats, APngAndAWebpStandUprightAsTheirExifDataSays) {
   const std::string exif = tiff_of({{1, 1, 1}, {0}, 8, TiffType::whole, {{tag::orientation, {6}}}});
   const auto little = [](std::size_t value, std::size_t bytes) {

@@ -1,15 +1,26 @@
 // OpenCV, which uses libpng, reads what we write.
 #include <damascene/io.hpp>
 
+#include "io/bitmap.hpp"
 #include "io/map_files.hpp"
-#include "io/png_encoder.hpp"
 #include "tests/io/pictures.hpp"
 
 namespace damascene::test {
 namespace {
 
+/// OpenCV has blue first.
+template <class T>
+Array<T, 3> samples_in(const cv::Mat& picture) {
+  Array<T, 3> samples({picture.rows, picture.cols, picture.channels()});
+  std::copy_n(picture.ptr<T>(), samples.size(), samples.data());
+  for (Index at = 0; picture.channels() > 1 && at < samples.size(); at += picture.channels())
+    std::swap(samples.data()[at], samples.data()[at + 2]);
+  return samples;
+}
+
 void expect_png_holds(const cv::Mat& picture) {
-  const std::string file = detail::quick_png_of(picture).value_or("none");
+  const std::string file = picture.depth() == CV_8U ? detail::png_of(samples_in<uchar>(picture))
+                                                    : detail::png_of(samples_in<ushort>(picture));
   const cv::Mat read =
       cv::imdecode(std::vector<uchar>(file.begin(), file.end()), cv::IMREAD_UNCHANGED);
   ASSERT_EQ(read.type(), picture.type());
@@ -25,6 +36,9 @@ TEST(PngEncoder, KeepsEverySampleWithEitherFilter) {
       expect_png_holds(picture);
       for (int x = 0; x < size.width; x += 2) picture.col(x).setTo(0);
       picture.row(0).setTo(7);
+      expect_png_holds(picture);
+      // zlib packs a nearly empty picture.
+      picture.rowRange(1, size.height).setTo(0);
       expect_png_holds(picture);
     }
   }

@@ -18,9 +18,9 @@ from numpy.testing import assert_array_equal
 import damascene
 
 
-def test_importing_loads_neither_cuda_nor_opencv():
+def test_importing_loads_neither_cuda_nor_the_image_libraries():
     loaded = python("import damascene; damascene.Detector(); print(open('/proc/self/maps').read())")
-    assert "_native" in loaded and "libcuda" not in loaded and "libopencv" not in loaded
+    assert "_native" in loaded and "libcuda" not in loaded and "libmatio" not in loaded
 
 
 def test_python_runs_on_during_a_call(photo):

@@ -23,6 +23,8 @@ enum class MapFormat {
   tiff,   ///< The pixels are float32.
   npy,    ///< The array is float32, in row-major order.
   mat,    ///< The variable `map` has MATLAB's class `single`.
+  jpeg,   ///< The pixels come close to those of `pgm`. This is for looking at, not for scoring.
+  webp,   ///< The pixels are those of `pgm`, without loss.
 };
 
 void write_map(const std::filesystem::path& path, View<const float, 2> map, MapFormat format);

@@ -1,5 +1,6 @@
 // These helpers list files, and read and write the numbers in their bytes.
 #pragma once
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <string>
@@ -44,6 +45,16 @@ T number_at(std::string_view bytes, std::size_t offset) {
   T value;
   std::memcpy(&value, bytes.data() + offset, sizeof value);
   return value;
+}
+
+/// Converts the bits of a float16.
+inline float from_half(std::uint16_t half) {
+  const int exponent = half >> 10 & 31;
+  const auto fraction = static_cast<float>(half & 1023);
+  const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                     : exponent == 0 ? std::ldexp(fraction, -24)
+                                     : std::ldexp(1024 + fraction, exponent - 25);
+  return half >> 15 != 0 ? -size : size;
 }
 
 }  // namespace damascene::detail

@@ -13,8 +13,18 @@
 namespace damascene::detail {
 
 inline constexpr bool has_gdal = DAMASCENE_WITH_GDAL;
+/// This ends each message on what a build without GDAL cannot do.
+inline constexpr const char* gdal_is_missing =
+    "GDAL, and this build has none; to get it, run `scripts/build && pip install .` in Damascene's "
+    "source folder";
 
-/// Works like the public call, and also reads the tags of what came through a pipe.
+/// Says whether a file has a place that only GDAL could read.
+bool needs_gdal_for_place(const FileSource& image);
+/// Says whether a copy of the file's GeoTIFF tags would place its upright maps.
+bool has_plain_geotags(const FileSource& image);
+
+/// Works like the public call, and also reads the tags of what came through a pipe. Where
+/// `needs_gdal_for_place`, it returns nothing, and the caller must tell the user.
 std::optional<Georeference> georeference_of(const FileSource& image);
 
 /// Returns a world file's transform, with its origin at the first pixel's corner.

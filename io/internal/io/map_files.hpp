@@ -9,6 +9,8 @@
 
 namespace damascene::detail {
 
+class FileSource;
+
 /// Returns the formats' names, in the order of `MapFormat`.
 const std::vector<std::string>& format_names();
 /// @throws InvalidArgument that lists the valid names, if `name` is none of them.
@@ -33,6 +35,8 @@ struct MapFile {
   bool owns_world_file = false;
   /// If the caller has found none there, a new map need not look for outdated ones.
   bool folder_may_hold_sidecars = true;
+  /// A build without GDAL cannot read a GeoTIFF's place, but copies this one's tags into a TIFF.
+  std::shared_ptr<const FileSource> geotiff;
 };
 
 /// Writes [page][y][x] as `npy`, as the pages of a `tiff`, or as rows x columns x pages in `mat`.
@@ -45,7 +49,8 @@ void write_labels(const MapFile& file, View<const std::uint8_t, 2> labels);
 /// Writes a label map as `png16`, or as int32 in `tiff` or `npy`. A TIFF declares 0 as nodata.
 void write_regions(const MapFile& file, View<const std::int32_t, 2> labels);
 
-/// Writes an RGB or RGBA picture in [0, 1] as `png`, `png16` or an 8-bit `tiff`.
+/// Writes an RGB or RGBA picture in [0, 1] as `png` or `png16`, or RGB as an 8-bit `tiff`, `jpeg`
+/// or `webp`.
 void write_picture(const MapFile& file, View<const float, 3> picture);
 /// Returns a data URL for a web page. It holds a PNG, or for a large picture a lossy JPEG.
 std::string data_url_of(View<const float, 3> picture);

@@ -12,8 +12,9 @@ namespace damascene::detail {
 struct Pages {
   Index count;
   Shape<2> size;
-  bool are_labels;  ///< Labels are int32, and strengths float32.
-  bool is_stack;    ///< If this is not set, the only page is written as a matrix.
+  bool are_labels;           ///< Labels are int32, and strengths float32.
+  bool is_stack;             ///< If this is not set, the only page is written as a matrix.
+  int picture_channels = 0;  ///< If this is not 0, a TIFF has so many bytes for each pixel instead.
 
   Index bytes() const { return 4 * count * size[0] * size[1]; }
 };
@@ -27,6 +28,7 @@ class PageWriter {
   /// The pages come in order. Only a TIFF of strengths keeps the mask, which may be empty.
   void add(View<const float, 2> strengths, MaskView mask);
   void add(View<const std::int32_t, 2> labels, MaskView mask);
+  void add_picture(std::string_view bytes, MaskView mask) { write(bytes, mask); }
   /// Publishes the file, once all pages have come.
   void finish();
   const std::filesystem::path& temporary() const { return file_.temporary(); }

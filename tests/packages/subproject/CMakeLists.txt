@@ -1,7 +1,7 @@
-# A user's project that takes two stages from Damascene's sources, on a machine without OpenCV.
+# A user's project that takes two stages from Damascene's sources, on a machine without image libraries.
 cmake_minimum_required(VERSION 3.22)
 project(user CXX)
-set(CMAKE_DISABLE_FIND_PACKAGE_OpenCV ON)
+set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
 set(CMAKE_DISABLE_FIND_PACKAGE_CLI11 ON)
 
 # FetchContent ends in add_subdirectory, so this covers both.
