@@ -20,9 +20,15 @@ damascene_use_modules(damascene_cli PUBLIC bsds core damascene filesystem input 
 target_link_libraries(damascene_cli PUBLIC nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE PkgConfig::isal)
 
-add_executable(damascene main.cpp option_groups.cpp scoring_options.cpp)
-damascene_configure_target(damascene)
-damascene_compile_as_one(damascene)
-target_link_libraries(damascene PRIVATE damascene_cli CLI11::CLI11)
+add_library(damascene_parser OBJECT command_line.cpp option_groups.cpp scoring_options.cpp)
+damascene_configure_target(damascene_parser)
+damascene_compile_as_one(damascene_parser)
+target_link_libraries(damascene_parser PUBLIC damascene_cli PRIVATE CLI11::CLI11)
 # The parser runs once for a few microseconds, and compiles in half the time unoptimised.
-target_compile_options(damascene PRIVATE -O0)
+target_compile_options(damascene_parser PRIVATE -O0)
+
+if(NOT DAMASCENE_WHEEL_NOTICES)
+  add_executable(damascene main.cpp)
+  damascene_configure_target(damascene)
+  target_link_libraries(damascene PRIVATE damascene_parser)
+endif()

@@ -33,7 +33,7 @@ function(damascene_add_extension name)
   endif()
 endfunction()
 
-# There are two modules, so that only those who use files load OpenCV.
+# There are two modules, so that only those who use files load GDAL and the image libraries.
 damascene_add_extension(_native
   SOURCES native/defaults.cpp native/detector.cpp native/images.cpp native/module.cpp
     native/regions.cpp native/scoring.cpp native/selection.cpp native/stages.cpp native/training.cpp
@@ -41,11 +41,19 @@ damascene_add_extension(_native
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
 # It takes a default from this header, even in a build without files.
 target_include_directories(_native PRIVATE ../io/include)
-if(DAMASCENE_FILES)
-  damascene_add_extension(_native_files SOURCES native/files.cpp USES bsds core filesystem input io text training)
+if(DAMASCENE_FILES AND NOT DAMASCENE_WHEEL_NOTICES)
+  damascene_add_extension(_native_files SOURCES native/files.cpp
+    USES bsds core filesystem input io text training)
 endif()
 
 if(DAMASCENE_WHEEL_NOTICES)
+  # One file holds both modules and the program, since each would need the models and the kernels.
+  target_sources(_native PRIVATE native/files.cpp)
+  set_source_files_properties(native/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_compile_definitions(_native PRIVATE DAMASCENE_HOLDS_FILES)
+  target_link_libraries(_native PRIVATE damascene_parser)
+  target_link_options(_native PRIVATE LINKER:--undefined=damascene_main)
+  install(PROGRAMS command.py DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME damascene)
   # The oldest systems that the wheel serves have no C++20 runtime.
   target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc)
   install(DIRECTORY "${DAMASCENE_WHEEL_NOTICES}/" DESTINATION damascene/notices)
@@ -59,13 +67,11 @@ if(SKBUILD)
   install(FILES ${DAMASCENE_INSTALLED_MODELS} DESTINATION damascene)
 endif()
 
-if(SKBUILD AND NOT TARGET damascene)
-  install(PROGRAMS missing_command DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME damascene)
-elseif(SKBUILD)
+if(SKBUILD AND TARGET damascene)
   damascene_find_nvidia_wheels(damascene
     ../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
   install(TARGETS damascene DESTINATION "${SKBUILD_SCRIPTS_DIR}")
-else()
+elseif(NOT SKBUILD)
   # This folder of the build then serves as PYTHONPATH.
   file(GLOB sources CONFIGURE_DEPENDS damascene/*.py)
   damascene_link_files("${CMAKE_CURRENT_BINARY_DIR}/damascene" ${sources}

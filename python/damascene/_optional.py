@@ -1,17 +1,28 @@
-"""Files need OpenCV, which is loaded on first use, and which the portable wheel leaves out."""
+"""Files need GDAL and the image libraries, which are loaded on first use."""
 
 import functools
-import importlib
+import importlib.util
 import os
-import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import TYPE_CHECKING
 
-WITHOUT_FILES = (
-    "needs Damascene's full package, and this is the portable wheel, which works on arrays. Read "
-    "and write images with Pillow, or install the full package: run `scripts/build` and then "
-    "`pip install .` in Damascene's source folder."
-)
+from . import _native
+
+
+@functools.cache
+def _module() -> ModuleType:
+    name = f"{__package__}._native_files"
+    # The portable wheel has both modules in one file.
+    if hasattr(_native, "holds_files"):
+        spec = importlib.util.spec_from_file_location(name, _native.__file__)
+    else:
+        spec = importlib.util.find_spec(name)
+    if spec is None or spec.loader is None:
+        raise ImportError("files need a build of Damascene with the option DAMASCENE_FILES")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _call_with_plain_paths(
@@ -26,11 +37,7 @@ class _Files:
     def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
-        try:
-            module = importlib.import_module("._native_files", __package__)
-        except ModuleNotFoundError:
-            raise ImportError(f"Reading or writing images and vectors {WITHOUT_FILES}") from None
-        found = getattr(module, name)
+        found = getattr(_module(), name)
         return functools.partial(_call_with_plain_paths, found) if callable(found) else found
 
 
@@ -40,8 +47,3 @@ else:
     files = _Files()
 
 __all__ = ["files"]
-
-
-def missing_command() -> None:
-    """Stands in for the program in the portable wheel."""
-    sys.exit(f"The command {WITHOUT_FILES}")

@@ -13,6 +13,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   } catch (const damascene::Error&) {  // NOLINT(bugprone-empty-catch)
   }
   module.attr("version") = DAMASCENE_VERSION;
+#ifdef DAMASCENE_HOLDS_FILES
+  module.attr("holds_files") = true;
+#endif
   bind_defaults(module);
   bind_regions(module);
   bind_selection(module);
