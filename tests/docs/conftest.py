@@ -11,8 +11,6 @@ import rasterio
 from PIL import Image
 from scipy.io import savemat
 
-import damascene
-
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -27,6 +25,8 @@ def outlines_of(labels):
 
 def write_benchmarks(folder, photo):
     """The ground truth is model-labelled."""
+    import damascene
+
     data = folder / "BSR/BSDS500/data"
     (data / "groundTruth/test").mkdir(parents=True)
     for number in range(10):
@@ -64,6 +64,8 @@ def write_scenes(folder, photo):
 
 @pytest.fixture(scope="session")
 def stand_ins(tmp_path_factory):
+    import damascene  # It is imported late, since test_warnings.py runs without a build.
+
     folder = tmp_path_factory.mktemp("stand-ins")
     shutil.copytree(ROOT / "examples", folder / "examples")
     photo = np.asarray(Image.open(ROOT / "examples/coffee.ppm").reduce(3))
