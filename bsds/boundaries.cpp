@@ -1,3 +1,5 @@
+// Thresholds share their work. Each annotator's matching is kept as the threshold falls, and short
+// searches repair it for the pixels that come or go.
 #include "boundaries.hpp"
 
 #include <algorithm>

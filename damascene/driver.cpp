@@ -1,3 +1,5 @@
+// gPb's steps are not replayed as a CUDA graph. The bin counts, the coarse graph's size and the
+// solver's steps depend on the image, and the loops with many short steps are single launches.
 #include "detector/driver.hpp"
 
 #include "core/bands.hpp"

@@ -1,3 +1,6 @@
+// The loss is the cross-entropy with the annotators' mean, and the optimiser is Adam. Only training
+// from random weights decays them. An eighth of the samples are gray, so one model serves both
+// kinds of image.
 #include "fitting.hpp"
 
 #include <fmt/format.h>
@@ -45,6 +48,7 @@ std::vector<float> fine_tuning_rates(const Graph& graph) {
   // A new band's weights start at zero, and at the usual rate would stay too small to matter.
   constexpr float new_band_speed = 20;
   std::vector<float> rates(graph.parameter_count());
+  // The head stays as it is. Its outputs are neighbouring pixels, which must not drift apart.
   for (int node = 1; node + 1 < graph.size(); ++node) {
     const std::vector<Half>& weights = graph.nodes()[node].weights;
     double squares = 0;

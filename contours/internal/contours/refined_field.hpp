@@ -1,5 +1,7 @@
 // A network that looks at a reduced image knows which boundaries matter, but not exactly where they
 // lie. Here each ridge moves onto the nearest edge of the full-size pixels, with its slopes.
+// Those places are smoothed along the contour and joined by lines. The logits are warped along with
+// them, and give the soft map and the regions.
 #pragma once
 #include "contours/fields.hpp"
 

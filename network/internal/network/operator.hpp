@@ -7,6 +7,12 @@
 // `On` is the back end. `On::for_each_octet(context, tensor, kernel)` calls `kernel(image, y, x,
 // octet)` for all of a tensor. If an operator takes memory, it also has `Workspace
 // workspace(call)`. One without `backward` cannot be trained through.
+//
+// `shape` checks its inputs with `require_node`. A kernel that reaches r pixels has the radius
+// `input.radius + (r << input.level)`. `forward` may only launch kernels and call `call.packed`,
+// since a CUDA graph records nothing else. `workspace` gets a call whose tensors have no data.
+// Padded channels must be given a finite value, and may hold any, so a sum over channels must stop
+// at `call.input_channels`. A tuned kernel is a pair behind `DAMASCENE_DISPATCH`.
 #pragma once
 #include <functional>
 #include <optional>
@@ -96,6 +102,7 @@ struct Gradients {
 };
 
 /// The parameters' gradients are summed as integers, so that the order of threads changes nothing.
+/// Each `add_gradient` is atomic and rounds to this unit, so sum a row before calling it.
 inline constexpr float gradient_unit = 0x1p-16F;
 
 DAMASCENE_PORTABLE void add_gradient(std::int64_t& sum, float value) {

@@ -21,6 +21,7 @@ struct Stop {
 /// These defaults and the training's constants were chosen on a held-out fifth of BSDS train.
 struct Recipe {
   TrainingOptions options;
+  /// Larger networks would learn BSDS by heart.
   NetworkConfig local{{16, 32, 32, 48, 48}};
   NetworkConfig global{{16, 32, 32, 48}};
   float affinity_scale = 1;
