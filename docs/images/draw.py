@@ -14,18 +14,21 @@ from PIL import Image, ImageDraw
 import damascene
 
 HERE = Path(__file__).parent
-BLUE, GRAY = "#0b62c4", "#666"
+BLUE, ORANGE, GRAY = "#0b62c4", "#b35400", "#666"
 # Each point has a name, its milliseconds, its ODS, and the offset of its label.
-OURS = [
-    ("objects", 0.38, 0.820, (10, -6)),
+OURS_ON_TEST = [
+    ("objects of 0.2.0", 0.38, 0.840, (10, 4)),
+    ("learned", 3.43, 0.768, (10, 4)),
+    ("gPb (reference)", 3.20, 0.714, (10, 4)),
+]
+OURS_ON_VAL = [
+    ("objects", 0.38, 0.820, (10, 4)),
     ("objects-large", 1.33, 0.846, (10, 4)),
     ("objects-open", 0.37, 0.776, (10, 16)),
-    ("learned", 3.43, 0.745, (10, 4)),
-    ("gPb (reference)", 3.20, 0.696, (10, 4)),
 ]
 PEERS = [
-    ("PiDiNet-tiny-L", 0.64, 0.786, (-30, 20)),
-    ("PiDiNet-small", 1.22, 0.798, (10, 12)),
+    ("PiDiNet-tiny-L", 0.64, 0.786, (10, 10)),
+    ("PiDiNet-small", 1.22, 0.798, (10, 10)),
     ("PiDiNet", 1.46, 0.807, (10, 4)),
     ("XYW-Net", 3.45, 0.810, (10, 4)),
 ]
@@ -53,8 +56,9 @@ def accuracy_against_time() -> str:
     parts.append(text(380, 364, "One 321×481 image on an H100, host to host", middle))
     parts.append(text(-170, 18, "Boundary score (ODS)", f'{middle} transform="rotate(-90)"'))
     for points, colour, split, row, legend in [
-        (OURS, BLUE, "val", 226, "Damascene, scored on BSDS val"),
-        (PEERS, GRAY, "test", 246, "Peers, scored on BSDS test, which runs about 0.02 higher"),
+        (OURS_ON_TEST, BLUE, "test", 266, "Damascene on BSDS test, with the weights of 0.2.0"),
+        (PEERS, GRAY, "test", 284, "Peers on BSDS test"),
+        (OURS_ON_VAL, ORANGE, "val", 302, "Today's weights on BSDS val, about 0.02 below test"),
     ]:
         parts.append(f'<g fill="{colour}">{text(80, row, "● " + legend)}')
         for name, milliseconds, ods, (right, below) in points:
