@@ -53,7 +53,9 @@ def accuracy_against_time() -> str:
     for ods in (0.68, 0.72, 0.76, 0.80, 0.84):
         parts.append(f'<path d="M70 {down(ods):.0f}H690" stroke="#ddd"/>')
         parts.append(text(62, down(ods) + 4, f"{ods:.2f}", 'text-anchor="end"'))
-    parts.append(text(380, 364, "One 321×481 image on an H100, host to host", middle))
+    parts.append(
+        text(380, 364, "One 321×481 image on an H100, host to host; ours as of 0.3.0", middle)
+    )
     parts.append(text(-170, 18, "Boundary score (ODS)", f'{middle} transform="rotate(-90)"'))
     for points, colour, split, row, legend in [
         (OURS_ON_TEST, BLUE, "test", 266, "Damascene on BSDS test, with the weights of 0.2.0"),
