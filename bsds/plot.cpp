@@ -85,7 +85,7 @@ std::string iso_f_curves() {
 /// A `Chart` gathers curves with their legend. Later curves lie under earlier ones.
 class Chart {
  public:
-  void add_human_point() { add_point(human, markers[0], human_colour, "Humans on BSDS500"); }
+  void add_human_point() { add_point(human, markers[0], human_colour, "Humans on BSDS500 test"); }
 
   void add_heading(const std::string& words) {
     add_legend_row(legend_left, words, "font-style=\"italic\"");

@@ -109,6 +109,7 @@ void drop_other_results(std::vector<Job>& jobs, std::vector<Plan>& plans) {
 
 /// Asking for each image's sidecars takes more system calls than reading and writing it does.
 void rule_out_sidecars(std::vector<Job>& jobs) {
+  // System calls are much of a small image's time, so one listing rules out a folder's sidecars.
   std::map<std::string, std::vector<Job*>> by_folder;
   for (Job& job : jobs) by_folder[job.input.parent_path()].push_back(&job);
   for (const auto& [folder, its_jobs] : by_folder) {

@@ -139,6 +139,7 @@ class MatWriter final : public PageWriter {
 }  // namespace
 
 void require_room_in_mat(const std::filesystem::path& path, double bytes) {
+  // MATLAB and SciPy both read this much, and no more.
   constexpr double largest_variable = INT32_MAX - 128;
   if (bytes <= largest_variable) return;
   throw_file_error(path, fmt::format("a .mat file holds less than 2 GiB, and this one would need "
