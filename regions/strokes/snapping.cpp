@@ -19,6 +19,20 @@ float ramp(float value, float from, float to) {
   return clamp_to_unit((value - from) / (to - from));
 }
 
+/// The peak itself leans up to 0.06 pixels towards the nearest border between pixels. The centroid
+/// of the slopes does not.
+float centroid_near(std::span<const float> slopes, float peak) {
+  float sum = 0, moment = 0;
+  for (Index step = 0; step < std::ssize(slopes); ++step) {
+    const float offset = static_cast<float>(step) - peak;
+    const float weight =
+        slopes[step] * max(1 - offset * offset / (slope_reach * slope_reach), 0.0F);
+    sum += weight;
+    moment += weight * offset;
+  }
+  return peak + moment / sum;
+}
+
 /// `Profiles` holds the image's values across each sample of a path, as [sample][step][channel].
 class Profiles {
  public:
@@ -96,8 +110,8 @@ class Profiles {
     const auto* peak = std::max_element(slopes.begin() + 1, slopes.end() - 1);
     const float bend = 2 * peak[0] - peak[-1] - peak[1];
     if (!(bend > 0) || peak[0] < max(peak[-1], peak[1])) return {};
-    const auto place = static_cast<float>(peak - slopes.begin() - slope_reach);
-    const float shift = (place + (peak[1] - peak[-1]) / (2 * bend)) / 2;
+    const float top = static_cast<float>(peak - slopes.begin()) + (peak[1] - peak[-1]) / (2 * bend);
+    const float shift = (centroid_near(slopes, top) - slope_reach) / 2;
     const float contrast = *peak / std::sqrt(static_cast<float>(channels_));
     const float is_one_step = ramp(std::sqrt(net) / total, 0.7F, 0.92F);
     const float is_sharp = ramp(*peak / total, 0.105F, 0.19F);

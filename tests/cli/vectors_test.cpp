@@ -58,9 +58,9 @@ TEST_F(UsableResults, ComeFromAReducedLookAtLargePhotographsButNotAtMaps) {
 }
 
 TEST_F(UsableResults, IncludeAnOutlineAsAPictureAndAsPaths) {
-  output_of("detect a.pgm -o out --map outline --line-width 3");
+  output_of("detect a.pgm -o out --map outline --line-width 4");
   const Array<float, 3> picture = read_image(folder / "out/a.png");
-  EXPECT_THAT(values_of(picture[15].slice(0, 17, 5)), testing::ElementsAre(1, 0, 0, 0, 1));
+  EXPECT_THAT(values_of(picture[15].slice(0, 17, 6)), testing::ElementsAre(1, 0, 0, 0, 0, 1));
   output_of("detect a.pgm -o out --map outline --invert --format tiff");
   EXPECT_EQ(read_image(folder / "out/a.tiff")(15, 5, 0), 0);
   EXPECT_THAT(output_of("detect - -o - --stream --map outline <a.pgm"), testing::StartsWith("P5"));
@@ -68,7 +68,7 @@ TEST_F(UsableResults, IncludeAnOutlineAsAPictureAndAsPaths) {
   folder.write("<b>&.pgm", bytes_of(folder / "a.pgm"));
   output_of("detect '<b>&.pgm' -o out --format svg");
   EXPECT_THAT(bytes_of(folder / "out/<b>&.svg"),
-              testing::AllOf(HasSubstr("<title>&lt;b&gt;&amp;</title>"), HasSubstr("d=\"M19.5 ")));
+              testing::AllOf(HasSubstr("<title>&lt;b&gt;&amp;</title>"), HasSubstr("d=\"M20 ")));
   expect_refusal(2, "detect a.pgm -o out --map soft --format svg", "cannot hold --map soft");
   expect_refusal(2, "detect a.pgm -o out --invert", "are for --map outline");
 }

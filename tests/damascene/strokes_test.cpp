@@ -64,16 +64,16 @@ TEST_P(SubpixelContours, LieOnSlantedEdges) {
 TEST_P(SubpixelContours, CloseAroundADiscWithEveryKindOfModel) {
   for (const char* model : {"objects", "details", "learned", "reference"}) {
     Detector detector({load_model(model)}, Context(GetParam()));
-    for (const double radius : {9.3, 30.6}) {
+    for (const double reach : {9.3, 30.6}) {
       const auto distance = [&](double y, double x) {
-        return std::hypot(y - 46.2, x - 49.7) - radius;
+        return std::hypot(y - 46.2, x - 49.7) - reach;
       };
       const Stroke ring = longest(detector.contours(drawn_shape(distance)));
-      EXPECT_EQ(ring.points.front().y, ring.points.back().y) << model << radius;
-      EXPECT_NEAR(ring.points.size(), 2 * std::numbers::pi * radius, 3) << model << radius;
+      EXPECT_EQ(ring.points.front().y, ring.points.back().y) << model << reach;
+      EXPECT_NEAR(ring.points.size(), 2 * std::numbers::pi * reach, 3) << model << reach;
       const auto [bias, scatter] = errors_of(ring, distance);
-      EXPECT_LT(std::abs(bias), 0.03) << model << radius;
-      EXPECT_LT(scatter, 0.05) << model << radius;
+      EXPECT_LT(std::abs(bias), 0.03) << model << reach;
+      EXPECT_LT(scatter, 0.05) << model << reach;
     }
   }
 }
@@ -93,11 +93,12 @@ TEST_P(SubpixelContours, KeepToTheMiddleOfAPensStroke) {
 TEST_P(SubpixelContours, ReadNoMaskedPixelAndAreTheSameInEitherMemory) {
   Detector detector({}, Context(GetParam()));
   const auto distance = [](double y, double x) { return y - 40 - 0.2 * x; };
-  Array<float, 3> image = detail::converted<float>(drawn_shape(distance).view());
+  const auto bytes = drawn_shape(distance);
+  const Array<float, 3> image(bytes.shape());
   const Array<std::uint8_t, 2> mask({96, 96});
   for (Index pixel = 0; pixel < mask.size(); ++pixel) {
     mask.data()[pixel] = pixel % 96 < 60 ? 1 : 0;
-    image.data()[pixel] = pixel % 96 < 60 ? image.data()[pixel] / 255 : NAN;
+    image.data()[pixel] = pixel % 96 < 60 ? static_cast<float>(bytes.data()[pixel]) / 255 : NAN;
   }
   Report report;
   const Stroke line = longest(detector.contours(image, {}, mask, &report));
