@@ -1,5 +1,6 @@
-import {boundsOf, brushed, holds} from "./masks.js";
+import {boundsOf, brushed, holds, intersection} from "./masks.js";
 import {History, loadedObject, newObject, withClick, withCorrection, withPrompt} from "./objects.js";
+import {correctionRadius, select} from "./selection.js";
 
 /** An `Editor` has each thing that a user can do to the objects. Pixels are [y, x]. */
 export class Editor {
@@ -60,12 +61,31 @@ export class Editor {
     this.replace(withPrompt(tree, active, {...active.prompt, box, inside}));
   }
 
+  removeBoxed(box) {
+    this.replace(withCorrection(this.tree, this.active, select(this.tree, {box, inside: [], outside: []}), false));
+  }
+
   click(pixel, adds) {
     const {active, tree} = this, at = pixel[0] * tree.width + pixel[1];
+    if (tree.leafAt(...pixel) < 0) return;
     // A prompt cannot overrule a correction, and a loaded mask may have no prompt at all.
     const isLoaded = active.area > 0 && active.selected.length === 0;
-    if (isLoaded || holds(adds ? active.removed : active.added, at)) this.clickRegion(pixel, adds);
-    else if (tree.leafAt(...pixel) >= 0) this.replace(withClick(tree, active, pixel, adds));
+    if (isLoaded || holds(adds ? active.removed : active.added, at)) this.correctNear(pixel, adds);
+    else this.replace(withClick(tree, active, pixel, adds));
+  }
+
+  /** Takes the largest region there that is small beside the object, or else a disc of the finest. */
+  correctNear([y, x], adds) {
+    const {tree, regions} = this, {parents, areas} = tree, radius = correctionRadius(this.active.area);
+    const isSmall = (node) => areas[node] <= Math.PI * radius * radius;
+    let node = tree.leafAt(y, x);
+    const mayGrowTo = (parent) => parent !== node && isSmall(parent) && regions[parent] === regions[node];
+    while (mayGrowTo(parents[node])) node = parents[node];
+    const isBelow = new Uint8Array(parents.length);
+    for (let other = node; other >= 0; --other) isBelow[other] = other === node || isBelow[parents[other]];
+    const region = tree.maskWhere((leaf) => isBelow[leaf]), middle = [x + 0.5, y + 0.5];
+    const part = isSmall(node) ? region : intersection(region, brushed(middle, middle, radius, tree), tree.width);
+    this.replace(withCorrection(tree, this.active, part, adds));
   }
 
   regionAt(pixel) {

@@ -47,6 +47,8 @@ export class Evidence {
     Object.assign(this, {tree, prompt, sides: [prompt.inside, prompt.outside]});
     this.box = prompt.box || [0, 0, tree.height, tree.width];
     this.middle = [(this.box[0] + this.box[2] - 1) / 2, (this.box[1] + this.box[3] - 1) / 2];
+    const gain = this.gainForClicks(), raised = (height) => Math.min(gain * height, 1);
+    for (const name of ["heights", "linkHeights"]) this[name] = gain > 1 ? tree[name].map(raised) : tree[name];
     this.firmness = this.sides.map((clicks) => clicks.map((click) => this.firmnessOf(click)));
     this.measureNodes();
     this.distances = [0, 1, 2].map((kind) => this.distancesFrom((leaf) => {
@@ -57,8 +59,20 @@ export class Evidence {
     const most = 2500 + 250 * prompt.inside.length;
     const isLimited = !prompt.box && most < tree.leafCount;
     const farthest = isLimited ? this.distances[0].slice().sort()[most] : Infinity;
-    this.candidates = Int32Array.from(tree.areas.keys()).filter((leaf) =>
+    this.candidates = Int32Array.from(this.distances[0].keys()).filter((leaf) =>
       this.boxedAreas[leaf] > 0 && (this.distances[0][leaf] < farthest || this.clicks[0][leaf] > 0));
+  }
+
+  gainForClicks() {
+    const {areas, parents, heights} = this.tree, floodedShare = 0.8, firmHeight = 0.6, mostGain = 30;
+    if (this.prompt.box) return 1;
+    let highest = firmHeight / mostGain;
+    for (const click of this.prompt.inside) {
+      let node = this.tree.leafAt(...click);
+      while (areas[node] <= floodedShare * areas[areas.length - 1]) node = parents[node];
+      highest = Math.max(highest, heights[node]);
+    }
+    return Math.max(firmHeight / highest, 1);
   }
 
   firmnessOf([row, column]) {
@@ -71,7 +85,7 @@ export class Evidence {
         if (y < 0 || x < 0 || y >= tree.height || x >= tree.width) continue;
         const other = tree.leafAt(y, x);
         for (let link = tree.firstLinks[leaf]; link < tree.firstLinks[leaf + 1]; ++link) {
-          if (tree.linkLeaves[link] === other) highest = Math.max(highest, tree.linkHeights[link]);
+          if (tree.linkLeaves[link] === other) highest = Math.max(highest, this.linkHeights[link]);
         }
       }
       firmness -= 0.3 * Math.min(2 * highest, 1);
@@ -81,7 +95,7 @@ export class Evidence {
 
   measureNodes() {
     const {tree, middle} = this, nodes = tree.parents.length;
-    const [areas, boxedAreas, ...clicks] = [0, 1, 2, 3].map(() => new Float64Array(nodes));
+    const [boxedAreas, ...clicks] = [0, 1, 2].map(() => new Float64Array(nodes));
     const extents = [2 ** 30, 2 ** 30, 0, 0].map((side) => new Int32Array(nodes).fill(side));
     const [tops, lefts, bottoms, rights] = extents;
     const patches = new Float64Array(patchSize * tree.leafCount);
@@ -107,19 +121,17 @@ export class Evidence {
       const leaf = tree.leafAt(...click);
       clicks[side][leaf] = Math.max(clicks[side][leaf], this.firmness[side][i]);
     }));
-    areas.set(tree.areas);
     for (let child = 0; child + 1 < nodes; ++child) {
       const parent = tree.parents[child];
-      areas[parent] += areas[child];
       boxedAreas[parent] += boxedAreas[child];
       extend(parent, tops[child], lefts[child], bottoms[child], rights[child]);
       for (const side of clicks) side[parent] = Math.max(side[parent], side[child]);
     }
-    Object.assign(this, {areas, boxedAreas, clicks, extents, patches});
+    Object.assign(this, {areas: tree.areas, boxedAreas, clicks, extents, patches});
   }
 
   distancesFrom(startOf) {
-    const {leafCount, firstLinks, linkLeaves, linkHeights} = this.tree;
+    const {leafCount, firstLinks, linkLeaves} = this.tree, {linkHeights} = this;
     const distances = new Float64Array(leafCount), queue = new Queue(leafCount + linkLeaves.length);
     for (let leaf = 0; leaf < leafCount; ++leaf) {
       if ((distances[leaf] = startOf(leaf)) < farDistance) queue.push(distances[leaf], leaf);
@@ -147,7 +159,7 @@ export class Evidence {
   }
 
   describeAncestors(beliefs, size) {
-    const {parents, heights} = this.tree, root = parents.length - 1, {box, extents} = this;
+    const {parents} = this.tree, root = parents.length - 1, {box, extents, heights} = this;
     const believed = new Float64Array(parents.length), isNeeded = new Uint8Array(parents.length);
     for (const leaf of this.candidates) {
       believed[leaf] = beliefs[leaf] * this.boxedAreas[leaf];
@@ -231,7 +243,7 @@ export class Evidence {
 
       let perimeter = tree.borderLengths[leaf] + 1, plain = 0, weak = 0, strong = 0, open = 0;
       for (let link = tree.firstLinks[leaf]; link < tree.firstLinks[leaf + 1]; ++link) {
-        const length = tree.linkLengths[link], height = tree.linkHeights[link];
+        const length = tree.linkLengths[link], height = this.linkHeights[link];
         const vote = 2 * beliefs[tree.linkLeaves[link]] - 1, openness = length * 0.1 / (0.1 + height);
         perimeter += length;
         plain += length * vote;

@@ -1,6 +1,7 @@
-// These functions export the work and load it again. An `image` has its `name`, `width` and `height`.
+// These functions export the work and load it again. An `image` has its `name`, `width` and `height`,
+// and a `stem` that also tells the pages of a stack apart.
 // What a format has no place for lies under the key "damascene", which other programs pass over.
-import {boundsOf, brushed, filled, forEachSpan, masksOf, noMask, union} from "./masks.js";
+import {areaOf, boundsOf, brushed, filled, forEachSpan, masksOf, noMask, union} from "./masks.js";
 import {colourOf, fromBelow} from "./objects.js";
 import {decodePng, encodePng, isPng} from "./png.js";
 import {polygonsOf} from "./polygons.js";
@@ -8,6 +9,17 @@ import {countsOf, maskOfCounts, packedCounts, unpackedCounts} from "./rle.js";
 
 const classOf = (object) => object.name || "object";
 const jsonBlob = (json) => new Blob([JSON.stringify(json)], {type: "application/json"});
+const packedMask = (mask, image) => packedCounts(countsOf(mask, image));
+const unpackedMask = (counts, image) => maskOfCounts(unpackedCounts(counts), image);
+const unlabelledGray = 128;
+
+function paint(values, mask, value) {
+  for (let i = 0; i < mask.length; i += 2) values.fill(value, mask[i], mask[i + 1]);
+}
+
+function paintObjects(values, objects) {
+  for (const {mask, label} of fromBelow(objects.map((one, i) => ({...one, label: i + 1})))) paint(values, mask, label);
+}
 
 /**
  * No boundary counts beside unlabelled pixels. So each object gets a margin of background, in which
@@ -16,9 +28,6 @@ const jsonBlob = (json) => new Blob([JSON.stringify(json)], {type: "application/
 export function labelPng(image, {objects, isComplete}, masked) {
   const {width, height} = image, unlabelled = objects.length < 255 ? 255 : 65535;
   const values = new Uint16Array(width * height).fill(isComplete ? 0 : unlabelled);
-  const paint = (mask, value) => {
-    for (let i = 0; i < mask.length; i += 2) values.fill(value, mask[i], mask[i + 1]);
-  };
   const margin = Math.max(8, Math.round(Math.max(width, height) / 80));
   for (const {mask} of isComplete ? [] : objects) {
     forEachSpan(mask, width, (y, left, right) => {
@@ -28,12 +37,13 @@ export function labelPng(image, {objects, isComplete}, masked) {
       }
     });
   }
-  paint(masked, unlabelled);
-  const labels = new Map(objects.map((object, i) => [object, i + 1]));
-  for (const object of fromBelow(objects)) paint(object.mask, labels.get(object));
+  paint(values, masked, unlabelled);
+  paintObjects(values, objects);
   const palette = unlabelled > 255 ? null : Array.from({length: 256}, (_, label) =>
-    (objects[label - 1] ? colourOf(objects[label - 1].number) : Array(3).fill(label > 0 ? 128 : 0)));
-  const notes = {isComplete, objects: objects.map(({name, prompt}) => ({name, prompt}))};
+    (objects[label - 1] ? colourOf(objects[label - 1].number) : Array(3).fill(label > 0 ? unlabelledGray : 0)));
+  // The pixels cannot show where objects overlap, so the notes hold each one whole.
+  const notes = {isComplete, stem: image.stem,
+    objects: objects.map(({name, prompt, mask}) => ({name, prompt, counts: packedMask(mask, image)}))};
   return encodePng({width, height, values, palette,
     texts: {Unlabelled: unlabelled, damascene: JSON.stringify(notes)}});
 }
@@ -55,7 +65,7 @@ export function cocoJson(image, {objects, isComplete}) {
   return jsonBlob({
     info: {description: "Annotated with Damascene"},
     licenses: [],
-    images: [{id: 1, file_name: image.name, width, height, damascene: {isComplete}}],
+    images: [{id: 1, file_name: image.name, width, height, damascene: {isComplete, stem: image.stem}}],
     categories: classes.map((name, i) => ({id: i + 1, name, supercategory: ""})),
     annotations: objects.map((object, i) => {
       const [top, left, bottom, right] = boundsOf(object.mask, width);
@@ -63,7 +73,7 @@ export function cocoJson(image, {objects, isComplete}) {
         id: i + 1,
         image_id: 1,
         category_id: classes.indexOf(classOf(object)) + 1,
-        segmentation: {size: [height, width], counts: packedCounts(countsOf(object.mask, image))},
+        segmentation: {size: [height, width], counts: packedMask(object.mask, image)},
         area: object.area,
         bbox: [left, top, right - left, bottom - top],
         iscrowd: 0,
@@ -85,7 +95,8 @@ export function labelmeJson(image, {objects, isComplete}) {
     imageWidth: image.width,
     damascene: {
       isComplete,
-      objects: objects.map(({prompt, mask}) => ({prompt, counts: packedCounts(countsOf(mask, image))})),
+      stem: image.stem,
+      objects: objects.map(({prompt, mask}) => ({prompt, counts: packedMask(mask, image)})),
     },
   });
 }
@@ -103,13 +114,21 @@ function requirePoints(points) {
 }
 
 async function readLabelPng(image, bytes) {
-  const {values, texts} = await decodePng(bytes, (width, height) => requireSize(image, width, height));
-  const {isComplete = !texts.has("Unlabelled"), objects = []} = JSON.parse(texts.get("damascene") || "{}");
-  const masks = masksOf(values, image.width);
+  const {values, texts, colours} = await decodePng(bytes, (width, height) => requireSize(image, width, height));
+  // Most programs drop the texts when they save the file, but keep its palette.
+  const hasOurPalette = colours.length === 768 && colours.subarray(765).every((level) => level === unlabelledGray);
+  const unlabelled = Number(texts.get("Unlabelled") || (hasOurPalette ? 255 : 0));
+  const masks = masksOf(values, image.width), notes = JSON.parse(texts.get("damascene") || "{}");
+  const {isComplete = unlabelled === 0 || !masks.has(unlabelled), stem, objects = []} = notes;
   masks.delete(0);
-  masks.delete(Number(texts.get("Unlabelled")));
+  masks.delete(unlabelled);
+  // The whole masks hold only as long as nobody has changed the pixels.
+  const whole = objects.map((one) => ({...one, mask: unpackedMask(one.counts, image)}));
+  const repainted = values.map((value) => (value === unlabelled ? value : 0));
+  paintObjects(repainted, whole.map(({mask}) => ({mask, area: areaOf(mask)})));
+  if (repainted.every((value, i) => value === values[i])) return {isComplete, stem, objects: whole};
   const labels = [...masks.keys()].sort((a, b) => a - b);
-  return {isComplete, objects: labels.map((label) => ({...objects[label - 1], mask: masks.get(label)}))};
+  return {isComplete, stem, objects: labels.map((label) => ({...objects[label - 1], mask: masks.get(label)}))};
 }
 
 const baseName = (path) => String(path).split(/[\\/]/).pop();
@@ -146,20 +165,20 @@ function maskOfShape(image, {points, shape_type: kind = "polygon"}) {
 
 function readLabelme(image, json) {
   requireSize(image, json.imageWidth, json.imageHeight);
-  const {isComplete, objects: notes = []} = json.damascene || {}, groups = new Map();
+  const {isComplete, stem, objects: notes = []} = json.damascene || {}, groups = new Map();
   for (const shape of json.shapes) {
     const key = Number.isInteger(shape.group_id) ? `${shape.group_id} ${shape.label}` : shape;
     groups.set(key, [...groups.get(key) || [], shape]);
   }
   const objects = [...groups.values()].map((shapes) => {
     const {prompt, counts} = notes[shapes[0].group_id - 1] || {}, name = shapes[0].label;
-    const exact = counts && maskOfCounts(unpackedCounts(counts), image);
+    const exact = counts && unpackedMask(counts, image);
     // The exact mask holds only as long as nobody has moved its polygons.
     const points = JSON.stringify(shapes.map((shape) => shape.points));
     if (exact && JSON.stringify(polygonsOf(exact, image)) === points) return {name, prompt, mask: exact};
     return {name, mask: joined(shapes.map((shape) => maskOfShape(image, shape)), image.width)};
   });
-  return {isComplete, imageName: baseName(json.imagePath), objects};
+  return {isComplete, stem, imageName: baseName(json.imagePath), objects};
 }
 
 /** Returns the `objects` of any export, each with its `mask`, and what else the file says. */

@@ -8,7 +8,7 @@ import {View} from "./view.js";
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const image = {name: data.name, width: data.width, height: data.height};
+const image = {name: data.name, stem: data.stem, width: data.width, height: data.height};
 const tree = new Tree(data), editor = new Editor(tree, data.prompt), {history: steps} = editor;
 const view = new View(tree, byId("photo"), byId("overlay"), byId("marks"));
 const choices = byId("tools").elements;
@@ -88,16 +88,14 @@ function showRegions(changed) {
 }
 
 const exporters = {
-  labels: [".png", (work) => labelPng(image, work, tree.masked)],
+  labels: ["_mask.png", (work) => labelPng(image, work, tree.masked)],
   cutout: ["-cutout.png", (work) => cutoutPng(image, work, byId("photo"))],
   coco: [".coco.json", (work) => cocoJson(image, work)],
   labelme: [".json", (work) => labelmeJson(image, work)],
 };
 
 async function save(kind) {
-  const [ending, make] = exporters[kind], {state} = steps;
-  // The labels of a PNG must not be offered under that PNG's own name.
-  const name = data.stem + (data.stem + ending === image.name ? "_mask" : "") + ending;
+  const [ending, make] = exporters[kind], {state} = steps, name = image.stem + ending;
   try {
     const blob = await make({...state, objects: state.objects.filter(({area}) => area > 0)});
     const link = Object.assign(document.createElement("a"), {href: URL.createObjectURL(blob), download: name});
@@ -114,8 +112,9 @@ async function save(kind) {
 
 async function load(file) {
   try {
-    const work = await readExport(image, file), {imageName = image.name} = work;
-    if (imageName !== image.name && !confirm(`${file.name} was made for ${imageName}. Load it all the same?`)) return;
+    const work = await readExport(image, file), {imageName = image.name, stem = image.stem} = work;
+    const other = stem !== image.stem ? stem : imageName !== image.name && imageName;
+    if (other && !confirm(`${file.name} was made for ${other}. Load it all the same?`)) return;
     if (!steps.isSaved && !confirm(`Your work is not exported. Replace it with ${file.name}?`)) return;
     editor.load(work);
     say(`Loaded ${file.name}`);
@@ -212,6 +211,7 @@ new ResizeObserver(() => {
   draw();
 }).observe(byId("stage"));
 
+if (!image.name.startsWith(image.stem)) document.title += `: ${image.stem}`;
 byId("name").textContent = byId("name").title = document.title;
 Object.assign(byId("count"), {max: tree.mostRegions, value: data.regions});
 showRegions(byId("count"));

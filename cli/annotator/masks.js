@@ -38,6 +38,7 @@ function combined(first, second, width, keeps) {
 
 export const union = (a, b, width) => combined(a, b, width, (inA, inB) => inA || inB);
 export const without = (a, b, width) => combined(a, b, width, (inA, inB) => inA && !inB);
+export const intersection = (a, b, width) => combined(a, b, width, (inA, inB) => inA && inB);
 export const isSame = (a, b) => a.length === b.length && a.every((end, i) => end === b[i]);
 export const areaOf = (mask) => mask.reduce((sum, end, i) => (i % 2 ? sum + end : sum - end), 0);
 

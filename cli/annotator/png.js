@@ -61,10 +61,12 @@ export async function decodePng(bytes, checkSize) {
   if ((kind !== 0 && kind !== 3) || interlace) {
     throw new Error("a label PNG must be gray or have a palette, and must not be interlaced");
   }
+  let colours = new Uint8Array(0);
   for (let at = 8; at + 12 <= bytes.length; at += 12 + view.getUint32(at)) {
     const type = new TextDecoder().decode(bytes.subarray(at + 4, at + 8));
     const data = bytes.subarray(at + 8, at + 8 + view.getUint32(at));
     if (type === "IDAT") parts.push(data);
+    if (type === "PLTE") colours = data;
     if (type !== "iTXt" && type !== "tEXt") continue;
     const fields = new TextDecoder().decode(data).split("\0");
     texts.set(fields[0], fields.pop());
@@ -80,5 +82,5 @@ export async function decodePng(bytes, checkSize) {
         rows[at] >> (8 - depth - x * depth % 8) & ((1 << depth) - 1);
     }
   }
-  return {values, texts};
+  return {values, texts, colours};
 }

@@ -82,7 +82,8 @@ export class Pointer {
   release(event) {
     const {drag, box, editor} = this, pixel = drag && !drag.hasMoved && this.pixelAt(drag.start);
     this.cancel(event);
-    if (box) editor.drawBox(box);
+    if (box && drag.adds) editor.drawBox(box);
+    else if (box) editor.removeBoxed(box);
     else if (pixel && drag.tool === "object") editor.click(pixel, drag.adds);
     else if (pixel && drag.tool === "region") editor.clickRegion(pixel, drag.adds);
   }

@@ -2,7 +2,7 @@
 import {Evidence} from "./evidence.js";
 import {MaskBuilder, noMask, union, without} from "./masks.js";
 
-const discFraction = 0.2;
+export const correctionRadius = (area) => Math.floor(2 + 0.2 * Math.sqrt(area));
 
 function checked(tree, prompt) {
   const [inside, outside] = [prompt.inside, prompt.outside].map((clicks) =>
@@ -59,7 +59,7 @@ export function select(tree, given) {
   if (!prompt.box) chosen = clickedPieces(tree, prompt, chosen);
 
   let mask = tree.maskWhere((leaf) => leaf >= 0 && chosen[leaf], box);
-  const radius = Math.floor(2 + discFraction * Math.sqrt(evidence.object(beliefs)[0]));
+  const radius = correctionRadius(evidence.object(beliefs)[0]);
   for (const click of prompt.inside.filter((at) => !chosen[tree.leafAt(...at)])) {
     mask = union(mask, discAround(tree, box, click, radius, prompt.outside, 1), tree.width);
   }

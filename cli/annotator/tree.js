@@ -13,12 +13,13 @@ export class Tree {
     this.runLeaves = Int32Array.from({length: count}, (_, run) => data.runs[2 * run]);
     this.runStarts = new Int32Array(count + 1);
     this.firstRuns = new Int32Array(this.height + 1);
-    this.areas = new Float64Array(this.leafCount);
+    this.areas = new Float64Array(this.parents.length);
     for (let run = 0; run < count; ++run) {
       const end = this.runStarts[run + 1] = this.runStarts[run] + data.runs[2 * run + 1];
       if (end % this.width === 0) this.firstRuns[end / this.width] = run + 1;
       if (this.runLeaves[run] >= 0) this.areas[this.runLeaves[run]] += data.runs[2 * run + 1];
     }
+    for (let node = 0; node + 1 < this.areas.length; ++node) this.areas[this.parents[node]] += this.areas[node];
     this.borderLengths = Float64Array.from(data.borderLengths);
     for (const name of ["firstLinks", "linkLeaves", "linkLengths"]) {
       this[name] = Int32Array.from(data[name]);

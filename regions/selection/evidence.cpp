@@ -82,6 +82,7 @@ Evidence::Evidence(const Hierarchy& hierarchy, Prompt prompt)
           Box{0, 0, hierarchy.leaves().shape(0), hierarchy.leaves().shape(1)})),
       middle_y_(static_cast<double>(box_.top + box_.bottom - 1) / 2),
       middle_x_(static_cast<double>(box_.left + box_.right - 1) / 2),
+      gain_(gain_for_clicks()),
       patches_(hierarchy.leaf_count()),
       nodes_(hierarchy.parents().size()) {
   measure_nodes();
@@ -99,6 +100,21 @@ Evidence::Evidence(const Hierarchy& hierarchy, Prompt prompt)
   choose_candidates();
 }
 
+/// A model may see only faint boundaries in an image that is unlike its own, such as one of cells.
+/// A click would then flood it. So the heights are raised until a firm boundary holds the clicks.
+double Evidence::gain_for_clicks() const {
+  constexpr double flooded_share = 0.8, firm_height = 0.6, most_gain = 30;
+  if (prompt_.box) return 1;
+  double highest = firm_height / most_gain;
+  for (const auto [y, x] : prompt_.inside) {
+    std::int32_t node = hierarchy_.leaves()(y, x);
+    while (graph_.areas[node] <= flooded_share * graph_.areas.back())
+      node = hierarchy_.parents()[node];
+    highest = max<double>(highest, hierarchy_.heights()[node]);
+  }
+  return max(firm_height / highest, 1.0);
+}
+
 /// A click beside a strong boundary more likely mends a sliver than means the region that it hits.
 double Evidence::firmness_of(const Click& click) const {
   const View<const std::int32_t, 2> leaves = hierarchy_.leaves();
@@ -109,7 +125,7 @@ double Evidence::firmness_of(const Click& click) const {
       const Index y = click.y + (way / 3 - 1) * radius, x = click.x + (way % 3 - 1) * radius;
       if (!within(y, leaves.shape(0)) || !within(x, leaves.shape(1))) continue;
       for (const LeafGraph::Link& link : graph_.links_of(leaves(click.y, click.x))) {
-        if (link.leaf == leaves(y, x)) highest = max<double>(highest, link.height);
+        if (link.leaf == leaves(y, x)) highest = max(highest, height_of(link.height));
       }
     }
     firmness -= 0.3 * min(2 * highest, 1.0);
@@ -177,8 +193,9 @@ std::vector<double> Evidence::distances_from(std::vector<double> starts) const {
     queue.pop();
     if (distance > starts[leaf]) continue;
     for (const LeafGraph::Link& link : graph_.links_of(leaf)) {
-      if (distance + link.height < starts[link.leaf] && patches_[link.leaf].area > 0)
-        queue.emplace(starts[link.leaf] = distance + link.height, link.leaf);
+      const double farther = distance + height_of(link.height);
+      if (farther < starts[link.leaf] && patches_[link.leaf].area > 0)
+        queue.emplace(starts[link.leaf] = farther, link.leaf);
     }
   }
   return starts;
@@ -206,8 +223,8 @@ std::vector<Evidence::Ancestry> Evidence::describe_ancestors(const std::vector<d
     const Node& node = nodes_[index];
     if (node.boxed_area == 0) continue;
     Ancestry& ancestry = all[index] = all[parents[index]];
-    const double from = hierarchy_.heights()[index];
-    const double to = index == root ? 1 : hierarchy_.heights()[parents[index]];
+    const double from = height_of(hierarchy_.heights()[index]);
+    const double to = index == root ? 1 : height_of(hierarchy_.heights()[parents[index]]);
     const double boxed = node.boxed_area / node.area;
     const double values[] = {boxed, node.clicks[0], node.clicks[1],
                              believed[index] / node.boxed_area, log_ratio(node.area, size)};
@@ -277,10 +294,10 @@ std::vector<Evidence::Features> Evidence::describe(const std::vector<double>& be
     for (const std::vector<double>& distances : distances_)
       add({0.15 / (0.15 + distances[leaf]), distances[leaf] / far_distance});
 
-    // The neighbours vote by the length of their borders, and again by how weak or strong these
-    // are.
+    // The neighbours vote by their borders' lengths, and again by their weakness or strength.
     double perimeter = graph_.border_lengths[leaf] + 1, plain = 0, weak = 0, strong = 0, open = 0;
-    for (const auto [other, length, height] : graph_.links_of(leaf)) {
+    for (const auto [other, length, stored] : graph_.links_of(leaf)) {
+      const double height = height_of(stored);
       const double vote = 2 * beliefs[other] - 1, openness = length * 0.1 / (0.1 + height);
       perimeter += length;
       plain += length * vote;

@@ -11,7 +11,7 @@ namespace damascene::detail {
 LeafGraph::LeafGraph(const Hierarchy& hierarchy)
     : first_runs{0},
       first_links(hierarchy.leaf_count() + 1),
-      areas(hierarchy.leaf_count()),
+      areas(hierarchy.parents().size()),
       border_lengths(hierarchy.leaf_count()) {
   const View<const std::int32_t, 2> leaves = hierarchy.leaves();
   const auto [height, width] = leaves.shape();
@@ -41,6 +41,8 @@ LeafGraph::LeafGraph(const Hierarchy& hierarchy)
     }
     first_runs.push_back(std::ssize(runs));
   }
+  for (std::size_t node = 0; node + 1 < areas.size(); ++node)
+    areas[hierarchy.parents()[node]] += areas[node];
 
   // The order of a leaf's links is that of its sums, which must not depend on the hash table.
   std::vector<std::pair<Index, std::int32_t>> pairs;

@@ -31,7 +31,9 @@ class Annotator:
         self.page.set_default_timeout(20_000)
         self.page.on("pageerror", self.problems.append)
         self.page.on("console", lambda note: note.type == "error" and self.problems.append(note))
-        self.page.goto((folder / "out/explore" / f"{image.stem}.html").as_uri())
+        self.pages = sorted((folder / "out/explore").rglob("*.html"))
+        self.page.goto(self.pages[0].as_uri())
+        assert not self.problems
 
     def settle(self):
         self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")

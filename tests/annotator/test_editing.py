@@ -27,7 +27,7 @@ def test_boxes_and_clicks_give_the_librarys_masks_at_any_zoom(annotator):
     assert np.array_equal(page.masks(), [first, second])
 
 
-@pytest.mark.parametrize("kind", ["photograph", "masked", "crowded"])
+@pytest.mark.parametrize("kind", ["photograph", "masked", "crowded", "faint"])
 def test_the_script_gives_the_librarys_mask_for_any_prompt(annotator, tmp_path, kind):
     random, image, options = np.random.default_rng(0), COFFEE, {}
     if kind == "masked":
@@ -39,6 +39,8 @@ def test_the_script_gives_the_librarys_mask_for_any_prompt(annotator, tmp_path, 
         image = np.kron(
             random.integers(256, size=(75, 75, 3), dtype=np.uint8), np.ones((9, 9, 1), np.uint8)
         )
+    if kind == "faint":
+        image = np.array(Image.open(COFFEE)) // 40 + 100
     page = annotator(image, *(word for path in options.values() for word in ("--mask", path)))
     hierarchy = page.hierarchy(**options)
     size = hierarchy.leaves.shape
@@ -58,6 +60,15 @@ def test_the_page_starts_with_the_programs_selection(annotator, shapes):
     page = annotator(shapes, "--box", "-9,20,100,100", "--click", "60,60")
     written = np.array(Image.open(page.folder / "out/selection/photo.png")) > 0
     assert np.array_equal(page.masks(), [written])
+
+
+def test_a_box_with_the_right_button_removes_what_it_selects(annotator, shapes):
+    page = annotator(shapes)
+    page.click(60, 60)
+    page.click(145, 60)
+    page.drag(25, 25, 95, 95, "right")
+    (mask,) = page.masks()
+    assert mask[145, 60] and not mask[45:75, 45:75].any()
 
 
 def test_each_step_is_undone_and_redone(annotator, shapes):

@@ -94,8 +94,9 @@ def test_any_masks_survive_every_format(annotator, shapes):
     masks.append(np.abs(np.mgrid[-12:12, -15:16]).max(0) % 2 == 0)
     page.load(coco_of(masks))
     assert np.array_equal(page.masks(), masks)
-    page.load(page.export("labelme JSON"))
-    assert np.array_equal(page.masks(), masks)
+    for button in "labelme JSON", "Label PNG":
+        page.load(page.export(button))
+        assert np.array_equal(page.masks(), masks)
 
 
 def test_more_objects_than_a_palette_holds_get_16_bits(annotator, shapes):
@@ -121,9 +122,40 @@ def test_what_other_programs_have_drawn_or_moved_is_loaded(page):
     document["annotations"] = [{"image_id": 7, "segmentation": [[10, 20, 30, 20, 30, 25, 10, 25]]}]
     page.load(document)
     assert page.masks()[0].sum() == 100
-    # A click on a loaded mask adds a region to it.
-    page.click(145, 60)
-    assert page.masks()[0].sum() == 100 + 240 * 30
+
+
+def test_a_click_on_a_loaded_mask_corrects_only_near_itself(annotator, shapes):
+    page, (y, x) = annotator(shapes), np.mgrid[:160, :240]
+    disc = np.hypot(y - 60, x - 60) < 30
+    page.load(coco_of([disc]))
+    page.click(60, 94)
+    page.click(50, 50, "right")
+    (mask,) = page.masks()
+    assert mask[60, 94] and not mask[50, 50]
+    assert np.hypot(y - 60, x - 94)[mask & ~disc].max() < 25
+    assert np.hypot(y - 50, x - 50)[disc & ~mask].max() < 25
+
+
+@pytest.mark.parametrize("button", ["Label PNG", "COCO JSON", "labelme JSON"])
+def test_another_pages_export_is_loaded_only_after_a_question(annotator, shapes, tmp_path, button):
+    picture, questions = Image.fromarray(shapes), []
+    picture.save(tmp_path / "stack.tif", save_all=True, append_images=[picture])
+    page = annotator(tmp_path / "stack.tif")
+    page.page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    page.click(60, 60)
+    first, path = page.pages[0].stem, page.export(button)
+    page.page.goto(page.pages[1].as_uri())
+    assert page.page.text_content("h1") == f"stack.tif: {page.pages[1].stem}"
+    page.load(path)
+    assert questions == [f"{path.name} was made for {first}. Load it all the same?"]
+
+
+def test_a_label_png_that_another_program_has_saved_keeps_its_unlabelled_rest(page):
+    masks, path = page.masks(), page.export("Label PNG")
+    Image.open(path).save(page.folder / "again.png")
+    page.load(page.folder / "again.png")
+    assert np.array_equal(page.masks(), masks)
+    assert not page.page.is_checked("#complete")
 
 
 def test_a_bad_file_is_named_with_its_cause_and_changes_nothing(page):
@@ -167,5 +199,12 @@ def test_training_and_scoring_take_the_outlines_and_leave_out_the_rest(annotator
     (page.folder / "set").mkdir()
     for path in page.image, labels:
         path.rename(page.folder / "set" / path.name)
-    run("train", "set", "-o", "a.safetensors", "--steps", "2")
-    assert b"labels, in part unlabelled" in (page.folder / "a.safetensors").read_bytes()[:100_000]
+
+    def trained(name, *options):
+        run("train", "set", "-o", name, "--from", "details", "--steps", "2", *options)
+        return damascene.detect(shapes, "soft", model=page.folder / name)
+
+    exported, path = trained("a.safetensors"), page.folder / "set" / labels.name
+    Image.fromarray(np.array(Image.open(path))).save(path)
+    assert np.array_equal(exported, trained("b.safetensors", "--ignore", "255"))
+    assert not np.array_equal(exported, trained("c.safetensors", "--truth", "labels"))

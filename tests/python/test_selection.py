@@ -29,6 +29,19 @@ def test_a_click_or_a_box_selects_an_object_as_the_images_kind_of_array(photo, l
     assert not bar[:, :44].any()
 
 
+@pytest.mark.parametrize("strength", [0.9, 0.2, 0.04])
+def test_a_click_takes_one_cell_however_faint_all_boundaries_are(strength):
+    random, (y, x) = np.random.default_rng(0), np.mgrid[:200, :200]
+    seeds = random.integers(200, size=(30, 2))
+    distances = np.hypot(y - seeds[:, :1, None], x - seeds[:, 1:, None])
+    cells, (first, second) = distances.argmin(0), np.sort(distances, 0)[:2]
+    walls = np.exp(-(((second - first) / 4) ** 2))
+    hierarchy = damascene.build_hierarchy(np.float32(strength * walls))
+    for cell in range(30):
+        wanted = cells == cell
+        assert overlap(hierarchy.select(inside=np.argwhere(wanted).mean(0)), wanted) > 0.8
+
+
 def test_prompts_come_in_any_numbers_and_bad_ones_are_named(photo):
     hierarchy = damascene.Detector().hierarchy(photo)
     expected = hierarchy.select(box=(9, 9, 34, 34), inside=[(21, 21)])

@@ -4,6 +4,7 @@
 // feature is a continuous function of the beliefs, in doubles, so rounding cannot make their masks
 // differ.
 #pragma once
+#include <algorithm>
 #include <array>
 
 #include "regions/leaf_graph.hpp"
@@ -50,6 +51,8 @@ class Evidence {
   static constexpr int bands = 4, ancestor_features = 5 * bands + 2;
   using Ancestry = std::array<double, ancestor_features>;
 
+  double height_of(float stored) const { return std::min(gain_ * stored, 1.0); }
+  double gain_for_clicks() const;
   double firmness_of(const Click& click) const;
   void measure_nodes();
   void choose_candidates();
@@ -61,6 +64,7 @@ class Evidence {
   Prompt prompt_;
   Box box_;
   double middle_y_, middle_x_;
+  double gain_;
   std::array<std::vector<double>, 2> firmness_;  ///< Each click inside and outside has one.
   std::vector<Patch> patches_;
   std::vector<Node> nodes_;

@@ -31,7 +31,7 @@ struct LeafGraph {
   std::vector<Run> runs;
   std::vector<Link> links;
   std::vector<Index> first_runs, first_links;
-  std::vector<double> areas;
+  std::vector<double> areas;  ///< Each node has one, and the leaves come first.
   /// Each leaf has this many sides of pixels on the image's border.
   std::vector<double> border_lengths;
 };
