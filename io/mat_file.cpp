@@ -22,10 +22,12 @@ thread_local std::string first_matio_error;
 
 void listen_to_matio() {
   static std::once_flag once;
-  std::call_once(
-      once, Mat_LogInitFunc, "damascene", +[](int /*level*/, char* message) {
-        if (first_matio_error.empty()) first_matio_error = message;
-      });
+  std::call_once(once, [] {
+    // The message is const only in later versions of matio.
+    Mat_LogInitFunc("damascene", [](int /*level*/, auto* message) {
+      if (first_matio_error.empty()) first_matio_error = message;
+    });
+  });
   first_matio_error.clear();
 }
 

@@ -295,8 +295,8 @@ void compute_gradients(Context& context, const GradientProblem& problem) {
   KernelArguments args = arguments_for(problem, plan.layout);
   auto kernel = known_kernel(problem);
   if (kernel == nullptr) {
-    const auto& table = resource<TapTable>(
-        context, std::vector<int>(problem.radii, problem.radii + problem.radius_count));
+    const std::vector<int> radii(problem.radii, problem.radii + problem.radius_count);
+    const auto& table = resource<TapTable>(context, radii);
     args.taps = table.taps.data();
     std::ranges::copy(table.first_tap, args.first_tap);
     kernel = plan.layout.smoothed
