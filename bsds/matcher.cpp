@@ -19,21 +19,21 @@ int cost_of(double square) {
 }
 
 EightFloats squares_to(const PixelGroup& group, int y, int x) {
-  const auto dy = __builtin_convertvector(eight_of(group.y) - y, EightFloats);
-  const auto dx = __builtin_convertvector(eight_of(group.x) - x, EightFloats);
+  const auto dy = cast_lanes<EightFloats>(eight_of(group.y) - y);
+  const auto dx = cast_lanes<EightFloats>(eight_of(group.x) - x);
   return dy * dy + dx * dx;
 }
 
 Eight costs_of(EightFloats squares, int max_square) {
   constexpr int first_square_that_floats_round_wrongly = 5073;
   const Eight is_edge = squares <= static_cast<float>(max_square);
-  EightFloats costs = is_edge ? squares : EightFloats{};
+  EightFloats costs = where(is_edge, squares, EightFloats{});
   if (max_square < first_square_that_floats_round_wrongly) {
-    for (int lane = 0; lane < 8; ++lane) costs[lane] = 100 * std::sqrt(costs[lane]) + 0.5F;
+    change_lanes(costs, [](float square) { return 100 * std::sqrt(square) + 0.5F; });
   } else {
-    for (int lane = 0; lane < 8; ++lane) costs[lane] = static_cast<float>(cost_of(costs[lane]));
+    change_lanes(costs, [](float square) { return static_cast<float>(cost_of(square)); });
   }
-  return is_edge ? __builtin_convertvector(costs, Eight) : Eight{} + out_of_reach;
+  return where(is_edge, cast_lanes<Eight>(costs), Eight{} + out_of_reach);
 }
 
 }  // namespace
@@ -101,7 +101,8 @@ inline void Matcher::relax(Side side, std::span<const Link> links, int price, in
     const Eight through = base + eight_of(group.prices[1 - side]) + eight_of(link.costs);
     const Eight known = eight_of(group.distance), is_nearer = through < known;
     detail::store(&group.distance, lane_min(through, known));
-    detail::store(&group.reached_from, is_nearer ? Eight{} + from : eight_of(group.reached_from));
+    detail::store(&group.reached_from,
+                  where(is_nearer, Eight{} + from, eight_of(group.reached_from)));
     if (is_open[number] == 0) {
       is_open[number] = 1;
       open_[search.open++] = number;
@@ -122,7 +123,7 @@ inline void Matcher::scan_true_pixel(const Vertex& from, int slot, Search& searc
     const Group& group = groups_[number];
     const Eight gap = lane_min(eight_of(group.distance), Eight{} + search.limit) - base -
                       eight_of(group.prices[detections]);
-    const auto room = __builtin_convertvector(gap, EightFloats);
+    const auto room = cast_lanes<EightFloats>(gap);
     const EightFloats squares = squares_to(group.places[detections], from.y, from.x);
     return (gap > 0) & (squares <= static_cast<float>(max_square_)) &
            (10000 * squares < room * room);
@@ -175,7 +176,7 @@ inline bool Matcher::next_level(Side side, Search& search) {
   Unsigned steps = Unsigned{} + out_of_reach;
   for (const int number : open)
     steps = lane_min(steps, detail::load<Unsigned>(&groups_[number].distance) - (search.level + 1));
-  search.level += 1 + min_of(__builtin_convertvector(steps, Eight));
+  search.level += 1 + min_of(cast_lanes<Eight>(steps));
   if (search.level >= search.limit) return false;
   const auto is_next = [&](int number) {
     return eight_of(groups_[number].distance) == search.level;

@@ -63,6 +63,9 @@ function(damascene_compile_as_one target)
   if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     # What Clang does not inline into an instance of `vectorised` stays without its instruction set.
     set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-mllvm;-inline-threshold=20000")
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # On Arm, GCC moves a tile's loads ahead of its products until the sums spill to the stack.
+    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-schedule-insns)
   endif()
 endfunction()
 

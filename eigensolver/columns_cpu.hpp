@@ -28,7 +28,15 @@ struct Columns {
     tail.hold(source + head_width);
   }
 
-  void add(float factor, const Columns& other) { add_scaled(in_register(factor - Head{}), other); }
+  void add(float factor, const Columns& other) {
+#ifdef __aarch64__
+    // NEON multiplies by one lane of a register, so the factor need not fill a vector.
+    head += factor * other.head;
+    if constexpr (Width > head_width) tail.add(factor, other.tail);
+#else
+    add_scaled(in_register(factor - Head{}), other);
+#endif
+  }
 
   /// A narrower vector takes the lower half of `factors`, which costs nothing.
   template <class Factors>

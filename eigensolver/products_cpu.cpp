@@ -148,7 +148,8 @@ template <class Unit, int Width>
 void stencil_row(const StencilView& stencil, const Links& links, const Product product, Index y,
                  int column) {
   using Sums = Columns<Unit::lanes, Width>;
-  constexpr int pixels = sums_at_once<Unit, 3 * block_step>;
+  // With four lanes, the sums of four pixels and a node's values spill even from 32 registers.
+  constexpr int pixels = Unit::lanes == 4 ? 2 : sums_at_once<Unit, 3 * block_step>;
   constexpr Index nodes_ahead = 32;
   WeightPrefetcher next_weights(stencil, y + 1);
   const Index nodes = stencil.height * stencil.width;

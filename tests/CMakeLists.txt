@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 include(GoogleTest)
 
 # Tests may look into any module, so they also see the project's root.
@@ -48,6 +47,23 @@ damascene_add_tests(regions
 damascene_add_tests(network
   SOURCES graph_test.cpp integers_test.cpp operators_test.cpp trainer_test.cpp transformer_test.cpp
   USES network)
+
+# All further tests read files or start the program.
+if(NOT DAMASCENE_FILES)
+  return()
+endif()
+find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+
+# A cross-built program starts through a script, so the kernel need not know its format.
+set(program "$<TARGET_FILE:damascene>")
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  set(starter "${PROJECT_BINARY_DIR}/emulated/damascene")
+  file(GENERATE OUTPUT "${starter}" CONTENT "#!/bin/sh\nexec '${emulator}' '${program}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(program "${starter}")
+endif()
+
 damascene_add_tests(io
   SOURCES damage_test.cpp formats_test.cpp georeference_test.cpp io_test.cpp opencv_test.cpp
     photo_test.cpp png_test.cpp read_map_test.cpp scribbles_test.cpp tiff_test.cpp
@@ -79,7 +95,7 @@ damascene_add_tests(cli
     rasters_test.cpp scoring_test.cpp segment_test.cpp stream_test.cpp vectors_test.cpp
     train_test.cpp
   LINKS damascene_cli opencv_core opencv_imgcodecs)
-target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="$<TARGET_FILE:damascene>"
+target_compile_definitions(cli_tests PRIVATE DAMASCENE_PROGRAM="${program}"
   DAMASCENE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   RELEASED_RESULT="${CMAKE_CURRENT_SOURCE_DIR}/released/data/result")
 add_dependencies(cli_tests damascene)

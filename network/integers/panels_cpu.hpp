@@ -161,9 +161,11 @@ template <class Unit, bool Vnni, int Lines>
 DAMASCENE_PORTABLE void multiply_panel(const Word* panel, const Word* weights, int depth,
                                        Word* products, const Word* ahead) {
   using Vector = Words<Unit::lanes>;
-  constexpr int rows = Unit::registers >= 32 ? items_per_panel : items_per_panel / 2;
+  using Sums = PairSums<Unit::lanes>;
+  constexpr int rows =
+      Unit::registers * sizeof(Vector) >= 32 * sizeof(Sums) ? items_per_panel : items_per_panel / 2;
   for (int first = 0; first < items_per_panel; first += rows) {
-    Vector sums[rows][Lines] = {};
+    Sums sums[rows][Lines] = {};
     const Word* values = panel + first * line_words;
     const Word* factors = weights;
     for (int group = 0; group < depth / line_words; ++group, values += panel_words) {

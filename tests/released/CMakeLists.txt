@@ -30,9 +30,9 @@ add_test(NAME Released.Library.0.2.0 COMMAND released_library_user_0.2.0 "${data
 # The runner needs only Python's standard library. Without Python, CTest lists it as not run.
 find_package(Python 3.10 COMPONENTS Interpreter)
 add_test(NAME Released.Commands COMMAND "${Python_EXECUTABLE}" -B run_commands.py
-  "$<TARGET_FILE:damascene>" commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  "${program}" commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME Released.Commands.0.2.0 COMMAND "${Python_EXECUTABLE}" -B run_commands.py
-  "$<TARGET_FILE:damascene>" 0.2.0/commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  "${program}" 0.2.0/commands.txt WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 if(NOT Python_Interpreter_FOUND)
   set_tests_properties(Released.Commands Released.Commands.0.2.0 PROPERTIES DISABLED ON)
 endif()

@@ -29,6 +29,29 @@ void add_pair_products(Words<4>& sums, const Words<4>& a, const Words<4>& b) {
 #endif
 }
 
+#ifdef __aarch64__
+/// NEON adds each product to a lane of its own. So a long sum keeps those of a pair apart, which
+/// halves the instructions, and joins them at its end.
+template <int Lanes>
+struct PairSums {
+  int32x4_t first, second;
+};
+
+template <bool Vnni>
+void add_pair_products(PairSums<4>& sums, const Words<4>& a, const Words<4>& b) {
+  const auto x = int16x8_t(a), y = int16x8_t(b);
+  sums.first = vmlal_s16(sums.first, vget_low_s16(x), vget_low_s16(y));
+  sums.second = vmlal_high_s16(sums.second, x, y);
+}
+
+inline void store(void* destination, PairSums<4> sums) {
+  store(destination, vpaddq_s32(sums.first, sums.second));
+}
+#else
+template <int Lanes>
+using PairSums = Words<Lanes>;
+#endif
+
 // With intrinsics, the compilers reorder or split these sums until the registers overflow. The
 // vectors go by reference, since the callers have the instruction set only once they are inlined.
 #if DAMASCENE_X86_INSTANCES

@@ -51,6 +51,8 @@ template <class Lanes>
 DAMASCENE_PORTABLE Lanes in_register(Lanes vector) {
 #if DAMASCENE_X86_INSTANCES && !defined(__clang__)
   asm("" : "+v"(vector));
+#elif defined(__aarch64__) && !defined(__clang__)
+  asm("" : "+w"(vector));
 #endif
   return vector;
 }

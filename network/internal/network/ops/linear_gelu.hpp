@@ -19,7 +19,12 @@ struct LinearGelu {
   /// The tail comes from formula 26.2.19 of Abramowitz and Stegun, which is within 1.5e-7 and needs
   /// no call that would keep a loop from being vectorised.
   static DAMASCENE_PORTABLE float gelu(float value) {
-    const float x = min(fabsf(value), 8.0F);
+#if defined(__aarch64__) && !defined(__CUDA_ARCH__)
+    // On Arm, GCC makes branches of `min` and `max`, and then leaves NEON unused.
+    const float x = fminf(fabsf(value), 8.0F), positive = 0.5F * (value + fabsf(value));
+#else
+    const float x = min(fabsf(value), 8.0F), positive = max(value, 0.0F);
+#endif
     float power =
         1 + x * (0.0498673470F +
                  x * (0.0211410061F +
@@ -28,9 +33,9 @@ struct LinearGelu {
     DAMASCENE_UNROLL
     for (int i = 0; i < 4; ++i) power *= power;
 #ifdef __CUDA_ARCH__
-    return max(value, 0.0F) - __fdividef(0.5F * x, power);
+    return positive - __fdividef(0.5F * x, power);
 #else
-    return max(value, 0.0F) - 0.5F * x / power;
+    return positive - 0.5F * x / power;
 #endif
   }
 

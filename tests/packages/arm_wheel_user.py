@@ -1,0 +1,19 @@
+"""Finds a disc with the wheel for Jetson, on an image that is small enough for an emulator."""
+
+import platform
+
+import numpy as np
+
+import damascene
+
+assert platform.machine() == "aarch64"
+y, x = np.mgrid[:48, :64]
+beyond = np.hypot(y - 24, x - 30) - 15
+image = np.where(beyond[..., None] < 0, [220, 60, 40], [30, 90, 160]).astype(np.uint8)
+
+for model in ("objects", "objects-open", "details", "learned", "classic"):
+    boundaries = damascene.detect(image, model=model)
+    assert abs(beyond.flat[boundaries.argmax()]) < 2, model
+labels = damascene.segment(image, regions=2)
+assert ((labels == labels[24, 30]) == (beyond < 0))[abs(beyond) > 2].all()
+print("The wheel finds the disc on aarch64.")
