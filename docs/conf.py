@@ -37,7 +37,7 @@ html_math_renderer = "mathml"
 default_role = "literal"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
-autodoc_mock_imports = ["dask"]
+autodoc_mock_imports = ["dask", "torch"]
 autodoc_typehints = "signature"
 html_title = f"{project} {release}"
 maximum_signature_line_length = 90
@@ -81,7 +81,8 @@ def python_sections() -> str:
         sections[topic_of[found.__module__]] += f"\n.. auto{kind}:: damascene.{name}\n"
         sections[topic_of[found.__module__]] += "   :members:\n" * (kind == "class")
     sections["Detecting"] += "\n.. autofunction:: damascene.dask.detect\n"
-    return "".join(sections.values())
+    in_torch = "\nPyTorch\n-------\n\n.. automodule:: damascene.torch\n   :members:\n"
+    return "".join(sections.values()) + in_torch
 
 
 def append_references(_: Any, page: str, source: list[str]) -> None:

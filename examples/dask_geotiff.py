@@ -7,9 +7,10 @@ import argparse
 import os
 import resource
 
-import damascene.dask
 import rioxarray
 from distributed import Client, Lock
+
+import damascene.dask
 
 
 def peak_megabytes() -> int:

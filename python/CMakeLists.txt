@@ -37,7 +37,8 @@ endfunction()
 damascene_add_extension(_native
   SOURCES native/defaults.cpp native/detector.cpp native/images.cpp native/module.cpp
     native/regions.cpp native/scoring.cpp native/selection.cpp native/stages.cpp native/training.cpp
-  USES bsds contours core damascene input kmeans learned localcues regions spectral text training)
+  USES bsds contours core damascene filesystem input kmeans learned localcues regions spectral text
+    training)
 target_compile_definitions(_native PRIVATE DAMASCENE_VERSION="${PROJECT_VERSION}")
 # It takes a default from this header, even in a build without files.
 target_include_directories(_native PRIVATE ../io/include)

@@ -20,9 +20,10 @@ def compare(bench: Bench, peer: str) -> Any:
 
 def beside_openvino(bench: Bench) -> Iterator[Row]:
     work = "`objects`, soft map on two cores, against OpenVINO's int8"
-    if importlib.util.find_spec("nncf") is None:
-        yield Row(work, status="skipped: nncf is not installed")
-        return
+    for package in ("nncf", "onnx"):
+        if importlib.util.find_spec(package) is None:
+            yield Row(work, status=f"skipped: {package} is not installed")
+            return
     found = compare(bench, "openvino")
     notes = f"{figure(found['ours_ms'])} ms against {figure(found['openvino_ms'])}"
     target = 1 if found["has_vnni"] else None

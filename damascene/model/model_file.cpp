@@ -182,9 +182,10 @@ void check_extension(const std::filesystem::path& path, const Model& model) {
   std::string given = path.extension();
   for (char& letter : given)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  require(
-      given == own || std::ranges::count(formats, given) == 0, path.string(),
-      fmt::format("this model cannot be saved as {}; give it a name that ends in {}", given, own));
+  const bool is_export = given == ".onnx" && model.as<PixelNetwork>();
+  require(given == own || std::ranges::count(formats, given) == 0, path.string(),
+          fmt::format("this model cannot be saved as {}; give it a name that ends in {}{}", given,
+                      own, is_export ? ", and export that file with Python's Model.save" : ""));
 }
 
 }  // namespace
@@ -219,6 +220,13 @@ Model parse_model(std::string_view file, const std::string& origin, Checksum che
   if (file.starts_with("version https://git-lfs.github.com/spec/")) {
     throw_file_error(
         origin, "the file is a Git LFS pointer, and not the model; fetch that with `git lfs pull`");
+  }
+  // ONNX begins with the field of its version, and then has that of its producer.
+  if (file.size() > 2 && file[0] == 0x08 && file[2] == 0x12 && !is_safetensors(file)) {
+    throw_file_error(
+        origin,
+        "this is an ONNX file, which is for other runtimes; give the .safetensors file "
+        "that it was exported from");
   }
   try {
     Model model = is_safetensors(file) ? from_safetensors(SafetensorsReader(file), checksum, ranges)

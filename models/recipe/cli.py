@@ -16,7 +16,7 @@ from .detection import write_maps
 from .distillation import Design, distil
 from .drawings import KINDS, write_drawings
 from .images import list_images
-from .large_file import LargeModel, is_large_model, load_large_model, save_large_model
+from .large_file import is_large_model, load_large_model
 from .live_labels import Tuition
 from .mending import mend
 from .model_file import Model, load_model, save_model
@@ -63,7 +63,7 @@ def tuition_of(options: Namespace) -> Tuition | None:
     return Tuition(load_large_model(options.teacher), with_shares(photographs), options.blended)
 
 
-def model_of(options: Namespace) -> Model | LargeModel:
+def model_of(options: Namespace) -> Model:
     path = options.model
     return load_large_model(path) if is_large_model(path) else load_model(path)
 
@@ -149,7 +149,7 @@ def run_distil_large(options: Namespace) -> None:
 
     sources, run = sources_of(options), run_of(options)
     model = distil_large(options.encoder, options.encoder_rate, options.odds, sources, run)
-    save_large_model(model, options.out)
+    save_model(model, options.out)
 
 
 def run_mend(options: Namespace) -> None:
@@ -173,10 +173,7 @@ def run_calibrate(options: Namespace) -> None:
         reduces=options.reduces,
         drops_flanks=True,
     )
-    if isinstance(model, LargeModel):
-        save_large_model(model, options.out)
-    else:
-        save_model(model, options.out)
+    save_model(model, options.out)
 
 
 def run_ranges(options: Namespace) -> None:

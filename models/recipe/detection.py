@@ -7,14 +7,11 @@ import numpy as np
 import torch
 
 from .images import map_path, read_image, write_map
-from .large_file import LargeModel
 from .model_file import Model
 from .ridges import find_ridges
 
 
-def write_maps(
-    model: Model | LargeModel, images: Sequence[Path], out: Path, device: torch.device
-) -> None:
+def write_maps(model: Model, images: Sequence[Path], out: Path, device: torch.device) -> None:
     """Fills `out`/soft and `out`/thin with PNG files, and `out`/logits with NumPy files."""
     (out / "logits").mkdir(parents=True, exist_ok=True)
     for image in images:

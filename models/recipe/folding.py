@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from damascene._network import TOKENS, Layer, Transformer
+
 from .encoders import Dinov2
-from .graph import INPUT, Layer
+from .graph import INPUT
 from .large_file import LargeModel
 from .student import HEAD
 from .teacher import ResidualBlock, Teacher
-from .transformer import TOKENS, Transformer
 
 # Bilinear enlargement reads at most this many pixels beyond a cell.
 OVERLAP = 1
@@ -126,4 +127,4 @@ def fold(network: Teacher) -> LargeModel:
     for number, block in enumerate(backbone.encoder.layer):
         tensors |= {f"block{number}.{name}": tensor for name, tensor in fold_block(block).items()}
     tensors = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
-    return LargeModel(transformer, tuple(layers), tensors)
+    return LargeModel(tuple(layers), tensors, transformer=transformer)

@@ -14,6 +14,9 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from damascene import _torch_ops as ops
+from damascene._network_windows import mirrored
+
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp")
 # Networks see (RGB - INPUT_MEAN) * INPUT_SCALE, with RGB in [0, 1].
 INPUT_MEAN = 0.5
@@ -75,9 +78,7 @@ def pad_by_mirroring(image: Tensor, multiple: int) -> Tensor:
     """Extends the last two axes, at their far ends, to multiples of `multiple`."""
     for axis in (-2, -1):
         size = image.shape[axis]
-        if size % multiple:
-            places = torch.arange(size + -size % multiple, device=image.device) % (2 * size)
-            image = image.index_select(axis, torch.minimum(places, 2 * size - 1 - places))
+        image = mirrored(ops, image, axis, size, 0, size + -size % multiple)
     return image
 
 

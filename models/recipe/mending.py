@@ -13,12 +13,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from damascene._network_maps import GROUND
+
 from .augmentation import Augmentation, sample_crops
 from .dataset import Source, load_dataset
 from .distillation import lift, uneven_shapes
 from .model_file import Model
 from .optimisers import adamw
-from .ridges import GROUND
 from .training import Run, train
 
 PHOTOGRAPHS = Augmentation(rotated=0.3, recoloured=0.2)

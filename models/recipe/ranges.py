@@ -6,10 +6,12 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+
+from damascene import _torch_ops as ops
+from damascene._network_file import read_description
 
 from .images import list_images, read_image
-from .model_file import METADATA_KEY, Model, load_model, split_file
+from .model_file import Model, load_model
 
 BOARD_SIDE = 192
 
@@ -30,13 +32,9 @@ def measure_ranges(model: Model, images: Iterable[Tensor]) -> list[list[float]]:
     """Each layer's largest magnitude before its sum with another and its ReLU, and after them."""
     largest = torch.zeros(len(model.layers), 2)
     for rgb in images:
-        outputs = model.activations(rgb[None].contiguous(memory_format=torch.channels_last))
+        weights, outputs = model.weights_for(rgb), model.activations(rgb[None])
         for ranges, layer in zip(largest, model.layers, strict=True):
-            weight = model.tensors[f"{layer.name}.weight"].permute(0, 3, 1, 2).float()
-            bias = model.tensors[f"{layer.name}.bias"]
-            sums = functional.conv2d(
-                outputs[layer.input], weight, bias, layer.stride, layer.kernel // 2
-            )
+            sums = layer.convolve(ops, weights, outputs)
             seen = torch.stack([sums.abs().max(), outputs[layer.name].abs().max()])
             ranges.copy_(ranges.maximum(seen))
     # Three digits hide how the floats of one processor differ from another's.
@@ -53,6 +51,5 @@ def write_ranges(model_path: Path, folders: Sequence[Path], count: int, out: Pat
             yield from (read_image(path, 512) / 255 for path in paths[:: -(-len(paths) // count)])
 
     ranges = measure_ranges(load_model(model_path), images())
-    metadata = json.loads(split_file(model_path.read_bytes())[0])["__metadata__"]
-    checksum = json.loads(metadata[METADATA_KEY])["crc32"]
+    checksum = read_description(model_path.read_bytes(), str(model_path))["crc32"]
     out.write_text(json.dumps({"crc32": checksum, "ranges": ranges}) + "\n")

@@ -5,11 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-LARGEST_LEVEL = 127
-
-
-def scale_name(weight_name: str) -> str:
-    return weight_name.removesuffix("weight") + "scale"
+from damascene._network_file import in_floats, in_integers
 
 
 def round_weights(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -17,18 +13,12 @@ def round_weights(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     rounded = dict(tensors)
     for name, tensor in tensors.items():
         if name.endswith(".weight"):
-            rows = tensor.flatten(1)
-            scale = rows.abs().amax(1).clamp(min=1e-12) / LARGEST_LEVEL
-            rounded[name] = (rows / scale[:, None]).round().to(torch.int8).view(tensor.shape)
-            rounded[scale_name(name)] = scale
+            parts = in_integers(name, tensor.numpy())
+            rounded |= {key: torch.from_numpy(part) for key, part in parts.items()}
     return rounded
 
 
 def restore_weights(tensors: Mapping[str, Tensor], device: torch.device) -> dict[str, Tensor]:
     """All tensors in float32, with the integers multiplied by their scales."""
-    restored = {name: tensor.to(device).float() for name, tensor in tensors.items()}
-    for name, tensor in tensors.items():
-        if tensor.dtype == torch.int8:
-            scale = restored.pop(scale_name(name))
-            restored[name] *= scale.view(-1, *[1] * (tensor.ndim - 1))
-    return restored
+    restored = in_floats({name: tensor.numpy() for name, tensor in tensors.items()})
+    return {name: torch.from_numpy(values).to(device) for name, values in restored.items()}

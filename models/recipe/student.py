@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from .graph import INPUT, Layer
+from damascene._network import Layer
+
+from .graph import INPUT
 from .model_file import Model
 
 HEAD = "head"
@@ -60,7 +62,7 @@ def doubling_matrix(size: int, half_size: int, like: Tensor) -> Tensor:
 
 
 def upsample_by_products(values: Tensor, height: int, width: int) -> Tensor:
-    """The same as `graph.upsample`, but its gradient needs no atomic sums."""
+    """The same as a layer's upsampling, but its gradient needs no atomic sums."""
     count, channels, rows, columns = values.shape
     pixels = values.permute(0, 2, 3, 1).reshape(count * rows, columns, channels)
     across = doubling_matrix(width, columns, values).expand(count * rows, -1, -1)

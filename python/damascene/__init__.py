@@ -9,6 +9,8 @@ Functions take NumPy, PyTorch or CuPy arrays and return the same kind. Arrays on
 and the work is ordered on their current stream. Host arrays go to the GPU too, unless there is none
 or `backend="cpu"` is given. Calls release the GIL.
 
+`Model.save("x.onnx")` exports a pixel network, and `damascene.torch` gives it as a PyTorch module.
+
 A bad argument raises `ValueError`, a bad file `OSError`, too little memory `MemoryError`, and a
 failure of CUDA `RuntimeError`.
 """

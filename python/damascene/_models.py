@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from . import _native
+from ._network_file import is_safetensors
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,19 @@ class Model:
         """Writes a file that `model=` and `--model` take. It appears whole or not at all.
 
         It is safetensors for `objects`, `details` and what was fine-tuned from them, and else JSON.
-        A name with the extension of another format, such as `.onnx`, raises `ValueError`.
+        A name with the extension of another format, such as `.pt`, raises `ValueError`.
+
+        A name that ends in `.onnx` exports a pixel network for other runtimes instead, which needs
+        the package `onnx`. Its input `image` is N×C×H×W in [0, 1], with free N, H and W, and its
+        outputs `soft` and `unthinned` are N×H×W. Damascene does not read that file.
         """
-        native_model(self).save(os.fspath(path))
+        name = os.fspath(path)
+        if not name.lower().endswith(".onnx"):
+            return native_model(self).save(name)
+        file = pixel_network_file(self, "be saved as ONNX")
+        from ._onnx import onnx_file
+
+        return _native.write_file(name, onnx_file(file))
 
 
 ModelLike: TypeAlias = str | os.PathLike[str] | Model
@@ -54,6 +65,18 @@ def model_state(model: ModelLike) -> tuple[str, bytes]:
 
 def native_model(model: ModelLike) -> _native.Model:
     return _native.Model(*model_state(model))
+
+
+def pixel_network_file(model: ModelLike, purpose: str) -> bytes:
+    """Returns a model in format 3 or 4, as the library has checked it and would save it."""
+    model = as_model(model)
+    file = native_model(model).file()
+    if not is_safetensors(file):
+        raise ValueError(
+            f"{model._name}: only a pixel network, such as objects, details or one fine-tuned from "
+            f"them, can {purpose}; this model works on gPb's cues"
+        )
+    return file
 
 
 def load_model(name_or_path: str | os.PathLike[str]) -> Model:

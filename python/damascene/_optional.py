@@ -1,9 +1,10 @@
-"""Files need GDAL and the image libraries, which are loaded on first use."""
+"""Optional parts load on first use: the image libraries with GDAL, and other packages."""
 
 import functools
 import importlib.util
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -46,4 +47,16 @@ if TYPE_CHECKING:
 else:
     files = _Files()
 
-__all__ = ["files"]
+__all__ = ["files", "needs"]
+
+
+@contextmanager
+def needs(package: str, purpose: str) -> Iterator[None]:
+    """Surrounds the import of an optional package, and says how to get it if it is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != package:
+            raise
+        message = f"{purpose} needs the package {package}; run `pip install {package}`"
+        raise ModuleNotFoundError(message, name=package) from None

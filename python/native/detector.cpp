@@ -12,6 +12,7 @@
 #include "detector/models.hpp"
 #include "detector/precision_names.hpp"
 #include "engine.hpp"
+#include "filesystem/file_bytes.hpp"
 #include "images.hpp"
 
 namespace damascene::python {
@@ -45,6 +46,10 @@ void bind_model(nb::module_& module) {
   module.def("read_model_file", [](const std::filesystem::path& path) {
     const std::string bytes = without_gil([&] { return detail::read_model_file(path); });
     return nb::bytes(bytes.data(), bytes.size());
+  });
+  module.def("write_file", [](const std::filesystem::path& path, const nb::bytes& content) {
+    const std::string_view bytes(content.c_str(), content.size());
+    without_gil([&] { detail::write_file(path, bytes); });
   });
   nb::class_<Model>(module, "Model")
       .def("__init__", [](Model* self, const std::string& name,

@@ -189,7 +189,7 @@ def test_files_go_there_and_back(photo, tmp_path):
     with pytest.raises(OSError, match="cannot be read"):
         damascene.read_image(tmp_path / "gone\udcff.png")
     with pytest.raises(ValueError, match="one of pgm"):
-        damascene.write_map(tmp_path / "a.jpg", image[..., 0])
+        damascene.write_map(tmp_path / "a.gif", image[..., 0])
 
 
 def test_the_package_has_the_librarys_version():

@@ -22,8 +22,8 @@ def test_a_file_that_is_no_model_is_refused_with_the_cause(tmp_path):
 
 
 def test_a_model_is_not_saved_under_another_formats_name(tmp_path):
-    with pytest.raises(ValueError, match=r"x\.onnx: .* ends in \.safetensors"):
-        damascene.load_model("details").save(tmp_path / "x.onnx")
+    with pytest.raises(ValueError, match=r"x\.pt: .* ends in \.safetensors"):
+        damascene.load_model("details").save(tmp_path / "x.pt")
     assert not list(tmp_path.iterdir())
 
 

@@ -12,14 +12,15 @@ from recipe.distillation import lift
 from recipe.encoders import Dinov2
 from recipe.folding import fold
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
-from recipe.large_file import load_large_model, save_large_model
+from recipe.large_file import load_large_model
 from recipe.live_labels import LiveLabels, Tuition
-from recipe.model_file import Calibration
+from recipe.model_file import save_model
 from recipe.rounding import restore_weights, round_weights
 from recipe.teacher import Teacher
 from recipe.training import Run
 
 import damascene
+from damascene.torch import Calibration
 
 
 def distil_large(tiny, out, *more, encoder="dinov2"):
@@ -63,7 +64,7 @@ def test_the_file_computes_what_the_student_did(student, tmp_path, shape):
     model = fold(student)
     torch.testing.assert_close(model.activations(rgb)["tokens"], tokens, atol=2e-3, rtol=0)
     torch.testing.assert_close(model.logits(rgb), expected, atol=1e-3, rtol=0)
-    save_large_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
+    save_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
     rounded = load_large_model(tmp_path / "model")
     assert rounded.transformer == model.transformer
     torch.testing.assert_close(rounded.logits(rgb), expected, atol=0.05, rtol=0)
@@ -73,7 +74,7 @@ def test_the_file_computes_what_the_student_did(student, tmp_path, shape):
 def rounded(student, tmp_path_factory):
     model, path = fold(student), tmp_path_factory.mktemp("large") / "model.safetensors"
     tensors, thresholds = round_weights(model.tensors), {"thin": 0.25, "ucm": 0.5}
-    save_large_model(replace(model, tensors=tensors, thresholds=thresholds), path)
+    save_model(replace(model, tensors=tensors, thresholds=thresholds), path)
     return path
 
 
@@ -114,9 +115,7 @@ def test_the_library_saves_a_large_model_as_it_was_and_does_not_tune_it(rounded,
 )
 def test_the_library_names_what_is_wrong_with_a_transformer(rounded, tmp_path, change, cause):
     model = load_large_model(rounded)
-    save_large_model(
-        replace(model, transformer=replace(model.transformer, **change)), tmp_path / "bad"
-    )
+    save_model(replace(model, transformer=replace(model.transformer, **change)), tmp_path / "bad")
     with pytest.raises(OSError, match=f"bad: .*{cause}"):
         damascene.Detector(tmp_path / "bad")
 
@@ -124,7 +123,7 @@ def test_the_library_names_what_is_wrong_with_a_transformer(rounded, tmp_path, c
 def test_the_library_refuses_a_transformer_whose_tokens_nothing_reads(rounded, tmp_path):
     model = load_large_model(rounded)
     layers = model.layers[0], replace(model.layers[-1], input=model.layers[0].name)
-    save_large_model(replace(model, layers=layers), tmp_path / "bad")
+    save_model(replace(model, layers=layers), tmp_path / "bad")
     with pytest.raises(OSError, match="must depend on the tokens"):
         damascene.Detector(tmp_path / "bad")
 
@@ -142,7 +141,7 @@ def test_each_output_channel_is_rounded_at_its_own_scale():
 def test_the_file_of_dinov2_small_has_at_most_26_megabytes(tmp_path):
     small = student_of(hidden_size=384, num_hidden_layers=12, num_attention_heads=6, image_size=518)
     model = fold(small.eval())
-    save_large_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
+    save_model(replace(model, tensors=round_weights(model.tensors)), tmp_path / "model")
     assert (tmp_path / "model").stat().st_size <= 26_000_000
 
 

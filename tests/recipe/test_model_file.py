@@ -1,4 +1,4 @@
-"""Format 3, and the values that its reference gives."""
+"""Format 3, and the values that the package gives for it."""
 
 import json
 import zlib
@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 import safetensors
 import torch
-from recipe.calibration import fit_logistic
 from recipe.graph import depth_to_space, multiply_adds
 from recipe.images import normalise
-from recipe.model_file import Calibration, Model, load_model, save_model
+from recipe.model_file import Model, load_model, save_model
 from recipe.student import HEAD, Student, unet_layers
+
+from damascene._torch_calibration import fit_logistic
+from damascene.torch import Calibration
 
 
 @pytest.fixture

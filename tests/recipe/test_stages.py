@@ -15,10 +15,12 @@ from recipe.graph import depth_to_space
 from recipe.images import list_images, normalise, pad_by_mirroring, read_image, read_map
 from recipe.labelling import SIDE_STEP
 from recipe.mending import mended_logits
-from recipe.model_file import Calibration, load_model
+from recipe.model_file import load_model
 from recipe.student import HEAD, Student
 from recipe.teacher import load_teacher
 from recipe.terms import terms_of
+
+from damascene.torch import Calibration
 
 
 def test_teachers_label_every_image_at_its_own_size(tiny):
