@@ -56,18 +56,21 @@ std::optional<Georeference> find_georeference(const fs::path& image,
                                               const std::optional<RasterFile>& file) {
   const bool has_folder = !file || file->source().can_be_reopened();
   const bool has_tags = file && file->format().may_have_geotags;
-  if (!has_gdal && file && file->header().is_georeferenced)
-    throw_file_error(image, std::string("its georeference is read through ") + gdal_is_missing);
   Georeference place;
   if constexpr (has_gdal) {
     std::error_code ignored;
     if (has_tags || (file && has_folder && fs::exists(image.string() + ".aux.xml", ignored)))
       place = gdal::read_georeference(file->source());
+  } else if (file && file->header().is_georeferenced) {
+    const std::optional<Georeference> noted = noted_place(file->source());
+    if (!noted)
+      throw_file_error(image, std::string("its georeference is read through ") + gdal_is_missing);
+    place = *noted;
   }
   if (place.transform == Georeference().transform && place.control_points.empty()) {
     const auto world_file = has_folder ? find_world_file(image) : std::nullopt;
     if (world_file) place.transform = read_world_file(*world_file);
-    if (!world_file && !(has_gdal && file && file->header().is_georeferenced && !place.wkt.empty()))
+    if (!world_file && !(file && file->header().is_georeferenced && !place.wkt.empty()))
       return std::nullopt;
   }
   if (const auto projection =
@@ -80,7 +83,7 @@ std::optional<Georeference> find_georeference(const fs::path& image,
 }  // namespace
 
 bool needs_gdal_for_place(const FileSource& image) {
-  return !has_gdal && RasterFile(image, 1).header().is_georeferenced;
+  return !has_gdal && RasterFile(image, 1).header().is_georeferenced && !noted_place(image);
 }
 
 bool has_plain_geotags(const FileSource& image) {

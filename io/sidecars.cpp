@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -134,6 +135,31 @@ bool places_an_image(const fs::path& sidecar) {
   return std::ranges::any_of(xml_elements(read_file(sidecar)), [](const XmlElement& element) {
     return element.name == "SRS" || element.name == "GeoTransform" || element.name == "GCPList";
   });
+}
+
+std::optional<Georeference> noted_place(const FileSource& image) {
+  const fs::path notes = image.path().string() + ".aux.xml";
+  std::error_code ignored;
+  if (!image.may_have_sidecars() || !fs::is_regular_file(notes, ignored)) return std::nullopt;
+  Georeference place;
+  bool has_transform = false, has_system = false;
+  for (XmlElement& element : xml_elements(read_file(notes))) {
+    std::string& text = element.text;
+    if (element.name == "GeoTransform") {
+      std::ranges::replace(text, ',', ' ');
+      std::istringstream numbers(text);
+      numbers.imbue(std::locale::classic());
+      for (double& number : place.transform) numbers >> number;
+      has_transform = !numbers.fail();
+    } else if (element.name == "SRS") {
+      text.erase(text.find_last_not_of(" \t\r\n") + 1);
+      (text.starts_with("urn:") ? place.urn : place.wkt) = text;
+      has_system = true;
+    }
+  }
+  // Notes that name no system leave that to the image's tags.
+  if (!has_transform || (!has_system && format_of(image).may_have_geotags)) return std::nullopt;
+  return place;
 }
 
 std::vector<fs::path> gdal_sidecars_of(const fs::path& image) {

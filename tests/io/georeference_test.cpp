@@ -83,10 +83,25 @@ TEST(Georeference, SurvivesAPngAndATiff) {
   for (const MapFormat format : {MapFormat::png, MapFormat::tiff}) {
     const auto path = folder / (std::string("a") + detail::extension_of(format));
     write_raster(path, Array<float, 2>({4, 5}), format, turned);
+    EXPECT_EQ(read_georeference(path).value_or(Georeference()).transform, turned.transform);
     std::filesystem::remove(path.string() + ".aux.xml");
     EXPECT_EQ(read_georeference(path).value_or(Georeference()).transform, turned.transform);
   }
   EXPECT_EQ(std::filesystem::exists(folder / "a.tfw"), !detail::has_gdal);
+}
+
+TEST(Georeference, IsReadFromGdalsNotesInEveryBuild) {
+  const TemporaryFolder folder;
+  write_raster(folder / "a.png", Array<float, 2>({4, 5}), MapFormat::png, {});
+  folder.write("a.png.aux.xml",
+               "<PAMDataset>\n  <SRS>LOCAL_CS[\"yard\"]</SRS>\n  <GeoTransform>  1.0e+02,  5.0e-01,"
+               "  0.0e+00,  2.0e+02,  0.0e+00, -5.0e-01</GeoTransform>\n</PAMDataset>\n");
+  const Georeference place = read_georeference(folder / "a.png").value_or(Georeference());
+  EXPECT_THAT(place.transform, ElementsAre(100, 0.5, 0, 200, 0, -0.5));
+  EXPECT_THAT(place.wkt, testing::AllOf(testing::HasSubstr("yard"), testing::EndsWith("]")));
+  const Raster raster = read_raster(folder / "a.png");
+  EXPECT_EQ(raster.georeference.value_or(Georeference()).transform, place.transform);
+  EXPECT_THAT(raster.warnings, testing::Not(testing::Contains(testing::HasSubstr("GDAL"))));
 }
 
 TEST(Georeference, ControlPointsPlaceLabelsAsTheyPlacePolygons) {

@@ -32,10 +32,10 @@ struct Georeference {
   std::vector<ControlPoint> control_points;
 };
 
-/// Reads a TIFF's or JPEG 2000's tags, or else a world file and a `.prj` beside the image.
+/// Reads an `.aux.xml` beside the image, its tags, or else a world file and a `.prj`.
 /// The result places the upright image, as it is read.
-/// @throws FileError if the world file or the `.prj` cannot be understood, or if the image has
-/// tags and this build has no GDAL.
+/// @throws FileError if the world file or the `.prj` cannot be understood, or if tags or control
+/// points place the image and this build has no GDAL.
 std::optional<Georeference> read_georeference(const std::filesystem::path& image);
 
 }  // namespace damascene

@@ -39,6 +39,8 @@ std::filesystem::path world_file_for(const std::filesystem::path& image);
 bool is_world_file(const std::filesystem::path& path);
 /// Returns whether a sidecar, which must not be empty, holds a georeference.
 bool places_an_image(const std::filesystem::path& sidecar);
+/// Returns the transform and the system in an image's `.aux.xml`, if they alone place the image.
+std::optional<Georeference> noted_place(const FileSource& image);
 /// GDAL and a GIS keep their notes on an image in such files, which mean nothing without it.
 std::vector<std::filesystem::path> gdal_sidecars_of(const std::filesystem::path& image);
 bool is_gdal_sidecar(const std::filesystem::path& path);
