@@ -1,5 +1,7 @@
 """This module is the `Ops` that PyTorch runs. Weights keep the file's layout: channels last."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 
 import torch
