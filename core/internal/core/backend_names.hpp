@@ -1,5 +1,6 @@
 // The program and the Python module accept and report the back ends by these names.
 #pragma once
+#include <array>
 #include <string>
 
 #include <damascene/context.hpp>
@@ -12,7 +13,8 @@ inline const char* name_of(Backend backend) {
 
 /// @throws InvalidArgument if `name` is unknown. The message lists the valid names.
 inline Backend backend_named(const std::string& name) {
-  for (const Backend backend : {Backend::automatic, Backend::cuda, Backend::cpu}) {
+  static constexpr std::array all{Backend::automatic, Backend::cuda, Backend::cpu};
+  for (const Backend backend : all) {
     if (name == name_of(backend)) return backend;
   }
   throw InvalidArgument("backend must be 'auto', 'cuda' or 'cpu', but is '" + name + "'");
