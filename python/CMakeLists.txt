@@ -55,8 +55,6 @@ if(DAMASCENE_WHEEL_NOTICES)
   target_link_libraries(_native PRIVATE damascene_parser)
   target_link_options(_native PRIVATE LINKER:--undefined=damascene_main)
   install(PROGRAMS command.py DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME damascene)
-  # The oldest systems that the wheel serves have no C++20 runtime.
-  target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc)
   install(DIRECTORY "${DAMASCENE_WHEEL_NOTICES}/" DESTINATION damascene/notices)
   # The compiler adds its own folder to the search path, where users have nothing.
   install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND patchelf --force-rpath --set-rpath

@@ -17,7 +17,3 @@ set(CMAKE_CUDA_STANDARD_LIBRARIES_INIT "${runtime}/libcudart.so")
 foreach(name CUDA_CUDART CUDA_cudart_LIBRARY CUDA_cudart_static_LIBRARY)
   set(${name} "${runtime}/libcudart.so" CACHE FILEPATH "CUDA's runtime")
 endforeach()
-
-# JetPack's fmt is older than Debian's.
-set(CMAKE_CXX_FLAGS_INIT -DFMT_HEADER_ONLY)
-string(APPEND CMAKE_CUDA_FLAGS_INIT " -DFMT_HEADER_ONLY")
