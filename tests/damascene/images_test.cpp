@@ -208,17 +208,22 @@ TEST_P(Images, AreReducedOnlyIfTheyAreACamerasPhotograph) {
   EXPECT_EQ(working_size(large), 1800);
 }
 
-TEST_P(Images, WhoseEigenvectorsMissTheToleranceGetAWarning) {
-  const Array<float, 3> photo = example_photo();
+TEST_P(Images, WithManyEigenvectorsGetNoWarning) {
   DetectorOptions options{.model = load_model("classic"), .size = 120};
   options.eigenvectors = 24;
-  EXPECT_THAT(find(photo, {}, options).report.warnings, testing::IsEmpty());
+  EXPECT_THAT(find(example_photo(), {}, options).report.warnings, testing::IsEmpty());
+}
+
+// Only rounding keeps the solver from a tolerance, and a GPU's sums round too little for that.
+TEST(ImagesOnTheCpu, WhoseEigenvectorsMissTheToleranceGetAWarning) {
+  const Array<float, 3> photo = example_photo();
+  const Array<float, 2> soft({photo.shape(0), photo.shape(1)});
+  DetectorOptions options{.model = load_model("classic")};
   options.tolerance = 1e-9;
-  // Rounding decides whether the solver gets as far as float32 allows, so several sizes are tried.
   options.eigenvectors = 29;
   Report report;
   for (options.size = 120; report.converged && options.size <= 320; options.size += 40)
-    report = find(photo, {}, options).report;
+    report = Detector(options, Context(Backend::cpu)).detect(photo, {.soft = soft});
   EXPECT_THAT(report.warnings, testing::ElementsAre(testing::HasSubstr("best vectors")));
 }
 

@@ -280,6 +280,18 @@ TEST_P(Eigensolver, SaysWhenItHasNotConvergedAndStaysSoundAtTheLimitOfPrecision)
   expect_valid_eigenpairs(graph, exact);
 }
 
+TEST_P(Eigensolver, TellsADetectorWhenItHasNotConverged) {
+  const HostGraph graph = random_disc_graph(40, 50, 11);
+  const auto vectors = output(Shape<3>{9, 40, 50});
+  const auto weights = put(graph.weights);
+  for (const int iterations : {1, 100}) {
+    const EigenResult found =
+        detail::float32_eigenpairs(context(), {graph.offsets, weights, graph.self_weight}, vectors,
+                                   {.tolerance = 1e-4, .max_iterations = iterations});
+    EXPECT_EQ(found.converged, iterations > 1);
+  }
+}
+
 TEST_P(Eigensolver, RepeatsItselfWithAnyNumberOfThreads) {
   const HostGraph graph = random_disc_graph(45, 70, 12);
   Context other({.backend = GetParam(), .threads = 3});
