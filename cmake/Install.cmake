@@ -49,8 +49,9 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/damascene)
 install(EXPORT damascene NAMESPACE damascene:: FILE damasceneTargets.cmake
   DESTINATION ${package_folder})
 write_basic_package_version_file(damasceneConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/damasceneConfig.cmake "${PROJECT_BINARY_DIR}/damasceneConfigVersion.cmake"
-  DESTINATION ${package_folder})
+install(FILES "${PROJECT_BINARY_DIR}/damasceneConfigVersion.cmake" DESTINATION ${package_folder})
+# Under its installed name, find_package would take the source's copy where that is the prefix.
+install(FILES cmake/package_config.cmake RENAME damasceneConfig.cmake DESTINATION ${package_folder})
 install(FILES ${DAMASCENE_INSTALLED_MODELS} DESTINATION share/damascene)
 install(FILES CITATION.cff LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
