@@ -71,8 +71,10 @@ endfunction()
 
 # Parses the headers that nearly all files need only once. A compiler cache cannot store the
 # result and clang-tidy cannot read it, so builds with a cache or for development go without.
+# So do debug builds, where fmt's pragmas would leave GCC's headers believing that it optimises.
 function(damascene_share_headers target)
-  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_CXX_COMPILER_LAUNCHER OR DAMASCENE_WERROR)
+  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_CXX_COMPILER_LAUNCHER OR DAMASCENE_WERROR
+      OR NOT CMAKE_BUILD_TYPE MATCHES Rel)
     return()
   endif()
   if(NOT TARGET damascene_headers)
