@@ -7,6 +7,8 @@ namespace {
 
 using namespace detail;
 
+constexpr float least_visible_ink = 0.01F;
+
 float ink_of(float strength) {
   return clamp_to_unit((strength - faintest) / (blackest - faintest));
 }
@@ -33,7 +35,7 @@ class Divider {
         continue;
       }
       const auto strength = static_cast<float>(mean(&Sums::strength, first, end));
-      if (strength <= faintest) continue;
+      if (ink_of(strength) < least_visible_ink) continue;
       Stroke& stroke = strokes.emplace_back(Stroke{{}, strength, ink_of(strength)});
       for (Index i = first; i <= end; ++i) stroke.points.push_back(path_[i]);
     }

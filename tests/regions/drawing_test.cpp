@@ -33,6 +33,17 @@ TEST(Strokes, CloseALoopAndFadeWithTheirContour) {
   EXPECT_EQ(strokes[strokes.size() - 2].ink, 1);
 }
 
+TEST(Strokes, ThatNobodyCouldSeeAreLeftOut) {
+  const Array<float, 2> thin({30, 90});
+  for (Index x = 0; x < 90; ++x) {
+    thin(5, x) = 0.081F;
+    thin(25, x) = 0.1F;
+  }
+  const std::vector<Stroke> strokes = trace_strokes(thin);
+  ASSERT_EQ(strokes.size(), 1);
+  EXPECT_NEAR(strokes[0].strength, 0.1, 1e-5);
+}
+
 TEST(Strokes, GoOnThroughCrossingsAndSmallGaps) {
   const Array<float, 2> thin({61, 61});
   for (Index i = 0; i < 61; ++i) thin(30, i) = thin(i, 20) = thin(i, 25 + i / 2) = 0.8F;
