@@ -1,5 +1,8 @@
 #include "option_groups.hpp"
 
+#include <array>
+#include <filesystem>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,6 +11,20 @@
 
 namespace damascene::cli {
 namespace {
+
+/// Whoever gives "-o photo.svg" expects such a file, and not a folder of other files.
+std::string objection_to_folder(const std::string& path) {
+  const std::string ending = std::filesystem::path(path).extension();
+  const std::array endings{".jpeg", ".jpg", ".mat", ".npy",  ".pb",  ".pgm",
+                           ".png",  ".svg", ".tif", ".tiff", ".webp"};
+  std::error_code ignored;
+  if (std::ranges::count(endings, ending) == 0 || std::filesystem::is_directory(path, ignored))
+    return "";
+  return fmt::format(
+      "{0} looks like a file, but this names a folder. Give a folder and --format, or -o - to "
+      "write to stdout. For a folder of that name, give {0}/",
+      path);
+}
 
 /// Adds an option whose text `valid` parses, returning whether the text has the given `form`.
 void add_parsed(CLI::App& command, const std::string& name, const std::string& form,
@@ -151,7 +168,8 @@ void add_overwrite_flag(CLI::App& command, bool& overwrite) {
 void add_file_options(CLI::App& command, FileArguments& arguments) {
   command.add_option("INPUT", arguments.inputs, "Image files or folders; - for stdin")->required();
   command.add_option("-o,--output", arguments.output, "The folder for the results; - for stdout")
-      ->required();
+      ->required()
+      ->check(objection_to_folder);
   command.add_flag("-r,--recursive", arguments.recursive,
                    "Also take subfolders, and mirror them in the output");
   command.add_flag("--skip-existing", arguments.writing.skip_existing,

@@ -69,6 +69,15 @@ TEST_F(Outputs, AFileOfTheUsersIsRefusedBeforeAnyWork) {
   expect_refusal(2, "detect day1 -o out --overwrite", "out/a.pgm is no plain file");
 }
 
+TEST_F(Outputs, AFilesNameIsNotTakenForAFolders) {
+  expect_refusal(2, "detect day1/a.ppm -o a.svg", "a.svg looks like a file");
+  expect_refusal(2, "segment day1 -o out/a.png", "--format");
+  EXPECT_FALSE(exists(folder / "a.svg") || exists(folder / "out"));
+  done("detect day1 -o a.svg/");
+  done("detect day1 -o a.svg");
+  done("detect day1 -o run-0.5");
+}
+
 TEST_F(Outputs, AnInputIsTheSameByItsPathOrItsContent) {
   done("detect day1 -o out");
   done("detect ./day2/../day1/a.ppm -o day1/../out/ --map soft --model details");
