@@ -78,7 +78,8 @@ void add_comparison_options(CLI::App& command, ComparisonArguments& arguments) {
                   "Result folders, published NAME_bdry.txt files, or folders of either")
       ->required();
   command
-      .add_option("--label", arguments.labels, "Once for each single result, in place of its name")
+      .add_option("--label", arguments.labels,
+                  "A new name; give one for each result that is no collection, in their order")
       ->allow_extra_args(false);
   command
       .add_option("--protocol", arguments.protocol, "The benchmark that published curves are on")
@@ -153,7 +154,7 @@ CLI::App* add_table(CLI::App& app, TableArguments& arguments) {
                    "Default: markdown, or that of a .tex or .csv file")
       ->check(CLI::IsMember(detail::table_format_names));
   command->add_option("--against", arguments.against,
-                      "Also give each ODS less that of the result with this name");
+                      "Also give each ODS's difference from that of the result with this name");
   command->add_flag("--side-by-side", arguments.side_by_side,
                     "Give each data set and protocol a group of columns, and each name one row");
   return command;
@@ -166,10 +167,10 @@ CLI::App* add_plot(CLI::App& app, PlotArguments& arguments) {
   command->add_option("--title", arguments.title);
   command->add_flag_callback(
       "--human", [&] { arguments.human = true; },
-      "Draw the point of BSDS's human subjects, even for other data");
+      "Draw the dot for BSDS's human subjects, even for other data");
   command
       ->add_flag_callback(
-          "--no-human", [&] { arguments.human = false; }, "Leave that point out")
+          "--no-human", [&] { arguments.human = false; }, "Leave that dot out")
       ->excludes("--human");
   return command;
 }
