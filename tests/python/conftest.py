@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,8 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
+# A shell's background job starts with Ctrl-C ignored, and so would the programs that it tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def python(code, **environment):
