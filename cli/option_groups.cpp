@@ -8,6 +8,7 @@
 
 #include "detector/models.hpp"
 #include "detector/precision_names.hpp"
+#include "io/files.hpp"
 
 namespace damascene::cli {
 namespace {
@@ -17,9 +18,7 @@ std::string objection_to_folder(const std::string& path) {
   const std::string ending = std::filesystem::path(path).extension();
   const std::array endings{".jpeg", ".jpg", ".mat", ".npy",  ".pb",  ".pgm",
                            ".png",  ".svg", ".tif", ".tiff", ".webp"};
-  std::error_code ignored;
-  if (std::ranges::count(endings, ending) == 0 || std::filesystem::is_directory(path, ignored))
-    return "";
+  if (std::ranges::count(endings, ending) == 0 || detail::is_folder(path)) return "";
   return fmt::format(
       "{0} looks like a file, but this names a folder. Give a folder and --format, or -o - to "
       "write to stdout. For a folder of that name, give {0}/",
