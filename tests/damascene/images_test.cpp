@@ -214,12 +214,13 @@ TEST_P(Images, WithManyEigenvectorsGetNoWarning) {
   EXPECT_THAT(find(example_photo(), {}, options).report.warnings, testing::IsEmpty());
 }
 
-// Only rounding keeps the solver from a tolerance, and a GPU's sums round too little for that.
+// On a GPU the solver converges at each of these sizes, so no warning is due there.
 TEST(ImagesOnTheCpu, WhoseEigenvectorsMissTheToleranceGetAWarning) {
   const Array<float, 3> photo = example_photo();
   const Array<float, 2> soft({photo.shape(0), photo.shape(1)});
   DetectorOptions options{.model = load_model("classic")};
   options.tolerance = 1e-9;
+  // Rounding decides whether the solver gets as far as float32 allows, so several sizes are tried.
   options.eigenvectors = 29;
   Report report;
   for (options.size = 120; report.converged && options.size <= 320; options.size += 40)
